@@ -1,0 +1,1 @@
+"""Model validation dossiers from scored loans."""

@@ -1,0 +1,45 @@
+"""Bad input, gathered so that the user hears of every problem at once."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The spec, policy or data cannot be used. Each problem names its place and the fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n".join([f"{len(self.problems)} problems with the input:", *(f"- {one}" for one in self.problems)])
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._found: dict[str, None] = {}
+
+    def add(self, *problems: str) -> None:
+        self._found.update(dict.fromkeys(problems))
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Note an `InputError` raised in the block, and carry on after it."""
+        try:
+            yield
+        except InputError as error:
+            self.add(*error.problems)
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            raise InputError(*self._found)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The sentence " Did you mean 'x'?", or nothing when no known word is near."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

@@ -1,0 +1,119 @@
+"""The loans as checks see them: typed arrays in one canonical order, each sample a slice."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from validator.results import Message
+from validator.spec import SampleName
+from validator.stats.arrays import Flags, Floats, Ints
+
+RARE_LABEL_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A numeric column. NaN is a gap; special values and infinities stand as they are."""
+
+    values: Floats
+    special: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A text column as codes into `labels`, which are sorted.
+
+    A label on fewer than `RARE_LABEL_ROWS` rows could name a person, so it never gets here: its rows have the
+    code `rare`. Labels that the spec itself spells out, in bins or special values, are kept however rare.
+    """
+
+    codes: Ints
+    labels: tuple[str, ...]
+    special: tuple[str, ...] = ()
+
+    @property
+    def rare(self) -> int:
+        return len(self.labels)
+
+    @property
+    def missing(self) -> int:
+        return len(self.labels) + 1
+
+
+Column = Numbers | Categories
+
+
+@dataclass(frozen=True)
+class Score:
+    """`risk` rises with risk: the declared score, negated where higher is safer, or else the PD."""
+
+    risk: Floats
+    pd: Floats | None
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Each row's period, as a code into `labels`: the periods that hold rows, earliest first."""
+
+    codes: Ints
+    labels: tuple[str, ...]
+    unit: Literal["month", "quarter", "year", "period"]
+    moment: Ints
+    """Days since 1970, or the period's number."""
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """Yearly margin (interest less funding and operating cost) and loss given default, for each loan."""
+
+    margin: Floats
+    lgd: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Portfolio:
+    source: str
+    """The file's name, without its folder; empty for a table in memory."""
+    samples: Mapping[SampleName, slice]
+    """The samples that hold rows, one after the other in `SAMPLE_ORDER`."""
+    outcome: Floats
+    """1 for a default, 0 for a good loan, NaN where unknown."""
+    scores: Mapping[str, Score]
+    weight: Floats | None = None
+    """As given, and above 0."""
+    loan_id: Ints | None = None
+    """Codes from 0, equal where the ids are; a row with no id has a code of its own. Likewise `borrower`."""
+    borrower: Ints | None = None
+    calendar: Calendar | None = None
+    amount: Floats | None = None
+    term_months: Floats | None = None
+    pricing: Pricing | None = None
+    realised_profit: Floats | None = None
+    """NaN only where the outcome is unknown."""
+    recorded_decisions: Mapping[str, Flags]
+    """Approvals, for each model whose rule is a column."""
+    segments: Mapping[str, Categories]
+    features: Sequence[str]
+    """Every model's factors are among them."""
+    read_feature: Callable[[str], Column]
+    """Reads one column, in canonical order. Threads may call it; nothing is kept."""
+    notes: Sequence[Message] = ()
+    """What a reader should know about how the data was read: rows left out, labels taken as good."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def reference(self) -> SampleName:
+        """The sample that bins are fitted on: train where there is one."""
+        return next(iter(self.samples))
+
+    @property
+    def headline(self) -> SampleName:
+        """The sample that conclusions rest on: the first present of oot, test, validation, all and train."""
+        return list(self.samples)[-1]
+
+    @property
+    def holdouts(self) -> list[SampleName]:
+        return [sample for sample in self.samples if sample != self.reference]

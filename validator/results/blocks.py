@@ -1,0 +1,129 @@
+"""The four kinds of block that a check yields: text, measure, table and chart."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from validator.results.text import Figure, Message, Number, Record, Unit, Value
+
+Cell = Value | None
+Placement = Literal["body", "appendix", "data"]
+"""In the check's own section, among the appendix's sheets, or only in `results.json`."""
+
+
+class Objection(Record):
+    """What a finding says of a measure that is past its limit."""
+
+    title: Message
+    observation: Message
+    action: Message
+
+
+class Measure(Figure):
+    """A named figure for `results.json`. It is yielded on its own or stands in a table's cell."""
+
+    check: str = ""
+    metric: str
+    model: str | None = None
+    sample: str | None = None
+    item: str | None = None
+    limit: str | None = None
+    """The policy's limit that it was rated against."""
+    doubt: Message | None = None
+    """Why it is inconclusive."""
+    screening: bool = False
+    """One of many small slices: too little data in it does not make the whole check inconclusive."""
+    objection: Objection | None = Field(default=None, exclude=True)
+
+    @property
+    def key(self) -> tuple[str, str | None, str | None, str | None]:
+        return self.metric, self.model, self.sample, self.item
+
+
+class Text(Record):
+    """`lead` opens a check with its result, `caveat` warns of what may mislead, `heading` starts a part."""
+
+    kind: Literal["text"] = "text"
+    message: Message
+    role: Literal["lead", "body", "caveat", "heading"] = "body"
+    placement: Placement = "body"
+
+
+class Table(Record):
+    """A cell that is a figure shows its interval and its rating, where it has them. None is an empty cell."""
+
+    kind: Literal["table"] = "table"
+    title: Message
+    columns: list[Value]
+    rows: list[list[Cell]]
+    note: Message | None = None
+    shown: int | None = None
+    """Documents print only this many leading rows, and say where the rest is."""
+    groups: int = 0
+    """How many leading columns name a group, to be printed only where the group changes."""
+    emphasis: list[int] = []
+    """Rows to stand out, such as a total or the deployed rule."""
+    placement: Placement = "body"
+
+
+def _plain_list(values: Any) -> Any:
+    return values.tolist() if hasattr(values, "tolist") else values
+
+
+Coordinates = Annotated[Sequence[Number], BeforeValidator(_plain_list)]
+
+
+class Axis(Record):
+    label: Value | None = None
+    unit: Unit = Unit.NUMBER
+    categories: list[Value] | None = None
+    """Names for the positions 0, 1, 2 and so on. On the y axis they run from the top down."""
+    span: tuple[Number, Number] = (None, None)
+    """Fixed ends, where the data should not set them."""
+
+
+class Series(Record):
+    """`low` and `high` bound the axis that is not categorical: a band along a line, whiskers on points and bars.
+
+    A `marker` rings a point that matters, such as the deployed rule. A `guide` is a thin reference line; with no
+    x it is level across the chart at its one y, and with no y upright at its one x. `cells` are one row of a
+    heat map: x is the column, y the row and `shade` the value.
+    """
+
+    style: Literal["line", "dashed", "points", "bars", "marker", "guide", "cells"]
+    label: Value | None = None
+    x: Coordinates = ()
+    y: Coordinates = ()
+    low: Coordinates = ()
+    high: Coordinates = ()
+    shade: Coordinates = ()
+    model: str | None = None
+    """Draws it in that model's colour. Likewise `sample`, in tones that no model has."""
+    sample: str | None = None
+
+
+class Chart(Record):
+    kind: Literal["chart"] = "chart"
+    title: Message
+    x: Axis
+    y: Axis
+    series: list[Series]
+    shade: Axis | None = None
+    """The colour scale of a heat map; a span that starts below 0 makes it diverge."""
+    note: Message | None = None
+    width: Literal["full", "half"] = "full"
+    """Neighbouring half-width charts stand side by side."""
+    placement: Placement = "body"
+
+
+Exhibit = Annotated[Text | Table | Chart, Field(discriminator="kind")]
+Block = Text | Table | Chart | Measure
+
+
+def lead(message: Message) -> Text:
+    return Text(message=message, role="lead")
+
+
+def caveat(message: Message) -> Text:
+    return Text(message=message, role="caveat")

@@ -1,0 +1,70 @@
+"""Keys that are each well formed but do not fit together."""
+
+from collections.abc import Iterator
+
+from validator.spec.schema import Economics, Model, Rule, Spec
+
+_RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_profit": [], "column": ["column"]}
+
+
+def inconsistencies(spec: Spec) -> Iterator[str]:
+    if spec.data.date and spec.data.period:
+        yield "give data.date or data.period, not both."
+    roles = [model.role for model in spec.models.values()]
+    if roles.count("champion") > 1 or set(roles) == {"challenger"}:
+        yield 'exactly one model can have role = "champion".'
+    if spec.split.shares and abs(sum(spec.split.shares.values()) - 1) > 0.011:
+        yield "split.shares should add up to 1; an out-of-time sample takes no share."
+    if [*spec.stability.weights.values()] == [0, 0, 0]:
+        yield "stability.weights cannot all be 0."
+    if spec.economics:
+        yield from _economics(spec, spec.economics)
+    for name, model in spec.models.items():
+        yield from _model(name, model)
+        if spec.data.target in (model.pd, model.score):
+            yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
+        if rule := spec.rule_of(name):
+            yield from _rule(spec, name, rule)
+
+
+def _model(name: str, model: Model) -> Iterator[str]:
+    if not model.pd and not model.score:
+        yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
+    if model.score and not model.higher_is:
+        yield f'models.{name} has a score with no direction. Add higher_is = "safer" or higher_is = "riskier".'
+    if not model.score and model.higher_is == "safer":
+        yield f'models.{name}: a higher PD is always riskier. For a column where higher is safer, use score = "COLUMN".'
+    if model.pd and model.central_tendency:
+        yield f"models.{name}.central_tendency turns a score into a PD, but this model has a PD. Remove one of them."
+
+
+def _economics(spec: Spec, economics: Economics) -> Iterator[str]:
+    if economics.realised_profit and economics.interest_rate is None and economics.lgd is None:
+        return
+    needed = {
+        "economics.interest_rate": economics.interest_rate,
+        "economics.lgd": economics.lgd,
+        "data.amount": spec.data.amount,
+        "data.term_months": spec.data.term_months,
+    }
+    if absent := [key for key, value in needed.items() if value is None]:
+        yield f"[economics] cannot price a loan without {' and '.join(absent)}."
+
+
+def _rule(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
+    model = spec.models[name]
+    place = f"models.{name}.rule" if model.rule else "rule"
+    allowed = _RULE_KEYS[rule.kind]
+    given = list(rule.model_dump(exclude={"kind"}, exclude_none=True))
+    if len(given) != min(1, len(allowed)) or not set(given) <= set(allowed):
+        wanted = "the key " + " or ".join(f"'{key}'" for key in allowed) if allowed else "no other key"
+        yield f'[{place}] of kind "{rule.kind}" takes {wanted}, but has {" and ".join(given) or "none"}.'
+    if (rule.pd is not None or rule.kind == "expected_profit") and model.score and not model.has_pd:
+        yield (
+            f"[{place}] decides on PD, but models.{name} has only a score. "
+            f"Add models.{name}.central_tendency, or give it its own [models.{name}.rule]."
+        )
+    if rule.score is not None and not model.score:
+        yield f"[{place}] cuts off at a score, but models.{name} has none. Give it its own [models.{name}.rule]."
+    if rule.kind == "expected_profit" and not (spec.economics and spec.economics.has_formula):
+        yield f'[{place}] of kind "expected_profit" needs [economics] with interest_rate and lgd.'

@@ -1,0 +1,67 @@
+"""The kinds of value that a spec holds, lenient in spelling and strict in meaning."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, ValidationError, WrapValidator
+
+SampleName = Literal["train", "validation", "test", "oot", "all"]
+Label = bool | int | float | str
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _expecting(what: str) -> WrapValidator:
+    """One plain complaint in place of one for each member of a union."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(f"should be {what}") from None
+
+    return WrapValidator(validate)
+
+
+def _fraction(value: float) -> float:
+    if not 0 <= value <= 1:
+        fix = f"; for {value:g}% write {value / 100:g}" if 1 < value <= 100 else ""
+        raise ValueError(f"should be a fraction from 0 to 1{fix}")
+    return value
+
+
+def _inner_fraction(value: float) -> float:
+    if value in (0, 1):
+        raise ValueError("should lie strictly between 0 and 1")
+    return value
+
+
+def _well_formed(bins: list[float] | list[list[Label]]) -> list[float] | list[list[Label]]:
+    edges = [edge for edge in bins if not isinstance(edge, list)]
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("edges should rise from left to right, each once")
+    labels = [str(label).strip().casefold() for group in bins if isinstance(group, list) for label in group]
+    if len(set(labels)) < len(labels):
+        raise ValueError("a category should stand in one group only")
+    return bins
+
+
+AnyCase = BeforeValidator(_folded)
+Columns = Annotated[list[str], BeforeValidator(_as_list)]
+LabelList = Annotated[list[Label], BeforeValidator(_as_list), _expecting("a label or a list of labels")]
+Fraction = Annotated[float, AfterValidator(_fraction)]
+InnerFraction = Annotated[Fraction, AfterValidator(_inner_fraction)]
+NumberOrColumn = Annotated[float | str, _expecting("a number or a column's name")]
+Direction = Annotated[Literal["safer", "riskier"], AnyCase]
+DeclaredBins = Annotated[
+    list[float] | list[list[Label]],
+    _expecting('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
+    AfterValidator(_well_formed),
+]

@@ -1,0 +1,33 @@
+"""Array types, and division that leaves the undefined undefined."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """NaN where the denominator is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.equal(bottom, 0), np.nan, np.true_divide(top, bottom))
+
+
+def ratio(top: float, bottom: float) -> float:
+    return float(divide(top, bottom))
+
+
+def mean(values: Floats | Flags, weight: Floats) -> float:
+    return ratio(total(values, weight), weight.sum())
+
+
+def total(values: Floats | Flags, weight: Floats) -> float:
+    # Not a dot product: BLAS adds in an order that depends on its number of threads.
+    return float((values * weight).sum())
+
+
+def sum_by(group: Ints, values: Floats | Flags | None, groups: int) -> Floats:
+    return np.bincount(group, values, minlength=groups).astype(np.float64, copy=False)
