@@ -8,7 +8,8 @@ from typing import Any
 from validator.errors import Problems
 from validator.settings import parse, read_toml
 from validator.spec.consistency import inconsistencies
-from validator.spec.schema import SAMPLE_ORDER, Data, Economics, Model, Rule, Spec
+from validator.spec.data import Data
+from validator.spec.schema import SAMPLE_ORDER, Economics, Model, Rule, Spec
 from validator.spec.values import DeclaredBins, Label, SampleName
 
 __all__ = [

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from validator.settings import Section
+from validator.spec.data import Data
 from validator.spec.values import (
     AnyCase,
     Columns,
@@ -13,41 +14,9 @@ from validator.spec.values import (
     Direction,
     Fraction,
     InnerFraction,
-    LabelList,
     NumberOrColumn,
     SampleName,
 )
-
-
-class Data(Section):
-    path: Path | None = None
-    description: str | None = None
-    synthetic: bool = False
-
-    target: str
-    bad: LabelList | None = None
-    unknown: LabelList = Field(default_factory=list)
-
-    id: str | None = None
-    borrower: str | None = None
-    date: str | None = None
-    period: str | None = None
-    sample: str | None = None
-    sample_labels: dict[Literal["train", "validation", "test", "oot"], LabelList] = Field(default_factory=dict)
-    weight: str | None = None
-    amount: str | None = None
-    term_months: str | None = None
-    segments: Columns = Field(default_factory=list)
-    features: Columns | None = None
-    special_values: dict[str, LabelList] = Field(default_factory=dict)
-    derived: dict[str, str] = Field(default_factory=dict)
-    unscored: Annotated[Literal["refuse", "exclude"], AnyCase] = "refuse"
-
-    # These settle what a text file leaves ambiguous.
-    encoding: str = "utf-8"
-    decimal: Literal[".", ","] | None = None
-    date_format: str | None = None
-    categorical: Columns = Field(default_factory=list)
 
 
 class Rule(Section):
