@@ -1,0 +1,42 @@
+"""Approving the best share of a sample, with rows tied at the boundary approved pro rata."""
+
+import numpy as np
+
+from validator.stats.arrays import Floats, Ints
+from validator.stats.ranking import Ranking
+
+
+def _approved_shares(mass: Floats, rate: float | Floats) -> Floats:
+    wanted = np.asarray(rate)[..., np.newaxis] * mass.sum()
+    shares = np.clip((wanted - (np.cumsum(mass) - mass)) / mass, 0, 1)
+    # Rounding error must not leave a sliver of a loan on the wrong side.
+    return np.where(np.abs(shares - shares.round()) < 1e-6, shares.round(), shares)
+
+
+def approve_best(ranking: Ranking, weight: Floats, rate: float) -> Floats:
+    """The approved share of each row."""
+    return _approved_shares(ranking.totals(weight), rate)[ranking.level]
+
+
+def approval_ladder(ranking: Ranking, weight: Floats, rates: Floats) -> tuple[Ints, Floats]:
+    """Each row's rung, and each rung's approved share at each rate: `approve_best` for many rates at once."""
+    mass = ranking.totals(weight)
+    boundary = np.searchsorted(np.cumsum(mass), rates * mass.sum())
+    starts = np.unique(np.r_[0, boundary, boundary + 1])
+    rung = np.searchsorted(starts, np.arange(len(mass)), side="right") - 1
+    return rung[ranking.level], _approved_shares(np.bincount(rung, mass), rates)
+
+
+def best_cutoff(ranking: Ranking, profit: Floats) -> int:
+    """How many levels to approve for the most profit."""
+    return int(np.r_[0, np.cumsum(ranking.totals(profit))].argmax())
+
+
+def swap_cells(champion: Floats, challenger: Floats) -> dict[str, Floats]:
+    both = np.minimum(champion, challenger)
+    return {
+        "both": both,
+        "champion_only": champion - both,
+        "challenger_only": challenger - both,
+        "neither": 1 - np.maximum(champion, challenger),
+    }

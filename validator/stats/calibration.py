@@ -1,0 +1,52 @@
+"""How close PDs are to default rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from validator.stats.arrays import Floats, divide, mean, sum_by
+from validator.stats.bootstrap import Statistic
+from validator.stats.design import Design
+from validator.stats.proportions import Rates, rates
+from validator.stats.ranking import Ranking
+
+ECE_BINS = 20
+SMALLEST_PD = 1e-15
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Mean PD against default rate, in equal-count bins that never split a tie."""
+
+    observed: Rates
+    mean_pd: Floats
+    statistic: Statistic
+    """Its figures are ECE, mean PD, default rate, Brier score and log loss."""
+
+    @classmethod
+    def of(cls, pd: Floats, ranking: Ranking, outcome: Floats, design: Design, bins: int = ECE_BINS) -> "Reliability":
+        weight = design.weight
+        bin_of, bins = ranking.equal_parts(weight, bins)
+        observed = rates(outcome, design, bin_of, bins)
+        likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
+        by_bin = design.tally(weight * (pd - outcome), bin_of, bins)
+        overall = [design.by_unit(weight * one) for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
+
+        def reduce(sums: Floats) -> Floats:
+            return divide(np.vstack([np.abs(sums[:bins]).sum(axis=0), sums[bins + 1 :]]), sums[bins])
+
+        tally = sparse.csc_array(sparse.vstack([by_bin, sparse.csc_array(np.array(overall))]))
+        return cls(observed, sum_by(bin_of, weight * pd, bins) / observed.weight, Statistic(tally, reduce))
+
+    @property
+    def noise_level(self) -> float:
+        """The ECE that a perfect model shows on average at this size: the mean of a folded normal in each bin."""
+        errors = np.sqrt(self.mean_pd * np.maximum(1 - self.mean_pd, 0) / self.observed.effective)
+        return mean(errors, self.observed.weight) * float(np.sqrt(2 / np.pi))
+
+    def brier_parts(self) -> tuple[float, float, float]:
+        """Murphy's miscalibration, resolution and uncertainty, on these bins."""
+        rate, weight = self.observed.rate, self.observed.weight
+        overall = mean(rate, weight)
+        return mean((self.mean_pd - rate) ** 2, weight), mean((rate - overall) ** 2, weight), overall * (1 - overall)

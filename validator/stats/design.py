@@ -1,0 +1,56 @@
+"""Sampling weights and repeated borrowers, and the variances that allow for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from validator.stats.arrays import Floats, Ints, sum_by
+
+
+@dataclass(frozen=True)
+class Design:
+    weight: Floats
+    """Rescaled to mean 1."""
+    weighted: bool
+    borrower: Ints | None
+    """Codes from 0 with no gaps; None where no borrower has two rows."""
+
+    @classmethod
+    def of(cls, rows: int, weight: Floats | None = None, borrower: Ints | None = None) -> "Design":
+        if borrower is not None:
+            present = np.bincount(borrower) > 0
+            borrower = (np.cumsum(present) - 1)[borrower] if present.sum() < rows else None
+        if weight is None or rows == 0 or weight.min() == weight.max():
+            return cls(np.ones(rows), False, borrower)
+        return cls(weight / weight.mean(), True, borrower)
+
+    @property
+    def simple(self) -> bool:
+        """Whether the textbook formulas apply."""
+        return not self.weighted and self.borrower is None
+
+    @property
+    def units(self) -> int:
+        """How many independent draws the rows amount to: borrowers, or else rows."""
+        return len(self.weight) if self.borrower is None else int(self.borrower.max()) + 1
+
+    def by_unit(self, values: Floats) -> Floats:
+        return values if self.borrower is None else sum_by(self.borrower, values, self.units)
+
+    def tally(self, values: Floats, group: Ints, groups: int) -> sparse.csc_array:
+        """The sum of `values` for each group (a row) and unit (a column)."""
+        if self.borrower is None:
+            return sparse.csc_array((values, group, np.arange(len(values) + 1)), shape=(groups, len(values)))
+        return sparse.csc_array((values, (group, self.borrower)), shape=(groups, self.units))
+
+    def variance(self, influence: Floats) -> float:
+        """The linearised variance of a statistic to which each row adds `influence`."""
+        return float(np.square(self.by_unit(influence)).sum())
+
+    def variances(self, influence: Floats, group: Ints, groups: int) -> Floats:
+        """Likewise, for one statistic in each group."""
+        if self.borrower is None:
+            return sum_by(group, np.square(influence), groups)
+        sums = self.tally(influence, group, groups)
+        return sum_by(sums.indices, np.square(sums.data), groups)

@@ -1,0 +1,97 @@
+"""How far apart two binned distributions are: PSI between samples, and WoE and IV between goods and bads."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtr, chdtri, chndtrinc
+
+from validator.stats.arrays import Floats, Ints, divide, sum_by
+from validator.stats.design import Design
+from validator.stats.estimate import Estimate, normal_quantile
+
+_EMPTY_BIN_FILL = 0.5
+_NOISE_TAIL = 0.05
+_NORMAL_FROM = 1e4
+
+
+@dataclass(frozen=True)
+class Histogram:
+    counts: Floats
+    """Weighted, and adding up to the number of rows."""
+    noise: float
+    """1/n, times the mean design effect of the bins' shares (Rao and Scott's first-order correction)."""
+
+    @property
+    def shares(self) -> Floats:
+        return divide(self.counts, self.counts.sum())
+
+
+def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
+    counts = sum_by(bin_of, design.weight if design.weighted else None, bins)
+    rows, filled = len(bin_of), counts > 0
+    if design.simple or filled.sum() < 2:
+        return Histogram(counts, float(divide(1, rows)))
+    shares, size = counts / rows, design.by_unit(design.weight)
+    cross = design.weight * (size if design.borrower is None else size[design.borrower])
+    spread = (
+        design.variances(design.weight, bin_of, bins)
+        - 2 * shares * sum_by(bin_of, cross, bins)
+        + shares**2 * np.square(size).sum()
+    )
+    noise = float((spread[filled] / shares[filled]).sum() / rows**2 / (filled.sum() - 1))
+    # One borrower alone shows no spread at all, and is one draw.
+    return Histogram(counts, noise if design.units > 1 else 1.0)
+
+
+@dataclass(frozen=True)
+class Divergence:
+    log_ratio: Floats
+    """ln(first share / second share): the WoE, when goods are first. 0 in a bin that is empty on both sides."""
+    terms: Floats
+    one_sided: Ints
+    """Bins that are empty on one side only, and got 0.5 added on both."""
+    freedom: int
+    scale: float
+
+    @property
+    def value(self) -> float:
+        return float(self.terms.sum())
+
+    @property
+    def noise_level(self) -> float:
+        """What chance alone exceeds one time in twenty (Yurdakul, 2018)."""
+        return self.scale * float(chdtri(self.freedom, _NOISE_TAIL)) if self.freedom else 0.0
+
+    @property
+    def estimate(self) -> Estimate:
+        """value / scale is noncentral chi-square, and the true divergence / scale is its noncentrality."""
+
+        def bounds(tail: float) -> tuple[float, float]:
+            if not self.freedom or math.isnan(self.value):
+                return self.value, self.value
+            low, high = (self._noncentrality(below) * self.scale for below in (1 - tail, tail))
+            return min(low, self.value), max(high, self.value)
+
+        return Estimate(self.value, bounds)
+
+    def _noncentrality(self, below: float) -> float:
+        statistic = self.value / self.scale
+        if chdtr(self.freedom, statistic) <= below:
+            return 0.0
+        if statistic - self.freedom > _NORMAL_FROM:
+            return (math.sqrt(statistic - self.freedom) + normal_quantile(below)) ** 2
+        return float(chndtrinc(statistic, self.freedom, below))
+
+
+def divergence(first: Histogram, second: Histogram) -> Divergence:
+    used = (first.counts > 0) | (second.counts > 0)
+    one_sided = (first.counts > 0) != (second.counts > 0)
+    if not (first.counts.any() and second.counts.any()):
+        undefined = np.full(len(used), np.nan)
+        return Divergence(undefined, undefined, np.flatnonzero(one_sided), 0, math.nan)
+    a, b = (side.counts + _EMPTY_BIN_FILL * one_sided for side in (first, second))
+    a, b = a / a.sum(), b / b.sum()
+    log_ratio = np.log(np.where(used, divide(a, b), 1))
+    freedom = int(used.sum()) - 1
+    return Divergence(log_ratio, (a - b) * log_ratio, np.flatnonzero(one_sided), freedom, first.noise + second.noise)

@@ -1,0 +1,75 @@
+"""Rates by group, with Wilson intervals on the effective size."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from validator.stats.arrays import Flags, Floats, Ints, divide, sum_by
+from validator.stats.design import Design
+from validator.stats.estimate import Estimate, normal, normal_quantile
+
+
+@dataclass(frozen=True)
+class Rates:
+    """For each group: how often an event, usually default, occurs."""
+
+    rows: Floats
+    events: Floats
+    """Unweighted, like `rows`."""
+    weight: Floats
+    event_weight: Floats
+    effective: Floats
+    """The size of a simple random sample that would be as precise."""
+
+    @property
+    def rate(self) -> Floats:
+        return divide(self.event_weight, self.weight)
+
+    @property
+    def variance(self) -> Floats:
+        return divide(self.rate * (1 - self.rate), self.effective)
+
+    def estimate(self, group: int = 0) -> Estimate:
+        return wilson(float(self.rate[group]), float(self.effective[group]))
+
+    def difference(self, first: int, second: int) -> Estimate:
+        """First less second, with the pooled error of the two-proportion test."""
+        return normal(self.rate[first] - self.rate[second], self._pooled_error(first, second))
+
+    def p_value(self, first: int, second: int) -> float:
+        gap, error = abs(self.rate[first] - self.rate[second]), self._pooled_error(first, second)
+        return 1.0 if gap == 0 else float(2 * ndtr(-divide(gap, error)))
+
+    def _pooled_error(self, first: int, second: int) -> float:
+        sizes, rates = self.effective[[first, second]], self.rate[[first, second]]
+        pooled = divide((sizes * rates).sum(), sizes.sum())
+        return float(np.sqrt(pooled * (1 - pooled) * divide(1, sizes).sum()))
+
+
+def rates(event: Floats | Flags, design: Design, group: Ints | None = None, groups: int = 1) -> Rates:
+    group = np.zeros(len(event), np.intp) if group is None else group.astype(np.intp, copy=False)
+    rows, events = sum_by(group, None, groups), sum_by(group, event, groups)
+    if design.simple:
+        return Rates(rows, events, rows, events, rows)
+    weight, event_weight = sum_by(group, design.weight, groups), sum_by(group, design.weight * event, groups)
+    rate = divide(event_weight, weight)
+    spread = design.variances(design.weight * (event - rate[group]), group, groups)
+    effective = divide(rate * (1 - rate) * weight**2, spread)
+    # With one class or one borrower there is no spread to go by; the weights' own inequality stands in.
+    degenerate = ~(spread > 1e-12) | (events == 0) | (events == rows)
+    if (degenerate & (rows > 0)).any():
+        effective = np.where(degenerate, divide(weight**2, design.variances(design.weight, group, groups)), effective)
+    return Rates(rows, events, weight, event_weight, np.nan_to_num(effective))
+
+
+def wilson(rate: float, size: float) -> Estimate:
+    def bounds(tail: float) -> tuple[float, float]:
+        if not size > 0:
+            return math.nan, math.nan
+        pull = normal_quantile(tail) ** 2 / size
+        middle, reach = rate + pull / 2, math.sqrt(max(0.0, pull * rate * (1 - rate)) + pull**2 / 4)
+        return max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))
+
+    return Estimate(rate, bounds)

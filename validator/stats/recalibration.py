@@ -1,0 +1,64 @@
+"""Moving PDs: from a score, by a factor on the odds, and through the credit cycle."""
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri
+
+from validator.stats.arrays import Floats, mean
+from validator.stats.calibration import SMALLEST_PD
+from validator.stats.ranking import Ranking, gini
+
+_STEEPEST = 30.0
+_DEEPEST_CYCLE = 8.0
+
+
+def log_odds(pd: Floats) -> Floats:
+    return np.asarray(logit(np.clip(pd, SMALLEST_PD, 1 - SMALLEST_PD)))
+
+
+def scale_odds(pd: Floats, factor: float) -> Floats:
+    return pd * factor / (1 - pd + pd * factor)
+
+
+def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice, central_tendency: float) -> Floats:
+    """Tasche's quasi moment matching: the logistic curve with the stated mean and the score's observed Gini.
+
+    A score with no positive Gini gets a flat curve: it is never flipped.
+    """
+    from scipy.optimize import brentq
+
+    ranking, known = Ranking.of(risk[fit_rows]), ~np.isnan(outcome[fit_rows])
+    observed = gini(*ranking.classes(np.nan_to_num(outcome[fit_rows]), weight[fit_rows] * known))
+    if not observed > 0:
+        return np.full(len(risk), central_tendency)
+    mass = ranking.totals(weight[fit_rows])
+    centre = mean(ranking.values, mass)
+    spread = np.sqrt(mean((ranking.values - centre) ** 2, mass))
+    standard = (ranking.values - centre) / spread
+
+    def level_for(slope: float) -> float:
+        reach = slope * np.abs(standard).max() + 40
+        return float(brentq(lambda a: mean(expit(a + slope * standard), mass) - central_tendency, -reach, reach))
+
+    def excess_gini(slope: float) -> float:
+        pd = expit(level_for(slope) + slope * standard)
+        return gini(mass * (1 - pd), mass * pd) - observed
+
+    slope = float(brentq(excess_gini, 0, _STEEPEST)) if excess_gini(_STEEPEST) > 0 else _STEEPEST
+    return np.asarray(expit(level_for(slope) + slope * (risk - centre) / spread))
+
+
+def in_cycle(pd: Floats, state: float | Floats, correlation: float) -> Floats:
+    """Vasicek's PD given the systematic factor `state`, a standard normal that is negative in bad years."""
+    return np.asarray(ndtr((ndtri(pd) - np.sqrt(correlation) * state) / np.sqrt(1 - correlation)))
+
+
+def implied_state(pd: Floats, weight: Floats, default_rate: float, correlation: float) -> float:
+    """The state of the cycle in which these PDs would give this default rate; NaN if none would."""
+    from scipy.optimize import brentq
+
+    def excess(state: float) -> float:
+        return mean(in_cycle(pd, state, correlation), weight) - default_rate
+
+    if not excess(-_DEEPEST_CYCLE) > 0 > excess(_DEEPEST_CYCLE):
+        return np.nan
+    return float(brentq(excess, -_DEEPEST_CYCLE, _DEEPEST_CYCLE, xtol=1e-6))

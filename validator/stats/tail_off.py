@@ -1,0 +1,53 @@
+"""Whether a series slides downwards towards its end, as default rates do while loans are still young."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.stats.arrays import Floats, mean, ratio, total
+from validator.stats.estimate import Estimate, normal
+
+# A step has to fit this much better, in chi-square, before a fall is put down to one sudden change.
+_STEP_ADVANTAGE = 2.0
+
+
+@dataclass(frozen=True)
+class TailOff:
+    start: int
+    """The first point below the earlier level."""
+    fall: Estimate
+    """How far the last point lies below the earlier level, as a share of that level."""
+    sudden: bool
+    """One step down explains the series better than a slide."""
+
+
+@dataclass(frozen=True)
+class _Fit:
+    misfit: float
+    start: int
+    level: float
+    drop: float
+    drop_variance: float
+
+
+def tail_off(values: Floats, variance: Floats) -> TailOff:
+    """The best weighted fit of "level, then a straight slide", over every possible start. Needs three points."""
+    position, precision = np.arange(len(values)), 1 / variance
+
+    def fit(start: int, shape: Floats) -> _Fit:
+        offset = shape - mean(shape, precision)
+        information = total(offset**2, precision)
+        slope = total(offset * values, precision) / information
+        misfit = total((values - mean(values, precision) - slope * offset) ** 2, precision)
+        return _Fit(misfit, start, mean(values - slope * shape, precision), -slope, 1 / information)
+
+    starts = range(1, len(values))
+    slides = [fit(start, np.maximum(position - start + 1, 0) / (len(values) - start)) for start in starts]
+    steps = [fit(start, (position >= start).astype(np.float64)) for start in starts]
+    slide, step = (min(fits, key=lambda one: one.misfit) for fits in (slides, steps))
+    # Real cohorts scatter more than chance alone would have them.
+    dispersion = max(1.0, min(slide.misfit, step.misfit) / (len(values) - 2))
+    sudden = slide.misfit - step.misfit > _STEP_ADVANTAGE * dispersion
+    best = step if sudden else slide
+    error = ratio(np.sqrt(best.drop_variance * dispersion), abs(best.level))
+    return TailOff(best.start, normal(ratio(best.drop, best.level), error).clipped(high=1), sudden)
