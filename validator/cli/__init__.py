@@ -1,0 +1,48 @@
+"""The command line. Each command has a file, and imports the rest of the package only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from validator.cli.checks import checks
+from validator.cli.demo import demo
+from validator.cli.exits import Exit
+from validator.cli.run import run
+from validator.errors import InputError
+
+# Plain help is ready in half the time, and plain tracebacks show no variables, which could hold loans.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (demo, run, checks):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"validator {version('credit-validator')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Turn scored loans into a model validation dossier, in HTML and PDF. To see one, run: validator demo"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="validator")
+    except InputError as error:
+        from validator.cli.terminal import complain
+
+        complain("Error", str(error), "red")
+        sys.exit(Exit.BAD_INPUT)

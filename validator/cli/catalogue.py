@@ -1,0 +1,42 @@
+"""The list of checks, and one check's method page, in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.markdown import Markdown
+from rich.table import Table
+from rich.text import Text
+
+from validator.cli.terminal import console
+from validator.declaration import Check
+from validator.errors import Problems
+from validator.language import Language
+from validator.policy import read_policy
+
+
+def print_list(checks: Sequence[Check]) -> None:
+    language = Language()
+    table = Table(box=None, pad_edge=False)
+    table.add_column("Id", style="cyan", no_wrap=True)
+    table.add_column("Title")
+    table.add_column("Needs", style="dim", overflow="fold")
+    for check in checks:
+        table.add_row(check.id, language.text(check.title), _needs(check))
+    console().print(table, "\nFor a check's method and limits: validator checks ID")
+
+
+def print_method(check: Check) -> None:
+    language, screen = Language(), console()
+    screen.print(Text.assemble((language.text(check.title), "bold"), (f"  {check.id}", "cyan")))
+    if check.needs:
+        screen.print(f"Needs: {_needs(check)}", style="dim")
+    screen.print("", Markdown(check.method))
+    screen.print("\nDefault limits", style="bold")
+    policy = read_policy(None, Problems())
+    for name in check.limits:
+        screen.print(Text.assemble((name, "cyan"), f": {language.text(policy.describe(name))}"))
+    if not check.limits:
+        screen.print("None: this check informs, and is not rated.")
+
+
+def _needs(check: Check) -> str:
+    return ", ".join(dict.fromkeys(need.key for need in check.needs if need.key))

@@ -1,0 +1,82 @@
+"""The options of `validator run DATA`, which stand in for a spec."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+from validator.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    roles: dict[str, str | None]
+    """Options that have the name of their key under [data]."""
+    bad: list[str]
+    segment: list[str]
+    pd: list[str]
+    score: list[str]
+    higher_is: list[str]
+    champion: str | None
+
+    @contextmanager
+    def spec_for(self, source: Path) -> Iterator[Path | dict[str, Any]]:
+        """The spec file itself, or the spec that the options amount to. Complaints about the latter name options."""
+        if source.suffix.lower() == ".toml":
+            if given := self._given():
+                raise InputError(f"{source} is a spec, which names the columns itself. Leave out {', '.join(given)}.")
+            yield source
+            return
+        if problems := list(self._problems(source)):
+            raise InputError(*problems)
+        try:
+            yield self._spec(source)
+        except InputError as error:
+            raise InputError(*map(self._reworded, error.problems)) from None
+
+    def _given(self) -> list[str]:
+        values = self.roles | {name: value for name, value in vars(self).items() if name != "roles"}
+        return [f"--{name.replace('_', '-')}" for name, value in values.items() if value]
+
+    def _problems(self, source: Path) -> Iterator[str]:
+        models = [*self.pd, *self.score]
+        if not self._given():
+            yield f"{source} is not a .toml spec. If it holds loans, name its columns: --target COL --pd COL."
+            return
+        if not self.roles["target"]:
+            yield "Name the column of outcomes with --target COL."
+        if not models:
+            yield "Name a model's column with --pd COL (probabilities) or --score COL (points)."
+        if len(set(models)) < len(models):
+            yield "A column is given twice with --pd or --score. Give each model once."
+        if self.score and not self.higher_is:
+            yield f"--score {self.score[0]} has no direction. Add --higher-is safer or --higher-is riskier."
+        elif self.higher_is and not self.score:
+            yield "--higher-is belongs with --score: a higher PD is always riskier."
+        elif len(self.higher_is) not in (1, len(self.score)):
+            yield "Give --higher-is once for all scores, or once for each --score."
+        for direction in self.higher_is:
+            if direction.lower() not in ("safer", "riskier"):
+                yield f"--higher-is should be safer or riskier, not '{direction}'."
+        if self.champion and self.champion not in models:
+            yield f"--champion {self.champion} is not given with --pd or --score.{suggestion(self.champion, models)}"
+
+    def _spec(self, source: Path) -> dict[str, Any]:
+        models = {column: {"pd": column} for column in self.pd}
+        models |= {
+            column: {"score": column, "higher_is": way} for column, way in zip(self.score, cycle(self.higher_is))
+        }
+        if self.champion:
+            models[self.champion]["role"] = "champion"
+        data = {"path": source, **self.roles, "bad": self.bad or None, "segments": self.segment}
+        return {"data": data, "models": models}
+
+    def _reworded(self, problem: str) -> str:
+        options = {f"data.{key}": f"--{key}" for key in [*self.roles, "bad"]} | {"data.segments": "--segment"}
+        options |= {f"models.{column}.pd": "--pd" for column in self.pd}
+        options |= {f"models.{column}.score": "--score" for column in self.score}
+        keys = "|".join(map(re.escape, options))
+        return re.sub(rf"\b(?:{keys})\b", lambda key: options[key[0]], problem.removeprefix("spec: "))

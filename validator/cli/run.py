@@ -1,0 +1,72 @@
+"""`validator run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from validator.cli.column_options import ColumnOptions
+from validator.cli.options import Formats, Jobs, Output
+
+
+class Gate(StrEnum):
+    red = "red"
+    amber = "amber"
+
+
+def _column(meaning: str) -> object:
+    return Option(metavar="COL", help=f"Without a spec: {meaning}")
+
+
+def run(
+    source: Annotated[Path, Argument(metavar="SPEC|DATA", help="A .toml spec, or a CSV or Parquet file of loans.")],
+    output: Output = Path("dossier"),
+    formats: Formats = None,
+    only: Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these chapters or check ids.")] = None,
+    fail_on: Annotated[
+        Gate | None,
+        Option(case_sensitive=False, help="Exit 1 on a finding this grave, or if a required check did not run."),
+    ] = None,
+    jobs: Jobs = None,
+    target: Annotated[str | None, _column("the outcome.")] = None,
+    bad: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Without a spec: a target's label that means default.")
+    ] = None,
+    pd: Annotated[list[str] | None, _column("a model's PD. Repeat it for each model.")] = None,
+    score: Annotated[list[str] | None, _column("a model's score. Repeat it for each model.")] = None,
+    higher_is: Annotated[
+        list[str] | None,
+        Option(metavar="safer|riskier", help="Without a spec: the scores' direction, once for all or once for each."),
+    ] = None,
+    champion: Annotated[str | None, _column("the model in use.  [default: the first --pd]")] = None,
+    sample: Annotated[str | None, _column("train, validation, test or oot.")] = None,
+    date: Annotated[str | None, _column("the date of each loan.")] = None,
+    loan_id: Annotated[str | None, Option("--id", metavar="COL", help="Without a spec: each loan's id.")] = None,
+    borrower: Annotated[str | None, _column("the borrower, whose rows are resampled together.")] = None,
+    weight: Annotated[str | None, _column("sampling weights.")] = None,
+    segment: Annotated[list[str] | None, _column("a segment. Repeat it for each.")] = None,
+) -> None:
+    """Validate scored loans and write the dossier.
+
+    \b
+      validator run validation.toml
+      validator run loans.csv --target default --pd pd_current --pd pd_new
+
+    Exit codes: 0 done, whatever the ratings; 1 --fail-on reached; 2 bad input; 3 a check crashed.
+    """
+    columns = ColumnOptions(
+        roles={"target": target, "sample": sample, "date": date, "id": loan_id, "borrower": borrower, "weight": weight},
+        bad=bad or [],
+        segment=segment or [],
+        pd=pd or [],
+        score=score or [],
+        higher_is=higher_is or [],
+        champion=champion,
+    )
+    with columns.spec_for(source) as spec:
+        from validator.cli.job import make_dossier, usable_formats
+
+        code = make_dossier(spec, output, usable_formats(output, formats), jobs=jobs, only=only, fail_on=fail_on)
+    raise typer.Exit(code)
