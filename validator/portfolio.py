@@ -1,7 +1,7 @@
 """The loans as checks see them: typed arrays in one canonical order, each sample a slice."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from validator.results import Message
@@ -17,6 +17,8 @@ class Numbers:
 
     values: Floats
     special: tuple[float, ...] = ()
+    special_names: Mapping[float, str] = field(default_factory=dict)
+    """A special value that is a word stands in `values` and `special` as a made-up number; this gives the word."""
 
 
 @dataclass(frozen=True)

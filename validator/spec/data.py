@@ -1,7 +1,7 @@
 """The spec's `[data]` table. `docs/data.md` describes how files are read."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -11,6 +11,8 @@ from validator.spec.values import AnyCase, Columns, LabelList
 
 class Data(Section):
     path: Path | None = None
+    sample_files: dict[Literal["train", "validation", "test", "oot"], Path] = Field(default_factory=dict)
+    score_file: Path | None = None
     description: str | None = None
     synthetic: bool = False
 
@@ -33,8 +35,20 @@ class Data(Section):
     derived: dict[str, str] = Field(default_factory=dict)
     unscored: Annotated[Literal["refuse", "exclude"], AnyCase] = "refuse"
 
-    # These settle what a text file leaves ambiguous.
+    # These settle what a file leaves ambiguous.
     encoding: str = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
     categorical: Columns = Field(default_factory=list)
+    sheet: str | None = None
+    column_names: Columns | None = None
+
+    def relative_to(self, folder: Path) -> Self:
+        """The same settings, with every path resolved against the folder."""
+        return self.model_copy(
+            update={
+                "path": self.path and folder / self.path,
+                "score_file": self.score_file and folder / self.score_file,
+                "sample_files": {sample: folder / path for sample, path in self.sample_files.items()},
+            }
+        )

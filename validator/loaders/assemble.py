@@ -1,0 +1,234 @@
+"""Giving a table's columns their roles, and building the portfolio once nothing is wrong."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from validator.errors import InputError, Problems
+from validator.loaders import dates, plan
+from validator.loaders.derived import with_derived
+from validator.loaders.features import Features, choose_features
+from validator.loaders.limits import check_limit
+from validator.loaders.order import canonical_order, dense_codes
+from validator.loaders.outcome import read_outcome
+from validator.loaders.reader import Reader
+from validator.loaders.roles import Roles, read_score
+from validator.loaders.sources import open_table
+from validator.loaders.table import fold, is_text
+from validator.portfolio import Calendar, Categories, Portfolio, Pricing, Score
+from validator.results import Message, count, say_count
+from validator.spec import SAMPLE_ORDER, Model, SampleName, Spec
+from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.recalibration import pd_from_score
+
+T = TypeVar("T")
+
+
+def load_portfolio(spec: Spec, data: object | None, problems: Problems) -> Portfolio:
+    """The spec's loans, from its files or from `data`. Raises with every problem found, those given included."""
+    with problems.gathering():
+        check_limit("models", len(spec.models), "[models]", "Validate them in several runs.")
+        check_limit("segment columns", len(spec.data.segments), "data.segments", "Keep the ones that matter.")
+        table = open_table(plan.request_of(spec, problems), data)
+        derived = with_derived(Reader(table, plan.typing_of(spec)), spec.data.derived, problems)
+        for mention in plan.mentions(spec):
+            if fold(mention.column) not in derived.failed:
+                with problems.gathering():
+                    derived.reader.table.column(mention.column, mention.key)
+        loans = _Loans(spec, derived.reader, problems)
+        features = choose_features(spec, derived.reader, derived.sources.get(fold(spec.data.target), ()), problems)
+        loans.read(features)
+    problems.raise_if_any()
+    return _portfolio(loans, features)
+
+
+@dataclass
+class _Loans:
+    """The role columns in the table's order. One that has a problem is left out."""
+
+    spec: Spec
+    reader: Reader
+    problems: Problems
+    in_use: Flags = field(init=False)
+    sample: Ints = field(init=False)
+    ids: dict[str, Ints] = field(default_factory=dict)
+    numbers: dict[str, Floats] = field(default_factory=dict)
+    """By role."""
+    scores: dict[str, Floats] = field(default_factory=dict)
+    """By column."""
+    decisions: dict[str, Flags] = field(default_factory=dict)
+    segments: dict[str, Categories] = field(default_factory=dict)
+    """For the rows in use only. Likewise `calendar`."""
+    calendar: Calendar | None = None
+    notes: list[Message] = field(default_factory=list)
+
+    def read(self, features: Features) -> None:
+        data, economics = self.spec.data, self.spec.economics
+        outcome, self.notes = self._attempt(data.target, lambda _: read_outcome(self.reader, data)) or (
+            np.full(self.reader.table.rows, np.nan),
+            [],
+        )
+        self.numbers["outcome"] = outcome
+        self._read_scores()
+        roles = Roles(self.reader, self.in_use)
+        if not data.sample or self._is_there(data.sample):
+            with self.problems.gathering():
+                self.sample = roles.samples(data)
+        for role, name in (("id", data.id), ("borrower", data.borrower)):
+            self._keep(self.ids, role, name, self.reader.ids)
+        self._keep(self.numbers, "date", data.date, roles.days)
+        self._keep(self.numbers, "period", data.period, roles.periods)
+        self._keep(self.numbers, "weight", data.weight, roles.weights)
+        self._keep(self.numbers, "amount", data.amount, roles.amounts)
+        self._keep(self.numbers, "term", data.term_months, roles.terms)
+        for model in self.spec.models:
+            self._keep(self.decisions, model, plan.decision_column(self.spec, model), roles.decisions)
+        for name in data.segments:
+            self._keep(self.segments, name, name, partial(self._segment, features))
+        with self.problems.gathering():
+            self.calendar = self._calendar()
+        if economics:
+            profit = partial(roles.realised_profit, outcome=outcome)
+            self._keep(self.numbers, "profit", economics.realised_profit, profit)
+            columns = [one.column for one in plan.mentions(self.spec) if one.key.startswith("economics.")]
+            if economics.has_formula and all(map(self._is_there, columns)):
+                with self.problems.gathering():
+                    self.numbers["margin"], self.numbers["lgd"] = roles.pricing(economics)
+
+    def sort_keys(self) -> Iterator[Ints | Floats]:
+        """Nothing here depends on which model is champion, nor on the scale of a score or of the weights."""
+        yield self.sample
+        yield from self.ids.values()
+        yield from (self.numbers[role] for role in ("date", "period", "outcome") if role in self.numbers)
+        models = [self.spec.models[name] for name in sorted(self.spec.models)]
+        yield from map(self.risk, models)
+        yield from self.numbers.values()
+        for name in sorted(self.segments, key=fold):
+            codes = np.zeros(len(self.in_use), np.intp)
+            codes[self.in_use] = self.segments[name].codes
+            yield codes
+        yield from (self.decisions[name].astype(np.int8) for name in sorted(self.decisions))
+        yield from (self.scores[model.pd] for model in models if model.pd)
+
+    def risk(self, model: Model) -> Floats:
+        values = self.scores[model.score or model.pd or ""]
+        return -values if model.score and model.higher_is == "safer" else values
+
+    def _read_scores(self) -> None:
+        models = self.spec.models.values()
+        pds = {model.pd for model in models}
+        for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
+            self._keep(self.scores, name, name, partial(read_score, self.reader, is_pd=name in pds))
+        self.in_use = np.ones(self.reader.table.rows, bool)
+        for name, values in self.scores.items():
+            if self.spec.data.unscored == "exclude":
+                self.in_use &= ~np.isnan(values)
+                continue
+            with self.problems.gathering():
+                fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
+                self.reader.refuse(name, np.isnan(values), f"has no score. {fix}")
+        if not self.in_use.any():
+            self.problems.add(f"{self.reader.table.title}: no row has a score from every model.")
+        elif not self.in_use.all():
+            self.notes.append(
+                say_count(
+                    "{count} row lacks a score and is left out for every model. Defaults left out: {defaults}.",
+                    "{count} rows lack a score and are left out for every model. Defaults left out: {defaults}.",
+                    int((~self.in_use).sum()),
+                    defaults=count((self.numbers["outcome"][~self.in_use] == 1).sum()),
+                )
+            )
+
+    def _segment(self, features: Features, name: str) -> Categories:
+        segment = features.categories(name, self.reader.labels(name), np.flatnonzero(self.in_use))
+        check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
+        return segment
+
+    def _calendar(self) -> Calendar | None:
+        if not self.in_use.any():
+            return None
+        if self.spec.data.date and "date" in self.numbers:
+            name = self.spec.data.date
+            quarterly = is_text(self.reader.table.column(name).type) and dates.are_quarters(
+                self.reader.text(name).values
+            )
+            days = self.numbers["date"][self.in_use].astype(np.int64)
+            calendar = dates.calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
+        elif "period" in self.numbers:
+            calendar = dates.calendar_of_periods(self.numbers["period"][self.in_use].astype(np.int64))
+        else:
+            return None
+        check_limit("periods", len(calendar.labels), "data.date or data.period", "Use longer periods.")
+        return calendar
+
+    def _is_there(self, column: str) -> bool:
+        """A column that is absent or named twice has been reported already."""
+        return len(self.reader.table.by_name.get(fold(column), ())) == 1
+
+    def _attempt(self, column: str | None, read: Callable[[str], T]) -> T | None:
+        if column and self._is_there(column):
+            with self.problems.gathering():
+                return read(column)
+        return None
+
+    def _keep(self, into: dict[str, T], key: str, column: str | None, read: Callable[[str], T]) -> None:
+        if (values := self._attempt(column, read)) is not None:
+            into[key] = values
+
+
+def _portfolio(loans: _Loans, features: Features) -> Portfolio:
+    table = loans.reader.table
+    order = canonical_order(np.flatnonzero(loans.in_use), chain(loans.sort_keys(), features.sort_keys()))
+    among_used = (np.cumsum(loans.in_use) - 1)[order]
+    numbers = {role: values[order] for role, values in loans.numbers.items()}
+    ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
+    samples = _slices(loans.sample[order])
+    calendar = loans.calendar
+    return Portfolio(
+        source=table.name,
+        samples=samples,
+        outcome=numbers["outcome"],
+        scores={name: _score(loans, name, order, numbers, samples) for name in loans.spec.model_names},
+        weight=numbers.get("weight"),
+        loan_id=ids.get("id"),
+        borrower=ids.get("borrower"),
+        calendar=calendar and replace(calendar, codes=calendar.codes[among_used], moment=calendar.moment[among_used]),
+        amount=numbers.get("amount"),
+        term_months=numbers.get("term"),
+        pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
+        realised_profit=numbers.get("profit"),
+        recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
+        segments={name: replace(one, codes=one.codes[among_used]) for name, one in loans.segments.items()},
+        features=tuple(features.names),
+        read_feature=partial(features.read, order),
+        notes=(*table.notes, *loans.notes, *features.notes),
+    )
+
+
+def _slices(sample: Ints) -> dict[SampleName, slice]:
+    edges = np.searchsorted(sample, np.arange(len(SAMPLE_ORDER) + 1)).tolist()
+    return {name: slice(*edges[at : at + 2]) for at, name in enumerate(SAMPLE_ORDER) if edges[at] < edges[at + 1]}
+
+
+def _score(
+    loans: _Loans, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[SampleName, slice]
+) -> Score:
+    model = loans.spec.models[name]
+    risk = loans.risk(model)[order]
+    if model.pd:
+        return Score(risk, loans.scores[model.pd][order] if model.score else risk)
+    if model.central_tendency is None:
+        return Score(risk, None)
+    reference, fit_rows = next(iter(samples.items()))
+    outcome = numbers["outcome"]
+    if not {0, 1} <= set(np.unique(outcome[fit_rows]).tolist()):
+        raise InputError(
+            f"models.{name}.central_tendency needs both good and bad loans in the sample '{reference}' "
+            "to turn the score into a PD. Remove the key, or give the model a pd column."
+        )
+    weight = numbers.get("weight", np.ones(len(risk)))
+    return Score(risk, pd_from_score(risk, outcome, weight, fit_rows, model.central_tendency))

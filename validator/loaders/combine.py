@@ -1,0 +1,110 @@
+"""Several files as one table: a file for each sample, and scores joined by id."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from validator.errors import InputError, Problems
+from validator.loaders.labels import as_ids, as_text
+from validator.loaders.limits import check_size
+from validator.loaders.reader import is_number
+from validator.loaders.table import Request, Stored, Table, fold, taken, value_type
+from validator.results import say, say_count, some
+from validator.stats.arrays import Ints
+
+
+def stack(by_sample: Mapping[str, Table]) -> Table:
+    """One table below the other, with the columns that all of them have."""
+    tables = list(by_sample.values())
+    starts = np.cumsum([0, *(table.rows for table in tables)])
+    name = ", ".join(table.name for table in tables)
+    check_size(name, starts[-1], 0)
+    columns, partial_names = [], []
+    for key, title in {fold(column.name): column.name for table in tables[::-1] for column in table.columns}.items():
+        if all(key in table for table in tables):
+            parts = [table.by_name[key] for table in tables]
+            columns += [_stacked([part[0] for part in parts], starts)] * max(map(len, parts))
+        else:
+            partial_names.append(title)
+    notes = []
+    if partial_names:
+        notes.append(say("Columns that not every sample's file has are left out: {names}.", names=some(partial_names)))
+    return Table(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
+
+
+def _stacked(parts: Sequence[Stored], starts: Ints) -> Stored:
+    kinds = {value_type(part.type) for part in parts} - {pa.null()}
+    if len(kinds) == 1 and is_number(*kinds):
+        (kind,) = kinds
+    elif all(map(is_number, kinds)):
+        kind = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
+    else:
+        kind = parts[0].type if any(map(pa.types.is_nested, kinds)) else pa.large_string()
+    decimals = {part.decimal for part in parts} - {None}
+
+    def locate(rows: Ints) -> str:
+        file = np.searchsorted(starts, rows, side="right") - 1
+        return "; ".join(parts[at].locate(rows[file == at] - starts[at]) for at in np.unique(file))
+
+    decimal = decimals.pop() if len(decimals) == 1 else None
+    return Stored(parts[0].name, kind, partial(_read_stacked, parts, kind), locate, decimal)
+
+
+def _read_stacked(parts: Sequence[Stored], kind: pa.DataType) -> pa.ChunkedArray:
+    if kind == pa.large_string():
+        return pa.chunked_array([as_text(part.read()).to_arrow() for part in parts], kind)
+    return pa.chunked_array([chunk.cast(kind, safe=False) for part in parts for chunk in part.read().chunks], kind)
+
+
+def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> Table:
+    """The loans, in their order, with the score file's other columns. A loan that is not in it gets gaps."""
+    loan_column, score_column = loans.column(id_name, "data.id"), scores.column(id_name, "data.id")
+    loan_ids, score_ids = (as_ids(column.read(), column.decimal) for column in (loan_column, score_column))
+    problems = Problems()
+    for rows, fault in [(score_ids.codes < 0, "is empty"), (score_ids.rows_with(score_ids.counts() > 1), "repeats")]:
+        if rows.any():
+            place = score_column.locate(np.flatnonzero(rows))
+            problems.add(f"{place}: '{id_name}' {fault}, so these scores fit no one loan. Keep one row for each id.")
+    problems.raise_if_any()
+    partner = np.asarray(pc.index_in(loan_ids.to_arrow(), score_ids.to_arrow()).fill_null(-1))
+    unmatched = np.flatnonzero(partner < 0)
+    if len(unmatched) == loans.rows or (len(unmatched) and request.settings.unscored == "refuse"):
+        raise InputError(
+            f"{loan_column.locate(unmatched)}: '{id_name}' has no match in {scores.name}. Check that both files write "
+            'ids alike (0123 is not 123), or set data.unscored = "exclude" to leave these loans out.'
+        )
+    matched = np.unique(partner[partner >= 0])
+    notes = list(loans.notes)
+    if spare := scores.rows - len(matched):
+        notes.append(
+            say_count(
+                "{count} row of {file} matches no loan and is not used.",
+                "{count} rows of {file} match no loan and are not used.",
+                spare,
+                file=scores.name,
+            )
+        )
+    if repeats := loans.rows - len(unmatched) - len(matched):
+        notes.append(
+            say_count(
+                "{count} row repeats the id of another, and takes the same scores from {file}.",
+                "{count} rows repeat the id of another, and take the same scores from {file}.",
+                repeats,
+                file=scores.name,
+            )
+        )
+    joined = [
+        replace(taken(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
+        for column in scores.columns
+        if column.name not in loans or fold(column.name) in request.scores
+    ]
+    return replace(loans, name=f"{loans.title}, {scores.name}", columns=[*loans.columns, *joined], notes=notes)
+
+
+def _locate_joined(column: Stored, loan_column: Stored, partner: Ints, rows: Ints) -> str:
+    found = partner[rows][partner[rows] >= 0]
+    return column.locate(np.unique(found)) if len(found) else loan_column.locate(rows)

@@ -1,0 +1,77 @@
+"""Columns that the spec defines in SQL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from validator.errors import Problems
+from validator.loaders.labels import Text
+from validator.loaders.limits import check_limit
+from validator.loaders.reader import Reader
+from validator.loaders.table import Stored, fold, held, locator
+
+
+@dataclass(frozen=True)
+class Derived:
+    reader: Reader
+    """Of the table with the new columns. One with the name of a stored column takes its place."""
+    failed: set[str]
+    sources: dict[str, set[str]]
+    """The columns that each is made from, directly or not. All names are folded."""
+
+
+def with_derived(reader: Reader, expressions: Mapping[str, str], problems: Problems) -> Derived:
+    check_limit("derived columns", len(expressions), "data.derived", "Add them to the data instead.")
+    failed: set[str] = set()
+    sources: dict[str, set[str]] = {}
+    for name, sql in expressions.items():
+        made = None
+        with problems.gathering():
+            made = evaluate(reader, name, sql, f"data.derived.{name}", failed)
+        kept = [column for column in reader.table.columns if fold(column.name) != fold(name)]
+        if made:
+            column, inputs = made
+            kept.append(column)
+            sources[fold(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
+        else:
+            failed.add(fold(name))
+        reader = replace(reader, table=replace(reader.table, columns=kept))
+    return Derived(reader, failed, sources)
+
+
+def evaluate(reader: Reader, name: str, sql: str, place: str, failed: set[str]) -> tuple[Stored, set[str]] | None:
+    """The new column and its inputs, or None if an input is among those that have `failed` already."""
+    from validator.loaders.sql import Expression  # DuckDB is slow to import.
+
+    expression = Expression(sql, place)
+    inputs = set(map(fold, expression.columns))
+    if inputs & failed:
+        return None
+    problems = Problems()
+    columns = {}
+    for one in expression.columns:
+        with problems.gathering():
+            reader.table.column(one, place)
+            columns[one] = _for_sql(reader, one)
+    problems.raise_if_any()
+    locate = reader.table.columns[0].locate if reader.table.columns else locator(reader.table.title)
+    return held(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
+
+
+def _for_sql(reader: Reader, name: str) -> pa.Array | pa.ChunkedArray:
+    """Typed as anywhere else, so an expression means the same for every file format. Gaps are NULL."""
+    column = reader.typed(name)
+    if isinstance(column, Text):
+        return column.to_arrow()
+    if column == "nested":
+        return reader.text(name).to_arrow()
+    if column == "date":
+        return pa.array(reader.days(name), from_pandas=True).cast(pa.int32()).cast(pa.date32())
+    stored = reader.table.column(name)
+    if pa.types.is_signed_integer(stored.type):
+        return stored.read().cast(pa.int64())
+    values = np.where(np.isin(column.values, list(column.special_names)), np.nan, column.values)
+    whole = (np.isnan(values) | ((values == np.trunc(values)) & (np.abs(values) < 2**53))).all()
+    return pa.array(values, from_pandas=True).cast(pa.int64() if whole else pa.float64())

@@ -1,0 +1,124 @@
+"""Which columns are features, and reading one of them on demand."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from validator.errors import InputError, Problems
+from validator.loaders import plan
+from validator.loaders.labels import Text, as_categories
+from validator.loaders.limits import check_limit
+from validator.loaders.reader import Reader, Unusable, is_number
+from validator.loaders.table import fold
+from validator.portfolio import RARE_LABEL_ROWS, Categories, Column, Numbers
+from validator.results import Message, say, some
+from validator.spec import Label, Spec
+from validator.stats.arrays import Floats, Ints
+
+_KEPT_CELLS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Features:
+    reader: Reader
+    spelled_out: Mapping[str, Sequence[Label]]
+    names: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    parsed: dict[str, Numbers | Text] = field(default_factory=dict)
+    """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
+
+    def read(self, rows: Ints, name: str) -> Column:
+        column = self.parsed.get(fold(name)) or self.reader.typed(name)
+        if isinstance(column, Text):
+            return self.categories(name, column, rows)
+        assert isinstance(column, Numbers)
+        return replace(column, values=column.values[rows])
+
+    def categories(self, name: str, text: Text, rows: Ints) -> Categories:
+        special = self.reader.typing.special.get(fold(name), ())
+        return as_categories(Text(text.codes[rows], text.values), self.spelled_out.get(fold(name), ()), special)
+
+    def sort_keys(self) -> Iterator[Floats | Ints]:
+        everything = np.arange(self.reader.table.rows)
+        for name in sorted(self.names, key=fold):
+            column = self.read(everything, name)
+            yield column.values if isinstance(column, Numbers) else column.codes
+
+
+def choose_features(spec: Spec, reader: Reader, target_sources: Collection[str], problems: Problems) -> Features:
+    """Every text column is typed here, so that its problems are listed with all the others."""
+    features = Features(reader, plan.grouped_labels(spec))
+    asked = [one for one in plan.mentions(spec) if one.use == "feature" and one.column in reader.table]
+    for mention in asked:
+        if fold(mention.column) == fold(spec.data.target):
+            problems.add(f"{mention.key} names the target '{mention.column}', which cannot predict itself. Remove it.")
+    spellings = _spellings(asked, problems)
+    names = dict(spellings)
+    if spec.data.features is None:
+        taken = plan.columns_used(spec, "label", "number", "score", "date") | set(target_sources)
+        others = {fold(column.name): column.name for column in reader.table.columns}
+        names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
+    needing_numbers = _needing_numbers(spec, problems)
+    left_out = []
+    for key, name in names.items():
+        with problems.gathering():
+            if is_number(reader.table.column(name).type) and key not in reader.typing.categorical:
+                features.names.append(name)
+                continue
+            column = reader.typed(name)
+            if isinstance(column, str) and key not in spellings:
+                left_out.append(name)
+                continue
+            usable = _usable(name, column, needing_numbers.get(key))
+            features.names.append(name)
+            if (len(features.parsed) + 1) * reader.table.rows <= _KEPT_CELLS:
+                features.parsed[key] = usable
+    if left_out:
+        note = say("Columns of dates or nested values are not treated as features: {names}.", names=some(left_out, 8))
+        features.notes.append(note)
+    return features
+
+
+def _spellings(asked: list[plan.Mention], problems: Problems) -> dict[str, str]:
+    """A feature goes by the spec's spelling, so checks can look up its bins and factors by that name."""
+    spellings: dict[str, str] = {}
+    for mention in asked:
+        first = spellings.setdefault(fold(mention.column), mention.column)
+        if first != mention.column:
+            problems.add(
+                f"{mention.key} has '{mention.column}' for the feature '{first}'. Spell it one way throughout."
+            )
+    return spellings
+
+
+def _needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
+    """Folded names, and the key that makes sense only for numbers."""
+    needing = {
+        fold(column): f"models.{name}.raw_factors"
+        for name, model in spec.models.items()
+        for column in model.raw_factors
+    }
+    for key, column, bins in plan.declared_bins(spec):
+        if not bins or not all(bins_group != [] for bins_group in bins):
+            problems.add(f"{key}.{column} has no edges, or an empty group. Fill it in or remove it.")
+        elif not isinstance(bins[0], list):
+            needing[fold(column)] = f"{key}.{column}"
+    return needing
+
+
+def _usable(name: str, column: Numbers | Text | Unusable, needs_numbers: str | None) -> Numbers | Text:
+    if isinstance(column, str):
+        raise InputError(
+            f"The feature '{name}' holds {'dates' if column == 'date' else 'nested values'}. "
+            "Turn it into a number under [data.derived], such as an age in months, or remove it."
+        )
+    if isinstance(column, Text):
+        if needs_numbers:
+            raise InputError(
+                f"{needs_numbers} needs numbers, but '{name}' is read as categories. For categories, use factors "
+                'and bins of groups, like [["rent"], ["own", "mortgage"]].'
+            )
+        common = int((column.counts() >= RARE_LABEL_ROWS).sum())
+        check_limit("categories", common, f"The feature '{name}'", "Group them, or leave it out of data.features.")
+    return column

@@ -1,0 +1,58 @@
+"""What text files and spreadsheets share: a header somewhere near the top, and rows that may have slipped."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from validator.loaders.numerals import decimal_mark
+from validator.loaders.table import Request, Table, fold, is_blank, rows_named
+from validator.stats.arrays import Ints
+
+HEAD_ROWS = 200
+DAMAGED_ROWS_NAMED = 100
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """Empty where a column has no name."""
+    rows_above_data: int
+    matches: int
+    """How many of the expected names it holds."""
+
+
+def find_header(head: Sequence[Sequence[str]], request: Request) -> Header:
+    """The first row with the most expected names; failing any, the first that is about as full as most rows."""
+    if names := request.settings.column_names:
+        return Header(list(names), 0, 0)
+    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    usual = max(Counter(filter(None, filled)).most_common(1), default=(0, 0))[0]
+    merits = [
+        (len(request.expected.intersection(map(fold, row))), cells >= usual)
+        for row, cells in zip(head[: HEAD_ROWS // 4], filled, strict=False)
+    ]
+    at = merits.index(max(merits))
+    return Header([cell.strip() for cell in head[at]], at + 1, merits[at][0])
+
+
+def usual_decimal(rows: Sequence[Sequence[str]]) -> str | None:
+    return decimal_mark(pa.array([cell for row in rows for cell in row], pa.large_string()))
+
+
+def without_unnamed(table: Table, row_numbers: Ints, request: Request) -> Table:
+    """A column with no name is a row counter or padding, but a value past the last name means the row has slipped."""
+    last_named = max((at for at, column in enumerate(table.columns) if column.name), default=-1)
+    slipped = np.zeros(table.rows, bool)
+    for column in table.columns[last_named + 1 :]:
+        slipped |= ~is_blank(column.read())
+    table = replace(table, columns=[column for column in table.columns if column.name])
+    if not slipped.any():
+        return table
+    request.problems.add(
+        f"{table.name}, {rows_named(row_numbers[slipped], DAMAGED_ROWS_NAMED)}: there are values beyond the last "
+        "named column, so cells have probably slipped to the right. Mend these rows, or give that column a name."
+    )
+    return table.take(np.flatnonzero(~slipped))

@@ -1,0 +1,25 @@
+"""The largest inputs that are accepted. `docs/data.md` states them."""
+
+from validator.errors import InputError
+
+LIMITS = {
+    "rows": 100_000_000,
+    "columns": 10_000,
+    "categories": 100_000,
+    "segment columns": 50,
+    "segment values": 1_000,
+    "periods": 1_200,
+    "models": 50,
+    "derived columns": 1_000,
+    "characters": 100_000,
+}
+
+
+def check_limit(what: str, found: int, place: str, fix: str) -> None:
+    if found > LIMITS[what]:
+        raise InputError(f"{place}: {found:,} {what} is over the limit of {LIMITS[what]:,}. {fix}")
+
+
+def check_size(place: str, rows: int, columns: int) -> None:
+    check_limit("columns", columns, place, "Keep only the columns that the models use.")
+    check_limit("rows", rows, place, "Draw a sample, and give its weights in data.weight.")

@@ -1,0 +1,80 @@
+"""Numbers as people write them: 1,234.50, 1 234,50, $60,000.00, (12), 12.5%, 36 months."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from validator.stats.arrays import Flags, Floats
+
+_CURRENCY = r"(?:(?:us|r)?\p{Sc}|usd|eur|gbp|chf|rub|pln|zł|руб\.?)"  # noqa: RUF001
+_MONTHS = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: Floats
+    """NaN where the text is no number."""
+    ambiguous: Flags
+    """Values such as 1,234, where nothing says which mark is the decimal one."""
+    percent: Flags
+
+
+def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, months: bool = False) -> Parsed:
+    """The decimal mark is the declared one, else the one that fits more values, else the file's usual one."""
+    bare, percent = _undress(text, months=months)
+    nowhere = np.zeros(len(text), bool)
+    fits = {mark: _fits(bare, mark) for mark in ".,"}
+    shown = _better_mark(fits)
+    mark = declared or shown or usual
+    plain = pc.replace_substring_regex(bare, "[ '’.]" if mark == "," else "[ '’,]", "")
+    plain = pc.replace_substring(plain, ",", ".")
+    if percent.any():
+        # Moving the point in the text gives exactly the number that 0.125 would; dividing by 100 does not.
+        plain = pc.if_else(percent, pc.replace_substring_regex(plain, r"^([^e]*\d\.?)$", r"\1e-2"), plain)
+    valid = fits[mark or "."] & ~(percent & _matches(bare, r"[a-z]"))
+    values = np.asarray(pc.if_else(valid, plain, None).cast(pa.float64()))
+    return Parsed(values, nowhere if mark else fits["."] & fits[","] & _matches(bare, "[.,]"), percent)
+
+
+def decimal_mark(text: pa.Array) -> str | None:
+    """The mark that these cells show to be the decimal one, if they do."""
+    bare, _ = _undress(text, months=False)
+    return _better_mark({mark: _fits(bare, mark) for mark in ".,"})
+
+
+def _better_mark(fits: dict[str, Flags]) -> str | None:
+    points, commas = fits["."].sum(), fits[","].sum()
+    return None if points == commas else "." if points > commas else ","
+
+
+def _undress(text: pa.Array, *, months: bool) -> tuple[pa.Array, Flags]:
+    """The signed digits alone, and which had a per cent sign."""
+    bare = pc.utf8_lower(pc.utf8_trim_whitespace(text))
+    if not pc.all(pc.string_is_ascii(bare), min_count=0).as_py():
+        bare = pc.replace_substring(pc.utf8_normalize(bare, "NFKC"), "−", "-")
+    if not _matches(bare, r"[^\d.,-]|.-").any():
+        return bare, np.zeros(len(text), bool)
+    percent = _matches(bare, r"%\)?$")
+    for pattern, replacement in [
+        (r"^([-+(]?)\s*" + _CURRENCY + r"\s*", r"\1"),
+        (rf"\s*(?:{_CURRENCY}|%)(\)?)$", r"\1"),
+        (r"^\((.*)\)$", r"-\1"),
+        (r"^([\d.,]+)-$", r"-\1"),
+        (r"^\+([\d.,i])", r"\1"),
+        *([(_MONTHS, "")] if months else []),
+    ]:
+        bare = pc.replace_substring_regex(bare, pattern, replacement)
+    return bare, percent
+
+
+def _fits(bare: pa.Array, mark: str) -> Flags:
+    group = "[ '’.]" if mark == "," else "[ '’,]"
+    indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{indian})"
+    return _matches(bare, rf"^-?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d{{1,3}})?|inf|infinity)$")
+
+
+def _matches(text: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))

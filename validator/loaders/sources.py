@@ -1,0 +1,96 @@
+"""Opening the spec's data, whatever its format and however many files it is in."""
+
+import codecs
+import lzma
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from validator.errors import InputError, Problems
+from validator.loaders.combine import join_scores, stack
+from validator.loaders.delimited import open_delimited
+from validator.loaders.memory import open_in_memory
+from validator.loaders.parquet import open_parquet
+from validator.loaders.spreadsheet import open_spreadsheet
+from validator.loaders.table import Request, Table, without_empty_rows
+
+_PARQUET = {".parquet", ".parq", ".pq"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_SAS = {".sas7bdat", ".xpt"}
+
+
+def open_table(request: Request, data: object | None = None) -> Table:
+    """The loans, with any score file joined. `data` is a table in memory that stands in for the loans' files."""
+    settings = request.settings
+    try:
+        "".encode(settings.encoding)
+        codecs.lookup(settings.encoding)
+    except (LookupError, ValueError):
+        raise InputError(f'data.encoding = "{settings.encoding}" is not known. Try "utf-8" or "cp1252".') from None
+    if data is not None:
+        table = _with_rows(open_in_memory(data, request))
+    elif settings.sample_files:
+        table = stack(_sample_files(request))
+    elif settings.path:
+        table = open_file(settings.path, request)
+    else:
+        raise InputError('There is no data. Add path = "FILE" under [data].')
+    if settings.score_file:
+        if not settings.id:
+            raise InputError("data.score_file is joined to the loans by id. Name the id column in data.id.")
+        own_layout = settings.model_copy(update={"column_names": None, "sheet": None})
+        scores = open_file(settings.score_file, replace(request, settings=own_layout))
+        table = join_scores(table, scores, settings.id, request)
+    return table
+
+
+def open_file(path: Path, request: Request) -> Table:
+    """The format follows from the file's name; a folder is Parquet, and any other name delimited text."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
+    suffix = path.suffix.lower()
+    try:
+        if path.is_dir() or suffix in _PARQUET:
+            table = open_parquet(path)
+        elif suffix in _WORKBOOKS:
+            table = open_spreadsheet(path, request)
+        elif suffix in _SAS:
+            table = _open_sas(path, request)
+        else:
+            table = open_delimited(path, request)
+    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path.name} cannot be read: {str(error).splitlines()[0][:200]}") from None
+    return _with_rows(table)
+
+
+def _sample_files(request: Request) -> dict[str, Table]:
+    if request.settings.path or request.settings.sample:
+        raise InputError("data.sample_files takes the place of data.path and data.sample. Remove those keys.")
+    tables: dict[str, Table] = {}
+    unreadable = Problems()
+    for sample, path in request.settings.sample_files.items():
+        with unreadable.gathering():
+            tables[sample] = open_file(path, request)
+    unreadable.raise_if_any()
+    return tables
+
+
+def _open_sas(path: Path, request: Request) -> Table:
+    import pandas as pd
+
+    try:
+        frame = pd.read_sas(path, encoding=request.settings.encoding)
+    except UnicodeError:
+        raise InputError(f'{path.name}: its text is not "{request.settings.encoding}". Set data.encoding.') from None
+    except Exception as error:  # The parser meets damage with whatever error comes first.
+        raise InputError(f"{path.name} cannot be read as a SAS file: {error}") from None
+    return open_in_memory(frame, request, path.name)
+
+
+def _with_rows(table: Table) -> Table:
+    table = without_empty_rows(table)
+    if not table.rows:
+        raise InputError(f"{table.title} has no rows of data.")
+    return table

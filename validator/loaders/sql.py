@@ -1,0 +1,120 @@
+"""SQL expressions over one row's values. A spec comes from someone else, so an expression can do nothing more."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from validator.errors import InputError, suggestion
+from validator.loaders.limits import check_limit
+
+_SETTINGS: dict[str, Any] = {
+    "enable_external_access": False,
+    "autoload_known_extensions": False,
+    "autoinstall_known_extensions": False,
+    "preserve_insertion_order": True,
+    "default_collation": "nocase",
+    "memory_limit": "2GB",
+    "temp_directory": "",
+    "lock_configuration": True,
+}
+_NODES = {
+    "BETWEEN",
+    "CASE",
+    "CAST",
+    "COLUMN_REF",
+    "COMPARISON",
+    "CONJUNCTION",
+    "CONSTANT",
+    "FUNCTION",
+    "OPERATOR",
+    "TYPE",
+}
+_OPERATORS = "+ - * / // % ** ^ || ~~ !~~ ~~* !~~*"
+_MATHS = """abs cbrt ceil ceiling exp floor greatest isfinite isinf isnan least ln log log10 log2 mod pi pow power
+    round round_even sign sqrt tanh trunc coalesce if ifnull nullif"""
+_TEXT = """concat concat_ws contains ends_with instr left len length lower ltrim md5 position regexp_extract
+    regexp_full_match regexp_matches regexp_replace replace right rtrim split_part starts_with strpos substr substring
+    trim upper like_escape"""
+_DATES = """date_add date_diff date_part date_sub date_trunc datediff day dayofweek last_day make_date month quarter
+    strftime strptime try_strptime week year to_days to_months to_quarters to_weeks to_years"""
+FUNCTIONS = frozenset(f"{_OPERATORS} {_MATHS} {_TEXT} {_DATES}".split())
+"""Each depends on its arguments alone: not on other rows, chance, the clock or the machine."""
+
+
+class Expression:
+    """One checked expression. `place` names it in messages."""
+
+    def __init__(self, sql: str, place: str) -> None:
+        check_limit("characters", len(sql), place, "Split it into several derived columns.")
+        self._query, self._place = f"SELECT {sql}\nFROM loans", place
+        nodes = list(_nodes(self._only_expression()))
+        for node in nodes:
+            self._check(node)
+        names = (node["column_names"][-1] for node in nodes if node["class"] == "COLUMN_REF")
+        self.columns: list[str] = list({name.lower(): name for name in names}.values())
+
+    def evaluate(self, columns: Mapping[str, pa.Array], rows: int) -> pa.ChunkedArray:
+        """A value for each row, in order. `columns` holds those in `self.columns`."""
+        with duckdb.connect(config=_SETTINGS) as connection:
+            try:
+                connection.register("loans", pa.table(dict(columns) or {"none": pa.nulls(rows, pa.int8())}))
+                return pa.table(connection.sql(self._query)).column(0)
+            except (duckdb.Error, pa.ArrowException, OSError) as error:
+                raise InputError(f"{self._place} cannot be worked out: {str(error).splitlines()[0][:300]}") from None
+
+    def _only_expression(self) -> Any:
+        parsed = _parse(self._query)
+        if parsed["error"]:
+            raise InputError(
+                f"{self._place} is not one SQL expression: {parsed['error_message'].splitlines()[0]}. "
+                "Put a column's name in double quotes if it has spaces, and text in single quotes."
+            )
+        bare = _parse("SELECT 1 FROM loans")["statements"][0]["node"]
+        query, *others = (statement["node"] for statement in parsed["statements"])
+        if others or _clauses(query) != _clauses(bare) or len(query["select_list"]) != 1:
+            raise InputError(f"{self._place} should be a single expression, such as amount / income, with no clauses.")
+        return query["select_list"][0]
+
+    def _check(self, node: Any) -> None:
+        if node["class"] not in _NODES:
+            kind = node["class"].lower().replace("_", " ")
+            raise InputError(f"{self._place} may use only its own row's values, so not a {kind} expression.")
+        if node["class"] == "FUNCTION" and (name := node["function_name"].lower()) not in FUNCTIONS:
+            raise InputError(
+                f"{self._place} uses {name}(), which is not among the functions in docs/data.md. Those give the "
+                f"same value on every run, from one row alone.{suggestion(name, FUNCTIONS)}"
+            )
+        if node["class"] == "CAST" and "time zone" in json.dumps(node).lower().replace("timestamptz", "time zone"):
+            raise InputError(f"{self._place} would depend on this machine's time zone. Cast to DATE or TIMESTAMP.")
+
+
+def _parse(query: str) -> Any:
+    with duckdb.connect(config=_SETTINGS) as connection:
+        tree = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()[0][0]
+    try:
+        return json.loads(tree, object_hook=_without_positions)
+    except RecursionError:
+        return {"error": True, "error_message": "it is nested too deeply"}
+
+
+def _without_positions(node: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in node.items() if not key.startswith("query_location")}
+
+
+def _clauses(query: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in query.items() if key != "select_list"}
+
+
+def _nodes(tree: Any) -> Iterator[Any]:
+    waiting = [tree]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict):
+            if "class" in item:
+                yield item
+            waiting.extend(item.values())
+        elif isinstance(item, list):
+            waiting.extend(item)

@@ -1,0 +1,156 @@
+"""A table as it is stored: named columns that are read one at a time, and know where their rows came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from validator.errors import InputError, Problems, suggestion
+from validator.results import Message
+from validator.spec import Data
+from validator.stats.arrays import Flags, Ints
+
+Locator = Callable[[Ints], str]
+"""Words for the place of some rows, such as "loans.csv, rows 4 and 9"."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What opening a table needs to know."""
+
+    settings: Data
+    expected: frozenset[str] = frozenset()
+    """Folded names that the table should have. They tell the header from title rows."""
+    verbatim: frozenset[str] = frozenset()
+    """Folded names of columns to keep as written, even if they look like numbers."""
+    scores: frozenset[str] = frozenset()
+    """Folded names of the models' own columns, which may not be in both the loans and the score file."""
+    problems: Problems = field(default_factory=Problems)
+    """Receives damaged rows. The table is still returned, without them, so that other problems can be found."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    type: pa.DataType
+    read: Callable[[], pa.ChunkedArray]
+    locate: Locator
+    decimal: str | None = None
+    """The decimal mark that the rest of the file uses, where that is known."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Empty for a table in memory."""
+    rows: int
+    columns: Sequence[Stored]
+    notes: Sequence[Message] = ()
+    sample_rows: dict[str, int] = field(default_factory=dict)
+    """With one file for each sample: the number of rows of each, in the table's order."""
+
+    @property
+    def title(self) -> str:
+        return self.name or "the table"
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Stored]]:
+        found: dict[str, list[Stored]] = {}
+        for column in self.columns:
+            found.setdefault(fold(column.name), []).append(column)
+        return found
+
+    def __contains__(self, name: str) -> bool:
+        return fold(name) in self.by_name
+
+    def column(self, name: str, key: str = "") -> Stored:
+        """The one column of this name. `key` is the spec key that asks for it."""
+        found = self.by_name.get(fold(name), [])
+        asked = f" ({key})" if key else ""
+        if not found:
+            names = [column.name for column in self.columns]
+            hint = suggestion(name, names) or f" Its columns are {listed(map(quoted, names), 12)}."
+            raise InputError(f"{self.title} has no column '{name}'{asked}.{hint}")
+        if len(found) > 1:
+            raise InputError(
+                f"{self.title} has {len(found)} columns named '{name}'{asked}, "
+                "letter case and spaces aside. Rename or remove all but one."
+            )
+        return found[0]
+
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, rows=len(rows), columns=[taken(column, rows) for column in self.columns])
+
+
+def taken(column: Stored, rows: Ints) -> Stored:
+    """The column at these rows. A row of -1 gives a gap."""
+
+    def locate(some: Ints) -> str:
+        return column.locate(rows[some])
+
+    return replace(column, read=lambda: column.read().take(pa.array(rows, mask=rows < 0)), locate=locate)
+
+
+def held(name: str, values: pa.Array | pa.ChunkedArray, locate: Locator, decimal: str | None = None) -> Stored:
+    """A column that is already in memory."""
+    chunked = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    return Stored(name.strip(), chunked.type, lambda: chunked, locate, decimal)
+
+
+def fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
+
+
+def value_type(kind: pa.DataType) -> pa.DataType:
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+
+
+def is_blank(values: pa.ChunkedArray) -> Flags:
+    if is_text(values.type):
+        return np.asarray(pc.equal(pc.utf8_trim_whitespace(values.cast(pa.large_string())), "").fill_null(True))
+    return np.asarray(values.is_null(nan_is_null=True))
+
+
+def without_empty_rows(table: Table) -> Table:
+    empty = np.arange(table.rows)
+    for column in sorted(table.columns, key=lambda column: is_text(column.type)):
+        values = column.read()
+        empty = empty[is_blank(values if len(empty) == table.rows else values.take(empty))]
+        if not len(empty):
+            return table
+    return table.take(np.delete(np.arange(table.rows), empty))
+
+
+def locator(place: str, numbers: Ints | None = None) -> Locator:
+    """`numbers` are the row numbers that the user sees; without them, rows count from 1."""
+    return partial(_locate, place, numbers)
+
+
+def _locate(place: str, numbers: Ints | None, rows: Ints) -> str:
+    return f"{place}, {rows_named(rows + 1 if numbers is None else numbers[rows])}"
+
+
+def rows_named(numbers: Ints | Sequence[int], most: int = 8) -> str:
+    shown = [str(number) for number in numbers[:most]]
+    rest = [f"{len(numbers) - most:,} more"] if len(numbers) > most else []
+    return ("row " if len(numbers) == 1 else "rows ") + listed(shown + rest, most + 1)
+
+
+def listed(words: Iterable[str], most: int = 6) -> str:
+    words = list(words)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(text: str) -> str:
+    """A value from the data, made short and safe to print."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")
