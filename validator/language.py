@@ -4,17 +4,19 @@ import gettext
 import math
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 from babel import Locale
+from babel.dates import format_date
 from babel.lists import format_list
 
 from validator.results import Figure, Message, Unit, Value, say
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _DECIMALS = {
     Unit.COUNT: 0,
     Unit.PERCENT: 1,
@@ -24,6 +26,7 @@ _DECIMALS = {
     Unit.NUMBER: 2,
     Unit.P_VALUE: 3,
 }
+_IN_HUNDREDTHS = (Unit.PERCENT, Unit.POINTS)
 _MOST_DECIMALS = 8
 _SMALLEST_P = 0.001
 _MONEY_SCALES = {1e12: say("{amount} tn"), 1e9: say("{amount} bn"), 1e6: say("{amount} m"), 1e3: say("{amount} k")}
@@ -36,25 +39,28 @@ class Phrase(NamedTuple):
 
 
 class Language:
-    def __init__(self, code: str = "en", confidence: float = 0.95) -> None:
-        self.locale = Locale.parse(code)
+    def __init__(self, code: str = "en", confidence: float = 0.95, currency: str | None = None) -> None:
+        self.code = code
+        self.currency = currency
+        # The dossier's English is British: the day comes first, and there is no comma before "and".
+        self.locale = Locale.parse("en_GB" if code == "en" else code)
         self._catalogue = gettext.translation("dossier", Path(__file__).parent / "locale", [code], fallback=True)
-        self._confidence = Figure(value=round(confidence * 100, 6), unit=Unit.EXACT)
+        self.confidence = Figure(value=round(confidence * 100, 6), unit=Unit.EXACT)
 
     def text(self, value: Value) -> str:
         return "".join(phrase.text for phrase in self.phrases(value))
 
     def phrases(self, value: Value | Sequence[Value], form: str | None = None) -> Iterator[Phrase]:
         if isinstance(value, str):
-            # A control character is shown as its Unicode picture: XML cannot hold it.
-            yield Phrase(_CONTROL.sub(lambda found: chr(0x2400 + ord(found[0])), value), is_name=True)
+            # A control character is spelt out, like \x07: XML cannot hold it and no typeface draws it.
+            yield Phrase(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], value), is_name=True)
         elif isinstance(value, Figure):
             yield Phrase(self._figure_in_form(value, form))
         elif isinstance(value, Message):
             yield from self._fill(self._translate(value), value.values)
         else:
             slots = {str(position): item for position, item in enumerate(value)}
-            yield from self._fill(format_list([f"{{{slot}}}" for slot in slots], locale=self._list_locale), slots)
+            yield from self._fill(format_list([f"{{{slot}}}" for slot in slots], locale=self.locale), slots)
 
     def figure(self, figure: Figure, *, largest: float | None = None) -> str:
         """The value alone. Money is scaled to suit `largest`, so that a column or an axis can share one scale."""
@@ -67,11 +73,10 @@ class Language:
             return self.digits(figure.value, max(0, -int(shortest.as_tuple().exponent)), signed=figure.signed)
         if figure.unit is Unit.P_VALUE and figure.value < _SMALLEST_P:
             return f"<\N{NO-BREAK SPACE}{self.digits(_SMALLEST_P, 3)}"
-        scale = 100 if figure.unit in (Unit.PERCENT, Unit.POINTS) else 1
+        scale = 100 if figure.unit in _IN_HUNDREDTHS else 1
         edges = [edge * scale for edge in figure.edges] + ([0, 100] if figure.unit is Unit.PERCENT else [])
         decimals = _telling_decimals(figure.value * scale, _DECIMALS[figure.unit], edges)
-        digits = self.digits(figure.value * scale, decimals, signed=figure.signed)
-        return self.text(say("{digits}%", digits=digits)) if figure.unit is Unit.PERCENT else digits
+        return self._with_unit(self.digits(figure.value * scale, decimals, signed=figure.signed), figure.unit)
 
     def interval(self, figure: Figure, *, largest: float | None = None) -> str:
         """Like "0.360 to 0.423"; empty where the figure has no interval."""
@@ -83,17 +88,23 @@ class Language:
         )
         return self.text(say("{low} to {high}", low=low, high=high))
 
+    def ticks(self, values: Sequence[float], unit: Unit) -> list[str]:
+        """Round numbers along an axis, on one scale and with no more decimals than they need."""
+        scale = 0.01 if unit in _IN_HUNDREDTHS else _money_scale(max(map(abs, values))) if unit is Unit.MONEY else 1
+        scaled = [value / scale for value in values]
+        exact = (n for n in range(_MOST_DECIMALS) if all(abs(round(one, n) - one) < 1e-9 for one in scaled))
+        decimals = next(exact, _MOST_DECIMALS)
+        return [self._with_unit(self.digits(one, decimals), unit, scale if one else 1) for one in scaled]
+
+    def date(self, day: date) -> str:
+        return format_date(day, "long", locale=self.locale)
+
     def digits(self, value: float, decimals: int, *, signed: bool = False) -> str:
         symbols = self.locale.number_symbols["latn"]
         size = f"{abs(value):,.{decimals}f}".translate({ord(","): symbols["group"], ord("."): symbols["decimal"]})
         if round(value, decimals) == 0:
             return size
         return ("−" if value < 0 else "+" if signed else "") + size
-
-    @property
-    def _list_locale(self) -> Locale | str:
-        # The dossier's English is British, which puts no comma before "and".
-        return "en_GB" if self.locale.language == "en" else self.locale
 
     def _translate(self, message: Message) -> str:
         if message.plural is None or message.count is None:
@@ -109,21 +120,35 @@ class Language:
         yield Phrase(wording[position:])
 
     def _figure_in_form(self, figure: Figure, form: str | None) -> str:
+        value = self.figure(figure)
+        if self.currency and figure.unit is Unit.MONEY and figure.value is not None:
+            value = self._unbroken(say("{currency} {amount}", currency=self.currency, amount=value))
         interval = self.interval(figure) if form else ""
         if not interval:
-            return self.text(say("no interval")) if form == "range" else self.figure(figure)
-        named = say("{level}% interval {interval}", level=self._confidence, interval=interval)
-        return self.text(named if form == "range" else say("{value} ({named})", value=self.figure(figure), named=named))
+            return self.text(say("no interval")) if form == "range" else value
+        named = say("{level}% interval {interval}", level=self.confidence, interval=interval)
+        return self.text(named if form == "range" else say("{value} ({named})", value=value, named=named))
 
     def _money(self, value: float, largest: float, signed: bool) -> str:
-        # Millions start at 1 m; the other units wait for 10, so that 2,344 m and 2,367 m still differ in print.
-        scale = next((scale for scale in _MONEY_SCALES if largest >= scale * (1 if scale == 1e6 else 10)), 1.0)
+        if value == 0:
+            return "0"
+        scale = _money_scale(largest)
         whole_digits = math.floor(math.log10(largest / scale)) + 1 if largest else 3
         decimals = _telling_decimals(value / scale, max(0, min(2, 3 - whole_digits)), [0], most=4)
-        digits = self.digits(value / scale, decimals, signed=signed)
-        if scale == 1 or value == 0:
-            return digits if value else "0"
-        return self.text(_MONEY_SCALES[scale].given(amount=digits)).replace(" ", "\N{NO-BREAK SPACE}")
+        return self._with_unit(self.digits(value / scale, decimals, signed=signed), Unit.MONEY, scale)
+
+    def _with_unit(self, digits: str, unit: Unit, scale: float = 1) -> str:
+        if unit is Unit.PERCENT:
+            return self._unbroken(say("{digits}%", digits=digits))
+        return self._unbroken(_MONEY_SCALES[scale].given(amount=digits)) if scale in _MONEY_SCALES else digits
+
+    def _unbroken(self, message: Message) -> str:
+        return self.text(message).replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _money_scale(largest: float) -> float:
+    # Millions start at 1 m; the other units wait for 10, so that 2,344 m and 2,367 m still differ in print.
+    return next((scale for scale in _MONEY_SCALES if largest >= scale * (1 if scale == 1e6 else 10)), 1.0)
 
 
 def _telling_decimals(value: float, usual: int, edges: Sequence[float], most: int = _MOST_DECIMALS) -> int:

@@ -1,0 +1,59 @@
+"""How each series looks: a model's colour, a sample's tone, and a difference wherever two would look alike."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.path import Path
+
+from validator.render.charts.sheet import Dashes, box, closed
+from validator.render.style import INK, NEUTRAL_TONES, QUIET, SAMPLE_TONES
+from validator.results import Series
+
+CIRCLE = Path.unit_circle()
+_SHAPES = (
+    CIRCLE,
+    closed([(0, -1.25), (1.25, 0), (0, 1.25), (-1.25, 0)]),
+    closed(box(-0.88, -0.88, 0.88, 0.88)),
+    closed([(0, -1.2), (1.15, 0.85), (-1.15, 0.85)]),
+)
+_DASHES: dict[str, tuple[Dashes, ...]] = {
+    "line": ((), (1, 1.2), (5, 1.2, 1, 1.2), (7, 2)),
+    "dashed": ((3, 1.8), (1, 1.8), (6, 1.8, 1, 1.8)),
+    "guide": ((4, 3), (1.2, 2.4), (9, 3, 1.5, 3), ()),
+}
+_TINTS = (0.0, 0.5, 0.25, 0.7)
+
+
+class Look(NamedTuple):
+    colour: str
+    dashes: Dashes
+    shape: Path
+
+
+def looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[Look]:
+    seen: Counter[tuple[str, str]] = Counter()
+    found = []
+    for series in all_series:
+        owner = series.model or series.sample or ""
+        # An unlabelled guide needs no look of its own: nothing in the legend has to be matched to it.
+        counted = series.label is not None or series.style != "guide"
+        turn = seen[owner, series.style] if counted else -1
+        seen[owner, series.style] += counted
+        rank = list(colours).index(owner) if owner in colours else 0
+        dashes = _DASHES.get(series.style, ((),))
+        if owner in colours:
+            colour = _tint(colours[owner], _TINTS[turn % len(_TINTS)] if series.style in ("bars", "points") else 0)
+        elif series.style in ("guide", "marker"):
+            colour = QUIET if series.style == "guide" else INK
+        else:
+            colour = SAMPLE_TONES.get(owner, NEUTRAL_TONES[turn % len(NEUTRAL_TONES)])
+        shape = _SHAPES[(turn + (rank if series.style == "points" else 0)) % len(_SHAPES)]
+        found.append(Look(colour, dashes[max(turn, 0) % len(dashes)], shape))
+    return found
+
+
+def _tint(colour: str, share: float) -> str:
+    red, green, blue = (part + (1 - part) * share for part in to_rgb(colour))
+    return to_hex((red, green, blue))

@@ -1,0 +1,121 @@
+"""Draws the series of a chart between its axes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from validator.render.charts.looks import Look
+from validator.render.charts.scales import Floats, Scale, floats
+from validator.render.charts.sheet import Sheet, box
+from validator.render.style import INK
+from validator.results import Series
+
+LINE_WIDTH, GUIDE_WIDTH, DOT_RADIUS, RING_RADIUS = 1.3, 0.7, 2.2, 3.1
+_BAND_OPACITY = 0.16
+_WIDEST_BAR = 30.0
+_WIDEST_DODGE = 7.0
+_BACK_TO_FRONT = ("bars", "guide", "dashed", "line", "points", "marker")
+
+
+class Marks:
+    """Works `along` one axis (the categories, or else x) and `across` the other, so a chart may lie on its side."""
+
+    def __init__(self, sheet: Sheet, x: Scale, y: Scale) -> None:
+        self._sheet = sheet
+        self._x, self._y = x, y
+        self._sideways = y.categorical
+        self._along, self._across = (y, x) if self._sideways else (x, y)
+
+    def draw(self, all_series: Sequence[Series], looks: Sequence[Look]) -> None:
+        for series, look in zip(all_series, looks, strict=True):
+            if series.style in ("line", "dashed") and series.low and series.high:
+                self._band(series, look)
+        for style in _BACK_TO_FRONT:
+            alike = [(series, look) for series, look in zip(all_series, looks, strict=True) if series.style == style]
+            slot, offsets = self._slots([series for series, _ in alike], style)
+            for (series, look), offset in zip(alike, offsets, strict=True):
+                if style == "guide":
+                    self._guide(series, look)
+                elif style in ("line", "dashed"):
+                    self._line(series, look)
+                elif style == "bars":
+                    self._bars(series, look, offset, slot)
+                else:
+                    self._dots(series, look, offset)
+
+    def _slots(self, alike: Sequence[Series], style: str) -> tuple[float, list[float]]:
+        """Bars and points that share a category stand side by side in it."""
+        if not alike or not (style == "bars" or (style == "points" and self._along.categorical)):
+            return 0, [0] * len(alike)
+        places = np.concatenate([along[np.isfinite(across)] for along, across in map(self._places, alike)])
+        distinct = np.unique(places)
+        pitch = self._along.step if self._along.categorical else np.diff(distinct).min(initial=4 * _WIDEST_BAR)
+        abreast = len(alike) if len(distinct) < len(places) else 1
+        slot = min(0.74 * float(pitch) / abreast, _WIDEST_BAR if style == "bars" else _WIDEST_DODGE)
+        return slot, [(at % abreast - (abreast - 1) / 2) * slot for at in range(len(alike))]
+
+    def _places(self, series: Series) -> tuple[Floats, Floats]:
+        along, across = (series.y, series.x) if self._sideways else (series.x, series.y)
+        return self._along(floats(along)), self._across(floats(across))
+
+    def _bounds(self, series: Series) -> tuple[Floats, Floats]:
+        return self._across(floats(series.low)), self._across(floats(series.high))
+
+    def _points(self, along: Floats | Sequence[float], across: Floats | Sequence[float]) -> Floats:
+        return np.column_stack([across, along] if self._sideways else [along, across])
+
+    def _band(self, series: Series, look: Look) -> None:
+        along, _ = self._places(series)
+        low, high = self._bounds(series)
+        outlines = [
+            np.vstack([self._points(along[run], low[run]), self._points(along[run], high[run])[::-1]])
+            for run in _runs(along + low + high)
+        ]
+        self._sheet.fill(outlines, look.colour, _BAND_OPACITY)
+
+    def _line(self, series: Series, look: Look) -> None:
+        along, across = self._places(series)
+        points, runs = self._points(along, across), _runs(along + across)
+        self._sheet.stroke([points[run] for run in runs if len(run) > 1], look.colour, LINE_WIDTH, look.dashes)
+        # A value between two gaps has no line to be seen on.
+        self._sheet.dots([points[run[0]] for run in runs if len(run) == 1], look.shape, LINE_WIDTH, look.colour)
+
+    def _guide(self, series: Series, look: Look) -> None:
+        x, y = self._x(floats(series.x)), self._y(floats(series.y))
+        if not series.x:
+            lines = [floats([(self._x.start, level), (self._x.end, level)]) for level in y[np.isfinite(y)]]
+        elif not series.y:
+            lines = [floats([(place, self._y.start), (place, self._y.end)]) for place in x[np.isfinite(x)]]
+        else:
+            lines = [np.column_stack([x, y])[run] for run in _runs(x + y)]
+        self._sheet.stroke(lines, look.colour, GUIDE_WIDTH, look.dashes)
+
+    def _bars(self, series: Series, look: Look, offset: float, slot: float) -> None:
+        along, across = self._places(series)
+        base, half = float(self._across(np.clip(0, self._across.low, self._across.high))), 0.46 * slot
+        corners = [
+            floats(box(place + offset - half, base, place + offset + half, value))
+            for place, value in zip(along, across, strict=True)
+            if np.isfinite(place + value)
+        ]
+        self._sheet.fill([self._points(bar[:, 0], bar[:, 1]) for bar in corners], look.colour)
+        self._whiskers(series, along + offset, INK)
+
+    def _dots(self, series: Series, look: Look, offset: float) -> None:
+        along, across = self._places(series)
+        self._whiskers(series, along + offset, look.colour)
+        ring = series.style == "marker"
+        centres = self._points(along + offset, across)[np.isfinite(along + across)]
+        self._sheet.dots(centres, look.shape, RING_RADIUS if ring else DOT_RADIUS, look.colour, hollow=ring)
+
+    def _whiskers(self, series: Series, along: Floats, colour: str) -> None:
+        if series.low and series.high:
+            ends = np.column_stack([along, *self._bounds(series)])
+            lines = [self._points([at, at], [low, high]) for at, low, high in ends[np.isfinite(ends).all(axis=1)]]
+            self._sheet.stroke(lines, colour, 0.8)
+
+
+def _runs(values: Floats) -> list[np.ndarray]:
+    """The positions of each stretch of known values."""
+    known = np.flatnonzero(np.isfinite(values))
+    return [run for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(run)]

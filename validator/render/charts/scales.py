@@ -1,0 +1,88 @@
+"""An axis's range and labels, and the way from a value to a place on the sheet."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+
+from validator.language import Language
+from validator.render import fonts
+from validator.render.style import CHART_SIZE
+from validator.results import Axis, Unit
+
+Floats = NDArray[np.float64]
+_LABEL_GAP = 5.0
+_MARGIN = 0.04
+
+
+@dataclass
+class Scale:
+    low: float
+    high: float
+    ticks: list[float]
+    labels: list[str]
+    categorical: bool = False
+    start: float = 0.0
+    end: float = 1.0
+    """Where `low` and `high` lie on the sheet."""
+
+    def __call__(self, values: ArrayLike) -> Floats:
+        return self.start + (floats(values) - self.low) * (self.end - self.start) / (self.high - self.low)
+
+    @property
+    def step(self) -> float:
+        """The length of one unit, such as a category."""
+        return abs(self.end - self.start) / (self.high - self.low)
+
+
+def floats(values: ArrayLike | Sequence[float | None]) -> Floats:
+    return np.asarray(values, dtype=float)
+
+
+def scale_for(axis: Axis, values: Floats, language: Language, *, intervals: int, from_zero: bool = False) -> Scale:
+    if axis.categories is not None:
+        names = [language.text(name) for name in axis.categories]
+        return Scale(-0.5, max(len(names), 1) - 0.5, list(range(len(names))), names, categorical=True)
+    low, high = _ends(axis, values[np.isfinite(values)], from_zero)
+    locator = MaxNLocator(intervals, steps=[1, 2, 5, 10], integer=axis.unit is Unit.COUNT)
+    slack = (high - low) * 1e-9
+    ticks = [float(tick) for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
+    ticks = ticks if len(ticks) > 1 else [low, high]
+    return Scale(low, high, ticks, language.ticks(ticks, axis.unit))
+
+
+def _ends(axis: Axis, values: Floats, from_zero: bool) -> tuple[float, float]:
+    fixed = [end for end in axis.span if end is not None]
+    known = [*values.tolist(), *fixed, *([0.0] if from_zero else [])] or [0.0, 1.0]
+    least, most = min(known), max(known)
+    margin = (most - least) * _MARGIN or abs(most) * 0.1 or 1.0
+    # The margin does not carry an axis below zero, nor a rate above 100%, unless the data goes there.
+    low = max(least - margin, 0) if least >= 0 else least - margin
+    high = min(most + margin, 1) if axis.unit is Unit.PERCENT and most <= 1 else most + margin
+    low, high = (free if end is None else end for end, free in zip(axis.span, (low, high), strict=True))
+    return (low, high) if high > low else (low, low + margin)
+
+
+def fitted(label: str, room: float, most_lines: int) -> list[str]:
+    lines = fonts.wrap(label, room, CHART_SIZE)
+    lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])] if len(lines) >= most_lines else []
+    return [fonts.shorten(line, room, CHART_SIZE) for line in lines]
+
+
+def widest(labels: Sequence[str]) -> float:
+    return max((fonts.width(label, CHART_SIZE) for label in labels), default=0.0)
+
+
+def level_labels(labels: Sequence[str], step: float) -> list[list[str]] | None:
+    """Every label wrapped to its own slot, if that can be done without cutting any."""
+    wrapped = [fonts.wrap(label, step - _LABEL_GAP / 2, CHART_SIZE) for label in labels]
+    fits = all(len(lines) <= 3 and widest(lines) <= step - _LABEL_GAP / 2 for lines in wrapped)
+    return wrapped if fits else None
+
+
+def thinned(labels: Sequence[str], step: float) -> list[list[str]]:
+    every = math.ceil((widest(labels) + 2 * _LABEL_GAP) / step)
+    return [[] if at % every else [label] for at, label in enumerate(labels)]

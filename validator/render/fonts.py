@@ -1,0 +1,70 @@
+"""The dossier's one typeface: its files, the width of text set in it, and the subset that a page embeds."""
+
+import io
+import string
+from functools import cache
+from pathlib import Path
+
+import font_source_sans_pro
+from fontTools.ttLib import TTFont
+
+FAMILY = "Dossier Sans"
+"""Source Sans Pro. Its licence (SIL OFL 1.1) reserves that name for the unmodified font, so a subset takes this one."""
+FILES = {
+    weight: Path(font_source_sans_pro.font_directory) / f"SourceSansPro-{name}.ttf"
+    for weight, name in {400: "Regular", 600: "Semibold"}.items()
+}
+_COPYRIGHT_AND_LICENCE = [0, 13, 14]
+
+
+@cache
+def _advances(weight: int) -> dict[str, float]:
+    with TTFont(FILES[weight]) as font:
+        metrics, em = font["hmtx"], font["head"].unitsPerEm
+        return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+
+
+def width(text: str, size: float, *, bold: bool = False) -> float:
+    """A character that the typeface lacks will come from another one, and is allowed a full square."""
+    advances = _advances(600 if bold else 400)
+    return size * sum(advances.get(character, 1.0) for character in text)
+
+
+def shorten(text: str, room: float, size: float) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    keep = min(len(text), int(room / size * 5))
+    short = text
+    while keep > 2 and width(short, size) > room:
+        keep -= 1
+        short = f"{text[: keep - keep // 3].rstrip()}…{text[len(text) - keep // 3 :].lstrip()}"
+    return short
+
+
+def wrap(text: str, room: float, size: float, *, bold: bool = False) -> list[str]:
+    """Break at spaces. A word wider than the room keeps a line to itself."""
+    lines: list[str] = []
+    for word in text.replace("\n", " ").split(" "):
+        if lines and width(f"{lines[-1]} {word}", size, bold=bold) <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
+def subset(weight: int, text: str) -> bytes:
+    """A WOFF font with just enough in it to set `text`."""
+    from fontTools.subset import Options, Subsetter
+
+    options = Options(layout_features=["kern"], hinting=False, name_IDs=_COPYRIGHT_AND_LICENCE)
+    options.drop_tables += ["GSUB", "BASE"]
+    subsetter = Subsetter(options)
+    subsetter.populate(text="".join(set(text + string.printable)))
+    with TTFont(FILES[weight], recalcTimestamp=False, recalcBBoxes=False, lazy=True) as font:
+        subsetter.subset(font)
+        names = {1: FAMILY, 2: "Regular", 4: f"{FAMILY} {weight}", 6: f"{FAMILY.replace(' ', '')}-{weight}"}
+        for record, name in names.items():
+            font["name"].setName(name, record, platformID=3, platEncID=1, langID=0x409)
+        # Not WOFF2: Brotli takes longer than the few kilobytes are worth.
+        font.flavor = "woff"
+        font.save(packed := io.BytesIO())
+    return packed.getvalue()

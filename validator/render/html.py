@@ -1,0 +1,112 @@
+"""Lays the outline out in HTML: for the screen, for the typesetter and for a notebook."""
+
+import base64
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from jinja2 import PackageLoader, StrictUndefined
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from validator.language import Language
+from validator.render import charts, fonts, panels, style
+from validator.render.outline import outline
+from validator.render.outline.parts import Plot, Plots, Section, plain
+from validator.results import Results, say
+
+_HEADER_ROOM, _HEADER_SIZE = 0.56 * style.TEXT_WIDTH, 7.6
+
+
+class Drawn(NamedTuple):
+    plot: Plot
+    svg: Markup
+    caption_lines: int
+    """Of the longest caption in the row, so that charts side by side start level."""
+
+
+class Pages:
+    def __init__(self, results: Results, language: str) -> None:
+        self._language = Language(language, results.confidence, results.currency)
+        self._colours = style.model_colours([model.name for model in results.models])
+        self.outline = outline(results, self._language)
+        self._sections: dict[str, Markup] = {}
+
+    def screen(self) -> str:
+        return self._render("screen.html", body=self._body, faces=_embedded_faces(self._body))
+
+    def notebook(self) -> str:
+        summary = self._render("section.html", section=self.outline.front[0], linked=False)
+        return self._render("notebook.html", body=summary, faces=_embedded_faces(summary))
+
+    def paper(self, only: Section | None = None) -> str:
+        return self._render("paper.html", body=self._section(only) if only else self._body)
+
+    def paper_styles(self) -> str:
+        text, cover = self._language.text, self.outline.cover
+        folio = self._language.phrases(say("Page {page} of {pages}", page="page", pages="pages"))
+        fingerprint = say("Fingerprint {start}", start=self.outline.fingerprint[:16])
+        return self._render(
+            "paper.css",
+            faces={weight: path.as_uri() for weight, path in fonts.FILES.items()},
+            header=fonts.shorten(cover.title, _HEADER_ROOM, _HEADER_SIZE),
+            footer=" · ".join([*cover.labels, cover.date, text(fingerprint)]),
+            folio=list(folio),
+        )
+
+    @cached_property
+    def _body(self) -> Markup:
+        front, body = ([self._section(one) for one in sections] for sections in (self.outline.front, self.outline.body))
+        return self._render("dossier.html", front=front, body=body, linked=True)
+
+    def _section(self, section: Section) -> Markup:
+        """Kept, so that each chart is drawn once for all formats."""
+        if section.anchor not in self._sections:
+            self._sections[section.anchor] = self._render("section.html", section=section, linked=True)
+        return self._sections[section.anchor]
+
+    def _drawn(self, row: Plots) -> list[Drawn]:
+        width = (style.TEXT_WIDTH - style.GUTTER) / 2 if len(row.plots) > 1 else style.TEXT_WIDTH
+        captions = [f"{plot.label}\N{EM SPACE}{plain(plot.title)}" for plot in row.plots]
+        lines = max(len(fonts.wrap(caption, width, style.CAPTION_SIZE, bold=True)) for caption in captions)
+        drawn = []
+        with charts.default_settings():
+            for plot in row.plots:
+                sheet = charts.draw(plot.chart, width, self._language, self._colours)
+                drawn.append(Drawn(plot, Markup(charts.inline_svg(sheet, plot.anchor, plain(plot.title))), lines))
+        return drawn
+
+    def _render(self, template: str, **values: object) -> Markup:
+        shared = {"outline": self.outline, "language": self._language.code, "drawn": self._drawn}
+        continued = self._language.text(say("(continued)"))
+        return Markup(_environment().get_template(template).render(shared, continued=continued, **values))
+
+
+@cache
+def _environment() -> SandboxedEnvironment:
+    environment = SandboxedEnvironment(
+        loader=PackageLoader("validator"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "panels": panels.panels,
+        "tied_rows": panels.tied_rows,
+        "css_string": _css_string,
+        "plain": plain,
+    }
+    environment.globals |= {name: value for name, value in vars(style).items() if name.isupper()}
+    environment.globals["FAMILY"] = fonts.FAMILY
+    return environment
+
+
+def _css_string(text: str) -> Markup:
+    return Markup('"{}"'.format("".join(one if one.isalnum() else f"\\{ord(one):06x}" for one in text)))
+
+
+def _embedded_faces(text: str) -> dict[int, str]:
+    return {
+        weight: f"data:font/woff;base64,{base64.b64encode(fonts.subset(weight, text)).decode()}"
+        for weight in fonts.FILES
+    }

@@ -1,0 +1,31 @@
+"""`results.json`, kept small by leaving out what a reader can take as the default."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from validator.results import CheckResult, Results, SignOff
+
+_PUBLISHED_KEYS = {
+    "checks": ("id", "state", "reason", "rating"),
+    "metrics": ("check", "metric", "model", "sample", "item", "value", "low", "high", "rating"),
+    "findings": ("id", "check", "model", "item", "rating"),
+}
+
+
+def results_json(results: Results) -> str:
+    data: dict[str, Any] = {"format": results.format} | results.model_dump(mode="json", exclude_defaults=True)
+    for name, keys in _PUBLISHED_KEYS.items():
+        data[name] = _with_keys(data[name], getattr(results, name), keys)
+    # A block's `kind` is a default too, but it cannot be read back without it.
+    for name in ("scope", "limits"):
+        data[name] = _with_keys(data[name], getattr(results, name), ["kind"])
+    holders: list[CheckResult | SignOff | None] = [*results.checks, results.sign_off]
+    for entry, holder in zip([*data["checks"], data.get("sign_off", {})], holders, strict=True):
+        if holder and holder.blocks:
+            entry["blocks"] = _with_keys(entry["blocks"], holder.blocks, ["kind"])
+    return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def _with_keys(dumped: list[dict[str, Any]], records: Sequence[object], keys: Sequence[str]) -> list[dict[str, Any]]:
+    return [{key: getattr(record, key) for key in keys} | entry for entry, record in zip(dumped, records, strict=True)]

@@ -1,0 +1,140 @@
+"""Turns values and blocks into parts, numbering tables and figures in the order that it meets them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count as counter
+
+from validator import results
+from validator.language import Language
+from validator.render import style
+from validator.render.outline.parts import Badge, Cell, Grid, Paragraph, Part, Plot, Plots, Row, Span, Words
+from validator.results import RATING_WORDS, Chart, Figure, Results, Standing, Table, Text, Unit, Value, count, say
+
+_SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
+_NO_RATING = {
+    "unrated": say("Not rated"),
+    "not_run": say("Not run"),
+    "failed": say("Failed"),
+    "not_applicable": say("Not applicable"),
+}
+SPACE = (Span(" "),)
+
+
+class Composer:
+    def __init__(self, source: Results, language: Language) -> None:
+        self.language = language
+        self.text = language.text
+        self.colours = style.model_colours([model.name for model in source.models])
+        self._tables = counter(1)
+        self._figures = counter(1)
+        wording = {**{str(rating): word for rating, word in RATING_WORDS.items()}, **_NO_RATING}
+        self._standings = {standing: self.text(word) for standing, word in wording.items()}
+
+    def words(self, value: Value | Sequence[Value], link: str | None = None) -> Words:
+        """The user's names are set apart, but only where they stand among other words."""
+        phrases = [phrase for phrase in self.language.phrases(value) if phrase.text]
+        spans: list[Span] = []
+        for phrase in phrases:
+            if phrase.is_name and len(phrases) > 1:
+                spans.append(Span(phrase.text, "name", link))
+            elif spans and spans[-1].style == "plain":
+                spans[-1] = Span(spans[-1].text + phrase.text, link=link)
+            else:
+                spans.append(Span(phrase.text, link=link))
+        return tuple(spans)
+
+    def filled(self, message: results.Message, **slots: Words) -> Words:
+        """A message whose placeholders take words that are already styled or linked."""
+        phrases = self.language.phrases(message.given(**{slot: slot for slot in slots}))
+        return tuple(span for one in phrases for span in (slots[one.text] if one.is_name else [Span(one.text)]))
+
+    def badge(self, standing: Standing) -> Badge:
+        return Badge(standing, _SHAPES.get(standing, ""), self._standings[standing])
+
+    def cell(self, value: results.Cell, largest: float | None = None) -> Cell:
+        if value is None:
+            return Cell()
+        if isinstance(value, Figure):
+            return Cell(
+                (Span(self.language.figure(value, largest=largest)),),
+                self.language.interval(value, largest=largest),
+                self.badge(value.rating) if value.rating else None,
+                figure=value,
+            )
+        return Cell(self.words(value))
+
+    def model(self, name: str) -> Cell:
+        return Cell(self.words(name), colour=self.colours[name])
+
+    def parts(self, blocks: Iterable[Text | Table | Chart]) -> list[Part]:
+        parts: list[Part] = []
+        for block in blocks:
+            if isinstance(block, Text):
+                parts.append(Paragraph(self.words(block.message), block.role))
+            elif isinstance(block, Table):
+                parts.append(self._grid(block))
+            elif block.width == "half" and parts and isinstance(last := parts[-1], Plots) and _has_room(last):
+                last.plots.append(self._plot(block))
+            else:
+                parts.append(Plots([self._plot(block)]))
+        return parts
+
+    def _plot(self, chart: Chart) -> Plot:
+        number = next(self._figures)
+        label = self.text(say("Figure {number}", number=count(number)))
+        note = self.words(chart.note) if chart.note else ()
+        return Plot(f"figure-{number}", label, self.words(chart.title), note, chart)
+
+    def _grid(self, table: Table) -> Grid:
+        shown = table.rows[: table.shown]
+        columns = list(zip(*shown, strict=True))
+        # A column that mixes units is a table on its side: there, money shares a scale along the row.
+        is_money = [{one.unit for one in column if isinstance(one, Figure)} == {Unit.MONEY} for column in columns]
+        largest = [_largest_money(column) for column in columns]
+        rows = []
+        for position, values in enumerate(shown):
+            cells = [
+                self.cell(value, largest[at] if is_money[at] else _largest_money(values))
+                for at, value in enumerate(values)
+            ]
+            repeated = _shared_start(values[: table.groups], shown[position - 1]) if position else 0
+            cells[:repeated] = [replace(cell, words=(), badge=None, interval="") for cell in cells[:repeated]]
+            rows.append(Row(cells, position in table.emphasis, continues=repeated > 0))
+
+        notes = [table.note] if table.note else []
+        if self.language.currency and any(size is not None for size in largest):
+            notes.append(say("Money is in {currency}.", currency=self.language.currency))
+        if len(shown) < len(table.rows):
+            rest = say("Showing {shown} of {rows} rows; all of them are in results.json.")
+            notes.append(rest.given(shown=count(len(shown)), rows=count(len(table.rows))))
+        if not table.rows:
+            notes.append(say("There are no entries."))
+        level = self.language.confidence
+        return Grid(
+            heads=[self.cell(head) for head in table.columns],
+            rows=rows,
+            label=self.text(say("Table {number}", number=count(next(self._tables)))),
+            title=self.words(table.title),
+            note=joined((self.words(note) for note in notes), SPACE),
+            keys=max(table.groups, 1),
+            interval_head=self.text(say("{level}% interval", level=level)),
+            interval_note=self.text(say("Small figures are {level}% intervals.", level=level)),
+            source=table,
+        )
+
+
+def joined(pieces: Iterable[Words], separator: Words) -> Words:
+    return tuple(span for position, piece in enumerate(pieces) for span in (separator + piece if position else piece))
+
+
+def _has_room(row: Plots) -> bool:
+    return [plot.chart.width for plot in row.plots] == ["half"]
+
+
+def _largest_money(values: Sequence[results.Cell]) -> float | None:
+    amounts = (one.value for one in values if isinstance(one, Figure) and one.unit is Unit.MONEY)
+    return max((abs(amount) for amount in amounts if amount is not None), default=None)
+
+
+def _shared_start(values: Sequence[results.Cell], above: Sequence[results.Cell]) -> int:
+    return next((at for at, value in enumerate(values) if value != above[at]), len(values))

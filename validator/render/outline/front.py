@@ -1,0 +1,191 @@
+"""The pages that a head of risk reads: the cover, the summary and the sign-off page."""
+
+from collections import defaultdict
+
+from validator.render.outline.composer import Composer, joined
+from validator.render.outline.parts import Cell, Cover, Facts, Form, Grid, Paragraph, Part, Row, Section, Span, Words
+from validator.render.outline.references import References, chapter_title
+from validator.results import (
+    LEVEL_WORDS,
+    VERDICT_WORDS,
+    CheckResult,
+    Finding,
+    Level,
+    Message,
+    ModelResult,
+    Results,
+    SignOff,
+    Standing,
+    Value,
+    count,
+    say,
+    say_count,
+)
+
+_MAIN_FINDINGS = 8
+_ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
+_LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
+_BETWEEN = (Span("; "),)
+
+
+class Front:
+    def __init__(self, results: Results, composer: Composer, references: References) -> None:
+        self._results = results
+        self._compose = composer
+        self._refer = references
+
+    def cover(self, fingerprint: str) -> Cover:
+        results, compose = self._results, self._compose
+        date = compose.language.date(results.created)
+        labels = [say("Draft"), say("Synthetic data")] if results.synthetic else [say("Draft")]
+        models = [
+            Row(
+                [
+                    compose.model(one.name),
+                    compose.cell(_ROLES[one.role]),
+                    compose.cell(one.version or say("Not stated")),
+                ]
+            )
+            for one in results.models
+        ]
+        facts: list[tuple[Message, Value]] = [
+            *results.control,
+            (say("Date of this run"), date),
+            (say("Status"), say("Draft: no opinion has been given and nobody has signed.")),
+        ]
+        control: list[tuple[str, list[Words]]] = [
+            (compose.text(name), [(Span(compose.text(value)),)]) for name, value in facts
+        ]
+        control.append((compose.text(say("Fingerprint of the results")), [(Span(fingerprint, "quiet"),)]))
+        parts = [
+            *self._failures(),
+            *self._synthetic(),
+            self._heading(say("Models under review")),
+            Grid(self._heads(say("Model"), say("Role"), say("Version")), models),
+            self._heading(say("Document control")),
+            Facts(control),
+        ]
+        genre = compose.text(say("Model validation dossier"))
+        return Cover(genre, compose.text(results.title), [compose.text(label) for label in labels], date, parts)
+
+    def summary(self) -> Section:
+        summary, compose = self._results.summary, self._compose
+        parts = [
+            *self._failures(),
+            Paragraph(compose.words(summary.headline), "headline"),
+            *compose.parts(summary.conclusion),
+            self._heading(say("Ratings by chapter")),
+            self._ratings(),
+            self._heading(say("Main findings")),
+            self._main_findings(),
+            *compose.parts([summary.chart.model_copy(update={"width": "full"})] if summary.chart else []),
+            *self._not_tested(),
+        ]
+        return Section("summary", compose.words(say("Summary")), parts, role="front", most_pages=2)
+
+    def sign_off(self, page: SignOff) -> Section:
+        compose = self._compose
+        proposal = say("Proposal on {challenger}. It follows from the policy; the committee decides.")
+        parts: list[Part] = [
+            Paragraph(compose.words(VERDICT_WORDS[page.verdict]), "verdict"),
+            Paragraph(compose.words(proposal.given(challenger=page.challenger)), "note"),
+            *compose.parts(block for block in page.blocks if block.placement != "data"),
+            Form(
+                compose.text(say("The committee’s decision")),
+                choices=[compose.text(word) for word in VERDICT_WORDS.values()],
+                signers=[compose.text(say("For the committee"))],
+                fields=signature_fields(compose),
+            ),
+        ]
+        return Section("sign-off", compose.words(say("Sign-off")), parts, role="front", most_pages=1)
+
+    def _failures(self) -> list[Part]:
+        failed = [self._named(check) for check in self._results.checks if check.state == "failed"]
+        if not failed:
+            return []
+        warning = say_count(
+            "This dossier is incomplete: {count} check failed with an error and gave no result ({checks}).",
+            "This dossier is incomplete: {count} checks failed with an error and gave no result ({checks}).",
+            len(failed),
+        )
+        return [Paragraph(self._compose.filled(warning, checks=joined(failed, _BETWEEN)), "alert")]
+
+    def _synthetic(self) -> list[Part]:
+        notice = say("The data is synthetic. Nothing in this dossier describes a real lender or borrower.")
+        return [Paragraph(self._compose.words(notice), "caveat")] if self._results.synthetic else []
+
+    def _ratings(self) -> Grid:
+        models, compose = self._results.models, self._compose
+        rows = [Row([compose.cell(say("Role")), *(compose.cell(_ROLES[model.role]) for model in models)])]
+        rows = rows if len(models) > 1 else []
+        for name, place in self._refer.chapters.items():
+            standings = [Cell(badge=compose.badge(model.chapters.get(name, "not_applicable"))) for model in models]
+            rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *standings]))
+        rows.append(Row([compose.cell(say("Overall")), *map(self._overall, models)], emphasis=True))
+        incomplete = say("Incomplete: a required check did not run or is inconclusive.")
+        note = compose.words(incomplete) if any(model.incomplete for model in models) else ()
+        return Grid([compose.cell(say("Chapter")), *(compose.model(model.name) for model in models)], rows, note=note)
+
+    def _overall(self, model: ModelResult) -> Cell:
+        level = LEVEL_WORDS[model.level]
+        # Finding nothing is not green while a required check is missing.
+        standing = "inconclusive" if model.incomplete and model.level == "none" else _LEVEL_STANDINGS[model.level]
+        word = self._compose.text(say("{level} (incomplete)", level=level) if model.incomplete else level)
+        return Cell(badge=self._compose.badge(standing)._replace(word=word))
+
+    def _main_findings(self) -> Part:
+        findings, compose = self._results.findings, self._compose
+        if not findings:
+            return Paragraph(compose.words(say("The checks that ran raised no findings.")))
+        several = len(self._results.models) > 1
+        rows = [
+            Row(
+                [
+                    Cell((self._refer.findings[finding.id].link,)),
+                    Cell(badge=compose.badge(finding.rating)),
+                    Cell(compose.words(finding.title)),
+                    *([self._concerned(finding)] if several else []),
+                ]
+            )
+            for finding in findings[:_MAIN_FINDINGS]
+        ]
+        note: Words = ()
+        if len(findings) > len(rows):
+            rest = say("These are the gravest {shown} of {all} findings. See the {register}.")
+            rest = rest.given(shown=count(len(rows)), all=count(len(findings)))
+            note = compose.filled(rest, register=self._refer.to("findings", say("findings register")))
+        heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
+        return Grid(heads, rows, note=note)
+
+    def _concerned(self, finding: Finding) -> Cell:
+        if len(finding.models) == len(self._results.models):
+            return self._compose.cell(say("All models"))
+        return Cell((Span(", ".join(map(self._compose.text, finding.models))),))
+
+    def _not_tested(self) -> list[Part]:
+        by_reason: dict[Words, list[Words]] = defaultdict(list)
+        for check in self._results.checks:
+            if check.state == "not_run":
+                by_reason[self._compose.words(check.explanation or "")].append(self._named(check))
+        if not by_reason:
+            return []
+        items = [
+            Paragraph(
+                self._compose.filled(say("{checks}. {reason}"), checks=joined(checks, _BETWEEN), reason=why), "item"
+            )
+            for why, checks in by_reason.items()
+        ]
+        return [self._heading(say("What was not tested")), *items]
+
+    def _named(self, check: CheckResult) -> Words:
+        return self._compose.words(check.title, self._refer.checks[check.id].anchor)
+
+    def _heading(self, title: Message) -> Paragraph:
+        return Paragraph(self._compose.words(title), "heading")
+
+    def _heads(self, *titles: Message) -> list[Cell]:
+        return [self._compose.cell(title) for title in titles]
+
+
+def signature_fields(compose: Composer) -> list[str]:
+    return [compose.text(field) for field in (say("Name"), say("Signature"), say("Date"))]

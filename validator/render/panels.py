@@ -1,0 +1,146 @@
+"""Fits a table to the page: the width of each column, where intervals go, and a split if it is too wide.
+
+Widths come from the typeface's metrics, which spares the typesetter from laying out every cell twice.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from validator.render import fonts
+from validator.render.outline.parts import Cell, Grid, plain
+from validator.render.style import CELL_PADDING, INTERVAL_SIZE, TABLE_SIZE, TEXT_WIDTH
+
+_PADDING = 2 * CELL_PADDING + 1.5
+_SHAPE = 1.35 * TABLE_SIZE
+_LONGEST_WORD = 130.0  # beyond this, a word is broken
+_LONGEST_HEAD_WORD = 75.0
+_NARROW_TABLE = 0.62  # of the page: a few short columns are hard to read across all of it
+_ROWS_KEPT_WHOLE = 9
+_ROWS_KEPT_AT_ENDS = 3
+
+
+class Column(NamedTuple):
+    position: int
+    numeric: bool
+    share: float
+    """Per cent of the panel's width."""
+    interval_share: float
+    """Above zero where intervals have a column of their own."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    columns: list[Column]
+    share: float
+    """Per cent of the page's width."""
+    least_width: float
+    """The narrowest that it can be read at, in ems of its type."""
+    intervals_below: bool
+
+
+class _Need(NamedTuple):
+    position: int
+    numeric: bool
+    least: float
+    easy: float
+    """No cell wraps, though the head may."""
+    most: float
+    interval: float
+
+
+def panels(grid: Grid) -> list[Panel]:
+    needs = [_need(grid, position) for position in range(len(grid.heads))]
+    if sum(need.easy + need.interval for need in needs) <= TEXT_WIDTH:
+        return [_panel(needs, beside=True)]
+    stacked = [
+        need._replace(
+            least=max(need.least, need.interval), easy=max(need.easy, need.interval), most=max(need.most, need.interval)
+        )
+        for need in needs
+    ]
+    return [_panel(part, beside=False) for part in _split(stacked, grid.keys)]
+
+
+def tied_rows(grid: Grid) -> list[bool]:
+    """For each row, whether it must stay on the same page as the row above."""
+    total = len(grid.rows)
+    tied, run = [], 0
+    for at, row in enumerate(grid.rows):
+        run = run + 1 if row.continues else 0
+        at_an_end = at < _ROWS_KEPT_AT_ENDS or at > total - _ROWS_KEPT_AT_ENDS
+        tied.append(at > 0 and (total <= _ROWS_KEPT_WHOLE or at_an_end or 0 < run < _ROWS_KEPT_WHOLE))
+    return tied
+
+
+def _need(grid: Grid, position: int) -> _Need:
+    cells = [(row.cells[position], row.emphasis) for row in grid.rows]
+    filled = [cell for cell, _ in cells if cell.words or cell.badge]
+    numeric = bool(filled) and 2 * sum(cell.figure is not None for cell in filled) >= len(filled)
+    sizes = [_sizes(cell, bold, _LONGEST_WORD) for cell, bold in cells]
+    least, most = (max((size[end] for size in sizes), default=0) for end in (0, 1))
+    head_least, head_most = _sizes(grid.heads[position], True, _LONGEST_HEAD_WORD)
+    # A head takes three lines at a pinch, and two in comfort.
+    least = max(least, head_least, min(head_most / 2.6, _LONGEST_HEAD_WORD), min(most / 4, _LONGEST_WORD))
+    easy = max(most, least, head_most * 0.6)
+    intervals = [cell.interval for cell in filled if cell.interval]
+    interval = max(fonts.width(one, INTERVAL_SIZE) for one in [*intervals, grid.interval_head]) if intervals else 0
+    widths = (least + _PADDING, easy + _PADDING, max(easy, head_most) + _PADDING)
+    return _Need(position, numeric, *widths, interval + _PADDING if interval else 0)
+
+
+def _sizes(cell: Cell, bold: bool, longest_word: float) -> tuple[float, float]:
+    """The cell's width when wrapped as tightly as it may be, and when on one line."""
+    text = plain(cell.words) or (cell.badge.word if cell.badge else "")
+    bold = bold or any(span.style == "name" for span in cell.words)
+    extra = _SHAPE if cell.badge or cell.colour else 0
+    whole = fonts.width(text, TABLE_SIZE, bold=bold) + extra
+    if cell.figure:
+        return whole, whole
+    word = max(fonts.width(word, TABLE_SIZE, bold=bold) for word in text.split(" "))
+    return min(word + extra, longest_word), whole
+
+
+def _split(needs: list[_Need], keys: int) -> list[list[_Need]]:
+    """As few panels as will hold the columns, evenly filled, each repeating the columns that name the rows."""
+    if sum(need.least for need in needs) <= TEXT_WIDTH or len(needs) <= keys + 1:
+        return [needs]
+    names, rest = needs[:keys], needs[keys:]
+    room = TEXT_WIDTH - sum(need.least for need in names)
+    for size in range(len(rest) - 1, 0, -1):
+        runs = [rest[start : start + size] for start in range(0, len(rest), size)]
+        even = size == -(-len(rest) // len(runs))
+        if even and all(sum(need.least for need in run) <= room for run in runs):
+            break
+    return [names + run for run in runs]
+
+
+def _panel(needs: list[_Need], *, beside: bool) -> Panel:
+    intervals = [need.interval if beside else 0 for need in needs]
+    room = TEXT_WIDTH - sum(intervals)
+    least, easy, most = ([getattr(need, size) for need in needs] for size in ("least", "easy", "most"))
+    widths = _grown(least, easy, room) if sum(easy) > room else _grown(easy, most, room)
+    used = sum(widths) + sum(intervals)
+    total = _NARROW_TABLE * TEXT_WIDTH if used < 0.42 * TEXT_WIDTH and any(n.numeric for n in needs) else TEXT_WIDTH
+    total = max(total, used)
+    spare = (total - used) / len(needs)
+    columns = [
+        Column(need.position, need.numeric, round(100 * (width + spare) / total, 2), round(100 * interval / total, 2))
+        for need, width, interval in zip(needs, widths, intervals, strict=True)
+    ]
+    # Columns keep their shares on a narrow screen, so the tightest one sets the limit.
+    squeeze = max(need.least / (width + spare) for need, width in zip(needs, widths, strict=True))
+    return Panel(
+        columns,
+        share=min(100, round(100 * total / TEXT_WIDTH)),
+        least_width=round(total * (1 if any(intervals) else squeeze) / TABLE_SIZE, 1),
+        intervals_below=not beside and any(need.interval for need in needs),
+    )
+
+
+def _grown(start: list[float], goal: list[float], room: float) -> list[float]:
+    """Share out the room evenly, so that the columns nearest their goal reach it first."""
+    widths = list(start)
+    order = sorted(range(len(start)), key=lambda at: goal[at] - start[at])
+    for served, at in enumerate(order):
+        widths[at] += max(0, min(goal[at] - start[at], (room - sum(widths)) / (len(order) - served)))
+    return widths

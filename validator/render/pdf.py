@@ -1,0 +1,70 @@
+"""Typesets the dossier with WeasyPrint."""
+
+import io
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+from validator.render import fonts
+from validator.render.html import Pages
+from validator.render.style import BODY_SIZE
+
+_SHRINKING = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
+_STAND_IN_PAGES = '.page::after { content: "00" }'  # a section set alone has no other pages to refer to
+_INSTALL = """\
+The HTML was written but not the PDF, because WeasyPrint cannot load its system libraries. To install them:
+  Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
+  macOS: brew install pango
+  Windows, in an MSYS2 UCRT64 shell: pacman -S mingw-w64-ucrt-x86_64-pango"""
+
+
+def missing_libraries() -> str | None:
+    """What to tell the user, if WeasyPrint cannot run here."""
+    try:
+        with redirect_stdout(io.StringIO()):  # it prints advice of its own
+            import weasyprint  # noqa: F401
+    except OSError:
+        return _INSTALL
+    return None
+
+
+def typeset(pages: Pages) -> bytes:
+    from weasyprint import CSS, HTML
+    from weasyprint.text.fonts import FontConfiguration
+
+    access = {"url_fetcher": _fonts_only()}
+    font_config = FontConfiguration()
+    styles = CSS(string=pages.paper_styles(), font_config=font_config, **access)
+
+    def lay_out(html: str, rules: str) -> Any:
+        return HTML(string=html, **access).render(font_config, stylesheets=[styles, CSS(string=rules, **access)])
+
+    rules = [
+        _fitting_rule(pages.paper(section), section.anchor, section.most_pages, lay_out)
+        for section in pages.outline.front
+        if section.most_pages
+    ]
+    return bytes(lay_out(pages.paper(), "".join(rules)).write_pdf())
+
+
+def _fitting_rule(html: str, anchor: str, most_pages: int, lay_out: Callable[[str, str], Any]) -> str:
+    """The largest type at which a section keeps to its pages. Past the smallest it runs on: nothing is cut."""
+    for scale in _SHRINKING:
+        rule = f"#{anchor} {{ font-size: {BODY_SIZE * scale:.2f}pt }}"
+        if len(lay_out(html, rule + _STAND_IN_PAGES).pages) <= most_pages:
+            break
+    return rule
+
+
+def _fonts_only() -> Any:
+    from weasyprint.urls import URLFetcher, URLFetcherResponse
+
+    allowed = {path.as_uri(): path for path in fonts.FILES.values()}
+
+    class FontsOnly(URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: object = None) -> Any:
+            if url not in allowed:
+                raise ValueError("a dossier loads nothing but its own fonts")
+            return URLFetcherResponse(url, allowed[url].read_bytes())
+
+    return FontsOnly()

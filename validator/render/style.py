@@ -1,0 +1,32 @@
+"""The measures and colours that every format shares. Lengths are in points."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+TEXT_WIDTH = 481.0  # A4 less two margins of 20 mm
+GUTTER = 19.0
+BODY_SIZE = 9.6
+CAPTION_SIZE = 8.8
+TABLE_SIZE = 8.4
+INTERVAL_SIZE = 7.2
+CHART_SIZE = 7.8
+CELL_PADDING = 4.2
+
+INK = "#1c232b"
+BRAND = "#12304f"
+QUIET = "#5a6572"
+RULE = "#d5dae0"
+GRID = "#e6e9ed"
+AXIS = "#9aa3ad"
+WASH = "#f2f5f8"
+
+# No green, amber or red, which belong to the ratings. Neighbours differ in lightness as well as hue.
+_MODEL_COLOURS = ("#17549a", "#d467a5", "#45b4de", "#5e3c23", "#8f7fe0", "#0d6670")
+SAMPLE_TONES = {"train": "#b3bac3", "validation": "#939ca8", "test": "#6f7986", "oot": "#272e37", "all": "#56616e"}
+NEUTRAL_TONES = ("#56616e", "#b3bac3", "#20262e", "#8b95a1")
+SHADES = ("#f6f8fa", "#9db0c4", "#27435f")
+DIVERGING_SHADES = ("#7a5638", "#cdb59e", "#f8f8f8", "#9db0c4", "#27435f")
+
+
+def model_colours(names: Sequence[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(_MODEL_COLOURS)))
