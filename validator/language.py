@@ -94,7 +94,10 @@ class Language:
         scaled = [value / scale for value in values]
         exact = (n for n in range(_MOST_DECIMALS) if all(abs(round(one, n) - one) < 1e-9 for one in scaled))
         decimals = next(exact, _MOST_DECIMALS)
-        return [self._with_unit(self.digits(one, decimals), unit, scale if one else 1) for one in scaled]
+        return [
+            "0" if unit is Unit.MONEY and not one else self._with_unit(self.digits(one, decimals), unit, scale)
+            for one in scaled
+        ]
 
     def date(self, day: date) -> str:
         return format_date(day, "long", locale=self.locale)
@@ -120,10 +123,12 @@ class Language:
         yield Phrase(wording[position:])
 
     def _figure_in_form(self, figure: Figure, form: str | None) -> str:
-        value = self.figure(figure)
+        ends = [abs(end) for end in (figure.value, figure.low, figure.high) if end is not None]
+        largest = max(ends, default=None) if form else None
+        value = self.figure(figure, largest=largest)
         if self.currency and figure.unit is Unit.MONEY and figure.value is not None:
             value = self._unbroken(say("{currency} {amount}", currency=self.currency, amount=value))
-        interval = self.interval(figure) if form else ""
+        interval = self.interval(figure, largest=largest) if form else ""
         if not interval:
             return self.text(say("no interval")) if form == "range" else value
         named = say("{level}% interval {interval}", level=self.confidence, interval=interval)

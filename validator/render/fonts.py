@@ -1,8 +1,10 @@
 """The dossier's one typeface: its files, the width of text set in it, and the subset that a page embeds."""
 
 import io
+import re
 import string
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import font_source_sans_pro
@@ -14,6 +16,7 @@ FILES = {
     weight: Path(font_source_sans_pro.font_directory) / f"SourceSansPro-{name}.ttf"
     for weight, name in {400: "Regular", 600: "Semibold"}.items()
 }
+_LONG_WORD = re.compile(r"\S{28,}")
 _COPYRIGHT_AND_LICENCE = [0, 13, 14]
 
 
@@ -30,14 +33,21 @@ def width(text: str, size: float, *, bold: bool = False) -> float:
     return size * sum(advances.get(character, 1.0) for character in text)
 
 
-def shorten(text: str, room: float, size: float) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
+def shorten(text: str, room: float, size: float, *, tail: float = 1 / 3) -> str:
+    """Keeps a share of the end, `tail`, since that is where long names tend to differ."""
     keep = min(len(text), int(room / size * 5))
     short = text
     while keep > 2 and width(short, size) > room:
         keep -= 1
-        short = f"{text[: keep - keep // 3].rstrip()}…{text[len(text) - keep // 3 :].lstrip()}"
+        end = int(keep * tail)
+        short = f"{text[: keep - end].rstrip()}…{text[len(text) - end :].lstrip()}"
     return short
+
+
+def pieces(text: str) -> list[str]:
+    """Split where a very long name may break although it has no space: after its underscores."""
+    cuts = [word.start() + at + 1 for word in _LONG_WORD.finditer(text) for at, one in enumerate(word[0]) if one == "_"]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def wrap(text: str, room: float, size: float, *, bold: bool = False) -> list[str]:

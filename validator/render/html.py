@@ -48,7 +48,7 @@ class Pages:
         return self._render(
             "paper.css",
             faces={weight: path.as_uri() for weight, path in fonts.FILES.items()},
-            header=fonts.shorten(cover.title, _HEADER_ROOM, _HEADER_SIZE),
+            header=fonts.shorten(cover.title, _HEADER_ROOM, _HEADER_SIZE, tail=0),
             footer=" · ".join([*cover.labels, cover.date, text(fingerprint)]),
             folio=list(folio),
         )
@@ -95,10 +95,15 @@ def _environment() -> SandboxedEnvironment:
         "tied_rows": panels.tied_rows,
         "css_string": _css_string,
         "plain": plain,
+        "breakable": _breakable,
     }
     environment.globals |= {name: value for name, value in vars(style).items() if name.isupper()}
     environment.globals["FAMILY"] = fonts.FAMILY
     return environment
+
+
+def _breakable(text: str) -> Markup:
+    return Markup("<wbr>").join(fonts.pieces(text))
 
 
 def _css_string(text: str) -> Markup:

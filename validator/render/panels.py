@@ -14,6 +14,7 @@ _PADDING = 2 * CELL_PADDING + 1.5
 _SHAPE = 1.35 * TABLE_SIZE
 _LONGEST_WORD = 130.0  # beyond this, a word is broken
 _LONGEST_HEAD_WORD = 75.0
+_CRAMPED_HEAD = 55.0
 _NARROW_TABLE = 0.62  # of the page: a few short columns are hard to read across all of it
 _ROWS_KEPT_WHOLE = 9
 _ROWS_KEPT_AT_ENDS = 3
@@ -33,8 +34,6 @@ class Panel:
     columns: list[Column]
     share: float
     """Per cent of the page's width."""
-    least_width: float
-    """The narrowest that it can be read at, in ems of its type."""
     intervals_below: bool
 
 
@@ -80,7 +79,7 @@ def _need(grid: Grid, position: int) -> _Need:
     least, most = (max((size[end] for size in sizes), default=0) for end in (0, 1))
     head_least, head_most = _sizes(grid.heads[position], True, _LONGEST_HEAD_WORD)
     # A head takes three lines at a pinch, and two in comfort.
-    least = max(least, head_least, min(head_most / 2.6, _LONGEST_HEAD_WORD), min(most / 4, _LONGEST_WORD))
+    least = max(least, head_least, min(head_most / 2.6, _CRAMPED_HEAD), min(most / 4, _LONGEST_WORD))
     easy = max(most, least, head_most * 0.6)
     intervals = [cell.interval for cell in filled if cell.interval]
     interval = max(fonts.width(one, INTERVAL_SIZE) for one in [*intervals, grid.interval_head]) if intervals else 0
@@ -96,7 +95,7 @@ def _sizes(cell: Cell, bold: bool, longest_word: float) -> tuple[float, float]:
     whole = fonts.width(text, TABLE_SIZE, bold=bold) + extra
     if cell.figure:
         return whole, whole
-    word = max(fonts.width(word, TABLE_SIZE, bold=bold) for word in text.split(" "))
+    word = max(fonts.width(word, TABLE_SIZE, bold=bold) for piece in fonts.pieces(text) for word in piece.split(" "))
     return min(word + extra, longest_word), whole
 
 
@@ -119,20 +118,20 @@ def _panel(needs: list[_Need], *, beside: bool) -> Panel:
     room = TEXT_WIDTH - sum(intervals)
     least, easy, most = ([getattr(need, size) for need in needs] for size in ("least", "easy", "most"))
     widths = _grown(least, easy, room) if sum(easy) > room else _grown(easy, most, room)
+    has_figures = any(need.numeric for need in needs)
     used = sum(widths) + sum(intervals)
-    total = _NARROW_TABLE * TEXT_WIDTH if used < 0.42 * TEXT_WIDTH and any(n.numeric for n in needs) else TEXT_WIDTH
+    total = _NARROW_TABLE * TEXT_WIDTH if used < 0.42 * TEXT_WIDTH and has_figures else TEXT_WIDTH
     total = max(total, used)
-    spare = (total - used) / len(needs)
+    # Spare room spaces figures out evenly; in a table of words it goes to the wordy columns.
+    claims = [1.0] * len(needs) if has_figures else widths
+    widths = [width + (total - used) * claim / sum(claims) for width, claim in zip(widths, claims, strict=True)]
     columns = [
-        Column(need.position, need.numeric, round(100 * (width + spare) / total, 2), round(100 * interval / total, 2))
+        Column(need.position, need.numeric, round(100 * width / total, 2), round(100 * interval / total, 2))
         for need, width, interval in zip(needs, widths, intervals, strict=True)
     ]
-    # Columns keep their shares on a narrow screen, so the tightest one sets the limit.
-    squeeze = max(need.least / (width + spare) for need, width in zip(needs, widths, strict=True))
     return Panel(
         columns,
         share=min(100, round(100 * total / TEXT_WIDTH)),
-        least_width=round(total * (1 if any(intervals) else squeeze) / TABLE_SIZE, 1),
         intervals_below=not beside and any(need.interval for need in needs),
     )
 

@@ -12,6 +12,7 @@ from validator.render.style import CHART_SIZE, INK
 from validator.results import Series
 
 _SAMPLE, _GAP, _ROW = 14.0, 11.0, 11.0
+_LAST = {"marker": 1, "guide": 2}
 
 
 class _Key(NamedTuple):
@@ -24,7 +25,7 @@ class _Key(NamedTuple):
 class Legend:
     def __init__(self, all_series: Sequence[Series], looks: Sequence[Look], language: Language, width: float) -> None:
         by_label: dict[str, list[tuple[str, Look]]] = {}
-        for series, look in zip(all_series, looks, strict=True):
+        for series, look in sorted(zip(all_series, looks, strict=True), key=lambda one: _LAST.get(one[0].style, 0)):
             if series.label is not None and series.style != "cells":
                 by_label.setdefault(language.text(series.label), []).append((series.style, look))
         self._keys = []

@@ -11,7 +11,7 @@ from validator.render.style import INK
 from validator.results import Series
 
 LINE_WIDTH, GUIDE_WIDTH, DOT_RADIUS, RING_RADIUS = 1.3, 0.7, 2.2, 3.1
-_BAND_OPACITY = 0.16
+_BAND_OPACITY, _ALL_BANDS_OPACITY = 0.16, 0.36
 _WIDEST_BAR = 30.0
 _WIDEST_DODGE = 7.0
 _BACK_TO_FRONT = ("bars", "guide", "dashed", "line", "points", "marker")
@@ -27,11 +27,12 @@ class Marks:
         self._along, self._across = (y, x) if self._sideways else (x, y)
 
     def draw(self, all_series: Sequence[Series], looks: Sequence[Look]) -> None:
-        for series, look in zip(all_series, looks, strict=True):
-            if series.style in ("line", "dashed") and series.low and series.high:
-                self._band(series, look)
+        drawn = list(zip(all_series, looks, strict=True))
+        banded = [(one, look) for one, look in drawn if one.style in ("line", "dashed") and one.low and one.high]
+        for series, look in banded:
+            self._band(series, look, min(_BAND_OPACITY, _ALL_BANDS_OPACITY / len(banded)))
         for style in _BACK_TO_FRONT:
-            alike = [(series, look) for series, look in zip(all_series, looks, strict=True) if series.style == style]
+            alike = [(series, look) for series, look in drawn if series.style == style]
             slot, offsets = self._slots([series for series, _ in alike], style)
             for (series, look), offset in zip(alike, offsets, strict=True):
                 if style == "guide":
@@ -64,14 +65,14 @@ class Marks:
     def _points(self, along: Floats | Sequence[float], across: Floats | Sequence[float]) -> Floats:
         return np.column_stack([across, along] if self._sideways else [along, across])
 
-    def _band(self, series: Series, look: Look) -> None:
+    def _band(self, series: Series, look: Look, opacity: float) -> None:
         along, _ = self._places(series)
         low, high = self._bounds(series)
         outlines = [
             np.vstack([self._points(along[run], low[run]), self._points(along[run], high[run])[::-1]])
             for run in _runs(along + low + high)
         ]
-        self._sheet.fill(outlines, look.colour, _BAND_OPACITY)
+        self._sheet.fill(outlines, look.colour, opacity)
 
     def _line(self, series: Series, look: Look) -> None:
         along, across = self._places(series)
@@ -112,6 +113,8 @@ class Marks:
         if series.low and series.high:
             ends = np.column_stack([along, *self._bounds(series)])
             lines = [self._points([at, at], [low, high]) for at, low, high in ends[np.isfinite(ends).all(axis=1)]]
+            if series.style == "bars":
+                self._sheet.stroke(lines, "white", 1.8)  # so that it shows on a dark bar
             self._sheet.stroke(lines, colour, 0.8)
 
 

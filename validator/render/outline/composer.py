@@ -17,6 +17,7 @@ _NO_RATING = {
     "failed": say("Failed"),
     "not_applicable": say("Not applicable"),
 }
+_MOST_WORDS_IN_A_NAME = 8
 SPACE = (Span(" "),)
 
 
@@ -35,13 +36,17 @@ class Composer:
         phrases = [phrase for phrase in self.language.phrases(value) if phrase.text]
         spans: list[Span] = []
         for phrase in phrases:
-            if phrase.is_name and len(phrases) > 1:
+            if phrase.is_name and len(phrases) > 1 and self._is_name(phrase.text):
                 spans.append(Span(phrase.text, "name", link))
             elif spans and spans[-1].style == "plain":
                 spans[-1] = Span(spans[-1].text + phrase.text, link=link)
             else:
                 spans.append(Span(phrase.text, link=link))
         return tuple(spans)
+
+    def _is_name(self, text: str) -> bool:
+        """A description quoted at length is the user's text too, and so is the currency, but neither is a name."""
+        return text.count(" ") < _MOST_WORDS_IN_A_NAME and text != self.language.currency
 
     def filled(self, message: results.Message, **slots: Words) -> Words:
         """A message whose placeholders take words that are already styled or linked."""

@@ -116,8 +116,10 @@ class _Body:
         if sheets := self._sheets.get(check.id):
             link = refer.to(sheets.anchor, say("appendix {number}", number=sheets.number))
             pointers.append(compose.filled(say("More evidence: {link}."), link=link))
-        method = refer.to(_method_anchor(refer.checks[check.id]), say("Method"))
-        pointers.append(compose.filled(say("{link}."), link=method))
+        appendix = say("appendix {number}", number="B" if self._sheets else "A")
+        pointers.append(
+            compose.filled(say("Method: {link}."), link=refer.to(_method_anchor(refer.checks[check.id]), appendix))
+        )
         return [Paragraph(joined(pointers, SPACE), "pointers")]
 
     def _opinion(self, number: int, fingerprint: str) -> Section:

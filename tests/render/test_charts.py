@@ -1,0 +1,85 @@
+import re
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+
+from tests.render import sample
+from validator.language import Language
+from validator.render import charts, fonts, style
+from validator.results import Axis, Chart, Series, Unit, say
+
+COLOURS = style.model_colours(sample.SIX)
+BLUE = COLOURS[sample.SIX[0]]
+
+
+def drawn(chart, width=style.TEXT_WIDTH):
+    with charts.default_settings():
+        return ElementTree.fromstring(
+            charts.inline_svg(charts.draw(chart, width, Language(), COLOURS), "id", "A chart")
+        )
+
+
+def chart_of(*series, x=None, y=None):
+    return Chart(title=say("A chart"), x=x or Axis(), y=y or Axis(), series=list(series))
+
+
+def outlines(svg, paint, colour=BLUE):
+    """The corners of each piece that is drawn in a colour."""
+    pieces = "".join(path.get("d") for path in svg.findall(f"{{*}}path[@{paint}='{colour}']")).split("M")[1:]
+    return [[(float(x), float(y)) for x, y in re.findall(r"(-?[\d.]+) (-?[\d.]+)", piece)] for piece in pieces]
+
+
+def level_texts(svg):
+    for text in svg.findall("{*}text"):
+        if not text.get("transform"):
+            left = float(text.get("x"))
+            yield float(text.get("y")), left, left + fonts.width(text.text, style.CHART_SIZE), text.text
+
+
+@pytest.mark.parametrize("width", [style.TEXT_WIDTH, 231])
+@pytest.mark.parametrize("chart", [sample.profit_chart(sample.SIX), *sample.other_charts(sample.SIX)])
+def test_no_label_is_cut_off_or_runs_into_its_neighbour(chart, width):
+    svg = drawn(chart, width)
+    height = float(svg.get("viewBox").split()[3])
+    texts = sorted(level_texts(svg))
+    assert all(left >= -0.1 and right <= width + 0.1 and 5 < y < height for y, left, right, _ in texts)
+    assert all(one[0] != other[0] or one[2] < other[1] for one, other in pairwise(texts))
+
+
+def test_a_point_stands_at_the_height_of_its_tick():
+    line = Series(style="line", model=sample.SIX[0], x=[0, 1], y=[0.2, 0.6])
+    svg = drawn(chart_of(line, y=Axis(unit=Unit.PERCENT, span=(0, 1))))
+    ticks = {text: y - 0.33 * style.CHART_SIZE for y, _, _, text in level_texts(svg)}
+    ((start, end),) = outlines(svg, "stroke")
+    assert [start[1], end[1]] == pytest.approx([ticks["20%"], ticks["60%"]], abs=0.05)
+
+
+def test_a_null_is_a_gap_and_a_lone_value_is_still_seen():
+    svg = drawn(chart_of(Series(style="line", model=sample.SIX[0], x=range(7), y=[1, 2, None, 3, None, 1, 2])))
+    assert (len(outlines(svg, "stroke")), len(outlines(svg, "fill"))) == (2, 1)
+
+
+def test_bars_start_at_zero_and_categories_run_from_the_top_down():
+    bars = Series(style="bars", model=sample.SIX[0], x=[100, 50], y=[0, 1])
+    first, second = outlines(drawn(chart_of(bars, y=Axis(categories=["a", "b"]))), "fill")
+    lengths = [max(x for x, _ in bar) - min(x for x, _ in bar) for bar in (first, second)]
+    assert lengths[0] == pytest.approx(2 * lengths[1], abs=0.05)
+    assert first[0][1] < second[0][1]
+
+
+@pytest.mark.parametrize("y", [[], [None, None], [0, 0], [5, 5]])
+@pytest.mark.parametrize("kind", ["line", "points", "bars", "marker", "guide", "cells"])
+def test_empty_or_constant_data_still_gives_axes(kind, y):
+    svg = drawn(chart_of(Series(style=kind, x=range(len(y)), y=y, shade=y)))
+    assert len(list(level_texts(svg))) >= 4
+    assert "nan" not in ElementTree.tostring(svg, encoding="unicode")
+
+
+def test_the_callers_matplotlib_settings_are_neither_used_nor_changed():
+    chart = sample.profit_chart(sample.SIX)
+    expected = ElementTree.tostring(drawn(chart))
+    with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight", "svg.fonttype": "path"}):
+        assert ElementTree.tostring(drawn(chart)) == expected
+        assert (matplotlib.rcParams["text.usetex"], matplotlib.rcParams["svg.fonttype"]) == (True, "path")
