@@ -68,10 +68,8 @@ class _Loans:
 
     def read(self, features: Features) -> None:
         data, economics = self.spec.data, self.spec.economics
-        outcome, self.notes = self._attempt(data.target, lambda _: read_outcome(self.reader, data)) or (
-            np.full(self.reader.table.rows, np.nan),
-            [],
-        )
+        target = self._attempt(data.target, lambda _: read_outcome(self.reader, data))
+        outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
         self.numbers["outcome"] = outcome
         self._read_scores()
         roles = Roles(self.reader, self.in_use)

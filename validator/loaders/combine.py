@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from validator.errors import InputError, Problems
 from validator.loaders.labels import as_ids, as_text
 from validator.loaders.limits import check_size
+from validator.loaders.numerals import are_numbers
 from validator.loaders.reader import is_number
 from validator.loaders.table import Request, Stored, Table, fold, taken, value_type
 from validator.results import say, say_count, some
@@ -44,20 +45,31 @@ def _stacked(parts: Sequence[Stored], starts: Ints) -> Stored:
         kind = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
     else:
         kind = parts[0].type if any(map(pa.types.is_nested, kinds)) else pa.large_string()
-    decimals = {part.decimal for part in parts} - {None}
+    decimal = max((part.decimal for part in parts if part.decimal), default=None)  # The point, if files differ.
 
     def locate(rows: Ints) -> str:
         file = np.searchsorted(starts, rows, side="right") - 1
         return "; ".join(parts[at].locate(rows[file == at] - starts[at]) for at in np.unique(file))
 
-    decimal = decimals.pop() if len(decimals) == 1 else None
-    return Stored(parts[0].name, kind, partial(_read_stacked, parts, kind), locate, decimal)
+    return Stored(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal)
 
 
-def _read_stacked(parts: Sequence[Stored], kind: pa.DataType) -> pa.ChunkedArray:
+def _read_stacked(parts: Sequence[Stored], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
     if kind == pa.large_string():
-        return pa.chunked_array([as_text(part.read()).to_arrow() for part in parts], kind)
+        return pa.chunked_array([_written(part, decimal) for part in parts], kind)
     return pa.chunked_array([chunk.cast(kind, safe=False) for part in parts for chunk in part.read().chunks], kind)
+
+
+def _written(part: Stored, decimal: str | None) -> pa.Array:
+    """One file's part as text, with its numbers in the decimal mark of the whole."""
+    text = as_text(part.read())
+    values = text.values
+    if is_number(part.type):
+        values = pc.replace_substring(values, ".", decimal or ".")
+    elif part.decimal == "," and decimal == ".":
+        with_point = pc.replace_substring(pc.replace_substring_regex(values, r"\.(\d{3})", r" \1"), ",", ".")
+        values = pc.if_else(are_numbers(values, months=False), with_point, values)
+    return text.mapped(values).to_arrow()
 
 
 def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> Table:

@@ -61,14 +61,16 @@ def days_by_format(values: Sequence[str], date_format: str) -> Floats:
         counts = [re.fullmatch(r"(-?\d{1,6})([.,]\d*)?", value) for value in values]
         return np.array([int(count[1]) + (zero - _EPOCH).days if count else np.nan for count in counts], np.float64)
     day_part = re.sub(r"[T :]*%[HI].*", "", date_format)
-    return np.array([_day(value, [day_part]) for value in values], np.float64)
+    # Stored as a number, 01022024 has lost its first zero.
+    width = len(day_part) + 2 * day_part.count("%Y")
+    return np.array([_day(one.zfill(width) if one.isdigit() else one, [day_part]) for one in values], np.float64)
 
 
 def written_days(values: Sequence[str]) -> Floats:
     """NaN where a value is no date. Day and month are told apart only by the column as a whole."""
     dashed = [_dashed(value) for value in values]
     clear = np.array([_day(value, _CLEAR_FORMATS) for value in dashed], np.float64)
-    open_values = np.flatnonzero(np.isnan(clear))
+    open_values = np.flatnonzero(np.isnan(clear)).tolist()
     orders = [_DAY_FIRST, _MONTH_FIRST, *([_YEAR_FIRST] if any("-" in values[at] for at in open_values) else [])]
     readings = np.tile(clear, (len(orders), 1))
     for reading, formats in zip(readings, orders, strict=True):

@@ -18,14 +18,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from validator.errors import InputError
-from validator.loaders.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, usual_decimal, without_unnamed
+from validator.loaders.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.labels import MISSING_MARKERS
 from validator.loaders.limits import check_size
+from validator.loaders.numerals import decimal_mark
 from validator.loaders.table import Request, Table, fold, held, locator, rows_named
 from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
 _GAPS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
 
 
@@ -93,7 +94,8 @@ def open_delimited(path: Path, request: Request) -> Table:
             raise
         raise InputError(
             f'{path.name} is not text in the encoding "{encoding}". Set data.encoding to the one it was saved in, '
-            'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16".'
+            'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16". '
+            "If it is Parquet or Excel, give it that ending."
         ) from None
 
 
@@ -101,9 +103,10 @@ def _open(path: Path) -> Any:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
             files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            if len(files) != 1:
-                raise InputError(f"{path.name} holds {len(files)} files. Unpack it, and name the one to read.")
-            return archive.open(files[0])
+            with suppress(RuntimeError):  # It needs a password, or an unusual method.
+                if len(files) == 1:
+                    return archive.open(files[0])
+            raise InputError(f"{path.name} is not one file in a plain archive. Unpack it, and name the file to read.")
     return lzma.open(path) if path.suffix.lower() == ".xz" else pa.input_stream(path)
 
 
@@ -146,11 +149,12 @@ def _read(scan: _Scan, request: Request) -> Table:
     if not any(layout.first_rows):
         raise InputError(f"{name} has no rows below its header.")
     names = (layout.header.names + [""] * layout.width)[: layout.width]
-    decimal = request.settings.decimal or usual_decimal(layout.first_rows)
-    columns: dict[int, pa.ChunkedArray] = {}
-    if decimal == "." or (decimal is None and layout.delimiter == ","):
-        columns = _plain_numbers(scan, [at for at, one in enumerate(names) if fold(one) not in request.verbatim])
+    first_cells = pa.array([cell for row in layout.first_rows for cell in row], pa.large_string())
+    decimal = request.settings.decimal or decimal_mark(first_cells)
+    candidates = [at for at, one in enumerate(names) if fold(one) not in request.verbatim]
+    columns = _plain_numbers(scan, candidates, decimal or ("." if layout.delimiter == "," else None))
     columns |= _texts(scan, [at for at in range(layout.width) if at not in columns])
+    pa.default_memory_pool().release_unused()
     rows = len(columns[0])
     numbers = scan.row_numbers(rows)
     if damaged := [number for number, filled in sorted(scan.skipped.items()) if filled]:
@@ -168,7 +172,7 @@ def _read(scan: _Scan, request: Request) -> Table:
     return without_unnamed(table, numbers, request)
 
 
-def _plain_numbers(scan: _Scan, candidates: list[int]) -> dict[int, pa.ChunkedArray]:
+def _plain_numbers(scan: _Scan, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
     """The columns that are plain numbers throughout. Held as numbers, they take a fraction of the memory."""
     chunks: dict[int, list[pa.Array]] = {at: [] for at in candidates}
     rows = 0
@@ -176,11 +180,19 @@ def _plain_numbers(scan: _Scan, candidates: list[int]) -> dict[int, pa.ChunkedAr
         check_size(scan.path.name, rows := rows + len(batch), 0)
         for at in list(chunks):
             try:
-                chunks[at].append(batch[str(at)].cast(pa.float64()))
+                chunks[at].append(_with_point(batch[str(at)], mark).cast(pa.float64()))
             except pa.ArrowInvalid:
                 del chunks[at]
     columns = {at: pa.chunked_array(parts, pa.float64()) for at, parts in chunks.items()}
     return {at: column for at, column in columns.items() if column.null_count < len(column)}
+
+
+def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
+    """Ready for Arrow's cast. A point that may set off thousands is spoilt, which leaves the column as text."""
+    if mark == ".":
+        return cells
+    cells = pc.replace_substring(cells, ".", "?")
+    return pc.replace_substring(cells, ",", ".") if mark else cells
 
 
 def _texts(scan: _Scan, wanted: list[int]) -> dict[int, pa.ChunkedArray]:

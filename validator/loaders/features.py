@@ -100,7 +100,7 @@ def _needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
         for column in model.raw_factors
     }
     for key, column, bins in plan.declared_bins(spec):
-        if not bins or not all(bins_group != [] for bins_group in bins):
+        if not bins or any(group == [] for group in bins):
             problems.add(f"{key}.{column} has no edges, or an empty group. Fill it in or remove it.")
         elif not isinstance(bins[0], list):
             needing[fold(column)] = f"{key}.{column}"

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
-from validator.loaders.numerals import decimal_mark
 from validator.loaders.table import Request, Table, fold, is_blank, rows_named
 from validator.stats.arrays import Ints
 
@@ -38,17 +36,18 @@ def find_header(head: Sequence[Sequence[str]], request: Request) -> Header:
     return Header([cell.strip() for cell in head[at]], at + 1, merits[at][0])
 
 
-def usual_decimal(rows: Sequence[Sequence[str]]) -> str | None:
-    return decimal_mark(pa.array([cell for row in rows for cell in row], pa.large_string()))
-
-
 def without_unnamed(table: Table, row_numbers: Ints, request: Request) -> Table:
-    """A column with no name is a row counter or padding, but a value past the last name means the row has slipped."""
+    """A first column with no name is a row counter. A value past the last name means that the row has slipped."""
     last_named = max((at for at, column in enumerate(table.columns) if column.name), default=-1)
     slipped = np.zeros(table.rows, bool)
     for column in table.columns[last_named + 1 :]:
         slipped |= ~is_blank(column.read())
-    table = replace(table, columns=[column for column in table.columns if column.name])
+    kept = [
+        replace(column, name=column.name or f"column {at + 1}")
+        for at, column in enumerate(table.columns[: last_named + 1])
+        if column.name or (at and not is_blank(column.read()).all())
+    ]
+    table = replace(table, columns=kept)
     if not slipped.any():
         return table
     request.problems.add(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from validator.errors import InputError
 from validator.loaders.limits import check_size
+from validator.loaders.numerals import decimal_mark
 from validator.loaders.table import Request, Table, fold, held, locator, value_type
 
 _REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
@@ -27,7 +28,7 @@ def open_in_memory(data: Any, request: Request, name: str = "") -> Table:
     return Table(name, rows, [held(title, _plain(values), locate) for title, values in columns])
 
 
-def from_objects(cells: Sequence[Any]) -> pa.Array:
+def from_objects(cells: Sequence[Any], decimal: str | None) -> pa.Array:
     """Python values, with None for a gap. Values of several types become text, as they would in a CSV file."""
     types = {type(cell) for cell in cells} - {type(None)}
     # Arrow would turn a number among dates into a date, and move every stamp to the first one's time zone.
@@ -36,7 +37,12 @@ def from_objects(cells: Sequence[Any]) -> pa.Array:
             return pa.array(cells)
         except _REFUSALS:
             pass
-    return pa.array([None if cell is None else str(cell) for cell in cells], pa.large_string())
+    mark = decimal or decimal_mark(pa.array([cell for cell in cells if isinstance(cell, str)], pa.large_string()))
+    return pa.array([None if cell is None else _written(cell, mark or ".") for cell in cells], pa.large_string())
+
+
+def _written(cell: object, mark: str) -> str:
+    return str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _from_pandas(frame: Any, request: Request) -> list[tuple[str, Any]]:
@@ -48,14 +54,14 @@ def _from_pandas(frame: Any, request: Request) -> list[tuple[str, Any]]:
         for at, title in enumerate(frame.index.names)
         if title is not None and fold(str(title)) in lacking
     ]
-    return [(title, _from_series(values)) for title, values in series]
+    return [(title, _from_series(values, request.settings.decimal)) for title, values in series]
 
 
 def _title(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
-def _from_series(series: Any) -> Any:
+def _from_series(series: Any, decimal: str | None) -> Any:
     import pandas as pd
 
     if isinstance(series.dtype, pd.PeriodDtype):
@@ -64,7 +70,7 @@ def _from_series(series: Any) -> Any:
         series = series.sparse.to_dense()
     elif isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
-        return _from_series(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+        return _from_series(series.cat.categories.to_series(), decimal).take(pa.array(codes, mask=codes < 0))
     if isinstance(series.dtype, pd.IntervalDtype):
         series = series.astype(str).where(series.notna())
     if series.dtype != object or pd.api.types.infer_dtype(series) == "string":
@@ -72,7 +78,7 @@ def _from_series(series: Any) -> Any:
             return pa.array(series, from_pandas=True)
         except _REFUSALS:
             pass
-    return from_objects(series.astype(object).where(series.notna(), None).tolist())
+    return from_objects(series.astype(object).where(series.notna(), None).tolist(), decimal)
 
 
 def _plain(values: Any) -> Any:

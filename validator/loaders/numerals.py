@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from validator.stats.arrays import Flags, Floats
 
 _CURRENCY = r"(?:(?:us|r)?\p{Sc}|usd|eur|gbp|chf|rub|pln|zł|руб\.?)"  # noqa: RUF001
+_OPENING = rf"(?i)^(?:\PL|inf|{_CURRENCY})"
 _MONTHS = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
 
 
@@ -36,6 +37,15 @@ def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, mo
     valid = fits[mark or "."] & ~(percent & _matches(bare, r"[a-z]"))
     values = np.asarray(pc.if_else(valid, plain, None).cast(pa.float64()))
     return Parsed(values, nowhere if mark else fits["."] & fits[","] & _matches(bare, "[.,]"), percent)
+
+
+def are_numbers(text: pa.Array, *, months: bool) -> Flags:
+    """Under either decimal mark."""
+    found = _matches(text, _OPENING)  # One cheap pass clears a column of names.
+    bare, _ = _undress(text.filter(found), months=months)
+    numbers = np.zeros(len(text), bool)
+    numbers[found] = _fits(bare, ".") | _fits(bare, ",")
+    return numbers
 
 
 def decimal_mark(text: pa.Array) -> str | None:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from validator.errors import InputError
 from validator.loaders import dates
 from validator.loaders.labels import MISSING_MARKERS, Text, as_text, id_ranks, merge_cases, without_point_zero
-from validator.loaders.numerals import parse_numbers
+from validator.loaders.numerals import are_numbers, parse_numbers
 from validator.loaders.table import Stored, Table, fold, is_text, listed, quoted, value_type
 from validator.portfolio import Numbers
 from validator.spec import Label
@@ -146,12 +146,11 @@ class Reader:
         """By rows or by distinct values: a word can fill most rows of a numeric column."""
         values = text.values.filter(telling)
         if not len(values):
-            special = text.values.filter(text.among(self._special(stored.name)))
-            return not np.isnan(parse_numbers(special, None, ".").values).all()
+            return bool(are_numbers(text.values, months=False).any())
         if pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"], values.type))).as_py():
             return True
         months = fold(stored.name) in self.typing.in_months
-        numeric = ~np.isnan(parse_numbers(values, None, ".", months=months).values)
+        numeric = are_numbers(values, months=months)
         counts = text.counts()[telling]
         return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
 
@@ -166,11 +165,11 @@ class Reader:
         values = parsed.values.copy()
         special = self._special_numbers(stored.name)
         bare = ~parsed.percent & (np.abs(values) > 1) & ~np.isin(values, special)
-        if bare.any() and parsed.percent.any() and np.abs(values[bare]).max() > _largest(values[parsed.percent]) * 10:
+        if bare.any() and parsed.percent.any():
             raise InputError(f"{_showing(stored, text, bare)}, but other rows have a % sign. Write all rows alike.")
         if (text.among(["true", "false"]) | np.isnan(values) | np.isin(values, (0, 1))).all():
             values[text.among(["true"])], values[text.among(["false"])] = 1, 0
-        names = {}
+        names: dict[float, str] = {}
         for word in self._special(stored.name):
             if (here := text.among([word]) & np.isnan(values)).any():
                 values[here] = stand_in = _WORD_STAND_IN * (len(names) + 1)
@@ -196,10 +195,6 @@ class Reader:
 def is_number(kind: pa.DataType) -> bool:
     checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
     return any(check(value_type(kind)) for check in checks)
-
-
-def _largest(values: Floats) -> float:
-    return float(np.nan_to_num(np.abs(values)).max())
 
 
 def _showing(stored: Stored, text: Text, chosen: Flags) -> str:

@@ -1,8 +1,8 @@
 """Opening the spec's data, whatever its format and however many files it is in."""
 
-import codecs
 import lzma
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from validator.loaders.table import Request, Table, without_empty_rows
 
 _PARQUET = {".parquet", ".parq", ".pq"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_DAMAGE = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 _SAS = {".sas7bdat", ".xpt"}
 
 
@@ -25,8 +26,7 @@ def open_table(request: Request, data: object | None = None) -> Table:
     """The loans, with any score file joined. `data` is a table in memory that stands in for the loans' files."""
     settings = request.settings
     try:
-        "".encode(settings.encoding)
-        codecs.lookup(settings.encoding)
+        "a".encode(settings.encoding)
     except (LookupError, ValueError):
         raise InputError(f'data.encoding = "{settings.encoding}" is not known. Try "utf-8" or "cp1252".') from None
     if data is not None:
@@ -60,9 +60,9 @@ def open_file(path: Path, request: Request) -> Table:
             table = _open_sas(path, request)
         else:
             table = open_delimited(path, request)
-    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile) as error:
+        return _with_rows(table)
+    except _DAMAGE as error:
         raise InputError(f"{path.name} cannot be read: {str(error).splitlines()[0][:200]}") from None
-    return _with_rows(table)
 
 
 def _sample_files(request: Request) -> dict[str, Table]:

@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from validator.errors import InputError
-from validator.loaders.grid import HEAD_ROWS, Header, find_header, usual_decimal, without_unnamed
+from validator.loaders.grid import HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.limits import check_size
 from validator.loaders.memory import from_objects
 from validator.loaders.table import Request, Table, fold, held, listed, locator, quoted
@@ -24,10 +24,9 @@ def open_spreadsheet(path: Path, request: Request) -> Table:
     check_size(path.name, len(body), len(header.names))
     numbers = np.arange(len(body)) + header.rows_above_data + 1
     locate = locator(path.name, numbers)
-    decimal = usual_decimal([[cell for cell in row if isinstance(cell, str)] for row in body[:HEAD_ROWS]])
     names = header.names + [""] * len(cells[0])
     columns = [
-        held(name, from_objects([_value(cell) for cell in column]), locate, decimal)
+        held(name, from_objects([_value(cell) for cell in column], request.settings.decimal), locate)
         for name, column in zip(names, zip(*body, strict=True), strict=False)
     ]
     return without_unnamed(Table(path.name, len(body), columns), numbers, request)
@@ -59,5 +58,5 @@ def _value(cell: Any) -> Any:
     return None if cell == "" else cell.date() if isinstance(cell, datetime) else cell
 
 
-def _text(cell: str | float | date | object) -> str:
+def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

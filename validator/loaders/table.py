@@ -74,6 +74,8 @@ class Table:
         if not found:
             names = [column.name for column in self.columns]
             hint = suggestion(name, names) or f" Its columns are {listed(map(quoted, names), 12)}."
+            if sum(one.isdigit() for one in names) > len(names) / 5:
+                hint += " If the file has no header, list its columns in data.column_names."
             raise InputError(f"{self.title} has no column '{name}'{asked}.{hint}")
         if len(found) > 1:
             raise InputError(
