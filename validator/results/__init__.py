@@ -13,6 +13,7 @@ from validator.results.blocks import (
     Table,
     Text,
     caveat,
+    conclusion,
     lead,
 )
 from validator.results.document import (
@@ -83,6 +84,7 @@ __all__ = [
     "Value",
     "Verdict",
     "caveat",
+    "conclusion",
     "count",
     "exact",
     "index",

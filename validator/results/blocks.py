@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field
 from validator.results.text import Figure, Message, Number, Record, Unit, Value
 
 Cell = Value | None
-Placement = Literal["body", "appendix", "data"]
-"""In the check's own section, among the appendix's sheets, or only in `results.json`."""
+Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
+"""In the check's own section, among the appendix's sheets, only in `results.json`, or lifted to a front page."""
 
 
 class Objection(Record):
@@ -28,6 +28,8 @@ class Measure(Figure):
     model: str | None = None
     sample: str | None = None
     item: str | None = None
+    affects: list[str] | None = Field(default=None, exclude=True)
+    """The models that its rating counts against, where that is neither `model` alone nor all of them."""
     limit: str | None = None
     """The policy's limit that it was rated against."""
     doubt: Message | None = None
@@ -40,6 +42,14 @@ class Measure(Figure):
     def key(self) -> tuple[str, str | None, str | None, str | None]:
         return self.metric, self.model, self.sample, self.item
 
+    @property
+    def flagged(self) -> bool:
+        """Amber or red."""
+        return self.rating in ("amber", "red")
+
+    def bears_on(self, model: str) -> bool:
+        return self.model in (None, model) if self.affects is None else model in self.affects
+
 
 class Text(Record):
     """`lead` opens a check with its result, `caveat` warns of what may mislead, `heading` starts a part."""
@@ -48,6 +58,8 @@ class Text(Record):
     message: Message
     role: Literal["lead", "body", "caveat", "heading"] = "body"
     placement: Placement = "body"
+    about: str | None = Field(default=None, exclude=True)
+    """On the sign-off page, the challenger that it speaks of. Likewise for a table or a chart."""
 
 
 class Table(Record):
@@ -65,6 +77,7 @@ class Table(Record):
     emphasis: list[int] = []
     """Rows to stand out, such as a total or the deployed rule."""
     placement: Placement = "body"
+    about: str | None = Field(default=None, exclude=True)
 
 
 def _plain_list(values: Any) -> Any:
@@ -115,6 +128,9 @@ class Chart(Record):
     width: Literal["full", "half"] = "full"
     """Neighbouring half-width charts stand side by side."""
     placement: Placement = "body"
+    about: str | None = Field(default=None, exclude=True)
+    decisive: bool = Field(default=False, exclude=True)
+    """A candidate for the summary's one chart."""
 
 
 Exhibit = Annotated[Text | Table | Chart, Field(discriminator="kind")]
@@ -127,3 +143,8 @@ def lead(message: Message) -> Text:
 
 def caveat(message: Message) -> Text:
     return Text(message=message, role="caveat")
+
+
+def conclusion(message: Message, role: Literal["body", "caveat"] = "body") -> Text:
+    """A sentence for the summary."""
+    return Text(message=message, role=role, placement="summary")

@@ -68,6 +68,9 @@ class Finding(Record):
     """Set where the finding concerns exactly one of `items`."""
     rating: Literal["amber", "red"]
     severe: bool
+    limit: str
+    models: list[str]
+    """The models that it counts against."""
     items: list[str]
     title: Message
     observations: list[Message]

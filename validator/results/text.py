@@ -39,6 +39,10 @@ class Figure(Record):
     edges: tuple[float, ...] = ()
     """Limits that rounding must not carry the value onto or across."""
 
+    def bare(self) -> "Figure":
+        """The value without its interval or rating, for a crowded table."""
+        return Figure(value=self.value, unit=self.unit, signed=self.signed, edges=self.edges)
+
     def magnitude(self) -> "Figure":
         """The size alone, for a sentence that gives the direction in words."""
         return Figure(value=None if self.value is None else abs(self.value), unit=self.unit)

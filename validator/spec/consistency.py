@@ -59,7 +59,7 @@ def _rule(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
     if len(given) != min(1, len(allowed)) or not set(given) <= set(allowed):
         wanted = "the key " + " or ".join(f"'{key}'" for key in allowed) if allowed else "no other key"
         yield f'[{place}] of kind "{rule.kind}" takes {wanted}, but has {" and ".join(given) or "none"}.'
-    if (rule.pd is not None or rule.kind == "expected_profit") and model.score and not model.has_pd:
+    if rule.decides_on_pd and model.score and not model.has_pd:
         yield (
             f"[{place}] decides on PD, but models.{name} has only a score. "
             f"Add models.{name}.central_tendency, or give it its own [models.{name}.rule]."

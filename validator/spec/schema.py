@@ -26,6 +26,10 @@ class Rule(Section):
     score: float | None = None
     column: str | None = None
 
+    @property
+    def decides_on_pd(self) -> bool:
+        return self.kind == "expected_profit" or self.pd is not None
+
 
 class Model(Section):
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validator.stats.arrays import Floats, Ints
+from validator.stats.arrays import Floats, Ints, mean, sum_by
 from validator.stats.ranking import Ranking
 
 
@@ -10,7 +10,7 @@ def _approved_shares(mass: Floats, rate: float | Floats) -> Floats:
     wanted = np.asarray(rate)[..., np.newaxis] * mass.sum()
     shares = np.clip((wanted - (np.cumsum(mass) - mass)) / mass, 0, 1)
     # Rounding error must not leave a sliver of a loan on the wrong side.
-    return np.where(np.abs(shares - shares.round()) < 1e-6, shares.round(), shares)
+    return np.asarray(np.where(np.abs(shares - shares.round()) < 1e-6, shares.round(), shares))
 
 
 def approve_best(ranking: Ranking, weight: Floats, rate: float) -> Floats:
@@ -24,7 +24,7 @@ def approval_ladder(ranking: Ranking, weight: Floats, rates: Floats) -> tuple[In
     boundary = np.searchsorted(np.cumsum(mass), rates * mass.sum())
     starts = np.unique(np.r_[0, boundary, boundary + 1])
     rung = np.searchsorted(starts, np.arange(len(mass)), side="right") - 1
-    return rung[ranking.level], _approved_shares(np.bincount(rung, mass), rates)
+    return rung[ranking.level], _approved_shares(sum_by(rung, mass, 0), rates)
 
 
 def best_cutoff(ranking: Ranking, profit: Floats) -> int:
@@ -40,3 +40,10 @@ def swap_cells(champion: Floats, challenger: Floats) -> dict[str, Floats]:
         "challenger_only": challenger - both,
         "neither": 1 - np.maximum(champion, challenger),
     }
+
+
+def default_rate_range(outcome: Floats, weight: Floats) -> tuple[float, float, float]:
+    """The observed default rate, and what it would be if every unknown outcome were good, or bad."""
+    unknown = np.isnan(outcome)
+    good, bad = np.where(unknown, 0, outcome), np.where(unknown, 1, outcome)
+    return mean(good, weight * ~unknown), mean(good, weight), mean(bad, weight)

@@ -29,6 +29,10 @@ class Statistic:
     reduce: Callable[[Floats], Floats] = np.asarray
     """From the sums to the figures; both have a column for each replicate."""
 
+    def estimate(self) -> Floats:
+        """The figures on the sample itself."""
+        return self.reduce(self.tally @ np.ones((self.tally.shape[1], 1)))
+
 
 @dataclass(frozen=True)
 class Bootstrap:
@@ -43,13 +47,11 @@ class Bootstrap:
         units = self.design.units
         width = int(np.clip(_BATCH_CELLS // max(units, 1), *_BATCH_SIZES))
 
-        def evaluate(weights: Floats) -> list[Floats]:
+        def batch(first: int) -> list[Floats]:
+            weights = _poisson_weights((*self.seed, first), units, min(width, self.replicates - first))
             return [statistic.reduce(statistic.tally @ weights) for statistic in statistics]
 
-        def batch(first: int) -> list[Floats]:
-            return evaluate(_poisson_weights((*self.seed, first), units, min(width, self.replicates - first)))
-
-        batches = [evaluate(np.ones((units, 1))), *self.run(batch, range(0, self.replicates, width))]
+        batches = [[one.estimate() for one in statistics], *self.run(batch, range(0, self.replicates, width))]
         return [np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)]
 
     def means(self, columns: Iterable[Floats]) -> Floats:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from validator.stats.arrays import Floats, divide, mean, sum_by
 from validator.stats.bootstrap import Statistic
@@ -30,14 +29,17 @@ class Reliability:
         bin_of, bins = ranking.equal_parts(weight, bins)
         observed = rates(outcome, design, bin_of, bins)
         likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
-        by_bin = design.tally(weight * (pd - outcome), bin_of, bins)
-        overall = [design.by_unit(weight * one) for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
+        overall = [weight * one for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
+        tally = design.tally_with_totals(weight * (pd - outcome), bin_of, bins, overall)
 
         def reduce(sums: Floats) -> Floats:
             return divide(np.vstack([np.abs(sums[:bins]).sum(axis=0), sums[bins + 1 :]]), sums[bins])
 
-        tally = sparse.csc_array(sparse.vstack([by_bin, sparse.csc_array(np.array(overall))]))
         return cls(observed, sum_by(bin_of, weight * pd, bins) / observed.weight, Statistic(tally, reduce))
+
+    @property
+    def ece(self) -> float:
+        return float(self.statistic.estimate()[0, 0])
 
     @property
     def noise_level(self) -> float:

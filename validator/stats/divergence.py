@@ -1,6 +1,7 @@
 """How far apart two binned distributions are: PSI between samples, and WoE and IV between goods and bads."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,18 +46,12 @@ def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
 
 
 @dataclass(frozen=True)
-class Divergence:
-    log_ratio: Floats
-    """ln(first share / second share): the WoE, when goods are first. 0 in a bin that is empty on both sides."""
-    terms: Floats
-    one_sided: Ints
-    """Bins that are empty on one side only, and got 0.5 added on both."""
-    freedom: int
-    scale: float
+class Distance:
+    """A PSI or an IV. With no true difference, value / scale is chi-square with `freedom` degrees of freedom."""
 
-    @property
-    def value(self) -> float:
-        return float(self.terms.sum())
+    value: float
+    freedom: float
+    scale: float
 
     @property
     def noise_level(self) -> float:
@@ -84,14 +79,38 @@ class Divergence:
         return float(chndtrinc(statistic, self.freedom, below))
 
 
+def mean_distance(distances: Sequence[Distance], weight: Floats) -> Distance:
+    """The weighted mean, with the scaled chi-square that matches its mean and variance (Satterthwaite).
+
+    The variance is doubled, since each period takes part in several of the comparisons that are averaged.
+    """
+    value, freedom, scale = np.array([(one.value, one.freedom, one.scale) for one in distances]).T
+    share = weight / weight.sum()
+    expected, spread = float((share * scale * freedom).sum()), 2 * float(((share * scale) ** 2 * freedom).sum())
+    if not expected:
+        return Distance(0.0, 0, 1.0)
+    return Distance(float((share * value).sum()), expected**2 / spread, spread / expected)
+
+
+@dataclass(frozen=True)
+class Divergence:
+    distance: Distance
+    log_ratio: Floats
+    """ln(first share / second share): the WoE, when goods are first. 0 in a bin that is empty on both sides."""
+    terms: Floats
+    one_sided: Ints
+    """Bins that are empty on one side only, and got 0.5 added on both."""
+
+
 def divergence(first: Histogram, second: Histogram) -> Divergence:
     used = (first.counts > 0) | (second.counts > 0)
     one_sided = (first.counts > 0) != (second.counts > 0)
     if not (first.counts.any() and second.counts.any()):
         undefined = np.full(len(used), np.nan)
-        return Divergence(undefined, undefined, np.flatnonzero(one_sided), 0, math.nan)
+        return Divergence(Distance(math.nan, 0, math.nan), undefined, undefined, np.flatnonzero(one_sided))
     a, b = (side.counts + _EMPTY_BIN_FILL * one_sided for side in (first, second))
     a, b = a / a.sum(), b / b.sum()
     log_ratio = np.log(np.where(used, divide(a, b), 1))
-    freedom = int(used.sum()) - 1
-    return Divergence(log_ratio, (a - b) * log_ratio, np.flatnonzero(one_sided), freedom, first.noise + second.noise)
+    terms = (a - b) * log_ratio
+    distance = Distance(float(terms.sum()), int(used.sum()) - 1, first.noise + second.noise)
+    return Divergence(distance, log_ratio, terms, np.flatnonzero(one_sided))

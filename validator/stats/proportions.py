@@ -64,6 +64,13 @@ def rates(event: Floats | Flags, design: Design, group: Ints | None = None, grou
     return Rates(rows, events, weight, event_weight, np.nan_to_num(effective))
 
 
+def part_rate(event: Floats, design: Design, share: Floats) -> Estimate:
+    """The rate among rows that each belong to a set by some share, as under pro-rata ties."""
+    inside = share > 0
+    borrower = None if design.borrower is None else design.borrower[inside]
+    return rates(event[inside], Design.of(int(inside.sum()), (design.weight * share)[inside], borrower)).estimate()
+
+
 def wilson(rate: float, size: float) -> Estimate:
     def bounds(tail: float) -> tuple[float, float]:
         if not size > 0:

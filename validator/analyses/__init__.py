@@ -1,0 +1,1 @@
+"""Work that several checks share: bins, count tables, resamples and decisions."""

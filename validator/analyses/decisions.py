@@ -1,0 +1,90 @@
+"""Who is approved in the sample under review. A decision is each row's approved share, from 0 to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analyses.book import book, priced, resampled_totals
+from validator.analyses.performance import ranking
+from validator.stats.approval import approve_best
+from validator.stats.arrays import Floats, divide, mean, ratio, total
+from validator.stats.ranking import Ranking
+from validator.study import Study, shared
+
+# A PD stored in single precision may lie a hair above the cut-off that it was meant to equal.
+_SINGLE_PRECISION = 1 + 1e-7
+
+
+@shared
+def deployed(study: Study, model: str) -> Floats:
+    own = study.portfolio.scores[model].pd
+    return under_deployed_rule(study, model, None if own is None else own[study.samples[study.headline].rows])
+
+
+def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
+    """The model's rule, with these PDs for the sample's rows."""
+    rule, loans = study.spec.rule_of(model), study.samples[study.headline]
+    assert rule
+    if rule.rate is not None:
+        return approve_best(ranking(study, study.headline, model), loans.weight, rule.rate)
+    if rule.decides_on_pd:
+        assert pd is not None
+        approved = per_loan(study, pd) > 0 if rule.pd is None else pd <= rule.pd * _SINGLE_PRECISION
+    elif rule.score is not None:
+        riskiest = -rule.score if study.spec.models[model].higher_is == "safer" else rule.score
+        approved = study.portfolio.scores[model].risk[loans.rows] <= riskiest
+    else:
+        approved = study.portfolio.recorded_decisions[model][loans.rows]
+    return approved.astype(np.float64)
+
+
+def per_loan(study: Study, pd: Floats) -> Floats:
+    return (priced(study).expected(pd) > 0).astype(np.float64)
+
+
+@shared
+def preference(study: Study, model: str) -> Ranking:
+    """The order in which the model's deployed rule would take loans, were it loosened or tightened."""
+    rule = study.spec.rule_of(model)
+    if rule and rule.kind == "expected_profit":
+        pd = study.pd(model)[study.samples[study.headline].rows]
+        return Ranking.of(np.nan_to_num(divide(pd, priced(study).break_even_pd), nan=np.inf))
+    return ranking(study, study.headline, model)
+
+
+def approval_rate(study: Study, approved: Floats) -> float:
+    return mean(approved, study.samples[study.headline].weight)
+
+
+@shared
+def at_champions_rate(study: Study, challenger: str) -> Floats:
+    """The challenger's decisions if it approved as many as the champion does."""
+    rate = approval_rate(study, deployed(study, study.spec.champion))
+    return approve_best(preference(study, challenger), study.samples[study.headline].weight, rate)
+
+
+@dataclass(frozen=True)
+class Intake:
+    """The loans that a decision takes on. Rows with no outcome count in the approval rate only."""
+
+    approval_rate: float
+    bad_rate: float
+    volume: float
+
+
+def intake(study: Study, approved: Floats) -> Intake:
+    loans, amount = study.samples[study.headline], study.portfolio.amount
+    known, taken = loans.known, approved[loans.has_outcome]
+    return Intake(
+        approval_rate(study, approved),
+        ratio(total(taken * known.outcome, known.weight), total(taken, known.weight)),
+        np.nan if amount is None else total(taken * amount[known.rows], known.weight),
+    )
+
+
+@shared
+def deployed_profit(study: Study) -> dict[str | None, Floats]:
+    """Bootstrap draws of each model's profit, and under None of the profit from approving all."""
+    profit = book(study).profit
+    draws = resampled_totals(study, [profit, *(profit * deployed(study, model) for model in study.models)])
+    return dict(zip([None, *study.models], draws, strict=True))

@@ -1,0 +1,86 @@
+"""PSI and KS of one column: between samples, from period to period, and rolled up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analyses.bins import Bins, declared_bins, distribution, each_category, ordinary, stability_bins
+from validator.analyses.periods import periods
+from validator.portfolio import Categories, Column, Numbers
+from validator.spec import DeclaredBins, SampleName
+from validator.stats.arrays import Floats
+from validator.stats.distribution import two_sample_ks
+from validator.stats.divergence import Distance, Histogram, divergence, histogram
+from validator.study import Loans, Study, shared
+
+
+@dataclass(frozen=True)
+class Shift:
+    psi: Distance
+    ks: float
+    """NaN for categories."""
+    one_sided_bins: int
+
+
+@dataclass(frozen=True)
+class Drift:
+    bins: Bins
+    histograms: dict[SampleName, Histogram]
+    samples: dict[SampleName, Shift]
+    """Each other sample against the reference."""
+    from_reference: list[Shift]
+    """Each period against the reference sample."""
+    from_previous: list[Shift]
+    """Each period but the first against the one before."""
+    gaps: Floats
+    """The share of each period that is missing."""
+
+
+def measure_drift(
+    column: Column, declared: DeclaredBins | None, samples: dict[SampleName, Loans], cohorts: Sequence[Loans]
+) -> Drift:
+    """The first of `samples` is the reference, on which the bins are frozen."""
+    groups = [*samples.values(), *cohorts]
+    if isinstance(column, Categories):
+        spreads, bins = None, declared_bins(column, declared) if declared else each_category(column)
+    else:
+        usable = ordinary(column)
+        spreads = [distribution(column, loans, usable) for loans in groups]
+        bins = declared_bins(column, declared) if declared else stability_bins(column, spreads[0])
+    bin_of = bins.assign(column)
+    counts = [histogram(bin_of[loans.rows], len(bins), loans.design) for loans in groups]
+
+    def shift(first: int, second: int) -> Shift:
+        psi = divergence(counts[first], counts[second])
+        ks = two_sample_ks(spreads[first], spreads[second]) if spreads else np.nan
+        return Shift(psi.distance, ks, len(psi.one_sided))
+
+    in_time = range(len(samples), len(groups))
+    return Drift(
+        bins=bins,
+        histograms=dict(zip(samples, counts, strict=False)),
+        samples={name: shift(0, position) for position, name in enumerate(samples) if position},
+        from_reference=[shift(0, position) for position in in_time],
+        from_previous=[shift(position - 1, position) for position in in_time[1:]],
+        gaps=np.array([counts[position].shares[-1] for position in in_time]),
+    )
+
+
+@shared
+def score_drift(study: Study) -> dict[str, Drift]:
+    def column(model: str) -> Numbers:
+        risk = study.portfolio.scores[model].risk
+        return Numbers(-risk if study.spec.models[model].higher_is == "safer" else risk)
+
+    return {model: measure_drift(column(model), None, study.samples, periods(study)) for model in study.models}
+
+
+@shared
+def feature_drift(study: Study) -> dict[str, Drift]:
+    features, cohorts = study.portfolio.features, periods(study)
+
+    def task(name: str) -> Drift:
+        return measure_drift(study.portfolio.read_feature(name), study.spec.bins.get(name), study.samples, cohorts)
+
+    return dict(zip(features, study.workers.map(task, features, "Stability of features"), strict=True))

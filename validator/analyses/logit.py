@@ -1,0 +1,93 @@
+"""A logit that allows for weights and borrowers, and that names collinearity and separation."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from validator.stats.arrays import Flags, Floats
+from validator.stats.design import Design
+
+_COLLINEAR_BELOW = 1e-10
+_RUNAWAY_STEP = 0.1
+
+
+@dataclass(frozen=True)
+class Logit:
+    """One entry for each factor. Those that are `redundant` or `separating` are left out of the fit, and NaN."""
+
+    coefficient: Floats
+    error: Floats
+    redundant: Flags
+    """Constant, or an exact combination of earlier factors."""
+    separating: Flags
+
+    @property
+    def p_value(self) -> Floats:
+        return np.asarray(2 * ndtr(-np.abs(self.coefficient / self.error)))
+
+
+def standardised(factors: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Columns with mean 0 and deviation 1 (all 0 if constant), and the deviations that they had."""
+    centred = (factors - np.average(factors, axis=0, weights=weight)) * (np.ptp(factors, axis=0) > 0)
+    deviation = np.sqrt(np.average(centred**2, axis=0, weights=weight))
+    return centred / np.where(deviation > 0, deviation, 1), deviation
+
+
+def correlations(standard: Floats, weight: Floats) -> Floats:
+    return np.asarray(standard.T @ (standard * weight[:, np.newaxis]) / weight.sum())
+
+
+def _unexplained(correlation: Floats, column: int, others: list[int]) -> float:
+    """1 - R² of one column on others and an intercept."""
+    cross = correlation[others, column]
+    slopes = np.linalg.lstsq(correlation[np.ix_(others, others)], cross, rcond=1e-12)[0] if others else cross
+    return float(correlation[column, column] - cross @ slopes)
+
+
+def variance_inflation(correlation: Floats) -> Floats:
+    """Infinite for a column that the others, with the intercept, explain exactly."""
+    columns = range(len(correlation))
+    left = np.array([_unexplained(correlation, one, [other for other in columns if other != one]) for one in columns])
+    return np.where(left > _COLLINEAR_BELOW, 1 / np.maximum(left, _COLLINEAR_BELOW), np.inf)
+
+
+def fit_logit(factors: Floats, outcome: Floats, design: Design) -> Logit:
+    standard, deviation = standardised(factors, design.weight)
+    correlation, width = correlations(standard, design.weight), factors.shape[1]
+    kept: list[int] = []
+    for column in range(width):
+        if _unexplained(correlation, column, kept) > _COLLINEAR_BELOW:
+            kept.append(column)
+    redundant, separating = ~np.isin(np.arange(width), kept), np.zeros(width, bool)
+    coefficient, error = np.full(width, np.nan), np.full(width, np.nan)
+    while kept:
+        slopes, errors, runaway = _maximise(standard[:, kept], outcome, design)
+        if runaway is None:
+            coefficient[kept], error[kept] = slopes / deviation[kept], errors / deviation[kept]
+            break
+        separating[kept.pop(runaway)] = True
+    return Logit(coefficient, error, redundant, separating)
+
+
+def _maximise(standard: Floats, outcome: Floats, design: Design) -> tuple[Floats, Floats, int | None]:
+    """Slopes and their errors, and the column whose slope runs off to infinity, if any."""
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    terms = np.column_stack([np.ones(len(outcome)), standard])
+    # statsmodels' Logit ignores weights; its GLM does not.
+    model = GLM(outcome, terms, family=Binomial(), var_weights=design.weight, hasconst=True)
+    with warnings.catch_warnings(action="ignore"):
+        fit = model.fit(maxiter=30, wls_method="qr")
+        bread = np.linalg.pinv(-model.hessian(fit.params, scale=1.0, observed=False), rcond=1e-20, hermitian=True)
+    residual = design.weight * (outcome - fit.mu)
+    # At a true maximum one more Newton step goes nowhere. Under separation each step is as long as the last.
+    step = bread @ (terms.T @ residual)
+    if not fit.converged or np.abs(terms @ step).max() > _RUNAWAY_STEP or fit.deviance < 1e-6:
+        return fit.params[1:], fit.params[1:], int(np.abs(fit.params[1:]).argmax())
+    variance = np.diag(bread)
+    if not design.simple:
+        variance = np.array([design.variance(residual * (terms @ row)) for row in bread])
+    return fit.params[1:], np.sqrt(variance[1:]), None

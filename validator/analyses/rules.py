@@ -1,0 +1,97 @@
+"""What each model would earn at every approval rate, and under rules other than the deployed one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analyses.book import book, resampled_totals
+from validator.analyses.decisions import deployed, per_loan
+from validator.analyses.performance import ranking
+from validator.analyses.recalibration import can_recalibrate, recalibrated
+from validator.results import say
+from validator.stats.approval import approval_ladder, best_cutoff
+from validator.stats.arrays import Floats, divide, sum_by
+from validator.stats.bootstrap import Statistic
+from validator.stats.ranking import levels_approved_at_max_ks
+from validator.study import Study, shared
+
+APPROVAL_RATES = np.arange(101) / 100
+RULE_TITLES = {
+    "approve_all": say("Approve all"),
+    "deployed": say("Deployed rule"),
+    "ks_cutoff": say("Cut-off at maximum KS"),
+    "best_cutoff": say("Best cut-off, in hindsight"),
+    "per_loan": say("Per loan, on calibrated PD"),
+}
+RULE_PHRASES = {
+    "approve_all": say("approving all"),
+    "deployed": say("the deployed rule"),
+    "ks_cutoff": say("the cut-off at maximum KS"),
+    "best_cutoff": say("the best cut-off in hindsight"),
+    "per_loan": say("deciding loan by loan on calibrated PD"),
+}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Profit at each of `APPROVAL_RATES`, over the loans with a known outcome."""
+
+    realised: Floats
+    """Bootstrap draws."""
+    expected: Floats | None
+
+
+def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
+    """The statistic of the realised curve, and the expected curve."""
+    loans, money = study.samples[study.headline], book(study)
+    design, size = loans.known.design, loans.known.weight.sum()
+    rung, shares = approval_ladder(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
+    rung, rungs = rung[loans.has_outcome], shares.shape[1]
+    tally = design.tally_with_totals(design.weight * money.profit[loans.has_outcome], rung, rungs, [design.weight])
+    realised = Statistic(tally, lambda sums: divide(shares @ sums[:-1], sums[-1]) * size)
+    if not money.stakes or model not in study.models_with_pd:
+        return realised, None
+    expected = money.stakes.expected(study.pd(model)[loans.rows]) * loans.weight
+    return realised, shares @ sum_by(rung, expected[loans.has_outcome], rungs)
+
+
+@shared
+def profit_curves(study: Study) -> dict[str, Curve]:
+    statistics, expected = zip(*(_curve(study, model) for model in study.models), strict=True)
+    realised = study.bootstrap(study.headline).draws(statistics)
+    return dict(zip(study.models, map(Curve, realised, expected), strict=True))
+
+
+def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
+    order = ranking(study, study.headline, model)
+    return (order.level < best_cutoff(order, profit * study.samples[study.headline].weight)).astype(np.float64)
+
+
+def _decisions(study: Study, model: str) -> dict[str, Floats]:
+    loans, order, money = study.samples[study.headline], ranking(study, study.headline, model), book(study)
+    classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
+    rules = {"approve_all": np.ones(len(loans))}
+    if study.spec.rule_of(model):
+        rules["deployed"] = deployed(study, model)
+    rules["ks_cutoff"] = (order.level < levels_approved_at_max_ks(*classes)).astype(np.float64)
+    rules["best_cutoff"] = best_cutoff_decision(study, model, money.profit)
+    if money.stakes and can_recalibrate(study):
+        rules["per_loan"] = per_loan(study, recalibrated(study, model, "isotonic"))
+    return rules
+
+
+@dataclass(frozen=True)
+class Ruling:
+    approved: Floats
+    profit: Floats
+    """Bootstrap draws."""
+
+
+@shared
+def rulings(study: Study) -> dict[str, dict[str, Ruling]]:
+    """By model, and then by a key of `RULE_TITLES`."""
+    decisions, profit = {model: _decisions(study, model) for model in study.models}, book(study).profit
+    draws = iter(resampled_totals(study, (profit * one for rules in decisions.values() for one in rules.values())))
+    return {
+        model: {name: Ruling(one, next(draws)) for name, one in rules.items()} for model, rules in decisions.items()
+    }

@@ -1,0 +1,124 @@
+"""Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from validator.analyses.bins import Bins, Groups, declared_bins
+from validator.analyses.optimal_bins import optimal_bins
+from validator.portfolio import Column
+from validator.spec import DeclaredBins, SampleName
+from validator.stats.arrays import Floats, ratio
+from validator.stats.divergence import Divergence, Histogram, divergence
+from validator.stats.proportions import Rates, rates
+from validator.stats.ranking import Ranking, gini
+from validator.study import Loans, Study, shared
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    first: int
+    second: int
+    overlap: bool
+    p_value: float
+    reversed: bool
+    """The riskier of the two is not the one that was riskier on the reference sample."""
+
+
+@dataclass(frozen=True)
+class WoeTable:
+    feature: str
+    model: str | None
+    """The model whose own bins these are; None for those that all models share."""
+    declared: bool
+    bins: Bins
+    counts: dict[SampleName, Rates]
+    """The first is the reference sample's."""
+
+    @property
+    def reference(self) -> Rates:
+        return next(iter(self.counts.values()))
+
+    def information(self, sample: SampleName) -> Divergence:
+        """Goods against bads: its value is the IV, and its log ratios are the WoE."""
+        counts = self.counts[sample]
+        design_effect = ratio(counts.weight.sum(), counts.effective.sum())
+        classes = (
+            np.maximum(counts.weight - counts.event_weight, 0) * (counts.events < counts.rows),
+            counts.event_weight,
+        )
+        return divergence(*(Histogram(one, ratio(design_effect, one.sum())) for one in classes))
+
+    @property
+    def woe(self) -> Floats:
+        return self.information(next(iter(self.counts))).log_ratio
+
+    def gini(self, sample: SampleName) -> float:
+        """Of the reference sample's WoE, used as a score on this sample."""
+        counts, ranking = self.counts[sample], Ranking.of(-self.woe)
+        return gini(ranking.totals(counts.weight - counts.event_weight), ranking.totals(counts.event_weight))
+
+    @property
+    def order(self) -> list[int]:
+        """Every bin: intervals as they stand, categories by their reference default rate, then those set apart."""
+        regular = np.arange(self.bins.regular)
+        if isinstance(self.bins, Groups):
+            regular = np.argsort(self.reference.rate[regular], kind="stable")
+        return [*regular.tolist(), *range(self.bins.regular, len(self.bins))]
+
+    def neighbours(self, sample: SampleName, tail: float) -> list[Neighbours]:
+        counts, rate, expected = self.counts[sample], self.counts[sample].rate, self.reference.rate
+        ends = {one: counts.estimate(one).between(tail) for one in self.order[: self.bins.regular] if counts.rows[one]}
+        return [
+            Neighbours(
+                a,
+                b,
+                overlap=max(ends[a][0], ends[b][0]) <= min(ends[a][1], ends[b][1]),
+                p_value=counts.p_value(a, b),
+                reversed=bool((rate[a] - rate[b]) * (expected[a] - expected[b]) < 0),
+            )
+            for a, b in pairwise(ends)
+        ]
+
+
+def tabulate(
+    feature: str, model: str | None, column: Column, declared: DeclaredBins | None, samples: dict[SampleName, Loans]
+) -> WoeTable:
+    """The first of `samples` is the one that bins are fitted on."""
+    known = {name: loans.known for name, loans in samples.items()}
+    bins = declared_bins(column, declared) if declared else optimal_bins(column, next(iter(known.values())))
+    bin_of = bins.assign(column)
+    counts = {name: rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in known.items()}
+    return WoeTable(feature, model, bool(declared), bins, counts)
+
+
+@shared
+def woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
+    declared = study.spec.models[model].bins[feature] if model else study.spec.bins.get(feature)
+    return tabulate(feature, model, study.portfolio.read_feature(feature), declared, study.samples)
+
+
+def factor_table(study: Study, feature: str, model: str) -> WoeTable:
+    """The table on the bins that this model uses."""
+    return woe_table(study, feature, model if feature in study.spec.models[model].bins else None)
+
+
+def users(study: Study, table: WoeTable) -> list[str]:
+    """The models that have the table's feature, on these bins, as a factor."""
+    return [
+        name
+        for name in study.models
+        if table.feature in study.spec.models[name].all_factors and factor_table(study, table.feature, name) is table
+    ]
+
+
+@shared
+def woe_tables(study: Study) -> list[WoeTable]:
+    """One for each feature and for each model's own bins: the models' factors first, then by falling IV."""
+    wanted: list[tuple[str, str | None]] = [(feature, None) for feature in study.portfolio.features]
+    wanted += [(feature, model) for model in study.models for feature in study.spec.models[model].bins]
+    tables = study.workers.map(lambda key: woe_table(study, *key), wanted, "Binning features")
+    return sorted(
+        tables, key=lambda one: (not users(study, one), -np.nan_to_num(one.information(study.reference).distance.value))
+    )

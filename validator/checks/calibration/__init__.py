@@ -1,0 +1,1 @@
+"""Checks of how close the PDs are to default rates."""

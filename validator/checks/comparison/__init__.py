@@ -1,0 +1,1 @@
+"""Checks of each challenger against the champion, on the same rows."""

@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.analyses.decisions import approval_rate, deployed
+from validator.analyses.rules import APPROVAL_RATES, profit_curves
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, sentences
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
+from validator.results import SAMPLE_TITLES, Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
+from validator.stats.arrays import Flags
+from validator.stats.estimate import Estimate, percentile
+from validator.study import Study
+
+# The band is read at a hundred points, so it clears zero here and there by chance.
+_SHORTEST_STRETCH = 3
+
+
+@check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
+def curve(study: Study) -> Iterator[Block]:
+    curves, champion = profit_curves(study), study.spec.champion
+    gaps = {
+        name: [percentile(draws) for draws in (curves[name].realised - curves[champion].realised).round(6)]
+        for name in study.spec.challengers
+    }
+    verdicts = []
+    for name, estimates in gaps.items():
+        low, high = np.array([one.between(study.tail) for one in estimates]).T
+        verdicts.append(_verdict(name, _stretches(low > 0), _stretches(high < 0)))
+        for metric, clear in (("range_ahead", low > 0), ("range_behind", high < 0)):
+            yield study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
+    yield lead(sentences(*verdicts))
+    yield _chart(study, gaps)
+
+
+def _stretches(clear: Flags) -> list[Message]:
+    starts, stops = np.flatnonzero(np.diff(np.r_[0, clear, 0])).reshape(-1, 2).T
+    return [
+        say(
+            "from {low}% to {high}%", low=exact(APPROVAL_RATES[start] * 100), high=exact(APPROVAL_RATES[stop - 1] * 100)
+        )
+        for start, stop in zip(starts, stops, strict=True)
+        if stop - start >= _SHORTEST_STRETCH
+    ]
+
+
+def _verdict(name: str, ahead: list[Message], behind: list[Message]) -> Message:
+    if ahead and behind:
+        wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and clearly behind {behind}.")
+    elif ahead:
+        wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and nowhere clearly behind.")
+    elif behind:
+        wording = say("At equal approval rates, {model} is clearly behind {behind}, and nowhere clearly ahead.")
+    else:
+        wording = say("At no stretch of approval rates is {model} clearly ahead or behind.")
+    return wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3))
+
+
+def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
+    champion = study.spec.champion
+    series = [
+        ZERO_LINE,
+        *(band(study, "line", APPROVAL_RATES, estimates, model=name) for name, estimates in gaps.items()),
+    ]
+    if study.spec.rule_of(champion):
+        series.append(
+            Series(
+                style="guide",
+                x=[approval_rate(study, deployed(study, champion))],
+                label=say("Champion's deployed rate"),
+            )
+        )
+    return Chart(
+        title=say(
+            "Profit less that of {champion} at each approval rate: {sample}",
+            champion=champion,
+            sample=SAMPLE_TITLES[study.headline],
+        ),
+        x=APPROVAL_AXIS,
+        y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
+        series=series,
+        note=say(
+            "Both models approve the same share, each by a single cut-off. Where the "
+            "band clears zero, the difference is beyond noise."
+        ),
+        decisive=True,
+    )

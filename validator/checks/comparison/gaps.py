@@ -1,0 +1,99 @@
+"""The two gaps between a challenger and the champion, in money and in Gini, and the words for them."""
+
+import numpy as np
+
+from validator.analyses.book import book, profit_range
+from validator.analyses.decisions import deployed, deployed_profit
+from validator.analyses.performance import discrimination, in_sample_doubt
+from validator.analyses.periods import immaturity
+from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.results import Measure, Message, Unit, say
+from validator.stats.arrays import Floats
+from validator.stats.estimate import percentile
+from validator.study import Concern, Study, Trial, shared
+
+_EARNS_LESS = Concern(
+    limit="profit_difference",
+    title=say("The challenger does not earn enough"),
+    observation=say("On {sample}, the profit of {model} less that of {champion} is {value:full}."),
+    action=say("Keep the champion, or change the challenger's rule and compare again."),
+)
+
+
+def profit_gap_draws(study: Study, challenger: str) -> Floats:
+    return deployed_profit(study)[challenger] - deployed_profit(study)[study.spec.champion]
+
+
+def swapped(study: Study, challenger: str) -> Floats:
+    """+1 where only the challenger approves and -1 where only the champion does."""
+    return deployed(study, challenger) - deployed(study, study.spec.champion)
+
+
+@shared
+def profit_gap(study: Study, challenger: str) -> Measure:
+    loans, change = study.samples[study.headline], swapped(study, challenger)
+    doubt = in_sample_doubt(study) or immaturity(study)
+    if np.isnan(loans.outcome[change != 0]).any() and not profit_range(book(study), change)[0] > 0:
+        doubt = doubt or say("The swapped loans whose outcome is unknown could undo the gain.")
+    # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
+    defaults = int(np.nansum(loans.outcome[change != 0]))
+    trial = Trial(
+        _EARNS_LESS, defaults, len(study.spec.challengers), doubt=doubt, details={"champion": study.spec.champion}
+    )
+    gap = percentile(profit_gap_draws(study, challenger))
+    return study.measure(
+        "profit_difference", gap, Unit.MONEY, model=challenger, sample=study.headline, signed=True, trial=trial
+    )
+
+
+@shared
+def gini_gap(study: Study, challenger: str) -> Measure:
+    draws = discrimination(study, study.headline)
+    gap = percentile(draws[challenger].gini - draws[study.spec.champion].gini)
+    return study.measure("gini_difference", gap, Unit.POINTS, model=challenger, sample=study.headline, signed=True)
+
+
+def profit_in_words(study: Study, challenger: str) -> Message:
+    gap = profit_gap(study, challenger)
+    if not swapped(study, challenger).any():
+        wording = say(
+            "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
+        )
+    elif value_of(gap) > 0 and gap.rating == "green":
+        wording = say(
+            "Under the deployed rule {model} earns {size} more than {champion} "
+            "({gap:range}), so the gain is established."
+        )
+    elif value_of(gap) > 0 and not clears_zero(gap):
+        wording = say(
+            "Under the deployed rule {model} earns {size} more than {champion} "
+            "({gap:range}). That is within noise, so the gain is not established."
+        )
+    elif value_of(gap) > 0:
+        first = say(
+            "Under the deployed rule {model} earns {size} more than {champion} "
+            "({gap:range}), but that is not enough to establish a gain."
+        )
+        return sentences(
+            first.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap), gap.doubt
+        )
+    elif clears_zero(gap):
+        wording = say("Under the deployed rule {model} earns {size} less than {champion} ({gap:range}).")
+    else:
+        wording = say(
+            "Under the deployed rule {model} earns {size} less than {champion} ({gap:range}), a gap within noise."
+        )
+    return wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap)
+
+
+def gini_in_words(study: Study, challenger: str) -> Message:
+    gap = gini_gap(study, challenger)
+    if gap.value is None:
+        wording = say("The difference in Gini is undefined.")
+    elif gap.value == 0:
+        wording = say("The Gini of {model} is the same as the champion's.")
+    elif gap.value > 0:
+        wording = say("The Gini of {model} is {size} points higher ({gap:range}).")
+    else:
+        wording = say("The Gini of {model} is {size} points lower ({gap:range}).")
+    return wording.given(model=challenger, size=gap.magnitude(), gap=gap)

@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from validator.analyses.performance import discrimination, known_ranking
+from validator.checks.comparison.gaps import gini_gap, gini_in_words
+from validator.checks.presenting import sentences
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.results import SAMPLE_TITLES, Block, Cell, Table, Unit, conclusion, index, lead, say
+from validator.stats.ranking import delong_p_value
+from validator.study import Study
+
+
+@check("comparison.gini", say("Difference in Gini"), needs=[CHALLENGER, OUTCOMES])
+def gini(study: Study) -> Iterator[Block]:
+    champion, sample = study.spec.champion, study.headline
+    known, draws = study.samples[sample].known, discrimination(study, sample)
+    rows: list[list[Cell]] = []
+    for name in study.spec.challengers:
+        p = delong_p_value(
+            known_ranking(study, sample, name), known_ranking(study, sample, champion), known.outcome, known.design
+        )
+        delong = study.measure("delong_p", p, Unit.P_VALUE, model=name, sample=sample)
+        rows.append([name, index(draws[name].gini[0]), index(draws[champion].gini[0]), gini_gap(study, name), delong])
+
+    verdict = sentences(*(gini_in_words(study, name) for name in study.spec.challengers))
+    yield lead(verdict)
+    if not (ECONOMICS.met(study) and RULE.met(study)):
+        unpriced = say(
+            "Without economics and an approval rule the models cannot be "
+            "compared in money, so no promotion is proposed."
+        )
+        yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, unpriced))
+    yield Table(
+        title=say(
+            "Gini of each challenger against {champion}: {sample}", champion=champion, sample=SAMPLE_TITLES[sample]
+        ),
+        columns=[
+            say("Challenger"),
+            say("Its Gini"),
+            say("Champion's Gini"),
+            say("Difference, points"),
+            say("DeLong's p-value"),
+        ],
+        rows=rows,
+        note=say("This is not rated: a challenger is judged in money."),
+    )

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from validator.analyses.decisions import deployed_profit
+from validator.checks.comparison.gaps import gini_in_words, profit_gap, profit_gap_draws, profit_in_words
+from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.results import SAMPLE_TITLES, Block, Cell, Table, Text, Unit, conclusion, lead, money, say
+from validator.stats.arrays import ratio
+from validator.study import Study
+
+_MOST_IN_SUMMARY = 3
+
+
+@check(
+    "comparison.profit",
+    say("Difference in profit"),
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES],
+    limits=["profit_difference"],
+)
+def profit(study: Study) -> Iterator[Block]:
+    champion, totals = study.spec.champion, deployed_profit(study)
+    leading = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))[:_MOST_IN_SUMMARY]
+    yield lead(sentences(*(profit_in_words(study, name) for name in leading)))
+    yield from profit_caveat(study)
+
+    rows: list[list[Cell]] = []
+    for name in study.spec.challengers:
+        draws = profit_gap_draws(study, name)
+        won = study.measure(
+            "replicates_won", float((draws[1:] > 0).mean()), Unit.PERCENT, model=name, sample=study.headline
+        )
+        relative = study.figure(ratio(draws[0], abs(totals[champion][0])), Unit.PERCENT, signed=True)
+        rows.append([name, money(totals[name][0]), money(totals[champion][0]), profit_gap(study, name), relative, won])
+        words = sentences(profit_in_words(study, name), gini_in_words(study, name))
+        yield Text(message=words, placement="sign_off", about=name)
+    for name in leading:
+        yield conclusion(sentences(profit_in_words(study, name), gini_in_words(study, name)))
+    yield Table(
+        title=say(
+            "Each challenger against {champion}, under the deployed rules: {sample}",
+            champion=champion,
+            sample=SAMPLE_TITLES[study.headline],
+        ),
+        columns=[
+            say("Challenger"),
+            say("Its profit"),
+            say("Champion's profit"),
+            say("Difference"),
+            say("Relative"),
+            say("Resamples won"),
+        ],
+        rows=rows,
+    )

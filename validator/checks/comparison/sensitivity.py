@@ -1,0 +1,73 @@
+from collections.abc import Iterator
+from itertools import product
+
+from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, profit_if, resampled_totals, scenario_name, shift_label
+from validator.checks.comparison.gaps import swapped
+from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
+from validator.results import Block, Measure, Message, Table, Text, Unit, count, lead, money, say
+from validator.stats.estimate import percentile
+from validator.study import Study
+
+_Grid = dict[tuple[float, float], Measure]
+
+
+@check(
+    "comparison.sensitivity",
+    say("Whether the difference survives other economics"),
+    needs=[CHALLENGER, PRICING, RULE, OUTCOMES],
+)
+def sensitivity(study: Study) -> Iterator[Block]:
+    scenarios, challengers = list(product(MARGIN_SHIFTS, LGD_SHIFTS)), study.spec.challengers
+    columns = (profit_if(study, *shifts) * swapped(study, name) for name in challengers for shifts in scenarios)
+    draws = iter(resampled_totals(study, columns))
+    grids = {
+        name: {
+            shifts: study.measure(
+                "scenario_profit_difference",
+                percentile(next(draws)),
+                Unit.MONEY,
+                model=name,
+                sample=study.headline,
+                item=scenario_name(*shifts),
+                signed=True,
+            )
+            for shifts in scenarios
+        }
+        for name in challengers
+    }
+    yield lead(sentences(*(_verdict(name, grid) for name, grid in list(grids.items())[:3])))
+    for name, grid in grids.items():
+        yield study.measure(
+            "worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY, model=name, sample=study.headline
+        )
+        table = Table(
+            title=say("Gain of {model} on the champion under other economics", model=name),
+            columns=[say("Margin"), *(say("LGD {shift}", shift=shift_label(shift)) for shift in LGD_SHIFTS)],
+            rows=[[shift_label(margin), *(grid[margin, lgd] for lgd in LGD_SHIFTS)] for margin in MARGIN_SHIFTS],
+        )
+        yield table
+        yield Text(message=_verdict(name, grid), placement="sign_off", about=name)
+        yield table.model_copy(update={"placement": "sign_off", "about": name})
+
+
+def _verdict(name: str, grid: _Grid) -> Message:
+    gains = [value_of(one) for one in grid.values()]
+    ahead, clear = sum(gain > 0 for gain in gains), sum(clears_zero(one) and value_of(one) > 0 for one in grid.values())
+    if clear == len(grid):
+        wording = say(
+            "The lead of {model} survives: it is beyond noise in all {all} "
+            "scenarios of margin and LGD, and at least {least}."
+        )
+    elif ahead == len(grid):
+        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but beyond noise in {clear} of them.")
+    elif ahead:
+        wording = say(
+            "The answer depends on the economics: {model} is ahead in {ahead} of {all} "
+            "scenarios of margin and LGD, and beyond noise in {clear}."
+        )
+    else:
+        wording = say("{model} is ahead in none of the {all} scenarios of margin and LGD.")
+    return wording.given(
+        model=name, all=count(len(grid)), ahead=count(ahead), clear=count(clear), least=money(min(gains))
+    )

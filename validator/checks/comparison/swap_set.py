@@ -1,0 +1,188 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.analyses.book import book, priced, profit_range, resampled_totals
+from validator.analyses.decisions import at_champions_rate, deployed
+from validator.checks.presenting import band, sentences
+from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
+from validator.results import (
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Figure,
+    Message,
+    Table,
+    Unit,
+    count,
+    lead,
+    percent,
+    say,
+)
+from validator.stats.approval import default_rate_range, swap_cells
+from validator.stats.arrays import Floats, mean, ratio
+from validator.stats.estimate import Estimate, percentile
+from validator.stats.proportions import part_rate
+from validator.study import Study
+
+_CELLS = {
+    "both": say("Both approve"),
+    "champion_only": say("Champion only (swap-outs)"),
+    "challenger_only": say("Challenger only (swap-ins)"),
+    "neither": say("Neither approves"),
+}
+_Cells = dict[str, Floats]
+
+
+@check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES])
+def swap_set(study: Study) -> Iterator[Block]:
+    champion = deployed(study, study.spec.champion)
+    cells: dict[tuple[str, bool], _Cells] = {}
+    for name in study.spec.challengers:
+        cells[name, False] = swap_cells(champion, deployed(study, name))
+        if not np.allclose(at_champions_rate(study, name), deployed(study, name)):
+            cells[name, True] = swap_cells(champion, at_champions_rate(study, name))
+    profits: Iterator[Floats] | None = None
+    if study.spec.economics:
+        profits = iter(
+            resampled_totals(study, (book(study).profit * one for four in cells.values() for one in four.values()))
+        )
+
+    yield lead(sentences(*(_verdict(study, name, cells[name, False]) for name in study.spec.challengers[:3])))
+    for (name, equal_rate), four in cells.items():
+        yield _table(study, name, four, profits, equal_rate=equal_rate, also_equal=(name, True) not in cells)
+    yield from _unknown_outcomes(study, {name: cells[name, False] for name in study.spec.challengers})
+    yield Chart(
+        title=say("Default rate in each cell, under the deployed rules"),
+        x=Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None)),
+        y=Axis(categories=list(_CELLS.values())),
+        series=[
+            band(
+                study,
+                "bars",
+                range(len(_CELLS)),
+                (_bad_rate(study, one) for one in cells[name, False].values()),
+                model=name,
+                horizontal=True,
+            )
+            for name in study.spec.challengers
+        ],
+    )
+
+
+def _bad_rate(study: Study, cell: Floats) -> Estimate:
+    loans = study.samples[study.headline]
+    return part_rate(loans.known.outcome, loans.known.design, cell[loans.has_outcome])
+
+
+def _verdict(study: Study, name: str, four: _Cells) -> Message:
+    taken, dropped = four["challenger_only"], four["champion_only"]
+    if not (taken.any() or dropped.any()):
+        return say("Under the deployed rules {model} changes no decision.", model=name)
+    return say(
+        "{model} changes {share} of the decisions: it takes on {taken} loans (default rate {taken_rate}) "
+        "and gives up {dropped} (default rate {dropped_rate}).",
+        model=name,
+        share=percent(mean(taken + dropped, study.samples[study.headline].weight)),
+        taken=count(taken.sum()),
+        taken_rate=percent(_bad_rate(study, taken).value),
+        dropped=count(dropped.sum()),
+        dropped_rate=percent(_bad_rate(study, dropped).value),
+    )
+
+
+def _table(
+    study: Study, name: str, four: _Cells, profits: Iterator[Floats] | None, *, equal_rate: bool, also_equal: bool
+) -> Table:
+    loans, portfolio = study.samples[study.headline], study.portfolio
+    means = [
+        (title, values[loans.rows], unit)
+        for title, values, unit in (
+            (say("Mean amount"), portfolio.amount, Unit.MONEY),
+            (say("Mean term, months"), portfolio.term_months, Unit.COUNT),
+        )
+        if values is not None
+    ]
+
+    def measure(metric: str, value: Estimate | float, unit: Unit, cell: str) -> Figure:
+        metric = f"equal_rate_{metric}" if equal_rate else metric
+        return study.measure(metric, value, unit, model=name, sample=study.headline, item=cell)
+
+    rows: list[list[Cell]] = [
+        [
+            _CELLS[cell],
+            measure("swap_rows", share.sum(), Unit.COUNT, cell),
+            percent(mean(share, loans.weight)),
+            measure("swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT, cell),
+            measure("swap_default_rate", _bad_rate(study, share), Unit.PERCENT, cell),
+            *(study.figure(mean(values, share * loans.weight), unit) for _, values, unit in means),
+            *([measure("swap_profit", percentile(next(profits)), Unit.MONEY, cell)] if profits else []),
+        ]
+        for cell, share in four.items()
+    ]
+    if equal_rate:
+        title = say("{model} against {champion}, at equal approval rate: {sample}")
+    elif also_equal:
+        title = say("{model} against {champion}, under the deployed rules, which approve equally: {sample}")
+    else:
+        title = say("{model} against {champion}, under the deployed rules: {sample}")
+    return Table(
+        title=title.given(model=name, champion=study.spec.champion, sample=SAMPLE_TITLES[study.headline]),
+        columns=[
+            say("Cell"),
+            say("Rows"),
+            say("Share"),
+            say("Defaults"),
+            say("Default rate"),
+            *(title for title, _, _ in means),
+            *([say("Profit if approved")] if profits else []),
+        ],
+        rows=rows,
+        emphasis=[1, 2],
+    )
+
+
+def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]:
+    loans = study.samples[study.headline]
+    unknown = np.isnan(loans.outcome)
+    if not unknown.any():
+        return
+    rows: list[list[Cell]] = []
+    for name, four in cells.items():
+        taken, change = four["challenger_only"], four["challenger_only"] - four["champion_only"]
+        observed, lowest, highest = default_rate_range(loans.outcome, taken * loans.weight)
+        figures = [
+            ("swap_ins_without_outcome", taken[unknown].sum(), Unit.COUNT),
+            ("swap_outs_without_outcome", four["champion_only"][unknown].sum(), Unit.COUNT),
+            ("swap_in_default_rate_lowest", lowest, Unit.PERCENT),
+            ("swap_in_default_rate_highest", highest, Unit.PERCENT),
+        ]
+        if study.portfolio.pricing:
+            held, stakes = book(study), priced(study)
+            gain, loss = held.total(taken * stakes.gain), held.total(taken * stakes.loss)
+            worst, best = profit_range(held, change)
+            figures += [
+                ("swap_in_break_even", ratio(gain, gain + loss), Unit.PERCENT),
+                ("profit_difference_worst_case", worst, Unit.MONEY),
+                ("profit_difference_best_case", best, Unit.MONEY),
+            ]
+        measures = [study.measure(*figure, model=name, sample=study.headline) for figure in figures]
+        rows.append([name, *measures[:2], percent(observed), *measures[2:]])
+    columns = [
+        say("Challenger"),
+        say("Swap-ins with no outcome"),
+        say("Swap-outs with no outcome"),
+        say("Swap-in default rate, observed"),
+        say("If all repay"),
+        say("If all default"),
+        say("To break even"),
+        say("Gain, worst case"),
+        say("Gain, best case"),
+    ]
+    yield Table(
+        title=say("What the swapped loans with no outcome could change"),
+        columns=list(columns[: len(rows[0])]),
+        rows=rows,
+    )

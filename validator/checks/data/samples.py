@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+
+from validator.checks.presenting import sentences
+from validator.declaration import check
+from validator.results import (
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Message,
+    Table,
+    Unit,
+    count,
+    lead,
+    say,
+    say_count,
+)
+from validator.stats.proportions import rates
+from validator.study import Loans, Study
+
+
+@check("data.samples", say("Size of the samples"))
+def samples(study: Study) -> Iterator[Block]:
+    unknown = len(study.everyone) - len(study.everyone.known)
+    rows: list[list[Cell]] = []
+    for name, loans in study.samples.items():
+        known = loans.known
+        size = study.measure("rows", len(loans), Unit.COUNT, sample=name)
+        defaults = study.measure("defaults", loans.defaults, Unit.COUNT, sample=name)
+        rate = study.measure("default_rate", rates(known.outcome, known.design).estimate(), Unit.PERCENT, sample=name)
+        span = [_span(loans)] if study.portfolio.calendar else []
+        open_rows = [count(len(loans) - len(known))] if unknown else []
+        rows.append([SAMPLE_TITLES[name], *span, size, *open_rows, defaults, rate])
+
+    yield lead(
+        sentences(
+            say(
+                "Conclusions rest on {sample}: {rows} rows with {defaults}, a default rate of {rate:full}.",
+                sample=SAMPLE_PHRASES[study.headline],
+                rows=size,
+                defaults=say_count("{count} default", "{count} defaults", study.samples[study.headline].defaults),
+                rate=rate,
+            ),
+            say_count(
+                "{count} row in the data has no outcome; it counts as neither good nor bad.",
+                "{count} rows in the data have no outcome; they count as neither good nor bad.",
+                unknown,
+            )
+            if unknown
+            else None,
+        )
+    )
+    yield Table(
+        title=say("Rows and defaults in each sample"),
+        columns=[
+            say("Sample"),
+            *([say("Period")] if study.portfolio.calendar else []),
+            say("Rows"),
+            *([say("No outcome")] if unknown else []),
+            say("Defaults"),
+            say("Default rate"),
+        ],
+        rows=rows,
+    )
+
+
+def _span(loans: Loans) -> Message:
+    calendar = loans.portfolio.calendar
+    assert calendar
+    codes = calendar.codes[loans.rows]
+    return say("{low} to {high}", low=calendar.labels[codes.min()], high=calendar.labels[codes.max()])

@@ -1,0 +1,58 @@
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from validator.analyses.performance import auc_statistic, discrimination, known_ranking
+from validator.declaration import OUTCOMES, NotRunError, check
+from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, index, lead, say
+from validator.stats.cost_measures import expected_maximum_profit, h_measure
+from validator.stats.estimate import Estimate, percentile
+from validator.study import Study
+
+
+@check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[OUTCOMES])
+def cost_weighted(study: Study) -> Iterator[Block]:
+    known, amount = study.samples[study.headline].known, study.portfolio.amount
+    if not known.rarer_outcomes:
+        raise NotRunError(say("The sample under review does not hold both defaults and good loans."), "data.target")
+    orders = {model: known_ranking(study, study.headline, model) for model in study.models}
+    classes = {model: order.classes(known.outcome, known.weight) for model, order in orders.items()}
+
+    def column(metric: str, unit: Unit, values: Sequence[Estimate | float]) -> list[Measure]:
+        return [
+            study.measure(metric, value, unit, model=model, sample=study.headline)
+            for model, value in zip(study.models, values, strict=True)
+        ]
+
+    columns: list[tuple[Message, list[Measure]]] = []
+    if amount is not None:
+        statistics = [
+            auc_statistic(order, known.outcome, known.design, amount[known.rows]) for order in orders.values()
+        ]
+        by_amount = [percentile(auc) for auc, _ in study.bootstrap(study.headline).draws(statistics)]
+        columns.append((say("AUC by amount"), column("amount_weighted_auc", Unit.INDEX, by_amount)))
+    columns.append((say("H-measure"), column("h_measure", Unit.INDEX, [h_measure(*one) for one in classes.values()])))
+    columns.append((say("EMP"), column("emp", Unit.FINE, [expected_maximum_profit(*one) for one in classes.values()])))
+
+    auc = [discrimination(study, study.headline)[model].auc[0] for model in study.models]
+    leader = study.models[int(np.argmax(auc))]
+    dissent = [title for title, measures in columns if max(measures, key=lambda one: one.value or 0).model != leader]
+    if len(study.models) == 1:
+        wording = say("{model} has an H-measure of {h} and an expected maximum profit of {emp} for each unit lent.")
+    elif dissent:
+        wording = say("{model} has the highest AUC, but does not lead on {measures}.")
+    else:
+        wording = say("{model} has the highest AUC, and still leads when errors are weighted by their cost.")
+    yield lead(wording.given(model=leader, measures=dissent, h=columns[-2][1][0], emp=columns[-1][1][0]))
+    rows: list[list[Cell]] = [
+        [model, index(auc[at]), *(measures[at] for _, measures in columns)] for at, model in enumerate(study.models)
+    ]
+    yield Table(
+        title=say("Cost-weighted measures: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        columns=[say("Model"), say("AUC"), *(title for title, _ in columns)],
+        rows=rows,
+        note=say(
+            "EMP is the expected maximum profit for each unit lent, on its authors' economics and at the best cut-off: "
+            "it says nothing of the deployed rule."
+        ),
+    )

@@ -1,0 +1,104 @@
+from collections.abc import Iterator
+
+from validator.analyses.performance import discrimination
+from validator.checks.presenting import band, sentences, worst_first
+from validator.declaration import TRAIN_AND_HOLDOUT, check
+from validator.results import (
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Measure,
+    Message,
+    Table,
+    Unit,
+    conclusion,
+    index,
+    lead,
+    say,
+)
+from validator.stats.arrays import divide
+from validator.stats.estimate import percentile
+from validator.study import Concern, Study, Trial
+
+_FALL = say("The Gini of {model} falls from {train} in training to {holdout} on {sample}, by {value:full}.")
+_OVERFITTED = Concern(
+    limit="gini_fall",
+    title=say("The model is overfitted"),
+    observation=_FALL,
+    action=say("Simplify or regularise the model, and judge it by its holdout figures only."),
+)
+_AGED = Concern(
+    limit="gini_fall",
+    title=say("The model loses ranking power out of time"),
+    observation=_FALL,
+    action=say("Find out whether the model is overfitted or the population has changed, and refit it on recent loans."),
+)
+
+
+@check("discrimination.fall", say("Fall in Gini from training"), needs=[TRAIN_AND_HOLDOUT], limits=["gini_fall"])
+def fall(study: Study) -> Iterator[Block]:
+    holdouts = study.portfolio.holdouts
+    rows: list[list[Cell]] = []
+    worst: list[Measure] = []
+    for model in study.models:
+        train, falls = discrimination(study, "train")[model].gini, list[Measure]()
+        for sample in holdouts:
+            later = discrimination(study, sample)[model].gini
+            # A fall that a random holdout shows too comes from the fit, not from the passing of time.
+            concern = _AGED if sample == "oot" and not any(one.flagged for one in falls) else _OVERFITTED
+            defaults = min(study.samples[one].rarer_outcomes for one in ("train", sample))
+            details = {"train": index(train[0]), "holdout": index(later[0])}
+            trial = Trial(concern, defaults, len(holdouts), details=details)
+            share = percentile(divide(train - later, abs(train)))
+            falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample, trial=trial))
+            points = study.figure(percentile(train - later), Unit.POINTS)
+            rows.append([model, SAMPLE_TITLES[sample], *details.values(), points, falls[-1]])
+        worst.append(min(falls, key=lambda one: (*worst_first([one])[:2], -(one.value or 0))))
+
+    yield lead(sentences(*map(_verdict, worst)))
+    if faults := [one for one in worst if one.flagged]:
+        yield conclusion(sentences(*map(_verdict, faults[:3])))
+    yield Table(
+        title=say("Gini in training against each holdout"),
+        columns=[
+            say("Model"),
+            say("Holdout"),
+            say("Gini in training"),
+            say("Gini on the holdout"),
+            say("Fall, points"),
+            say("Relative fall"),
+        ],
+        rows=rows,
+        groups=1,
+    )
+    yield Chart(
+        title=say("Gini of each model in each sample"),
+        x=Axis(label=say("Gini"), unit=Unit.INDEX),
+        y=Axis(categories=[SAMPLE_TITLES[sample] for sample in study.samples]),
+        series=[
+            band(
+                study,
+                "points",
+                range(len(study.samples)),
+                (percentile(discrimination(study, sample)[model].gini) for sample in study.samples),
+                model=model,
+                horizontal=True,
+            )
+            for model in study.models
+        ],
+    )
+
+
+def _verdict(fall: Measure) -> Message:
+    if fall.objection and fall.objection.title == _OVERFITTED.title:
+        wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")
+    elif fall.value is None:
+        wording = say("The fall in the Gini of {model} is undefined.")
+    elif fall.value <= 0:
+        wording = say("{model} ranks no worse on the holdouts than in training.")
+    else:
+        wording = say("{model} loses {fall:full} of its training Gini on {sample}.")
+    return wording.given(model=fall.model or "", fall=fall, sample=SAMPLE_PHRASES[fall.sample or ""])

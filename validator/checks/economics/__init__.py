@@ -1,0 +1,1 @@
+"""Checks of what each model earns."""

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.analyses.book import book, profit_range
+from validator.analyses.decisions import deployed
+from validator.checks.presenting import sentences
+from validator.declaration import OUTCOMES, RULE, check
+from validator.results import (
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Table,
+    Text,
+    Unit,
+    Value,
+    conclusion,
+    count,
+    lead,
+    percent,
+    say,
+)
+from validator.stats.approval import default_rate_range
+from validator.study import Study
+
+
+@check("economics.declined", say("Applicants with no outcome"), needs=[RULE, OUTCOMES])
+def declined(study: Study) -> Iterator[Block]:
+    loans = study.samples[study.headline]
+    unknown = np.isnan(loans.outcome)
+    yield study.measure("rows_without_outcome", int(unknown.sum()), Unit.COUNT, sample=study.headline)
+    if not unknown.any():
+        warning = say(
+            "Every row has an outcome, so the data holds approved loans only. It cannot show how any model treats "
+            "the applicants who were turned down: approval rates are shares of past approvals, and a model that "
+            "would accept some of those declined is not charged or credited for them."
+        )
+        yield lead(warning)
+        yield conclusion(
+            say("The data holds approved loans only, so nothing here shows how the models treat declined applicants."),
+            "caveat",
+        )
+        yield Text(
+            message=say("The data holds approved loans only: past declines are not in these figures."),
+            role="caveat",
+            placement="sign_off",
+        )
+        return
+
+    with_money = bool(study.portfolio.pricing)
+    rows: list[list[Cell]] = []
+    for model in study.models:
+        approved = deployed(study, model)
+        row: list[Cell] = [
+            model,
+            study.measure(
+                "approved_without_outcome", approved[unknown].sum(), Unit.COUNT, model=model, sample=study.headline
+            ),
+            *map(percent, default_rate_range(loans.outcome, approved * loans.weight)),
+        ]
+        if with_money:
+            row += [
+                study.measure(metric, value, Unit.MONEY, model=model, sample=study.headline)
+                for metric, value in zip(
+                    ("profit_worst_case", "profit_best_case"), profit_range(book(study), approved), strict=True
+                )
+            ]
+        rows.append(row)
+
+    verdict = say(
+        "In {sample}, {unknown} rows ({share}) have no outcome. They count in approval rates, and never as good loans.",
+        sample=SAMPLE_PHRASES[study.headline],
+        unknown=count(int(unknown.sum())),
+        share=percent(float(unknown.mean())),
+    )
+    yield lead(
+        sentences(
+            verdict, say("{model} would approve {approved} of them.", model=study.models[0], approved=rows[0][1] or "")
+        )
+    )
+    yield conclusion(verdict, "caveat")
+    columns: list[Value] = [
+        say("Model"),
+        say("Approved with no outcome"),
+        say("Bad rate, observed"),
+        say("If all repay"),
+        say("If all default"),
+    ]
+    yield Table(
+        title=say("What the unknown outcomes could change: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if with_money else []),
+        rows=rows,
+    )

@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.analyses.book import book
+from validator.analyses.decisions import deployed, deployed_profit, intake
+from validator.analyses.performance import in_sample_doubt
+from validator.analyses.periods import immaturity
+from validator.checks.presenting import profit_caveat, sentences
+from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
+from validator.results import (
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Measure,
+    Table,
+    Unit,
+    conclusion,
+    lead,
+    money,
+    percent,
+    say,
+)
+from validator.stats.arrays import Floats, ratio
+from validator.stats.estimate import percentile
+from validator.study import Concern, Study, Trial
+
+_LOSS_MAKING = Concern(
+    limit="profit",
+    title=say("The deployed rule does not pay"),
+    observation=say("On {sample}, the loans that {model} approves earn {value:full}."),
+    action=say("Tighten the rule or reprice the loans, after confirming the economics in the spec."),
+)
+
+
+@check("economics.profit", say("Profit under the deployed rule"), needs=[ECONOMICS, RULE, OUTCOMES], limits=["profit"])
+def profit(study: Study) -> Iterator[Block]:
+    loans, draws, sample = study.samples[study.headline], deployed_profit(study), study.headline
+    trial = Trial(_LOSS_MAKING, loans.defaults, doubt=in_sample_doubt(study) or immaturity(study))
+    approve_all = study.measure("profit_approve_all", percentile(draws[None]), Unit.MONEY, sample=sample)
+    profits, approvals = {}, {}
+    rows: list[list[Cell]] = []
+    for model in study.models:
+        approved = deployed(study, model)
+        profits[model] = study.measure(
+            "profit", percentile(draws[model]), Unit.MONEY, model=model, sample=sample, trial=trial
+        )
+        approvals[model] = study.measure(
+            "approval_rate", intake(study, approved).approval_rate, Unit.PERCENT, model=model, sample=sample
+        )
+        rows.append([model, approvals[model], *_returns(study, approved, profits[model]), _expected(study, model)])
+    rows.append([say("Approve all"), percent(1), *_returns(study, np.ones(len(loans)), approve_all), None])
+
+    champion = study.spec.champion
+    verdict = say(
+        "On {sample}, {model} approves {rate} of the loans and earns {profit:full}, against {all} from approving all.",
+        sample=SAMPLE_PHRASES[sample],
+        model=champion,
+        rate=approvals[champion],
+        profit=profits[champion],
+        all=approve_all,
+    )
+    others = [say("{value} for {model}", value=profits[model], model=model) for model in study.spec.challengers]
+    yield lead(sentences(verdict, say("The profit is {others}.", others=others) if others else None))
+    yield conclusion(verdict)
+    yield from profit_caveat(study)
+    unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
+    yield Table(
+        title=say("Profit under the deployed rule: {sample}", sample=SAMPLE_TITLES[sample]),
+        columns=[
+            say("Model"),
+            say("Approval rate"),
+            say("Bad rate"),
+            say("Volume"),
+            say("Profit"),
+            say("Return on volume"),
+            say("Expected profit"),
+        ],
+        rows=rows,
+        note=sentences(
+            say("Expected profit is what the model's own PDs promise."), None if loans.known is loans else unknown
+        ),
+    )
+
+
+def _returns(study: Study, approved: Floats, earned: Measure) -> list[Cell]:
+    taken = intake(study, approved)
+    return [percent(taken.bad_rate), money(taken.volume), earned, percent(ratio(earned.value or 0, taken.volume))]
+
+
+def _expected(study: Study, model: str) -> Measure | None:
+    held = book(study)
+    if not held.stakes or model not in study.models_with_pd:
+        return None
+    expected = held.total(deployed(study, model) * held.stakes.expected(study.pd(model)[held.loans.rows]))
+    return study.measure("expected_profit", expected, Unit.MONEY, model=model, sample=study.headline)

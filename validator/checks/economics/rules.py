@@ -1,0 +1,167 @@
+from collections.abc import Iterator
+
+from validator.analyses.decisions import approval_rate, intake
+from validator.analyses.periods import immaturity
+from validator.analyses.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, Ruling, profit_curves, rulings
+from validator.checks.presenting import APPROVAL_AXIS, band, money_draws, profit_caveat, sentences
+from validator.declaration import ECONOMICS, OUTCOMES, check
+from validator.results import (
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Figure,
+    Measure,
+    Message,
+    Series,
+    Table,
+    Unit,
+    conclusion,
+    lead,
+    money,
+    percent,
+    say,
+)
+from validator.stats.arrays import divide, ratio
+from validator.stats.estimate import percentile
+from validator.study import Concern, Study, Trial
+
+_SHORTFALL = say("With {model}, the deployed rule earns {value:full} less than {best}.")
+_MONEY_LEFT = Concern(
+    limit="rule_shortfall",
+    title=say("The deployed rule leaves money on the table"),
+    observation=_SHORTFALL,
+    action=say("Review the rule against the alternatives shown, or record the risk appetite that justifies it."),
+)
+_MONEY_LEFT_FOR_NOW = Concern(
+    limit="rule_shortfall",
+    title=say("The deployed rule looks too tight on outcomes that are probably immature"),
+    observation=_SHORTFALL,
+    action=say("Do not loosen the rule on this evidence. Compare the rules again when the outcomes have matured."),
+)
+# The best cut-off is picked from a continuum on these same loans; it is treated as the best of this many tries.
+_TRIES = 10
+_OWN_METRICS = {"ks_cutoff": "profit_ks_cutoff", "best_cutoff": "profit_best_cutoff", "per_loan": "profit_per_loan"}
+_MARKS = {"deployed": say("Deployed"), "ks_cutoff": say("Maximum KS"), "best_cutoff": say("Best cut-off")}
+
+
+@check(
+    "economics.rules", say("The profit curve and other rules"), needs=[ECONOMICS, OUTCOMES], limits=["rule_shortfall"]
+)
+def rules(study: Study) -> Iterator[Block]:
+    found = rulings(study)
+    rows = [_row(study, model, name, by_rule) for model, by_rule in found.items() for name in by_rule]
+    verdict = _verdict(study, study.spec.champion, found[study.spec.champion])
+    yield lead(verdict)
+    if not immaturity(study):
+        yield conclusion(verdict)
+    yield from profit_caveat(study)
+    yield from (_curve(study, model, by_rule) for model, by_rule in found.items())
+    yield Table(
+        title=say("The rules side by side: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        columns=[
+            say("Model"),
+            say("Rule"),
+            say("Approval rate"),
+            say("Bad rate"),
+            say("Volume"),
+            say("Profit"),
+            say("Return on volume"),
+            say("Loss against the best"),
+        ],
+        rows=rows,
+        groups=1,
+        emphasis=[at for at, row in enumerate(rows) if row[1] == RULE_TITLES["deployed"]],
+        note=say(
+            "Both cut-offs are chosen on these same loans, so they would earn less on new ones. "
+            "The per-loan rule uses cross-fitted isotonic PDs and has no such advantage."
+        ),
+    )
+    for model, by_rule in found.items():
+        yield from (
+            study.measure(metric, percentile(by_rule[name].profit), Unit.MONEY, model=model, sample=study.headline)
+            for name, metric in _OWN_METRICS.items()
+            if name in by_rule
+        )
+
+
+def _best(by_rule: dict[str, Ruling]) -> str:
+    return max(by_rule, key=lambda name: by_rule[name].profit[0])
+
+
+def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) -> Measure:
+    best, doubt, trial = _best(by_rule), immaturity(study), None
+    if name == "deployed":
+        too_tight = doubt and approval_rate(study, by_rule[best].approved) > approval_rate(
+            study, by_rule[name].approved
+        )
+        concern, defaults = _MONEY_LEFT_FOR_NOW if too_tight else _MONEY_LEFT, study.samples[study.headline].defaults
+        trial = Trial(concern, defaults, _TRIES, doubt=doubt, details={"best": RULE_PHRASES[best]})
+    share = percentile(divide(by_rule[best].profit - by_rule[name].profit, abs(by_rule[best].profit[0])))
+    return study.measure(
+        "rule_shortfall", share, Unit.PERCENT, model=model, sample=study.headline, item=name, trial=trial
+    )
+
+
+def _row(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) -> list[Cell]:
+    taken, earned = intake(study, by_rule[name].approved), by_rule[name].profit[0]
+    return [
+        model,
+        RULE_TITLES[name],
+        percent(taken.approval_rate),
+        percent(taken.bad_rate),
+        money(taken.volume),
+        money(earned),
+        percent(ratio(earned, taken.volume)),
+        say("the best") if name == _best(by_rule) and name != "deployed" else _shortfall(study, model, name, by_rule),
+    ]
+
+
+def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
+    best = by_rule["best_cutoff"]
+    if best.profit[0] <= 0:
+        return say("With {model}, no cut-off earns anything on these economics.", model=model)
+
+    def against_best(name: str) -> Figure:
+        return percent((by_rule[name].profit[0] - best.profit[0]) / best.profit[0])
+
+    first = say(
+        "With {model}, the best single cut-off in hindsight approves {rate} and earns {profit}; "
+        "the cut-off at maximum KS earns {ks} less.",
+        model=model,
+        rate=percent(approval_rate(study, best.approved)),
+        profit=money(best.profit[0]),
+        ks=against_best("ks_cutoff").magnitude(),
+    )
+    if "per_loan" not in by_rule:
+        return first
+    gain = by_rule["per_loan"].profit - best.profit
+    wording = (
+        say("Deciding loan by loan on calibrated PD beats every cut-off, by {share} or {gain:full}.")
+        if gain[0] > 0
+        else say("Deciding loan by loan on calibrated PD earns {share} less than that best cut-off.")
+    )
+    return sentences(first, wording.given(share=against_best("per_loan").magnitude(), gain=money_draws(study, gain)))
+
+
+def _curve(study: Study, model: str, by_rule: dict[str, Ruling]) -> Chart:
+    curve = profit_curves(study)[model]
+    series = [band(study, "line", APPROVAL_RATES, map(percentile, curve.realised), label=say("Realised"), model=model)]
+    if curve.expected is not None:
+        series.append(Series(style="dashed", x=APPROVAL_RATES, y=curve.expected, label=say("Expected"), model=model))
+    series += [
+        Series(
+            style="marker", x=[approval_rate(study, by_rule[name].approved)], y=[by_rule[name].profit[0]], label=label
+        )
+        for name, label in _MARKS.items()
+        if name in by_rule
+    ]
+    return Chart(
+        title=say("Profit of {model} at each approval rate", model=model),
+        x=APPROVAL_AXIS,
+        y=Axis(label=say("Profit"), unit=Unit.MONEY),
+        series=series,
+        width="half" if len(study.models) > 1 else "full",
+        decisive=True,
+    )

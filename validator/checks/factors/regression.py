@@ -1,0 +1,297 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from validator.analyses.bins import ordinary
+from validator.analyses.logit import Logit, correlations, fit_logit, standardised, variance_inflation
+from validator.analyses.woe import factor_table
+from validator.checks.presenting import band, flagged_items, sentences, worst_first
+from validator.declaration import FACTORS, NotRunError, check
+from validator.portfolio import Numbers
+from validator.results import (
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Measure,
+    Message,
+    Series,
+    Table,
+    Unit,
+    Value,
+    count,
+    lead,
+    number,
+    p_value,
+    say,
+    some,
+)
+from validator.stats.arrays import Floats, mean
+from validator.stats.estimate import Estimate, normal
+from validator.study import Concern, Loans, Study, Trial
+
+_WRONG_SIGN = Concern(
+    limit="wrong_sign",
+    title=say("A factor has the wrong sign"),
+    observation=say(
+        "In {model}, the coefficient of {item} is {coefficient:full}, where it should be {expected}. Beside the other "
+        "factors it rewards the very values that it should penalise."
+    ),
+    action=say("Drop the factor, or the one whose effect it is correcting, and refit."),
+)
+_INSIGNIFICANT = Concern(
+    limit="p_value",
+    title=say("A factor is not significant"),
+    observation=say("In {model}, the coefficient of {item} has a p-value of {value}."),
+    action=say("Drop the factor and refit, or record why it is kept."),
+)
+_INFLATED = Concern(
+    limit="vif",
+    title=say("Factors are collinear"),
+    observation=say("In {model}, {item} has a VIF of {value}."),
+    action=say("Keep one of the factors that say the same thing, and refit."),
+)
+_REDUNDANT = Concern(
+    limit="vif",
+    title=_INFLATED.title,
+    observation=say("In {model}, {item} is constant or an exact combination of other factors, so its VIF is infinite."),
+    action=_INFLATED.action,
+)
+_CORRELATED = Concern(
+    limit="correlation",
+    title=say("Two factors are strongly correlated"),
+    observation=say("In {model}, {first} and {second} have a correlation of {value}."),
+    action=say("Keep the stronger of the two, or record why both are needed."),
+)
+_SEPARATING = Concern(
+    limit="separation",
+    title=say("A factor separates the outcomes completely"),
+    observation=say(
+        "In {model}, some values of {item} hold only defaults or only good loans, so it has no finite coefficient."
+    ),
+    action=say("Check the factor for a leak. If there is none, merge its one-class bin with a neighbour."),
+)
+_CONFIRMING_ERRORS = 1.645
+
+
+@dataclass(frozen=True)
+class _Fit:
+    model: str
+    factors: list[str]
+    sign: Floats
+    """The sign that each coefficient should have."""
+    development: Logit
+    holdout: Logit | None
+    correlation: Floats
+
+
+@check(
+    "factors.regression",
+    say("Signs, significance and collinearity"),
+    needs=[FACTORS],
+    limits=["wrong_sign", "p_value", "vif", "correlation", "separation"],
+)
+def regression(study: Study) -> Iterator[Block]:
+    if not study.samples[study.reference].rarer_outcomes:
+        raise NotRunError(say("The development sample does not hold both defaults and good loans."), "data.target")
+    for model in study.models:
+        if study.spec.models[model].all_factors:
+            yield from _report(study, _fit(study, model))
+
+
+def _inputs(study: Study, model: str, factor: str) -> Floats:
+    column = study.portfolio.read_feature(factor)
+    if factor not in study.spec.models[model].raw_factors:
+        table = factor_table(study, factor, model)
+        return table.woe[table.bins.assign(column)]
+    assert isinstance(column, Numbers)
+    usable, train = ordinary(column) & np.isfinite(column.values), study.samples[study.reference]
+    values = np.where(usable, column.values, 0)
+    return np.where(usable, values, np.nan_to_num(mean(values[train.rows], train.weight * usable[train.rows])))
+
+
+def _fit(study: Study, model: str) -> _Fit:
+    declared = study.spec.models[model]
+    inputs = np.column_stack([_inputs(study, model, factor) for factor in declared.all_factors])
+    train = study.samples[study.reference].known
+    later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
+    return _Fit(
+        model,
+        declared.all_factors,
+        np.array([1.0 if declared.raw_factors.get(factor) == "riskier" else -1.0 for factor in declared.all_factors]),
+        fit_logit(inputs[train.rows], train.outcome, train.design),
+        fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
+        correlations(standardised(inputs[train.rows], train.design.weight)[0], train.design.weight),
+    )
+
+
+def _factor(study: Study, fit: _Fit, at: int, vif: float) -> dict[str, Measure]:
+    def measure(metric: str, value: Estimate | float, unit: Unit, trial: Trial | None = None) -> Measure:
+        return study.measure(
+            metric, value, unit, model=fit.model, sample=study.reference, item=fit.factors[at], trial=trial
+        )
+
+    logit, defaults = fit.development, study.samples[study.reference].rarer_outcomes
+    coefficient = measure("coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
+    expected = say("positive") if fit.sign[at] > 0 else say("negative")
+    wrong_way = -fit.sign[at] * logit.coefficient[at] / logit.error[at]
+    unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
+    doubt = unconfirmed if fit.holdout and not _confirmed(fit, at) else None
+    return {
+        "coefficient": coefficient,
+        "sign": measure(
+            "wrong_sign",
+            np.maximum(wrong_way, 0),
+            Unit.NUMBER,
+            Trial(_WRONG_SIGN, defaults, details={"coefficient": coefficient, "expected": expected}),
+        ),
+        "p_value": measure("p_value", logit.p_value[at], Unit.P_VALUE, Trial(_INSIGNIFICANT, defaults, doubt=doubt)),
+        "vif": measure("vif", vif, Unit.NUMBER, Trial(_REDUNDANT if np.isinf(vif) else _INFLATED)),
+        "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, Trial(_SEPARATING)),
+    }
+
+
+def _confirmed(fit: _Fit, at: int) -> bool:
+    assert fit.holdout
+    same_way = np.sign(fit.development.coefficient[at]) * fit.holdout.coefficient[at] / fit.holdout.error[at]
+    return bool(same_way > _CONFIRMING_ERRORS)
+
+
+def _report(study: Study, fit: _Fit) -> Iterator[Block]:
+    factors = [_factor(study, fit, at, vif) for at, vif in enumerate(variance_inflation(fit.correlation))]
+    pairs = sorted(_correlations(study, fit), key=lambda one: worst_first([one]))
+    yield lead(_verdict(fit, factors, pairs))
+    yield from (measure for factor in factors for measure in factor.values())
+    yield from pairs
+
+    rows: list[list[Cell]] = []
+    for at, factor in enumerate(factors):
+        row: list[Cell] = [
+            fit.factors[at],
+            factor["coefficient"],
+            number(fit.development.error[at]),
+            _sign(fit, at, factor),
+            factor["p_value"],
+            factor["vif"],
+        ]
+        if fit.holdout:
+            row += [p_value(fit.holdout.p_value[at]), say("yes") if _confirmed(fit, at) else say("no")]
+        rows.append(row)
+    columns: list[Value] = [
+        say("Factor"),
+        say("Coefficient"),
+        say("Standard error"),
+        say("Sign"),
+        say("P-value"),
+        say("VIF"),
+    ]
+    yield Table(
+        title=say(
+            "Logit of default on the factors of {model}: {sample}",
+            model=fit.model,
+            sample=SAMPLE_TITLES[study.reference],
+        ),
+        columns=columns + ([say("P-value, holdouts"), say("Confirmed")] if fit.holdout else []),
+        rows=rows,
+        note=say(
+            "The coefficients are a refit, not the model's own. On WoE they should be negative, and in-sample "
+            "p-values are optimistic; a factor is confirmed if a refit on the "
+            "holdouts has the same sign, one-sided at 5%."
+        ),
+    )
+    yield from _charts(study, fit)
+
+
+def _sign(fit: _Fit, at: int, factor: dict[str, Measure]) -> Message:
+    if fit.development.separating[at]:
+        return say("separation")
+    if fit.development.redundant[at]:
+        return say("redundant")
+    return say("wrong") if factor["sign"].value else say("right")
+
+
+def _correlations(study: Study, fit: _Fit) -> Iterator[Measure]:
+    for a, b in combinations(range(len(fit.factors)), 2):
+        first, second = fit.factors[a], fit.factors[b]
+        yield study.measure(
+            "correlation",
+            fit.correlation[a, b],
+            Unit.NUMBER,
+            model=fit.model,
+            sample=study.reference,
+            item=f"{first} ~ {second}",
+            trial=Trial(_CORRELATED, details={"first": first, "second": second}),
+        )
+
+
+def _verdict(fit: _Fit, factors: list[dict[str, Measure]], pairs: list[Measure]) -> Message:
+    faults = {
+        "sign": say("a significant wrong sign in {names}"),
+        "p_value": say("no significance in {names}"),
+        "vif": say("collinearity in {names}"),
+        "separation": say("complete separation by {names}"),
+    }
+    found = [
+        wording.given(names=some(names))
+        for part, wording in faults.items()
+        if (names := flagged_items(one[part] for one in factors))
+    ]
+    wording = (
+        say("A refit of the {all} factors of {model} shows {faults}.")
+        if found
+        else say("A refit of the {all} factors of {model} shows no fault in sign, significance or collinearity.")
+    )
+    unconfirmed = [name for at, name in enumerate(fit.factors) if fit.holdout and not _confirmed(fit, at)]
+    return sentences(
+        wording.given(all=count(len(factors)), model=fit.model, faults=found),
+        pairs[0].objection.observation if pairs and pairs[0].objection else None,
+        say("The holdouts do not confirm {names}.", names=some(unconfirmed)) if unconfirmed else None,
+    )
+
+
+def _charts(study: Study, fit: _Fit) -> Iterator[Chart]:
+    names, places = Axis(categories=list(fit.factors)), np.arange(len(fit.factors), dtype=np.float64)
+    if not study.spec.models[fit.model].raw_factors:
+        fits = [
+            (SAMPLE_TITLES[study.reference], study.reference, fit.development),
+            (say("Holdouts"), study.headline, fit.holdout),
+        ]
+        yield Chart(
+            title=say("Coefficients of {model} on WoE; right of zero is the wrong sign", model=fit.model),
+            x=Axis(label=say("Coefficient")),
+            y=names,
+            series=[
+                Series(style="guide", x=[0]),
+                *(
+                    band(
+                        study,
+                        "points",
+                        places,
+                        map(normal, logit.coefficient, logit.error),
+                        label=label,
+                        sample=sample,
+                        horizontal=True,
+                    )
+                    for label, sample, logit in fits
+                    if logit
+                ),
+            ],
+        )
+    if len(places) > 2:
+        yield Chart(
+            title=say("Correlations between the factors of {model}", model=fit.model),
+            x=Axis(categories=[count(place + 1) for place in places[:-1]]),
+            y=Axis(
+                categories=[
+                    say("{name} ({place})", name=name, place=count(place)) for place, name in enumerate(fit.factors, 1)
+                ]
+            ),
+            shade=Axis(label=say("Correlation"), span=(-1, 1)),
+            series=[
+                Series(style="cells", x=places[:row], y=[row] * row, shade=fit.correlation[row, :row])
+                for row in range(1, len(places))
+            ],
+        )

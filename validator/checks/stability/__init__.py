@@ -1,0 +1,1 @@
+"""Checks that the population stays as it was."""

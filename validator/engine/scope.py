@@ -1,0 +1,188 @@
+"""What was validated, on what data and by what rules: the parts of the dossier that no check yields."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+from validator.policy import Policy
+from validator.results import (
+    LEVEL_WORDS,
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Cell,
+    Exhibit,
+    Measure,
+    Message,
+    Table,
+    Text,
+    Value,
+    caveat,
+    count,
+    exact,
+    percent,
+    say,
+    say_count,
+    some,
+)
+from validator.spec import Model, Rule
+from validator.study import Study
+
+_LIBRARIES = ["credit-validator", "numpy", "scipy", "pyarrow", "statsmodels", "optbinning", "scikit-learn"]
+
+
+def control(study: Study) -> list[tuple[Message, Value]]:
+    portfolio = study.portfolio
+    rows = say_count("{count} row", "{count} rows", portfolio.rows)
+    facts: list[tuple[Message, Value]] = [
+        (say("Data"), say("{file}, {rows}", file=portfolio.source, rows=rows) if portfolio.source else rows)
+    ]
+    if calendar := portfolio.calendar:
+        facts.append((say("Period covered"), say("{low} to {high}", low=calendar.labels[0], high=calendar.labels[-1])))
+    facts.append((say("Sample under review"), SAMPLE_TITLES[study.headline]))
+    return facts
+
+
+def scope(study: Study) -> Iterator[Exhibit]:
+    spec, portfolio = study.spec, study.portfolio
+    yield Text(
+        message=say_count(
+            "This dossier tests {count} model on {rows} rows of data. Its conclusions rest on {sample}.",
+            "This dossier tests {count} models on the same {rows} rows of data. Its conclusions rest on {sample}.",
+            len(study.models),
+            rows=count(portfolio.rows),
+            sample=SAMPLE_PHRASES[study.headline],
+        )
+    )
+    if spec.data.description:
+        yield Text(message=say("The data's owner describes it so: {description}", description=spec.data.description))
+    if study.headline == "all":
+        yield caveat(
+            say(
+                "The data is not divided into samples. If a model was fitted on these same loans, "
+                "its figures here are in-sample and too good."
+            )
+        )
+    yield from (Text(message=note) for note in portfolio.notes)
+    yield Table(
+        title=say("The models"),
+        columns=[say("Model"), say("Role"), say("Output"), say("Factors"), say("Deployed rule")],
+        rows=[
+            [
+                name,
+                say("Champion") if name == spec.champion else say("Challenger"),
+                _output(spec.models[name]),
+                count(len(factors)) if (factors := spec.models[name].all_factors) else say("not listed"),
+                _rule(spec.rule_of(name)),
+            ]
+            for name in study.models
+        ],
+    )
+    yield Table(title=say("How the data's columns are used"), columns=[say("Use"), say("Columns")], rows=_roles(study))
+    yield Text(
+        message=say(
+            "Intervals are at {confidence}%. Those of the ranking, calibration and profit figures come from "
+            "{replicates} bootstrap resamples that all models share, so differences between models are paired. "
+            "The models and each loan's decision stay fixed: an interval shows the luck of the sample, "
+            "not of the models' training or of the economy.",
+            confidence=exact(spec.confidence * 100),
+            replicates=count(spec.replicates),
+        )
+    )
+    if portfolio.weight is not None:
+        yield Text(message=say("Rates and money are weighted; counts of rows and defaults are not."))
+    if portfolio.borrower is not None:
+        yield Text(message=say("The rows of one borrower count as one piece of evidence in every interval and test."))
+
+
+def _output(model: Model) -> Message:
+    if not model.score:
+        return say("PD in {column}", column=model.pd or "")
+    wording = (
+        say("Score in {column}, higher is safer")
+        if model.higher_is == "safer"
+        else say("Score in {column}, higher is riskier")
+    )
+    score = wording.given(column=model.score)
+    if model.central_tendency:
+        return say("{score}; PD scaled to a mean of {mean}", score=score, mean=percent(model.central_tendency))
+    return say("{score}; PD in {column}", score=score, column=model.pd) if model.pd else score
+
+
+def _rule(rule: Rule | None) -> Message:
+    if rule is None:
+        return say("not stated")
+    if rule.rate is not None:
+        return say("Approve the best {rate}%", rate=exact(rule.rate * 100))
+    if rule.pd is not None:
+        return say("Approve at a PD of {pd}% or less", pd=exact(rule.pd * 100))
+    if rule.score is not None:
+        return say("Approve at a score of {score} or safer", score=exact(rule.score))
+    if rule.column is not None:
+        return say("As recorded in {column}", column=rule.column)
+    return say("Approve where the expected profit is positive")
+
+
+def _roles(study: Study) -> list[list[Cell]]:
+    data = study.spec.data
+    roles: list[tuple[Message, Sequence[str | None]]] = [
+        (say("Outcome"), [data.target]),
+        (say("Loan id"), [data.id]),
+        (say("Borrower"), [data.borrower]),
+        (say("Date"), [data.date or data.period]),
+        (say("Sample"), [data.sample]),
+        (say("Sampling weight"), [data.weight]),
+        (say("Amount"), [data.amount]),
+        (say("Term in months"), [data.term_months]),
+        (say("Segments"), data.segments),
+        (say("Features"), study.portfolio.features),
+    ]
+    named = [(role, [name for name in names if name]) for role, names in roles]
+    rows: list[list[Cell]] = [[role, say("{names}", names=some(names, 20))] for role, names in named if names]
+    return rows + [[say("Derived column {name}", name=name), sql] for name, sql in data.derived.items()]
+
+
+def limits(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
+    rule, levels = policy.rating, policy.levels
+    yield Text(
+        message=say(
+            "A figure is red when it is past the red limit and its one-sided {red}% bound is outside the green zone. "
+            "It is amber when it is past the amber limit and its {amber}% interval is outside the green zone. "
+            "It is green when it is in the green zone and that interval does not reach the red one. "
+            "Anything else is inconclusive, as is a figure that is undefined or rests on fewer than {least} defaults. "
+            "Where many features, periods or segments are tried at once, the bounds for amber and red are widened "
+            "by Bonferroni's rule; the intervals and p-values printed are not.",
+            red=exact(rule.red_confidence * 100),
+            amber=exact(rule.amber_confidence * 100),
+            least=count(rule.min_defaults),
+        )
+    )
+    yield Text(
+        message=say(
+            "A model's overall level follows its worst finding. Amber: {amber}. Red: {red}. "
+            "Red for leakage or an invalid sample: {severe}. "
+            "It is also called incomplete when a check crashed, or a required check did not run or is inconclusive.",
+            **{name: LEVEL_WORDS[level] for name, level in levels},
+        )
+    )
+    applied = {measure.limit for measure in measures}
+    yield Table(
+        title=say("The limits applied"),
+        columns=[say("Figure"), say("Amber"), say("Red"), say("Source")],
+        rows=[
+            [limit.title, limit.zone(limit.amber), limit.zone(limit.red), limit.source]
+            for name, limit in policy.limits.items()
+            if name in applied
+        ],
+    )
+
+
+def manifest(study: Study) -> Table:
+    spec = study.spec
+    rows: list[list[Cell]] = [
+        [say("Seed"), str(spec.seed)],
+        [say("Bootstrap replicates"), str(spec.replicates)],
+        [say("Policy"), spec.policy.name if spec.policy else say("built in")],
+        ["Python", platform.python_version()],
+    ]
+    rows += [[library, version(library)] for library in _LIBRARIES]
+    return Table(title=say("Settings and software"), columns=[say("Item"), say("Value")], rows=rows)

@@ -1,0 +1,172 @@
+"""The proposal to promote a challenger or keep the champion, by the policy's rule."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from validator.engine.assessment import gravity, standing
+from validator.engine.execution import Outcome
+from validator.policy import Policy
+from validator.results import (
+    RATING_WORDS,
+    VERDICT_WORDS,
+    Cell,
+    Exhibit,
+    Finding,
+    Measure,
+    Message,
+    SignOff,
+    Standing,
+    Table,
+    Text,
+    Verdict,
+    caveat,
+    count,
+    lead,
+    say,
+    some,
+)
+from validator.study import Study
+
+_BLOCKING = {"amber": ("amber", "red", "severe"), "red": ("red", "severe"), "severe": ("severe",)}
+_BLOCKING_WORDS = {"amber": say("amber or red"), "red": say("red"), "severe": say("severe")}
+_STRONGEST_FIRST: list[Verdict] = ["promote", "insufficient_evidence", "keep"]
+
+
+@dataclass(frozen=True)
+class _Dossier:
+    """The finished checks, as the rule reads them."""
+
+    study: Study
+    policy: Policy
+    outcomes: Sequence[Outcome]
+    findings: Sequence[Finding]
+
+    def metric(self, name: str, model: str) -> Measure | None:
+        key = (name, model, self.study.headline, None)
+        return next((one for outcome in self.outcomes for one in outcome.measures if one.key == key), None)
+
+    def blockers(self, model: str) -> list[Finding]:
+        blocking = _BLOCKING[self.policy.promotion.blocked_by]
+        grave = {
+            (one.check, one.limit, one.model)
+            for outcome in self.outcomes
+            for one in outcome.measures
+            if one.bears_on(model) and gravity(self.policy, one) in blocking
+        }
+        return [one for one in self.findings if (one.check, one.limit, one.model) in grave]
+
+    def calibration(self, model: str) -> Standing:
+        return standing([one for one in self.outcomes if one.result.chapter == "calibration"], model)
+
+
+def sign_off(study: Study, policy: Policy, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> SignOff | None:
+    """None where no challenger was compared in money."""
+    dossier = _Dossier(study, policy, outcomes, findings)
+    gains = {name: gain for name in study.spec.challengers if (gain := dossier.metric("profit_difference", name))}
+    if not gains:
+        return None
+    cases = {name: _weigh(dossier, name, gain) for name, gain in gains.items()}
+    verdicts = {name: verdict for name, (verdict, _) in cases.items()}
+
+    def strength(name: str) -> tuple[int, float]:
+        gain = gains[name].value
+        return _STRONGEST_FIRST.index(verdicts[name]), math.inf if gain is None else -gain
+
+    leader = min(cases, key=strength)
+    blocks = list(_page(dossier, leader, cases[leader][1], verdicts))
+    return SignOff(verdict=verdicts[leader], challenger=leader, verdicts=verdicts, blocks=blocks)
+
+
+def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[Message]]:
+    """The verdict on one challenger, and every reason for it."""
+    rule, blockers = dossier.policy.promotion, dossier.blockers(name)
+    own, shared = [one for one in blockers if one.model], [one for one in blockers if not one.model]
+    against, doubts = [], []
+    if gain.rating in ("amber", "red"):
+        against.append(say("it earns less than the policy asks of a challenger"))
+    elif gain.rating != "green":
+        doubts.append(say("its gain in money is not established"))
+    if own:
+        against.append(
+            say("a finding against it stands in the way ({titles})", titles=some([one.title for one in own], 2))
+        )
+    if shared:
+        doubts.append(
+            say("a finding on the data stands in the way ({titles})", titles=some([one.title for one in shared], 2))
+        )
+    if dossier.study.spec.models[name].has_pd and dossier.calibration(name) not in rule.calibration:
+        doubts.append(say("its calibration is not shown to be adequate"))
+    if rule.must_survive_sensitivity and dossier.study.portfolio.pricing and gain.rating == "green":
+        worst = dossier.metric("worst_profit_difference", name)
+        if worst is None or not (worst.value or 0) > 0:
+            doubts.append(say("its gain is not shown to survive a change in margin or loss given default"))
+    if any(
+        one.result.state == "failed" or (one.result.required and one.result.state != "ran") for one in dossier.outcomes
+    ):
+        doubts.append(say("the validation is incomplete"))
+    if against and not any(one.severe for one in shared):
+        return "keep", against + doubts
+    return ("insufficient_evidence", against + doubts) if doubts else ("promote", [])
+
+
+def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict[str, Verdict]) -> Iterator[Exhibit]:
+    champion, rule = dossier.study.spec.champion, dossier.policy.promotion
+    if reasons:
+        yield lead(say("{model} is not proposed for promotion: {reasons}.", model=leader, reasons=reasons))
+    else:
+        yield lead(
+            say(
+                "{model} meets every condition of the policy for replacing {champion}.", model=leader, champion=champion
+            )
+        )
+    lifted = [
+        block.model_copy(update={"placement": "body"})
+        for outcome in sorted(dossier.outcomes, key=lambda one: one.result.chapter != "comparison")
+        for block in outcome.exhibits
+        if block.placement == "sign_off" and block.about in (None, leader)
+    ]
+    yield from (block for block in lifted if isinstance(block, Text) and block.role != "caveat")
+    yield Table(
+        title=say("The evidence on each model"),
+        columns=[
+            say("Model"),
+            say("Profit"),
+            say("Gain on champion"),
+            say("Resamples won"),
+            say("Gini gain, points"),
+            say("Blocking findings"),
+            say("Calibration"),
+            say("Proposal"),
+        ],
+        rows=[_evidence(dossier, name, verdicts.get(name)) for name in [champion, *verdicts]],
+        emphasis=[1 + list(verdicts).index(leader)] if len(verdicts) > 1 else [],
+        note=say(
+            "The policy proposes promotion when the whole interval of the gain clears its limit, no {blocking} finding "
+            "counts against the challenger, and its calibration is rated one of: {ratings}.",
+            blocking=_BLOCKING_WORDS[rule.blocked_by],
+            ratings=[RATING_WORDS[rating] for rating in rule.calibration],
+        ),
+    )
+    yield from (block for block in lifted if not isinstance(block, Text))
+    yield from (block for block in lifted if isinstance(block, Text) and block.role == "caveat")
+    if verdicts[leader] != "promote" and (faults := [one.title for one in dossier.blockers(champion) if one.model]):
+        yield caveat(
+            say(
+                "Keeping {model} does not clear it. Still to be mended: {faults}.",
+                model=champion,
+                faults=some(faults, 2),
+            )
+        )
+
+
+def _evidence(dossier: _Dossier, name: str, verdict: Verdict | None) -> list[Cell]:
+    profit = dossier.metric("profit", name)
+    return [
+        name,
+        profit and profit.bare(),
+        *(dossier.metric(metric, name) for metric in ("profit_difference", "replicates_won", "gini_difference")),
+        count(len(dossier.blockers(name))),
+        next((word for rating, word in RATING_WORDS.items() if rating == dossier.calibration(name)), say("not tested")),
+        VERDICT_WORDS[verdict] if verdict else say("Champion"),
+    ]

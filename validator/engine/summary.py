@@ -1,0 +1,45 @@
+"""The summary: the verdict in a sentence, the checks' own conclusions, and the one chart that decides."""
+
+from collections.abc import Sequence
+
+from validator.engine.execution import Outcome
+from validator.results import Chart, Level, Message, ModelResult, SignOff, Summary, Text, Verdict, say
+
+_MONEY_FIRST = ["comparison", "economics", "discrimination", "calibration", "stability"]
+_CHAMPION: dict[Level, Message] = {
+    "none": say("No deficiency was found in {model}."),
+    "minor": say("{model} has minor deficiencies."),
+    "major": say("{model} has major deficiencies."),
+    "severe": say("{model} has severe deficiencies: its results cannot be relied on."),
+}
+_PROPOSALS: dict[Verdict, Message] = {
+    "promote": say("The evidence supports promoting {challenger} over {champion}."),
+    "keep": say("The evidence does not support replacing {champion}."),
+    "insufficient_evidence": say("The evidence is not enough to replace {champion}."),
+}
+
+
+def summarise(outcomes: Sequence[Outcome], models: Sequence[ModelResult], sign_off: SignOff | None) -> Summary:
+    def precedence(outcome: Outcome) -> int:
+        chapter = outcome.result.chapter
+        return _MONEY_FIRST.index(chapter) if chapter in _MONEY_FIRST else len(_MONEY_FIRST)
+
+    exhibits = [block for outcome in sorted(outcomes, key=precedence) for block in outcome.exhibits]
+    texts = [block for block in exhibits if isinstance(block, Text) and block.placement == "summary"]
+    return Summary(
+        headline=_headline(models[0], sign_off),
+        conclusion=sorted(texts, key=lambda text: text.role == "caveat"),
+        chart=next((block for block in exhibits if isinstance(block, Chart) and block.decisive), None),
+    )
+
+
+def _headline(champion: ModelResult, sign_off: SignOff | None) -> Message:
+    state = _CHAMPION[champion.level].given(model=champion.name)
+    if champion.incomplete and champion.level == "none":
+        state = say("The validation of {model} is incomplete, so no clean result can be given.", model=champion.name)
+    elif champion.incomplete:
+        state = say("{first} {second}", first=state, second=say("Its validation is also incomplete."))
+    if sign_off is None:
+        return state
+    proposal = _PROPOSALS[sign_off.verdict].given(champion=champion.name, challenger=sign_off.challenger)
+    return say("{first} {second}", first=proposal, second=state)

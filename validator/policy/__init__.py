@@ -1,0 +1,48 @@
+"""The policy: each limit with its source, the required checks, and how ratings add up."""
+
+from pathlib import Path
+from typing import Any
+
+from validator.errors import Problems, suggestion
+from validator.policy.rule import judge
+from validator.policy.schema import Limit, Policy
+from validator.results import Message, say
+from validator.settings import parse, read_toml
+
+__all__ = ["Limit", "Policy", "judge", "read_policy"]
+
+_BUILT_IN = Path(__file__).with_name("default.toml")
+
+
+def read_policy(path: Path | None, problems: Problems) -> Policy:
+    """The built-in policy, overridden key by key by the file at `path`. A faulty file is noted in `problems`."""
+    built_in = read_toml(_BUILT_IN)
+    for limit in built_in["limits"].values():
+        # Our own wording is translated; a bank's is its own text.
+        limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
+    if path:
+        with problems.gathering():
+            return parse(Policy, _overridden(built_in, path, problems), str(path), problems)
+    return Policy.model_validate(built_in)
+
+
+def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dict[str, Any]:
+    own = read_toml(path)
+    limits = own.get("limits")
+    for name, limit in list(limits.items()) if isinstance(limits, dict) else []:
+        if not isinstance(limit, dict):
+            continue
+        if name not in built_in["limits"] and "title" not in limit:
+            hint = suggestion(name, built_in["limits"]) or " A limit of your own needs a title."
+            problems.add(f"{path}: unknown limit '{name}'.{hint}")
+            del own["limits"][name]
+        # A moved limit must not go on citing the built-in source.
+        limit.setdefault("source", say("Set in {file}", file=path.name))
+    return _merged(built_in, own)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in changes.items()
+    }

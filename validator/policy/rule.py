@@ -1,0 +1,52 @@
+"""The rating rule, which weighs size and noise together."""
+
+import math
+
+from validator.policy.schema import Limit, Policy
+from validator.results import Message, Rating, count, say
+from validator.stats.estimate import Estimate
+from validator.study import Judgement, Trial
+
+
+def judge(policy: Policy, estimate: Estimate, trial: Trial) -> Judgement:
+    limit = policy.limits[trial.concern.limit]
+    rating, doubt = _rate(policy, limit, estimate, trial)
+    if rating == "green" and trial.doubt:
+        rating, doubt = "inconclusive", trial.doubt
+    return Judgement(rating, doubt, limit.edges)
+
+
+def _rate(policy: Policy, limit: Limit, estimate: Estimate, trial: Trial) -> tuple[Rating, Message | None]:
+    rule = policy.rating
+    if trial.defaults is not None and trial.defaults < rule.min_defaults:
+        return "inconclusive", say(
+            "It rests on fewer than {least} defaults or good loans.", least=count(rule.min_defaults)
+        )
+    tail = (1 - rule.amber_confidence) / 2
+    if any(map(math.isnan, (estimate.value, *estimate.between(tail)))):
+        return "inconclusive", say("It is undefined on these data.")
+
+    def best_and_worst(tail: float) -> tuple[float, float]:
+        low, high = estimate.between(tail)
+        best, worst = sorted((limit.worse(low), limit.worse(high)))
+        return (0 if limit.side == "either" and low <= 0 <= high else best), worst
+
+    value = limit.worse(estimate.value)
+    red = math.inf if limit.red is None else limit.worse(limit.red)
+    green_ends = red if limit.amber is None else limit.worse(limit.amber)
+
+    if trial.noise is not None and value <= trial.noise:
+        if trial.noise < green_ends:
+            return "green", None
+        return "inconclusive", say("With so few rows, chance alone could reach the limit.")
+    if value > red and best_and_worst((1 - rule.red_confidence) / trial.family)[0] > green_ends:
+        return "red", None
+    if value > green_ends:
+        if best_and_worst(tail / trial.family)[0] > green_ends:
+            return "amber", None
+        return "inconclusive", say("It is past the limit, but by no more than chance could explain.")
+    if limit.proof and best_and_worst(tail / trial.family)[1] >= green_ends:
+        return "inconclusive", say("It is on the good side of the limit, but by no more than chance could explain.")
+    if best_and_worst(tail)[1] > red:
+        return "inconclusive", say("It is within the limit, but its interval reaches the red zone.")
+    return "green", None

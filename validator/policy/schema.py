@@ -1,0 +1,82 @@
+"""What a policy may say."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+
+from validator.results import Figure, Level, Message, Rating, Unit, Value, say
+from validator.settings import Section
+
+Confidence = Annotated[float, Field(ge=0.5, lt=1)]
+Threshold = Annotated[float | None, BeforeValidator(lambda value: None if value == "never" else value)]
+
+_SIDES = {"above": say("above {edge}"), "below": say("below {edge}"), "either": say("beyond ±{edge}")}
+
+
+class Limit(Section):
+    title: Message | str
+    side: Literal["above", "below", "either"] = "above"
+    unit: Unit = Unit.INDEX
+    amber: Threshold = None
+    red: Threshold = None
+    severe: bool = False
+    proof: bool = False
+    source: Message | str
+
+    @model_validator(mode="after")
+    def _red_is_worse(self) -> Self:
+        if self.amber is not None and self.red is not None and self.worse(self.amber) > self.worse(self.red):
+            raise ValueError(f"red ({self.red:g}) should lie beyond amber ({self.amber:g})")
+        return self
+
+    def worse(self, value: float) -> float:
+        """The value on a scale where more is always worse."""
+        return {"above": value, "below": -value, "either": abs(value)}[self.side]
+
+    @property
+    def edges(self) -> tuple[float, ...]:
+        edges = [edge for edge in (self.amber, self.red) if edge is not None]
+        return (*edges, *(-edge for edge in edges if self.side == "either"))
+
+    def zone(self, edge: float | None) -> Value:
+        """Like "above 0.25"."""
+        if edge is None:
+            return say("never")
+        plain = Figure(value=edge * 100 if self.unit in (Unit.PERCENT, Unit.POINTS) else edge, unit=Unit.EXACT)
+        shown = say("{digits}%", digits=plain) if self.unit is Unit.PERCENT else plain
+        return _SIDES[self.side].given(edge=shown)
+
+
+class RatingRule(Section):
+    amber_confidence: Confidence
+    red_confidence: Confidence
+    min_defaults: NonNegativeInt
+    required: list[str]
+
+
+class Levels(Section):
+    amber: Level
+    red: Level
+    severe: Level
+
+
+class Promotion(Section):
+    blocked_by: Literal["amber", "red", "severe"]
+    calibration: list[Rating]
+    must_survive_sensitivity: bool
+
+
+class Policy(Section):
+    rating: RatingRule
+    levels: Levels
+    promotion: Promotion
+    limits: dict[str, Limit]
+
+    def describe(self, name: str) -> Message:
+        limit = self.limits[name]
+        zones = {"title": limit.title, "amber": limit.zone(limit.amber), "red": limit.zone(limit.red)}
+        if limit.red is None:
+            return say("{title}: amber {amber}.").given(**zones)
+        if limit.amber is None:
+            return say("{title}: red {red}.").given(**zones)
+        return say("{title}: amber {amber}, red {red}.").given(**zones)
