@@ -12,13 +12,15 @@ Verdict = Literal["promote", "keep", "insufficient_evidence"]
 
 CHAPTERS = {
     "data": say("Data and samples"),
+    "development": say("Development record"),
     "stability": say("Stability"),
     "factors": say("Factors"),
     "discrimination": say("Discrimination"),
     "calibration": say("Calibration"),
     "economics": say("Economics"),
     "comparison": say("Champion against challenger"),
-    "segments": say("Segments"),
+    "segments": say("Segments and periods"),
+    "fairness": say("Fairness"),
     "explainability": say("Explainability"),
     "implementation": say("Implementation"),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import Problems
-from validator.settings import parse, read_toml
+from validator.settings import S, Section, parse, read_toml
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
 from validator.spec.schema import SAMPLE_ORDER, Economics, Model, Rule, Spec
@@ -44,6 +44,14 @@ def read_spec(source: SpecSource, problems: Problems) -> Spec:
     return spec
 
 
-def _relative_to(folder: Path, spec: Spec) -> Spec:
-    data = spec.data.model_copy(update={"path": spec.data.path and folder / spec.data.path})
-    return spec.model_copy(update={"data": data, "policy": spec.policy and folder / spec.policy})
+def _relative_to(folder: Path, section: S) -> S:
+    """The same settings, with every path in them resolved against the folder."""
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: resolved(one) for key, one in value.items()}
+        if isinstance(value, Section):
+            return _relative_to(folder, value)
+        return folder / value if isinstance(value, Path) else value
+
+    return section.model_copy(update={key: resolved(getattr(section, key)) for key in section.model_fields_set})

@@ -28,7 +28,7 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
 
 
 def _model(name: str, model: Model) -> Iterator[str]:
-    if not model.pd and not model.score:
+    if not (model.pd or model.score or model.is_supplied):
         yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
     if model.score and not model.higher_is:
         yield f'models.{name} has a score with no direction. Add higher_is = "safer" or higher_is = "riskier".'

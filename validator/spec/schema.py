@@ -7,6 +7,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from validator.settings import Section
 from validator.spec.data import Data
+from validator.spec.grading import Grading
+from validator.spec.model_source import Explain, ModelSource
+from validator.spec.oversight import Oversight
 from validator.spec.values import (
     AnyCase,
     Columns,
@@ -31,7 +34,7 @@ class Rule(Section):
         return self.kind == "expected_profit" or self.pd is not None
 
 
-class Model(Section):
+class Model(Grading, ModelSource):
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
     pd: str | None = None
@@ -42,6 +45,7 @@ class Model(Section):
     raw_factors: dict[str, Direction] = Field(default_factory=dict)
     bins: dict[str, DeclaredBins] = Field(default_factory=dict)
     rule: Rule | None = None
+    development: Path | None = None
 
     @property
     def all_factors(self) -> list[str]:
@@ -49,7 +53,7 @@ class Model(Section):
 
     @property
     def has_pd(self) -> bool:
-        return self.pd is not None or self.central_tendency is not None
+        return self.pd is not None or self.central_tendency is not None or self.computes_pd
 
 
 class Economics(Section):
@@ -83,7 +87,7 @@ class Cycle(Section):
     loss_quantile: InnerFraction = 0.999
 
 
-class Spec(Section):
+class Spec(Oversight):
     title: str | None = None
     seed: NonNegativeInt = 0
     confidence: Annotated[InnerFraction, Field(ge=0.5)] = 0.95
@@ -98,6 +102,7 @@ class Spec(Section):
     split: Split = Split()
     stability: Stability = Stability()
     cycle: Cycle = Cycle()
+    explain: Explain = Explain()
 
     @property
     def champion(self) -> str:

@@ -1,1 +1,5 @@
 """Checks that the population stays as it was."""
+
+from validator.checks.stability import features, over_time, scores
+
+CHECKS = (scores.scores, features.features, over_time.over_time)

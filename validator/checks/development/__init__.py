@@ -1,0 +1,5 @@
+"""The record of how a model was built."""
+
+from validator.declaration import Check
+
+CHECKS: tuple[Check, ...] = ()

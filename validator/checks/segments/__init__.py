@@ -1,0 +1,5 @@
+"""Checks of each segment and period."""
+
+from validator.declaration import Check
+
+CHECKS: tuple[Check, ...] = ()
