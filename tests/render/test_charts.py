@@ -17,7 +17,7 @@ BLUE = COLOURS[sample.SIX[0]]
 def drawn(chart, width=style.TEXT_WIDTH):
     with charts.default_settings():
         return ElementTree.fromstring(
-            charts.inline_svg(charts.draw(chart, width, Language(), COLOURS), "id", "A chart")
+            charts.inline_svg(charts.draw([chart], width, Language(), COLOURS)[0], "id", "A chart")
         )
 
 

@@ -65,15 +65,15 @@ class Pages:
         return self._sections[section.anchor]
 
     def _drawn(self, row: Plots) -> list[Drawn]:
-        width = (style.TEXT_WIDTH - style.GUTTER) / 2 if len(row.plots) > 1 else style.TEXT_WIDTH
+        width = (style.TEXT_WIDTH + style.GUTTER) / len(row.plots) - style.GUTTER
         captions = [f"{plot.label}\N{EM SPACE}{plain(plot.title)}" for plot in row.plots]
         lines = max(len(fonts.wrap(caption, width, style.CAPTION_SIZE, bold=True)) for caption in captions)
-        drawn = []
         with charts.default_settings():
-            for plot in row.plots:
-                sheet = charts.draw(plot.chart, width, self._language, self._colours)
-                drawn.append(Drawn(plot, Markup(charts.inline_svg(sheet, plot.anchor, plain(plot.title))), lines))
-        return drawn
+            sheets = charts.draw([plot.chart for plot in row.plots], width, self._language, self._colours)
+            return [
+                Drawn(plot, Markup(charts.inline_svg(sheet, plot.anchor, plain(plot.title))), lines)
+                for plot, sheet in zip(row.plots, sheets, strict=True)
+            ]
 
     def _render(self, template: str, **values: object) -> Markup:
         shared = {"outline": self.outline, "language": self._language.code, "drawn": self._drawn}

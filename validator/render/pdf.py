@@ -1,15 +1,18 @@
 """Typesets the dossier with WeasyPrint."""
 
+import gc
 import io
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import Any
 
 from validator.render import fonts
 from validator.render.html import Pages
 from validator.render.style import BODY_SIZE
 
-_SHRINKING = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
+_SHRINKING = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
+_SLIGHTLY_SMALLER = 0.9
 _STAND_IN_PAGES = '.page::after { content: "00" }'  # a section set alone has no other pages to refer to
 _INSTALL = """\
 The HTML was written but not the PDF, because WeasyPrint cannot load its system libraries. To install them:
@@ -28,6 +31,18 @@ def missing_libraries() -> str | None:
     return None
 
 
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """Layout makes millions of objects that all stay alive; searching them for cycles takes a quarter of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_garbage_collection()
 def typeset(pages: Pages) -> bytes:
     from weasyprint import CSS, HTML
     from weasyprint.text.fonts import FontConfiguration
@@ -49,11 +64,17 @@ def typeset(pages: Pages) -> bytes:
 
 def _fitting_rule(html: str, anchor: str, most_pages: int, lay_out: Callable[[str, str], Any]) -> str:
     """The largest type at which a section keeps to its pages. Past the smallest it runs on: nothing is cut."""
-    for scale in _SHRINKING:
-        rule = f"#{anchor} {{ font-size: {BODY_SIZE * scale:.2f}pt }}"
-        if len(lay_out(html, rule + _STAND_IN_PAGES).pages) <= most_pages:
-            break
-    return rule
+
+    def rule(scale: float) -> str:
+        return f"#{anchor} {{ font-size: {BODY_SIZE * scale:.2f}pt }}"
+
+    @cache
+    def pages_at(scale: float) -> int:
+        return len(lay_out(html, rule(scale) + _STAND_IN_PAGES).pages)
+
+    # Slightly smaller type is better than a last page with a few lines on it.
+    goal = min(most_pages, pages_at(_SLIGHTLY_SMALLER)) if pages_at(1) > 1 else 1
+    return rule(next((scale for scale in _SHRINKING if pages_at(scale) <= goal), _SHRINKING[-1]))
 
 
 def _fonts_only() -> Any:

@@ -11,6 +11,8 @@ TABLE_SIZE = 8.4
 INTERVAL_SIZE = 7.2
 CHART_SIZE = 7.8
 CELL_PADDING = 4.2
+WORDS_AFTER_FIGURES = 6.0
+"""Keeps a column of words clear of the right-aligned figures before it."""
 
 INK = "#1c232b"
 BRAND = "#12304f"
@@ -22,7 +24,7 @@ WASH = "#f2f5f8"
 
 # No green, amber or red, which belong to the ratings. Neighbours differ in lightness as well as hue.
 _MODEL_COLOURS = ("#17549a", "#d467a5", "#45b4de", "#5e3c23", "#8f7fe0", "#0d6670")
-SAMPLE_TONES = {"train": "#b3bac3", "validation": "#939ca8", "test": "#6f7986", "oot": "#272e37", "all": "#56616e"}
+SAMPLE_TONES = {"train": "#aab3be", "validation": "#8f9aa8", "test": "#717e8e", "oot": "#303b48", "all": "#56616e"}
 NEUTRAL_TONES = ("#56616e", "#b3bac3", "#20262e", "#8b95a1")
 SHADES = ("#f6f8fa", "#9db0c4", "#27435f")
 DIVERGING_SHADES = ("#7a5638", "#cdb59e", "#f8f8f8", "#9db0c4", "#27435f")

@@ -1,6 +1,7 @@
 """Lays a chart out: margins from the size of its text, then grid, data, labels and legend."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.transforms import Bbox
@@ -12,27 +13,35 @@ from validator.render.charts.legend import Legend
 from validator.render.charts.looks import looks
 from validator.render.charts.marks import Marks
 from validator.render.charts.scales import Scale, fitted, floats, level_labels, scale_for, thinned, widest
-from validator.render.charts.sheet import LINE_HEIGHT, Align, Sheet
-from validator.render.style import AXIS, CHART_SIZE, GRID
+from validator.render.charts.sheet import LINE_HEIGHT, Align, Sheet, box
+from validator.render.style import AXIS, CHART_SIZE, GRID, WASH
 from validator.results import Axis, Chart, Unit, say
 
-_PLOT_HEIGHT = 118.0
+_PLOT_HEIGHT = 122.0
 _TALLEST_PLOT = 520.0
 _TICK_GAP = 5.0
 _LONGEST_SLANTED = 85.0
 _SLANT = 40
 
 
-def draw(chart: Chart, width: float, language: Language, colours: Mapping[str, str]) -> Sheet:
+def draw(charts: Sequence[Chart], width: float, language: Language, colours: Mapping[str, str]) -> list[Sheet]:
+    """Charts that stand side by side, each `width` wide, with plots of one height."""
+    height = max(_plot_height(chart, width, language) for chart in charts)
+    return [_draw(chart, width, height, language, colours) for chart in charts]
+
+
+def _draw(chart: Chart, width: float, height: float, language: Language, colours: Mapping[str, str]) -> Sheet:
     x, y = _scales(chart, width, language)
     y_title = _title(chart.y, language, width)
     top = len(y_title) * LINE_HEIGHT + 7 if y_title else 5.0
-    y_labels = _place_y(chart, y, width, top)
+    bottom = top + height
+    y.start, y.end = (top, bottom) if y.categorical else (bottom, top)
+    every = math.ceil(CHART_SIZE * len(y.labels) / height) or 1
+    y_labels = [[] if at % every else lines for at, lines in enumerate(_row_labels(y.labels, width))]
     x.start = widest([line for lines in y_labels for line in lines]) + _TICK_GAP + 1
     x.end = width - 1
     if not x.categorical:
         x.start, x.end = max(x.start, widest(x.labels[:1]) / 2), width - max(widest(x.labels[-1:]) / 2, 4)
-    bottom = max(y.start, y.end)
     x_labels = _XLabels(x)
     is_heat_map = any(series.style == "cells" for series in chart.series)
     x_title = _title(chart.x, language, x.end - x.start)
@@ -80,22 +89,25 @@ def _title(axis: Axis, language: Language, room: float) -> list[str]:
     return fitted(language.text(label), room, 2)
 
 
-def _place_y(chart: Chart, y: Scale, width: float, top: float) -> list[list[str]]:
-    """Sets the plot's height, which follows the number of rows where there are any, and gives the labels' lines."""
-    if not y.categorical:
-        y.start, y.end = top + _PLOT_HEIGHT, top
-        return [[label] for label in y.labels]
-    rows = max(len(y.labels), 1)
-    labels = [fitted(label, 0.36 * width, 2 if rows * 2.2 * LINE_HEIGHT < _TALLEST_PLOT else 1) for label in y.labels]
+def _plot_height(chart: Chart, width: float, language: Language) -> float:
+    """Where the y axis names rows, the height follows their number."""
+    if not chart.y.categories:
+        return _PLOT_HEIGHT
+    labels = _row_labels([language.text(name) for name in chart.y.categories], width)
     abreast = max(sum(series.style == style for series in chart.series) for style in ("bars", "points"))
-    row = max(max(map(len, labels), default=1) * LINE_HEIGHT + 4, 5.0 * abreast + 4, min(22, _PLOT_HEIGHT / rows))
-    y.start, y.end = top, top + min(row * rows, _TALLEST_PLOT)
-    every = int(np.ceil(CHART_SIZE / y.step))
-    return [[] if at % every else lines for at, lines in enumerate(labels)]
+    row = max(max(map(len, labels)) * LINE_HEIGHT + 4, 4.6 * abreast + 4, min(22, _PLOT_HEIGHT / len(labels)))
+    return min(row * len(labels), _TALLEST_PLOT)
+
+
+def _row_labels(labels: list[str], width: float) -> list[list[str]]:
+    most_lines = 2 if len(labels) * 2.2 * LINE_HEIGHT < _TALLEST_PLOT else 1
+    return [fitted(label, 0.36 * width, most_lines) for label in labels]
 
 
 def _grid(sheet: Sheet, x: Scale, y: Scale) -> None:
     if y.categorical:
+        stripes = [box(x.start, place - y.step / 2, x.end, place + y.step / 2) for place in y(y.ticks[1::2])]
+        sheet.fill(stripes, WASH)
         lines = [[(place, y.start), (place, y.end)] for place in x(x.ticks)]
     else:
         lines = [[(x.start, place), (x.end, place)] for place in y(y.ticks)]

@@ -11,7 +11,7 @@ from validator.render.charts.sheet import Sheet, box
 from validator.render.style import CHART_SIZE, INK
 from validator.results import Series
 
-_SAMPLE, _GAP, _ROW = 14.0, 11.0, 11.0
+_SAMPLE, _GAP, _ROW = 12.0, 8.0, 11.0
 _LAST = {"marker": 1, "guide": 2}
 
 
@@ -35,7 +35,7 @@ class Legend:
                 # One label for a mark that each model has, such as its deployed rule.
                 marks = [(style, look._replace(colour=INK)) for style, look in marks[:1]]
             short = fonts.shorten(label, width - _SAMPLE - 5, CHART_SIZE)
-            length = _SAMPLE + 4 + fonts.width(short, CHART_SIZE)
+            length = _SAMPLE + 3 + fonts.width(short, CHART_SIZE)
             if left and left + length > width:
                 left, row = 0.0, row + 1
             self._keys.append(_Key(short, left, row, marks))
@@ -54,4 +54,4 @@ class Legend:
                 else:
                     width = GUIDE_WIDTH if style == "guide" else LINE_WIDTH
                     sheet.stroke([[(key.left, y), (key.left + _SAMPLE, y)]], look.colour, width, look.dashes)
-            sheet.text(key.left + _SAMPLE + 4, y, key.label, colour=INK)
+            sheet.text(key.left + _SAMPLE + 3, y, key.label, colour=INK)

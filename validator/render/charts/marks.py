@@ -12,8 +12,8 @@ from validator.results import Series
 
 LINE_WIDTH, GUIDE_WIDTH, DOT_RADIUS, RING_RADIUS = 1.3, 0.7, 2.2, 3.1
 _BAND_OPACITY, _ALL_BANDS_OPACITY = 0.16, 0.36
-_WIDEST_BAR = 30.0
-_WIDEST_DODGE = 7.0
+_WIDEST_BAR, _THINNEST_FOR_A_HALO = 30.0, 4.0
+_WIDEST_DODGE = 5.5
 _BACK_TO_FRONT = ("bars", "guide", "dashed", "line", "points", "marker")
 
 
@@ -34,7 +34,8 @@ class Marks:
         for style in _BACK_TO_FRONT:
             alike = [(series, look) for series, look in drawn if series.style == style]
             slot, offsets = self._slots([series for series, _ in alike], style)
-            for (series, look), offset in zip(alike, offsets, strict=True):
+            # Where two series meet, the earlier one matters more, so it is drawn last.
+            for (series, look), offset in reversed(list(zip(alike, offsets, strict=True))):
                 if style == "guide":
                     self._guide(series, look)
                 elif style in ("line", "dashed"):
@@ -100,6 +101,8 @@ class Marks:
             if np.isfinite(place + value)
         ]
         self._sheet.fill([self._points(bar[:, 0], bar[:, 1]) for bar in corners], look.colour)
+        if slot > _THINNEST_FOR_A_HALO:
+            self._whiskers(series, along + offset, "white", 1.8)  # so that a whisker shows on a dark bar
         self._whiskers(series, along + offset, INK)
 
     def _dots(self, series: Series, look: Look, offset: float) -> None:
@@ -109,13 +112,11 @@ class Marks:
         centres = self._points(along + offset, across)[np.isfinite(along + across)]
         self._sheet.dots(centres, look.shape, RING_RADIUS if ring else DOT_RADIUS, look.colour, hollow=ring)
 
-    def _whiskers(self, series: Series, along: Floats, colour: str) -> None:
+    def _whiskers(self, series: Series, along: Floats, colour: str, width: float = 0.8) -> None:
         if series.low and series.high:
             ends = np.column_stack([along, *self._bounds(series)])
             lines = [self._points([at, at], [low, high]) for at, low, high in ends[np.isfinite(ends).all(axis=1)]]
-            if series.style == "bars":
-                self._sheet.stroke(lines, "white", 1.8)  # so that it shows on a dark bar
-            self._sheet.stroke(lines, colour, 0.8)
+            self._sheet.stroke(lines, colour, width)
 
 
 def _runs(values: Floats) -> list[np.ndarray]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count as counter
+from itertools import groupby
 
 from validator import results
 from validator.language import Language
 from validator.render import style
-from validator.render.outline.parts import Badge, Cell, Grid, Paragraph, Part, Plot, Plots, Row, Span, Words
+from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
 from validator.results import RATING_WORDS, Chart, Figure, Results, Standing, Table, Text, Unit, Value, count, say
 
 _SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
@@ -45,8 +46,9 @@ class Composer:
         return tuple(spans)
 
     def _is_name(self, text: str) -> bool:
-        """A description quoted at length is the user's text too, and so is the currency, but neither is a name."""
-        return text.count(" ") < _MOST_WORDS_IN_A_NAME and text != self.language.currency
+        """A long description, a date and the currency are the user's text too, but cannot be misread."""
+        wordy = any(map(str.isalpha, text)) and text.count(" ") < _MOST_WORDS_IN_A_NAME
+        return wordy and text != self.language.currency
 
     def filled(self, message: results.Message, **slots: Words) -> Words:
         """A message whose placeholders take words that are already styled or linked."""
@@ -66,23 +68,28 @@ class Composer:
                 self.badge(value.rating) if value.rating else None,
                 figure=value,
             )
-        return Cell(self.words(value))
+        return Cell((Span(self.text(value)),))
+
+    def legend(self) -> Legend:
+        key = self.text(say("In tables, a shape beside a figure is its rating:"))
+        return Legend(key, [self.badge(rating) for rating in RATING_WORDS])
 
     def model(self, name: str) -> Cell:
         return Cell(self.words(name), colour=self.colours[name])
 
     def parts(self, blocks: Iterable[Text | Table | Chart]) -> list[Part]:
         parts: list[Part] = []
-        for block in blocks:
-            if isinstance(block, Text):
-                parts.append(Paragraph(self.words(block.message), block.role))
-            elif isinstance(block, Table):
-                parts.append(self._grid(block))
-            elif block.width == "half" and parts and isinstance(last := parts[-1], Plots) and _has_room(last):
-                last.plots.append(self._plot(block))
+        for are_halves, run in groupby(blocks, lambda block: isinstance(block, Chart) and block.width == "half"):
+            if are_halves:
+                parts += _abreast([self._plot(block) for block in run if isinstance(block, Chart)])
             else:
-                parts.append(Plots([self._plot(block)]))
+                parts += map(self._part, run)
         return parts
+
+    def _part(self, block: Text | Table | Chart) -> Part:
+        if isinstance(block, Text):
+            return Paragraph(self.words(block.message), block.role)
+        return self._grid(block) if isinstance(block, Table) else Plots([self._plot(block)])
 
     def _plot(self, chart: Chart) -> Plot:
         number = next(self._figures)
@@ -132,8 +139,13 @@ def joined(pieces: Iterable[Words], separator: Words) -> Words:
     return tuple(span for position, piece in enumerate(pieces) for span in (separator + piece if position else piece))
 
 
-def _has_room(row: Plots) -> bool:
-    return [plot.chart.width for plot in row.plots] == ["half"]
+def _abreast(halves: list[Plot]) -> list[Plots]:
+    """In pairs. One left over joins the last pair, unless their axes carry names, which need the width."""
+    rows = [halves[start : start + 2] for start in range(0, len(halves), 2)]
+    named = any(plot.chart.x.categories or plot.chart.y.categories for plot in halves[-3:])
+    if len(rows) > 1 and len(rows[-1]) == 1 and not named:
+        rows[-2:] = [halves[-3:]]
+    return [Plots(row) for row in rows]
 
 
 def _largest_money(values: Sequence[results.Cell]) -> float | None:

@@ -1,13 +1,14 @@
 """Puts the dossier's sections in order."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from string import ascii_uppercase
 
 from validator.language import Language
 from validator.render.outline.composer import SPACE, Composer, joined
 from validator.render.outline.front import Front, signature_fields
 from validator.render.outline.methods import method_parts
-from validator.render.outline.parts import Entry, Facts, Form, Legend, Outline, Paragraph, Part, Section, Span, Words
+from validator.render.outline.parts import Entry, Facts, Form, Outline, Paragraph, Part, Section, Span, Words
 from validator.render.outline.references import (
     FIRST_CHAPTER,
     REGISTER_NUMBER,
@@ -48,8 +49,7 @@ class _Body:
     def sections(self, fingerprint: str) -> Iterator[Section]:
         compose = self._compose
         scope = compose.parts(_placed(self._results.scope, "body", "appendix"))
-        key = compose.text(say("In tables, a shape beside a figure is its rating:"))
-        scope.append(Legend(key, [compose.badge(rating) for rating in RATING_WORDS]))
+        scope.append(compose.legend())
         yield Section("scope", compose.words(say("Scope")), scope, str(SCOPE_NUMBER))
         yield Section("findings", compose.words(say("Findings register")), self._register(), str(REGISTER_NUMBER))
         for name, place in self._refer.chapters.items():
@@ -99,12 +99,18 @@ class _Body:
             reason = Paragraph(joined(explanation, SPACE), "alert" if check.state == "failed" else "body")
             return Section(place.anchor, title, [reason], place.number, "absent", compose.badge(check.state))
         blocks = _placed(check.blocks, "body")
-        leads = [block for block in blocks if isinstance(block, Text) and block.role == "lead"]
+        blocks.sort(key=lambda block: not (isinstance(block, Text) and block.role == "lead"))
+        opening = list(takewhile(lambda block: isinstance(block, Text) and block.role in ("lead", "caveat"), blocks))
+        doubt = (
+            (Span(compose.text(say("Why it is inconclusive.")), "strong"), *SPACE)
+            if check.rating == "inconclusive"
+            else ()
+        )
         parts = [
-            *compose.parts(leads),
-            *(Paragraph(words, "caveat") for words in explanation),
+            *compose.parts(opening),
+            *(Paragraph(doubt + words, "caveat") for words in explanation),
             *self._pointers(check),
-            *compose.parts(block for block in blocks if not (isinstance(block, Text) and block.role == "lead")),
+            *compose.parts(blocks[len(opening) :]),
         ]
         return Section(place.anchor, title, parts, place.number, "check", compose.badge(check.rating or "unrated"))
 
@@ -116,10 +122,10 @@ class _Body:
         if sheets := self._sheets.get(check.id):
             link = refer.to(sheets.anchor, say("appendix {number}", number=sheets.number))
             pointers.append(compose.filled(say("More evidence: {link}."), link=link))
-        appendix = say("appendix {number}", number="B" if self._sheets else "A")
-        pointers.append(
-            compose.filled(say("Method: {link}."), link=refer.to(_method_anchor(refer.checks[check.id]), appendix))
-        )
+        # With no page number: every page that quotes one has to be typeset twice.
+        appendix = compose.text(say("appendix {number}", number="B" if self._sheets else "A"))
+        method = (Span(appendix, link=_method_anchor(refer.checks[check.id])),)
+        pointers.append(compose.filled(say("Method: {link}."), link=method))
         return [Paragraph(joined(pointers, SPACE), "pointers")]
 
     def _opinion(self, number: int, fingerprint: str) -> Section:

@@ -22,7 +22,7 @@ from validator.results import (
     say_count,
 )
 
-_MAIN_FINDINGS = 8
+_MAIN_FINDINGS = 10
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
 _LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _BETWEEN = (Span("; "),)
@@ -76,9 +76,9 @@ class Front:
             *compose.parts(summary.conclusion),
             self._heading(say("Ratings by chapter")),
             self._ratings(),
+            *compose.parts([summary.chart.model_copy(update={"width": "full"})] if summary.chart else []),
             self._heading(say("Main findings")),
             self._main_findings(),
-            *compose.parts([summary.chart.model_copy(update={"width": "full"})] if summary.chart else []),
             *self._not_tested(),
         ]
         return Section("summary", compose.words(say("Summary")), parts, role="front", most_pages=2)
@@ -90,6 +90,7 @@ class Front:
             Paragraph(compose.words(VERDICT_WORDS[page.verdict]), "verdict"),
             Paragraph(compose.words(proposal.given(challenger=page.challenger)), "note"),
             *compose.parts(block for block in page.blocks if block.placement != "data"),
+            compose.legend(),
             Form(
                 compose.text(say("The committee’s decision")),
                 choices=[compose.text(word) for word in VERDICT_WORDS.values()],
@@ -143,7 +144,7 @@ class Front:
                 [
                     Cell((self._refer.findings[finding.id].link,)),
                     Cell(badge=compose.badge(finding.rating)),
-                    Cell(compose.words(finding.title)),
+                    Cell((Span(compose.text(finding.title), "strong"),), detail=self._gist(finding)),
                     *([self._concerned(finding)] if several else []),
                 ]
             )
@@ -156,6 +157,12 @@ class Front:
             note = compose.filled(rest, register=self._refer.to("findings", say("findings register")))
         heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
         return Grid(heads, rows, note=note)
+
+    def _gist(self, finding: Finding) -> Words:
+        """The first observation, and how many follow it."""
+        others = len(finding.observations) - 1
+        more = [say_count("({count} more observation.)", "({count} more observations.)", others)] if others > 0 else []
+        return (Span(" ".join(map(self._compose.text, [*finding.observations[:1], *more]))),)
 
     def _concerned(self, finding: Finding) -> Cell:
         if len(finding.models) == len(self._results.models):

@@ -47,6 +47,8 @@ class Cell:
     colour: str | None = None
     """The colour of the model that the cell names."""
     figure: Figure | None = None
+    detail: Words = ()
+    """A quieter second paragraph."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Plots:
-    """One chart, or two side by side."""
+    """One chart, or up to three side by side."""
 
     kind: ClassVar = "plots"
     plots: list[Plot]
