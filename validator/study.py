@@ -104,6 +104,8 @@ class Concern:
     title: Message
     observation: Message
     action: Message
+    cause: str | None = None
+    """Findings on one model that share a cause are shown as one."""
 
 
 @dataclass(frozen=True)
@@ -192,7 +194,11 @@ class Study:
         if trial is None:
             return measure
         judgement = self._judge(estimate if isinstance(estimate, Estimate) else Estimate(float(estimate)), trial)
-        rated = judgement._asdict() | {"limit": trial.concern.limit, "screening": trial.screening}
+        rated = judgement._asdict() | {
+            "limit": trial.concern.limit,
+            "screening": trial.screening,
+            "cause": trial.concern.cause,
+        }
         if trial.affects is not None:
             rated["affects"] = list(trial.affects)
         if judgement.rating in ("amber", "red"):

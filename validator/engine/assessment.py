@@ -15,10 +15,16 @@ _MOST_OBSERVATIONS = 6
 def findings(study: Study, policy: Policy, outcomes: Sequence[Outcome]) -> list[Finding]:
     """One finding for each check, limit and model, however many items are past the limit. The gravest first."""
     found = [one for outcome in outcomes for one in _findings_of(study, policy, outcome)]
-    return sorted(found, key=lambda one: (not one.severe, one.rating != "red"))
+    first_of_cause: dict[tuple[str, str | None], str] = {}
+    merged = []
+    for finding, cause in sorted(found, key=lambda one: (not one[0].severe, one[0].rating != "red")):
+        first = first_of_cause.setdefault((cause or finding.id, finding.model), finding.id)
+        merged.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
+    return merged
 
 
-def _findings_of(study: Study, policy: Policy, outcome: Outcome) -> Iterator[Finding]:
+def _findings_of(study: Study, policy: Policy, outcome: Outcome) -> Iterator[tuple[Finding, str | None]]:
+    """Each with its cause."""
     groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
     for measure in outcome.measures:
         if measure.objection and measure.limit:
@@ -31,7 +37,7 @@ def _findings_of(study: Study, policy: Policy, outcome: Outcome) -> Iterator[Fin
         if more := len(objections) - len(observations):
             observations.append(say_count("{count} more is past the limit.", "{count} more are past the limit.", more))
         items = list(dict.fromkeys(one.item for one in measures))
-        yield Finding(
+        finding = Finding(
             id="/".join(filter(None, [outcome.check.id, limit, model])),
             check=outcome.check.id,
             model=model,
@@ -46,6 +52,7 @@ def _findings_of(study: Study, policy: Policy, outcome: Outcome) -> Iterator[Fin
             criterion=policy.describe(limit),
             action=objections[0].action,
         )
+        yield finding, measures[0].cause
 
 
 def gravity(policy: Policy, measure: Measure) -> str | None:

@@ -7,7 +7,14 @@ from pydantic import BeforeValidator, Field
 
 from validator.results.text import Figure, Message, Number, Record, Unit, Value
 
-Cell = Value | None
+
+class Link(Record):
+    """A table's cell that points to a check's section."""
+
+    check: str
+
+
+Cell = Value | Link | None
 Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
 """In the check's own section, among the appendix's sheets, only in `results.json`, or lifted to a front page."""
 
@@ -36,6 +43,7 @@ class Measure(Figure):
     """Why it is inconclusive."""
     screening: bool = False
     """One of many small slices: too little data in it does not make the whole check inconclusive."""
+    cause: str | None = Field(default=None, exclude=True)
     objection: Objection | None = Field(default=None, exclude=True)
 
     @property

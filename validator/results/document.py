@@ -78,6 +78,8 @@ class Finding(Record):
     observations: list[Message]
     criterion: Message
     action: Message
+    part_of: str | None = None
+    """The id of a finding with the same cause, under which documents show this one."""
 
 
 class ModelResult(Record):
@@ -127,7 +129,12 @@ class Results(Record):
     """The gravest first."""
     limits: list[Exhibit]
     """How ratings are given, and each limit that was applied."""
+    cross_reference: list[Exhibit] = []
     manifest: Table
+
+    @property
+    def main_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.part_of is None]
 
     @property
     def fingerprint(self) -> str:

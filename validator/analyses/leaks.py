@@ -1,0 +1,77 @@
+"""How much of the outcome each feature gives away by itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analyses.bins import fine_bins
+from validator.portfolio import Column, Numbers
+from validator.results import Figure, Measure, Unit, index, say
+from validator.stats.arrays import Floats, Ints, mean, sum_by
+from validator.stats.estimate import Estimate, normal
+from validator.stats.ranking import Ranking, auc_influence, gini
+from validator.study import Concern, Loans, Study, Trial, shared
+
+_LEAK = Concern(
+    limit="leakage",
+    title=say("A feature gives the outcome away"),
+    observation=say("{item} alone has a Gini of {value:full}; whether it is missing has {gaps} by itself."),
+    action=say(
+        "Establish when the value becomes known. If that is after the decision, refit any model that uses it, "
+        "and take it out of data.features."
+    ),
+    cause="leak",
+)
+_BINS = 40
+
+
+@dataclass(frozen=True)
+class Strength:
+    of_values: Measure
+    of_gaps: Figure
+
+
+@shared
+def strengths(study: Study) -> dict[str, Strength]:
+    known, features = study.everyone.known, study.portfolio.features
+    if not known.rarer_outcomes:
+        return {}
+    half = np.random.default_rng(study.spec.seed).permutation(known.design.units) % 2
+    half = half if known.design.borrower is None else half[known.design.borrower]
+    ginis = study.workers.map(
+        lambda name: _ginis(study.portfolio.read_feature(name), known, half), features, "Screening for leaks"
+    )
+    found = {}
+    for name, (of_values, of_gaps) in zip(features, ginis, strict=True):
+        gaps = index(of_gaps)
+        trial = Trial(
+            _LEAK, known.rarer_outcomes, len(features), affects=study.possible_users(name), details={"gaps": gaps}
+        )
+        found[name] = Strength(study.measure("raw_gini", of_values, Unit.INDEX, item=name, trial=trial), gaps)
+    return found
+
+
+def leaking_features(study: Study) -> list[str]:
+    return [name for name, strength in strengths(study).items() if strength.of_values.flagged]
+
+
+def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float]:
+    """The better of two readings of fine bins: in their own order, or by the other half's default rates."""
+    bins = fine_bins(column, known, _BINS)
+    cell, weight = bins.assign(column)[known.rows] + len(bins) * half, known.design.weight
+    every, bad = (sum_by(cell, one, 2 * len(bins)) for one in (weight, weight * known.outcome))
+    # One average loan is added to each bin, so that an empty one sits in the middle.
+    risks: list[Floats] = [np.roll((bad + mean(known.outcome, weight)) / (every + 1), len(bins))]
+    if isinstance(column, Numbers):
+        place = np.arange(len(bins), dtype=np.float64)
+        place[bins.regular :] = bins.regular / 2
+        risks += [np.tile(place, 2), -np.tile(place, 2)]
+
+    def gini_of(risk: Floats) -> float:
+        order = Ranking.of(risk)
+        return gini(order.totals(every - bad), order.totals(bad))
+
+    best = Ranking.of(max(risks, key=gini_of))
+    auc, influence = auc_influence(Ranking(best.level[cell], best.values), known.outcome, known.design)
+    of_values = normal(2 * auc - 1, 2 * np.sqrt(known.design.variance(influence))).clipped(-1, 1)
+    return (of_values, abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64))))
