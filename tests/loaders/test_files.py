@@ -153,6 +153,8 @@ def file(tmp_path):
         ("y,pd,x\n0,0.1,é\n".encode("cp1252"), "data.encoding"),
         (("y,pd,x\n" + "0,0.1,a\n" * 9000 + "0,0.1,é\n").encode("cp1252"), "data.encoding"),
         ("y,pd\n0,0.1\n".encode("utf-16"), "data.encoding"),
+        (("y,pd\n" + "0,0.1\n" * 9000 + "0,0.1,é\n").encode("cp1252"), "data.encoding"),
+        ('y,pd\n0,0.1\n0,"0.1\n' + "0,0.1\n" * 1_200_000, "not closed"),
         ("1 0.1\n0 0.2\n", "data.column_names"),
     ],
     ids=lambda value: str(value)[:30],

@@ -117,7 +117,7 @@ def test_day_or_month_first_is_asked_about():
     assert load(dates, date="d", date_format="%d/%m/%Y").calendar.labels == ("2024-02", "2024-03", "2024-04")
 
 
-@pytest.mark.parametrize("second", [None, "soon", "2024-02-30", "Sep-16", "45382"])
+@pytest.mark.parametrize("second", [None, "soon", "2024-02-30", "Sep-16", "9999-12-31", "45382"])
 def test_a_bad_date_is_named(second):
     assert "row 2" in refusal({"d": ["2024-01-01", second]}, date="d")
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validator.errors import InputError, Problems
-from validator.loaders.labels import as_ids, as_text
+from validator.loaders.labels import as_text
 from validator.loaders.limits import check_size
 from validator.loaders.numerals import are_numbers
-from validator.loaders.reader import is_number
+from validator.loaders.reader import Reader, Typing, is_number
 from validator.loaders.table import Request, Stored, Table, fold, taken, value_type
 from validator.results import say, say_count, some
 from validator.stats.arrays import Ints
@@ -75,7 +75,7 @@ def _written(part: Stored, decimal: str | None) -> pa.Array:
 def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> Table:
     """The loans, in their order, with the score file's other columns. A loan that is not in it gets gaps."""
     loan_column, score_column = loans.column(id_name, "data.id"), scores.column(id_name, "data.id")
-    loan_ids, score_ids = (as_ids(column.read(), column.decimal) for column in (loan_column, score_column))
+    loan_ids, score_ids = (Reader(table, Typing()).id_texts(id_name) for table in (loans, scores))
     problems = Problems()
     for rows, fault in [(score_ids.codes < 0, "is empty"), (score_ids.rows_with(score_ids.counts() > 1), "repeats")]:
         if rows.any():

@@ -99,11 +99,10 @@ def _day(value: str, formats: Sequence[str]) -> float:
 
 
 def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool = False) -> Calendar:
-    first = days.min()
-    months = np.arange(first, days.max() + 1).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    span = months[-1] - months[0] + 1
+    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    span = months.max() - months.min() + 1
     unit: Frequency = frequency or ("month" if span <= 36 and not quarterly else "quarter" if span <= 144 else "year")
-    period = (months // {"month": 1, "quarter": 3, "year": 12}[unit])[days - first]
+    period = months // {"month": 1, "quarter": 3, "year": 12}[unit]
     used, codes = np.unique(period, return_inverse=True)
     return Calendar(codes, tuple(_label(number, unit) for number in used.tolist()), unit, days)
 

@@ -1,11 +1,8 @@
 """CSV and its kin, plain or compressed."""
 
 import csv
-import io
-import lzma
-import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,10 +20,10 @@ from validator.loaders.labels import MISSING_MARKERS
 from validator.loaders.limits import check_size
 from validator.loaders.numerals import decimal_mark
 from validator.loaders.table import Request, Table, fold, held, locator, rows_named
+from validator.loaders.text_file import BLOCK_BYTES, open_text, utf8_stream
 from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
-_BLOCK_BYTES = 1 << 21
 _GAPS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
 
 
@@ -43,23 +40,22 @@ class _Layout:
 class _Scan:
     """Passes over the file's rows, which note those that have the wrong number of cells."""
 
-    path: Path
-    encoding: str
+    name: str
     layout: _Layout
+    open: Callable[[], pa.NativeFile]
     skipped: dict[int, bool] = field(default_factory=dict)
     """Row numbers, and whether the row held anything."""
 
     def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
         names = [str(at) for at in range(self.layout.width)]
-        with _open(self.path) as stream:
+        with self.open() as stream:
             yield from pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     use_threads=False,  # Only then are invalid rows numbered.
-                    block_size=_BLOCK_BYTES,
+                    block_size=BLOCK_BYTES,
                     skip_rows=self.layout.lines_above_data,
                     column_names=names,
-                    encoding=self.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.layout.delimiter,
@@ -88,10 +84,12 @@ class _Scan:
 def open_delimited(path: Path, request: Request) -> Table:
     encoding = request.settings.encoding
     try:
-        return _read(_Scan(path, encoding, _find_layout(path, request)), request)
-    except (UnicodeError, pa.ArrowInvalid) as error:
-        if isinstance(error, pa.ArrowInvalid) and "UTF8" not in str(error):
+        return _read(_Scan(path.name, _find_layout(path, request), utf8_stream(path, encoding)), request)
+    except pa.ArrowInvalid as error:
+        if "straddl" not in str(error):
             raise
+        raise InputError(f"{path.name} has a row of over 2 MB. Look for a quotation mark that is not closed.") from None
+    except UnicodeError:
         raise InputError(
             f'{path.name} is not text in the encoding "{encoding}". Set data.encoding to the one it was saved in, '
             'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16". '
@@ -99,20 +97,9 @@ def open_delimited(path: Path, request: Request) -> Table:
         ) from None
 
 
-def _open(path: Path) -> Any:
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            with suppress(RuntimeError):  # It needs a password, or an unusual method.
-                if len(files) == 1:
-                    return archive.open(files[0])
-            raise InputError(f"{path.name} is not one file in a plain archive. Unpack it, and name the file to read.")
-    return lzma.open(path) if path.suffix.lower() == ".xz" else pa.input_stream(path)
-
-
 def _find_layout(path: Path, request: Request) -> _Layout:
-    with io.TextIOWrapper(_open(path), request.settings.encoding, newline="") as file:
-        lines = list(islice(iter(lambda: file.readline(_BLOCK_BYTES), ""), HEAD_ROWS))
+    with open_text(path, request.settings.encoding) as file:
+        lines = list(islice(iter(lambda: file.readline(BLOCK_BYTES), ""), HEAD_ROWS))
     if not "".join(lines).strip("\ufeff \t\r\n"):
         raise InputError(f"{path.name} is empty.")
     if "\0" in lines[0]:
@@ -144,7 +131,7 @@ def _merit(layout: _Layout) -> tuple[int, bool, float, int]:
 
 
 def _read(scan: _Scan, request: Request) -> Table:
-    layout, name = scan.layout, scan.path.name
+    layout, name = scan.layout, scan.name
     check_size(name, 0, layout.width)
     if not any(layout.first_rows):
         raise InputError(f"{name} has no rows below its header.")
@@ -177,7 +164,7 @@ def _plain_numbers(scan: _Scan, candidates: list[int], mark: str | None) -> dict
     chunks: dict[int, list[pa.Array]] = {at: [] for at in candidates}
     rows = 0
     for batch in scan.batches(candidates, _GAPS) if candidates else ():
-        check_size(scan.path.name, rows := rows + len(batch), 0)
+        check_size(scan.name, rows := rows + len(batch), 0)
         for at in list(chunks):
             try:
                 chunks[at].append(_with_point(batch[str(at)], mark).cast(pa.float64()))
@@ -199,7 +186,7 @@ def _texts(scan: _Scan, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
     chunks: dict[int, list[pa.Array]] = {at: [] for at in wanted}
     rows = 0
     for batch in scan.batches(wanted, [""]) if wanted else ():
-        check_size(scan.path.name, rows := rows + len(batch), 0)
+        check_size(scan.name, rows := rows + len(batch), 0)
         for at, parts in chunks.items():
             parts.append(batch[str(at)].dictionary_encode())
     return {at: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for at, parts in chunks.items()}

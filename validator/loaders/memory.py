@@ -54,7 +54,13 @@ def _from_pandas(frame: Any, request: Request) -> list[tuple[str, Any]]:
         for at, title in enumerate(frame.index.names)
         if title is not None and fold(str(title)) in lacking
     ]
-    return [(title, _from_series(values, request.settings.decimal)) for title, values in series]
+    columns = []
+    for title, values in series:
+        try:
+            columns.append((title, _from_series(values, request.settings.decimal)))
+        except UnicodeError:
+            raise InputError(f"'{title}' holds broken text. Read its file again in the right encoding.") from None
+    return columns
 
 
 def _title(name: object) -> str:

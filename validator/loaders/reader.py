@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from validator.errors import InputError
 from validator.loaders import dates
-from validator.loaders.labels import MISSING_MARKERS, Text, as_text, id_ranks, merge_cases, without_point_zero
+from validator.loaders.labels import MISSING_MARKERS, Text, as_ids, as_text, id_ranks, merge_cases, without_point_zero
 from validator.loaders.numerals import are_numbers, parse_numbers
 from validator.loaders.table import Stored, Table, fold, is_text, listed, quoted, value_type
 from validator.portfolio import Numbers
@@ -82,6 +82,11 @@ class Reader:
 
     def labels(self, name: str) -> Text:
         return self._as_labels(self.table.column(name), self.text(name))
+
+    def id_texts(self, name: str) -> Text:
+        stored = self.table.column(name)
+        with self._as_flat(stored):
+            return as_ids(stored.read(), self.typing.decimal or stored.decimal)
 
     def ids(self, name: str) -> Ints:
         """Ranks, equal where the ids are. A gap is -1."""

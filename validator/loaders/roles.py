@@ -15,6 +15,7 @@ from validator.stats.arrays import Flags, Floats, Ints
 _APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
 _DECLINED = ("0", "false", "f", "no", "n", "declined", "decline", "rejected", "reject", "denied", "refused", "fail")
 _LONGEST_TERM = 1200
+_FIRST_DAY, _LAST_DAY = np.array(["1901-01-01", "2199-12-31"], "datetime64[D]").astype(np.int64)
 
 
 def read_score(reader: Reader, name: str, *, is_pd: bool) -> Floats:
@@ -72,6 +73,8 @@ class Roles:
     def days(self, name: str) -> Floats:
         days = self.reader.days(name)
         self.reader.refuse(name, np.isnan(days) & self.in_use, "is empty. Give every loan a date.")
+        odd = ((days < _FIRST_DAY) | (days > _LAST_DAY)) & self.in_use
+        self.reader.refuse(name, odd, "is not from 1901 to 2199, so it stands for a missing date. Correct it.")
         return days
 
     def periods(self, name: str) -> Floats:

@@ -1,7 +1,7 @@
 """The spec's `[data]` table. `docs/data.md` describes how files are read."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -42,13 +42,3 @@ class Data(Section):
     categorical: Columns = Field(default_factory=list)
     sheet: str | None = None
     column_names: Columns | None = None
-
-    def relative_to(self, folder: Path) -> Self:
-        """The same settings, with every path resolved against the folder."""
-        return self.model_copy(
-            update={
-                "path": self.path and folder / self.path,
-                "score_file": self.score_file and folder / self.score_file,
-                "sample_files": {sample: folder / path for sample, path in self.sample_files.items()},
-            }
-        )
