@@ -151,6 +151,13 @@ class Language:
         return self.text(message).replace(" ", "\N{NO-BREAK SPACE}")
 
 
+class PrintedLanguage(Language):
+    """For documents: the dossier's own words get curly apostrophes. The user's text is left as it is."""
+
+    def _translate(self, message: Message) -> str:
+        return super()._translate(message).replace("'", "’")
+
+
 def _money_scale(largest: float) -> float:
     # Millions start at 1 m; the other units wait for 10, so that 2,344 m and 2,367 m still differ in print.
     return next((scale for scale in _MONEY_SCALES if largest >= scale * (1 if scale == 1e6 else 10)), 1.0)

@@ -10,6 +10,7 @@ from validator.results import (
     CheckResult,
     Figure,
     Finding,
+    Link,
     Measure,
     ModelResult,
     Results,
@@ -274,6 +275,13 @@ def results(models=TWO, **changes):
         "findings": [finding(number, models[number % len(models)]) for number in range(10)],
         "limits": [
             Table(title=say("Limits applied"), columns=[say("Measure"), say("Amber")], rows=[[say("Gini"), index(0.3)]])
+        ],
+        "cross_reference": [
+            Table(
+                title=say("Rules"),
+                columns=["rule", "check"],
+                rows=[["a", Link(check="factors.woe")], ["b", Link(check="data.absent")]],
+            )
         ],
         "manifest": Table(
             title=say("Inputs and versions"), columns=[say("Item"), say("Value")], rows=[["data", "9f" * 32]]

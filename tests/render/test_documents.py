@@ -29,7 +29,7 @@ def test_sections_come_in_order_with_bookmarks_and_page_numbers(usual):
     assert list(starts) == [
         "Summary", "Sign-off", "Contents", "1 Scope", "2 Findings register", "3 Data and samples", "4 Factors",
         "5 Discrimination", "6 Economics", "7 Opinion and signatures", "A Detailed evidence", "B Methods",
-        "C Ratings and limits", "D Manifest",
+        "C Ratings and limits", "D Regulatory cross-reference", "E Manifest",
     ]  # fmt: skip
     assert all(f"Page {at} of {len(usual.pages)}" in page for at, page in enumerate(usual.pages[1:], 2))
 
@@ -85,6 +85,33 @@ def test_six_models_with_long_names_keep_to_the_page_limits(tmp_path):
     assert starts["Summary"] == 2
     assert starts["Sign-off"] <= 4
     assert starts["Contents"] == starts["Sign-off"] + 1
+
+
+def test_the_summary_says_what_was_not_tested_and_why(usual):
+    summary = text_of(usual.html.find(".//section[@id='summary']"))
+    assert "What was not tested" in summary
+    assert "The spec gives no loan economics.Economics (the whole chapter)" in summary
+
+
+def test_an_overfull_sign_off_page_is_set_smaller_and_loses_nothing(tmp_path):
+    sentences = [Text(message=say("Sentence {number}.", number=count(number))) for number in range(40)]
+    sign_off = sample.results().sign_off.model_copy(update={"blocks": sentences})
+    page = documents(sample.holding(sign_off=sign_off), tmp_path).pages[2]
+    assert all(words in page for words in ("Sign-off", "Sentence 0.", "Sentence 39.", "Signature"))
+
+
+def test_findings_with_one_cause_stand_together_and_are_counted_once():
+    cause, other, effect = (sample.finding(number, "full") for number in range(3))
+    html = screen(sample.results(findings=[cause, other, effect.model_copy(update={"part_of": cause.id})]))
+    assert [text_of(entry[0][0]) for entry in html.iter("article")] == ["F1", "F1.1", "F2"]
+    assert "2 red and 0 amber" in text_of(html.find(".//section[@id='findings']"))
+    assert "The same cause lies behind F1.1." in text_of(html.find(".//section[@id='summary']"))
+
+
+def test_a_cell_links_to_a_check_that_is_in_the_dossier(usual):
+    section = usual.html.find(".//section[@id='cross-reference']")
+    assert [(link.text, link.get("href")) for link in section.iter("a")] == [("4.1 Weight of evidence", "#check-4-1")]
+    assert "data.absent" in text_of(section)
 
 
 def test_a_failed_check_is_announced_on_the_cover_and_in_the_summary(tmp_path):

@@ -8,7 +8,7 @@ from jinja2 import PackageLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from validator.language import Language
+from validator.language import PrintedLanguage
 from validator.render import charts, fonts, panels, style
 from validator.render.outline import outline
 from validator.render.outline.parts import Plot, Plots, Section, plain
@@ -26,7 +26,7 @@ class Drawn(NamedTuple):
 
 class Pages:
     def __init__(self, results: Results, language: str) -> None:
-        self._language = Language(language, results.confidence, results.currency)
+        self._language = PrintedLanguage(language, results.confidence, results.currency)
         self._colours = style.model_colours([model.name for model in results.models])
         self.outline = outline(results, self._language)
         self._sections: dict[str, Markup] = {}

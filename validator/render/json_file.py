@@ -18,8 +18,8 @@ def results_json(results: Results) -> str:
     for name, keys in _PUBLISHED_KEYS.items():
         data[name] = _with_keys(data[name], getattr(results, name), keys)
     # A block's `kind` is a default too, but it cannot be read back without it.
-    for name in ("scope", "limits"):
-        data[name] = _with_keys(data[name], getattr(results, name), ["kind"])
+    for name in ("scope", "limits", "cross_reference"):
+        data[name] = _with_keys(data.get(name, []), getattr(results, name), ["kind"])
     holders: list[CheckResult | SignOff | None] = [*results.checks, results.sign_off]
     for entry, holder in zip([*data["checks"], data.get("sign_off", {})], holders, strict=True):
         if holder and holder.blocks:

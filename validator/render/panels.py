@@ -16,7 +16,7 @@ _LONGEST_WORD = 130.0  # beyond this, a word is broken
 _LONGEST_HEAD_WORD = 75.0
 _CRAMPED_HEAD = 55.0
 _NARROW_TABLE = 0.62  # of the page: a few short columns are hard to read across all of it
-_ROWS_KEPT_WHOLE = 9
+_ROWS_KEPT_WHOLE = 6
 _ROWS_KEPT_AT_ENDS = 3
 
 Setting = Literal["", "figures", "after-figures"]
@@ -108,7 +108,7 @@ def _gaps(grid: Grid, position: int) -> list[float]:
 
 def _sizes(cell: Cell, bold: bool, longest_word: float) -> tuple[float, float]:
     """The cell's width when wrapped as tightly as it may be, and when on one line."""
-    text = plain(cell.words + cell.detail) or (cell.badge.word if cell.badge else "")
+    text = " ".join([plain(cell.words), *cell.details]) or (cell.badge.word if cell.badge else "")
     bold = bold or any(span.style in ("name", "strong") for span in cell.words)
     extra = _SHAPE if cell.badge or cell.colour else 0
     whole = fonts.width(text, TABLE_SIZE, bold=bold) + extra

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import cache
@@ -69,12 +70,16 @@ def _fitting_rule(html: str, anchor: str, most_pages: int, lay_out: Callable[[st
         return f"#{anchor} {{ font-size: {BODY_SIZE * scale:.2f}pt }}"
 
     @cache
-    def pages_at(scale: float) -> int:
-        return len(lay_out(html, rule(scale) + _STAND_IN_PAGES).pages)
+    def sprawl(scale: float) -> tuple[int, int]:
+        """Its pages, and how many of its charts miss the first one."""
+        pages = lay_out(html, rule(scale) + _STAND_IN_PAGES).pages
+        return len(pages), sum(name.startswith("figure") for page in pages[1:] for name in page.anchors)
 
-    # Slightly smaller type is better than a last page with a few lines on it.
-    goal = min(most_pages, pages_at(_SLIGHTLY_SMALLER)) if pages_at(1) > 1 else 1
-    return rule(next((scale for scale in _SHRINKING if pages_at(scale) <= goal), _SHRINKING[-1]))
+    if sprawl(1)[0] == 1:
+        return rule(1)
+    # Slightly smaller type is better than a last page with a few lines on it, or a gap where a chart just missed.
+    goal = min(sprawl(_SLIGHTLY_SMALLER), (most_pages, math.inf))
+    return rule(next((scale for scale in _SHRINKING if sprawl(scale) <= goal), _SHRINKING[-1]))
 
 
 def _fonts_only() -> Any:

@@ -26,7 +26,7 @@ WASH = "#f2f5f8"
 _MODEL_COLOURS = ("#17549a", "#d467a5", "#45b4de", "#5e3c23", "#8f7fe0", "#0d6670")
 SAMPLE_TONES = {"train": "#aab3be", "validation": "#8f9aa8", "test": "#717e8e", "oot": "#303b48", "all": "#56616e"}
 NEUTRAL_TONES = ("#56616e", "#b3bac3", "#20262e", "#8b95a1")
-SHADES = ("#f6f8fa", "#9db0c4", "#27435f")
+SHADES = ("#eef2f6", "#9db0c4", "#27435f")
 DIVERGING_SHADES = ("#7a5638", "#cdb59e", "#f8f8f8", "#9db0c4", "#27435f")
 
 

@@ -9,6 +9,7 @@ from validator import results
 from validator.language import Language
 from validator.render import style
 from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
+from validator.render.outline.references import References
 from validator.results import RATING_WORDS, Chart, Figure, Results, Standing, Table, Text, Unit, Value, count, say
 
 _SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
@@ -26,6 +27,7 @@ class Composer:
     def __init__(self, source: Results, language: Language) -> None:
         self.language = language
         self.text = language.text
+        self.references = References(source, language)
         self.colours = style.model_colours([model.name for model in source.models])
         self._tables = counter(1)
         self._figures = counter(1)
@@ -61,6 +63,8 @@ class Composer:
     def cell(self, value: results.Cell, largest: float | None = None) -> Cell:
         if value is None:
             return Cell()
+        if isinstance(value, results.Link):
+            return Cell((self.references.to_check(value.check),))
         if isinstance(value, Figure):
             return Cell(
                 (Span(self.language.figure(value, largest=largest)),),

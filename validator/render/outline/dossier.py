@@ -14,7 +14,6 @@ from validator.render.outline.references import (
     REGISTER_NUMBER,
     SCOPE_NUMBER,
     Place,
-    References,
     chapter_title,
 )
 from validator.results import RATING_WORDS, CheckResult, Exhibit, Finding, Message, Placement, Results, Text, count, say
@@ -25,24 +24,23 @@ _SIGNERS = (say("Model developer"), say("Independent validator"), say("Head of r
 
 def outline(results: Results, language: Language) -> Outline:
     composer = Composer(results, language)
-    references = References(results, composer)
-    front = Front(results, composer, references)
+    front = Front(results, composer)
     fingerprint = results.fingerprint
     return Outline(
         cover=front.cover(fingerprint),
         fingerprint=fingerprint,
         front=[front.summary(), *([front.sign_off(results.sign_off)] if results.sign_off else [])],
         contents_title=language.text(say("Contents")),
-        body=list(_Body(results, composer, references).sections(fingerprint)),
+        body=list(_Body(results, composer).sections(fingerprint)),
     )
 
 
 class _Body:
-    def __init__(self, results: Results, composer: Composer, references: References) -> None:
+    def __init__(self, results: Results, composer: Composer) -> None:
         self._results = results
         self._compose = composer
-        self._refer = references
-        self._checks = {check.id: check for members in references.members.values() for check in members}
+        self._refer = composer.references
+        self._checks = {check.id: check for members in self._refer.members.values() for check in members}
         with_sheets = [check for check in self._checks.values() if _placed(check.blocks, "appendix")]
         self._sheets = {check.id: Place(f"A.{at}", f"sheets-{at}") for at, check in enumerate(with_sheets, 1)}
 
@@ -60,14 +58,21 @@ class _Body:
             yield Section(anchor, compose.words(title), parts, letter, "appendix", sections=sections)
 
     def _register(self) -> list[Part]:
-        findings, compose = self._results.findings, self._compose
-        red = sum(finding.rating == "red" for finding in findings)
-        opening = say("The findings are listed gravest first: {red} red and {amber} amber.")
-        opening = opening.given(red=count(red), amber=count(len(findings) - red))
-        return [
-            Paragraph(compose.words(opening if findings else say("The checks that ran raised no findings."))),
-            *map(self._entry, findings),
+        main, compose = self._results.main_findings, self._compose
+        if not main:
+            return [Paragraph(compose.words(say("The checks that ran raised no findings.")))]
+        red = sum(finding.rating == "red" for finding in main)
+        opening = [
+            say(
+                "The findings are listed gravest first: {red} red and {amber} amber.",
+                red=count(red),
+                amber=count(len(main) - red),
+            )
         ]
+        if len(main) < len(self._results.findings):
+            opening.append(say("Those that share a cause are counted once, and numbered under it."))
+        entries = [self._entry(one) for finding in main for one in [finding, *self._refer.consequences[finding.id]]]
+        return [Paragraph(joined(map(compose.words, opening), SPACE)), *entries]
 
     def _entry(self, finding: Finding) -> Entry:
         compose, place = self._compose, self._refer.findings[finding.id]
@@ -76,7 +81,7 @@ class _Body:
             badge = badge._replace(word=compose.text(say("{rating}, severe", rating=RATING_WORDS[finding.rating])))
         evidence = compose.filled(
             say("{check}. {id}"),
-            check=self._refer.to_check(self._checks[finding.check]),
+            check=self._refer.with_page(self._refer.to_check(finding.check)),
             id=(Span(compose.text(say("Finding id: {id}", id=finding.id)), "quiet"),),
         )
         rows = [
@@ -86,7 +91,10 @@ class _Body:
             (say("Evidence"), [evidence]),
         ]
         facts = Facts([(compose.text(name), lines) for name, lines in rows])
-        return Entry(place.anchor, place.number, compose.words(finding.title), badge, facts)
+        title = compose.words(finding.title)
+        if finding.model and len(self._results.models) > 1:
+            title += (Span(f" · {compose.text(finding.model)}", "quiet"),)
+        return Entry(place.anchor, place.number, title, badge, facts, is_main=finding.part_of is None)
 
     def _check(self, check: CheckResult) -> Section:
         compose, place = self._compose, self._refer.checks[check.id]
@@ -122,7 +130,6 @@ class _Body:
         if sheets := self._sheets.get(check.id):
             link = refer.to(sheets.anchor, say("appendix {number}", number=sheets.number))
             pointers.append(compose.filled(say("More evidence: {link}."), link=link))
-        # With no page number: every page that quotes one has to be typeset twice.
         appendix = compose.text(say("appendix {number}", number="B" if self._sheets else "A"))
         method = (Span(appendix, link=_method_anchor(refer.checks[check.id])),)
         pointers.append(compose.filled(say("Method: {link}."), link=method))
@@ -131,7 +138,7 @@ class _Body:
     def _opinion(self, number: int, fingerprint: str) -> Section:
         compose = self._compose
         opening = say(
-            "The ratings in this dossier are proposals, made by rule. The opinion is the independent validator’s to "
+            "The ratings in this dossier are proposals, made by rule. The opinion is the independent validator's to "
             "give, and the dossier is a draft until it has one."
         )
         signed = say("Each signature refers to the results with the fingerprint {fingerprint}.")
@@ -167,6 +174,8 @@ class _Body:
         if methods:
             yield "methods", say("Methods"), [], methods
         yield "limits", say("Ratings and limits"), compose.parts(_placed(self._results.limits, "body", "appendix")), []
+        if references := _placed(self._results.cross_reference, "body", "appendix"):
+            yield "cross-reference", say("Regulatory cross-reference"), compose.parts(references), []
         yield "manifest", say("Manifest"), compose.parts([self._results.manifest]), []
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from validator.render.outline.composer import Composer, joined
 from validator.render.outline.parts import Cell, Cover, Facts, Form, Grid, Paragraph, Part, Row, Section, Span, Words
-from validator.render.outline.references import References, chapter_title
+from validator.render.outline.references import chapter_title
 from validator.results import (
     LEVEL_WORDS,
     VERDICT_WORDS,
@@ -20,19 +20,20 @@ from validator.results import (
     count,
     say,
     say_count,
+    some,
 )
 
-_MAIN_FINDINGS = 10
+_MAIN_FINDINGS, _FINDINGS_WITH_ACTIONS = 10, 8
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
 _LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _BETWEEN = (Span("; "),)
 
 
 class Front:
-    def __init__(self, results: Results, composer: Composer, references: References) -> None:
+    def __init__(self, results: Results, composer: Composer) -> None:
         self._results = results
         self._compose = composer
-        self._refer = references
+        self._refer = composer.references
 
     def cover(self, fingerprint: str) -> Cover:
         results, compose = self._results, self._compose
@@ -92,7 +93,7 @@ class Front:
             *compose.parts(block for block in page.blocks if block.placement != "data"),
             compose.legend(),
             Form(
-                compose.text(say("The committee’s decision")),
+                compose.text(say("The committee's decision")),
                 choices=[compose.text(word) for word in VERDICT_WORDS.values()],
                 signers=[compose.text(say("For the committee"))],
                 fields=signature_fields(compose),
@@ -123,7 +124,7 @@ class Front:
             standings = [Cell(badge=compose.badge(model.chapters.get(name, "not_applicable"))) for model in models]
             rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *standings]))
         rows.append(Row([compose.cell(say("Overall")), *map(self._overall, models)], emphasis=True))
-        incomplete = say("Incomplete: a required check did not run or is inconclusive.")
+        incomplete = say("Incomplete: a check failed, or a required one did not run or is inconclusive.")
         note = compose.words(incomplete) if any(model.incomplete for model in models) else ()
         return Grid([compose.cell(say("Chapter")), *(compose.model(model.name) for model in models)], rows, note=note)
 
@@ -135,16 +136,16 @@ class Front:
         return Cell(badge=self._compose.badge(standing)._replace(word=word))
 
     def _main_findings(self) -> Part:
-        findings, compose = self._results.findings, self._compose
+        findings, compose = self._results.main_findings, self._compose
         if not findings:
             return Paragraph(compose.words(say("The checks that ran raised no findings.")))
-        several = len(self._results.models) > 1
+        several, few = len(self._results.models) > 1, len(findings) <= _FINDINGS_WITH_ACTIONS
         rows = [
             Row(
                 [
                     Cell((self._refer.findings[finding.id].link,)),
                     Cell(badge=compose.badge(finding.rating)),
-                    Cell((Span(compose.text(finding.title), "strong"),), detail=self._gist(finding)),
+                    Cell((Span(compose.text(finding.title), "strong"),), details=self._gist(finding, with_action=few)),
                     *([self._concerned(finding)] if several else []),
                 ]
             )
@@ -158,11 +159,18 @@ class Front:
         heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
         return Grid(heads, rows, note=note)
 
-    def _gist(self, finding: Finding) -> Words:
-        """The first observation, and how many follow it."""
-        others = len(finding.observations) - 1
-        more = [say_count("({count} more observation.)", "({count} more observations.)", others)] if others > 0 else []
-        return (Span(" ".join(map(self._compose.text, [*finding.observations[:1], *more]))),)
+    def _gist(self, finding: Finding, *, with_action: bool) -> tuple[str, ...]:
+        """The first observation, and how much more the register holds."""
+        text, seen = self._compose.text, finding.observations[:1]
+        if (others := len(finding.observations) - 1) > 0:
+            seen.append(
+                say_count("The register has {count} more like it.", "The register has {count} more like it.", others)
+            )
+        if consequences := self._refer.consequences[finding.id]:
+            numbers = [self._refer.findings[one.id].number for one in consequences]
+            seen.append(say("The same cause lies behind {findings}.", findings=some(numbers)))
+        action = [text(say("Action: {action}", action=finding.action))] if with_action else []
+        return " ".join(map(text, seen)), *action
 
     def _concerned(self, finding: Finding) -> Cell:
         if len(finding.models) == len(self._results.models):
@@ -170,19 +178,19 @@ class Front:
         return Cell((Span(", ".join(map(self._compose.text, finding.models))),))
 
     def _not_tested(self) -> list[Part]:
-        by_reason: dict[Words, list[Words]] = defaultdict(list)
-        for check in self._results.checks:
-            if check.state == "not_run":
-                by_reason[self._compose.words(check.explanation or "")].append(self._named(check))
-        if not by_reason:
-            return []
-        items = [
-            Paragraph(
-                self._compose.filled(say("{checks}. {reason}"), checks=joined(checks, _BETWEEN), reason=why), "item"
-            )
-            for why, checks in by_reason.items()
-        ]
-        return [self._heading(say("What was not tested")), *items]
+        compose = self._compose
+        by_reason: dict[str, list[Words]] = defaultdict(list)
+        for name, checks in self._refer.members.items():
+            absent = [(compose.text(one.explanation or ""), one) for one in checks if one.state == "not_run"]
+            if len(absent) == len(checks) > 1 and len({why for why, _ in absent}) == 1:
+                whole = say("{chapter} (the whole chapter)", chapter=chapter_title(name))
+                by_reason[absent[0][0]].append(compose.words(whole, self._refer.chapters[name].anchor))
+            else:
+                for why, check in absent:
+                    by_reason[why].append(self._named(check))
+        rows = [Row([compose.cell(why), Cell(joined(names, _BETWEEN))]) for why, names in by_reason.items()]
+        grid = Grid(self._heads(say("Reason"), say("Checks not run")), rows)
+        return [self._heading(say("What was not tested")), grid] if rows else []
 
     def _named(self, check: CheckResult) -> Words:
         return self._compose.words(check.title, self._refer.checks[check.id].anchor)

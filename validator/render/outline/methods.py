@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 from validator.render.outline.composer import SPACE, joined
 from validator.render.outline.parts import Paragraph, Part, Span, Words, plain
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable("smartquotes")
 _BETWEEN_ITEMS = (Span("\N{NO-BREAK SPACE}· ", "quiet"),)
 
 

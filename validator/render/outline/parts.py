@@ -47,8 +47,8 @@ class Cell:
     colour: str | None = None
     """The colour of the model that the cell names."""
     figure: Figure | None = None
-    detail: Words = ()
-    """A quieter second paragraph."""
+    details: tuple[str, ...] = ()
+    """Quieter paragraphs below the words."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,8 @@ class Entry:
     title: Words
     badge: Badge
     facts: Facts
+    is_main: bool
+    """Else it has the same cause as the last main finding, and stands under it."""
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from validator.render.outline.composer import Composer
+from validator.language import Language
 from validator.render.outline.parts import Span, Words
-from validator.results import CHAPTERS, CheckResult, Results, Value, say
+from validator.results import CHAPTERS, Results, Value, say
 
 SCOPE_NUMBER, REGISTER_NUMBER, FIRST_CHAPTER = 1, 2, 3
 
@@ -19,8 +19,9 @@ class Place(NamedTuple):
 
 
 class References:
-    def __init__(self, results: Results, composer: Composer) -> None:
-        self._composer = composer
+    def __init__(self, results: Results, language: Language) -> None:
+        self._text = language.text
+        self._titles = {check.id: check.title for check in results.checks}
         present = {check.chapter for check in results.checks}
         names = [name for name in CHAPTERS if name in present] + sorted(present - set(CHAPTERS))
         self.members = {name: [check for check in results.checks if check.chapter == name] for name in names}
@@ -30,19 +31,30 @@ class References:
             for name, chapter in self.chapters.items()
             for at, check in enumerate(self.members[name], 1)
         }
-        self.findings = {
-            finding.id: Place(composer.text(say("F{number}", number=str(at))), f"finding-{at}")
-            for at, finding in enumerate(results.findings, 1)
+        self.consequences = {
+            main.id: [finding for finding in results.findings if finding.part_of == main.id]
+            for main in results.main_findings
         }
+        """For each main finding, those that have the same cause."""
+        self.findings: dict[str, Place] = {}
+        for at, (main, others) in enumerate(self.consequences.items(), 1):
+            numbers = {main: str(at)} | {other.id: f"{at}.{place}" for place, other in enumerate(others, 1)}
+            for finding, number in numbers.items():
+                self.findings[finding] = Place(self._text(say("F{number}", number=number)), f"finding-{number}")
 
-    def to_check(self, check: CheckResult) -> Words:
-        place = self.checks[check.id]
-        return self.to(place.anchor, say("{number} {title}", number=place.number, title=check.title))
+    def to_check(self, check_id: str) -> Span:
+        """A link, or the bare id of a check that was left out of this run."""
+        if check_id not in self.checks:
+            return Span(check_id, "quiet")
+        number, anchor = self.checks[check_id]
+        return Span(self._text(say("{number} {title}", number=number, title=self._titles[check_id])), link=anchor)
 
     def to(self, anchor: str, name: Value) -> Words:
-        """A link that also gives the page, where there are pages."""
-        text = self._composer.text
-        return Span(text(name), link=anchor), Span(text(say(", page\N{NO-BREAK SPACE}")), "page", anchor)
+        return self.with_page(Span(self._text(name), link=anchor))
+
+    def with_page(self, link: Span) -> Words:
+        """Use sparingly: every page that quotes a page number is typeset twice."""
+        return link, Span(self._text(say(", page\N{NO-BREAK SPACE}")), "page", link.link)
 
 
 def chapter_title(name: str) -> Value:
