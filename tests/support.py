@@ -47,7 +47,7 @@ def odds_times(pds, factor):
 
 
 def run(table, only=None, *, data=None, jobs=1, checks=(), may_crash=False, **spec):
-    """Keywords are the spec's keys. The target is `y`, the model `m` reads `pd`, and a column named for a role has it."""
+    """Keywords are spec keys. The target is `y`, the model `m` reads `pd`, and a column named for a role has it."""
     table = pd.DataFrame(table)
     roles = {role: role for role in ROLES if role in table}
     whole = {"replicates": 200, "models": {"m": {"pd": "pd"}}, "data": {"target": "y"} | roles | (data or {})} | spec
