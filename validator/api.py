@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from validator import engine, render
 from validator.checks import REGISTRY
 from validator.declaration import Check
-from validator.errors import InputError, Problems, suggestion
+from validator.errors import Problems, suggestion
 from validator.language import Language
 from validator.loaders import load_portfolio
 from validator.policy import read_policy
@@ -67,7 +67,7 @@ class Dossier:
         folder, problems = Path(directory), Problems()
         chosen = check_output(folder, formats, problems)
         problems.raise_if_any()
-        written = render.write(self.results, folder, chosen, progress=lambda _: None)
+        written = render.write(self.results, folder, chosen)
         for message in written.skipped:
             warnings.warn(message, stacklevel=2)
         return list(written.paths)
@@ -110,12 +110,11 @@ def validate(
     if jobs is not None and jobs < 1:
         problems.add(f"jobs should be 1 or more, not {jobs}.")
     chosen = engine.select(registry, None if only is None else _names(only), problems)
-    try:
+    problems.raise_if_any()  # A slip in the arguments should not wait for a large file to be read.
+    with problems.gathering():
         typed = read_spec(spec, problems)
         policy = read_policy(typed.policy, problems)
         portfolio = load_portfolio(typed, data, problems)
-    except InputError as error:
-        problems.add(*error.problems)
     problems.raise_if_any()
     return Dossier(engine.run(registry, chosen, typed, portfolio, policy, Workers(jobs, progress)))
 

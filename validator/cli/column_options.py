@@ -10,6 +10,15 @@ from typing import Any
 
 from validator.errors import InputError, suggestion
 
+_PHRASES = {
+    "data.segments": "--segment",
+    "bad = [...] under [data]": "--bad LABEL",
+    "in unknown = [...]": "in data.unknown",
+    "score and higher_is": "--score and --higher-is",
+    " Paths in a spec start from the spec's own folder.": "",
+}
+_KEY = re.compile(r"[ \[]data\.[a-z_]+")
+
 
 @dataclass(frozen=True)
 class ColumnOptions:
@@ -75,8 +84,11 @@ class ColumnOptions:
         return {"data": data, "models": models}
 
     def _reworded(self, problem: str) -> str:
-        options = {f"data.{key}": f"--{key}" for key in [*self.roles, "bad"]} | {"data.segments": "--segment"}
+        options = _PHRASES | {f"data.{key}": f"--{key}" for key in [*self.roles, "bad"]}
         options |= {f"models.{column}.pd": "--pd" for column in self.pd}
         options |= {f"models.{column}.score": "--score" for column in self.score}
-        keys = "|".join(map(re.escape, options))
-        return re.sub(rf"\b(?:{keys})\b", lambda key: options[key[0]], problem.removeprefix("spec: "))
+        phrases = "|".join(map(re.escape, options))
+        problem = re.sub(rf"(?:{phrases})(?!\w)", lambda found: options[found[0]], problem.removeprefix("spec: "))
+        return problem + (
+            " Such keys go in a spec; `validator demo` writes one to copy." if _KEY.search(problem) else ""
+        )

@@ -1,10 +1,12 @@
 """`validator demo`."""
 
+import shlex
 from pathlib import Path
 
 import typer
 
 from validator.cli.options import Formats, Jobs, Output
+from validator.errors import InputError
 
 
 def demo(output: Output = Path("demo"), formats: Formats = None, jobs: Jobs = None) -> None:
@@ -18,9 +20,24 @@ def demo(output: Output = Path("demo"), formats: Formats = None, jobs: Jobs = No
     chosen = usable_formats(output, formats)
     with progress_bars() as report:
         report("Making synthetic loans and fitting two models")
-        from validator.demo import write_inputs
-
-        spec = write_inputs(output)
+        spec = _write_inputs(output)
     code = make_dossier(spec, output, chosen, jobs=jobs)
-    typer.echo(f"\nThe spec is there to copy from. After a change to it: validator run {spec} -o {output}")
+    again = shlex.join(["validator", "run", str(spec), "-o", str(output)])
+    typer.echo(f"\nThe loans and a commented spec are there too. Change the spec and run:\n  {again}")
     raise typer.Exit(code)
+
+
+def _write_inputs(directory: Path) -> Path:
+    """Returns the spec's path. A file that someone has changed, or that is their own, is never overwritten."""
+    from validator.demo import SPEC_FILE, input_files
+    from validator.render.folder import staged
+
+    with staged(directory) as stage:
+        for name, content in input_files().items():
+            if (directory / name).exists() and not stage.holds(name, content):
+                raise InputError(
+                    f"{directory / name} differs from the demo's own, so it is not overwritten. "
+                    "Remove it, or choose another folder with -o."
+                )
+            stage.add(name, content)
+    return directory / SPEC_FILE.name

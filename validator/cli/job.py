@@ -40,7 +40,7 @@ def make_dossier(
 
     crashed = [check for check in results.checks if check.state == "failed"]
     for check in crashed:
-        complain("Crashed", f"{check.id}: {check.reason}", "red")
+        complain("Crashed", f"{check.id}: {check.reason} `validator run --debug` shows the traceback.", "red")
     objections = list(_objections(results, fail_on)) if fail_on else []
     if objections:
         complain(f"--fail-on {fail_on}", "; ".join(objections) + ".", "red")

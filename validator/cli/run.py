@@ -1,5 +1,6 @@
 """`validator run`."""
 
+import logging
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +22,7 @@ def _column(meaning: str) -> object:
 
 
 def run(
-    source: Annotated[Path, Argument(metavar="SPEC|DATA", help="A .toml spec, or a CSV or Parquet file of loans.")],
+    source: Annotated[Path, Argument(metavar="SPEC|DATA", help="A .toml spec, or a file of scored loans.")],
     output: Output = Path("dossier"),
     formats: Formats = None,
     only: Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these chapters or check ids.")] = None,
@@ -30,6 +31,7 @@ def run(
         Option(case_sensitive=False, help="Exit 1 on a finding this grave, or if a required check did not run."),
     ] = None,
     jobs: Jobs = None,
+    debug: Annotated[bool, Option("--debug", help="Show a crashed check's traceback, which may quote data.")] = False,
     target: Annotated[str | None, _column("the outcome.")] = None,
     bad: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Without a spec: a target's label that means default.")
@@ -56,6 +58,9 @@ def run(
 
     Exit codes: 0 done, whatever the ratings; 1 --fail-on reached; 2 bad input; 3 a check crashed.
     """
+    if debug:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("validator").setLevel(logging.DEBUG)
     columns = ColumnOptions(
         roles={"target": target, "sample": sample, "date": date, "id": loan_id, "borrower": borrower, "weight": weight},
         bad=bad or [],

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from validator.cli.terminal import console, inert
 from validator.language import Language
-from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value
+from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value, some
 
 _FINDINGS_SHOWN = 8
 _LEVEL_STYLES = {"none": "green", "minor": "yellow", "major": "red", "severe": "bold red"}
@@ -48,25 +48,26 @@ class _Summary:
         for model in self._results.models:
             level = self._text(LEVEL_WORDS[model.level], "" if model.incomplete else _LEVEL_STYLES[model.level])
             if model.incomplete:
-                level.append(" (incomplete: a required check has no result)", "yellow")
+                level.append(", incomplete", "yellow")
             yield self._text(model.name), Text(model.role, "dim"), level
 
     def _findings(self) -> Iterator[Sequence[Text]]:
         findings = self._results.findings
         for finding in findings[:_FINDINGS_SHOWN]:
             rating = self._text(RATING_WORDS[finding.rating], _RATING_STYLES[finding.rating])
-            yield rating, self._text(finding.model or "", "dim"), self._text(finding.title)
+            about = ", ".join(map(self._language.text, filter(None, [finding.model, *some(finding.items, 2)])))
+            yield rating, Text.assemble(self._text(finding.title), "  ", self._text(about, "dim"))
         if len(findings) > _FINDINGS_SHOWN:
-            yield Text(), Text(), Text(f"and {len(findings) - _FINDINGS_SHOWN} more in the dossier", "dim")
+            yield Text(), Text(f"and {len(findings) - _FINDINGS_SHOWN} more in the dossier", "dim")
 
     def _not_run(self) -> Iterator[Sequence[Text]]:
         by_reason: dict[str, list[CheckResult]] = defaultdict(list)
         for check in self._results.checks:
             if check.state == "not_run":
-                by_reason[check.reason or ""].append(check)
+                key = f" ({check.enabled_by})" if check.enabled_by else ""
+                by_reason[self._language.text(check.explanation or "") + key].append(check)
         for reason, checks in by_reason.items():
-            names = ", ".join(check.id for check in checks) if len(checks) <= 3 else f"{len(checks)} checks"
-            yield [Text.assemble(f"{names}: ", (inert(reason), "dim"))]
+            yield Text(checks[0].id if len(checks) == 1 else f"{len(checks)} checks"), Text(inert(reason), "dim")
 
 
 def _section(heading: str, rows: Iterator[Sequence[Text]]) -> Iterator[RenderableType]:

@@ -20,7 +20,7 @@ def simulate_loans(seed: int = 0) -> pd.DataFrame:
     day = np.sort(_DAYS * (np.sqrt(1 + 1.25 * rng.random(LOANS)) - 1) / 0.5).astype(int)
     issued = _FIRST_DAY + pd.to_timedelta(day, unit="D")
     out_of_time = issued >= _OUT_OF_TIME_STARTS
-    sample = np.where(out_of_time, "oot", rng.choice(["train", "test"], LOANS, p=[0.7, 0.3]))
+    sample = np.where(out_of_time, "oot", rng.choice(["train", "test"], LOANS, p=[0.6, 0.4]))
 
     loans = pd.DataFrame({"loan_id": [f"L{number:06}" for number in range(1, LOANS + 1)], "issued": issued})
     loans = loans.assign(sample=sample).join(_applicants(rng, squeeze=np.where(out_of_time, 1.0, 0.0)))
@@ -41,7 +41,7 @@ def _applicants(rng: np.random.Generator, squeeze: Floats) -> pd.DataFrame:
 
     age = np.clip(20 + rng.gamma(3.2, 6.5, LOANS), 20, 75).round()
     settled = (age - 41) / 11.5
-    strain = noise(0.95) - 0.25 * settled  # Unseen: what the applicant's features have in common.
+    strain = noise(0.95) - 0.18 * settled  # Unseen: what the applicant's features have in common.
     employment = _pick(rng, {"Salaried": 0.62, "Public sector": 0.17, "Self-employed": 0.13, "Part time": 0.08})
     homes = np.array(["Tenant", "With family", "Mortgage", "Owner"])
     had_arrears = rng.random(LOANS) < expit(0.6 * strain - 1.1)
@@ -54,7 +54,7 @@ def _applicants(rng: np.random.Generator, squeeze: Floats) -> pd.DataFrame:
             "enquiries_6m": rng.poisson(np.exp(0.1 + 0.28 * strain + noise(0.35))),
             "months_since_arrears": np.where(had_arrears, rng.integers(1, 49, LOANS), NEVER_IN_ARREARS),
             "overdraft_days": np.where(overdrawn, np.ceil(90 * rng.beta(1.4 + 0.5 * squeeze, 2.6)), 0),
-            "monthly_income": np.exp(7.9 + 0.08 * settled - 0.4 * (employment == "Part time") + noise(0.38)).round(-1),
+            "monthly_income": np.exp(7.9 + 0.03 * settled - 0.4 * (employment == "Part time") + noise(0.38)).round(-1),
             "years_employed": with_gaps(((age - 18) * rng.beta(1.2, 3, LOANS)).round(1), 0.06),
             "age": age,
             "dependants": rng.binomial(4, 0.22, LOANS),

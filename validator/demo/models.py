@@ -35,7 +35,7 @@ def boosting_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
         "num_threads": 1,
         "verbosity": -1,
     }
-    booster = lightgbm.train(settings, lightgbm.Dataset(features[train], loans.loc[train, spec.data.target]), 130)
+    booster = lightgbm.train(settings, lightgbm.Dataset(features[train], loans.loc[train, spec.data.target]), 140)
     return np.asarray(booster.predict(features, num_threads=1))
 
 
