@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
-from validator.results import Message
+import numpy as np
+
+from validator.results import Message, Value
 from validator.spec import SampleName
 from validator.stats.arrays import Flags, Floats, Ints
 
@@ -72,6 +74,27 @@ class Pricing:
     lgd: Floats
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    name: Value
+    condition: str | None
+    rows: int
+    defaults: int
+
+
+@dataclass(frozen=True)
+class Immature:
+    """Cohorts that were not observed for the whole horizon. Their outcomes count as unknown."""
+
+    first_period: int
+    recorded: Floats
+    """Every row's outcome as the data has it."""
+
+
+class LabelReader(Protocol):
+    def __call__(self, name: str, *, keep_rare: bool = False) -> Categories: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Portfolio:
     source: str
@@ -99,6 +122,15 @@ class Portfolio:
     """Every model's factors are among them."""
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
+    read_labels: LabelReader
+    """Any column as labels. `keep_rare` is for grades, which name nobody."""
+    read_numbers: Callable[[str], Numbers]
+    exclusions: Sequence[Exclusion] = ()
+    rules: Mapping[str, Floats] = field(default_factory=dict)
+    """1 where a data rule holds, 0 where it is broken, NaN where it cannot be tested."""
+    information_lags: Mapping[str, Floats] = field(default_factory=dict)
+    """Days from each loan's date to each date of information."""
+    immature: Immature | None = None
     notes: Sequence[Message] = ()
     """What a reader should know about how the data was read: rows left out, labels taken as good."""
 
@@ -113,8 +145,9 @@ class Portfolio:
 
     @property
     def headline(self) -> SampleName:
-        """The sample that conclusions rest on: the first present of oot, test, validation, all and train."""
-        return list(self.samples)[-1]
+        """The sample that conclusions rest on: the first of oot, test, validation, all and train with any outcome."""
+        observed = [name for name, rows in self.samples.items() if not np.isnan(self.outcome[rows]).all()]
+        return (observed or list(self.samples))[-1]
 
     @property
     def holdouts(self) -> list[SampleName]:

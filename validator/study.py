@@ -132,6 +132,14 @@ class Judgement(NamedTuple):
     edges: tuple[float, ...]
 
 
+def _mature(loans: Loans) -> Loans:
+    immature, calendar = loans.portfolio.immature, loans.portfolio.calendar
+    if not (immature and calendar):
+        return loans
+    mature = calendar.codes[loans.rows] < immature.first_period
+    return loans.where(mature) if mature.any() and not mature.all() else loans
+
+
 class Study:
     def __init__(
         self, spec: Spec, portfolio: Portfolio, workers: Workers, judge: Callable[[Estimate, Trial], Judgement]
@@ -139,7 +147,10 @@ class Study:
         self.spec = spec
         self.portfolio = portfolio
         self.workers = workers
-        self.samples = {name: Loans(portfolio, rows) for name, rows in portfolio.samples.items()}
+        self.populations = {name: Loans(portfolio, rows) for name, rows in portfolio.samples.items()}
+        """Every row of each sample, for what needs no outcome."""
+        self.samples = {name: _mature(loans) for name, loans in self.populations.items()}
+        """Each sample without its immature cohorts, unless that would leave nothing."""
         self.everyone = Loans(portfolio, slice(0, portfolio.rows))
         self.models = spec.model_names
         self.headline = portfolio.headline

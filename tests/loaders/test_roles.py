@@ -63,7 +63,7 @@ def test_unscored_rows():
     assert "rows 2 and 3: 'pd' has no score" in refusal(loans, **keys)
     portfolio = load(loans, unscored="exclude", **keys)
     assert (listed(portfolio.weight), listed(portfolio.calendar.codes)) == ([1, 2], [1, 0])
-    assert (portfolio.notes[0].count, portfolio.notes[0].values["defaults"].value) == (2, 1)
+    assert [(step.rows, step.defaults) for step in portfolio.exclusions] == [(2, 1)]
     assert "no row has a score" in refusal({"pd": [None, None]}, unscored="exclude")
 
 

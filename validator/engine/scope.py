@@ -62,6 +62,15 @@ def scope(study: Study) -> Iterator[Exhibit]:
                 "its figures here are in-sample and too good."
             )
         )
+    if excluded := sum(step.rows for step in portfolio.exclusions):
+        yield Text(message=say_count("{count} more row is excluded.", "{count} more rows are excluded.", excluded))
+    if (last := list(study.samples)[-1]) != study.headline:
+        yield caveat(
+            say(
+                "No outcome is known or mature in {sample}, so it is used for stability only.",
+                sample=SAMPLE_PHRASES[last],
+            )
+        )
     yield from (Text(message=note) for note in portfolio.notes)
     yield Table(
         title=say("The models"),
@@ -171,7 +180,7 @@ def limits(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
         rows=[
             [limit.title, limit.zone(limit.amber), limit.zone(limit.red), limit.source]
             for name, limit in policy.limits.items()
-            if name in applied
+            if name in applied and limit.edges
         ],
     )
 

@@ -8,9 +8,9 @@ from validator.results import Chart, Level, Message, ModelResult, SignOff, Summa
 _MONEY_FIRST = ["comparison", "economics", "discrimination", "calibration", "stability"]
 _CHAMPION: dict[Level, Message] = {
     "none": say("No deficiency was found in {model}."),
-    "minor": say("{model} has minor deficiencies."),
-    "major": say("{model} has major deficiencies."),
-    "severe": say("{model} has severe deficiencies: its results cannot be relied on."),
+    "minor": say("Minor deficiencies were found in {model}."),
+    "major": say("Major deficiencies were found in {model}."),
+    "severe": say("Severe deficiencies were found: the results for {model} cannot be relied on."),
 }
 _PROPOSALS: dict[Verdict, Message] = {
     "promote": say("The evidence supports promoting {challenger} over {champion}."),
@@ -34,9 +34,10 @@ def summarise(outcomes: Sequence[Outcome], models: Sequence[ModelResult], sign_o
 
 
 def _headline(champion: ModelResult, sign_off: SignOff | None) -> Message:
-    state = _CHAMPION[champion.level].given(model=champion.name)
+    name = say("the champion") if sign_off else champion.name
+    state = _CHAMPION[champion.level].given(model=name)
     if champion.incomplete and champion.level == "none":
-        state = say("The validation of {model} is incomplete, so no clean result can be given.", model=champion.name)
+        state = say("The validation of {model} is incomplete, so no clean result can be given.", model=name)
     elif champion.incomplete:
         state = say("{first} {second}", first=state, second=say("Its validation is also incomplete."))
     if sign_off is None:

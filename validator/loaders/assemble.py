@@ -17,10 +17,11 @@ from validator.loaders.order import canonical_order, dense_codes
 from validator.loaders.outcome import read_outcome
 from validator.loaders.reader import Reader
 from validator.loaders.roles import Roles, read_score
+from validator.loaders.screening import conditions, first_immature_period
 from validator.loaders.sources import open_table
 from validator.loaders.table import fold, is_text
-from validator.portfolio import Calendar, Categories, Portfolio, Pricing, Score
-from validator.results import Message, count, say_count
+from validator.portfolio import Calendar, Categories, Exclusion, Immature, Portfolio, Pricing, Score
+from validator.results import Message, Value, say
 from validator.spec import SAMPLE_ORDER, Model, SampleName, Spec
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.recalibration import pd_from_score
@@ -41,7 +42,7 @@ def load_portfolio(spec: Spec, data: object | None, problems: Problems) -> Portf
                     derived.reader.table.column(mention.column, mention.key)
         loans = _Loans(spec, derived.reader, problems)
         features = choose_features(spec, derived.reader, derived.sources.get(fold(spec.data.target), ()), problems)
-        loans.read(features)
+        loans.read(features, derived.failed)
     problems.raise_if_any()
     return _portfolio(loans, features)
 
@@ -65,13 +66,23 @@ class _Loans:
     """For the rows in use only. Likewise `calendar`."""
     calendar: Calendar | None = None
     notes: list[Message] = field(default_factory=list)
+    exclusions: list[Exclusion] = field(default_factory=list)
+    rules: dict[str, Floats] = field(default_factory=dict)
+    information_days: dict[str, Floats] = field(default_factory=dict)
 
-    def read(self, features: Features) -> None:
+    def read(self, features: Features, failed: set[str]) -> None:
+        """`failed` names the derived columns that could not be worked out."""
         data, economics = self.spec.data, self.spec.economics
         target = self._attempt(data.target, lambda _: read_outcome(self.reader, data))
         outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
         self.numbers["outcome"] = outcome
+        self.in_use = np.ones(self.reader.table.rows, bool)
+        for step, met in conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems).items():
+            self._exclude(step, data.exclusions[step], met == 1)
+        self.rules = conditions(self.reader, "data.rules", data.rules, failed, self.problems)
         self._read_scores()
+        for column in data.information_dates:
+            self._keep(self.information_days, column, column, self.reader.days)
         roles = Roles(self.reader, self.in_use)
         if not data.sample or self._is_there(data.sample):
             with self.problems.gathering():
@@ -120,29 +131,28 @@ class _Loans:
         models = self.spec.models.values()
         pds = {model.pd for model in models}
         for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
-            self._keep(self.scores, name, name, partial(read_score, self.reader, is_pd=name in pds))
-        self.in_use = np.ones(self.reader.table.rows, bool)
-        for name, values in self.scores.items():
-            if self.spec.data.unscored == "exclude":
-                self.in_use &= ~np.isnan(values)
-                continue
+            self._keep(self.scores, name, name, partial(read_score, self.reader, self.in_use, is_pd=name in pds))
+        unscored = {name: np.isnan(values) & self.in_use for name, values in self.scores.items()}
+        if self.spec.data.unscored == "exclude" and any(rows.any() for rows in unscored.values()):
+            self._exclude(say("No score from some model"), None, np.any(list(unscored.values()), axis=0))
+            return
+        for name, rows in unscored.items():
             with self.problems.gathering():
                 fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
-                self.reader.refuse(name, np.isnan(values), f"has no score. {fix}")
-        if not self.in_use.any():
-            self.problems.add(f"{self.reader.table.title}: no row has a score from every model.")
-        elif not self.in_use.all():
-            self.notes.append(
-                say_count(
-                    "{count} row lacks a score and is left out for every model. Defaults left out: {defaults}.",
-                    "{count} rows lack a score and are left out for every model. Defaults left out: {defaults}.",
-                    int((~self.in_use).sum()),
-                    defaults=count((self.numbers["outcome"][~self.in_use] == 1).sum()),
-                )
-            )
+                self.reader.refuse(name, rows, f"has no score. {fix}")
+
+    def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
+        rows = rows & self.in_use
+        self.in_use = self.in_use & ~rows
+        self.exclusions.append(
+            Exclusion(name, condition, int(rows.sum()), int((self.numbers["outcome"][rows] == 1).sum()))
+        )
+        if rows.any() and not self.in_use.any():
+            cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
+            self.problems.add(f"{self.reader.table.title}: {cause}.")
 
     def _segment(self, features: Features, name: str) -> Categories:
-        segment = features.categories(name, self.reader.labels(name), np.flatnonzero(self.in_use))
+        segment = features.labels(np.flatnonzero(self.in_use), name)
         check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
         return segment
 
@@ -185,7 +195,13 @@ def _portfolio(loans: _Loans, features: Features) -> Portfolio:
     numbers = {role: values[order] for role, values in loans.numbers.items()}
     ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
     samples = _slices(loans.sample[order])
-    calendar = loans.calendar
+    calendar = loans.calendar and replace(
+        loans.calendar, codes=loans.calendar.codes[among_used], moment=loans.calendar.moment[among_used]
+    )
+    immature = None
+    if calendar and (first := first_immature_period(loans.spec.data, calendar)) is not None:
+        immature = Immature(first, numbers["outcome"])
+        numbers["outcome"] = np.where(calendar.codes < first, numbers["outcome"], np.nan)
     return Portfolio(
         source=table.name,
         samples=samples,
@@ -194,7 +210,7 @@ def _portfolio(loans: _Loans, features: Features) -> Portfolio:
         weight=numbers.get("weight"),
         loan_id=ids.get("id"),
         borrower=ids.get("borrower"),
-        calendar=calendar and replace(calendar, codes=calendar.codes[among_used], moment=calendar.moment[among_used]),
+        calendar=calendar,
         amount=numbers.get("amount"),
         term_months=numbers.get("term"),
         pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
@@ -203,6 +219,12 @@ def _portfolio(loans: _Loans, features: Features) -> Portfolio:
         segments={name: replace(one, codes=one.codes[among_used]) for name, one in loans.segments.items()},
         features=tuple(features.names),
         read_feature=partial(features.read, order),
+        read_labels=partial(features.labels, order),
+        read_numbers=partial(features.numbers, order),
+        exclusions=loans.exclusions,
+        rules={name: holds[order] for name, holds in loans.rules.items()},
+        information_lags={name: days[order] - numbers["date"] for name, days in loans.information_days.items()},
+        immature=immature,
         notes=(*table.notes, *loans.notes, *features.notes),
     )
 

@@ -13,7 +13,7 @@ from validator.loaders.reader import Reader, Unusable, is_number
 from validator.loaders.table import fold
 from validator.portfolio import RARE_LABEL_ROWS, Categories, Column, Numbers
 from validator.results import Message, say, some
-from validator.spec import Label, Spec
+from validator.spec import Label, Mention, Spec
 from validator.stats.arrays import Floats, Ints
 
 _KEPT_CELLS = 50_000_000
@@ -35,9 +35,19 @@ class Features:
         assert isinstance(column, Numbers)
         return replace(column, values=column.values[rows])
 
-    def categories(self, name: str, text: Text, rows: Ints) -> Categories:
-        special = self.reader.typing.special.get(fold(name), ())
-        return as_categories(Text(text.codes[rows], text.values), self.spelled_out.get(fold(name), ()), special)
+    def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> Categories:
+        text = self.reader.labels(name)
+        if keep_rare:
+            check_limit("grades", len(text.values), f"The column '{name}'", "Name the column of grades, not of scores.")
+        return self.categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
+
+    def numbers(self, rows: Ints, name: str) -> Numbers:
+        column = self.reader.numbers(name)
+        return replace(column, values=column.values[rows])
+
+    def categories(self, name: str, text: Text, rows: Ints, kept: Sequence[Label] = ()) -> Categories:
+        special, kept = self.reader.typing.special.get(fold(name), ()), [*kept, *self.spelled_out.get(fold(name), ())]
+        return as_categories(Text(text.codes[rows], text.values), kept, special)
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         everything = np.arange(self.reader.table.rows)
@@ -80,7 +90,7 @@ def choose_features(spec: Spec, reader: Reader, target_sources: Collection[str],
     return features
 
 
-def _spellings(asked: list[plan.Mention], problems: Problems) -> dict[str, str]:
+def _spellings(asked: list[Mention], problems: Problems) -> dict[str, str]:
     """A feature goes by the spec's spelling, so checks can look up its bins and factors by that name."""
     spellings: dict[str, str] = {}
     for mention in asked:

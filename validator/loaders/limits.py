@@ -10,6 +10,8 @@ LIMITS = {
     "segment values": 1_000,
     "periods": 1_200,
     "models": 50,
+    "conditions": 200,
+    "grades": 100,
     "derived columns": 1_000,
     "characters": 100_000,
 }

@@ -1,27 +1,17 @@
 """Which columns the spec names, and for what. A new role is added here, and read in `roles.py`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from validator.errors import Problems
 from validator.loaders.reader import Typing
 from validator.loaders.table import Request, fold
-from validator.spec import DeclaredBins, Label, Spec
+from validator.spec import DeclaredBins, Label, Mention, Spec
 
 RATE_KEYS = ("interest_rate", "funding_rate", "operating_cost")
 
 
-@dataclass(frozen=True)
-class Mention:
-    key: str
-    column: str
-    use: Literal["label", "number", "score", "date", "feature", "setting"]
-    """The first four are roles, which keep a column out of the default features. A label is read as written."""
-
-
 def mentions(spec: Spec) -> list[Mention]:
-    return [*_of_data(spec), *_of_models(spec), *_of_economics(spec)]
+    return [*_of_data(spec), *_of_models(spec), *_of_economics(spec), *spec.oversight_columns()]
 
 
 def _of_data(spec: Spec) -> Iterator[Mention]:
@@ -34,6 +24,7 @@ def _of_data(spec: Spec) -> Iterator[Mention]:
             yield Mention(f"data.{key}", column, "number")
     if data.date:
         yield Mention("data.date", data.date, "date")
+    yield from (Mention("data.information_dates", column, "date") for column in data.information_dates)
     yield from (Mention("data.segments", column, "label") for column in data.segments)
     yield from (Mention("data.features", column, "feature") for column in data.features or ())
     yield from (Mention("data.special_values", column, "setting") for column in data.special_values)
@@ -45,6 +36,7 @@ def _of_models(spec: Spec) -> Iterator[Mention]:
         for key, column in (("pd", model.pd), ("score", model.score)):
             if column:
                 yield Mention(f"models.{name}.{key}", column, "score")
+        yield from model.grading_columns(f"models.{name}")
         if column := decision_column(spec, name):
             yield Mention(f"models.{name}.rule.column" if model.rule else "rule.column", column, "label")
         yield from (Mention(f"models.{name}.factors", column, "feature") for column in model.factors)

@@ -18,9 +18,9 @@ _LONGEST_TERM = 1200
 _FIRST_DAY, _LAST_DAY = np.array(["1901-01-01", "2199-12-31"], "datetime64[D]").astype(np.int64)
 
 
-def read_score(reader: Reader, name: str, *, is_pd: bool) -> Floats:
+def read_score(reader: Reader, in_use: Flags, name: str, *, is_pd: bool) -> Floats:
     """NaN where the row has no score."""
-    values = _ordinary(reader, name)
+    values = np.where(in_use, _ordinary(reader, name), np.nan)
     reader.refuse(name, np.isinf(values), "is infinite. Correct it, or leave it empty.")
     outside = (values < 0) | (values > 1)
     if is_pd and outside.any():

@@ -24,6 +24,8 @@ _SAS = {".sas7bdat", ".xpt"}
 
 def open_table(request: Request, data: object | None = None) -> Table:
     """The loans, with any score file joined. `data` is a table in memory that stands in for the loans' files."""
+    if isinstance(data, Table):
+        return data
     settings = request.settings
     try:
         "a".encode(settings.encoding)

@@ -10,7 +10,7 @@ from validator.settings import S, Section, parse, read_toml
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
 from validator.spec.schema import SAMPLE_ORDER, Economics, Model, Rule, Spec
-from validator.spec.values import DeclaredBins, Label, SampleName
+from validator.spec.values import DeclaredBins, Label, Mention, SampleName
 
 __all__ = [
     "SAMPLE_ORDER",
@@ -18,6 +18,7 @@ __all__ = [
     "DeclaredBins",
     "Economics",
     "Label",
+    "Mention",
     "Model",
     "Rule",
     "SampleName",

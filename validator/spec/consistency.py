@@ -1,15 +1,16 @@
 """Keys that are each well formed but do not fit together."""
 
 from collections.abc import Iterator
+from datetime import date
 
+from validator.spec.data import Data
 from validator.spec.schema import Economics, Model, Rule, Spec
 
 _RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_profit": [], "column": ["column"]}
 
 
 def inconsistencies(spec: Spec) -> Iterator[str]:
-    if spec.data.date and spec.data.period:
-        yield "give data.date or data.period, not both."
+    yield from _dates(spec.data)
     roles = [model.role for model in spec.models.values()]
     if roles.count("champion") > 1 or set(roles) == {"challenger"}:
         yield 'exactly one model can have role = "champion".'
@@ -25,6 +26,19 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
             yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
         if rule := spec.rule_of(name):
             yield from _rule(spec, name, rule)
+
+
+def _dates(data: Data) -> Iterator[str]:
+    if data.date and data.period:
+        yield "give data.date or data.period, not both."
+    if data.information_dates and not data.date:
+        yield "data.information_dates are compared with data.date, which is not given."
+    if (data.horizon is None) != (data.observed_until is None):
+        yield "data.horizon and data.observed_until go together: give both, or neither."
+    elif isinstance(data.observed_until, int) and not data.period:
+        yield "data.observed_until is a number, which needs data.period. With data.date, write it like 2025-12-31."
+    elif isinstance(data.observed_until, date) and not data.date:
+        yield "data.observed_until is a date, which needs data.date."
 
 
 def _model(name: str, model: Model) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from validator.settings import Section
-from validator.spec.values import AnyCase, Columns, LabelList
+from validator.spec.values import AnyCase, Columns, DateOrPeriod, LabelList
 
 
 class Data(Section):
@@ -34,6 +34,11 @@ class Data(Section):
     special_values: dict[str, LabelList] = Field(default_factory=dict)
     derived: dict[str, str] = Field(default_factory=dict)
     unscored: Annotated[Literal["refuse", "exclude"], AnyCase] = "refuse"
+    exclusions: dict[str, str] = Field(default_factory=dict)
+    rules: dict[str, str] = Field(default_factory=dict)
+    information_dates: Columns = Field(default_factory=list)
+    horizon: Annotated[int, Field(ge=1, le=1200)] | None = None
+    observed_until: DateOrPeriod | None = None
 
     # These settle what a file leaves ambiguous.
     encoding: str = "utf-8"

@@ -1,10 +1,11 @@
 """The kinds of value that a spec holds, lenient in spelling and strict in meaning."""
 
 from collections.abc import Callable
+from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError, WrapValidator
+from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError, WrapValidator
 
 SampleName = Literal["train", "validation", "test", "oot", "all"]
 Label = bool | int | float | str
@@ -59,6 +60,7 @@ LabelList = Annotated[list[Label], BeforeValidator(_as_list), _expecting("a labe
 Fraction = Annotated[float, AfterValidator(_fraction)]
 InnerFraction = Annotated[Fraction, AfterValidator(_inner_fraction)]
 NumberOrColumn = Annotated[float | str, _expecting("a number or a column's name")]
+DateOrPeriod = Annotated[StrictInt | date, _expecting("a date, like 2025-12-31, or the number of a period")]
 Direction = Annotated[Literal["safer", "riskier"], AnyCase]
 DeclaredBins = Annotated[
     list[float] | list[list[Label]],

@@ -1,5 +1,31 @@
 """Checks of the data and its samples."""
 
-from validator.checks.data import leakage, maturity, overlap, samples, split
+from validator.checks.data import (
+    duplicates,
+    exclusions,
+    leakage,
+    maturity,
+    overlap,
+    quality,
+    representativeness,
+    rules,
+    samples,
+    split,
+    sufficiency,
+    timing,
+)
 
-CHECKS = (samples.samples, split.split, overlap.overlap, maturity.maturity, leakage.leakage)
+CHECKS = (
+    samples.samples,
+    exclusions.exclusions,
+    sufficiency.sufficiency,
+    quality.quality,
+    rules.rules,
+    duplicates.duplicates,
+    split.split,
+    overlap.overlap,
+    representativeness.representativeness,
+    maturity.maturity,
+    leakage.leakage,
+    timing.timing,
+)

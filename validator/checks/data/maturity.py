@@ -3,30 +3,94 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.analyses import periods
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band
+from validator.checks.presenting import DEFAULT_RATE_AXIS, band, sentences
 from validator.declaration import DATES, OUTCOMES, NotRunError, check
-from validator.results import Axis, Block, Chart, Message, Series, conclusion, count, lead, say
+from validator.portfolio import Immature
+from validator.results import (
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Message,
+    Series,
+    Table,
+    Unit,
+    conclusion,
+    count,
+    lead,
+    percent,
+    say,
+)
 from validator.study import Study
 
 
-@check("data.maturity", say("Signs of immature outcomes"), needs=[DATES, OUTCOMES], limits=["cohort_fall"])
+@check("data.maturity", say("Maturity of the outcomes"), needs=[DATES, OUTCOMES], limits=["cohort_fall"])
 def maturity(study: Study) -> Iterator[Block]:
-    found = periods.maturity(study)
-    if found is None:
-        reason = say("It takes {least} periods, and both defaults and good loans.", least=count(periods.FEWEST_COHORTS))
-        raise NotRunError(reason, "stability.frequency")
-    yield found.fall
-    yield lead(_verdict(found))
-    if found.fall.objection and periods.immaturity(study):
-        warning = say(
-            "{observation} No recalibration is advised on them.", observation=found.fall.objection.observation
+    found, stated = periods.maturity(study), study.spec.data.horizon is not None
+    if found is None and not stated:
+        reason = say(
+            "Without a stated horizon it takes {least} periods, and both defaults and good loans.",
+            least=count(periods.FEWEST_COHORTS),
         )
+        raise NotRunError(reason, "data.horizon")
+    yield lead(sentences(_left_out(study) if stated else None, _verdict(found) if found else None))
+    if found:
+        yield found.fall
+    if found and found.fall.objection and periods.immaturity(study):
+        warning = sentences(found.fall.objection.observation, say("No recalibration is advised on them."))
         yield conclusion(warning, "caveat")
         yield conclusion(warning, "caveat").model_copy(update={"placement": "sign_off"})
+    if study.portfolio.immature:
+        yield conclusion(_left_out(study))
+        yield _immature_table(study, study.portfolio.immature)
+    if found:
+        yield _chart(study)
 
+
+def _left_out(study: Study) -> Message:
+    immature, calendar = study.portfolio.immature, study.portfolio.calendar
+    if not (immature and calendar):
+        return say("Every cohort has been observed for the stated horizon.")
+    return say(
+        "The cohorts from {start} on, {rows} rows, have not been observed for the stated horizon. "
+        "They are left out of every test of outcomes.",
+        start=calendar.labels[immature.first_period],
+        rows=count((calendar.codes >= immature.first_period).sum()),
+    )
+
+
+def _immature_table(study: Study, immature: Immature) -> Table:
+    calendar = study.portfolio.calendar
+    assert calendar
+    rows: list[list[Cell]] = []
+    for sample, place in study.portfolio.samples.items():
+        young = calendar.codes[place] >= immature.first_period
+        rows.append(
+            [
+                SAMPLE_TITLES[sample],
+                study.measure("immature_rows", int(young.sum()), Unit.COUNT, sample=sample),
+                percent(float(young.mean())),
+                study.measure(
+                    "immature_defaults", int(np.nansum(immature.recorded[place][young])), Unit.COUNT, sample=sample
+                ),
+            ]
+        )
+    return Table(
+        title=say("Immature rows in each sample"),
+        columns=[say("Sample"), say("Rows left out"), say("Share"), say("Defaults so far")],
+        rows=rows,
+        note=say(
+            "Their early defaults go too: keeping those alone would overstate the default "
+            "rate. The rows still count in the tests of stability."
+        ),
+    )
+
+
+def _chart(study: Study) -> Chart:
     cohorts = periods.cohorts(study)
     places = np.arange(len(cohorts.labels), dtype=np.float64)
-    yield Chart(
+    return Chart(
         title=say("Default rate and mean PD of each cohort, all samples together"),
         x=Axis(categories=list(cohorts.labels)),
         y=DEFAULT_RATE_AXIS,

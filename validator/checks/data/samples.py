@@ -23,7 +23,8 @@ from validator.study import Loans, Study
 def samples(study: Study) -> Iterator[Block]:
     unknown = len(study.everyone) - len(study.everyone.known)
     rows: list[list[Cell]] = []
-    for name, loans in study.samples.items():
+    figures = {}
+    for name, loans in study.populations.items():
         known = loans.known
         size = study.measure("rows", len(loans), Unit.COUNT, sample=name)
         defaults = study.measure("defaults", loans.defaults, Unit.COUNT, sample=name)
@@ -31,7 +32,9 @@ def samples(study: Study) -> Iterator[Block]:
         span = [_span(loans)] if study.portfolio.calendar else []
         open_rows = [count(len(loans) - len(known))] if unknown else []
         rows.append([SAMPLE_TITLES[name], *span, size, *open_rows, defaults, rate])
+        figures[name] = size, rate
 
+    size, rate = figures[study.headline]
     yield lead(
         sentences(
             say(

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.checks.presenting import flagged_items
+from validator.declaration import Need, check
+from validator.results import Block, Cell, Table, Unit, count, lead, percent, say, some
+from validator.stats.arrays import mean
+from validator.study import Concern, Study, Trial
+
+_RULES = Need(lambda study: study.spec.data.rules, say("No data rules are stated."), "data.rules")
+_BROKEN = Concern(
+    limit="rule_breaches",
+    title=say("Rows break the data rules"),
+    observation=say("The rule {item} is broken by {rows} of the rows ({value})."),
+    action=say("Correct the rows at their source, or leave them out under data.exclusions and say why."),
+)
+
+
+@check("data.rules", say("The lender's own data rules"), needs=[_RULES], limits=["rule_breaches"])
+def rules(study: Study) -> Iterator[Block]:
+    known = study.everyone.known
+    rows: list[list[Cell]] = []
+    shares = []
+    for name, holds in study.portfolio.rules.items():
+        broken = holds == 0
+        trial = Trial(_BROKEN, details={"rows": count(broken.sum())})
+        shares.append(study.measure("rule_breaches", float(broken.mean()), Unit.PERCENT, item=name, trial=trial))
+        default_rates = [mean(known.outcome, known.weight * side[known.rows]) for side in (broken, ~broken)]
+        untested = int(np.isnan(holds).sum())
+        rows.append(
+            [
+                name,
+                study.spec.data.rules[name],
+                count(broken.sum()),
+                shares[-1],
+                count(untested),
+                *map(percent, default_rates),
+            ]
+        )
+
+    failing = flagged_items(shares)
+    wording = (
+        say("Rules broken, of {all} stated: {names}.")
+        if failing
+        else say("Of {all} rules stated, none is broken by more rows than the policy allows.")
+    )
+    yield lead(wording.given(all=count(len(rows)), names=some(failing)))
+    yield Table(
+        title=say("Each rule, on the rows that remain after exclusions"),
+        columns=[
+            say("Rule"),
+            say("Condition"),
+            say("Broken"),
+            say("Share"),
+            say("Untestable"),
+            say("Default rate if broken"),
+            say("Default rate otherwise"),
+        ],
+        rows=rows,
+        note=say(
+            "A row is untestable where a value that the condition needs is "
+            "missing. Rows that break a rule stay in the data."
+        ),
+    )

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.checks.presenting import flagged_items
+from validator.declaration import DATES, Need, check
+from validator.results import Block, Cell, Table, Unit, count, lead, percent, say, some
+from validator.stats.arrays import mean
+from validator.study import Concern, Study, Trial
+
+_INFORMATION_DATES = Need(
+    lambda study: study.portfolio.information_lags,
+    say("No column says when the information was recorded."),
+    "data.information_dates",
+)
+_FROM_THE_FUTURE = Concern(
+    limit="late_information",
+    title=say("Information is dated after the decision"),
+    observation=say("In {rows} of the rows ({value}), {item} is later than the loan's own date."),
+    action=say("Rebuild those features as they stood on the day of the decision, and refit the models."),
+    cause="leak",
+)
+
+
+@check(
+    "data.timing",
+    say("Information dated after the decision"),
+    needs=[_INFORMATION_DATES, DATES],
+    limits=["late_information"],
+)
+def timing(study: Study) -> Iterator[Block]:
+    known = study.everyone.known
+    rows: list[list[Cell]] = []
+    shares = []
+    for name, lag in study.portfolio.information_lags.items():
+        late = lag > 0
+        doubt = say("The column holds no dates.") if np.isnan(lag).all() else None
+        trial = Trial(_FROM_THE_FUTURE, doubt=doubt, details={"rows": count(late.sum())})
+        shares.append(study.measure("late_information", float(late.mean()), Unit.PERCENT, item=name, trial=trial))
+        default_rates = [mean(known.outcome, known.weight * side[known.rows]) for side in (late, ~late)]
+        delay = count(float(np.median(lag[late]))) if late.any() else None
+        rows.append(
+            [name, count(np.isnan(lag).sum()), count(late.sum()), shares[-1], delay, *map(percent, default_rates)]
+        )
+
+    late_columns = flagged_items(shares)
+    wording = (
+        say("Some loans were scored on information from after the decision, as dated by {names}.")
+        if late_columns
+        else say("No more information is dated after the decision than the policy allows.")
+    )
+    yield lead(wording.given(names=some(late_columns)))
+    yield Table(
+        title=say("Dates of information against the date of the loan"),
+        columns=[
+            say("Column"),
+            say("Undated"),
+            say("Late"),
+            say("Share"),
+            say("Median delay, days"),
+            say("Default rate if late"),
+            say("Default rate otherwise"),
+        ],
+        rows=rows,
+    )
