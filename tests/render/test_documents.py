@@ -183,7 +183,7 @@ def test_a_rated_cell_is_labelled_for_those_who_cannot_see_its_colour(usual):
 
 
 def test_the_notebook_summary_keeps_its_styles_to_itself():
-    fragment = parsed(render.summary_html(sample.results(), "en"))
+    fragment = parsed("<hr>" + render.summary_html(sample.results(), "en"))
     (styles,) = fragment.findall(".//{*}style")
     rules = tinycss2.parse_stylesheet(styles.text, skip_whitespace=True)
     assert [tinycss2.serialize(rule.prelude).strip() for rule in rules if rule.type != "at-rule"] == [
@@ -192,3 +192,4 @@ def test_the_notebook_summary_keeps_its_styles_to_itself():
     assert {rule.at_keyword for rule in rules if rule.type == "at-rule"} == {"font-face"}
     assert "gain in profit is not established" in text_of(fragment)
     assert fragment.find(".//a") is None
+    assert fragment.find(".//hr") is not None

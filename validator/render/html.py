@@ -36,7 +36,8 @@ class Pages:
 
     def notebook(self) -> str:
         summary = self._render("section.html", section=self.outline.front[0], linked=False)
-        return self._render("notebook.html", body=summary, faces=_embedded_faces(summary))
+        # As `Markup`, it would escape whatever a caller joined to it.
+        return str(self._render("notebook.html", body=summary, faces=_embedded_faces(summary)))
 
     def paper(self, only: Section | None = None) -> str:
         return self._render("paper.html", body=self._section(only) if only else self._body)

@@ -23,7 +23,7 @@ from validator.results import (
     some,
 )
 
-_MAIN_FINDINGS, _FINDINGS_WITH_ACTIONS = 10, 8
+_MAIN_FINDINGS = 10
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
 _LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _BETWEEN = (Span("; "),)
@@ -139,13 +139,13 @@ class Front:
         findings, compose = self._results.main_findings, self._compose
         if not findings:
             return Paragraph(compose.words(say("The checks that ran raised no findings.")))
-        several, few = len(self._results.models) > 1, len(findings) <= _FINDINGS_WITH_ACTIONS
+        several = len(self._results.models) > 1
         rows = [
             Row(
                 [
                     Cell((self._refer.findings[finding.id].link,)),
                     Cell(badge=compose.badge(finding.rating)),
-                    Cell((Span(compose.text(finding.title), "strong"),), details=self._gist(finding, with_action=few)),
+                    Cell((Span(compose.text(finding.title), "strong"),), details=self._gist(finding)),
                     *([self._concerned(finding)] if several else []),
                 ]
             )
@@ -159,8 +159,8 @@ class Front:
         heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
         return Grid(heads, rows, note=note)
 
-    def _gist(self, finding: Finding, *, with_action: bool) -> tuple[str, ...]:
-        """The first observation, and how much more the register holds."""
+    def _gist(self, finding: Finding) -> tuple[str, ...]:
+        """The first observation with a word on what more the register holds, and then the action."""
         text, seen = self._compose.text, finding.observations[:1]
         if (others := len(finding.observations) - 1) > 0:
             seen.append(
@@ -169,8 +169,7 @@ class Front:
         if consequences := self._refer.consequences[finding.id]:
             numbers = [self._refer.findings[one.id].number for one in consequences]
             seen.append(say("The same cause lies behind {findings}.", findings=some(numbers)))
-        action = [text(say("Action: {action}", action=finding.action))] if with_action else []
-        return " ".join(map(text, seen)), *action
+        return " ".join(map(text, seen)), text(say("Action: {action}", action=finding.action))
 
     def _concerned(self, finding: Finding) -> Cell:
         if len(finding.models) == len(self._results.models):
