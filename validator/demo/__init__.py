@@ -4,7 +4,7 @@ Four faults are planted for the dossier to find:
 
 - Overdrafts rise in the out-of-time year, and defaults with them. The scorecard has no such factor, so its PD is
   too low there and it approves loans that lose money.
-- The source of `overdraft_days` is empty for the first half-year.
+- The source of `overdraft_days`, which the challenger uses, is empty for the first half-year.
 - The scorecard's factor `age` adds nothing to the others, and its bins overlap.
 - The challenger is somewhat overfitted.
 """

@@ -12,10 +12,11 @@ _FIRST_DAY = pd.Timestamp("2021-01-01")
 _ACCOUNT_FEED_STARTS = pd.Timestamp("2021-07-01")
 _OUT_OF_TIME_STARTS = pd.Timestamp("2023-01-01")
 _DAYS = 3 * 365
+_SEED = 5
 
 
-def simulate_loans(seed: int = 0) -> pd.DataFrame:
-    rng = np.random.default_rng(seed)
+def simulate_loans() -> pd.DataFrame:
+    rng = np.random.default_rng(_SEED)
     # The book grows: the last day issues about half as many loans again as the first.
     day = np.sort(_DAYS * (np.sqrt(1 + 1.25 * rng.random(LOANS)) - 1) / 0.5).astype(int)
     issued = _FIRST_DAY + pd.to_timedelta(day, unit="D")
@@ -41,11 +42,11 @@ def _applicants(rng: np.random.Generator, squeeze: Floats) -> pd.DataFrame:
 
     age = np.clip(20 + rng.gamma(3.2, 6.5, LOANS), 20, 75).round()
     settled = (age - 41) / 11.5
-    strain = noise(0.95) - 0.18 * settled  # Unseen: what the applicant's features have in common.
+    strain = noise(0.95) - 0.2 * settled  # Unseen: what the applicant's features have in common.
     employment = _pick(rng, {"Salaried": 0.62, "Public sector": 0.17, "Self-employed": 0.13, "Part time": 0.08})
     homes = np.array(["Tenant", "With family", "Mortgage", "Owner"])
     had_arrears = rng.random(LOANS) < expit(0.6 * strain - 1.1)
-    overdrawn = rng.random(LOANS) < expit(0.4 * strain - 1.0 + 0.75 * squeeze)
+    overdrawn = rng.random(LOANS) < expit(0.4 * strain - 1.0 + 0.9 * squeeze)
     return pd.DataFrame(
         {
             "bureau_score": with_gaps(np.clip(660 - 42 * strain + noise(48), 350, 850).round(), 0.05),
@@ -53,7 +54,7 @@ def _applicants(rng: np.random.Generator, squeeze: Floats) -> pd.DataFrame:
             "card_utilisation": with_gaps(expit(0.55 * strain - 0.2 + noise(1.1)).round(2), 0.14),
             "enquiries_6m": rng.poisson(np.exp(0.1 + 0.28 * strain + noise(0.35))),
             "months_since_arrears": np.where(had_arrears, rng.integers(1, 49, LOANS), NEVER_IN_ARREARS),
-            "overdraft_days": np.where(overdrawn, np.ceil(90 * rng.beta(1.4 + 0.5 * squeeze, 2.6)), 0),
+            "overdraft_days": np.where(overdrawn, np.ceil(90 * rng.beta(1.4 + 0.8 * squeeze, 2.6)), 0),
             "monthly_income": np.exp(7.9 + 0.03 * settled - 0.4 * (employment == "Part time") + noise(0.38)).round(-1),
             "years_employed": with_gaps(((age - 18) * rng.beta(1.2, 3, LOANS)).round(1), 0.06),
             "age": age,
@@ -80,7 +81,7 @@ def _contracts(rng: np.random.Generator, applicants: pd.DataFrame) -> pd.DataFra
 
 
 def _log_odds(loans: pd.DataFrame) -> Floats:
-    """The true risk. Age, dependants and region play no part in it."""
+    """The true risk. Dependants and region play no part in it."""
     log_odds = (
         -3.62
         - 0.0075 * (loans["bureau_score"].fillna(620) - 660)
@@ -91,6 +92,7 @@ def _log_odds(loans: pd.DataFrame) -> Floats:
         + 0.026 * loans["overdraft_days"]
         - 0.3 * np.log((1 + loans["years_employed"].fillna(3)) / 6)
         - 0.3 * np.log(loans["monthly_income"] / 2700)
+        + 0.006 * (loans["age"] - 41)  # Cancels what age would add to a scorecard as a stand-in for the rest.
         + 0.35 * loans["housing"].isin(["Tenant", "With family"])
         + 0.2 * loans["employment"].eq("Self-employed")
         + 0.15 * loans["purpose"].eq("Consolidation")
