@@ -1,0 +1,148 @@
+"""LightGBM's trees as arrays: checked before LightGBM sees them, and scored quickly with one feature swapped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from validator.errors import InputError
+from validator.stats.arrays import Flags, Floats, Ints
+
+MOST_LEAVES_TO_MASK = 64
+Masks = NDArray[np.unsignedinteger[Any]]
+
+# The bits of a split's decision type, and what counts as zero, as in LightGBM's tree.h and meta.h.
+_CATEGORICAL, _GAPS_GO_LEFT, _ZERO_IS_GAP, _NAN_IS_GAP = 1, 2, 4, 8
+_ZERO = float(np.float32(1e-35))
+
+
+def key_values(text: str) -> dict[str, str]:
+    return {key: value for key, _, value in (line.partition("=") for line in text.split("\n"))}
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One entry for each split, but for `values`, which are the leaves'. A child below 0 is the leaf ~child."""
+
+    feature: list[int]
+    threshold: list[float]
+    decision: list[int]
+    left: list[int]
+    right: list[int]
+    values: Floats
+    category_sets: list[Flags]
+    is_linear: bool
+
+    @classmethod
+    def parse(cls, text: str, width: int) -> Self:
+        """LightGBM follows a file's indices unchecked, so a damaged tree would crash it or never end."""
+        fields = key_values(text)
+
+        def whole(key: str) -> list[int]:
+            return list(map(int, fields.get(key, "").split()))
+
+        leaves, bounds, words = int(fields["num_leaves"]), whole("cat_boundaries"), whole("cat_threshold")
+        bits = np.unpackbits(np.array(words, "<u4").view(np.uint8), bitorder="little").astype(bool)
+        tree = cls(
+            whole("split_feature"),
+            list(map(float, fields["threshold"].split())),
+            whole("decision_type"),
+            whole("left_child"),
+            whole("right_child"),
+            np.array(fields["leaf_value"].split(), np.float64),
+            [bits[32 * start : 32 * stop] for start, stop in pairwise(bounds)],
+            fields.get("is_linear", "0") != "0",
+        )
+        splits = (tree.feature, tree.threshold, tree.decision, tree.left, tree.right)
+        sound = (
+            len(tree.values) == leaves
+            and np.isfinite(tree.values).all()
+            and all(len(one) == leaves - 1 for one in splits)
+            and all(0 <= feature < width for feature in tree.feature + whole("leaf_features"))
+            and (leaves == 1 or sorted([0, *tree.left, *tree.right]) == list(range(-leaves, leaves - 1)))
+            and all(child < 0 or child > at for side in splits[3:] for at, child in enumerate(side))
+            and len(tree.category_sets) == int(fields["num_cat"])
+            and bounds == sorted(bounds)
+            and all(0 <= bound <= len(words) for bound in bounds)
+            and all(
+                0 <= threshold < len(tree.category_sets)
+                for threshold, decision in zip(tree.threshold, tree.decision, strict=True)
+                if decision & _CATEGORICAL
+            )
+        )
+        if not sound:
+            raise InputError(f"tree {text.split(maxsplit=1)[0][:10]} is damaged. Save the model again.")
+        return tree
+
+    @cached_property
+    def shap_steps(self) -> int:
+        depth = {0: 0}
+        for at, children in enumerate(zip(self.left, self.right, strict=True)):
+            depth |= dict.fromkeys(children, depth[at] + 1)
+        return sum(deep**2 for node, deep in depth.items() if node < 0)
+
+    @cached_property
+    def _leaves_below(self) -> dict[int, int]:
+        below = {~leaf: 1 << leaf for leaf in range(len(self.values))}
+        for at in reversed(range(len(self.feature))):
+            below[at] = below[self.left[at]] | below[self.right[at]]
+        return below
+
+    def reachable(self, columns: Floats, wanted: set[int]) -> dict[int, Masks]:
+        """For each wanted feature that the tree splits on: the leaves that its value leaves open, one bit each."""
+        mask = np.min_scalar_type((1 << len(self.values)) - 1).type
+        below, found = self._leaves_below, dict[int, Masks]()
+        for at, feature in enumerate(self.feature):
+            if feature in wanted:
+                left, right = below[self.left[at]], below[self.right[at]]
+                still_open = mask(below[0] ^ left) ^ (self._goes_left(at, columns[feature]) * mask(left | right))
+                found[feature] = found[feature] & still_open if feature in found else still_open
+        return found
+
+    def _goes_left(self, at: int, values: Floats) -> Flags:
+        decision, threshold = self.decision[at], self.threshold[at]
+        if decision & _CATEGORICAL:
+            members = self.category_sets[int(threshold)]
+            codes = np.where((values >= 0) & (values < len(members)), values, -1).astype(np.intp)
+            return np.append(members, False)[codes]
+        gaps_go_left = bool(decision & _GAPS_GO_LEFT)
+        if decision & _ZERO_IS_GAP:
+            return np.where(np.abs(values) > _ZERO, values <= threshold, gaps_go_left)
+        nan_goes_left = gaps_go_left if decision & _NAN_IS_GAP else threshold >= 0
+        return ~(values > threshold) if nan_goes_left else values <= threshold
+
+    def value(self, single_leaf: Masks) -> Floats:
+        return np.asarray(self.values.take(np.bitwise_count(single_leaf - single_leaf.dtype.type(1))))
+
+
+def swapped_scores(trees: Sequence[Tree], own: Floats, donors: Floats, picks: Ints, features: Sequence[int]) -> Floats:
+    """The trees' sum as [feature, turn, row], with that one feature taken from the donor `picks[turn, row]`.
+
+    A row's leaf is the one that all its features leave open. So a swap costs one AND in each tree that splits on
+    the feature and nothing in the others, where predicting afresh would walk every tree.
+    """
+    place = {feature: at for at, feature in enumerate(features)}
+    every, wanted = set(range(own.shape[1])), set(place)
+    total, change = np.zeros(len(own)), np.zeros((len(features), *picks.shape))
+    for tree in trees:
+        if not tree.feature:
+            total += tree.values[0]
+            continue
+        open_by = tree.reachable(own.T, every)
+        given = open_by if donors is own else tree.reachable(donors.T, wanted)
+        masks = np.array(list(open_by.values()))
+        all_open = np.full_like(masks[:1], (1 << len(tree.values)) - 1)
+        before = np.bitwise_and.accumulate(np.vstack([all_open, masks]))
+        after = np.bitwise_and.accumulate(np.vstack([all_open, masks[::-1]]))[::-1]
+        value = tree.value(before[-1])
+        total += value
+        for at, feature in enumerate(open_by):
+            if feature in place:
+                moved = tree.value(given[feature].take(picks) & (before[at] & after[at + 1]))
+                moved -= value
+                change[place[feature]] += moved
+    return total + change

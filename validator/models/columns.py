@@ -1,0 +1,138 @@
+"""Matching a table to a model: columns by name, and labels by spelling."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from validator.errors import InputError, suggestion
+from validator.stats.arrays import Flags, Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WORD_STAND_IN = -1e30
+
+
+def trimmed(label: object) -> str:
+    """A label as text. A gap in a column of whole numbers makes many programs write 7 as 7.0, so that is undone."""
+    text = unicodedata.normalize("NFC", str(label).replace("\xa0", " ")).strip()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def loosely(label: object) -> str:
+    """Without letter case, and with a number or a truth value in one spelling."""
+    text = trimmed(label).casefold()
+    text = {"true": "1", "false": "0"}.get(text, text)
+    return re.sub(r"^0+(?=\d)", "", re.sub(r"^(-?\d+\.\d*[1-9])0+$", r"\1", text))
+
+
+def _name_key(name: object) -> str:
+    """LightGBM writes a space in a name as an underscore."""
+    return "_".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+
+
+class Lookup:
+    """Finds a label's place among known ones, by the strictest of the spellings that matches."""
+
+    def __init__(
+        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed, loosely)
+    ) -> None:
+        last_first = list(enumerate(known))[::-1]
+        self._places = [(spell, {spell(one): at for at, one in last_first}) for spell in spellings]
+
+    def __call__(self, label: object) -> int:
+        """-1 if it is not known."""
+        return next((places[key] for spell, places in self._places if (key := spell(label)) in places), -1)
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Literal["number", "category", "any"] = "number"
+    """`any` is for a model that does not say: it gets the column as the data has it."""
+    labels: tuple[Hashable, ...] = ()
+    """The categories that the model knows. For a number, the words that it accepts in place of one."""
+
+    @cached_property
+    def place_of(self) -> Lookup:
+        return Lookup(self.labels)
+
+    def stand_in(self, word: object) -> float:
+        """The number that stands for one of `labels` in a column of numbers; NaN for any other word."""
+        return _WORD_STAND_IN * (at + 1) if (at := self.place_of(word)) >= 0 else np.nan
+
+    def codes(self, column: pd.Series[Any]) -> Ints:
+        """Each row's place among `labels`; -1 for a gap or an unseen label."""
+        codes, found = distinct(column)
+        return np.array([*map(self.place_of, found), -1])[codes]
+
+    def numbers(self, column: pd.Series[Any]) -> Floats:
+        if column.dtype.kind in "biuf":
+            return column.to_numpy(np.float64, na_value=np.nan)
+        codes, found = distinct(column)
+        return np.array([*map(self._number, found), np.nan])[codes]
+
+    def _number(self, value: Any) -> float:
+        if self.place_of(value) >= 0:
+            return self.stand_in(value)
+        try:
+            return float(value if trimmed(value) else np.nan)
+        except (TypeError, ValueError):
+            raise InputError(f"The model needs numbers in '{self.name}', which holds {str(value)[:40]!r}.") from None
+
+
+def is_stand_in(values: Floats) -> Flags:
+    return np.isfinite(values) & (values <= _WORD_STAND_IN)
+
+
+def distinct(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
+    """Each row's code, -1 for a gap or a blank, and the values that the codes stand for."""
+    codes, found = column.factorize()
+    values = list(found)
+    blank = np.array([*(isinstance(one, str) and not one.strip() for one in values), True])
+    return np.where(blank[codes], -1, codes), values
+
+
+def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The table") -> list[int]:
+    """The place of each wanted name among those present."""
+    place_of = Lookup(present, (str, _name_key))
+    places = {name: place_of(name) for name in wanted}
+    absent = [name for name, at in places.items() if at < 0]
+    if absent:
+        rest = f" It lacks {len(absent) - 1:,} more: {', '.join(absent[1:9])}." if absent[1:] else ""
+        hint = suggestion(absent[0], map(str, present))
+        raise InputError(f"{table} has no column '{absent[0]}', which the model needs.{hint}{rest}")
+    return list(places.values())
+
+
+def input_names(own: Sequence[str] | None, given: Sequence[str], width: int | None) -> list[str]:
+    """The model's own names for its inputs, unless the user gave others in their place."""
+    if given and (len(set(given)) != len(given) or width not in (None, len(given))):
+        raise InputError(f"inputs should name each of the model's {width or len(given)} columns once, in order.")
+    if not given and own is None:
+        raise InputError(
+            "the model does not record the names of its columns, and they are never matched by position. "
+            'List them in the order of training: inputs = ["age", "income"].'
+        )
+    return list(given or own or ())
+
+
+def spliced(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.DataFrame:
+    """A table of made-up loans: each column takes its values from the rows that `source` gives for its place."""
+    import pandas as pd
+
+    columns = {name: column.array.take(source(at)) for at, (name, column) in enumerate(frame.items())}
+    return pd.DataFrame(columns, copy=False)
+
+
+def stacked(*frames: pd.DataFrame) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,89 @@
+"""Exact SHAP values for the last step of a scikit-learn model, on the columns that it sees."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from validator.models.boosted import AFFORDABLE_TREE_STEPS
+from validator.models.predictor import Contributions, Scale
+from validator.stats.arrays import Floats
+
+INSTALL_EXTRA = 'pip install "credit-validator[models]"'
+_VOTING = {"DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+
+
+class MissingExtraError(Exception):
+    """The package shap is not installed."""
+
+
+class Core(ABC):
+    def __init__(self, model: Any, scale: Scale) -> None:
+        self.model = model
+        self.scale = scale
+
+    def margin(self, columns: Any) -> Floats:
+        voting = self.scale == "probability"
+        return np.asarray(self.model.predict_proba(columns)[:, 1] if voting else self.model.decision_function(columns))
+
+    @abstractmethod
+    def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions: ...
+
+    @property
+    @abstractmethod
+    def affordable_rows(self) -> int: ...
+
+
+def core_of(model: Any) -> Core | None:
+    """None where the values have to be sampled."""
+    kind = type(model).__name__ if type(model).__module__.startswith("sklearn.") else ""
+    if kind.startswith("LogisticRegression"):
+        return _Logit(model, "log_odds")
+    if kind in _VOTING:
+        return _Trees(model, "probability")
+    plain_boosting = kind == "GradientBoostingClassifier" and model.loss == "log_loss" and model.init is None
+    # shap reads a split on categories as a split on numbers.
+    if plain_boosting or (kind == "HistGradientBoostingClassifier" and model.is_categorical_ is None):
+        return _Trees(model, "log_odds")
+    return None
+
+
+class _Logit(Core):
+    def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
+        slopes, typical = self.model.coef_[0], np.asarray(background(), np.float64).mean(axis=0)
+        base = float(np.ravel(self.model.intercept_)[0] + slopes @ typical)
+        return Contributions(base, (np.asarray(columns, np.float64) - typical) * slopes, exact=True)
+
+    @property
+    def affordable_rows(self) -> int:
+        return 5_000_000 // int(self.model.coef_.size)
+
+
+class _Trees(Core):
+    _one_at_a_time = Lock()
+
+    @cached_property
+    def _explainer(self) -> Any:
+        try:
+            import shap
+        except ImportError:
+            raise MissingExtraError from None
+        return shap.TreeExplainer(self.model, feature_perturbation="tree_path_dependent")
+
+    def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
+        with self._one_at_a_time:
+            values = self._explainer.shap_values(np.asarray(columns, np.float64), check_additivity=False)
+            base = float(np.ravel(self._explainer.expected_value)[-1])
+        return Contributions(base, values[..., 1] if values.ndim > 2 else values, exact=True)
+
+    @property
+    def affordable_rows(self) -> int:
+        if stages := getattr(self.model, "_predictors", None):
+            depths = [tree.nodes["depth"][tree.nodes["is_leaf"] == 1] for stage in stages for tree in stage]
+        else:
+            trees = [one.tree_ for one in np.ravel(getattr(self.model, "estimators_", [self.model]))]
+            depths = [tree.compute_node_depths()[tree.children_left < 0] for tree in trees]
+        return AFFORDABLE_TREE_STEPS // (1 + sum(int(np.square(one, dtype=np.int64).sum()) for one in depths))

@@ -1,0 +1,41 @@
+"""A logit on columns as they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from validator.models.columns import Feature, distinct
+from validator.models.predictor import Additive
+from validator.results import say
+from validator.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Linear(Additive):
+    """A number has a slope, and a category an effect for each label; a label that is not listed adds nothing.
+
+    A row with a gap cannot be scored.
+    """
+
+    description = say("Logistic regression")
+
+    def __init__(self, intercept: float, coefficients: Mapping[str, float | Mapping[Any, float]]) -> None:
+        self.intercept = intercept
+        self.coefficients = list(coefficients.values())
+        self.features = [
+            Feature(name, "category", tuple(one)) if isinstance(one, Mapping) else Feature(name)
+            for name, one in coefficients.items()
+        ]
+
+    def term(self, at: int, column: pd.Series[Any]) -> Floats:
+        coefficient, feature = self.coefficients[at], self.features[at]
+        if isinstance(coefficient, Mapping):
+            effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]
+            return np.where(distinct(column)[0] < 0, np.nan, effects)
+        values = feature.numbers(column)
+        return coefficient * np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,135 @@
+"""The one interface to a model."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from scipy.special import expit
+
+from validator.models.columns import Feature, match_names, spliced, stacked
+from validator.models.shapley import EVALUATIONS_PER_FEATURE, sampled_shapley
+from validator.results import Message, say
+from validator.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Scale = Literal["log_odds", "probability", "uncalibrated", "points"]
+_AFFORDABLE_PREDICTIONS = 600_000
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """SHAP values: for each row, `base` and the row's `values` add up to the model's `margin`."""
+
+    base: float
+    values: Floats
+    """A row for each loan and a column for each feature."""
+    exact: bool
+
+
+class Predictor(ABC):
+    """A model that scores a table of raw columns, which it finds by name. Threads may share it.
+
+    A new kind needs `features` and `predict`; the rest then works by calling it.
+    """
+
+    features: Sequence[Feature]
+    description: Message = say("Model")
+    gives_pd = True
+    """False for a scorecard of points only."""
+    gives_points = False
+    scale: Scale = "probability"
+    """The unit of `margin` and of contributions."""
+
+    @abstractmethod
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """Each row's PD, or its points where the model gives no PD. NaN for a row that it cannot score."""
+
+    def points(self, frame: pd.DataFrame) -> Floats:
+        """Only where `gives_points`."""
+        raise NotImplementedError
+
+    def margin(self, frame: pd.DataFrame) -> Floats:
+        """The prediction on the scale in which contributions add up."""
+        return self.predict(frame)
+
+    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
+        """Against typical loans: those in `background`, or for trees those that they were grown on."""
+        both = self.select(frame), self.select(background)
+        return Contributions(*sampled_shapley(self.margin, *both, seed), exact=False)
+
+    def swapped(self, frame: pd.DataFrame, donors: pd.DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+        """Predictions as [feature, turn, row], when that one feature takes its value from donor `picks[turn, row]`."""
+        pool = stacked(self.select(frame), self.select(donors))
+        own, given = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
+
+        def with_swapped(feature: int) -> Floats:
+            return self.predict(spliced(pool, lambda at: given if at == feature else own)).reshape(picks.shape)
+
+        return np.array([with_swapped(feature) for feature in features])
+
+    @property
+    def affordable_contributions(self) -> int:
+        """For how many rows contributions take a few seconds. It follows the model's size, never the clock."""
+        return _AFFORDABLE_PREDICTIONS // (EVALUATIONS_PER_FEATURE * len(self.features))
+
+    @property
+    def affordable_swaps(self) -> int:
+        """Likewise, for how many rows every feature can be swapped once."""
+        return _AFFORDABLE_PREDICTIONS // len(self.features)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def select(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The model's columns, in its order and under its names."""
+        return frame.iloc[:, match_names(self.names, list(frame.columns))].set_axis(self.names, axis=1)
+
+    def columns(self, frame: pd.DataFrame) -> list[pd.Series[Any]]:
+        return [column for _, column in self.select(frame).items()]
+
+
+class Additive(Predictor):
+    """A model whose margin is an intercept and one term for each feature."""
+
+    intercept: float
+    scale: Scale = "log_odds"
+
+    @abstractmethod
+    def term(self, at: int, column: pd.Series[Any]) -> Floats:
+        """What the feature in this place adds to the margin."""
+
+    def terms(self, frame: pd.DataFrame) -> Floats:
+        return np.column_stack([self.term(at, column) for at, column in enumerate(self.columns(frame))])
+
+    def margin(self, frame: pd.DataFrame) -> Floats:
+        return np.asarray(self.intercept + self.terms(frame).sum(axis=1))
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        return self._output(self.margin(frame))
+
+    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
+        typical = self.terms(background).mean(axis=0)
+        return Contributions(self.intercept + float(typical.sum()), self.terms(frame) - typical, exact=True)
+
+    def swapped(self, frame: pd.DataFrame, donors: pd.DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+        own, given, margin = self.terms(frame), self.terms(donors), self.margin(frame)
+        # The difference comes first, so that an unchanged term leaves the margin, and its ties, exactly as it was.
+        return self._output(np.array([margin + (given[picks, at] - own[:, at]) for at in features]))
+
+    @property
+    def affordable_contributions(self) -> int:
+        return 5_000_000 // len(self.features)
+
+    @property
+    def affordable_swaps(self) -> int:
+        return self.affordable_contributions
+
+    def _output(self, margin: Floats) -> Floats:
+        return expit(margin) if self.gives_pd else margin

@@ -1,0 +1,164 @@
+"""A scorecard: factors cut into bins, each with its WoE, its points or both."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from validator.errors import InputError
+from validator.models.columns import Feature, distinct, trimmed
+from validator.models.predictor import Additive
+from validator.results import say
+from validator.stats.arrays import Flags, Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Interval(NamedTuple):
+    """[low, high) unless it says otherwise. An infinite end holds infinity itself."""
+
+    low: float
+    high: float
+    holds_low: bool = True
+    holds_high: bool = False
+
+    def holds(self, values: Floats) -> Flags:
+        above = values >= self.low if self.holds_low or self.low == -math.inf else values > self.low
+        return above & (values <= self.high if self.holds_high or self.high == math.inf else values < self.high)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bin:
+    """It takes every value that any of its parts takes."""
+
+    interval: Interval | None = None
+    labels: tuple[str, ...] = ()
+    special: tuple[float | str, ...] = ()
+    """Values that come here even if they lie in another bin's interval."""
+    missing: bool = False
+    other: bool = False
+    """Whatever no other bin takes."""
+    woe: float | None = None
+    points: float | None = None
+
+    @property
+    def is_regular(self) -> bool:
+        return bool(self.interval or self.labels)
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    bins: tuple[Bin, ...]
+    coefficient: float | None = None
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return any(one.interval for one in self.bins)
+
+    @cached_property
+    def _listed(self) -> list[tuple[float | str, int]]:
+        """Each value that is named outright, with its bin."""
+        named = [(value, at) for at, one in enumerate(self.bins) for value in (*one.labels, *one.special)]
+        return [(as_number(value) if self.is_numeric else value, at) for value, at in named]
+
+    @cached_property
+    def feature(self) -> Feature:
+        labels = [value for value, _ in self._listed if isinstance(value, str) or not self.is_numeric]
+        return Feature(self.name, "number" if self.is_numeric else "category", tuple(labels))
+
+    @property
+    def special_numbers(self) -> list[float]:
+        return [value for value, _ in self._listed if not isinstance(value, str)]
+
+    def assign(self, column: pd.Series[Any]) -> Ints:
+        """Each row's bin; -1 where none takes it."""
+        other = next((at for at, one in enumerate(self.bins) if one.other), -1)
+        if self.is_numeric:
+            values = self.feature.numbers(column)
+            bin_of, gaps = np.full(len(values), other), np.isnan(values)
+            for at, one in enumerate(self.bins):
+                if one.interval:
+                    bin_of[one.interval.holds(values)] = at
+            for value, at in self._listed:
+                bin_of[values == (self.feature.stand_in(value) if isinstance(value, str) else value)] = at
+        else:
+            bin_of = np.array([*(at for _, at in self._listed), other])[self.feature.codes(column)]
+            gaps = distinct(column)[0] < 0
+        bin_of[gaps] = next((at for at, one in enumerate(self.bins) if one.missing), other)
+        return bin_of
+
+    def look_up(self, what: Literal["woe", "points"], column: pd.Series[Any]) -> Floats:
+        return np.array([*(getattr(one, what) for one in self.bins), None], np.float64)[self.assign(column)]
+
+    def faults(self) -> Iterator[str]:
+        intervals = sorted((one.interval for one in self.bins if one.interval), key=lambda one: one[:2])
+        for one in intervals:
+            if not (one.low < one.high or (one.low == one.high and one.holds_low and one.holds_high)):
+                yield f"has an empty interval, from {one.low:g} to {one.high:g}"
+        for first, second in pairwise(intervals):
+            if first.high > second.low or (first.high == second.low and first.holds_high and second.holds_low):
+                yield f"has intervals that overlap at {second.low:g}"
+        claims = Counter(f"'{trimmed(value)}'" for value, _ in self._listed)
+        claims.update(word for one in self.bins for word in ("missing", "other") if getattr(one, word))
+        yield from (f"has {claim} in more than one bin" for claim, times in claims.items() if times > 1)
+
+
+def as_number(value: float | str) -> float | str:
+    """Text that is a finite number, as that number."""
+    try:
+        return number if math.isfinite(number := float(value)) else value
+    except ValueError:
+        return value
+
+
+class Scorecard(Additive):
+    """The log-odds of default are the intercept and each coefficient times its WoE. Points start at `base_points`."""
+
+    description = say("Scorecard")
+
+    def __init__(self, factors: Sequence[Factor], intercept: float | None = None, base_points: float = 0.0) -> None:
+        self.factors = tuple(factors)
+        self.features = [factor.feature for factor in factors]
+        self.base_points = base_points
+        self.gives_pd = intercept is not None
+        self.gives_points = any(one.points is not None for factor in factors for one in factor.bins)
+        self.intercept = base_points if intercept is None else intercept
+        self.scale = "log_odds" if self.gives_pd else "points"
+        if faults := list(self._faults()):
+            raise InputError(*faults)
+
+    def term(self, at: int, column: pd.Series[Any]) -> Floats:
+        factor = self.factors[at]
+        if self.gives_pd:
+            return (factor.coefficient or 0.0) * factor.look_up("woe", column)
+        return factor.look_up("points", column)
+
+    def points_by_factor(self, frame: pd.DataFrame) -> Floats:
+        pairs = zip(self.factors, self.columns(frame), strict=True)
+        return np.column_stack([factor.look_up("points", column) for factor, column in pairs])
+
+    def points(self, frame: pd.DataFrame) -> Floats:
+        # Rounded, so that points such as 0.1 and 0.2 meet a cut-off of 0.3.
+        return np.asarray((self.base_points + self.points_by_factor(frame).sum(axis=1)).round(9))
+
+    def _faults(self) -> Iterator[str]:
+        if not self.factors:
+            yield "the scorecard has no factors."
+        elif not (self.gives_pd or self.gives_points):
+            yield "the scorecard needs points, or else WoE, coefficients and a row for the intercept."
+        for factor in self.factors:
+            faults = list(factor.faults())
+            if self.gives_pd and (factor.coefficient is None or any(one.woe is None for one in factor.bins)):
+                faults.append("needs a coefficient, and a WoE in every bin")
+            if self.gives_points and any(one.points is None for one in factor.bins):
+                faults.append("needs points in every bin")
+            yield from (f"the factor '{factor.name}' {fault}." for fault in faults)

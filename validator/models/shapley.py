@@ -1,0 +1,46 @@
+"""Shapley values by sampling, for a model that can only be called."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from validator.models.columns import spliced, stacked
+from validator.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TYPICAL_LOANS = 24
+EVALUATIONS_PER_FEATURE = 2 * _TYPICAL_LOANS
+_CELLS_AT_ONCE = 2_000_000
+
+
+def sampled_shapley(
+    margin: Callable[[pd.DataFrame], Floats], frame: pd.DataFrame, background: pd.DataFrame, seed: int
+) -> tuple[float, Floats]:
+    """The base and each row's values, which add up to its margin exactly however few orders are tried.
+
+    A few typical loans are each turned into the row one feature at a time, in a random order and in its reverse.
+    """
+    width, margins = frame.shape[1], margin(background)
+    middles = ((np.arange(_TYPICAL_LOANS) + 0.5) / _TYPICAL_LOANS * len(background)).astype(np.intp)
+    typical = np.argsort(margins, kind="stable")[middles]
+    pool, starts = stacked(background, frame), np.tile(typical, 2)
+    forward = np.random.default_rng(seed).permuted(np.tile(np.arange(width), (_TYPICAL_LOANS, 1)), axis=1)
+    turn = np.vstack([forward, width - 1 - forward])
+    """[walk, feature]: the step at which the feature takes the row's own value."""
+
+    def values_of(rows: Ints) -> Floats:
+        def source(feature: int) -> Ints:
+            switched = turn[:, feature, np.newaxis] < np.arange(width + 1)
+            return np.where(switched, rows[:, np.newaxis, np.newaxis], starts[:, np.newaxis]).ravel()
+
+        steps = np.diff(margin(spliced(pool, source)).reshape(len(rows), len(turn), width + 1))
+        return np.asarray(np.take_along_axis(steps, turn[np.newaxis], axis=2).mean(axis=1))
+
+    batches = min(len(frame), 1 + len(frame) * turn.size * width // _CELLS_AT_ONCE)
+    values = [values_of(rows) for rows in np.array_split(len(background) + np.arange(len(frame)), batches)]
+    return float(margins[typical].mean()), np.vstack(values)
