@@ -22,13 +22,28 @@ _LEAK = Concern(
     ),
     cause="leak",
 )
+_CERTAIN = Concern(
+    limit="certain_defaults",
+    title=_LEAK.title,
+    observation=say("Some values of {item} occur all but only in defaulted loans, and mark {value} of all defaults."),
+    action=_LEAK.action,
+    cause=_LEAK.cause,
+)
 _BINS = 40
+_ALL_BUT_CERTAIN = 0.98
+_BEYOND_CHANCE = 1e-9
 
 
 @dataclass(frozen=True)
 class Strength:
     of_values: Measure
     of_gaps: Figure
+    certain_defaults: Measure
+    """The share of defaults in bins that hold next to no good loan, as with a sum recovered."""
+
+    @property
+    def leaks(self) -> bool:
+        return self.of_values.flagged or self.certain_defaults.flagged
 
 
 @shared
@@ -42,20 +57,22 @@ def strengths(study: Study) -> dict[str, Strength]:
         lambda name: _ginis(study.portfolio.read_feature(name), known, half), features, "Screening for leaks"
     )
     found = {}
-    for name, (of_values, of_gaps) in zip(features, ginis, strict=True):
-        gaps = index(of_gaps)
-        trial = Trial(
-            _LEAK, known.rarer_outcomes, len(features), affects=study.possible_users(name), details={"gaps": gaps}
+    for name, (of_values, of_gaps, certain) in zip(features, ginis, strict=True):
+        gaps, users = index(of_gaps), study.possible_users(name)
+        trial = Trial(_LEAK, known.rarer_outcomes, len(features), affects=users, details={"gaps": gaps})
+        raw_gini = study.measure("raw_gini", of_values, Unit.INDEX, item=name, trial=trial)
+        second = Trial(_CERTAIN, known.rarer_outcomes, affects=users) if certain and raw_gini.rating != "red" else None
+        found[name] = Strength(
+            raw_gini, gaps, study.measure("certain_defaults", certain, Unit.PERCENT, item=name, trial=second)
         )
-        found[name] = Strength(study.measure("raw_gini", of_values, Unit.INDEX, item=name, trial=trial), gaps)
     return found
 
 
 def leaking_features(study: Study) -> list[str]:
-    return [name for name, strength in strengths(study).items() if strength.of_values.flagged]
+    return [name for name, strength in strengths(study).items() if strength.leaks]
 
 
-def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float]:
+def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float, float]:
     """The better of two readings of fine bins: in their own order, or by the other half's default rates."""
     bins = fine_bins(column, known, _BINS)
     cell, weight = bins.assign(column)[known.rows] + len(bins) * half, known.design.weight
@@ -74,4 +91,11 @@ def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float]:
     best = Ranking.of(max(risks, key=gini_of))
     auc, influence = auc_influence(Ranking(best.level[cell], best.values), known.outcome, known.design)
     of_values = normal(2 * auc - 1, 2 * np.sqrt(known.design.variance(influence))).clipped(-1, 1)
-    return (of_values, abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64))))
+    of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
+    return of_values, of_gaps, _certain_share(*(one.reshape(2, -1).sum(axis=0) for one in (every, bad)), known)
+
+
+def _certain_share(every: Floats, bad: Floats, known: Loans) -> float:
+    draws = every * known.design.units / len(known)
+    certain = (bad >= _ALL_BUT_CERTAIN * every) & (draws * np.log(bad.sum() / every.sum()) < np.log(_BEYOND_CHANCE))
+    return float(bad[certain].sum() / bad.sum())

@@ -9,12 +9,12 @@ from validator.study import Study
 _SHOWN = 5
 
 
-@check("data.leakage", say("Leakage of the outcome"), needs=[FEATURES], limits=["leakage"])
+@check("data.leakage", say("Leakage of the outcome"), needs=[FEATURES], limits=["leakage", "certain_defaults"])
 def leakage(study: Study) -> Iterator[Block]:
     found = strengths(study)
     if not found:
         raise NotRunError(say("The data does not hold both defaults and good loans."), "data.target")
-    ranked = sorted(found, key=lambda name: worst_first([found[name].of_values]))
+    ranked = sorted(found, key=lambda name: worst_first([found[name].of_values, found[name].certain_defaults]))
     leaks = sorted(leaking_features(study), key=ranked.index)
     if leaks:
         verdict = say("The outcome can be all but read off {features}, which points to a leak.", features=some(leaks))
@@ -29,7 +29,12 @@ def leakage(study: Study) -> Iterator[Block]:
     yield lead(verdict)
     yield Table(
         title=say("The strongest single features, all samples together"),
-        columns=[say("Feature"), say("Gini of its values"), say("Gini of being missing")],
-        rows=[[name, found[name].of_values, found[name].of_gaps] for name in ranked],
+        columns=[
+            say("Feature"),
+            say("Gini of its values"),
+            say("Gini of being missing"),
+            say("Defaults marked for certain"),
+        ],
+        rows=[[name, found[name].of_values, found[name].of_gaps, found[name].certain_defaults] for name in ranked],
         shown=max(_SHOWN, min(len(leaks), 4 * _SHOWN)),
     )
