@@ -30,7 +30,7 @@ def demo(output: Output = Path("demo"), formats: Formats = None, jobs: Jobs = No
 def _write_inputs(directory: Path) -> Path:
     """Returns the spec's path. A file that someone has changed, or that is their own, is never overwritten."""
     from validator.demo import SPEC_FILE, input_files
-    from validator.render.folder import staged
+    from validator.folder import staged
 
     with staged(directory) as stage:
         for name, content in input_files().items():

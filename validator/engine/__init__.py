@@ -9,7 +9,9 @@ from threadpoolctl import threadpool_limits
 from validator.declaration import Check
 from validator.engine import scope
 from validator.engine.assessment import assess, findings
+from validator.engine.card import model_card
 from validator.engine.execution import execute
+from validator.engine.frameworks import cross_reference
 from validator.engine.sign_off import sign_off
 from validator.engine.summary import summarise
 from validator.errors import Problems, suggestion
@@ -60,11 +62,12 @@ def run(
         models=models,
         summary=summarise(outcomes, models, proposal),
         sign_off=proposal,
-        scope=list(scope.scope(study)),
+        scope=[*scope.scope(study), *model_card(study)],
         checks=[outcome.result for outcome in outcomes],
         metrics=measures,
         findings=found,
         limits=list(scope.limits(policy, measures)),
+        cross_reference=list(cross_reference(study, outcomes)),
         manifest=scope.manifest(study),
     )
 

@@ -7,7 +7,7 @@ from validator.results import Chart, Level, Message, ModelResult, SignOff, Summa
 
 _MONEY_FIRST = ["comparison", "economics", "discrimination", "calibration", "stability"]
 _CHAMPION: dict[Level, Message] = {
-    "none": say("No deficiency was found in {model}."),
+    "none": say("The checks that could run found no deficiency in {model}."),
     "minor": say("Minor deficiencies were found in {model}."),
     "major": say("Major deficiencies were found in {model}."),
     "severe": say("Severe deficiencies were found: the results for {model} cannot be relied on."),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validator.errors import InputError, suggestion
-from validator.render.folder import staged
+from validator.folder import staged
 from validator.render.json_file import results_json
 from validator.results import Results
 

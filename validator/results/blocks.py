@@ -1,9 +1,9 @@
 """The four kinds of block that a check yields: text, measure, table and chart."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from validator.results.text import Figure, Message, Number, Record, Unit, Value
 
@@ -87,6 +87,12 @@ class Table(Record):
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
 
+    @model_validator(mode="after")
+    def _is_rectangular(self) -> Self:
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise ValueError("every row needs one cell for each column")
+        return self
+
 
 def _plain_list(values: Any) -> Any:
     return values.tolist() if hasattr(values, "tolist") else values
@@ -122,6 +128,12 @@ class Series(Record):
     model: str | None = None
     """Draws it in that model's colour. Likewise `sample`, in tones that no model has."""
     sample: str | None = None
+
+    @model_validator(mode="after")
+    def _is_aligned(self) -> Self:
+        if len({len(one) for one in (self.x, self.y, self.low, self.high, self.shade) if one}) > 1:
+            raise ValueError("a series needs as many of each coordinate as of the others")
+        return self
 
 
 class Chart(Record):

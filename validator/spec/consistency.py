@@ -22,6 +22,8 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
         yield from _economics(spec, spec.economics)
     for name, model in spec.models.items():
         yield from _model(name, model)
+        if model.migration_lag and not ((spec.data.borrower or spec.data.id) and (spec.data.date or spec.data.period)):
+            yield f"models.{name}.migration_lag pairs a borrower's rows over time. Give data.borrower, and data.date or data.period."
         if spec.data.target in (model.pd, model.score):
             yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
         if rule := spec.rule_of(name):
@@ -48,6 +50,8 @@ def _model(name: str, model: Model) -> Iterator[str]:
         yield f'models.{name} has a score with no direction. Add higher_is = "safer" or higher_is = "riskier".'
     if not model.score and model.higher_is == "safer":
         yield f'models.{name}: a higher PD is always riskier. For a column where higher is safer, use score = "COLUMN".'
+    if model.master_scale and not model.grade and not model.has_pd:
+        yield f"models.{name}.master_scale maps PDs to grades, but the model has no PD. Give it one."
     if model.pd and model.central_tendency:
         yield f"models.{name}.central_tendency turns a score into a PD, but this model has a PD. Remove one of them."
 
