@@ -1,20 +1,44 @@
 """The keys for supervisors: the model card, the frameworks to cross-refer to, and fairness."""
 
 from collections.abc import Iterator
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from validator.settings import Section
-from validator.spec.values import Columns, Mention
+from validator.spec.values import AnyCase, Columns, DeclaredBins, Label, Mention
+
+T = TypeVar("T")
+FrameworkName = Literal["ecb", "crr", "sr-26-2", "ss1-23", "eu-ai-act", "osfi-e-23", "regulation-b"]
+
+
+class Card(Section):
+    purpose: str | None = None
+    owner: str | None = None
+    tier: int | str | None = None
+    target_definition: str | None = None
+    permitted_use: str | None = None
+    limitations: str | None = None
 
 
 class Fairness(Section):
     attributes: Columns = Field(default_factory=list)
+    groups: dict[str, DeclaredBins] = Field(default_factory=dict)
+    reference: dict[str, Label] = Field(default_factory=dict)
+
+    @field_validator("groups", "reference")
+    @classmethod
+    def _of_declared_attributes(cls, settings: dict[str, T], others: ValidationInfo) -> dict[str, T]:
+        if strangers := [name for name in settings if name not in others.data.get("attributes", settings)]:
+            raise ValueError(f"'{strangers[0]}' should be listed in fairness.attributes too")
+        return settings
 
 
 class Oversight(Section):
     """Part of the spec's top level."""
 
+    frameworks: list[Annotated[FrameworkName, AnyCase]] = Field(default_factory=list)
+    card: Card = Card()
     fairness: Fairness = Fairness()
 
     def oversight_columns(self) -> Iterator[Mention]:

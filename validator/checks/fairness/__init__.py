@@ -1,5 +1,5 @@
 """Checks of how groups with a protected attribute are treated."""
 
-from validator.declaration import Check
+from validator.checks.fairness import accuracy, decisions, proxies
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS = (decisions.decisions, accuracy.accuracy, proxies.proxies)

@@ -1,5 +1,5 @@
 """Checks of each segment and period."""
 
-from validator.declaration import Check
+from validator.checks.segments import columns, periods, slices
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS = (columns.columns, periods.periods, slices.slices)

@@ -1,5 +1,5 @@
 """Checks that the population stays as it was."""
 
-from validator.checks.stability import features, over_time, scores
+from validator.checks.stability import concentration, features, migration, over_time, scores
 
-CHECKS = (scores.scores, features.features, over_time.over_time)
+CHECKS = (scores.scores, features.features, over_time.over_time, concentration.concentration, migration.migration)

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from validator.analyses.grades import grades
+from validator.checks.grading import immaturity_caveat
+from validator.checks.presenting import sentences
+from validator.declaration import DATES, PD, NotRunError, check
+from validator.results import Block, Cell, Table, Unit, caveat, count, lead, say
+from validator.stats.arrays import Floats, Ints, sum_by
+from validator.stats.grade_tests import several_years_z
+from validator.study import Loans, Study
+
+_FEWEST_YEARS = 3
+
+
+@check("calibration.years", say("Back-test over several years"), needs=[PD, DATES])
+def years(study: Study) -> Iterator[Block]:
+    calendar = study.portfolio.calendar
+    assert calendar
+    year = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[Y]").astype(int)
+    known = study.everyone.known
+    if len(np.unique(year[known.rows])) < _FEWEST_YEARS:
+        raise NotRunError(say("The outcomes cover fewer than {least} years.", least=count(_FEWEST_YEARS)))
+
+    rows: list[list[Cell]] = []
+    by_grade: list[list[Cell]] = []
+    readings = []
+    for model in study.models_with_pd:
+        rate, pd = _yearly(study, model, known, year)
+        rows.append([model, *_cells(study, model, None, rate, pd)])
+        readings.append(
+            say(
+                "Defaults exceeded the PDs of {model} in {above} of {all} (p-value {p}).",
+                model=model,
+                above=count((rate > pd).sum()),
+                all=(say("{all} periods") if calendar.unit == "period" else say("{all} years")).given(
+                    all=count(len(pd))
+                ),
+                p=study.figure(ndtr(-several_years_z(rate, pd)), Unit.P_VALUE),
+            )
+        )
+        scale = grades(study, model)
+        graded = scale.graded(known)
+        for name, loans in zip(scale.names, graded.split(scale.codes[graded.rows], len(scale.names)), strict=False):
+            rate, pd = _yearly(study, model, loans, year)
+            if len(pd) >= _FEWEST_YEARS:
+                by_grade.append([model, name, *_cells(study, model, name, rate, pd)])
+
+    yield lead(sentences(*readings))
+    yield from immaturity_caveat(study)
+    if "train" in study.samples:
+        yield caveat(say("The training sample's years are included. They are in-sample, and flatter the test."))
+    columns = [
+        say("Periods") if calendar.unit == "period" else say("Years"),
+        say("Default rate less PD, points"),
+        say("z"),
+        say("P-value"),
+    ]
+    yield Table(
+        title=say("The normal test, all samples together"),
+        columns=[say("Model"), *columns],
+        rows=rows,
+        note=say(
+            "A small p-value says that the PDs are too low year after year. Each grade's test is in results.json."
+        ),
+    )
+    yield Table(
+        title=say("The normal test by grade"),
+        columns=[say("Model"), say("Grade or band"), *columns],
+        rows=by_grade,
+        placement="data",
+    )
+
+
+def _yearly(study: Study, model: str, loans: Loans, year: Ints) -> tuple[Floats, Floats]:
+    """The default rate and the mean PD in each year that has loans."""
+    held, at = np.unique(year[loans.rows], return_inverse=True)
+    weight, bad, pd = (
+        sum_by(at, loans.weight * one, len(held)) for one in (1, loans.outcome, study.pd(model)[loans.rows])
+    )
+    return bad / weight, pd / weight
+
+
+def _cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Cell]:
+    measure, z = partial(study.measure, model=model, item=grade), several_years_z(rate, pd)
+    return [
+        count(len(pd)),
+        study.figure((rate - pd).mean(), Unit.POINTS, signed=True),
+        measure("several_years_z", z, Unit.NUMBER),
+        measure("several_years_p", ndtr(-z), Unit.P_VALUE),
+    ]

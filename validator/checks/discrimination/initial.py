@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+from functools import partial
+
+from scipy.special import ndtr
+
+from validator.analyses.grades import grades
+from validator.analyses.performance import in_sample_doubt
+from validator.checks.presenting import sentences
+from validator.declaration import OUTCOMES, NotRunError, check
+from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
+from validator.spec import SampleName
+from validator.stats.arrays import ratio
+from validator.stats.contrasts import delong_auc
+from validator.stats.estimate import normal
+from validator.study import Concern, Study, Trial
+
+_FALLEN = Concern(
+    limit="initial_gini_fall",
+    title=say("The model ranks worse than at its initial validation"),
+    observation=say(
+        "The AUC of the grades of {model} is {now}, against {initial} at first: {value:full} of the Gini is lost."
+    ),
+    action=say("Find which factors or segments have weakened, and refit the model on recent loans."),
+    cause="weak_ranking",
+)
+
+
+@check("discrimination.initial", say("AUC against its initial value"), needs=[OUTCOMES], limits=["initial_gini_fall"])
+def initial(study: Study) -> Iterator[Block]:
+    trained = study.reference == "train" != study.headline
+    models = [name for name in study.models if trained or study.spec.models[name].initial_auc]
+    if not models:
+        raise NotRunError(say("No initial AUC is stated, and no training sample stands in."), "models.NAME.initial_auc")
+    rows: list[list[Cell]] = []
+    readings = []
+    for model in models:
+        measure, stated = (
+            partial(study.measure, model=model, sample=study.headline),
+            study.spec.models[model].initial_auc,
+        )
+        first = stated or _auc(study, model, "train")[0]
+        auc, error = _auc(study, model, study.headline)
+        statistic = ratio(first - auc, error)
+        now, p = (
+            measure("grade_auc", normal(auc, error).clipped(0, 1), Unit.INDEX),
+            measure("initial_auc_p", ndtr(-statistic), Unit.P_VALUE),
+        )
+        # A fall from the training sample is already rated, on the scores themselves.
+        fall: Measure | None = None
+        if stated:
+            defaults = grades(study, model).graded(study.samples[study.headline].known).rarer_outcomes
+            trial = Trial(
+                _FALLEN, defaults, doubt=in_sample_doubt(study), details={"now": index(auc), "initial": index(first)}
+            )
+            lost = normal(first - auc, error).scaled(ratio(1, abs(first - 0.5)))
+            fall = measure("initial_gini_fall", lost, Unit.PERCENT, trial=trial)
+        source = say("As stated") if stated else SAMPLE_TITLES["train"]
+        rows.append([model, source, index(first), now, measure("initial_auc_s", statistic, Unit.NUMBER), p, fall])
+        readings.append(
+            say(
+                "By grade or band, {model} has an AUC of {now}, against {first} at first.",
+                model=model,
+                now=now,
+                first=index(first),
+            )
+        )
+    yield lead(sentences(*readings))
+    columns = [
+        say("Model"),
+        say("Initial value"),
+        say("Initial AUC"),
+        say("AUC now"),
+        say("S"),
+        say("P-value"),
+        say("Gini lost"),
+    ]
+    width = len(columns) if any(row[-1] for row in rows) else -1
+    yield Table(
+        title=say("The ECB's test of the AUC on grades: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        columns=[*columns[:width]],
+        rows=[row[:width] for row in rows],
+        note=say(
+            "A small p-value says that the AUC has fallen. Only a fall from a stated initial value is rated here."
+        ),
+    )
+
+
+def _auc(study: Study, model: str, sample: SampleName) -> tuple[float, float]:
+    scale = grades(study, model)
+    loans = scale.graded(study.samples[sample].known)
+    return delong_auc(scale.ranking(loans), loans.outcome, loans.design)

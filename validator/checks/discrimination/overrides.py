@@ -1,0 +1,93 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from validator.analyses.grades import UNGRADED, Grades, grades, on_scale
+from validator.checks.grading import models_for, some_model
+from validator.checks.presenting import sentences
+from validator.declaration import check
+from validator.portfolio import RARE_LABEL_ROWS
+from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
+from validator.stats.arrays import mean
+from validator.stats.contrasts import delong_gini, gini_gain
+from validator.stats.proportions import rates
+from validator.study import Concern, Loans, Study, Trial
+
+_OVERRIDES = some_model(
+    lambda model: model.grade_before_override,
+    say("No model gives its grades before overrides."),
+    "models.NAME.grade_before_override",
+)
+_FREQUENT = Concern(
+    limit="override_rate",
+    title=say("Grades are often overridden"),
+    observation=say("On {sample}, {value:full} of the grades of {model} were overridden."),
+    action=say("Review the reasons given. One that recurs is a factor that the model lacks."),
+)
+_HARMFUL = Concern(
+    limit="override_effect",
+    title=say("Overrides make the ranking worse"),
+    observation=say("Overrides change the Gini of {model} by {value:full} points."),
+    action=say("Tighten the grounds on which a grade may be overridden."),
+)
+_MOVES = {-1: say("Upgraded"), 0: say("Left as it was"), 1: say("Downgraded")}
+
+
+@check("discrimination.overrides", say("Overrides"), needs=[_OVERRIDES], limits=["override_rate", "override_effect"])
+def overrides(study: Study) -> Iterator[Block]:
+    effects: list[list[Cell]] = []
+    moves: list[list[Cell]] = []
+    readings = []
+    for model in models_for(study, _OVERRIDES):
+        measure, after = partial(study.measure, model=model, sample=study.headline), grades(study, model)
+        before = Grades(after.names, on_scale(study, model, study.spec.models[model].grade_before_override or ""))
+        sample = study.samples[study.headline]
+        loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)
+        known, move = loans.known, np.sign(after.codes - before.codes)[loans.rows]
+        rate = measure("override_rate", rates(move != 0, loans.design).estimate(), Unit.PERCENT, trial=Trial(_FREQUENT))
+        gain = gini_gain(after.ranking(known), before.ranking(known), known.outcome, known.design)
+        effect = measure("override_effect", gain, Unit.POINTS, signed=True, trial=Trial(_HARMFUL, known.rarer_outcomes))
+        ginis = [
+            study.figure(delong_gini(one.ranking(known), known.outcome, known.design), Unit.INDEX)
+            for one in (before, after)
+        ]
+        effects.append([model, count(len(loans)), count(len(sample) - len(loans)), rate, *ginis, effect])
+        moves += [[model, title, *_outcome(study, model, loans.where(move == way))] for way, title in _MOVES.items()]
+        readings.append(
+            say(
+                "Overrides changed {rate} of the grades of {model}, and its Gini by {effect:full} points.",
+                rate=rate,
+                model=model,
+                effect=effect,
+            )
+        )
+    yield lead(sentences(*readings))
+    yield Table(
+        title=say("How often grades are overridden, and to what effect"),
+        columns=[
+            say("Model"),
+            say("Loans"),
+            say("Left out"),
+            say("Overridden"),
+            say("Gini before"),
+            say("Gini after"),
+            say("Change, points"),
+        ],
+        rows=effects,
+        note=say("A loan is left out when either of its grades is missing or not on the scale."),
+    )
+    yield Table(
+        title=say("How the overridden loans turned out"),
+        columns=[say("Model"), say("Grade"), say("Loans"), say("Mean PD"), say("Default rate")],
+        rows=moves,
+        groups=1,
+    )
+
+
+def _outcome(study: Study, model: str, loans: Loans) -> list[Cell]:
+    known, pd = loans.known, study.portfolio.scores[model].pd
+    if len(known) < RARE_LABEL_ROWS:
+        return [count(len(loans)), None, None]
+    rate = study.figure(rates(known.outcome, known.design).estimate(), Unit.PERCENT)
+    return [count(len(loans)), None if pd is None else percent(mean(pd[known.rows], known.weight)), rate]

@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+from functools import partial
+
+from validator.analyses.grades import Grades, grades
+from validator.checks.grading import models_for, some_model, ungraded_caveat
+from validator.checks.presenting import sentences
+from validator.declaration import NotRunError, check
+from validator.results import (
+    SAMPLE_TITLES,
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Series,
+    Table,
+    Unit,
+    Value,
+    count,
+    lead,
+    number,
+    percent,
+    say,
+)
+from validator.stats.arrays import Floats, divide
+from validator.stats.grade_structure import concentration_p, herfindahl, variation
+from validator.study import Concern, Loans, Study, Trial
+
+_GRADES = some_model(lambda model: model.has_grades, say("No model has grades of its own."), "models.NAME.grade")
+_CROWDED = Concern(
+    limit="concentration",
+    title=say("The loans crowd into few grades"),
+    observation=say("The Herfindahl index of {model} by {basis} is {value:full}; grade {grade} holds {share}."),
+    action=say("Split the crowded grades, or show that the loans in each are of like risk."),
+)
+_BASES = {"count": say("number"), "exposure": say("exposure")}
+
+
+@check("stability.concentration", say("Concentration in grades"), needs=[_GRADES], limits=["concentration"])
+def concentration(study: Study) -> Iterator[Block]:
+    sample, amount = study.samples[study.headline], study.portfolio.amount
+    models = [model for model in models_for(study, _GRADES) if len(grades(study, model).graded(sample))]
+    if not models:
+        raise NotRunError(say("No loan in the sample under review has a grade."), "models.NAME.grade")
+    rows: list[list[Cell]] = []
+    readings, charts = [], []
+    for model in models:
+        scale = grades(study, model)
+        loans, size = scale.graded(sample), len(scale.names)
+        sizes: dict[str, Floats | float] = (
+            {"count": 1.0} if amount is None else {"count": 1.0, "exposure": amount[loans.rows]}
+        )
+        series = []
+        for basis, weight in sizes.items():
+            measure, shares = (
+                partial(study.measure, model=model, sample=study.headline, item=basis),
+                _shares(scale, loans, weight),
+            )
+            facts: dict[str, Value] = {
+                "basis": _BASES[basis],
+                "grade": scale.names[shares.argmax()],
+                "share": percent(shares.max()),
+            }
+            index = herfindahl(scale.codes[loans.rows], size, loans.design, weight)
+            level = measure("herfindahl", index, Unit.INDEX, trial=Trial(_CROWDED, details=facts))
+            current, first = variation(shares), _initial_variation(study, model) if basis == "count" else None
+            test = (
+                [None, None]
+                if first is None
+                else [number(first), measure("concentration_p", concentration_p(current, first, size), Unit.P_VALUE)]
+            )
+            rows.append([model, _BASES[basis], facts["share"], level, measure("grade_cv", current, Unit.NUMBER), *test])
+            series.append(
+                Series(
+                    style="bars",
+                    x=list(range(size)),
+                    y=shares,
+                    label=_BASES[basis],
+                    model=model if basis == "count" else None,
+                )
+            )
+            if basis == "count":
+                wording = say("The largest of the {grades} grades of {model}, {grade}, holds {share} of the loans.")
+                readings.append(wording.given(grades=count(size), model=model, **facts))
+        charts.append(
+            Chart(
+                title=say("Share of each grade: {model}", model=model),
+                x=Axis(label=say("Grade"), categories=[*scale.names]),
+                y=Axis(label=say("Share"), unit=Unit.PERCENT, span=(0, None)),
+                series=series,
+                width="half" if len(models) > 1 else "full",
+            )
+        )
+    yield lead(sentences(*readings))
+    yield from ungraded_caveat(study, models)
+    yield Table(
+        title=say("Concentration: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        columns=[
+            say("Model"),
+            say("By"),
+            say("Largest share"),
+            say("Herfindahl index"),
+            say("CV"),
+            say("Initial CV"),
+            say("P-value"),
+        ],
+        rows=rows,
+        groups=1,
+        note=say(
+            "CV is the coefficient of variation of the shares. Unless the spec states an initial value, that of the "
+            "training sample stands in. The test of a rise has little power, so the level is rated instead."
+        ),
+    )
+    yield from charts
+
+
+def _shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:
+    totals = scale.ranking(loans).totals(loans.weight * size)
+    return divide(totals, totals.sum())
+
+
+def _initial_variation(study: Study, model: str) -> float | None:
+    stated, scale = study.spec.models[model].initial_cv, grades(study, model)
+    if stated is not None or not study.reference == "train" != study.headline:
+        return stated
+    return variation(_shares(scale, scale.graded(study.samples["train"])))

@@ -1,0 +1,154 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from validator.analyses.grades import UNGRADED, grade_heading, grades, on_scale
+from validator.checks.grading import models_for, some_model
+from validator.checks.presenting import sentences, worst_first
+from validator.declaration import NotRunError, check
+from validator.errors import InputError
+from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
+from validator.stats.arrays import Floats, Ints, sum_by
+from validator.stats.estimate import normal
+from validator.stats.grade_structure import Migration, rows_a_lag_apart
+from validator.stats.proportions import rates
+from validator.study import Concern, Study, Trial
+
+_EARLIER_GRADES = some_model(
+    lambda model: model.previous_grade or model.migration_lag,
+    say("No model gives earlier grades, or a lag at which to pair a borrower's rows."),
+    "models.NAME.previous_grade",
+)
+_JUMPS = Concern(
+    limit="migration_rise",
+    title=say("Grades jump further than a stable rating would"),
+    observation=say("Under {model}, the move {item} is {value:full} points more common than the next shorter one."),
+    action=say("Find what moves these borrowers: a change of model or data, or a factor that switches on and off."),
+)
+_FEWEST_IN_A_ROW = 30
+_SHOWN = 5
+
+
+@check("stability.migration", say("Migration between grades"), needs=[_EARLIER_GRADES], limits=["migration_rise"])
+def migration(study: Study) -> Iterator[Block]:
+    sample = study.samples[study.headline]
+    rows: list[list[Cell]] = []
+    exhibits: list[Block] = []
+    readings = []
+    for model in models_for(study, _EARLIER_GRADES):
+        scale, earlier = grades(study, model), _earlier_grades(study, model)
+        loans = sample.where(np.minimum(earlier, scale.codes)[sample.rows] != UNGRADED)
+        if not len(loans):
+            readings.append(say("No loan has both an earlier and a present grade from {model}.", model=model))
+            continue
+        measure, size = partial(study.measure, model=model, sample=study.headline), len(scale.names)
+        before, after = earlier[loans.rows], scale.codes[loans.rows]
+        matrix = Migration.of(before, after, size, loans.design)
+        moves = {"migration_up": after < before, "migration_stay": after == before, "migration_down": after > before}
+        up, stay, down = (
+            measure(name, rates(moved, loans.design).estimate(), Unit.PERCENT) for name, moved in moves.items()
+        )
+        bandwidths = map(measure, ("mwb_upper", "mwb_lower"), matrix.bandwidths(), [Unit.INDEX] * 2)
+        rows.append([model, count(len(loans)), count(len(sample) - len(loans)), up, stay, down, *bandwidths])
+        readings.append(
+            say(
+                "Under {model}, {stay} keep their grade or band, {up} move to a safer one and {down} to a riskier one.",
+                model=model,
+                stay=stay,
+                up=up,
+                down=down,
+            )
+        )
+        starts = sum_by(before, None, size)
+        exhibits += [*_matrix(study, model, matrix, starts), _z_tests(study, model, matrix, starts)]
+    if not rows:
+        raise NotRunError(sentences(*readings))
+    yield lead(sentences(*readings))
+    yield Table(
+        title=say("Moves between grades"),
+        columns=[
+            say("Model"),
+            say("Pairs"),
+            say("Rows not paired"),
+            say("Safer"),
+            say("Same"),
+            say("Riskier"),
+            say("MWB, downgrades"),
+            say("MWB, upgrades"),
+        ],
+        rows=rows,
+        note=say("The matrix weighted bandwidth (MWB) is the distance moved, over the farthest move possible."),
+    )
+    yield from exhibits
+
+
+def _earlier_grades(study: Study, model: str) -> Ints:
+    declared, portfolio = study.spec.models[model], study.portfolio
+    if declared.previous_grade:
+        return on_scale(study, model, declared.previous_grade)
+    who, calendar = portfolio.loan_id if portfolio.borrower is None else portfolio.borrower, portfolio.calendar
+    if who is None or calendar is None:
+        raise InputError(
+            f"models.{model}.migration_lag pairs a borrower's rows over time. "
+            "Give data.borrower, and data.date or data.period."
+        )
+    assert declared.migration_lag
+    when = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[M]").astype(int)
+    codes, earlier = grades(study, model).codes, np.full(portfolio.rows, UNGRADED)
+    first, second = rows_a_lag_apart(who, when, codes, declared.migration_lag)
+    earlier[second] = codes[first]
+    return earlier
+
+
+def _matrix(study: Study, model: str, matrix: Migration, starts: Floats) -> Iterator[Chart | Table]:
+    scale, title = grades(study, model), say("Migration matrix of {model}", model=model)
+    names: list[Value] = [*scale.names]
+    yield Chart(
+        title=title,
+        x=Axis(label=say("Now"), categories=names),
+        y=Axis(label=grade_heading(study, model), categories=list(map(scale.label, range(len(names))))),
+        shade=Axis(label=say("Share of the row"), unit=Unit.PERCENT, span=(0, 1)),
+        series=[
+            Series(style="cells", x=list(range(len(names))), y=[row] * len(names), shade=shares)
+            for row, shares in enumerate(matrix.shares)
+        ],
+        note=say("Each row is an earlier grade or band, safest first."),
+    )
+    yield Table(
+        title=title,
+        columns=[say("Earlier grade"), say("Pairs"), *names],
+        rows=[
+            [name, count(pairs), *map(percent, shares)]
+            for name, pairs, shares in zip(names, starts, matrix.shares, strict=True)
+        ],
+        placement="data",
+    )
+
+
+def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Table:
+    names, z, shares = grades(study, model).names, matrix.z, matrix.shares
+    cells = np.argwhere(np.isfinite(z) | (matrix.rise > 0))
+    tests = []
+    for row, column in cells:
+        measure = partial(study.measure, model=model, sample=study.headline, item=f"{names[row]} → {names[column]}")
+        # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
+        rated = study.spec.models[model].has_grades and starts[row] >= _FEWEST_IN_A_ROW
+        trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
+        rise = normal(matrix.rise[row, column], matrix.rise_error[row, column])
+        tests.append(
+            (
+                percent(shares[row, column]),
+                measure("migration_rise", rise, Unit.POINTS, signed=True, trial=trial),
+                measure("migration_z", z[row, column], Unit.NUMBER),
+                measure("migration_p", ndtr(z[row, column]), Unit.P_VALUE),
+            )
+        )
+    tests.sort(key=lambda test: (*worst_first(test)[:2], test[2].value or 0))
+    return Table(
+        title=say("Moves under {model} against the next shorter move, lowest z first", model=model),
+        columns=[say("Move"), say("Share of its row"), say("Excess, points"), say("z"), say("P-value")],
+        rows=[[test[1].item, *test] for test in tests],
+        shown=_SHOWN,
+    )

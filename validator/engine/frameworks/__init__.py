@@ -1,0 +1,105 @@
+"""The cross-reference: each clause of the chosen frameworks against its evidence. Each map is a TOML file here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from validator.engine.card import card_is_complete, stated_fields
+from validator.engine.execution import Outcome
+from validator.results import RATING_WORDS, Cell, CheckResult, Exhibit, Link, Message, Table, Text, say
+from validator.settings import Section, read_toml
+from validator.study import Study
+
+DossierPart = Literal["summary", "card", "findings", "limits", "methods", "manifest"]
+
+_PARTS: dict[DossierPart, Message] = {
+    "summary": say("Summary"),
+    "card": say("Model card"),
+    "findings": say("Findings register"),
+    "limits": say("The limits applied"),
+    "methods": say("Methods"),
+    "manifest": say("Settings and software"),
+}
+_SOURCES = {
+    "primary": say("{edition} The clauses were taken from the text itself."),
+    "secondary": say("{edition} The clauses were taken from a secondary source: check them against the text."),
+}
+
+
+class Clause(Section):
+    number: str
+    asks: str
+    checks: list[str] = []
+    parts: list[DossierPart] = []
+    beyond: str | None = None
+    """What the clause asks for that no dossier shows."""
+
+
+class Framework(Section):
+    title: str
+    edition: str
+    source: Literal["primary", "secondary"]
+    clauses: list[Clause]
+
+
+def read_framework(name: str) -> Framework:
+    return Framework.model_validate(read_toml(Path(__file__).with_name(f"{name}.toml")))
+
+
+def cross_reference(study: Study, outcomes: Sequence[Outcome]) -> Iterator[Exhibit]:
+    if not study.spec.frameworks:
+        return
+    yield Text(
+        message=say(
+            "These tables show where the evidence on each clause stands, and what is missing. They do not say that "
+            "a clause is met: that is for the validator and the supervisor to judge. A rating is the worst over all "
+            "models. Calibration error, variance inflation, bin overlap and swap sets are good practice that none of "
+            "these texts names."
+        )
+    )
+    results = {outcome.result.id: outcome.result for outcome in outcomes}
+    for framework in map(read_framework, dict.fromkeys(study.spec.frameworks)):
+        title = Message(text=framework.title)
+        yield Text(message=title, role="heading")
+        yield Text(message=_SOURCES[framework.source].given(edition=Message(text=framework.edition)))
+        yield Table(
+            title=say("Evidence by clause: {framework}", framework=title),
+            columns=[say("Clause"), say("Evidence"), say("Result")],
+            rows=[
+                [say("{number}: {asks}", number=Message(text=clause.number), asks=Message(text=clause.asks)), *cells]
+                for clause in framework.clauses
+                for cells in _evidence(study, clause, results)
+            ],
+            groups=1,
+        )
+        yield Table(
+            title=say("What this dossier does not cover: {framework}", framework=title),
+            columns=[say("Clause"), say("Missing")],
+            rows=[[Message(text=clause.number), gap] for clause in framework.clauses for gap in _gaps(clause, results)],
+            groups=1,
+        )
+
+
+def _evidence(study: Study, clause: Clause, results: Mapping[str, CheckResult]) -> list[list[Cell]]:
+    rows: list[list[Cell]] = [[Link(check=name), _standing(results[name])] for name in clause.checks if name in results]
+    rows += [[_PARTS[part], _card_standing(study) if part == "card" else say("Included")] for part in clause.parts]
+    return rows or [[say("None"), say("Not covered")]]
+
+
+def _standing(result: CheckResult) -> Message:
+    if result.state != "ran":
+        return say("Failed") if result.state == "failed" else say("Not run")
+    return RATING_WORDS[result.rating] if result.rating else say("Not rated")
+
+
+def _card_standing(study: Study) -> Message:
+    if card_is_complete(study):
+        return say("Included")
+    return say("Has gaps") if stated_fields(study) else say("Empty")
+
+
+def _gaps(clause: Clause, results: Mapping[str, CheckResult]) -> Iterator[Message]:
+    if clause.checks and not any(results[name].state == "ran" for name in clause.checks if name in results):
+        yield say("None of the checks on this clause gave a result in this run.")
+    if clause.beyond:
+        yield Message(text=clause.beyond)

@@ -1,0 +1,86 @@
+"""How loans spread over grades and move between them, by the ECB's reporting instructions of 2019."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by
+from validator.stats.design import Design
+from validator.stats.estimate import Estimate, normal
+
+
+def variation(shares: Floats) -> float:
+    """The coefficient of variation of the grades' shares."""
+    return math.sqrt(len(shares) * np.square(shares - 1 / len(shares)).sum())
+
+
+def herfindahl(grade: Ints, grades: int, design: Design, size: Floats | float = 1.0) -> Estimate:
+    """The ECB's index: 0 for an even spread, 1 for a single grade. `size` weighs the loans further."""
+    mass = divide(design.weight * size, (design.weight * size).sum())
+    shares = sum_by(grade, mass, grades)
+    squares = float(np.square(shares).sum())
+    error = math.sqrt(design.variance(2 * mass * (shares[grade] - squares)))
+    if not (squares > 0 and grades > 1):
+        return Estimate(math.nan)
+    return normal(1 + math.log(squares) / math.log(grades), error / squares / math.log(grades)).clipped(0, 1)
+
+
+def concentration_p(current: float, initial: float, grades: int) -> float:
+    """Small when the coefficient of variation has risen."""
+    return float(ndtr(-divide(math.sqrt(grades - 1) * (current - initial), current * math.sqrt(0.5 + current**2))))
+
+
+@dataclass(frozen=True)
+class Migration:
+    """Square tables: a row for each earlier grade and a column for each later one, safest first."""
+
+    weight: Floats
+    rise: Floats
+    """Each cell's share of its row, less that of its neighbour nearer the diagonal. NaN on the diagonal."""
+    rise_error: Floats
+
+    @classmethod
+    def of(cls, before: Ints, after: Ints, grades: int, design: Design) -> "Migration":
+        cell, every = before * grades + after, np.arange(grades)
+        weight = sum_by(cell, design.weight, grades**2).reshape(grades, grades)
+        tally = design.tally(design.weight, cell, grades**2).tocsr()
+        rise, error = np.full((2, grades, grades), np.nan)
+        for row in map(int, np.flatnonzero(weight.sum(axis=1))):
+            whole, by_unit = weight[row].sum(), tally[row * grades : (row + 1) * grades]
+            contrast = np.eye(grades) - np.eye(grades)[every + np.sign(row - every)]
+            rise[row] = contrast @ weight[row] / whole
+            pull = (contrast - rise[row, :, np.newaxis]) / whole
+            error[row] = np.sqrt(((pull @ (by_unit @ by_unit.T).toarray()) * pull).sum(axis=1).clip(0))
+        np.fill_diagonal(rise, np.nan)
+        return cls(weight, rise, error)
+
+    @property
+    def shares(self) -> Floats:
+        return divide(self.weight, self.weight.sum(axis=1, keepdims=True))
+
+    @property
+    def z(self) -> Floats:
+        """Negative where a cell holds more than its neighbour nearer the diagonal."""
+        return divide(-self.rise, self.rise_error)
+
+    def bandwidths(self) -> tuple[float, float]:
+        """The matrix weighted bandwidth (MWB) of downgrades and of upgrades."""
+        column = np.arange(len(self.weight))
+        row = column[:, np.newaxis]
+        steps, farthest = np.abs(column - row) * self.weight, np.maximum(row, len(row) - 1 - row) * self.weight
+        upper, lower = (ratio(steps[side].sum(), farthest[side].sum()) for side in (column > row, column < row))
+        return upper, lower
+
+
+def rows_a_lag_apart(who: Ints, when: Ints, grade: Ints, lag: int) -> tuple[Ints, Ints]:
+    """The earlier and the later row of each pair. Of one borrower's rows at one time, the worst grade stands."""
+    elapsed = when.astype(np.int64) - when.min()
+    if lag > elapsed.max():
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    key = who.astype(np.int64) * (2 * elapsed.max() + 1) + elapsed
+    worst_first = np.lexsort((-grade, key))
+    keys, first = np.unique(key[worst_first], return_index=True)
+    _, earlier, later = np.intersect1d(keys + lag, keys, assume_unique=True, return_indices=True)
+    return worst_first[first[earlier]], worst_first[first[later]]

@@ -1,0 +1,120 @@
+"""Back-tests of PDs against defaults. Counts may be effective sizes, which are not whole numbers."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import betainc, betaincinv, chdtrc, expit, ndtr, ndtri
+
+from validator.stats.arrays import Floats, divide, mean, ratio, total
+from validator.stats.design import Design
+from validator.stats.estimate import Estimate, normal
+from validator.stats.recalibration import log_odds
+
+_NODES = np.linspace(-8, 8, 401)
+_NODE_WEIGHTS = np.exp(-(_NODES**2) / 2)
+_NEWTON_STEPS = 40
+_LONGEST_STEP = 2.0
+
+
+def jeffreys_p(rows: float, defaults: float, pd: float) -> float:
+    """Small when the PD is too low."""
+    return float(betainc(defaults + 0.5, rows - defaults + 0.5, pd))
+
+
+def jeffreys_rate(rows: float, defaults: float) -> Estimate:
+    """The default rate, with the interval that the Jeffreys test inverts."""
+
+    def bounds(tail: float) -> tuple[float, float]:
+        low, high = betaincinv(defaults + 0.5, rows - defaults + 0.5, [tail, 1 - tail])
+        return float(low) if defaults > 0 else 0.0, float(high) if defaults < rows else 1.0
+
+    return Estimate(ratio(defaults, rows), bounds)
+
+
+def binomial_p(rows: float, defaults: float, pd: float, correlation: float = 0.0) -> float:
+    """The chance of at least this many defaults, where `correlation` is Vasicek's asset correlation."""
+    return _chance_of_at_least(rows, defaults, correlation)(pd) if defaults > 0 else 1.0
+
+
+def _chance_of_at_least(rows: float, defaults: float, correlation: float) -> Callable[[float], float]:
+    shape = defaults, rows - defaults + 1
+    if correlation == 0:
+        return lambda pd: float(betainc(*shape, pd))
+    # So many default when the year's PD exceeds a beta variable. Integrating over that variable, not over the
+    # factor, keeps the integrand smooth however many rows there are.
+    needed = ndtri(betaincinv(*shape, ndtr(_NODES)).clip(1e-300, 1 - 1e-16)) * math.sqrt(1 - correlation)
+    return lambda pd: mean(ndtr((ndtri(pd) - needed) / math.sqrt(correlation)), _NODE_WEIGHTS)
+
+
+def prudent_pds(rows: Floats, defaults: Floats, confidence: float, correlation: float = 0.0) -> Floats:
+    """Pluto and Tasche's upper bound for each grade, safest first: it is pooled with all worse grades."""
+    from scipy.optimize import brentq
+
+    def bound(pooled_rows: float, pooled_defaults: float) -> float:
+        if pooled_defaults >= pooled_rows:
+            return 1.0
+        chance = _chance_of_at_least(pooled_rows, pooled_defaults + 1, correlation)
+        return float(brentq(lambda pd: chance(pd) - confidence, 0, 1))
+
+    return np.array(list(map(bound, np.cumsum(rows[::-1])[::-1], np.cumsum(defaults[::-1])[::-1])))
+
+
+def hosmer_lemeshow(rows: Floats, defaults: Floats, pd: Floats, *, in_sample: bool) -> tuple[float, int, float]:
+    """The statistic, its degrees of freedom and its p-value."""
+    misses = (defaults - rows * pd) ** 2
+    with np.errstate(divide="ignore"):
+        statistic = float((misses[misses > 0] / (rows * pd * (1 - pd))[misses > 0]).sum())
+    freedom = max(len(rows) - 2 * in_sample, 0)
+    return statistic, freedom, float(chdtrc(freedom, statistic)) if freedom else math.nan
+
+
+def spiegelhalter_z(pd: Floats, outcome: Floats, design: Design) -> float:
+    terms = (outcome - pd) * (1 - 2 * pd)
+    if design.simple:
+        variance = total((1 - 2 * pd) ** 2, pd * (1 - pd))
+    else:
+        variance = design.variance(design.weight * (terms - mean(terms, design.weight)))
+    return ratio(total(terms, design.weight), math.sqrt(variance))
+
+
+def several_years_z(default_rate: Floats, pd: Floats) -> float:
+    """The normal test: large when default rates exceed the PDs year after year."""
+    gaps = default_rate - pd
+    return float(divide(gaps.sum(), math.sqrt(len(gaps)) * gaps.std(ddof=1)))
+
+
+def intercept_and_slope(pd: Floats, outcome: Floats, design: Design) -> tuple[Estimate, Estimate]:
+    """Cox's calibration: the shift in log-odds with the slope held at 1, and the slope with the shift free."""
+    odds, ones = log_odds(pd), np.ones(len(pd))
+    intercept = _last_correction(odds, np.array([ones]), outcome, design)
+    centred = odds - mean(odds, design.weight)
+    if np.ptp(odds) == 0 or math.isnan(intercept.value):
+        return intercept, Estimate(math.nan)
+    extra = _last_correction(odds + intercept.value, np.array([ones, centred]), outcome, design)
+    return intercept, extra.transformed(lambda value: 1 + value)
+
+
+def _last_correction(offset: Floats, terms: Floats, outcome: Floats, design: Design) -> Estimate:
+    """The last coefficient of a logit on top of `offset`, by Newton's method; NaN where there is no maximum."""
+
+    def deviance(odds: Floats) -> float:
+        return total(np.logaddexp(0, odds * (1 - 2 * outcome)), design.weight)
+
+    value, odds, current = 0.0, offset, deviance(offset)
+    for _ in range(_NEWTON_STEPS):
+        fitted = expit(odds)
+        residual = design.weight * (outcome - fitted)
+        information = (terms * (design.weight * fitted * (1 - fitted))) @ terms.T
+        if not np.linalg.det(information) > 1e-12:
+            break
+        bread = np.linalg.inv(information)
+        step = bread @ (terms @ residual)
+        if np.abs(step).max() < 1e-6:
+            variance = bread[-1, -1] if design.simple else design.variance(residual * (bread[-1] @ terms))
+            return normal(value + step[-1], math.sqrt(variance))
+        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
+        while (proposed := deviance(odds + step @ terms)) > current * (1 + 1e-12):
+            step /= 2
+        value, odds, current = value + step[-1], odds + step @ terms, proposed
+    return Estimate(math.nan)
