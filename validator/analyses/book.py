@@ -1,12 +1,13 @@
 """The sample under review as a loan book: what each loan earns or loses."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from validator.results import Figure, Message, Unit, say
+from validator.results import Figure, Measure, Message, Unit, say
 from validator.stats.arrays import Floats, divide, total
+from validator.stats.estimate import Estimate
 from validator.study import Loans, Study, shared
 
 MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
@@ -98,6 +99,26 @@ def profit_range(held: Book, approved: Floats) -> tuple[float, float]:
     unknown, seen = approved * np.isnan(held.loans.outcome), held.total(approved * held.profit)
     ends = np.array([unknown * held.stakes.gain, -unknown * held.stakes.loss])
     return seen + held.total(ends.min(axis=0)), seen + held.total(ends.max(axis=0))
+
+
+def allowing_for_unknown(
+    study: Study, approved: Floats, seen: Estimate, rate: Callable[[Estimate], Measure]
+) -> Measure:
+    """The rated profit of these decisions; inconclusive if those of them with no outcome could change the rating."""
+    held, measure = book(study), rate(seen)
+    if measure.rating == "inconclusive" or not approved[np.isnan(held.loans.outcome)].any():
+        return measure
+    worst, best = (end - seen.value for end in profit_range(held, approved))
+
+    def bounds(tail: float) -> tuple[float, float]:
+        low, high = seen.between(tail)
+        return low + min(worst, 0), high + max(best, 0)
+
+    widened = rate(Estimate(seen.value, bounds))
+    if widened.rating != "inconclusive":
+        return widened.model_copy(update={"low": measure.low, "high": measure.high, "objection": measure.objection})
+    doubt = say("The loans whose outcome is unknown could reverse the result.")
+    return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "objection": None})
 
 
 def resampled_totals(study: Study, columns: Iterable[Floats]) -> Floats:

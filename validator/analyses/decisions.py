@@ -7,12 +7,11 @@ import numpy as np
 from validator.analyses.book import book, priced, resampled_totals
 from validator.analyses.performance import ranking
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Floats, divide, mean, ratio, total
+from validator.stats.arrays import Flags, Floats, divide, mean, ratio, total
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
-# A PD stored in single precision may lie a hair above the cut-off that it was meant to equal.
-_SINGLE_PRECISION = 1 + 1e-7
+_SINGLE_PRECISION = 1e-7
 
 
 @shared
@@ -29,13 +28,18 @@ def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
         return approve_best(ranking(study, study.headline, model), loans.weight, rule.rate)
     if rule.decides_on_pd:
         assert pd is not None
-        approved = per_loan(study, pd) > 0 if rule.pd is None else pd <= rule.pd * _SINGLE_PRECISION
+        approved = per_loan(study, pd) > 0 if rule.pd is None else _at_most(pd, rule.pd)
     elif rule.score is not None:
         riskiest = -rule.score if study.spec.models[model].higher_is == "safer" else rule.score
-        approved = study.portfolio.scores[model].risk[loans.rows] <= riskiest
+        approved = _at_most(study.portfolio.scores[model].risk[loans.rows], riskiest)
     else:
         approved = study.portfolio.recorded_decisions[model][loans.rows]
     return approved.astype(np.float64)
+
+
+def _at_most(risk: Floats, cutoff: float) -> Flags:
+    """A value stored in single precision may lie a hair beyond the cut-off that it was meant to equal."""
+    return risk <= cutoff + abs(cutoff) * _SINGLE_PRECISION
 
 
 def per_loan(study: Study, pd: Floats) -> Floats:

@@ -59,6 +59,11 @@ class _Dossier:
     def calibration(self, model: str) -> Standing:
         return standing([one for one in self.outcomes if one.result.chapter == "calibration"], model)
 
+    def unsettled(self, model: str) -> set[str]:
+        """The chapters in which a required check is inconclusive on the model."""
+        required = [one for one in self.outcomes if one.result.required]
+        return {one.result.chapter for one in required if standing([one], model) == "inconclusive"}
+
 
 def sign_off(study: Study, policy: Policy, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> SignOff | None:
     """None where no challenger was compared in money."""
@@ -95,13 +100,16 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
         doubts.append(
             say("a finding on the data stands in the way ({titles})", titles=some([one.title for one in shared], 2))
         )
-    if dossier.study.spec.models[name].has_pd and dossier.calibration(name) not in rule.calibration:
+    unsettled = dossier.unsettled(name)
+    # An amber from another calibration check must not hide that the required one is inconclusive.
+    calibration = {dossier.calibration(name), *(["inconclusive"] if "calibration" in unsettled else [])}
+    if dossier.study.spec.models[name].has_pd and not calibration <= set(rule.calibration):
         doubts.append(say("its calibration is not shown to be adequate"))
     if rule.must_survive_sensitivity and dossier.study.portfolio.pricing and gain.rating == "green":
         worst = dossier.metric("worst_profit_difference", name)
         if worst is None or not (worst.value or 0) > 0:
             doubts.append(say("its gain is not shown to survive a change in margin or loss given default"))
-    if any(
+    if unsettled - {"calibration"} or any(
         one.result.state == "failed" or (one.result.required and one.result.state != "ran") for one in dossier.outcomes
     ):
         doubts.append(say("the validation is incomplete"))
@@ -111,7 +119,7 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
 
 
 def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict[str, Verdict]) -> Iterator[Exhibit]:
-    champion, rule = dossier.study.spec.champion, dossier.policy.promotion
+    champion = dossier.study.spec.champion
     if reasons:
         yield lead(say("{model} is not proposed for promotion: {reasons}.", model=leader, reasons=reasons))
     else:
@@ -141,12 +149,7 @@ def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict
         ],
         rows=[_evidence(dossier, name, verdicts.get(name)) for name in [champion, *verdicts]],
         emphasis=[1 + list(verdicts).index(leader)] if len(verdicts) > 1 else [],
-        note=say(
-            "The policy proposes promotion when the whole interval of the gain clears its limit, no {blocking} finding "
-            "counts against the challenger, and its calibration is rated one of: {ratings}.",
-            blocking=_BLOCKING_WORDS[rule.blocked_by],
-            ratings=[RATING_WORDS[rating] for rating in rule.calibration],
-        ),
+        note=_conditions(dossier),
     )
     yield from (block for block in lifted if not isinstance(block, Text))
     yield from (block for block in lifted if isinstance(block, Text) and block.role == "caveat")
@@ -158,6 +161,20 @@ def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict
                 faults=some(faults, 2),
             )
         )
+
+
+def _conditions(dossier: _Dossier) -> Message:
+    rule = dossier.policy.promotion
+    conditions = say(
+        "The policy proposes promotion when the whole interval of the gain clears its limit, no {blocking} finding "
+        "counts against the challenger, and its calibration is rated one of: {ratings}.",
+        blocking=_BLOCKING_WORDS[rule.blocked_by],
+        ratings=[RATING_WORDS[rating] for rating in rule.calibration],
+    )
+    if not (rule.must_survive_sensitivity and dossier.study.portfolio.pricing):
+        return conditions
+    survival = say("The gain must also stay above zero in every scenario of margin and LGD.")
+    return say("{first} {second}", first=conditions, second=survival)
 
 
 def _evidence(dossier: _Dossier, name: str, verdict: Verdict | None) -> list[Cell]:

@@ -42,7 +42,7 @@ def _rate(policy: Policy, limit: Limit, estimate: Estimate, trial: Trial) -> tup
     if value > red and best_and_worst((1 - rule.red_confidence) / trial.family)[0] > green_ends:
         return "red", None
     if value > green_ends:
-        if best_and_worst(tail / trial.family)[0] > green_ends:
+        if limit.amber is not None and best_and_worst(tail / trial.family)[0] > green_ends:
             return "amber", None
         return "inconclusive", say("It is past the limit, but by no more than chance could explain.")
     if limit.proof and best_and_worst(tail / trial.family)[1] >= green_ends:

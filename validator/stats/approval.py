@@ -9,7 +9,8 @@ from validator.stats.ranking import Ranking
 def _approved_shares(mass: Floats, rate: float | Floats) -> Floats:
     wanted = np.asarray(rate)[..., np.newaxis] * mass.sum()
     shares = np.clip((wanted - (np.cumsum(mass) - mass)) / mass, 0, 1)
-    # Rounding error must not leave a sliver of a loan on the wrong side.
+    # Rounding error must not leave a sliver of a loan, or a loan of tiny weight, on the wrong side.
+    shares = np.where(wanted >= mass.sum(), 1, shares)
     return np.asarray(np.where(np.abs(shares - shares.round()) < 1e-6, shares.round(), shares))
 
 

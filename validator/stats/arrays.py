@@ -20,6 +20,11 @@ def ratio(top: float, bottom: float) -> float:
     return float(divide(top, bottom))
 
 
+def difference(first: Floats, second: Floats) -> Floats:
+    """Exactly 0 where two sums differ by rounding alone, so that neither seems to be ahead."""
+    return np.where(np.isclose(first, second, rtol=1e-11, atol=0), 0, first - second)
+
+
 def mean(values: Floats | Flags, weight: Floats) -> float:
     return ratio(total(values, weight), weight.sum())
 

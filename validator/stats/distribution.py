@@ -72,7 +72,7 @@ def roundest(above: float, up_to: float) -> float:
     """The number with the fewest digits in (above, up_to]."""
     if above < 0 <= up_to:
         return 0.0
-    if math.isfinite(above) and math.isfinite(up_to):
+    if -math.inf < above < up_to < math.inf:
         coarsest = -math.floor(math.log10(max(abs(above), abs(up_to))))
         for decimals in range(coarsest, coarsest + 16):
             for candidate in (round(above / 2 + up_to / 2, decimals), round(up_to, decimals)):

@@ -14,6 +14,7 @@ from validator.stats.estimate import Estimate, normal_quantile
 _EMPTY_BIN_FILL = 0.5
 _NOISE_TAIL = 0.05
 _NORMAL_FROM = 1e4
+_NO_SPREAD = 1e-9
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,10 @@ def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
     )
     noise = float((spread[filled] / shares[filled]).sum() / rows**2 / (filled.sum() - 1))
     # One borrower alone shows no spread at all, and is one draw.
-    return Histogram(counts, noise if design.units > 1 else 1.0)
+    if design.units == 1:
+        return Histogram(counts, 1.0)
+    # Nor do borrowers who all fill the bins alike, as with a loan's age in a panel; their rows then stand in.
+    return Histogram(counts, noise if noise * rows > _NO_SPREAD else 1 / rows)
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,8 @@ def from_risky_end(weights: Floats) -> Floats:
 
 def levels_approved_at_max_ks(good: Floats, bad: Floats) -> int:
     lead = np.nan_to_num(from_risky_end(bad) - from_risky_end(good))
-    return len(good) - int(lead.argmax())
+    # Of equal leads the loosest cut-off is taken, whatever rounding error makes of them.
+    return len(good) - int(lead.round(12).argmax())
 
 
 def auc_influence(ranking: Ranking, outcome: Floats, design: Design) -> tuple[float, Floats]:
@@ -85,7 +86,7 @@ def auc_influence(ranking: Ranking, outcome: Floats, design: Design) -> tuple[fl
     auc = float(auc_and_ks(good, bad)[0])
     bads = outcome.sum()
     goods = len(outcome) - bads
-    if min(goods, bads) < 2:
+    if min(goods, bads, design.units) < 2:
         return auc, np.full(len(outcome), np.nan)
     goods_safer = (np.cumsum(good) - good / 2) / good.sum()
     bads_riskier = 1 - (np.cumsum(bad) - bad / 2) / bad.sum()

@@ -9,6 +9,7 @@ from validator.stats.ranking import Ranking, gini
 
 _STEEPEST = 30.0
 _DEEPEST_CYCLE = 8.0
+_ROUNDING_ERROR = 1e-9
 
 
 def log_odds(pd: Floats) -> Floats:
@@ -28,7 +29,7 @@ def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice
 
     ranking, known = Ranking.of(risk[fit_rows]), ~np.isnan(outcome[fit_rows])
     observed = gini(*ranking.classes(np.nan_to_num(outcome[fit_rows]), weight[fit_rows] * known))
-    if not observed > 0:
+    if not observed > _ROUNDING_ERROR:
         return np.full(len(risk), central_tendency)
     mass = ranking.totals(weight[fit_rows])
     centre = mean(ranking.values, mass)

@@ -54,6 +54,15 @@ _REBALANCED = Concern(
         "loans. Correct its PDs for that, or declare the sampling weights as data.weight."
     ),
 )
+_PERHAPS_REBALANCED = Concern(
+    limit="ece",
+    title=say("The PDs are far too high"),
+    observation=_OBSERVED,
+    action=say(
+        "Find out whether the model was fitted with class weights or on undersampled good loans, which inflates PDs. "
+        "Correct for that, or else recalibrate on recent, mature outcomes."
+    ),
+)
 _FAR_ABOVE = 1.3
 
 
@@ -108,10 +117,15 @@ def ece(study: Study) -> Iterator[Block]:
 
 
 def _concern(study: Study, model: str, found: Calibration) -> Concern:
+    def far_above(one: Calibration) -> bool:
+        return bool(one.mean_pd[0] > _FAR_ABOVE * one.default_rate[0])
+
     train = calibration(study, "train").get(model) if "train" in study.samples else None
-    if all(one and one.mean_pd[0] > _FAR_ABOVE * one.default_rate[0] for one in (train, found)):
+    if train and far_above(train) and far_above(found):
         return _REBALANCED
-    return _TOO_EARLY_TO_TELL if found.mean_pd[0] > found.default_rate[0] and immaturity(study) else _MISCALIBRATED
+    if found.mean_pd[0] > found.default_rate[0] and immaturity(study):
+        return _TOO_EARLY_TO_TELL
+    return _PERHAPS_REBALANCED if far_above(found) and not train else _MISCALIBRATED
 
 
 def _excess(study: Study, model: str, sample: SampleName, found: Calibration) -> Measure:

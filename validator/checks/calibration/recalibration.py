@@ -7,7 +7,7 @@ from validator.analyses.recalibration import FOLDS, can_recalibrate, recalibrate
 from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, Value, caveat, count, lead, say
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Floats, difference
 from validator.stats.calibration import Reliability
 from validator.stats.estimate import percentile
 from validator.stats.ranking import Ranking, gini
@@ -91,7 +91,7 @@ def _money(study: Study, pds: dict[_Key, Floats]) -> tuple[Message | None, dict[
         if before is None or method == "as_given":
             yield None
         else:
-            change = percentile(after - before)
+            change = percentile(difference(after, before))
             yield study.measure(
                 "recalibration_gain", change, Unit.MONEY, model=model, sample=study.headline, item=method, signed=True
             )
@@ -115,7 +115,9 @@ def _verdict(study: Study, quality: dict[_Key, list[Measure]], money: dict[_Key,
     best = max((gain for gain in gains if clears_zero(gain) and value_of(gain) > 0), key=value_of, default=None)
     if best:
         second = say(
-            "In money it matters most to {model}, which would earn {gain:full}.", model=best.model or "", gain=best
+            "In money it matters most to {model}, whose profit would change by {gain:full}.",
+            model=best.model or "",
+            gain=best,
         )
     else:
         second = say("No gain in money is established for any model.")

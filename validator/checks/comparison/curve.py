@@ -4,10 +4,11 @@ import numpy as np
 
 from validator.analyses.decisions import approval_rate, deployed
 from validator.analyses.rules import APPROVAL_RATES, profit_curves
-from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, sentences
+from validator.checks.comparison.gaps import unknown_caveat
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, profit_caveat, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
 from validator.results import SAMPLE_TITLES, Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
-from validator.stats.arrays import Flags
+from validator.stats.arrays import Flags, difference
 from validator.stats.estimate import Estimate, percentile
 from validator.study import Study
 
@@ -19,7 +20,7 @@ _SHORTEST_STRETCH = 3
 def curve(study: Study) -> Iterator[Block]:
     curves, champion = profit_curves(study), study.spec.champion
     gaps = {
-        name: [percentile(draws) for draws in (curves[name].realised - curves[champion].realised).round(6)]
+        name: [percentile(draws) for draws in difference(curves[name].realised, curves[champion].realised)]
         for name in study.spec.challengers
     }
     verdicts = []
@@ -29,6 +30,8 @@ def curve(study: Study) -> Iterator[Block]:
         for metric, clear in (("range_ahead", low > 0), ("range_behind", high < 0)):
             yield study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
     yield lead(sentences(*verdicts))
+    yield from profit_caveat(study)
+    yield from unknown_caveat(study)
     yield _chart(study, gaps)
 
 
@@ -79,8 +82,8 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
         y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
         series=series,
         note=say(
-            "Both models approve the same share, each by a single cut-off. Where the "
-            "band clears zero, the difference is beyond noise."
+            "Both models approve the same share, each by a single cut-off. The band holds for each rate on its own, "
+            "so a short stretch where it clears zero may be chance."
         ),
         decisive=True,
     )

@@ -8,8 +8,8 @@ from validator.analyses.book import book, resampled_totals
 from validator.analyses.decisions import at_champions_rate, deployed, preference
 from validator.analyses.performance import known_ranking
 from validator.analyses.strata import strata
-from validator.checks.comparison.gaps import gini_gap, profit_gap_draws, swapped
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band, money_draws, sentences, value_of
+from validator.checks.comparison.gaps import money_and_gini_disagree, profit_gap_draws, swapped
+from validator.checks.presenting import DEFAULT_RATE_AXIS, band, money_draws, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.portfolio import Numbers
 from validator.results import (
@@ -74,11 +74,10 @@ def drivers(study: Study) -> Iterator[Block]:
         sentences(*verdicts.values()) if verdicts else say("The difference in profit is shown for each segment.")
     )
     for name, verdict in verdicts.items():
-        if value_of(gini_gap(study, name)) * profit_gap_draws(study, name)[0] < 0:
-            why = sentences(say("Money and Gini disagree on {model}.", model=name), verdict)
-            yield Text(message=why, placement="sign_off", about=name)
+        if money_and_gini_disagree(study, name):
+            yield Text(message=verdict, placement="sign_off", about=name)
             if len(verdicts) <= 3:
-                yield conclusion(why)
+                yield conclusion(verdict)
     if bands:
         yield _split_table(study, splits)
         yield from (_band_chart(study, one) for one in bands)
@@ -132,7 +131,9 @@ def _verdict(study: Study, name: str, splits: list[_Split]) -> Message:
     gap = profit_gap_draws(study, name)[0]
     if not swapped(study, name).any():
         return say("{model} changes no decision.", model=name)
-    way = np.sign(gap)
+    if not gap:
+        return say("The decisions that {model} changes make no difference to the observed profit.", model=name)
+    way, rule = np.sign(gap), study.spec.rule_of(name)
     split = max(splits, key=lambda one: way * one.between[0])
     parts = {"within": split.within, "between": split.between, "level": split.level}
     wording = {
@@ -145,6 +146,12 @@ def _verdict(study: Study, name: str, splits: list[_Split]) -> Message:
             "{within:full}, against {between} from another mix of bands."
         ),
         "level": say(
+            "For {model}, the difference comes mainly from how its recorded decisions depart from its ranking or "
+            "from the champion's approval rate: {level:full}, against {within} "
+            "from its ranking among loans of like {band}."
+        )
+        if rule and rule.column
+        else say(
             "For {model}, the difference comes mainly from how many loans its rule approves: {level:full}, "
             "against {within} from its ranking among loans of like {band}."
         ),

@@ -1,15 +1,17 @@
 """The two gaps between a challenger and the champion, in money and in Gini, and the words for them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from validator.analyses.book import book, profit_range
+from validator.analyses.book import allowing_for_unknown
 from validator.analyses.decisions import deployed, deployed_profit
 from validator.analyses.performance import discrimination, in_sample_doubt
 from validator.analyses.periods import immaturity
 from validator.checks.presenting import clears_zero, sentences, value_of
-from validator.results import Measure, Message, Unit, say
-from validator.stats.arrays import Floats
-from validator.stats.estimate import percentile
+from validator.results import Measure, Message, Text, Unit, caveat, say
+from validator.stats.arrays import Floats, difference
+from validator.stats.estimate import Estimate, percentile
 from validator.study import Concern, Study, Trial, shared
 
 _EARNS_LESS = Concern(
@@ -21,7 +23,7 @@ _EARNS_LESS = Concern(
 
 
 def profit_gap_draws(study: Study, challenger: str) -> Floats:
-    return deployed_profit(study)[challenger] - deployed_profit(study)[study.spec.champion]
+    return difference(deployed_profit(study)[challenger], deployed_profit(study)[study.spec.champion])
 
 
 def swapped(study: Study, challenger: str) -> Floats:
@@ -33,17 +35,18 @@ def swapped(study: Study, challenger: str) -> Floats:
 def profit_gap(study: Study, challenger: str) -> Measure:
     loans, change = study.samples[study.headline], swapped(study, challenger)
     doubt = in_sample_doubt(study) or immaturity(study)
-    if np.isnan(loans.outcome[change != 0]).any() and not profit_range(book(study), change)[0] > 0:
-        doubt = doubt or say("The swapped loans whose outcome is unknown could undo the gain.")
     # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
     defaults = int(np.nansum(loans.outcome[change != 0]))
     trial = Trial(
         _EARNS_LESS, defaults, len(study.spec.challengers), doubt=doubt, details={"champion": study.spec.champion}
     )
-    gap = percentile(profit_gap_draws(study, challenger))
-    return study.measure(
-        "profit_difference", gap, Unit.MONEY, model=challenger, sample=study.headline, signed=True, trial=trial
-    )
+
+    def rate(gap: Estimate) -> Measure:
+        return study.measure(
+            "profit_difference", gap, Unit.MONEY, model=challenger, sample=study.headline, signed=True, trial=trial
+        )
+
+    return allowing_for_unknown(study, change, percentile(profit_gap_draws(study, challenger)), rate)
 
 
 @shared
@@ -53,37 +56,55 @@ def gini_gap(study: Study, challenger: str) -> Measure:
     return study.measure("gini_difference", gap, Unit.POINTS, model=challenger, sample=study.headline, signed=True)
 
 
+def money_and_gini_disagree(study: Study, challenger: str) -> bool:
+    return bool(value_of(gini_gap(study, challenger)) * profit_gap_draws(study, challenger)[0] < 0)
+
+
+def unknown_caveat(study: Study) -> Iterator[Text]:
+    loans = study.samples[study.headline]
+    if loans.known is not loans:
+        yield caveat(
+            say(
+                "Loans with no outcome neither earn nor lose in these figures. "
+                "Where the models decide them differently, the true difference may be larger, smaller or reversed."
+            )
+        )
+
+
 def profit_in_words(study: Study, challenger: str) -> Message:
-    gap = profit_gap(study, challenger)
+    gap, doubt = profit_gap(study, challenger), None
     if not swapped(study, challenger).any():
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )
-    elif value_of(gap) > 0 and gap.rating == "green":
-        wording = say(
-            "Under the deployed rule {model} earns {size} more than {champion} "
-            "({gap:range}), so the gain is established."
-        )
-    elif value_of(gap) > 0 and not clears_zero(gap):
+    elif not gap.value:
+        wording, doubt = say("Under the deployed rule {model} earns the same as {champion} ({gap:range})."), gap.doubt
+    elif gap.value > 0 and not clears_zero(gap):
         wording = say(
             "Under the deployed rule {model} earns {size} more than {champion} "
             "({gap:range}). That is within noise, so the gain is not established."
         )
-    elif value_of(gap) > 0:
-        first = say(
+    elif gap.value > 0 and gap.rating == "green":
+        wording = say(
+            "Under the deployed rule {model} earns {size} more than {champion} "
+            "({gap:range}), so the gain is established."
+        )
+    elif gap.value > 0:
+        wording = say(
             "Under the deployed rule {model} earns {size} more than {champion} "
             "({gap:range}), but that is not enough to establish a gain."
         )
-        return sentences(
-            first.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap), gap.doubt
-        )
+        doubt = gap.doubt
     elif clears_zero(gap):
         wording = say("Under the deployed rule {model} earns {size} less than {champion} ({gap:range}).")
+        doubt = gap.doubt
     else:
         wording = say(
             "Under the deployed rule {model} earns {size} less than {champion} ({gap:range}), a gap within noise."
         )
-    return wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap)
+    return sentences(
+        wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap), doubt
+    )
 
 
 def gini_in_words(study: Study, challenger: str) -> Message:

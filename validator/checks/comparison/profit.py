@@ -1,10 +1,17 @@
 from collections.abc import Iterator
 
 from validator.analyses.decisions import deployed_profit
-from validator.checks.comparison.gaps import gini_in_words, profit_gap, profit_gap_draws, profit_in_words
+from validator.checks.comparison.gaps import (
+    gini_in_words,
+    money_and_gini_disagree,
+    profit_gap,
+    profit_gap_draws,
+    profit_in_words,
+    unknown_caveat,
+)
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Table, Text, Unit, conclusion, lead, money, say
+from validator.results import SAMPLE_TITLES, Block, Cell, Message, Table, Text, Unit, conclusion, lead, money, say
 from validator.stats.arrays import ratio
 from validator.study import Study
 
@@ -22,6 +29,7 @@ def profit(study: Study) -> Iterator[Block]:
     leading = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))[:_MOST_IN_SUMMARY]
     yield lead(sentences(*(profit_in_words(study, name) for name in leading)))
     yield from profit_caveat(study)
+    yield from unknown_caveat(study)
 
     rows: list[list[Cell]] = []
     for name in study.spec.challengers:
@@ -31,10 +39,8 @@ def profit(study: Study) -> Iterator[Block]:
         )
         relative = study.figure(ratio(draws[0], abs(totals[champion][0])), Unit.PERCENT, signed=True)
         rows.append([name, money(totals[name][0]), money(totals[champion][0]), profit_gap(study, name), relative, won])
-        words = sentences(profit_in_words(study, name), gini_in_words(study, name))
-        yield Text(message=words, placement="sign_off", about=name)
-    for name in leading:
-        yield conclusion(sentences(profit_in_words(study, name), gini_in_words(study, name)))
+        yield Text(message=_money_then_gini(study, name), placement="sign_off", about=name)
+    yield from (conclusion(_money_then_gini(study, name)) for name in leading)
     yield Table(
         title=say(
             "Each challenger against {champion}, under the deployed rules: {sample}",
@@ -50,4 +56,12 @@ def profit(study: Study) -> Iterator[Block]:
             say("Resamples won"),
         ],
         rows=rows,
+    )
+
+
+def _money_then_gini(study: Study, name: str) -> Message:
+    return sentences(
+        profit_in_words(study, name),
+        gini_in_words(study, name),
+        say("Money and Gini disagree on {model}.", model=name) if money_and_gini_disagree(study, name) else None,
     )

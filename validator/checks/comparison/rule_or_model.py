@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 from validator.analyses.periods import immaturity
 from validator.analyses.rules import RULE_PHRASES, RULE_TITLES, rulings
+from validator.checks.comparison.gaps import unknown_caveat
 from validator.checks.presenting import money_draws, profit_caveat, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Message, Table, Text, Unit, lead, money, say
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Floats, difference
 from validator.stats.estimate import percentile
 from validator.study import Study
 
@@ -16,13 +17,14 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     champion = profits[study.spec.champion]
     # A cut-off in hindsight cannot be deployed as it stands, so it is the alternative only for want of another.
     alternative = "per_loan" if "per_loan" in champion else "best_cutoff"
-    rule_gain = money_draws(study, champion[alternative] - champion["deployed"], signed=True)
+    rule_gain = money_draws(study, difference(champion[alternative], champion["deployed"]), signed=True)
     first = say("Keeping {model} and changing only the rule, to {rule}, would bring {gain:full}.").given(
         model=study.spec.champion, rule=RULE_PHRASES[alternative], gain=rule_gain
     )
     verdicts = {name: _verdict(study, name, profits[name], champion, alternative) for name in study.spec.challengers}
     yield lead(sentences(first, *list(verdicts.values())[:3]))
     yield from profit_caveat(study)
+    yield from unknown_caveat(study)
     if not immaturity(study):
         yield from (
             Text(message=sentences(first, one), placement="sign_off", about=name) for name, one in verdicts.items()
@@ -31,7 +33,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     def cell(model: str, rule: str) -> Cell:
         if (model, rule) == (study.spec.champion, "deployed"):
             return money(0)
-        gain = percentile(profits[model][rule] - champion["deployed"])
+        gain = percentile(difference(profits[model][rule], champion["deployed"]))
         return study.measure(
             "gain_on_today", gain, Unit.MONEY, model=model, sample=study.headline, item=rule, signed=True
         )
@@ -49,9 +51,11 @@ def rule_or_model(study: Study) -> Iterator[Block]:
 
 
 def _verdict(study: Study, name: str, own: dict[str, Floats], champion: dict[str, Floats], alternative: str) -> Message:
-    model_gain, rule_gain = own["deployed"] - champion["deployed"], champion[alternative] - champion["deployed"]
+    model_gain, rule_gain = (difference(one, champion["deployed"]) for one in (own["deployed"], champion[alternative]))
     if max(model_gain[0], rule_gain[0]) <= 0:
         wording = say("Changing only the model, to {model}, would bring {gain}, so neither change pays.")
+    elif not difference(own["deployed"], champion[alternative])[0]:
+        wording = say("Changing only the model, to {model}, would bring the same.")
     elif rule_gain[0] > model_gain[0]:
         wording = say(
             "Changing only the model, to {model}, would bring less ({gain}), and with "
@@ -62,5 +66,5 @@ def _verdict(study: Study, name: str, own: dict[str, Floats], champion: dict[str
             "Changing only the model, to {model}, would bring more ({gain}), and with "
             "both on that rule the gap between them is {gap:full}."
         )
-    gap = money_draws(study, own[alternative] - champion[alternative], signed=True)
+    gap = money_draws(study, difference(own[alternative], champion[alternative]), signed=True)
     return wording.given(model=name, gain=money(model_gain[0], signed=True), gap=gap)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, profit_if, resampled_totals, scenario_name, shift_label
-from validator.checks.comparison.gaps import swapped
+from validator.checks.comparison.gaps import swapped, unknown_caveat
 from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Text, Unit, count, lead, money, say
@@ -37,6 +37,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
         for name in challengers
     }
     yield lead(sentences(*(_verdict(name, grid) for name, grid in list(grids.items())[:3])))
+    yield from unknown_caveat(study)
     for name, grid in grids.items():
         yield study.measure(
             "worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY, model=name, sample=study.headline
@@ -59,8 +60,10 @@ def _verdict(name: str, grid: _Grid) -> Message:
             "The lead of {model} survives: it is beyond noise in all {all} "
             "scenarios of margin and LGD, and at least {least}."
         )
+    elif ahead == len(grid) and not clear:
+        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but within noise in each.")
     elif ahead == len(grid):
-        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but beyond noise in {clear} of them.")
+        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but beyond noise in only {clear}.")
     elif ahead:
         wording = say(
             "The answer depends on the economics: {model} is ahead in {ahead} of {all} "

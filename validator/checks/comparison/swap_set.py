@@ -16,10 +16,10 @@ from validator.results import (
     Message,
     Table,
     Unit,
-    count,
     lead,
     percent,
     say,
+    say_count,
 )
 from validator.stats.approval import default_rate_range, swap_cells
 from validator.stats.arrays import Floats, mean, ratio
@@ -81,16 +81,34 @@ def _verdict(study: Study, name: str, four: _Cells) -> Message:
     taken, dropped = four["challenger_only"], four["champion_only"]
     if not (taken.any() or dropped.any()):
         return say("Under the deployed rules {model} changes no decision.", model=name)
-    return say(
-        "{model} changes {share} of the decisions: it takes on {taken} loans (default rate {taken_rate}) "
-        "and gives up {dropped} (default rate {dropped_rate}).",
-        model=name,
-        share=percent(mean(taken + dropped, study.samples[study.headline].weight)),
-        taken=count(taken.sum()),
-        taken_rate=percent(_bad_rate(study, taken).value),
-        dropped=count(dropped.sum()),
-        dropped_rate=percent(_bad_rate(study, dropped).value),
+    loans = study.samples[study.headline]
+    unseen = loans.known is not loans and taken[np.isnan(loans.outcome)].any()
+    _, lowest, highest = map(percent, default_rate_range(loans.outcome, taken * loans.weight))
+    return sentences(
+        say(
+            "{model} changes {share} of the decisions: it takes on {taken} and gives up {dropped}.",
+            model=name,
+            share=percent(mean(taken + dropped, loans.weight)),
+            taken=_loans_in_words(study, taken),
+            dropped=_loans_in_words(study, dropped),
+        ),
+        say(
+            "Counting those with no outcome, the default rate of the loans it takes on lies from {low} to {high}.",
+            low=lowest,
+            high=highest,
+        )
+        if unseen
+        else None,
     )
+
+
+def _loans_in_words(study: Study, cell: Floats) -> Message:
+    if not cell.any():
+        return say("none")
+    rows, rate = max(1, round(float(cell.sum()))), percent(_bad_rate(study, cell).value)
+    if rate.value is None:
+        return say_count("{count} loan with no outcome", "{count} loans with no outcome", rows)
+    return say_count("{count} loan (default rate {rate})", "{count} loans (default rate {rate})", rows, rate=rate)
 
 
 def _table(
@@ -161,7 +179,7 @@ def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]
         ]
         if study.portfolio.pricing:
             held, stakes = book(study), priced(study)
-            gain, loss = held.total(taken * stakes.gain), held.total(taken * stakes.loss)
+            gain, loss = max(held.total(taken * stakes.gain), 0), held.total(taken * stakes.loss)
             worst, best = profit_range(held, change)
             figures += [
                 ("swap_in_break_even", ratio(gain, gain + loss), Unit.PERCENT),

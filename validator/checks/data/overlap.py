@@ -35,7 +35,7 @@ _IDENTICAL = Concern(
 _TOO_EARLY = Concern(
     limit="oot_too_early",
     title=say("The out-of-time sample is not later"),
-    observation=say("Of the out-of-time rows, {value} are dated before the other samples end."),
+    observation=say("Of the out-of-time rows, {value} are dated no later than the end of the other samples."),
     action=say("Start the out-of-time sample after the last date used in development, or do not call it out of time."),
 )
 
@@ -67,7 +67,8 @@ def overlap(study: Study) -> Iterator[Block]:
     unchecked = (
         say("Without a loan id, repeated loans show only as identical rows.") if portfolio.loan_id is None else None
     )
-    yield lead(sentences(*(failed[:2] or [say("No overlap between the samples was found.")]), unchecked))
+    clear = say("No overlap between the samples is shown to be past the policy's limits.")
+    yield lead(sentences(*(failed[:2] or [clear]), unchecked))
     rows: list[list[Cell]] = [[name, *row] for name, row in tests]
     yield Table(
         title=say("What each holdout shares with the samples before it"),

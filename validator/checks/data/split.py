@@ -7,6 +7,7 @@ from validator.analyses.strata import Stratum, strata
 from validator.checks.presenting import band, sentences, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
 from validator.results import (
+    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Axis,
     Block,
@@ -67,7 +68,7 @@ def split(study: Study) -> Iterator[Block]:
         raise NotRunError(say("The only holdout is out of time, and is not expected to match the training sample."))
     pool = Loans(study.portfolio, slice(0, study.portfolio.samples[drawn[-1]].stop))
     segments = study.portfolio.segments
-    family = (len(drawn) - 1) * sum(len(column.labels) for column in segments.values())
+    family = (len(drawn) - 1) * sum(max(len(column.labels), 1) for column in segments.values())
     overall, inside = [], []
     for sample in drawn[1:]:
         member = np.zeros(len(pool), bool)
@@ -165,20 +166,21 @@ def _surprise(gap: Estimate) -> float:
 
 def _verdict(overall: list[_Part], inside: list[_Part]) -> Message:
     widest = min(overall, key=lambda part: worst_first([part.rate_gap]))
-    first = say(
-        "The default rate of the holdout ({sample}) differs from that of the "
-        "other random samples by {gap:full} of itself.",
-        sample=SAMPLE_TITLES[widest.sample],
-        gap=widest.rate_gap,
-    )
+    first = (
+        say("The default rates of {sample} and the other random samples cannot be compared.")
+        if widest.rate_gap.value is None
+        else say(
+            "The default rate of {sample} less that of the other random samples is {gap:full} of their joint rate."
+        )
+    ).given(sample=SAMPLE_PHRASES[widest.sample], gap=widest.rate_gap)
     if not inside:
         return first
     uneven = sum(part.rate_gap.flagged or part.share_gap.flagged for part in inside)
-    unclear = sum(part.rate_gap.rating == "inconclusive" for part in inside)
+    unclear = sum(part.rate_gap.rating == "inconclusive" and not part.share_gap.flagged for part in inside)
     return sentences(
         first,
         say(
-            "Of {all} comparisons inside strata, {uneven} show an imbalance and {unclear} are too noisy to tell.",
+            "Comparisons inside strata: {all} made, {uneven} out of balance and {unclear} too noisy to tell.",
             all=count(len(inside)),
             uneven=count(uneven),
             unclear=count(unclear),

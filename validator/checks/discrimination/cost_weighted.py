@@ -3,11 +3,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from validator.analyses.performance import auc_statistic, discrimination, known_ranking
+from validator.checks.presenting import value_of
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, index, lead, say
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.estimate import Estimate, percentile
 from validator.study import Study
+
+_ROUNDING_ERROR = 1e-12
 
 
 @check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[OUTCOMES])
@@ -35,14 +38,21 @@ def cost_weighted(study: Study) -> Iterator[Block]:
     columns.append((say("EMP"), column("emp", Unit.FINE, [expected_maximum_profit(*one) for one in classes.values()])))
 
     auc = [discrimination(study, study.headline)[model].auc[0] for model in study.models]
-    leader = study.models[int(np.argmax(auc))]
-    dissent = [title for title, measures in columns if max(measures, key=lambda one: one.value or 0).model != leader]
+    first = int(np.argmax(auc))
+    leader = study.models[first]
+    dissent = [
+        title
+        for title, measures in columns
+        if any(value_of(one) > value_of(measures[first]) + _ROUNDING_ERROR for one in measures)
+    ]
     if len(study.models) == 1:
         wording = say("{model} has an H-measure of {h} and an expected maximum profit of {emp} for each unit lent.")
+    elif np.ptp(auc) < _ROUNDING_ERROR and not dissent:
+        wording = say("The models have the same AUC, and none beats {model} when errors are weighted by their cost.")
     elif dissent:
-        wording = say("{model} has the highest AUC, but does not lead on {measures}.")
+        wording = say("No model has a higher AUC than {model}, but another leads on {measures}.")
     else:
-        wording = say("{model} has the highest AUC, and still leads when errors are weighted by their cost.")
+        wording = say("{model} has the highest AUC, and no model beats it when errors are weighted by their cost.")
     yield lead(wording.given(model=leader, measures=dissent, h=columns[-2][1][0], emp=columns[-1][1][0]))
     rows: list[list[Cell]] = [
         [model, index(auc[at]), *(measures[at] for _, measures in columns)] for at, model in enumerate(study.models)

@@ -44,7 +44,7 @@ def gini(study: Study) -> Iterator[Block]:
     for model in study.models:
         for sample, loans in study.samples.items():
             draws = discrimination(study, sample)[model]
-            concern = _REVERSED if draws.gini[0] < 0 else _WEAK
+            concern = _REVERSED if percentile(draws.gini).between(study.tail)[1] < 0 else _WEAK
             trial = (
                 Trial(concern, loans.rarer_outcomes, doubt=in_sample_doubt(study)) if sample == study.headline else None
             )
@@ -81,8 +81,18 @@ def _verdict(study: Study, ginis: list[Measure]) -> Message:
             gini=champion,
             others=[say("{value} for {model}", value=one, model=one.model or "") for one in others],
         )
-    weak = [one.model or "" for one in ginis if one.flagged]
-    return sentences(first, say("That is too weak for {models}.", models=weak) if weak else None)
+    faults = [
+        (say("The ranking of {models} is too weak."), _WEAK),
+        (say("The ranking of {models} runs the wrong way round."), _REVERSED),
+    ]
+    return sentences(
+        first,
+        *(
+            wording.given(models=models)
+            for wording, concern in faults
+            if (models := [one.model or "" for one in ginis if one.objection and one.objection.title == concern.title])
+        ),
+    )
 
 
 def _curves(study: Study) -> Iterator[Chart]:

@@ -20,6 +20,7 @@ from validator.results import (
     lead,
     percent,
     say,
+    say_count,
 )
 from validator.stats.approval import default_rate_range
 from validator.study import Study
@@ -30,6 +31,15 @@ def declined(study: Study) -> Iterator[Block]:
     loans = study.samples[study.headline]
     unknown = np.isnan(loans.outcome)
     yield study.measure("rows_without_outcome", int(unknown.sum()), Unit.COUNT, sample=study.headline)
+    recorded = study.portfolio.recorded_decisions.get(study.spec.champion)
+    if not unknown.any() and recorded is not None and not recorded[loans.rows].all():
+        yield lead(
+            say(
+                "Every row has an outcome, even those recorded as declined. Confirm where those outcomes come from: "
+                "an applicant who got no loan must have an empty outcome, never a good one."
+            )
+        )
+        return
     if not unknown.any():
         warning = say(
             "Every row has an outcome, so the data holds approved loans only. It cannot show how any model treats "
@@ -68,18 +78,25 @@ def declined(study: Study) -> Iterator[Block]:
             ]
         rows.append(row)
 
-    verdict = say(
-        "In {sample}, {unknown} rows ({share}) have no outcome. They count in approval rates, and never as good loans.",
+    verdict = say_count(
+        "In {sample}, {count} row ({share}) has no outcome. It counts in approval rates, and never as a good loan.",
+        "In {sample}, {count} rows ({share}) have no outcome. They count in approval rates, and never as good loans.",
+        int(unknown.sum()),
         sample=SAMPLE_PHRASES[study.headline],
-        unknown=count(int(unknown.sum())),
         share=percent(float(unknown.mean())),
     )
     yield lead(
         sentences(
-            verdict, say("{model} would approve {approved} of them.", model=study.models[0], approved=rows[0][1] or "")
+            verdict,
+            say(
+                "Of the rows with no outcome, {model} approves {approved}.",
+                model=study.models[0],
+                approved=count(deployed(study, study.spec.champion)[unknown].sum()),
+            ),
         )
     )
     yield conclusion(verdict, "caveat")
+    yield Text(message=verdict, role="caveat", placement="sign_off")
     columns: list[Value] = [
         say("Model"),
         say("Approved with no outcome"),

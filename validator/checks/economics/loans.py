@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.analyses.book import Stakes, book
+from validator.checks.presenting import sentences
 from validator.declaration import ECONOMICS, check
 from validator.results import (
     SAMPLE_TITLES,
@@ -81,13 +82,15 @@ def _break_even(study: Study, stakes: Stakes) -> Iterator[Block]:
         for name, share in _QUANTILES.items()
     }
     yield from quantiles.values()
-    if found.quantile(0.95) > 1.1 * found.quantile(0.05):
+    if not found.quantile(0.95):
+        wording = say("Nearly every loan earns nothing even if it is repaid, so no PD is low enough for it.")
+    elif found.quantile(0.95) > 1.1 * found.quantile(0.05):
         wording = say(
             "The median loan breaks even at a PD of {median}, but nine in ten lie anywhere from {p5} to {p95}. "
             "No single cut-off on PD suits them all."
         )
     else:
-        wording = say("Nearly every loan breaks even at a PD of about {median}, so a single cut-off can suit them all.")
+        wording = say("Nine loans in ten break even at a PD of about {median}, so a single cut-off can suit them.")
     yield lead(wording.given(**quantiles))
 
 
@@ -96,10 +99,11 @@ def _assumptions(study: Study) -> Message | None:
     if not (economics and economics.has_formula):
         return None
     stated = {name: getattr(economics, name) for name in ("interest_rate", "funding_rate", "operating_cost", "lgd")}
-    return say(
+    formula = say(
         "Interest {interest_rate}, funding {funding_rate} and operating cost "
         "{operating_cost} a year; loss given default {lgd}. "
-        "A repaid loan earns the margin on half its amount over its term; a defaulted one earns nothing.",
+        "A repaid loan earns the margin on half its amount over its term; a defaulted one "
+        "earns nothing and loses its amount times the loss given default.",
         **{
             name: say("as in {column}", column=value)
             if isinstance(value, str)
@@ -107,6 +111,8 @@ def _assumptions(study: Study) -> Message | None:
             for name, value in stated.items()
         },
     )
+    column = economics.realised_profit
+    return sentences(formula, say("Realised profit is taken from {column} instead.", column=column) if column else None)
 
 
 def _chart(found: Distribution) -> Chart:

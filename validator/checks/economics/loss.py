@@ -45,9 +45,13 @@ def loss(study: Study) -> Iterator[Block]:
                 "realised: a ratio of {loss_ratio:full}. "
                 "At the {level}% quantile of the cycle the loss would be {loss_quantile}."
             )
+            if not expected[0]:
+                wording = say("{model} expects no loss, and {realised_loss} is realised.")
             yield lead(wording.given(model=model, level=level, **figures))
         rows.append([model, *figures.values()])
 
+    if loans.known is not loans:
+        yield caveat(say("Loans with no outcome are left out of both the expected and the realised loss."))
     if doubt := immaturity(study):
         yield caveat(sentences(doubt, say("The realised loss is then understated.")))
     title = say("Loss on the approved loans: {sample}") if by_rule else say("Loss on all loans: {sample}")

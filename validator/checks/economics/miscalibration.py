@@ -6,7 +6,7 @@ from validator.analyses.recalibration import can_recalibrate, recalibrated
 from validator.checks.presenting import ZERO_LINE, band, profit_caveat
 from validator.declaration import OUTCOMES, PRICING, NotRunError, check
 from validator.results import SAMPLE_TITLES, Axis, Block, Cell, Chart, Table, Unit, exact, lead, money, percent, say
-from validator.stats.arrays import ratio
+from validator.stats.arrays import difference, ratio
 from validator.stats.estimate import percentile
 from validator.stats.recalibration import scale_odds
 from validator.study import Study
@@ -21,7 +21,9 @@ def miscalibration(study: Study) -> Iterator[Block]:
     keys = [(model, factor) for model in study.models for factor in _FACTORS]
     decisions = [per_loan(study, scale_odds(recalibrated(study, model, "isotonic"), factor)) for model, factor in keys]
     draws = dict(zip(keys, resampled_totals(study, (book(study).profit * one for one in decisions)), strict=True))
-    change = {(model, factor): percentile(draws[model, factor] - draws[model, 1.0]) for model, factor in keys}
+    change = {
+        (model, factor): percentile(difference(draws[model, factor], draws[model, 1.0])) for model, factor in keys
+    }
     measures = {
         (model, factor): study.measure(
             "miscalibration_gain",
@@ -39,8 +41,9 @@ def miscalibration(study: Study) -> Iterator[Block]:
     champion = study.spec.champion
     yield lead(
         say(
-            "At an unchanged Gini, odds of default that are twice too high change what {model} earns loan by loan "
-            "by {high:full}; odds that are half what they should be, by {low:full}.",
+            "At an unchanged Gini, odds of default that are twice what they "
+            "should be change what {model} earns loan by loan "
+            "by {high:full}; odds that are half, by {low:full}.",
             model=champion,
             high=measures[champion, 2.0],
             low=measures[champion, 0.5],

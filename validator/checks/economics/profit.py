@@ -1,8 +1,9 @@
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from validator.analyses.book import book
+from validator.analyses.book import allowing_for_unknown, book
 from validator.analyses.decisions import deployed, deployed_profit, intake
 from validator.analyses.performance import in_sample_doubt
 from validator.analyses.periods import immaturity
@@ -43,9 +44,8 @@ def profit(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for model in study.models:
         approved = deployed(study, model)
-        profits[model] = study.measure(
-            "profit", percentile(draws[model]), Unit.MONEY, model=model, sample=sample, trial=trial
-        )
+        rate = partial(study.measure, "profit", unit=Unit.MONEY, model=model, sample=sample, trial=trial)
+        profits[model] = allowing_for_unknown(study, approved, percentile(draws[model]), rate)
         approvals[model] = study.measure(
             "approval_rate", intake(study, approved).approval_rate, Unit.PERCENT, model=model, sample=sample
         )
@@ -61,6 +61,8 @@ def profit(study: Study) -> Iterator[Block]:
         profit=profits[champion],
         all=approve_all,
     )
+    if loans.known is not loans:
+        verdict = sentences(verdict, say("Both sums leave out the loans with no outcome."))
     others = [say("{value} for {model}", value=profits[model], model=model) for model in study.spec.challengers]
     yield lead(sentences(verdict, say("The profit is {others}.", others=others) if others else None))
     yield conclusion(verdict)

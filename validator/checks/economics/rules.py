@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from validator.analyses.decisions import approval_rate, intake
 from validator.analyses.periods import immaturity
 from validator.analyses.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, Ruling, profit_curves, rulings
-from validator.checks.presenting import APPROVAL_AXIS, band, money_draws, profit_caveat, sentences
+from validator.checks.presenting import APPROVAL_AXIS, band, clears_zero, money_draws, profit_caveat, sentences
 from validator.declaration import ECONOMICS, OUTCOMES, check
 from validator.results import (
     SAMPLE_TITLES,
@@ -11,7 +11,6 @@ from validator.results import (
     Block,
     Cell,
     Chart,
-    Figure,
     Measure,
     Message,
     Series,
@@ -23,7 +22,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import divide, ratio
+from validator.stats.arrays import Floats, difference, divide, ratio
 from validator.stats.estimate import percentile
 from validator.study import Concern, Study, Trial
 
@@ -98,7 +97,7 @@ def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) 
         )
         concern, defaults = _MONEY_LEFT_FOR_NOW if too_tight else _MONEY_LEFT, study.samples[study.headline].defaults
         trial = Trial(concern, defaults, _TRIES, doubt=doubt, details={"best": RULE_PHRASES[best]})
-    share = percentile(divide(by_rule[best].profit - by_rule[name].profit, abs(by_rule[best].profit[0])))
+    share = percentile(divide(difference(by_rule[best].profit, by_rule[name].profit), abs(by_rule[best].profit[0])))
     return study.measure(
         "rule_shortfall", share, Unit.PERCENT, model=model, sample=study.headline, item=name, trial=trial
     )
@@ -123,26 +122,41 @@ def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
     if best.profit[0] <= 0:
         return say("With {model}, no cut-off earns anything on these economics.", model=model)
 
-    def against_best(name: str) -> Figure:
-        return percent((by_rule[name].profit[0] - best.profit[0]) / best.profit[0])
+    def against_best(name: str) -> Floats:
+        return difference(by_rule[name].profit, best.profit)
 
-    first = say(
-        "With {model}, the best single cut-off in hindsight approves {rate} and earns {profit}; "
-        "the cut-off at maximum KS earns {ks} less.",
+    ks = against_best("ks_cutoff")[0]
+    first = (
+        say(
+            "With {model}, the best single cut-off in hindsight approves {rate} and earns {profit}; "
+            "the cut-off at maximum KS earns {ks} less."
+        )
+        if ks
+        else say(
+            "With {model}, the best single cut-off in hindsight approves {rate} and earns {profit}; "
+            "the cut-off at maximum KS earns the same."
+        )
+    ).given(
         model=model,
         rate=percent(approval_rate(study, best.approved)),
         profit=money(best.profit[0]),
-        ks=against_best("ks_cutoff").magnitude(),
+        ks=percent(-ks / best.profit[0]),
     )
     if "per_loan" not in by_rule:
         return first
-    gain = by_rule["per_loan"].profit - best.profit
-    wording = (
-        say("Deciding loan by loan on calibrated PD beats every cut-off, by {share} or {gain:full}.")
-        if gain[0] > 0
-        else say("Deciding loan by loan on calibrated PD earns {share} less than that best cut-off.")
-    )
-    return sentences(first, wording.given(share=against_best("per_loan").magnitude(), gain=money_draws(study, gain)))
+    gain = money_draws(study, against_best("per_loan"))
+    if not gain.value:
+        wording = say("Deciding loan by loan on calibrated PD earns the same as that best cut-off.")
+    elif gain.value < 0:
+        wording = say("Deciding loan by loan on calibrated PD earns {share} less than that best cut-off.")
+    elif clears_zero(gain):
+        wording = say("Deciding loan by loan on calibrated PD beats every cut-off, by {share} or {gain:full}.")
+    else:
+        wording = say(
+            "Deciding loan by loan on calibrated PD earns {share} or {gain:full} more than that best cut-off, "
+            "which is within noise."
+        )
+    return sentences(first, wording.given(share=percent(abs(gain.value or 0) / best.profit[0]), gain=gain))
 
 
 def _curve(study: Study, model: str, by_rule: dict[str, Ruling]) -> Chart:

@@ -1,14 +1,25 @@
 from collections.abc import Iterator
 from itertools import product
 
-import numpy as np
-
 from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, book, profit_if, scenario_name, shift_label
 from validator.analyses.decisions import approval_rate, deployed
 from validator.analyses.rules import best_cutoff_decision
-from validator.checks.presenting import profit_caveat, value_of
+from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.declaration import OUTCOMES, PRICING, RULE, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, Value, lead, percent, say
+from validator.results import (
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Measure,
+    Message,
+    Table,
+    Unit,
+    Value,
+    lead,
+    percent,
+    say,
+    say_count,
+)
 from validator.stats.arrays import ratio
 from validator.study import Study
 
@@ -17,18 +28,7 @@ from validator.study import Study
 def sensitivity(study: Study) -> Iterator[Block]:
     scenarios = list(product(MARGIN_SHIFTS, LGD_SHIFTS))
     cells = {shifts: list(_scenario(study, *shifts)) for shifts in scenarios}
-    best_rates, shortfalls = ([value_of(row[at]) for row in cells.values()] for at in (0, 1))
-    yield lead(
-        say(
-            "With the margin 5 points and the loss given default 10 points "
-            "either way, the best approval rate of {model} "
-            "runs from {low} to {high}, and its deployed rule falls short of the best cut-off by up to {shortfall}.",
-            model=study.spec.champion,
-            low=percent(min(best_rates)),
-            high=percent(max(best_rates)),
-            shortfall=percent(np.fmax.reduce(shortfalls)),
-        )
-    )
+    yield lead(_verdict(study.spec.champion, [row[0] for row in cells.values()], [row[1] for row in cells.values()]))
     yield from profit_caveat(study)
     columns: list[Value] = [say("Margin"), say("LGD")]
     for model in study.models:
@@ -46,6 +46,36 @@ def sensitivity(study: Study) -> Iterator[Block]:
         note=say(
             "The deployed decisions stay as they are. A negative shortfall means that they beat every single cut-off."
         ),
+    )
+
+
+def _verdict(model: str, best_rates: list[Measure], shortfalls: list[Measure]) -> Message:
+    low, high = min(map(value_of, best_rates)), max(map(value_of, best_rates))
+    defined = [one.value for one in shortfalls if one.value is not None]
+    span = (
+        say(
+            "With the margin 5 points and the loss given default 10 points either way, "
+            "the best approval rate of {model} runs from {low} to {high}."
+        )
+        if low < high
+        else say(
+            "With the margin 5 points and the loss given default 10 points either way, "
+            "the best approval rate of {model} stays at {low}."
+        )
+    )
+    barren = len(shortfalls) - len(defined)
+    return sentences(
+        span.given(model=model, low=percent(low), high=percent(high)),
+        say("Its deployed rule falls short of the best cut-off by up to {most}.", most=percent(max(defined)))
+        if max(defined, default=0) > 0
+        else None
+        if barren
+        else say("Its deployed rule never falls short of the best cut-off."),
+        say_count(
+            "In {count} scenario no cut-off earns anything.", "In {count} scenarios no cut-off earns anything.", barren
+        )
+        if barren
+        else None,
     )
 
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from validator.analyses.woe import WoeTable, users, woe_tables
-from validator.checks.factors.sheets import name_of, rate_chart, woe_sheet
+from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart, woe_sheet
 from validator.checks.presenting import band, flagged_items, sentences
-from validator.declaration import FEATURES, OUTCOMES, check
+from validator.declaration import FEATURES, check
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -34,7 +34,10 @@ _MOST_SHEETS = 40
 
 
 @check(
-    "factors.information", say("Weight of evidence and information value"), needs=[FEATURES, OUTCOMES], limits=["iv"]
+    "factors.information",
+    say("Weight of evidence and information value"),
+    needs=[FEATURES, BOTH_CLASSES],
+    limits=["iv"],
 )
 def information(study: Study) -> Iterator[Block]:
     tables = woe_tables(study)

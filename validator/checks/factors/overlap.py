@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from validator.analyses.woe import Neighbours, WoeTable, users, woe_tables
-from validator.checks.factors.sheets import name_of, rate_chart
+from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart
 from validator.checks.presenting import sentences
-from validator.declaration import FEATURES, OUTCOMES, check
+from validator.declaration import FEATURES, check
 from validator.results import (
     SAMPLE_TITLES,
     Block,
@@ -27,14 +27,14 @@ _OVERLAPPING = Concern(
     limit="woe_overlaps",
     title=say("Neighbouring bins overlap"),
     observation=say("In {sample}, {item} has {pairs} whose default rates cannot be told apart by their intervals."),
-    action=say("Merge the pairs that the evidence marks for it and refit, or record why the bins are kept apart."),
+    action=say("Merge the pairs for which the table advises it and refit, or record why the bins are kept apart."),
 )
 _SIGNIFICANCE = 0.05
 _SHOWN = 14
 _CHARTS = 2
 
 
-@check("factors.overlap", say("Overlap of neighbouring bins"), needs=[FEATURES, OUTCOMES], limits=["woe_overlaps"])
+@check("factors.overlap", say("Overlap of neighbouring bins"), needs=[FEATURES, BOTH_CLASSES], limits=["woe_overlaps"])
 def overlap(study: Study) -> Iterator[Block]:
     tables = woe_tables(study)
     for table in tables:
@@ -43,23 +43,32 @@ def overlap(study: Study) -> Iterator[Block]:
     own = [table for table in tables if _is_models_own(study, table)]
     examined = own or tables
     doubtful = [(table, pair) for table in examined for pair in _doubtful_pairs(study, table)]
-    overlapping = list({id(table): table for table, pair in doubtful if pair.overlap}.values())
-    wording = (
-        say("Of the {all} factors with declared bins, {some} have neighbouring bins that overlap: {names}.")
-        if own and overlapping
-        else say("No neighbouring bins overlap in any of the {all} factors with declared bins.")
-        if own
-        else say(
-            "On the bins used here, neighbours overlap in {some} of {all} features. This is "
-            "not rated: no model declares its factors and their bins."
+    rated = [sample for sample in study.samples if _is_rated(study, sample)]
+    overlapping = [
+        table
+        for table in examined
+        if any(pair.overlap for sample in rated for pair in table.neighbours(sample, study.tail))
+    ]
+    if not own:
+        wording = say_count(
+            "On the bins used here, neighbours overlap in {some} of {count} feature. This is "
+            "not rated: no model declares its factors and their bins.",
+            "On the bins used here, neighbours overlap in {some} of {count} features. This is "
+            "not rated: no model declares its factors and their bins.",
+            len(examined),
         )
-    )
+    elif overlapping:
+        wording = say_count(
+            "Neighbouring bins overlap in {some} of {count} factor with declared bins: {names}.",
+            "Neighbouring bins overlap in {some} of {count} factors with declared bins: {names}.",
+            len(examined),
+        )
+    else:
+        wording = say("No neighbouring bins overlap in any factor with declared bins.")
     reversals = sum(_reverses(study, table, pair) for table, pair in doubtful)
     yield lead(
         sentences(
-            wording.given(
-                all=count(len(examined)), some=count(len(overlapping)), names=some([*map(name_of, overlapping)], 5)
-            ),
+            wording.given(some=count(len(overlapping)), names=some([*map(name_of, overlapping)], 5)),
             say_count(
                 "{count} pair changes order out of sample.", "{count} pairs change order out of sample.", reversals
             )
@@ -95,10 +104,15 @@ def _is_models_own(study: Study, table: WoeTable) -> bool:
     return table.declared and bool(users(study, table))
 
 
+def _is_rated(study: Study, sample: SampleName) -> bool:
+    """On a small holdout nearly every factor overlaps, so only the samples used in development count."""
+    return sample in (study.reference, "validation")
+
+
 def _overlaps(study: Study, table: WoeTable, sample: SampleName) -> Measure:
     pairs = sum(pair.overlap for pair in table.neighbours(sample, study.tail))
     trial = None
-    if _is_models_own(study, table) and sample in (study.reference, "validation"):
+    if _is_models_own(study, table) and _is_rated(study, sample):
         details = {"pairs": say_count("{count} pair of bins", "{count} pairs of bins", pairs)}
         trial = Trial(_OVERLAPPING, study.samples[sample].rarer_outcomes, affects=users(study, table), details=details)
     return study.measure(

@@ -4,6 +4,7 @@ from typing import Literal
 
 from validator.analyses.woe import Neighbours, WoeTable
 from validator.checks.presenting import band
+from validator.declaration import Need
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -21,6 +22,12 @@ from validator.results import (
 )
 from validator.stats.arrays import divide
 from validator.study import Study
+
+BOTH_CLASSES = Need(
+    lambda study: study.samples[study.reference].rarer_outcomes,
+    say("The development sample does not hold both defaults and good loans."),
+    "data.target",
+)
 
 
 def name_of(table: WoeTable) -> Value:

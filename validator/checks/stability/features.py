@@ -51,9 +51,7 @@ def features(study: Study) -> Iterator[Block]:
             len(shifted),
         )
     else:
-        verdict = say(
-            "Of {all} features, none is shown to have shifted since training. The largest PSI is {psi}, for {name}."
-        )
+        verdict = say("No feature is shown to have shifted since training. The largest PSI is {psi}, for {name}.")
     largest = min(psi[ranked[0]], key=lambda one: worst_first([one]))
     yield lead(verdict.given(all=count(len(drifts)), names=some(shifted), psi=largest, name=ranked[0]))
 

@@ -76,7 +76,7 @@ def over_time(study: Study) -> Iterator[Block]:
     verdict = wording.given(
         periods=count(len(labels)), names=some([row.subject for row in unstable]), psi=worst.psi, name=worst.subject
     )
-    broken = [say("{name}: {remark}", name=row.subject, remark=row.remark) for row in features if row.remark]
+    broken = [row.remark for row in features if row.remark]
     yield lead(sentences(verdict, *broken[:2]))
 
     shown = max(_SHOWN, min(len(unstable), 3 * _SHOWN))
@@ -136,7 +136,7 @@ def _roll_up(
     else:
         psi, ks = mean_distance([shift.psi for shift in shifts], weight), mean(gaps[defined], weight[defined])
     subject = feature or say("Scores of {model}", model=model or "")
-    remark = _source_remark(drift.gaps, labels)
+    remark = _source_remark(subject, drift.gaps, labels)
     period, peak = _worst_period(drift, labels)
     history = remark or say("It is furthest from the reference in {period}, at {psi}.", period=period, psi=peak)
     trial = Trial(
@@ -161,14 +161,14 @@ def _worst_period(drift: Drift, labels: list[str]) -> tuple[Value, Value]:
     return labels[worst], index(drift.from_reference[worst].psi.value)
 
 
-def _source_remark(gaps: Floats, labels: list[str]) -> Message | None:
+def _source_remark(name: Value, gaps: Floats, labels: list[str]) -> Message | None:
     filled = np.flatnonzero(gaps < _EMPTY)
     if not len(filled) or gaps[filled].mean() > 0.75:
         return None
     if filled[0] > 0:
-        return say("Its source is empty before {period}.", period=labels[filled[0]])
+        return say("The source of {name} is empty before {period}.", name=name, period=labels[filled[0]])
     if filled[-1] < len(gaps) - 1:
-        return say("Its source is empty after {period}.", period=labels[filled[-1]])
+        return say("The source of {name} is empty after {period}.", name=name, period=labels[filled[-1]])
     return None
 
 
