@@ -32,6 +32,7 @@ def test_the_findings_are_the_planted_faults_and_no_others(dossier):
     assert found == {
         ("calibration", "scorecard"),
         ("stability", None, "overdraft_days"),
+        ("data", None, "overdraft_days"),
         ("factors", "scorecard", "age"),
         ("factors", None, "age"),
         ("discrimination", "boosting"),

@@ -52,7 +52,7 @@ class _Summary:
             yield self._text(model.name), Text(model.role, "dim"), level
 
     def _findings(self) -> Iterator[Sequence[Text]]:
-        findings = self._results.findings
+        findings = self._results.main_findings
         for finding in findings[:_FINDINGS_SHOWN]:
             rating = self._text(RATING_WORDS[finding.rating], _RATING_STYLES[finding.rating])
             about = ", ".join(map(self._language.text, filter(None, [finding.model, *some(finding.items, 2)])))
