@@ -23,7 +23,7 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
     for name, model in spec.models.items():
         yield from _model(name, model)
         if model.migration_lag and not ((spec.data.borrower or spec.data.id) and (spec.data.date or spec.data.period)):
-            yield f"models.{name}.migration_lag pairs a borrower's rows over time. Give data.borrower, and data.date or data.period."
+            yield f"models.{name}.migration_lag needs data.borrower, and data.date or data.period, to pair rows by."
         if spec.data.target in (model.pd, model.score):
             yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
         if rule := spec.rule_of(name):
