@@ -100,9 +100,13 @@ def distinct(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
     return np.where(blank[codes], -1, codes), values
 
 
+def name_lookup(names: Sequence[Any]) -> Lookup:
+    return Lookup(names, (str, _name_key))
+
+
 def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The table") -> list[int]:
     """The place of each wanted name among those present."""
-    place_of = Lookup(present, (str, _name_key))
+    place_of = name_lookup(present)
     places = {name: place_of(name) for name in wanted}
     absent = [name for name, at in places.items() if at < 0]
     if absent:

@@ -1,0 +1,46 @@
+"""A model together with the loans that it is to be tried on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from validator.models.predictor import Predictor
+from validator.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class SuppliedModel:
+    """Its inputs hold every label, however rare, so a check may count them but never print them unasked."""
+
+    predictor: Predictor
+    columns: tuple[str, ...]
+    """The portfolio's name for each of the predictor's features."""
+    read: Callable[[int, Ints], pd.Series[Any]]
+    """The feature in this place, for these rows."""
+    pds: Floats | None = None
+    """As the model computes them, NaN where it cannot. Likewise `points`."""
+    points: Floats | None = None
+    cases: Mapping[str, int] = field(default_factory=dict)
+    """The rows that the user asked to have explained, by the name that they gave."""
+
+    def inputs(self, rows: Ints) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame({name: self.read(at, rows) for at, name in enumerate(self.predictor.names)}, copy=False)
+
+    def take(self, order: Ints) -> Self:
+        """The same model on these rows, in this order."""
+        return replace(
+            self,
+            read=lambda at, rows: self.read(at, order[rows]),
+            pds=None if self.pds is None else self.pds[order],
+            points=None if self.points is None else self.points[order],
+            cases={name: int(at) for name, row in self.cases.items() for at in np.flatnonzero(order == row)},
+        )
