@@ -13,7 +13,7 @@ from validator.checks import REGISTRY
 from validator.declaration import Check
 from validator.errors import Problems, suggestion
 from validator.language import Language
-from validator.loaders import load_portfolio
+from validator.loaders import load_portfolio, open_models
 from validator.policy import read_policy
 from validator.results import Results
 from validator.spec import SpecSource, read_spec
@@ -114,7 +114,8 @@ def validate(
     with problems.gathering():
         typed = read_spec(spec, problems)
         policy = read_policy(typed.policy, problems)
-        portfolio = load_portfolio(typed, data, problems)
+        typed = open_models(typed, problems)
+        portfolio = load_portfolio(typed, data, problems, jobs)
     problems.raise_if_any()
     return Dossier(engine.run(registry, chosen, typed, portfolio, policy, Workers(jobs, progress)))
 

@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from validator.models.supplied import SuppliedModel
 from validator.results import Message, Value
 from validator.spec import SampleName
 from validator.stats.arrays import Flags, Floats, Ints
@@ -131,6 +132,8 @@ class Portfolio:
     information_lags: Mapping[str, Floats] = field(default_factory=dict)
     """Days from each loan's date to each date of information."""
     immature: Immature | None = None
+    supplied: Mapping[str, SuppliedModel] = field(default_factory=dict)
+    """The models that are at hand themselves. Their columns are among the features."""
     notes: Sequence[Message] = ()
     """What a reader should know about how the data was read: rows left out, labels taken as good."""
 

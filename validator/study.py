@@ -168,9 +168,14 @@ class Study:
         assert pd is not None, f"{model} has no PD"
         return pd
 
+    def features_of(self, model: str) -> Sequence[str]:
+        """What the model itself reads, or else its listed factors. Empty where neither is known."""
+        supplied = self.portfolio.supplied.get(model)
+        return supplied.columns if supplied else self.spec.models[model].all_factors
+
     def possible_users(self, feature: str) -> list[str]:
         """The models that have the feature as a factor, or that do not say what they use."""
-        return [name for name in self.models if feature in (self.spec.models[name].all_factors or [feature])]
+        return [name for name in self.models if feature in (self.features_of(name) or [feature])]
 
     def bootstrap(self, sample: SampleName) -> Bootstrap:
         """The resamples of the sample's loans with a known outcome: the same for every model and metric."""

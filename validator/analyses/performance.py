@@ -87,7 +87,7 @@ class Calibration:
 def reliability(study: Study, sample: SampleName, model: str) -> Reliability:
     known = study.samples[sample].known
     pd = study.pd(model)[known.rows]
-    order = Ranking.of(pd) if study.spec.models[model].score else known_ranking(study, sample, model)
+    order = Ranking.of(pd) if study.spec.models[model].has_score else known_ranking(study, sample, model)
     return Reliability.of(pd, order, known.outcome, known.design)
 
 

@@ -32,7 +32,7 @@ def recalibrated(study: Study, model: str, method: Method) -> Floats:
     """A PD for each row, those with no outcome too."""
     loans, order, fold = study.samples[study.headline], ranking(study, study.headline, model), folds(study)
     outcome, weight = np.nan_to_num(loans.outcome), loans.design.weight * ~np.isnan(loans.outcome)
-    score = order.values if study.spec.models[model].score else log_odds(order.values)
+    score = order.values if study.spec.models[model].has_score else log_odds(order.values)
     fit = _isotonic if method == "isotonic" else _platt
 
     def without(held_out: int) -> Floats:

@@ -1,6 +1,6 @@
 """Runs the checks that it is handed and assembles their results."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 
@@ -17,7 +17,7 @@ from validator.engine.summary import summarise
 from validator.errors import Problems, suggestion
 from validator.policy import Policy, judge
 from validator.portfolio import Portfolio
-from validator.results import CHAPTERS, Results, say
+from validator.results import CHAPTERS, CheckResult, Exhibit, Results, Text, say
 from validator.spec import Spec
 from validator.study import Study, Workers
 
@@ -63,13 +63,22 @@ def run(
         summary=summarise(outcomes, models, proposal),
         sign_off=proposal,
         scope=[*scope.scope(study), *model_card(study)],
-        checks=[outcome.result for outcome in outcomes],
+        checks=list(_each_caveat_once(outcome.result for outcome in outcomes)),
         metrics=measures,
         findings=found,
         limits=list(scope.limits(policy, measures)),
         cross_reference=list(cross_reference(study, outcomes)),
         manifest=scope.manifest(study),
     )
+
+
+def _each_caveat_once(results: Iterable[CheckResult]) -> Iterator[CheckResult]:
+    """A warning that holds for a whole chapter is printed at the first of its checks only."""
+    seen: list[tuple[str, Exhibit]] = []
+    for result in results:
+        blocks = [block for block in result.blocks if (result.chapter, block) not in seen]
+        seen += [(result.chapter, block) for block in blocks if isinstance(block, Text) and block.role == "caveat"]
+        yield result.model_copy(update={"blocks": blocks})
 
 
 def _chapter(check_id: str) -> str:

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Outcome:
     measures: list[Measure] = field(default_factory=list)
     exhibits: list[Exhibit] = field(default_factory=list)
     """All of them, with those that are meant for a front page."""
+    left_out: bool = False
 
 
 def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Outcome:
@@ -35,7 +36,7 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Outc
         return Outcome(check, result(state=state, reason=reason, explanation=why, enabled_by=key))
 
     if not chosen:
-        return without_result("not_run", say("It was left out of this run."))
+        return replace(without_result("not_run", say("It was left out of this run.")), left_out=True)
     try:
         blocks = check.run(study)
         measures = _distinct(_measures_in(blocks), check.id)

@@ -80,7 +80,7 @@ def scope(study: Study) -> Iterator[Exhibit]:
                 name,
                 say("Champion") if name == spec.champion else say("Challenger"),
                 _output(spec.models[name]),
-                count(len(factors)) if (factors := spec.models[name].all_factors) else say("not listed"),
+                count(len(factors)) if (factors := study.features_of(name)) else say("not listed"),
                 _rule(spec.rule_of(name)),
             ]
             for name in study.models
@@ -104,16 +104,18 @@ def scope(study: Study) -> Iterator[Exhibit]:
 
 
 def _output(model: Model) -> Message:
-    if not model.score:
-        return say("PD in {column}", column=model.pd or "")
+    if not model.has_score:
+        return say("PD in {column}", column=model.pd) if model.pd else say("PD computed from the model")
     wording = (
         say("Score in {column}, higher is safer")
         if model.higher_is == "safer"
         else say("Score in {column}, higher is riskier")
     )
-    score = wording.given(column=model.score)
+    score = wording.given(column=model.score or say("the scorecard's points"))
     if model.central_tendency:
         return say("{score}; PD scaled to a mean of {mean}", score=score, mean=percent(model.central_tendency))
+    if model.computes_pd and not model.pd:
+        return say("{score}; PD computed from the model", score=score)
     return say("{score}; PD in {column}", score=score, column=model.pd) if model.pd else score
 
 

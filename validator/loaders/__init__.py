@@ -12,6 +12,7 @@ from validator.loaders.assemble import load_portfolio
 from validator.loaders.derived import with_derived
 from validator.loaders.reader import Reader, Typing
 from validator.loaders.sources import open_table
+from validator.loaders.supplied import open_models
 from validator.loaders.table import Request, Table
 
-__all__ = ["Reader", "Request", "Table", "Typing", "load_portfolio", "open_table", "with_derived"]
+__all__ = ["Reader", "Request", "Table", "Typing", "load_portfolio", "open_models", "open_table", "with_derived"]

@@ -19,17 +19,19 @@ from validator.loaders.reader import Reader
 from validator.loaders.roles import Roles, read_score
 from validator.loaders.screening import conditions, first_immature_period
 from validator.loaders.sources import open_table
+from validator.loaders.supplied import features_of, no_score, scored, supply, unscorable
 from validator.loaders.table import fold, is_text
+from validator.models.supplied import SuppliedModel
 from validator.portfolio import Calendar, Categories, Exclusion, Immature, Portfolio, Pricing, Score
 from validator.results import Message, Value, say
-from validator.spec import SAMPLE_ORDER, Model, SampleName, Spec
+from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.recalibration import pd_from_score
 
 T = TypeVar("T")
 
 
-def load_portfolio(spec: Spec, data: object | None, problems: Problems) -> Portfolio:
+def load_portfolio(spec: Spec, data: object | None, problems: Problems, jobs: int | None = None) -> Portfolio:
     """The spec's loans, from its files or from `data`. Raises with every problem found, those given included."""
     with problems.gathering():
         check_limit("models", len(spec.models), "[models]", "Validate them in several runs.")
@@ -40,8 +42,9 @@ def load_portfolio(spec: Spec, data: object | None, problems: Problems) -> Portf
             if fold(mention.column) not in derived.failed:
                 with problems.gathering():
                     derived.reader.table.column(mention.column, mention.key)
-        loans = _Loans(spec, derived.reader, problems)
-        features = choose_features(spec, derived.reader, derived.sources.get(fold(spec.data.target), ()), problems)
+        loans = _Loans(spec, derived.reader, problems, supply(spec, derived.reader, problems), jobs)
+        target_sources = derived.sources.get(fold(spec.data.target), ())
+        features = choose_features(spec, derived.reader, target_sources, problems, features_of(loans.supplied))
         loans.read(features, derived.failed)
     problems.raise_if_any()
     return _portfolio(loans, features)
@@ -54,6 +57,8 @@ class _Loans:
     spec: Spec
     reader: Reader
     problems: Problems
+    supplied: dict[str, SuppliedModel]
+    jobs: int | None
     in_use: Flags = field(init=False)
     sample: Ints = field(init=False)
     ids: dict[str, Ints] = field(default_factory=dict)
@@ -114,7 +119,7 @@ class _Loans:
         yield from self.ids.values()
         yield from (self.numbers[role] for role in ("date", "period", "outcome") if role in self.numbers)
         models = [self.spec.models[name] for name in sorted(self.spec.models)]
-        yield from map(self.risk, models)
+        yield from map(self.risk, sorted(self.spec.models))
         yield from self.numbers.values()
         for name in sorted(self.segments, key=fold):
             codes = np.zeros(len(self.in_use), np.intp)
@@ -123,9 +128,20 @@ class _Loans:
         yield from (self.decisions[name].astype(np.int8) for name in sorted(self.decisions))
         yield from (self.scores[model.pd] for model in models if model.pd)
 
-    def risk(self, model: Model) -> Floats:
-        values = self.scores[model.score or model.pd or ""]
-        return -values if model.score and model.higher_is == "safer" else values
+    def risk(self, name: str) -> Floats:
+        model = self.spec.models[name]
+        if model.has_score:
+            values = self.scores[model.score] if model.score else self.supplied[name].points
+        else:
+            values = self.pd(name)
+        assert values is not None
+        return -values if model.higher_is == "safer" else values
+
+    def pd(self, name: str) -> Floats | None:
+        """The column is what is validated; the model itself stands in where there is none."""
+        if column := self.spec.models[name].pd:
+            return self.scores[column]
+        return self.supplied[name].pds if name in self.supplied else None
 
     def _read_scores(self) -> None:
         models = self.spec.models.values()
@@ -133,13 +149,22 @@ class _Loans:
         for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
             self._keep(self.scores, name, name, partial(read_score, self.reader, self.in_use, is_pd=name in pds))
         unscored = {name: np.isnan(values) & self.in_use for name, values in self.scores.items()}
-        if self.spec.data.unscored == "exclude" and any(rows.any() for rows in unscored.values()):
-            self._exclude(say("No score from some model"), None, np.any(list(unscored.values()), axis=0))
+        beyond_model = {}
+        for name, model in self.supplied.items():
+            with self.problems.gathering():
+                self.supplied[name] = scored(name, model, self.in_use, self.jobs)
+                beyond_model[name] = self.in_use & unscorable(self.spec.models[name], self.supplied[name])
+        lacking = np.any([*unscored.values(), *beyond_model.values()], axis=0)
+        if self.spec.data.unscored == "exclude" and lacking.any():
+            self._exclude(say("No score from some model"), None, lacking)
             return
+        fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
         for name, rows in unscored.items():
             with self.problems.gathering():
-                fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
                 self.reader.refuse(name, rows, f"has no score. {fix}")
+        for name, rows in beyond_model.items():
+            if rows.any():
+                self.problems.add(f"models.{name}: {no_score(self.supplied[name], rows, self.reader)} {fix}")
 
     def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
         rows = rows & self.in_use
@@ -225,6 +250,7 @@ def _portfolio(loans: _Loans, features: Features) -> Portfolio:
         rules={name: holds[order] for name, holds in loans.rules.items()},
         information_lags={name: days[order] - numbers["date"] for name, days in loans.information_days.items()},
         immature=immature,
+        supplied={name: one.take(order) for name, one in loans.supplied.items()},
         notes=(*table.notes, *loans.notes, *features.notes),
     )
 
@@ -238,9 +264,9 @@ def _score(
     loans: _Loans, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[SampleName, slice]
 ) -> Score:
     model = loans.spec.models[name]
-    risk = loans.risk(model)[order]
-    if model.pd:
-        return Score(risk, loans.scores[model.pd][order] if model.score else risk)
+    risk = loans.risk(name)[order]
+    if (pd := loans.pd(name)) is not None:
+        return Score(risk, pd[order] if model.has_score else risk)
     if model.central_tendency is None:
         return Score(risk, None)
     reference, fit_rows = next(iter(samples.items()))

@@ -56,10 +56,12 @@ class Features:
             yield column.values if isinstance(column, Numbers) else column.codes
 
 
-def choose_features(spec: Spec, reader: Reader, target_sources: Collection[str], problems: Problems) -> Features:
+def choose_features(
+    spec: Spec, reader: Reader, target_sources: Collection[str], problems: Problems, more: Sequence[Mention] = ()
+) -> Features:
     """Every text column is typed here, so that its problems are listed with all the others."""
     features = Features(reader, plan.grouped_labels(spec))
-    asked = [one for one in plan.mentions(spec) if one.use == "feature" and one.column in reader.table]
+    asked = [one for one in (*plan.mentions(spec), *more) if one.use == "feature" and one.column in reader.table]
     for mention in asked:
         if fold(mention.column) == fold(spec.data.target):
             problems.add(f"{mention.key} names the target '{mention.column}', which cannot predict itself. Remove it.")

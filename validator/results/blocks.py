@@ -115,15 +115,17 @@ class Series(Record):
 
     A `marker` rings a point that matters, such as the deployed rule. A `guide` is a thin reference line; with no
     x it is level across the chart at its one y, and with no y upright at its one x. `cells` are one row of a
-    heat map: x is the column, y the row and `shade` the value.
+    heat map: x is the column, y the row and `shade` the value. A `faint` line is one of a crowd.
     """
 
-    style: Literal["line", "dashed", "points", "bars", "marker", "guide", "cells"]
+    style: Literal["line", "dashed", "faint", "points", "bars", "marker", "guide", "cells"]
     label: Value | None = None
     x: Coordinates = ()
     y: Coordinates = ()
     low: Coordinates = ()
     high: Coordinates = ()
+    start: Coordinates = ()
+    """Where each bar begins, if not at 0."""
     shade: Coordinates = ()
     model: str | None = None
     """Draws it in that model's colour. Likewise `sample`, in tones that no model has."""
@@ -131,7 +133,7 @@ class Series(Record):
 
     @model_validator(mode="after")
     def _is_aligned(self) -> Self:
-        if len({len(one) for one in (self.x, self.y, self.low, self.high, self.shade) if one}) > 1:
+        if len({len(one) for one in (self.x, self.y, self.low, self.high, self.start, self.shade) if one}) > 1:
             raise ValueError("a series needs as many of each coordinate as of the others")
         return self
 

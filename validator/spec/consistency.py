@@ -48,7 +48,7 @@ def _model(name: str, model: Model) -> Iterator[str]:
         yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
     if model.score and not model.higher_is:
         yield f'models.{name} has a score with no direction. Add higher_is = "safer" or higher_is = "riskier".'
-    if not model.score and model.higher_is == "safer":
+    if not model.has_score and model.higher_is == "safer":
         yield f'models.{name}: a higher PD is always riskier. For a column where higher is safer, use score = "COLUMN".'
     if model.master_scale and not model.grade and not model.has_pd:
         yield f"models.{name}.master_scale maps PDs to grades, but the model has no PD. Give it one."
@@ -77,12 +77,12 @@ def _rule(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
     if len(given) != min(1, len(allowed)) or not set(given) <= set(allowed):
         wanted = "the key " + " or ".join(f"'{key}'" for key in allowed) if allowed else "no other key"
         yield f'[{place}] of kind "{rule.kind}" takes {wanted}, but has {" and ".join(given) or "none"}.'
-    if rule.decides_on_pd and model.score and not model.has_pd:
+    if rule.decides_on_pd and model.has_score and not model.has_pd:
         yield (
             f"[{place}] decides on PD, but models.{name} has only a score. "
             f"Add models.{name}.central_tendency, or give it its own [models.{name}.rule]."
         )
-    if rule.score is not None and not model.score:
+    if rule.score is not None and not model.has_score:
         yield f"[{place}] cuts off at a score, but models.{name} has none. Give it its own [models.{name}.rule]."
     if rule.kind == "expected_profit" and not (spec.economics and spec.economics.has_formula):
         yield f'[{place}] of kind "expected_profit" needs [economics] with interest_rate and lgd.'

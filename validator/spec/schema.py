@@ -52,6 +52,11 @@ class Model(Grading, ModelSource):
         return list(dict.fromkeys([*self.factors, *self.raw_factors]))
 
     @property
+    def has_score(self) -> bool:
+        """Whether it ranks by a score: a column, or a supplied scorecard's points."""
+        return bool(self.score or (self.is_supplied and self.higher_is))
+
+    @property
     def has_pd(self) -> bool:
         return self.pd is not None or self.central_tendency is not None or self.computes_pd
 
