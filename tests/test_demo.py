@@ -27,15 +27,25 @@ def test_the_dossier_is_labelled_synthetic_and_no_check_crashes(dossier):
     assert not any(model.incomplete for model in dossier.results.models)
 
 
+def planted_fault_behind(finding):
+    if finding.model == "scorecard" and finding.check.startswith(("calibration.", "segments.")):
+        return "the scorecard misses the rise in overdrafts"
+    if finding.items == ["overdraft_days"] and finding.check.startswith(("data.", "stability.")):
+        return "a source starts late"
+    return {
+        ("factors.regression", "scorecard", "age"): "age is insignificant",
+        ("factors.overlap", None, "age"): "the bins of age overlap",
+        ("discrimination.fall", "boosting", None): "the challenger is overfitted",
+    }.get((finding.check, finding.model, finding.item), f"not planted: {finding.id}")
+
+
 def test_the_findings_are_the_planted_faults_and_no_others(dossier):
-    found = {(finding.check.partition(".")[0], finding.model, *finding.items) for finding in dossier.results.findings}
-    assert found == {
-        ("calibration", "scorecard"),
-        ("stability", None, "overdraft_days"),
-        ("data", None, "overdraft_days"),
-        ("factors", "scorecard", "age"),
-        ("factors", None, "age"),
-        ("discrimination", "boosting"),
+    assert set(map(planted_fault_behind, dossier.results.findings)) == {
+        "the scorecard misses the rise in overdrafts",
+        "a source starts late",
+        "age is insignificant",
+        "the bins of age overlap",
+        "the challenger is overfitted",
     }
 
 
