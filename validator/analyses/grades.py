@@ -50,8 +50,6 @@ def grades(study: Study, model: str) -> Grades:
         return _from_column(study, model, declared.grade)
     if not declared.master_scale:
         return _bands(study, model)
-    if study.portfolio.scores[model].pd is None:
-        raise InputError(f"models.{model}.master_scale maps PDs to grades, but the model has no PD. Give it one.")
     tops = np.array(list(declared.master_scale.values())) * _SINGLE_PRECISION
     return Grades(list(declared.master_scale), np.searchsorted(tops, study.pd(model)))
 

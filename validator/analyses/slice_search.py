@@ -74,7 +74,7 @@ def search(study: Study, loans: Loans, features: Sequence[str]) -> list[Slice]:
     evidence = [one for model in study.models for one in _evidence(study, model, loans)]
 
     def binned(feature: str) -> tuple[Bins, Ints]:
-        column = study.portfolio.read_feature(feature)
+        column = study.portfolio.segments.get(feature) or study.portfolio.read_feature(feature)
         bins = fine_bins(column, loans, _PARTS)
         return bins, bins.assign(column)
 

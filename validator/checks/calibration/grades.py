@@ -53,7 +53,7 @@ _PRUDENT_CONFIDENCE = 0.9
 @check("calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated"])
 def grades(study: Study) -> Iterator[Block]:
     tables = {model: _back_test(study, model) for model in study.models_with_pd}
-    yield lead(sentences(*(_verdict(study, model, table) for model, table in tables.items())))
+    yield lead(_verdict(study, tables))
     yield from immaturity_caveat(study)
     yield from ungraded_caveat(study, study.models_with_pd)
     yield from tables.values()
@@ -157,18 +157,24 @@ def _name(study: Study, model: str, items: list[str]) -> Message:
     return say_count("PD band {names}", "PD bands {names}", len(items), names=some(items))
 
 
-def _verdict(study: Study, model: str, table: Table) -> Message:
-    *by_grade, overall = (cell for row in table.rows if isinstance(cell := row[-1], Measure))
-    if items := flagged_items(by_grade):
-        return say(
-            "{model} materially understates the default rate in {where}.", model=model, where=_name(study, model, items)
-        )
-    if overall.flagged:
-        return say("{model} understates the default rate of the whole sample by a material margin.", model=model)
-    return say(
-        "No grade or band of {model} is shown to default materially more than its PD; overall, the gap is {gap:full}.",
-        model=model,
-        gap=overall,
+def _verdict(study: Study, tables: dict[str, Table]) -> Message:
+    faults, quiet, gaps = [], [], []
+    for model, table in tables.items():
+        *by_grade, overall = (cell for row in table.rows if isinstance(cell := row[-1], Measure))
+        gaps.append(say("{value} for {model}", value=overall, model=model))
+        if items := flagged_items(by_grade):
+            where = _name(study, model, items)
+            faults.append(say("{model} materially understates the default rate in {where}.", model=model, where=where))
+        elif overall.flagged:
+            faults.append(say("{model} materially understates the default rate of the whole sample.", model=model))
+        else:
+            quiet.append(model)
+    return sentences(
+        *faults,
+        say("No grade or band of {models} is shown to default materially more than its PD.", models=quiet)
+        if quiet
+        else None,
+        say("Over all loans, the default rate differs from the mean PD by {gaps}.", gaps=gaps),
     )
 
 

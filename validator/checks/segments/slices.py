@@ -7,7 +7,7 @@ from validator.checks.presenting import sentences
 from validator.checks.subgroups import OFF_LEVEL, RANKS_WORSE, Part, read
 from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
 from validator.language import Language
-from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say
+from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
 from validator.study import Study
 
 _RANKING = replace(RANKS_WORSE, limit="slice_gini_shortfall")
@@ -31,8 +31,11 @@ def slices(study: Study) -> Iterator[Block]:
         raise NotRunError(
             say("A search needs at least {least} defaults and as many good loans.", least=count(_FEWEST_DEFAULTS))
         )
-    half = searched_half(study, known)
-    found, fresh = search(study, known.where(half), study.portfolio.features), known.where(~half)
+    half, columns = (
+        searched_half(study, known),
+        list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments])),
+    )
+    found, fresh = search(study, known.where(half), columns), known.where(~half)
     if not found:
         raise NotRunError(
             say("No feature divides the loans into slices that are large enough to test."), "data.features"
@@ -59,7 +62,7 @@ def slices(study: Study) -> Iterator[Block]:
         if rated.flagged:
             confirmed.append(wording.given(model=one.model, slice=label))
 
-    searched = say("Features searched: {count}.", count=count(len(study.portfolio.features)))
+    searched = say_count("The search covered {count} column.", "The search covered {count} columns.", len(columns))
     if confirmed:
         yield lead(sentences(*confirmed, say("This was confirmed on loans that the search had not seen."), searched))
     else:

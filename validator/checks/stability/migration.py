@@ -8,7 +8,6 @@ from validator.analyses.grades import UNGRADED, grade_heading, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import NotRunError, check
-from validator.errors import InputError
 from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.estimate import normal
@@ -89,11 +88,8 @@ def _earlier_grades(study: Study, model: str) -> Ints:
     if declared.previous_grade:
         return on_scale(study, model, declared.previous_grade)
     who, calendar = portfolio.loan_id if portfolio.borrower is None else portfolio.borrower, portfolio.calendar
-    if who is None or calendar is None:
-        raise InputError(
-            f"models.{model}.migration_lag pairs a borrower's rows over time. "
-            "Give data.borrower, and data.date or data.period."
-        )
+    assert who is not None
+    assert calendar
     assert declared.migration_lag
     when = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[M]").astype(int)
     codes, earlier = grades(study, model).codes, np.full(portfolio.rows, UNGRADED)
