@@ -1,7 +1,9 @@
 """Draws a chart with Matplotlib, at the size that it is printed."""
 
 from validator.render.charts.drawing import draw
+from validator.render.charts.png import png
 from validator.render.charts.sheet import default_settings
 from validator.render.charts.svg import inline_svg
+from validator.render.charts.wording import axis_title, description
 
-__all__ = ["default_settings", "draw", "inline_svg"]
+__all__ = ["axis_title", "default_settings", "description", "draw", "inline_svg", "png"]

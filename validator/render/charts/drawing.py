@@ -14,8 +14,9 @@ from validator.render.charts.looks import looks
 from validator.render.charts.marks import Marks
 from validator.render.charts.scales import Scale, fitted, floats, level_labels, scale_for, thinned, widest
 from validator.render.charts.sheet import LINE_HEIGHT, Align, Sheet, box
+from validator.render.charts.wording import axis_title
 from validator.render.style import AXIS, CHART_SIZE, GRID, WASH
-from validator.results import Axis, Chart, Unit, say
+from validator.results import Axis, Chart
 
 _PLOT_HEIGHT = 122.0
 _TALLEST_PLOT = 520.0
@@ -82,11 +83,8 @@ def _scales(chart: Chart, width: float, language: Language) -> tuple[Scale, Scal
 
 
 def _title(axis: Axis, language: Language, room: float) -> list[str]:
-    if axis.label is None:
-        return []
-    in_money = language.currency and axis.unit is Unit.MONEY and axis.categories is None
-    label = say("{label}, {currency}", label=axis.label, currency=language.currency or "") if in_money else axis.label
-    return fitted(language.text(label), room, 2)
+    title = axis_title(axis, language)
+    return [] if title is None else fitted(language.text(title), room, 2)
 
 
 def _plot_height(chart: Chart, width: float, language: Language) -> float:

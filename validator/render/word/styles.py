@@ -1,0 +1,192 @@
+"""The document's named styles and numbering, after the PDF's style sheet. Lengths are in points."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from validator.render import style
+from validator.render.word.markup import Element, border, flag, rgb, shading, twips, w
+
+FAMILY = "Source Sans Pro"
+NUMBER_WIDTH = 31.0
+UNNUMBERED, CHAPTERS, APPENDICES, _BULLETS = range(4)
+_FACT_NAMES = 68.0
+_RED = "#b3261e"
+_BUILT_IN = {"Normal", "Title", "Subtitle", "Date", "Caption", "Header", "Footer", "Strong", "Hyperlink"}
+_BUILT_IN |= {"Heading 1", "Heading 2", "Heading 3", "TOC 1", "TOC 2", "TOC Heading", "List Bullet", "Body Text"}
+
+
+@dataclass(frozen=True)
+class _Look:
+    """Whatever is not set comes from `base`."""
+
+    size: float = 0
+    colour: str = ""
+    bold: bool | None = None
+    capitals: bool = False
+    fill: str = ""
+    base: str = "Normal"
+    space: tuple[float, float] | None = None
+    """Before and after."""
+    leading: float = 0
+    indent: tuple[float, float] | None = None
+    """From the left, and how far the first line hangs out of that."""
+    align: str = ""
+    keep: bool = False
+    level: int | None = None
+    """In the navigation pane."""
+    numbering: int | None = None
+    rule: tuple[str, str, float, int] | None = None
+    tabs: tuple[tuple[str, float], ...] = ()
+
+
+def style_sheet(language: str, width: float) -> Iterator[Element]:
+    faces = w("rFonts", ascii=FAMILY, hAnsi=FAMILY, cs=FAMILY)
+    yield w("docDefaults", w("rPrDefault", w("rPr", faces, w("sz", val=19), w("lang", val=language))))
+    for name, look in _paragraph_looks(width).items():
+        is_root = name == "Normal"
+        follower = w("next", val="BodyText") if look.keep else None
+        links = () if is_root else (w("basedOn", val=_id(look.base)), follower)
+        yield _style("paragraph", name, *links, w("qFormat"), _spacing(look), _lettering(look), default=int(is_root))
+    for name, look in _character_looks().items():
+        yield _style("character", name, w("qFormat"), _lettering(look))
+    yield from _table_styles()
+
+
+def numbering() -> Iterator[Element]:
+    def level(at: int, form: str, text: str, linked: str = "", indent: float = NUMBER_WIDTH) -> Element:
+        return w(
+            "lvl",
+            w("start", val=1),
+            w("numFmt", val=form),
+            w("pStyle", val=linked) if linked else None,
+            w("lvlText", val=text),
+            w("pPr", w("ind", left=twips(indent), hanging=twips(indent))),
+            _lettering(_Look(colour=style.QUIET, bold=False)),
+            ilvl=at,
+        )
+
+    lists = {
+        CHAPTERS: [level(0, "decimal", "%1", "Heading1"), level(1, "decimal", "%1.%2", "Heading2")],
+        APPENDICES: [level(0, "upperLetter", "%1"), level(1, "decimal", "%1.%2")],
+        _BULLETS: [level(0, "bullet", "•", "ListBullet", indent=11)],
+    }
+    for key, levels in lists.items():
+        yield w("abstractNum", w("multiLevelType", val="multilevel"), *levels, abstractNumId=key)
+    yield from (w("num", w("abstractNumId", val=key), numId=key) for key in lists)
+
+
+def numbered(key: int, level: int) -> Element:
+    return w("numPr", w("ilvl", val=level), w("numId", val=key))
+
+
+def _paragraph_looks(width: float) -> dict[str, _Look]:
+    brand, quiet, hanging = style.BRAND, style.QUIET, (NUMBER_WIDTH, NUMBER_WIDTH)
+    right = (("right", width),)
+    titled = (("left", NUMBER_WIDTH), *right)
+    underlined, ruled = ("bottom", brand, 1, 3), ("top", style.RULE, 0.5, 2)
+    return {
+        "Normal": _Look(colour=style.INK),
+        "Body Text": _Look(space=(0, 5.5)),
+        "Title": _Look(30, "#ffffff", True, space=(12, 16)),
+        "Subtitle": _Look(11, "#ffffff", capitals=True),
+        "Date": _Look(11.5, "#ffffff"),
+        "Heading 1": _Look(17, brand, True, space=(24, 9), keep=True, level=0, numbering=CHAPTERS, rule=underlined),
+        "Heading 2": _Look(12, brand, True, space=(16, 5), keep=True, level=1, numbering=CHAPTERS, tabs=right),
+        "Heading 3": _Look(10.5, brand, True, space=(11, 4), keep=True, level=2),
+        "Method Heading": _Look(10, brand, True, space=(10, 3), keep=True, level=1, indent=hanging),
+        "Finding": _Look(10, brand, True, space=(8, 2), keep=True, level=2, indent=hanging, tabs=titled, rule=ruled),
+        "Linked Finding": _Look(9, base="Finding", space=(4, 2), rule=("top", "#ffffff", 0.5, 0)),
+        "TOC Heading": _Look(17, brand, True, space=(0, 9), keep=True, rule=underlined),
+        "TOC 1": _Look(9, brand, True, space=(3, 0), tabs=titled, rule=ruled),
+        "TOC 2": _Look(9, leading=11.5, tabs=(("left", NUMBER_WIDTH), ("left", width - 110), *right)),
+        "Headline": _Look(13.5, brand, space=(0, 8)),
+        "Verdict": _Look(20, brand, True, keep=True),
+        "Lead": _Look(10, base="Body Text"),
+        "Caveat": _Look(9, fill=style.WASH, space=(5, 7), indent=(9, 0), rule=("left", style.AXIS, 2.25, 6)),
+        "Alert": _Look(fill="#fbeceb", base="Caveat", rule=("left", _RED, 2.25, 6)),
+        "Note": _Look(8, quiet, space=(3, 8)),
+        "List Bullet": _Look(space=(0, 2), numbering=_BULLETS),
+        "Method": _Look(8.5, space=(0, 2)),
+        "Reason": _Look(9, quiet, space=(0, 2), indent=(NUMBER_WIDTH, 0)),
+        "Caption": _Look(9, bold=True, space=(9, 3), keep=True),
+        "Chart": _Look(),
+        "Fact": _Look(9, space=(0, 2.5), indent=(NUMBER_WIDTH + _FACT_NAMES, _FACT_NAMES)),
+        "Table Text": _Look(8, leading=10.5),
+        "Table Figure": _Look(base="Table Text", align="right"),
+        "Table Head": _Look(colour=brand, bold=True, base="Table Text", keep=True),
+        "Table Detail": _Look(colour=quiet, base="Table Text"),
+        "Table Interval": _Look(7, quiet, base="Table Text"),
+        "After Table": _Look(4, leading=7),
+        "Choices": _Look(space=(4, 4), keep=True),
+        "Answer": _Look(space=(10, 0)),
+        "Header": _Look(7.5, quiet, tabs=right),
+        "Footer": _Look(base="Header"),
+    }
+
+
+def _character_looks() -> dict[str, _Look]:
+    ratings = {"Green": "#1d7a46", "Amber": "#b87400", "Red": _RED, "None": style.QUIET}
+    return {
+        "Strong": _Look(bold=True),
+        "Hyperlink": _Look(colour="#17549a"),
+        "Name": _Look(colour="#33506e", bold=True),
+        "Quiet": _Look(colour=style.QUIET),
+        "Code": _Look(fill=style.WASH),
+        **{f"Rating {name}": _Look(colour=colour) for name, colour in ratings.items()},
+    }
+
+
+def _table_styles() -> Iterator[Element]:
+    def padding(across: float, down: float) -> Element:
+        sides = {"top": down, "left": across, "bottom": down, "right": across}
+        return w("tblCellMar", *(w(side, w=twips(size), type="dxa") for side, size in sides.items()))
+
+    rules = w("tblBorders", border("bottom", style.AXIS), border("insideH", style.RULE))
+    head = w("tblStylePr", w("tcPr", shading("#e9eef4"), w("vAlign", val="bottom")), type="firstRow")
+    yield _style("table", "Dossier Table", w("tblPr", rules, padding(style.CELL_PADDING, 2)), head)
+    yield _style("table", "Layout Table", w("tblPr", padding(0, 0)))
+
+
+def _id(name: str) -> str:
+    return name.replace(" ", "")
+
+
+def _style(kind: str, name: str, *content: Element | None, default: int = 0) -> Element:
+    # Word keeps these of its own styles under lower-case names.
+    stored = name.lower() if name[-1].isdigit() or name in ("Caption", "Header", "Footer") else name
+    custom = int(name not in _BUILT_IN)
+    return w(
+        "style", w("name", val=stored), *content, type=kind, default=default, customStyle=custom, styleId=_id(name)
+    )
+
+
+def _spacing(look: _Look) -> Element:
+    spacing: dict[str, object] = dict(zip(("before", "after"), map(twips, look.space or ()), strict=False))
+    if look.leading:
+        spacing |= {"line": twips(look.leading), "lineRule": "exact"}
+    return w(
+        "pPr",
+        flag("keepNext", look.keep),
+        flag("keepLines", look.keep or look.fill),
+        w("widowControl"),
+        numbered(look.numbering, look.level or 0) if look.numbering else None,
+        w("pBdr", border(*look.rule)) if look.rule else None,
+        shading(look.fill) if look.fill else None,
+        w("tabs", *(w("tab", val=kind, pos=twips(place)) for kind, place in look.tabs)) if look.tabs else None,
+        w("spacing", **spacing) if spacing else None,
+        w("ind", left=twips(look.indent[0]), hanging=twips(look.indent[1])) if look.indent else None,
+        w("jc", val=look.align) if look.align else None,
+        None if look.level is None else w("outlineLvl", val=look.level),
+    )
+
+
+def _lettering(look: _Look) -> Element:
+    return w(
+        "rPr",
+        None if look.bold is None else w("b", val=int(look.bold)),
+        flag("caps", look.capitals),
+        w("color", val=rgb(look.colour)) if look.colour else None,
+        w("spacing", val=twips(1.5)) if look.capitals else None,
+        w("sz", val=round(look.size * 2)) if look.size else None,
+        shading(look.fill) if look.fill and not look.rule else None,
+    )

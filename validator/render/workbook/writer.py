@@ -1,0 +1,121 @@
+"""Writes sheets with XlsxWriter. Every cell is written by its type, so text never turns into a formula or link."""
+
+import io
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from functools import cache
+from itertools import accumulate
+from textwrap import wrap
+from typing import Any, assert_never
+
+from xlsxwriter import Workbook
+from xlsxwriter.utility import quote_sheetname
+
+from validator.errors import InputError
+from validator.render import style
+from validator.render.outline.parts import Badge
+from validator.render.workbook.cells import Entry, Jump, Number, Sheet
+
+_NARROWEST, _WIDEST, _WIDEST_FROZEN = 9, 56, 75  # in characters
+_LONGEST_IN_TEXT_FORMAT = 255  # older Excel shows a longer text in that format as ####
+_LINE = 13.5
+_HEAD = {"bold": True, "font_color": style.BRAND, "bg_color": "#e9eef4", "text_wrap": True}
+_BASE = {"font_name": "Calibri", "font_size": 10, "valign": "top"}
+_RATING_COLOURS = {"green": "#1d7a46", "amber": "#935c00", "red": "#b3261e", "failed": "#b3261e"}
+
+
+def saved(sheets: Sequence[Sheet], title: str, day: date) -> bytes:
+    """The first sheet is the contents, to which each of the others leads back."""
+    with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        book.set_properties({"title": title, "created": datetime.combine(day, time())})
+        writer = _Writer(book)
+        for sheet in sheets:
+            writer.add(sheet, home=None if sheet is sheets[0] else Jump(sheets[0].name, 0))
+    return file.getvalue()
+
+
+class _Writer:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self._look = cache(lambda **look: book.add_format(_BASE | look))
+
+    def add(self, sheet: Sheet, home: Jump | None) -> None:
+        page, widths = self._book.add_worksheet(sheet.name), _widths(sheet)
+        for column, width in enumerate(widths):
+            page.set_column(column, column, width + 2)
+        page.write_string(0, 0, sheet.title, self._look(bold=True, font_size=14, font_color=style.BRAND))
+        page.write_string(1, 0, sheet.note, self._look(font_color=style.QUIET))
+        self._cell(page, 2, 0, home)
+        for listing, top in zip(sheet.listings, sheet.rows_of_heads(), strict=True):
+            for column, head in enumerate(listing.heads):
+                page.write_string(top, column, head, self._look(**_HEAD))
+            # The last line of a head is left free for its filter button.
+            lines = max((len(wrap(head, width)) for head, width in zip(listing.heads, widths, strict=False)), default=1)
+            page.set_row(top, (lines + 1) * _LINE + 4)
+            for row, entries in enumerate(listing.rows, top + 1):
+                for column, entry in enumerate(entries):
+                    if self._cell(page, row, column, entry):
+                        raise InputError(
+                            f"Sheet '{sheet.name}', row {row + 1:,}, is past Excel's limits of 1,048,576 rows, 16,384 "
+                            "columns and 32,767 characters in a cell. Leave out the format xlsx and use results.json."
+                        )
+        if len(sheet.listings) == 1:
+            frozen = sum(used <= _WIDEST_FROZEN for used in accumulate(widths[: listing.keys]))
+            page.freeze_panes(top + 1, frozen)
+            page.autofilter(top, 0, top + len(listing.rows), max(len(listing.heads) - 1, 0))
+            page.repeat_rows(top)
+        page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        page.set_landscape()
+        page.fit_to_pages(1, 0)
+
+    def _cell(self, page: Any, row: int, column: int, entry: Entry) -> Any:
+        """XlsxWriter's error code, which is all that it says of a cell that it drops or cuts short."""
+        match entry:
+            case None | "":
+                return 0
+            case Number():
+                return page.write_number(row, column, entry.value, self._look(num_format=entry.pattern))
+            case str():
+                # The text format keeps "=1+1" and "0123" as they are when someone edits the cell.
+                form = "@" if len(entry) <= _LONGEST_IN_TEXT_FORMAT else "General"
+                return page.write_string(
+                    row, column, entry, self._look(num_format=form, text_wrap=len(entry) > _WIDEST)
+                )
+            case Badge():
+                colour = _RATING_COLOURS.get(entry.standing, style.QUIET)
+                return page.write_string(row, column, entry.word, self._look(font_color=colour, bold=True, indent=1))
+            case Jump():
+                target = f"internal:{quote_sheetname(entry.sheet)}!A{entry.row + 1}"
+                return page.write_url(row, column, target, self._look(font_color="#17549a", underline=1), entry.sheet)
+            case _:
+                assert_never(entry)
+
+
+def _widths(sheet: Sheet) -> list[int]:
+    """Wide enough for every number, and for a head in about three lines."""
+    needs: dict[int, int] = defaultdict(lambda: _NARROWEST)
+    for listing in sheet.listings:
+        for column, head in enumerate(listing.heads):
+            longest = max((_length(row[column]) for row in listing.rows), default=0)
+            needs[column] = max(needs[column], longest, math.ceil(len(head) / 2.5), *map(len, head.split()))
+    return [min(need, _WIDEST) for need in needs.values()]
+
+
+def _length(entry: Entry) -> int:
+    match entry:
+        case None:
+            return 0
+        case Number():
+            if entry.pattern == "General":
+                return 11
+            return len(f"{entry.value * (100 if '%' in entry.pattern else 1):+,.0f}") + len(
+                entry.pattern.rpartition("#0")[2]
+            )
+        case Badge():
+            return len(entry.word) + 2
+        case Jump():
+            return len(entry.sheet)
+        case _:
+            return len(entry)
