@@ -1,0 +1,64 @@
+"""Reference models, built from raw data with their development record. `docs/build.md` is the manual."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from validator.builders.evaluation import records
+from validator.builders.fitting import out_of_fold, with_holdout
+from validator.builders.loading import load
+from validator.builders.output import Build, assembled
+from validator.builders.recipe import Recipe, RecipeSource, read_recipe
+from validator.builders.recipe.others import Forest
+from validator.builders.scoring import score
+from validator.errors import InputError
+from validator.models.exact_shap import INSTALL_EXTRA
+from validator.study import Workers
+
+__all__ = ["Build", "build", "score"]
+
+
+def build(
+    recipe: RecipeSource,
+    data: Any = None,
+    *,
+    jobs: int | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Build:
+    """Fit the models of a recipe. `write` then saves them, with a spec that `validate` takes as it is.
+
+    Args:
+        recipe: The path of a TOML recipe, or a mapping with the same keys.
+        data: A file's path, or a pandas, Polars or Arrow table, that stands in for `data.path`.
+        jobs: How many threads to use; by default, one for each core. It changes no model.
+        progress: Called with a label, the steps done and the steps in all, from any thread.
+
+    Raises:
+        InputError: The recipe or the data cannot be used, no factor survives, or a solver fails.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs should be 1 or more, not {jobs}.")
+    typed, workers = read_recipe(recipe), Workers(jobs, progress)
+    if any(isinstance(model, Forest) for model in typed.models.values()) and not find_spec("skops"):
+        raise InputError(f"A random forest is saved with the package skops. Run: {INSTALL_EXTRA}")
+    if isinstance(data, str | os.PathLike):
+        typed, data = _reading(typed, Path(data)), None
+    loaded = load(typed, data)
+    # BLAS adds in an order that depends on its number of threads.
+    with threadpool_limits(1), TemporaryDirectory() as scratch:
+        folder = Path(scratch, "models")
+        built, scores = (with_holdout if loaded.fold is None else out_of_fold)(typed, loaded, folder, workers)
+        return assembled(typed, loaded, built, scores, records(typed, loaded, built, scores), folder)
+
+
+def _reading(recipe: Recipe, path: Path) -> Recipe:
+    if recipe.spec.data.sample_files:
+        raise InputError(f"{recipe.origin} has a file for each sample, so one file cannot stand in for its data.")
+    data = recipe.spec.data.model_copy(update={"path": path})
+    return replace(recipe, spec=recipe.spec.model_copy(update={"data": data}))

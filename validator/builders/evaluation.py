@@ -1,0 +1,94 @@
+"""Completing each model's record once it is final. Only here are the test loans' outcomes read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+
+from validator.analyses.book import book
+from validator.analyses.decisions import deployed
+from validator.analyses.development import BoostingRecord, Development, Ginis, SeedRun
+from validator.builders.fitting import Built, Scores
+from validator.builders.loading import Loaded
+from validator.builders.material import gini_of
+from validator.builders.recipe import Recipe
+from validator.portfolio import Score
+from validator.spec import Model, Rule
+from validator.stats.arrays import Flags, Floats
+from validator.study import Loans, Study, Workers
+
+
+def records(
+    recipe: Recipe, loaded: Loaded, built: Mapping[str, Built], scores: Mapping[str, Scores]
+) -> dict[str, Development]:
+    """A member that applies to some loans only has its record inside its stack's."""
+    done: dict[str, Development] = {}
+    for name, one in built.items():
+        record, own, split = one.fitted.record, scores[name], recipe.split
+        applies = loaded.flagged(recipe.applies_to(name))
+        facts: dict[str, object] = {
+            "split": split.kind if split else "given",
+            "folds": split.folds if split and split.kind == "folds" else 0,
+            "seed": recipe.spec.seed,
+            "preparation": loaded.preparation,
+            "gini": _ginis(loaded, own["pd"], applies),
+            "settings": recipe.models[name].model_dump(mode="json", exclude={"role", "version", "rule"}),
+        }
+        if record.modular:
+            modules = [
+                module.model_copy(update={"gini": _ginis(loaded, -own[module.name], applies)})
+                if module.factors and module.name in own
+                else module
+                for module in record.modular.modules
+            ]
+            facts["modular"] = record.modular.model_copy(update={"modules": modules})
+        if record.boosting:
+            pds = [own["pd"], *(values for key, values in own.items() if key.isdigit())]
+            facts["boosting"] = _over_seeds(loaded, name, record.boosting, pds)
+        if record.stack:
+            members = [
+                member.model_copy(update={"development": done[member.name]})
+                if recipe.applies_to(member.name)
+                else member
+                for member in record.stack.members
+            ]
+            facts["stack"] = record.stack.model_copy(update={"members": members})
+        done[name] = record.model_copy(update=facts)
+    return done
+
+
+def _ginis(loaded: Loaded, risk: Floats, applies: Flags) -> Ginis:
+    samples = {name: Loans(loaded.portfolio, loaded.rows(loaded.in_sample(name) & applies)) for name in loaded.samples}
+    return {
+        name: gini_of(risk[loans.known.rows], loans.known) if loans.rarer_outcomes else None
+        for name, loans in samples.items()
+    }
+
+
+def _over_seeds(loaded: Loaded, name: str, record: BoostingRecord, pds: list[Floats]) -> BoostingRecord:
+    """On the sample under review, under the deployed rule if that depends on the model, or else loan by loan."""
+    spec, headline = loaded.spec, loaded.samples[-1]
+    rule, everyone = spec.rule_of(name), loaded.flagged(None)
+    is_deployed = bool(spec.economics and rule and rule.kind != "column")
+    priced = is_deployed or bool(spec.economics and spec.economics.has_formula)
+    runs = []
+    for offset, pd in enumerate(pds):
+        profit = _profit(loaded, pd, rule if is_deployed else Rule(kind="expected_profit")) if priced else None
+        runs.append(SeedRun(seed=spec.seed + offset, gini=_ginis(loaded, pd, everyone)[headline], profit=profit))
+    kind = ("deployed" if is_deployed else "per_loan") if priced else None
+    return record.model_copy(update={"seeds": runs, "profit_rule": kind})
+
+
+def _profit(loaded: Loaded, pd: Floats, rule: Rule | None) -> float:
+    """By the dossier's own arithmetic."""
+    spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
+    portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})
+    study = Study(spec, portfolio, Workers(1), _unrated)
+    study.headline = loaded.samples[-1]
+    study.samples = {study.headline: Loans(portfolio, np.flatnonzero(loaded.in_sample(study.headline)))}
+    return book(study).total(book(study).profit * deployed(study, "model"))
+
+
+def _unrated(*_: object) -> NoReturn:
+    raise AssertionError("building rates nothing")

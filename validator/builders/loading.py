@@ -1,0 +1,178 @@
+"""From a recipe's data to loans that are prepared, typed and divided, in an order that no outcome affects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from validator.analyses.development import Preparation
+from validator.builders import split, statements
+from validator.builders.recipe import Recipe
+from validator.builders.recipe.common import FromFeatures
+from validator.builders.recipe.others import Modular
+from validator.builders.tables import free_name, in_double_precision, with_columns
+from validator.errors import InputError, Problems
+from validator.loaders import Reader, load_portfolio, open_table, plan
+from validator.loaders.order import canonical_order
+from validator.loaders.table import fold
+from validator.portfolio import Numbers, Portfolio
+from validator.spec import SAMPLE_ORDER, SampleName, Spec
+from validator.stats.arrays import Flags, Floats, Ints
+
+_ROW = "<row>"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    reader: Reader
+    """Of the prepared table, derived columns and ratios included."""
+    spec: Spec
+    """That reads the prepared table."""
+    portfolio: Portfolio
+    table_row: Ints
+    """For each row of the portfolio. Likewise `unit`, `sample` and `fold`."""
+    unit: Ints
+    sample: Ints
+    fold: Ints | None
+    order: Ints
+    candidates: dict[str, list[str]]
+    preparation: Preparation | None
+
+    def rows(self, chosen: Flags) -> Ints:
+        return self.order[chosen[self.order]]
+
+    def in_sample(self, name: SampleName) -> Flags:
+        return np.asarray(self.sample == SAMPLE_ORDER.index(name))
+
+    @property
+    def samples(self) -> list[SampleName]:
+        return [SAMPLE_ORDER[code] for code in np.unique(self.sample)]
+
+    def flagged(self, column: str | None) -> Flags:
+        """The rows where the column is 1; all of them if there is no such column."""
+        if column is None:
+            return np.ones(len(self.order), bool)
+        values = self.reader.numbers(column).values
+        fix = "should be 1 where the model applies, and else 0. Derive such a column under [data.derived]."
+        self.reader.refuse(column, ~np.isin(np.nan_to_num(values), (0, 1)), fix)
+        return np.asarray(values[self.table_row] == 1)
+
+
+def load(recipe: Recipe, data: object | None) -> Loaded:
+    problems, spec = Problems(), _reading_spec(recipe)
+    table = open_table(plan.request_of(spec, problems), data)
+    reader, settings = in_double_precision(Reader(table, plan.typing_of(recipe.spec))), spec.data
+    if table.sample_rows:
+        labels, name = np.repeat(list(table.sample_rows), list(table.sample_rows.values())), free_name(reader, "sample")
+        reader = with_columns(replace(reader, table=replace(reader.table, sample_rows={})), {name: pa.array(labels)})
+        settings = settings.model_copy(update={"sample": name})
+    reader, sources, filled = statements.enriched(reader, settings.derived, recipe.statements, problems)
+    problems.raise_if_any()
+    for key, column in _named_columns(recipe):
+        with problems.gathering():
+            reader.table.column(column, key)
+    problems.raise_if_any()
+    # Only now, so that a model's wish for categories does not change what an expression means.
+    reader, preparation = replace(reader, typing=plan.typing_of(spec)), None
+    if recipe.statements:
+        reader, preparation = statements.selected(reader, recipe.statements, spec, filled)
+
+    spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
+    barred = _barred(recipe, spec, sources)
+    numbered = with_columns(reader, {_ROW: pa.array(np.arange(reader.table.rows))}).table
+    portfolio = load_portfolio(spec, numbered, problems)
+    table_row = portfolio.scores[next(iter(recipe.models))].risk.astype(np.intp)
+    pool = spec.data.features or [name for name in portfolio.features if fold(name) not in barred]
+    candidates = {
+        name: _candidates(recipe, model, pool)
+        for name, model in recipe.models.items()
+        if isinstance(model, FromFeatures)
+    }
+    order, unit, sample, folds = _divided(recipe, spec, reader, portfolio, table_row)
+    return Loaded(reader, spec, portfolio, table_row, unit, sample, folds, order, candidates, preparation)
+
+
+def _reading_spec(recipe: Recipe) -> Spec:
+    """Each model to be built has the row's number as its score, which tells where the loader has put each row."""
+    spec, models = recipe.spec, dict(recipe.spec.models)
+    for name, model in recipe.models.items():
+        inputs = {"factors": [column for _, column in model.columns()], "bins": model.spelled_out()}
+        models[name] = models[name].model_copy(update={"pd": None, "score": _ROW, "higher_is": "riskier", **inputs})
+    categorical = [
+        *spec.data.categorical,
+        *(one for model in recipe.models.values() for one in model.category_columns()),
+    ]
+    changes: dict[str, object] = {"categorical": list(dict.fromkeys(categorical))}
+    if spec.data.features is None and all(m.features for m in recipe.models.values() if isinstance(m, FromFeatures)):
+        changes["features"] = []
+    return spec.model_copy(update={"models": models, "data": spec.data.model_copy(update=changes)})
+
+
+def _named_columns(recipe: Recipe) -> Iterator[tuple[str, str]]:
+    yield "data.target", recipe.spec.data.target
+    if recipe.spec.data.borrower:
+        yield "data.borrower", recipe.spec.data.borrower
+    yield from (("split.by", column) for column in (recipe.split.by if recipe.split else ()))
+    for name, model in recipe.models.items():
+        yield from ((f"models.{name}.{key}", column) for key, column in model.columns())
+        if isinstance(model, FromFeatures):
+            yield from ((f"models.{name}.exclude", column) for column in model.exclude)
+        if column := recipe.applies_to(name):
+            yield f"models.{name}.applies_to", column
+
+
+def _barred(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str]:
+    """Folded names of the columns that no model takes unless it is told to."""
+    timing = [recipe.statements.year, recipe.statements.default_date] if recipe.statements else [None, None]
+    outcomes = [spec.data.target, timing[1], spec.economics.realised_profit if spec.economics else None]
+    telling = {fold(name) for name in outcomes if name} | sources.get(fold(spec.data.target), set())
+    protected = set(map(fold, spec.fairness.attributes))
+    made_from = {name for name, inputs in sources.items() if inputs & (telling | protected)}
+    groups = recipe.split.by if recipe.split and recipe.split.kind == "group" else []
+    others = {fold(name) for name in (timing[0], *groups, *map(recipe.applies_to, recipe.models)) if name}
+    return telling | protected | made_from | others | plan.columns_used(spec, "label", "number", "score", "date")
+
+
+def _candidates(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[str]:
+    if isinstance(model, Modular) and recipe.statements and recipe.statements.ratios:
+        pool = list(recipe.statements.ratios)
+    asked = [column for key, column in model.columns() if key in ("include", "qualitative", "signals")]
+    return list(dict.fromkeys([*(model.features or pool), *asked]))
+
+
+def _divided(
+    recipe: Recipe, spec: Spec, reader: Reader, portfolio: Portfolio, table_row: Ints
+) -> tuple[Ints, Ints, Ints, Ints | None]:
+    """The order of the portfolio's rows, and each one's unit, sample and fold."""
+    division, rows = recipe.split, portfolio.rows
+    sample = np.empty(rows, np.intp)
+    for name, span in portfolio.samples.items():
+        sample[span] = SAMPLE_ORDER.index(name)
+    if not division and "train" not in portfolio.samples:
+        raise InputError("No loan is in the sample 'train', so there is nothing to build on. See data.sample_labels.")
+
+    def keys() -> Iterator[Ints | Floats]:
+        yield sample
+        yield from (reader.ids(name)[table_row] for name in (spec.data.id, spec.data.borrower) if name)
+        if portfolio.calendar:
+            yield portfolio.calendar.moment
+        for column in map(portfolio.read_feature, sorted(portfolio.features, key=fold)):
+            yield column.values if isinstance(column, Numbers) else column.codes
+        if not division:  # The samples are settled, so outcomes cannot move a loan from one to another.
+            yield portfolio.outcome
+
+    order = canonical_order(np.argsort(table_row), keys())
+    by = division.by if division else []
+    by_group = bool(division and division.kind == "group")
+    linked = [*filter(None, [spec.data.borrower]), *(by if by_group else ())]
+    unit, place = split.units(rows, [reader.ids(name)[table_row][order] for name in linked]), np.argsort(order)
+    if not division:
+        return order, unit[place], sample, None
+    strata = [] if by_group else [reader.ids(name)[table_row][order] for name in by]
+    if division.kind == "stratified" and not by:
+        strata = [np.nan_to_num(portfolio.outcome[order], nan=2).astype(np.intp)]
+    if division.kind == "folds":
+        return order, unit[place], sample, split.deal(unit, [1] * division.folds, [spec.seed], strata)[place]
+    moment = portfolio.calendar.moment[order] if portfolio.calendar else None
+    return order, unit[place], split.samples(division, unit, strata, moment, spec.seed)[place], None

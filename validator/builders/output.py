@@ -1,0 +1,190 @@
+"""What a build leaves: the scored table, the spec that validates it, and the folder that holds them."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import tomlkit
+
+from validator.analyses.development import Development
+from validator.builders.fitting import Built, Scores
+from validator.builders.loading import Loaded
+from validator.builders.manifest import MANIFEST, Manifest, Saved, read_manifest
+from validator.builders.recipe import Recipe, with_paths
+from validator.builders.tables import as_arrow, free_name, with_columns
+from validator.errors import InputError
+from validator.folder import staged
+from validator.loaders import plan
+from validator.models import Predictor
+from validator.portfolio import Numbers
+from validator.spec import SAMPLE_ORDER
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPEC, TABLE = "validation.toml", "scored.parquet"
+_ABOUT_THE_FILES = {"path", "sample_files", "score_file"}
+_SPENT = {*_ABOUT_THE_FILES, "derived", "encoding", "sheet", "column_names"}
+_MODULES = ("financial", "qualitative", "signals")
+_OUT_OF_FOLD = """\
+# Each loan was scored by models that never saw it. The model files here were fitted on all the loans, so they would
+# not reproduce these scores, and no `file` is named below. Use them to score new loans.
+"""
+
+
+class KeptFileWarning(UserWarning):
+    """The folder held somebody's own file under a name that the build needs."""
+
+
+@dataclass(frozen=True, repr=False)
+class Build:
+    """The fitted models, their records and the scored loans. Nothing is on disk until `write`."""
+
+    models: dict[str, Predictor]
+    records: dict[str, Development]
+    _table: pa.Table
+    _spec: dict[str, Any]
+    _files: dict[str, bytes]
+    _manifest: Manifest
+    _inputs: list[Path]
+
+    @property
+    def scored(self) -> "pd.DataFrame":
+        """The prepared table, in its own order, with each loan's sample and scores."""
+        table: pd.DataFrame = self._table.to_pandas()
+        return table
+
+    def write(self, directory: str | os.PathLike[str]) -> Path:
+        """Write all the files or none, and return the path of the spec.
+
+        A file of the same name that a build did not write, or that has been changed since, is kept as superseded.
+        """
+        folder, sink = Path(directory), pa.BufferOutputStream()
+        pq.write_table(self._table, sink)
+        spec = with_paths(self._spec, lambda path: Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix())
+        notice = _OUT_OF_FOLD if any(record.folds for record in self.records.values()) else ""
+        text = f"# Written by `validator build`. For the dossier: validator run {SPEC}\n{notice}\n{tomlkit.dumps(spec)}"
+        files = self._files | {TABLE: sink.getvalue().to_pybytes(), SPEC: text.encode()}
+        checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
+        manifest = self._manifest.model_copy(update={"checksums": checksums})
+        files[MANIFEST] = manifest.model_dump_json(indent=1, exclude_unset=True).encode()
+        refuse_overwriting(self._inputs, [folder / name for name in files])
+        ours, kept = _written_earlier(folder), []
+        with staged(folder) as stage:
+            for name, content in files.items():
+                if not stage.holds(name, content):
+                    kept.append(None if name in ours else stage.set_aside(name))
+                    stage.add(name, content)
+        for path in filter(None, kept):
+            warnings.warn(
+                f"A file that this build would have replaced is kept as {path}.", KeptFileWarning, stacklevel=2
+            )
+        return folder / SPEC
+
+    def __repr__(self) -> str:
+        return f"<Build of {', '.join(self.models)}: {self._table.num_rows:,} loans>"
+
+
+def refuse_overwriting(inputs: list[Path], targets: list[Path]) -> None:
+    for target in targets:
+        if target.exists() and any(one.exists() and target.samefile(one) for one in inputs):
+            raise InputError(f"{target} is an input, and the output would take its place. Choose another with -o.")
+
+
+def _written_earlier(folder: Path) -> set[str]:
+    try:
+        checksums = read_manifest(folder).checksums
+        present = [path for path in folder.iterdir() if path.name in checksums and path.is_file()]
+        return {MANIFEST, *(one.name for one in present if sha256(one.read_bytes()).hexdigest() == checksums[one.name])}
+    except (InputError, OSError):
+        return set()
+
+
+def assembled(
+    recipe: Recipe,
+    loaded: Loaded,
+    built: Mapping[str, Built],
+    scores: Mapping[str, Scores],
+    records: Mapping[str, Development],
+    folder: Path,
+) -> Build:
+    """`folder` holds the models' files."""
+    reader, data = loaded.reader, loaded.spec.data
+    listed = [name for name in recipe.models if not recipe.applies_to(name)]
+    added: dict[str, pa.Array] = {}
+
+    def add(wanted: str, values: np.ndarray) -> str:
+        position = np.full(reader.table.rows, -1)
+        position[loaded.table_row] = np.arange(len(values))
+        name = free_name(reader, wanted, added)
+        added[name] = pa.array(values, from_pandas=True).take(pa.array(position, mask=position < 0))
+        return name
+
+    spec = recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
+    features = [
+        feature
+        for name, offered in loaded.candidates.items()
+        for feature in offered
+        if feature not in _technical(records[name])
+    ]
+    spec["data"] = {"path": TABLE} | data.model_dump(exclude_defaults=True, exclude=_SPENT)
+    spec["data"]["features"] = list(dict.fromkeys([*(data.features or ()), *features]))
+    if loaded.fold is not None:
+        add("fold", loaded.fold + 1)
+    elif recipe.split:
+        spec["data"] |= {"sample": add("sample", np.array(SAMPLE_ORDER)[loaded.sample])}
+        spec["data"].pop("sample_labels", None)
+    if shares := recipe.split.intended if recipe.split and loaded.fold is None else recipe.spec.split.shares:
+        spec["split"] = {"shares": shares}
+
+    files = {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+    for name, model in recipe.models.items():
+        columns = {key: add(f"{key}_{name}", values) for key, values in scores[name].items() if not key.isdigit()}
+        if name in listed:
+            files[record := f"{name}.development.json"] = records[name].model_dump_json(indent=1).encode()
+            keys = _model_keys(recipe, name, built[name], columns, in_folds=loaded.fold is not None)
+            spec["models"][name] = keys | {"development": record} | model.passed_on()
+        else:
+            del spec["models"][name]
+
+    numeric = [name for name in loaded.portfolio.features if isinstance(loaded.portfolio.read_feature(name), Numbers)]
+    table = as_arrow(with_columns(reader, added), [*numeric, *plan.columns_used(loaded.spec, "number", "score")])
+    raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_ABOUT_THE_FILES) | {
+        "categorical": sorted(plan.typing_of(recipe.spec).categorical)
+    }
+    saved = {
+        name: Saved(file=built[name].fitted.file.name, inputs=built[name].fitted.spec_keys.get("inputs", []))
+        for name in listed
+    }
+    manifest = Manifest.model_validate(
+        {"format": 1, "models": saved, "data": raw, "statements": recipe.statements, "checksums": {}}
+    )
+    inputs = [Path(recipe.origin)]
+    with_paths(recipe.spec.model_dump(), inputs.append)
+    models = {name: built[name].model for name in recipe.models}
+    return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
+
+
+def _technical(record: Development) -> set[str]:
+    return {one.feature for stage in record.funnel for one in stage.removed if one.reason == "technical"}
+
+
+def _model_keys(recipe: Recipe, name: str, built: Built, columns: dict[str, str], *, in_folds: bool) -> dict[str, Any]:
+    keys: dict[str, Any] = {"pd": columns["pd"]}
+    rule, own = recipe.spec.rule_of(name), built.fitted.spec_keys
+    # Each fold's points have a scale of their own, so across folds only the PDs rank the loans fairly.
+    if "score" in columns and (not in_folds or (rule and rule.score is not None)):
+        keys |= {"score": columns["score"], "higher_is": "safer"}
+    if in_folds:
+        keys |= {key: value for key, value in own.items() if key != "inputs"}
+    else:
+        keys |= {"file": built.fitted.file.name} | {key: value for key, value in own.items() if key == "inputs"}
+    modules = {module: {"score": columns[module], "higher_is": "safer"} for module in _MODULES if module in columns}
+    return keys | ({"sub_scores": modules} if len(modules) > 1 else {})

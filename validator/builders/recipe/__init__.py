@@ -1,0 +1,148 @@
+"""The recipe: a spec in which some models are still to be built. `docs/build.md` describes each key."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import create_model
+
+from validator.builders.recipe.common import Built, Stackable
+from validator.builders.recipe.others import Boosting, Forest, Modular
+from validator.builders.recipe.sample import Split, Statements
+from validator.builders.recipe.scorecard import Scorecard, Stack
+from validator.errors import InputError, Problems, suggestion
+from validator.settings import Section, parse, read_toml
+from validator.spec import Spec
+from validator.spec.consistency import inconsistencies
+
+RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
+
+KINDS: dict[str, type[Built]] = {
+    "scorecard": Scorecard,
+    "modular": Modular,
+    "lightgbm": Boosting,
+    "random_forest": Forest,
+    "stack": Stack,
+}
+
+
+class _Sample(Section):
+    split: Split = Split()
+    statements: Statements | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    origin: str
+    spec: Spec
+    """All that passes through to the dossier. A model to be built stands in it with made-up columns."""
+    models: dict[str, Built]
+    split: Split | None
+    """None where the data comes with its samples."""
+    statements: Statements | None
+
+    def members(self, stack: Stack) -> list[str]:
+        return stack.members or [name for name, model in self.models.items() if isinstance(model, Scorecard)]
+
+    def applies_to(self, name: str) -> str | None:
+        model = self.models[name]
+        return model.applies_to if isinstance(model, Stackable) else None
+
+
+def read_recipe(source: RecipeSource) -> Recipe:
+    if isinstance(source, Mapping):
+        raw, origin, folder = dict(source), "recipe", Path()
+    else:
+        raw, origin, folder = read_toml(Path(source)), str(source), Path(source).parent
+    problems = Problems()
+    asked = {key: raw.pop(key) for key in _Sample.model_fields if key in raw}
+    sample, models = _Sample(), {}
+    with problems.gathering():
+        sample = parse(_Sample, asked, origin, problems)
+    if isinstance(tables := raw.get("models"), Mapping):
+        raw["models"] = dict(tables)
+        for name, table in tables.items():
+            if isinstance(table, Mapping) and "kind" in table:
+                raw["models"][name] = _stand_in(Built(kind=""))
+                with problems.gathering():
+                    models[name] = _model(name, table, origin, problems)
+                    raw["models"][name] = _stand_in(models[name])
+    spec = parse(Spec, raw | {"split": {"shares": sample.split.shares}}, origin, problems)
+    problems.raise_if_any()
+    spec = Spec.model_validate(with_paths(spec.model_dump(exclude_unset=True), lambda path: folder / path))
+    given = bool(spec.data.sample or spec.data.sample_files)
+    recipe = Recipe(origin, spec, models, None if given else sample.split, sample.statements)
+    if given and "split" in asked and sample.split.model_fields_set - {"shares"}:
+        problems.add(f"{origin}: the data comes with its samples, so [split] has nothing to divide. Remove one.")
+    problems.add(*(f"{origin}: {fault}" for fault in (*inconsistencies(spec), *_faults(recipe))))
+    problems.raise_if_any()
+    return recipe
+
+
+def with_paths(value: Any, change: Callable[[Path], object]) -> Any:
+    """Nested settings with every path changed."""
+    if isinstance(value, dict):
+        return {key: with_paths(one, change) for key, one in value.items()}
+    return change(value) if isinstance(value, Path) else value
+
+
+def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Built:
+    kind = str(table["kind"]).strip().lower()
+    if kind not in KINDS:
+        hint = suggestion(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
+        raise InputError(f"{origin}: models.{name}.kind = {table['kind']!r} is not known.{hint}")
+    # Parsed in its place, so that a complaint gives the whole key.
+    holder = create_model("Models", __base__=Section, models=(dict[str, KINDS[kind]], ...))  # type: ignore[valid-type]
+    model: Built = dict(parse(holder, {"models": {name: {**table, "kind": kind}}}, origin, problems))["models"][name]
+    return model
+
+
+def _stand_in(model: Built) -> dict[str, Any]:
+    scored = {"score": "<score>", "higher_is": "safer"} if isinstance(model, Stackable) else {}
+    return {"pd": "<pd>", **scored, **model.passed_on()}
+
+
+def _faults(recipe: Recipe) -> Iterator[str]:
+    data, split, statements = recipe.spec.data, recipe.split, recipe.statements
+    if not recipe.models:
+        yield f"no model has a kind, so there is nothing to build. The kinds are: {', '.join(KINDS)}."
+    if split:
+        yield from split.faults()
+        if split.kind == "group" and not (split.by or data.borrower):
+            yield 'a split of kind "group" needs split.by or data.borrower.'
+        if split.kind == "out_of_time" and not (data.date or data.period):
+            yield 'a split of kind "out_of_time" needs data.date or data.period.'
+        elif split.oot_from is not None and isinstance(split.oot_from, int) != bool(data.period):
+            yield "split.oot_from is a date, like 2024-01-01, with data.date, and a whole number with data.period."
+    if statements and (statements.year or statements.default_date):
+        needed = {"statements.year": statements.year, "statements.default_date": statements.default_date}
+        if absent := [key for key, value in (needed | {"data.borrower": data.borrower}).items() if not value]:
+            yield f"one row for each borrower cannot be chosen without {' and '.join(absent)}."
+    yield from _model_faults(recipe)
+
+
+def _model_faults(recipe: Recipe) -> Iterator[str]:
+    names = [name.casefold() for name in recipe.models]
+    stackable = [name for name, model in recipe.models.items() if isinstance(model, Stackable)]
+    stacked: list[str] = []
+    for name, model in recipe.models.items():
+        yield from (f"models.{name}.{fault}" for fault in model.faults())
+        if not re.fullmatch(r"\w[\w -]{0,59}", name) or names.count(name.casefold()) > 1:
+            yield f"the name '{name}' also names files. Use up to 60 letters, digits, _ and -, unlike any other's."
+        if isinstance(model, Stack):
+            stacked += (members := recipe.members(model))
+            if len(set(members)) < max(len(members), 2):
+                yield f"models.{name}.members should name two or more different scorecards or modular ratings."
+            for member in members:
+                if member not in stackable:
+                    hint = suggestion(member, stackable)
+                    yield f"models.{name}.members: '{member}' is no scorecard or modular rating of this recipe.{hint}"
+    for name, model in recipe.models.items():
+        if recipe.applies_to(name) and (name not in stacked or model.role or model.rule):
+            yield (
+                f"models.{name} has applies_to, so it leaves some loans unscored. "
+                "Make it a member of a stack, with no role or rule of its own."
+            )

@@ -1,0 +1,51 @@
+"""What every kind of model may say under `[models.NAME]`."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from validator.settings import Section
+from validator.spec import DeclaredBins, Rule
+from validator.spec.values import AnyCase, Columns
+
+
+class Built(Section):
+    kind: str
+    role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
+    version: str | None = None
+    rule: Rule | None = None
+
+    def passed_on(self) -> dict[str, Any]:
+        """The keys that go to the spec as they are."""
+        return self.model_dump(include={"role", "version", "rule"}, exclude_none=True)
+
+    def columns(self) -> Iterator[tuple[str, str]]:
+        """Each key that names a column as an input of the model, with that column."""
+        yield from ()
+
+    def category_columns(self) -> list[str]:
+        """Those to read as categories even if they hold numbers."""
+        return []
+
+    def spelled_out(self) -> dict[str, DeclaredBins]:
+        """Bins that the recipe gives. A label in them is kept however rare."""
+        return {}
+
+    def faults(self) -> Iterator[str]:
+        """Keys that do not fit together. Each sentence starts with a key of this table."""
+        yield from ()
+
+
+class FromFeatures(Built):
+    features: Annotated[Columns, Field(min_length=1)] | None = None
+    include: Columns = Field(default_factory=list)
+    exclude: Columns = Field(default_factory=list)
+
+    def columns(self) -> Iterator[tuple[str, str]]:
+        yield from (("features", column) for column in self.features or ())
+        yield from (("include", column) for column in self.include)
+
+
+class Stackable(FromFeatures):
+    applies_to: str | None = None

@@ -1,0 +1,63 @@
+"""How the sample is prepared and divided: `[statements]` and `[split]`."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from validator.settings import Section
+from validator.spec.values import AnyCase, Columns, Fraction, InnerFraction
+
+Part = Literal["train", "validation", "test"]
+
+
+def terms_of(identity: str) -> dict[str, float]:
+    """The sign of each column, such that the signed values add up to zero."""
+    total, *rest = re.split(r"\s+([=+-])\s+", identity.strip())
+    marks, names = rest[::2], rest[1::2]
+    if marks[:1] != ["="] or "=" in marks[1:] or len({total, *names}) <= len(names):
+        raise ValueError('should read like "assets = equity + debt", with spaces round each sign and each column once')
+    return {total: -1.0} | {name: -1.0 if mark == "-" else 1.0 for mark, name in zip(marks, names, strict=True)}
+
+
+def _readable(identity: str) -> str:
+    terms_of(identity)
+    return identity
+
+
+class Statements(Section):
+    identities: list[Annotated[str, AfterValidator(_readable)]] = Field(default_factory=list)
+    tolerance: Fraction = 0.001
+    mandatory: Columns = Field(default_factory=list)
+    scope: str | None = None
+    year: str | None = None
+    default_date: str | None = None
+    ratios: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]] = Field(default_factory=dict)
+
+
+class Split(Section):
+    kind: Annotated[Literal["random", "stratified", "group", "out_of_time", "folds"], AnyCase] = "random"
+    shares: dict[Part, InnerFraction] = Field(default_factory=dict)
+    by: Columns = Field(default_factory=list)
+    oot_share: InnerFraction = 0.2
+    oot_from: int | date | None = None
+    folds: Annotated[int, Field(ge=2, le=20)] = 5
+
+    @property
+    def intended(self) -> dict[Part, float]:
+        """The shares in the order train, validation, test. Loans out of time take none."""
+        usual: dict[Part, float] = {"train": 0.6, "validation": 0.2, "test": 0.2}
+        if not self.shares:
+            return {"train": 0.75, "validation": 0.25} if self.kind == "out_of_time" else usual
+        return {part: self.shares[part] for part in usual if part in self.shares}
+
+    def faults(self) -> Iterator[str]:
+        own = {"folds": {"folds", "by"}, "out_of_time": {"shares", "by", "oot_share", "oot_from"}, "random": {"shares"}}
+        for key in sorted(self.model_fields_set - {"kind"} - own.get(self.kind, {"shares", "by"})):
+            yield f'split.{key} has no meaning for kind = "{self.kind}". Remove it, or choose the kind that it is for.'
+        if "train" not in self.intended:
+            yield "split.shares needs a share for train."
+        if {"oot_share", "oot_from"} <= self.model_fields_set:
+            yield "give split.oot_share or split.oot_from, not both."

@@ -1,0 +1,81 @@
+"""A scorecard's settings, in the order of its steps, and those of a stack."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from validator.analyses.optimal_bins import Binning
+from validator.builders.recipe.common import Built, Stackable
+from validator.settings import Section
+from validator.spec import DeclaredBins
+from validator.spec.values import AnyCase, Columns, Fraction, InnerFraction
+
+
+class Filters(Section):
+    max_missing: Fraction = 0.95
+    max_same: Fraction = 0.999
+    min_iv: NonNegativeFloat = 0.02
+    top_iv: PositiveInt | None = None
+    top_iv_share: InnerFraction | None = None
+    min_gini: Fraction = 0.02
+    top_gini: PositiveInt | None = None
+    top_gini_share: InnerFraction | None = None
+    max_psi: PositiveFloat = 0.1
+    max_ks: Fraction = 0.15
+
+
+class Stepwise(Section):
+    max_factors: Annotated[int, Field(ge=1, le=100)] = 30
+    max_correlation: Fraction = 0.7
+    max_p_value: Fraction = 0.05
+    max_vif: Annotated[float, Field(gt=1)] = 4.0
+    backward: bool = True
+    min_gini_gain: Annotated[float, Field(ge=-1, le=0.1)] = 0.003
+
+
+class Correction(Section):
+    merge_overlaps: bool = True
+    bins: dict[str, DeclaredBins] = Field(default_factory=dict)
+    spellings: dict[str, DeclaredBins] = Field(default_factory=dict)
+
+
+class Points(Section):
+    base: float = 600.0
+    odds: PositiveFloat = 50.0
+    to_double: PositiveFloat = 20.0
+
+
+class Scorecard(Stackable):
+    filters: Filters = Filters()
+    binning: Binning = Binning()
+    stepwise: Stepwise = Stepwise()
+    correction: Correction = Correction()
+    points: Points = Points()
+
+    def columns(self) -> Iterator[tuple[str, str]]:
+        yield from super().columns()
+        yield from (("correction.bins", column) for column in self.correction.bins)
+        yield from (("correction.spellings", column) for column in self.correction.spellings)
+
+    def spelled_out(self) -> dict[str, DeclaredBins]:
+        return self.correction.spellings | self.correction.bins
+
+    def category_columns(self) -> list[str]:
+        return [name for name, bins in self.spelled_out().items() if bins and isinstance(bins[0], list)]
+
+    def faults(self) -> Iterator[str]:
+        for name, groups in self.correction.spellings.items():
+            if not all(isinstance(group, list) for group in groups):
+                yield f'correction.spellings.{name} takes groups of labels, like [["Moscow", "Msk"]].'
+            if name in self.correction.bins:
+                yield f"correction.spellings.{name} has bins as well. Put the spellings into the bins' groups."
+        for limit in ("bins", "bin_size", "bin_defaults", "bin_goods"):
+            least, most = (getattr(self.binning, f"{end}_{limit}") for end in ("min", "max"))
+            if least and most and least > most:
+                yield f"binning.min_{limit} is above max_{limit}, which is {most}. Lower one or raise the other."
+
+
+class Stack(Built):
+    members: Annotated[Columns, Field(min_length=2)] | None = None
+    fill: Annotated[Literal["default_rate", "mean"], AnyCase] = "default_rate"

@@ -1,0 +1,60 @@
+"""A finished factor in its three forms: for the record, for the model's file and for the spec."""
+
+from dataclasses import replace
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+
+from validator.analyses.bins import Groups, Intervals, ordinary
+from validator.analyses.development import BinLine, Factor
+from validator.analyses.woe import WoeTable
+from validator.builders.screening import special_of
+from validator.models import Bin, Interval
+from validator.models import Factor as ScoringFactor
+from validator.models.columns import trimmed
+from validator.portfolio import Column, Numbers
+
+
+def described(table: WoeTable, column: Column, slope: float, p_value: float, per_log_odds: float) -> Factor:
+    counts, bins = table.reference, table.bins
+    return Factor(
+        name=table.feature,
+        coefficient=slope,
+        p_value=p_value,
+        iv=table.information("train").distance.value,
+        edges=bins.edges.tolist() if isinstance(bins, Intervals) else None,
+        groups=bins.members if isinstance(bins, Groups) else [],
+        special=list(map(trimmed, _special(column))),
+        lines=[
+            BinLine(rows=int(rows), default_rate=rate, woe=woe, points=-per_log_odds * slope * woe + 0.0)
+            for rows, rate, woe in zip(counts.rows, counts.rate, table.woe, strict=True)
+        ],
+    )
+
+
+def scoring(factor: Factor, column: Column) -> ScoringFactor:
+    """A bin that no training loan fell in has a WoE of 0, so every loan gets a score."""
+    special = [Bin(special=(value,)) for value in _special(column)]
+    if factor.edges is None:
+        groups = [tuple(label for label in group if label not in factor.special) for group in factor.groups]
+        bins = [*(Bin(labels=labels) for labels in groups), *special, Bin(other=True)]
+    else:
+        bins = [*(Bin(interval=Interval(*ends)) for ends in pairwise([-inf, *factor.edges, inf])), *special]
+    lines = zip([*bins, Bin(missing=True)], factor.lines, strict=True)
+    scored = [replace(one, woe=line.woe, points=line.points) for one, line in lines if one != Bin()]
+    return ScoringFactor(factor.name, tuple(scored), factor.coefficient)
+
+
+def declared(factor: Factor, column: Column) -> list[float] | list[list[str]]:
+    if not isinstance(column, Numbers):
+        return factor.groups
+    if factor.edges:
+        return factor.edges
+    # A spec needs an edge, or the dossier would draw bins of its own. At the lowest value, it parts nothing.
+    values = column.values[ordinary(column) & np.isfinite(column.values)]
+    return [float(values.min())] if len(values) else []
+
+
+def _special(column: Column) -> list[float | str]:
+    return special_of(column) if isinstance(column, Numbers) else list(column.special)

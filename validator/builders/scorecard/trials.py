@@ -1,0 +1,167 @@
+"""The thousands of logits that a stepwise search tries, each a known model plus one more factor.
+
+All candidates of a round start from the known model's coefficients and share its Hessian, so that an iteration
+for many of them is two matrix products. That gives each a ceiling on its Gini. Only those whose ceiling reaches
+the best model so far are then fitted to full precision, and only such fits decide anything.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit, ndtr
+
+from validator.stats.arrays import Floats, mean
+from validator.stats.design import Design
+from validator.stats.ranking import Ranking, gini
+
+Singles = NDArray[np.float32]
+
+_ROWS_IN_CACHE = 4096
+_SHARED_PASSES = 5
+_SETTLED = 1e-3
+_NEWTON_STEPS = 35
+_CONVERGED = 1e-7
+_BUCKETS = 2**16
+
+
+@dataclass(frozen=True)
+class Sample:
+    factors: Floats
+    """One row for each candidate."""
+    outcome: Floats
+    design: Design
+
+    def gini(self, chosen: Sequence[int], slopes: Floats) -> float:
+        # Factor by factor, since a matrix product can round equal rows differently and so break their tie.
+        risk = np.zeros(len(self.outcome))
+        for factor, slope in zip(chosen, slopes, strict=True):
+            risk += slope * self.factors[factor]
+        return gini(*Ranking.of(risk).classes(self.outcome, self.design.weight))
+
+
+@dataclass(frozen=True)
+class Fit:
+    chosen: tuple[int, ...]
+    coefficients: Floats
+    """The intercept first."""
+    p_values: Floats
+    """Of the slopes."""
+    pd: Floats
+
+
+@dataclass(frozen=True)
+class Prospect:
+    candidate: int
+    start: Floats
+    """Coefficients close to those of the larger model, the candidate's last."""
+    ceiling: float
+    """On the mean of the Ginis on train and validation."""
+    wrong_sign: bool
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_IN_CACHE) for start in range(0, rows, _ROWS_IN_CACHE))
+
+
+def _terms(factors: NDArray[np.floating], chosen: Sequence[int]) -> NDArray[np.floating]:
+    terms = np.ones((len(chosen) + 1, factors.shape[1]), factors.dtype)
+    for row, factor in enumerate(chosen, 1):
+        terms[row] = factors[factor]
+    return terms
+
+
+def fit(train: Sample, chosen: Sequence[int], start: Floats | None = None) -> Fit | None:
+    """Newton's method to full precision; None where there is no maximum to find, as under separation."""
+    terms, weight = _terms(train.factors, chosen), train.design.weight
+    cold = np.r_[logit(mean(train.outcome, weight)), np.zeros(len(chosen))]
+    coefficients = cold if start is None else start
+    for _ in range(_NEWTON_STEPS):
+        pd = expit(coefficients @ terms)
+        residual, root = weight * (train.outcome - pd), np.sqrt(weight * pd * (1 - pd))
+        scaled = (terms[:, rows] * root[rows] for rows in _blocks(len(pd)))
+        hessian = np.sum([block @ block.T for block in scaled], axis=0)
+        if not np.linalg.cond(hessian) < 1e13:
+            break
+        bread = np.linalg.inv(hessian)
+        step = bread @ (terms @ residual)
+        coefficients = coefficients + step
+        if np.abs(step).max() < _CONVERGED:
+            variance = np.diag(bread)
+            if not train.design.simple:
+                variance = np.array([train.design.variance(residual * pull) for pull in bread @ terms])
+            return Fit(tuple(chosen), coefficients, 2 * ndtr(-np.abs(coefficients / np.sqrt(variance)))[1:], pd)
+    return None if start is None else fit(train, chosen)
+
+
+class Screen:
+    """Both samples in single precision, for the shared iterations. Factors are standardised."""
+
+    def __init__(self, train: Sample, validation: Sample) -> None:
+        self._samples = train, validation
+        self._factors = [sample.factors.astype(np.float32) for sample in self._samples]
+        self._offsets = [sample.outcome.astype(np.intp) * _BUCKETS for sample in self._samples]
+
+    def prospects(self, base: Fit, candidates: Sequence[int]) -> list[Prospect]:
+        terms = [_terms(factors, base.chosen).astype(np.float32, copy=False) for factors in self._factors]
+        extra = self._factors[0][list(candidates)]
+        inverse, slope = self._bordered(base, terms[0], extra)
+        coefficients = np.c_[np.tile(base.coefficients, (len(extra), 1)), np.zeros(len(extra))]
+        coefficients += inverse[:, :, -1] * slope[:, np.newaxis]
+        # The likelihood is concave, so its slope at zero gives away the sign at the maximum.
+        wrong_sign = slope > 1e-6 * len(base.pd)
+        moving = np.flatnonzero(~wrong_sign)
+        for _ in range(_SHARED_PASSES):
+            if len(moving):
+                gradient = self._gradients(coefficients[moving], terms[0], extra[moving])
+                step = np.einsum("cij,cj->ci", inverse[moving], gradient)
+                coefficients[moving] += step
+                moving = moving[~(np.linalg.norm(step, axis=1) < _SETTLED)]
+        ceilings = np.mean([self._ceilings(at, terms[at], candidates, coefficients) for at in (0, 1)], axis=0)
+        ceilings[moving], coefficients[moving] = np.inf, np.r_[base.coefficients, 0]
+        return list(map(Prospect, candidates, coefficients, ceilings.tolist(), wrong_sign.tolist()))
+
+    def _bordered(self, base: Fit, terms: Singles, extra: Singles) -> tuple[Floats, Floats]:
+        """At the known model: each larger model's inverse Hessian, and the likelihood's slope along its new factor."""
+        train, known = self._samples[0], len(terms)
+        curvature = (train.design.weight * base.pd * (1 - base.pd)).astype(np.float32)
+        residual = (train.design.weight * (train.outcome - base.pd)).astype(np.float32)
+        hessian, slope = np.zeros((len(extra), known + 1, known + 1)), np.zeros(len(extra))
+        for rows in _blocks(len(residual)):
+            bent = terms[:, rows] * curvature[rows]
+            hessian[:, :known, :known] += bent @ terms[:, rows].T
+            hessian[:, known, :known] += extra[:, rows] @ bent.T
+            hessian[:, known, known] += np.square(extra[:, rows]) @ curvature[rows]
+            slope += extra[:, rows] @ residual[rows]
+        hessian[:, :known, known] = hessian[:, known, :known]
+        return np.asarray(np.linalg.pinv(hessian, hermitian=True), np.float64), slope
+
+    def _gradients(self, coefficients: Floats, terms: Singles, extra: Singles) -> Floats:
+        train, gradient = self._samples[0], np.zeros_like(coefficients)
+        # The PD is (1 + tanh(half the log-odds)) / 2, which cannot overflow.
+        half, weight = (coefficients / 2).astype(np.float32), (train.design.weight / 2).astype(np.float32)
+        side = (2 * train.outcome - 1).astype(np.float32)
+        for rows in _blocks(len(side)):
+            residual = half[:, :-1] @ terms[:, rows]
+            residual += half[:, -1:] * extra[:, rows]
+            np.subtract(side[rows], np.tanh(residual, out=residual), out=residual)
+            residual *= weight[rows]
+            gradient[:, :-1] += residual @ terms[:, rows].T
+            gradient[:, -1] += np.einsum("cr,cr->c", residual, extra[:, rows])
+        return gradient
+
+    def _ceilings(self, at: int, terms: Singles, candidates: Sequence[int], coefficients: Floats) -> Floats:
+        """Each Gini if every pair of loans too close to tell apart were in the right order."""
+        sample, singles = self._samples[at], np.nan_to_num(coefficients).clip(-1e6, 1e6).astype(np.float32)
+        weight = sample.design.weight if sample.design.weighted else None
+        ceilings = []
+        for risk, candidate, slope in zip(singles[:, :-1] @ terms, candidates, singles[:, -1], strict=True):
+            risk += slope * self._factors[at][candidate]
+            risk -= risk.min()
+            risk *= (_BUCKETS - 1) / max(risk.max(), 1e-9)
+            good, bad = np.bincount(risk.astype(np.intp) + self._offsets[at], weight, 2 * _BUCKETS).reshape(2, -1)
+            safer = np.cumsum(good)
+            ceilings.append(2 * (bad * safer).sum() / safer[-1] / bad.sum() - 1)
+        # What is left of the iterations' error can still swap a few pairs, which counts for more in a small sample.
+        return np.array(ceilings) + 0.05 / float(min(sample.outcome.sum(), (1 - sample.outcome).sum()))

@@ -1,0 +1,88 @@
+"""Scoring new loans with a build's models, or with one model's file."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from validator.builders import statements
+from validator.builders.manifest import read_manifest
+from validator.builders.recipe.sample import Statements
+from validator.builders.tables import frame_of, in_double_precision, outputs
+from validator.errors import InputError, Problems
+from validator.loaders import Reader, open_table, plan
+from validator.loaders.table import fold
+from validator.models import Predictor, Scorecard, load_model
+from validator.models.modular import Modular
+from validator.spec import Data, Model, Spec
+from validator.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def score(
+    source: str | os.PathLike[str], data: Any, *, explain: bool = False, keep: list[str] | None = None
+) -> "pd.DataFrame":
+    """Score loans, one row for each, in their order.
+
+    Args:
+        source: A folder that `validator build` wrote, or one model's file.
+        data: The path of a file of loans, or a pandas, Polars or Arrow table. It needs no outcomes.
+        explain: Add the points of each factor of a scorecard or a modular rating. They add up to its score.
+        keep: Columns to copy into the result. By default, the id and the borrower that the recipe names.
+
+    Raises:
+        InputError: The models or the data cannot be used.
+    """
+    source, preparing = Path(source), None
+    if source.is_dir():
+        manifest = read_manifest(source)
+        models = {name: load_model(source / one.file, inputs=one.inputs) for name, one in manifest.models.items()}
+        settings, preparing = manifest.data, manifest.statements
+    else:
+        models, settings = {source.name.partition(".")[0]: load_model(source)}, Data(target="")
+    features, problems, unmade = [one for model in models.values() for one in model.features], Problems(), Problems()
+    is_path = isinstance(data, str | os.PathLike)
+    place = {"path": Path(data) if is_path else None, "sample_files": {}, "score_file": None}
+    spec = Spec(data=settings.model_copy(update=place), models={"none": Model()})
+    request, named = plan.request_of(spec, problems), {fold(one.name): one.kind for one in features}
+    labels = {*map(fold, keep or ()), *(name for name, kind in named.items() if kind == "category")}
+    request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
+    table = open_table(request, None if is_path else data)
+    problems.raise_if_any()
+
+    reader = in_double_precision(Reader(table, plan.typing_of(spec)))
+    reader = statements.enriched(reader, settings.derived, preparing, unmade)[0]
+    # A derived column that no model needs, such as the target, may well be impossible to work out on new loans.
+    if any(one.name not in reader.table for one in features if fold(one.name) in _made(settings, preparing)):
+        unmade.raise_if_any()
+
+    kept = [name for name in (settings.id, settings.borrower) if name and name in table] if keep is None else keep
+    columns = {name: reader.table.column(name, "keep").read() for name in kept}
+    for name, model in models.items():
+        frame = frame_of(reader, model.features, np.arange(table.rows))
+        found = outputs(model, frame)
+        if (unscored := np.isnan(next(iter(found.values())))).any():
+            place = reader.table.columns[0].locate(np.flatnonzero(unscored))
+            raise InputError(f"{place}: the model '{name}' gives no score, as some value fits no bin or signal of it.")
+        columns |= {f"{key}_{name}": pa.array(values) for key, values in found.items()}
+        if explain:
+            columns |= {f"points_{name}_{key}": pa.array(one) for key, one in _points(model, frame).items()}
+    scored: pd.DataFrame = pa.table(columns).to_pandas()
+    return scored
+
+
+def _made(settings: Data, preparing: Statements | None) -> set[str]:
+    return set(map(fold, [*settings.derived, *(preparing.ratios if preparing else ())]))
+
+
+def _points(model: Predictor, frame: "pd.DataFrame") -> dict[str, Floats]:
+    if not (isinstance(model, Scorecard | Modular) and model.gives_points):
+        return {}
+    base = {"(base)": np.full(len(frame), model.base_points)} if isinstance(model, Scorecard) else {}
+    names = model.names if isinstance(model, Scorecard) else map("_".join, zip(model.modules, model.names, strict=True))
+    return base | dict(zip(names, model.points_by_factor(frame).T, strict=True))

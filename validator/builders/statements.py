@@ -1,0 +1,152 @@
+"""Preparing companies' statements: gaps that an identity fills, exclusions, ratios and one row for each borrower."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from validator.analyses.bins import ordinary
+from validator.analyses.development import Exclusion, Preparation
+from validator.builders.recipe.sample import Statements, terms_of
+from validator.builders.tables import with_columns
+from validator.errors import InputError, Problems
+from validator.loaders import Reader, with_derived
+from validator.loaders.derived import evaluate
+from validator.loaders.order import dense_codes
+from validator.loaders.outcome import read_outcome
+from validator.loaders.roles import Roles
+from validator.loaders.table import fold, is_blank
+from validator.models.modular import EXTREME
+from validator.portfolio import Numbers
+from validator.spec import Spec
+from validator.stats.arrays import Flags, Floats, divide
+
+
+def enriched(
+    reader: Reader, derived: Mapping[str, str], statements: Statements | None, problems: Problems
+) -> tuple[Reader, dict[str, set[str]], dict[str, int]]:
+    """With gaps filled, then the derived columns, then the ratios. Also what each is made from, and the gaps filled.
+
+    This is all that new data goes through before it is scored.
+    """
+    statements = statements or Statements()
+    reader, filled = _with_gaps_filled(reader, statements)
+    made = with_derived(reader, derived, problems)
+    sources, ratios = dict(made.sources), {}
+    for name, parts in statements.ratios.items():
+        with problems.gathering():
+            values, inputs = _ratio(made.reader, name, parts)
+            ratios[name] = pa.array(values, from_pandas=True)
+            sources[fold(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
+    return with_columns(made.reader, ratios), sources, filled
+
+
+def _with_gaps_filled(reader: Reader, statements: Statements) -> tuple[Reader, dict[str, int]]:
+    """Where all the other terms of an identity are known. One filled gap may imply the next."""
+    identities = [terms_of(identity) for identity in statements.identities]
+    items = {name: _item(reader, name) for terms in identities for name in terms}
+    filled: dict[str, int] = {}
+    before = None
+    while before != filled:
+        before = dict(filled)
+        for terms in identities:
+            signed = np.array([sign * items[name] for name, sign in terms.items()])
+            implied, rest = np.isnan(signed).sum(axis=0) == 1, np.nansum(signed, axis=0)
+            # What rounding leaves of a zero must not pass for a tiny denominator.
+            rest[np.abs(rest) < 1e-12 * np.nansum(np.abs(signed), axis=0)] = 0
+            for name, sign in terms.items():
+                if (rows := implied & np.isnan(items[name])).any():
+                    items[name][rows] = -sign * rest[rows] + 0.0
+                    filled[name] = filled.get(name, 0) + int(rows.sum())
+    return with_columns(reader, {name: pa.array(items[name], from_pandas=True) for name in filled}), filled
+
+
+def _ratio(reader: Reader, name: str, parts: list[str]) -> tuple[Floats, set[str]]:
+    """Its values, and the folded names of the columns that it is made from."""
+    (top, above), (bottom, below) = (_evaluated(reader, sql, f"statements.ratios.{name}") for sql in parts)
+    by_sign = np.where(top == 0, np.nan, np.sign(top) * EXTREME)
+    return np.where(bottom == 0, by_sign, divide(top, bottom)), above | below
+
+
+def selected(reader: Reader, statements: Statements, spec: Spec, filled: dict[str, int]) -> tuple[Reader, Preparation]:
+    """The rows to build on. A row is counted under the first reason that excludes it."""
+    kept, excluded = np.ones(reader.table.rows, bool), []
+
+    def exclude(rows: Flags, **why: object) -> None:
+        excluded.append(Exclusion.model_validate({"rows": int((rows & kept).sum()), **why}))
+        kept[rows] = False
+
+    if statements.scope:
+        exclude(_evaluated(reader, statements.scope, "statements.scope")[0] != 1, reason="scope")
+    for name in statements.mandatory:
+        stored, column = reader.table.column(name, "statements.mandatory"), reader.typed(name)
+        gaps = ~ordinary(column) if isinstance(column, Numbers) else is_blank(stored.read())
+        exclude(gaps, reason="mandatory", detail=name)
+    for identity in statements.identities:
+        signed = np.array([sign * _item(reader, name) for name, sign in terms_of(identity).items()])
+        slack = max(statements.tolerance, 1e-12) * np.abs(signed).max(axis=0)
+        exclude(np.abs(signed.sum(axis=0)) > slack, reason="identity", detail=identity)
+    if statements.year:
+        chosen, unmatched = _one_row_each(reader, statements, spec, kept)
+        exclude(unmatched, reason="no_statement")
+        exclude(~chosen, reason="other_year")
+    if not kept.any():
+        worst = max(excluded, key=lambda one: one.rows)
+        raise InputError(f"[statements] excludes every row, most of them for this: {worst.detail or worst.reason}.")
+    reader = replace(reader, table=reader.table.take(np.flatnonzero(kept)))
+    extreme = {name: int((np.abs(reader.numbers(name).values) == EXTREME).sum()) for name in statements.ratios}
+    return reader, Preparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
+
+
+def _one_row_each(reader: Reader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
+    """The chosen rows, and the rows of borrowers who defaulted but have no sound statement for the right year."""
+    assert statements.year
+    assert statements.default_date
+    assert spec.data.borrower
+    for key in ("year", "default_date"):
+        reader.table.column(getattr(statements, key), f"statements.{key}")
+    ids, year = reader.ids(spec.data.borrower), Roles(reader, sound).periods(statements.year)
+    reader.refuse(
+        spec.data.borrower, (ids < 0) & sound, "is empty, so the borrower's years cannot be told. Fill it in."
+    )
+    borrower = dense_codes(ids)
+    order = np.lexsort((year, borrower))
+    order = order[sound[order]]
+    repeated = np.zeros(len(year), bool)
+    repeated[order[1:]] = (np.diff(borrower[order]) == 0) & (np.diff(year[order]) == 0)
+    reader.refuse(statements.year, repeated, "repeats a year of the same borrower. Keep one statement for each year.")
+
+    first_default = np.full(borrower.max() + 1, np.nan)
+    np.fmin.at(first_default, borrower, reader.days(statements.default_date))
+    defaulted = ~np.isnan(first_default[borrower])
+    month = np.nan_to_num(first_default[borrower]).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    # In the first quarter, last year's statements are not out yet.
+    right_year = sound & defaulted & (year == 1970 + month // 12 - 1 - (month % 12 < 3))
+
+    lot, best = np.full(len(year), -1), np.zeros(len(first_default), np.intp)
+    lot[order] = np.random.default_rng(spec.seed).permutation(len(order))
+    np.maximum.at(best, borrower, lot)
+    chosen = np.where(defaulted, right_year, lot == best[borrower])
+
+    bad, target = read_outcome(reader, spec.data)[0] == 1, spec.data.target
+    fix = f"Correct either, or derive the target: {target} = '\"{statements.default_date}\" is not null'."
+    reader.refuse(target, chosen & defaulted & ~bad, f"shows no default, but the borrower has a default date. {fix}")
+    reader.refuse(target, sound & bad & ~defaulted, f"shows a default, but the borrower has no default date. {fix}")
+    return chosen, defaulted & ~np.isin(borrower, borrower[right_year])
+
+
+def _item(reader: Reader, name: str) -> Floats:
+    reader.table.column(name, "statements.identities")
+    column = reader.numbers(name)
+    return np.where(ordinary(column) & np.isfinite(column.values), column.values, np.nan)
+
+
+def _evaluated(reader: Reader, sql: str, place: str) -> tuple[Floats, set[str]]:
+    """A column by its name, whatever characters that has, or else an SQL expression."""
+    if sql in reader.table:
+        column = reader.numbers(sql)
+        return np.where(ordinary(column), column.values, np.nan), {fold(sql)}
+    made = evaluate(reader, place, sql, place, set())
+    assert made
+    return with_columns(reader, {place: made[0].read()}).numbers(place).values, made[1]

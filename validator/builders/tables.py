@@ -1,0 +1,86 @@
+"""The raw table: adding columns to it, handing it to a model, and saving it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from validator.loaders import Reader
+from validator.loaders.supplied import read_input
+from validator.loaders.table import fold, held, is_text, value_type
+from validator.models import Feature, Predictor
+from validator.models.columns import name_lookup
+from validator.models.modular import Modular
+from validator.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def with_columns(reader: Reader, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> Reader:
+    """A column with the name of a stored one takes its place."""
+    table, replaced = reader.table, set(map(fold, columns))
+    added = [held(name, values, table.columns[0].locate, ".") for name, values in columns.items()]
+    kept = [column for column in table.columns if fold(column.name) not in replaced]
+    return replace(reader, table=replace(table, columns=[*kept, *added]))
+
+
+def in_double_precision(reader: Reader) -> Reader:
+    """A single-precision 0.7 becomes 0.7 once and for all, so that it is on one side of an edge for every reader."""
+    names = [one.name for one in reader.table.columns if value_type(one.type) == pa.float32()]
+    names = [name for name in names if len(reader.table.by_name[fold(name)]) == 1]
+    exact = replace(reader, typing=replace(reader.typing, exact=frozenset(map(fold, names))))
+    return with_columns(reader, {name: pa.array(exact.numbers(name).values, from_pandas=True) for name in names})
+
+
+def free_name(reader: Reader, wanted: str, taken: Collection[str] = ()) -> str:
+    while wanted in reader.table or fold(wanted) in map(fold, taken):
+        wanted += "_built"
+    return wanted
+
+
+def frame_of(reader: Reader, features: Sequence[Feature], rows: Ints) -> "pd.DataFrame":
+    """These rows as the dossier will hand them to the model."""
+    import pandas as pd
+
+    present = [column.name for column in reader.table.columns]
+    place_of, columns = name_lookup(present), {}
+    for feature in features:
+        name = present[at] if (at := place_of(feature.name)) >= 0 else feature.name
+        reader.table.column(name, "the model needs it")
+        columns[feature.name] = read_input(reader, name, feature, rows)
+    return pd.DataFrame(columns, copy=False)
+
+
+def outputs(model: Predictor, frame: "pd.DataFrame") -> dict[str, Floats]:
+    """What the model gives, by the word that its column's name starts with."""
+    found = {"pd": model.predict(frame)} if model.gives_pd else {}
+    if model.gives_points:
+        found["score"] = model.points(frame)
+    return found | (model.module_scores(frame) if isinstance(model, Modular) else {})
+
+
+def as_arrow(reader: Reader, numeric: Collection[str]) -> pa.Table:
+    """Text that was read as numbers is saved as numbers, since Parquet cannot say which decimal mark the file had."""
+    columns, wanted = {}, set(map(fold, numeric))
+    for stored in reader.table.columns:
+        if not stored.name or len(reader.table.by_name[fold(stored.name)]) > 1:
+            continue
+        columns[stored.name] = stored.read()
+        if is_text(stored.type) and fold(stored.name) in wanted:
+            columns[stored.name] = _as_numbers(reader, stored.name)
+    return pa.table(columns)
+
+
+def _as_numbers(reader: Reader, name: str) -> pa.Array:
+    column = reader.numbers(name)
+    numbers = pa.array(column.values, from_pandas=True)
+    if not column.special_names:
+        return numbers
+    mark = reader.typing.decimal or "."
+    # With an exponent, no number can be taken for one with a thousands mark.
+    written = [None if np.isnan(one) else np.format_float_scientific(one, trim="0") for one in column.values]
+    words = [column.special_names.get(one) for one in column.values]
+    return pa.array([word or (text and text.replace(".", mark)) for word, text in zip(words, written, strict=True)])

@@ -1,0 +1,57 @@
+"""A ratio or a category as a standardised score, higher being safer."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from validator.analyses.bins import Groups, distribution, ordinary
+from validator.analyses.development import Removal
+from validator.analyses.logit import standardised
+from validator.builders.material import gini_of
+from validator.builders.screening import counted, special_of, without_special
+from validator.models.modular import EXTREME, Financial, Qualitative
+from validator.portfolio import Categories, Numbers
+from validator.stats.arrays import Floats, mean
+from validator.study import Loans
+
+
+def logistic_factor(name: str, column: Numbers, train: Loans, tail: float, deviation: float) -> Financial | Removal:
+    """The curve takes the percentiles at `tail` and 1 - `tail` to those same two values."""
+    spread = distribution(column, train, ordinary(column))
+    low, high = spread.quantile(tail), spread.quantile(1 - tail)
+    if max(abs(low), abs(high)) >= EXTREME:
+        return Removal(feature=name, reason="extreme")
+    if not low < high:
+        return Removal(feature=name, reason="constant")
+    values = without_special(column)[train.rows]
+    known = train.where(~np.isnan(values))
+    values, centre = values[~np.isnan(values)], (low + high) / 2
+    steepness = 2 * logit(1 - tail) / (high - low) * (-1 if gini_of(values, known) > 0 else 1)
+    curve = expit(steepness * (values - centre))
+    middle = mean(curve, known.weight)
+    # Gaps will score the mean, and count in the deviation as such.
+    variance = (known.weight * (curve - middle) ** 2).sum() / train.weight.sum()
+    return Financial(
+        name=name,
+        special=special_of(column),
+        centre=centre,
+        steepness=steepness,
+        mean=middle,
+        spread=np.sqrt(variance) / deviation,
+    )
+
+
+def category_scores(
+    name: str, column: Categories, train: Loans, deviation: float, least_rows: int
+) -> tuple[Qualitative, Floats]:
+    """From the log-odds of not defaulting; also the training loans' scores. Thin categories share one score."""
+    rows = np.bincount(column.codes[train.rows], minlength=column.missing + 1)
+    common = np.flatnonzero(rows[: column.rare] >= least_rows)
+    plain = Categories(column.codes, column.labels)
+    bins = Groups.of(plain, common[:, np.newaxis].tolist())
+    table, bin_of = counted(name, plain, bins, {"train": train}), bins.assign(plain)[train.rows]
+    # WoE is the log-odds less a constant. Where even the pooled rows are too few, the sample's own odds stand in.
+    woe = np.where(table.reference.rows >= least_rows, table.woe, 0)
+    spread = standardised(woe[bin_of, np.newaxis], train.weight)[1][0]
+    scores = (woe - mean(woe[bin_of], train.weight)) * (deviation / spread if spread > 1e-12 else 0)
+    by_label = {column.labels[code]: score for code, score in zip(common, scores, strict=False)}
+    return Qualitative(name=name, scores=by_label, other=scores[-2], missing=scores[-1]), scores[bin_of]

@@ -1,0 +1,55 @@
+"""`validator build`."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from validator.cli.options import Jobs
+
+
+def build(
+    recipe: Annotated[Path, Argument(metavar="RECIPE", help="A .toml recipe: a spec whose models have a kind.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder that receives the models and their spec.")
+    ] = Path("build"),
+    data: Annotated[Path | None, Option(metavar="FILE", help="Read the loans from here, not from data.path.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Fit reference models from raw data, and write a spec that validates them.
+
+    \b
+      validator build recipe.toml -o build
+      validator run build/validation.toml
+
+    The kinds are scorecard, modular, lightgbm, random_forest and stack.
+    """
+    from rich.table import Table
+
+    from validator import builders
+    from validator.builders.output import KeptFileWarning
+    from validator.cli.job import usable_formats
+    from validator.cli.terminal import complain, console, inert, progress_bars
+
+    usable_formats(output, ["json"])
+    with progress_bars() as report:
+        report("Reading the loans")
+        built = builders.build(recipe, data, jobs=jobs, progress=report)
+        report("Writing the models and the scored loans")
+        with warnings.catch_warnings(record=True, action="always", category=KeptFileWarning) as kept:
+            spec = built.write(output)
+    for warning in kept or ():
+        complain("Warning", str(warning.message), "yellow")
+
+    titles = {"train": "train (in-sample)", "oot": "out of time", "all": "out of fold"}
+    samples = list(next(iter(built.records.values())).gini)
+    table = Table("Model", "Kind", box=None, pad_edge=False)
+    for heading in ("Features", *(f"Gini, {titles.get(sample, sample)}" for sample in samples)):
+        table.add_column(heading, justify="right")
+    for name, record in built.records.items():
+        ginis = ("" if gini is None else f"{gini:.3f}" for gini in record.gini.values())
+        table.add_row(inert(name), record.kind, str(len(built.models[name].features)), *ginis)
+    console().print(table)
+    typer.echo(f"\nFor the dossier: validator run {inert(str(spec))}")

@@ -1,0 +1,57 @@
+"""`validator score`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from validator.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def score(
+    source: Annotated[Path, Argument(metavar="DIR|MODEL", help="A folder from `validator build`, or a model's file.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="The loans to score. They need no outcomes.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv or .parquet file.")] = Path(
+        "scores.csv"
+    ),
+    explain: Annotated[bool, Option("--explain", help="Add each factor's points, by module.")] = False,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column to copy. Repeat it for each.  [default: the ids]")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
+) -> None:
+    """Score new loans with built models.
+
+    \b
+      validator score build applications.csv -o scores.csv
+    """
+    from validator import builders
+    from validator.builders.output import refuse_overwriting
+    from validator.cli.terminal import inert
+    from validator.folder import staged
+
+    if output.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"{output}: scores are written as .csv or .parquet. End the name in one of them.")
+    refuse_overwriting([source, data], [output])
+    if output.exists() and not force:
+        raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
+    scored = builders.score(source, data, explain=explain, keep=keep)
+    content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
+    with staged(output.parent) as stage:
+        stage.add(output.name, content)
+    typer.echo(f"{len(scored):,} loans scored: {inert(str(output))}")
+
+
+def _as_csv(table: "pd.DataFrame") -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def plain(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and re.match(r"[=+@\t\r]|-(?![\d.,]*$)", cell) else cell
+
+    texts = {name: column.map(plain) for name, column in table.items() if column.dtype.kind == "O"}
+    return table.assign(**texts).rename(columns=plain).to_csv(index=False, lineterminator="\n").encode()  # type: ignore[arg-type]
