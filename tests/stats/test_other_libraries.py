@@ -16,7 +16,7 @@ from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.design import Design
 from validator.stats.distribution import Distribution, assign, two_sample_ks
 from validator.stats.divergence import Distance, divergence, histogram
-from validator.stats.estimate import percentile
+from validator.stats.estimate import clear_of_zero_jointly, percentile
 from validator.stats.proportions import rates
 from validator.stats.ranking import Ranking, auc_and_ks, delong_p_value
 from validator.stats.recalibration import implied_state, in_cycle, pd_from_score, scale_odds
@@ -122,8 +122,25 @@ def test_psi_is_scipys_symmetric_relative_entropy(case):
 
 
 def test_psi_noise_counts_borrowers_rather_than_their_copies():
-    borrower = np.repeat(np.arange(100), 12)
-    assert histogram(borrower % 5, 5, Design.of(1200, borrower=borrower)).noise == pytest.approx(1 / 100)
+    borrower = np.repeat(np.arange(2000), 12)
+    noise = histogram(borrower % 5, 5, Design.of(len(borrower), borrower=borrower)).noise
+    assert noise == pytest.approx(1 / 2000, rel=0.01)
+
+
+@pytest.mark.parametrize("units", [20, 40, 400])
+@pytest.mark.parametrize("kind", ["weights", "borrowers"])
+def test_psi_without_drift_seldom_passes_its_noise_level(kind, units):
+    random = np.random.default_rng(0)
+
+    def side(units):
+        bins = random.integers(0, 10, units)
+        if kind == "weights":
+            return histogram(bins, 10, Design.of(units, random.lognormal(size=units)))
+        borrower = np.repeat(np.arange(units), 12)
+        return histogram(bins[borrower], 10, Design.of(len(borrower), borrower=borrower))
+
+    found = [divergence(side(400), side(units)).distance for _ in range(200)]
+    assert np.mean([one.value > one.noise_level for one in found]) < 0.09
 
 
 def test_psi_has_noise_where_every_borrower_fills_the_bins_alike():
@@ -180,3 +197,11 @@ def test_vasicek_pd_averages_to_the_long_run_pd_and_can_be_inverted():
     assert stats.norm.expect(lambda z: float(in_cycle(np.array(0.03), z, 0.12))) == pytest.approx(0.03)
     bad_year = stats.norm.cdf((stats.norm.ppf(0.03) + 2 * 0.12**0.5) / 0.88**0.5)
     assert implied_state(np.array([0.03]), np.ones(1), bad_year, 0.12) == pytest.approx(-2, abs=1e-5)
+
+
+def test_a_curve_of_independent_points_must_pass_sidaks_limit():
+    limit = stats.norm.isf((1 - 0.95 ** (1 / 50)) / 2)
+    noise = np.c_[np.zeros(50), np.random.default_rng(0).normal(size=(50, 4000))]
+    first_point = np.eye(50, 1)
+    found = [clear_of_zero_jointly(noise + first_point * (limit + step), 0.95).sum() for step in (-0.2, 0.2)]
+    assert found == [0, 1]

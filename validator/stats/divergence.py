@@ -22,7 +22,7 @@ class Histogram:
     counts: Floats
     """Weighted, and adding up to the number of rows."""
     noise: float
-    """1/n, times the mean design effect of the bins' shares (Rao and Scott's first-order correction)."""
+    """1/n, times the mean design effect of the bins' shares (Rao and Scott), and more where bins are thin."""
 
     @property
     def shares(self) -> Floats:
@@ -46,7 +46,11 @@ def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
     if design.units == 1:
         return Histogram(counts, 1.0)
     # Nor do borrowers who all fill the bins alike, as with a loan's age in a panel; their rows then stand in.
-    return Histogram(counts, noise if noise * rows > _NO_SPREAD else 1 / rows)
+    if noise * rows < _NO_SPREAD:
+        return Histogram(counts, 1 / rows)
+    # Where a bin holds few draws of unequal size, the logarithm lifts PSI above its chi-square: by up to 70% in
+    # simulations. Raising the noise by 2 / (draws in a bin), and at most doubling it, covers that.
+    return Histogram(counts, noise * min(1 + 2 * int(filled.sum()) * noise, 2))
 
 
 @dataclass(frozen=True)

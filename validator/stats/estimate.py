@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Flags, Floats, divide
 
 Bounds = Callable[[float], tuple[float, float]]
 """From the probability in each tail to a lower and an upper bound."""
@@ -70,3 +70,13 @@ def percentile(draws: Floats) -> Estimate:
 def centred(draws: Floats) -> Estimate:
     """A normal interval with the replicates' spread, for a statistic whose replicates are biased, such as ECE."""
     return normal(draws[0], float(np.std(draws[1:], ddof=1)))
+
+
+def clear_of_zero_jointly(draws: Floats, confidence: float) -> Flags:
+    """Where a curve, with a row of draws for each point, clears zero by a band that holds for all points at once."""
+    values, replicates = draws[:, 0], draws[:, 1:][:, np.isfinite(draws[:, 1:]).all(axis=0)]
+    if replicates.shape[1] < 2:
+        return np.zeros(len(draws), bool)
+    error = replicates.std(axis=1)
+    largest_by_chance = np.nan_to_num(divide(np.abs(replicates.T - values), error)).max(axis=1)
+    return np.asarray(np.abs(values) > np.quantile(largest_by_chance, confidence) * error)

@@ -9,7 +9,7 @@ from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, profit_c
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
 from validator.results import SAMPLE_TITLES, Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
 from validator.stats.arrays import Flags, difference
-from validator.stats.estimate import Estimate, percentile
+from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile
 from validator.study import Study
 
 # The band is read at a hundred points, so it clears zero here and there by chance.
@@ -19,14 +19,14 @@ _SHORTEST_STRETCH = 3
 @check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
 def curve(study: Study) -> Iterator[Block]:
     curves, champion = profit_curves(study), study.spec.champion
-    gaps = {
-        name: [percentile(draws) for draws in difference(curves[name].realised, curves[champion].realised)]
-        for name in study.spec.challengers
-    }
+    draws = {name: difference(curves[name].realised, curves[champion].realised) for name in study.spec.challengers}
+    gaps = {name: [percentile(row) for row in rows] for name, rows in draws.items()}
     verdicts = []
     for name, estimates in gaps.items():
         low, high = np.array([one.between(study.tail) for one in estimates]).T
-        verdicts.append(_verdict(name, _stretches(low > 0), _stretches(high < 0)))
+        firm = clear_of_zero_jointly(draws[name], study.spec.confidence)
+        seen = _stretches(low > 0, low > 0) + _stretches(high < 0, high < 0)
+        verdicts.append(_verdict(name, _stretches(low > 0, firm), _stretches(high < 0, firm), seen))
         for metric, clear in (("range_ahead", low > 0), ("range_behind", high < 0)):
             yield study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
     yield lead(sentences(*verdicts))
@@ -35,27 +35,33 @@ def curve(study: Study) -> Iterator[Block]:
     yield _chart(study, gaps)
 
 
-def _stretches(clear: Flags) -> list[Message]:
+def _stretches(clear: Flags, firm: Flags) -> list[Message]:
+    """The runs of clear points that hold a firm one."""
     starts, stops = np.flatnonzero(np.diff(np.r_[0, clear, 0])).reshape(-1, 2).T
     return [
         say(
             "from {low}% to {high}%", low=exact(APPROVAL_RATES[start] * 100), high=exact(APPROVAL_RATES[stop - 1] * 100)
         )
         for start, stop in zip(starts, stops, strict=True)
-        if stop - start >= _SHORTEST_STRETCH
+        if stop - start >= _SHORTEST_STRETCH and firm[start:stop].any()
     ]
 
 
-def _verdict(name: str, ahead: list[Message], behind: list[Message]) -> Message:
+def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[Message]) -> Message:
     if ahead and behind:
         wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and clearly behind {behind}.")
     elif ahead:
         wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and nowhere clearly behind.")
     elif behind:
         wording = say("At equal approval rates, {model} is clearly behind {behind}, and nowhere clearly ahead.")
+    elif seen:
+        wording = say(
+            "At equal approval rates, the band of {model} clears zero {seen}, "
+            "but by no more than chance would bring somewhere along the range."
+        )
     else:
         wording = say("At no stretch of approval rates is {model} clearly ahead or behind.")
-    return wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3))
+    return wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3), seen=some(seen, 3))
 
 
 def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:

@@ -77,6 +77,11 @@ def profit_in_words(study: Study, challenger: str) -> Message:
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )
+    elif gap.low is None:
+        wording = say(
+            "Under the deployed rule the profit of {model} less that of {champion} is {gap}, "
+            "on too few loans to give an interval."
+        )
     elif not gap.value:
         wording, doubt = say("Under the deployed rule {model} earns the same as {champion} ({gap:range})."), gap.doubt
     elif gap.value > 0 and not clears_zero(gap):

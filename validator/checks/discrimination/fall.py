@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from validator.analyses.performance import discrimination
 from validator.checks.presenting import band, sentences, worst_first
-from validator.declaration import TRAIN_AND_HOLDOUT, check
+from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -40,7 +40,9 @@ _AGED = Concern(
 
 @check("discrimination.fall", say("Fall in Gini from training"), needs=[TRAIN_AND_HOLDOUT], limits=["gini_fall"])
 def fall(study: Study) -> Iterator[Block]:
-    holdouts = study.portfolio.holdouts
+    holdouts = [sample for sample in study.portfolio.holdouts if len(study.samples[sample].known)]
+    if not holdouts:
+        raise NotRunError(say("No loan in a holdout has a known outcome."), "data.target")
     rows: list[list[Cell]] = []
     worst: list[Measure] = []
     for model in study.models:

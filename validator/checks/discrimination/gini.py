@@ -52,7 +52,8 @@ def gini(study: Study) -> Iterator[Block]:
             auc = study.measure("auc", percentile(draws.auc), Unit.INDEX, model=model, sample=sample)
             ks = study.measure("ks", percentile(draws.ks), Unit.INDEX, model=model, sample=sample)
             rows.append([model, SAMPLE_TITLES[sample], ginis, auc, ks])
-        headline.append(ginis)
+            if trial:
+                headline.append(ginis)
 
     verdict = _verdict(study, headline)
     yield lead(verdict)

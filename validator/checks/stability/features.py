@@ -65,7 +65,7 @@ def features(study: Study) -> Iterator[Block]:
     one_sided = any(shift.one_sided_bins for name in ranked[:shown] for shift in drifts[name].samples.values())
     yield Table(
         title=say("Features against training, the largest shifts first"),
-        columns=[*columns, say("Noise level, {sample}", sample=SAMPLE_TITLES[study.headline])],
+        columns=[*columns, say("Noise level, {sample}", sample=SAMPLE_TITLES[holdouts[-1]])],
         rows=[[name, *cells[name]] for name in ranked],
         shown=shown,
         note=EMPTY_BIN_NOTE if one_sided else NOISE_NOTE,

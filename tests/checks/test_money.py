@@ -1,0 +1,167 @@
+"""What the checks of economics and comparison rate and say. Their sums are tested on the small book."""
+
+import pandas as pd
+import pytest
+
+from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, run
+
+REVERSED = {"new": {"pd": "pd"}, "old": {"pd": "pd_weak"}}
+COMPARISONS = ["profit", "curve", "gini", "swap_set", "drivers", "rule_or_model", "sensitivity"]
+
+
+def share(rate):
+    return {"kind": "approval_rate", "rate": rate}
+
+
+def priced(only, table=None, **spec):
+    return run(loans(samples=None) if table is None else table, only, **MONEY | spec)
+
+
+def test_a_sound_rule_is_quiet():
+    outcome = priced("economics", rule={"kind": "expected_profit"})
+    assert outcome.check("economics.profit").rating == outcome.check("economics.rules").rating == "green"
+    assert "No single cut-off on PD suits them all" in outcome.lead("economics.loans")
+    assert "approved loans only" in outcome.summary
+    assert all(one.value < 0 for one in outcome.metrics("miscalibration_gain"))
+    assert outcome.metric("loss_ratio").low < 1 < outcome.metric("loss_ratio").high
+
+
+def test_a_rule_that_loses_money():
+    outcome = priced("economics.profit", rule=share(1), economics=ECONOMICS | {"interest_rate": 0.15})
+    assert "does not pay" in outcome.finding_text()
+
+
+def test_a_rule_that_is_too_tight_is_amber_and_never_red():
+    outcome = priced("economics.rules,economics.sensitivity", rule=share(0.1))
+    assert outcome.finding("economics.rules").rating == "amber"
+    assert "falls short of the best cut-off by up to" in outcome.lead("economics.sensitivity")
+
+
+def test_a_book_in_which_nothing_pays():
+    table = loans(400, samples=None).assign(y=[1, 1, 1, 0] * 100, pd=0.5)
+    outcome = priced("economics", table)
+    assert "no cut-off earns anything" in outcome.lead("economics.rules")
+    assert outcome.lead("economics.sensitivity").endswith("stays at 0.0%. In 9 scenarios no cut-off earns anything.")
+
+
+def test_a_book_with_no_defaults():
+    table = loans(400)
+    no_defaults = table.assign(y=table.y * (table["sample"] == "train"), term_months=12)
+    outcome = priced("economics", no_defaults)
+    assert outcome.check("economics.profit").rating == outcome.check("economics.rules").rating == "inconclusive"
+    assert "never falls short" in priced("economics.sensitivity", no_defaults, rule=share(1)).lead(
+        "economics.sensitivity"
+    )
+    assert "maximum KS earns the same" in outcome.lead("economics.rules")
+    assert "a single cut-off can suit them" in outcome.lead("economics.loans")
+    assert "too few defaults" in outcome.reason("economics.miscalibration")
+
+
+def test_declined_rows_that_have_outcomes_are_questioned():
+    table = loans(200).assign(booked=[1, 1, 0, 0] * 50)
+    outcome = priced("economics.declined", table, rule={"kind": "column", "column": "booked"})
+    assert "even those recorded as declined" in outcome.lead("economics.declined")
+    assert "approved loans only" not in outcome.summary
+
+
+def test_a_better_challenger():
+    outcome = priced("comparison", models=TWO_MODELS)
+    assert (outcome.metric("profit_difference").rating, outcome.value("replicates_won")) == ("green", 1)
+    assert outcome.value("delong_p") < 0.001
+    for name, phrase in {
+        "profit": "so the gain is established",
+        "curve": "nowhere clearly behind",
+        "gini": "points higher",
+        "drivers": "which loans it picks",
+        "rule_or_model": "would bring more",
+        "sensitivity": "The lead of new survives",
+    }.items():
+        assert phrase in outcome.lead(f"comparison.{name}")
+    assert "disagree" not in outcome.summary
+
+
+def test_a_worse_challenger():
+    outcome = priced("comparison", models=REVERSED)
+    assert (outcome.finding().model, outcome.finding().rating) == ("old", "amber")
+    for name, phrase in {
+        "profit": "less than new",
+        "curve": "nowhere clearly ahead",
+        "gini": "points lower",
+        "rule_or_model": "would bring less",
+        "sensitivity": "ahead in none",
+    }.items():
+        assert phrase in outcome.lead(f"comparison.{name}")
+
+
+def test_a_challenger_that_is_the_champion_again():
+    outcome = priced("comparison", models={"a": {"pd": "pd"}, "b": {"pd": "pd"}})
+    gap = outcome.metric("profit_difference")
+    assert (gap.value, gap.low, gap.high, outcome.value("replicates_won")) == (0, 0, 0, 0)
+    assert (outcome.value("range_ahead"), outcome.value("range_behind"), outcome.value("delong_p")) == (0, 0, 1)
+    assert "the very same decisions" in outcome.lead("comparison.profit")
+    assert "changes no decision" in outcome.lead("comparison.swap_set")
+    assert "changes no decision" in outcome.lead("comparison.drivers")
+
+
+def test_money_and_gini_may_disagree_where_nothing_explains_it():
+    table = loans(samples=None).drop(columns=["amount", "term_months"]).assign(earned=lambda t: 100 - 500 * t.y)
+    models = {"old": {"pd": "pd_weak"}, "new": {"pd": "pd", "rule": share(0.05)}}
+    outcome = priced("comparison", table, models=models, economics={"realised_profit": "earned"})
+    assert "Money and Gini disagree on new." in outcome.summary
+    assert "no terms, amounts or segments" in outcome.reason("comparison.drivers")
+
+
+def test_segments_share_out_the_difference():
+    outcome = priced("comparison.drivers,comparison.profit", models=TWO_MODELS, data={"segments": ["region"]})
+    parts = [one.value for one in outcome.metrics("segment_profit_difference")]
+    assert (len(parts), sum(parts)) == (3, pytest.approx(outcome.value("profit_difference")))
+
+
+def test_a_challenger_is_not_faulted_for_swap_ins_whose_outcome_is_unknown():
+    """It gives up 1,000 loans that earn 40,200, for 1,000 past declines that could earn 60,000."""
+    booked = counted((970, 30, {"a": 0.03, "b": 0.2}), (970, 30, {"a": 0.03, "b": 0.03}))
+    declined = pd.DataFrame({"a": [0.2] * 1000, "b": 0.03})
+    table = pd.concat([booked, declined]).assign(amount=1000, term_months=12)
+    models = {"old": {"pd": "a"}, "new": {"pd": "b"}}
+    outcome = priced("comparison", table, models=models, rule={"kind": "cutoff", "pd": 0.1})
+    gap = outcome.metric("profit_difference")
+    assert gap.high < 0 < outcome.value("profit_difference_best_case")
+    assert (gap.rating, outcome.findings(), outcome.results.sign_off.verdict) == (
+        "inconclusive",
+        [],
+        "insufficient_evidence",
+    )
+    assert "unknown could reverse the result" in outcome.lead("comparison.profit")
+    assert "neither earn nor lose" in outcome.text("comparison.profit")
+
+
+@pytest.mark.parametrize(("every", "rating"), [(500, "green"), (3, "inconclusive")])
+def test_a_gain_stands_only_if_unknown_outcomes_cannot_undo_it(every, rating):
+    table = loans(samples=None)
+    outcome = priced(
+        "comparison.profit,economics.profit", table.assign(y=table.y.mask(table.id % every == 0)), models=TWO_MODELS
+    )
+    assert outcome.metric("profit_difference").low > 0
+    assert outcome.metric("profit_difference").rating == outcome.metric("profit", model="new").rating == rating
+
+
+def test_a_points_score_with_a_central_tendency_is_compared_in_money():
+    table = loans(samples=None).assign(points=lambda table: 600 - 40 * (0.8 * table.x1 + table.x2))
+    bureau = {"score": "points", "higher_is": "safer", "central_tendency": table.pd.mean()}
+    models = {"true": {"pd": "pd"}, "bureau": bureau}
+    outcome = priced("economics.profit,calibration.ece", table, models=models, rule={"kind": "expected_profit"})
+    assert outcome.value("mean_pd", model="bureau") == pytest.approx(table.pd.mean())
+    assert outcome.value("profit", model="bureau") == pytest.approx(outcome.value("profit", model="true"), rel=0.03)
+
+
+def test_they_decline_without_economics_a_rule_or_a_challenger():
+    table = loans(200)
+    unpriced = run(table, "economics,comparison", models=TWO_MODELS)
+    for name in ("loans", "profit", "rules", "miscalibration", "sensitivity", "loss"):
+        assert "economics" in unpriced.reason(f"economics.{name}")
+    assert "No approval rule" in unpriced.reason("economics.declined")
+    assert "No approval rule" in unpriced.reason("comparison.swap_set")
+    assert "no promotion is proposed" in unpriced.summary
+    assert unpriced.results.sign_off is None
+    alone = priced("comparison", table)
+    assert all("no challenger" in alone.reason(f"comparison.{name}") for name in COMPARISONS)

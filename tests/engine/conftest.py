@@ -1,0 +1,38 @@
+import pytest
+
+from validator.checks import REGISTRY
+from validator.declaration import check
+from validator.results import Unit, say
+from validator.study import Concern, Trial
+
+DECIDING = ("discrimination.gini", "calibration.ece", "economics.profit", "comparison.profit", "comparison.sensitivity")
+
+
+@pytest.fixture
+def few_checks(monkeypatch):
+    """Only the checks that the sign-off reads, so that a test brings about each finding itself."""
+    monkeypatch.setattr("validator.api.REGISTRY", [one for one in REGISTRY if one.id in DECIDING])
+
+
+@pytest.fixture
+def planted():
+    """Makes a check that rates one exact value against a limit."""
+
+    def make(limit, value, model=None, chapter="data"):
+        @check(f"{chapter}.planted_{limit}", say("Planted"), limits=[limit])
+        def function(study):
+            concern = Concern(limit, say("Planted fault"), say("It is {value}."), say("Mend it."))
+            yield study.measure(f"planted_{limit}", value, Unit.NUMBER, model=model, trial=Trial(concern))
+
+        return function
+
+    return make
+
+
+@pytest.fixture
+def crashing():
+    @check("data.crashing", say("Crashing"))
+    def function(study):
+        raise KeyError("Jane Doe")
+
+    return function

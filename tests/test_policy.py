@@ -1,0 +1,128 @@
+"""The rating rule, and a bank's own policy."""
+
+import math
+
+import pytest
+
+from tests.support import loans, run, words
+from validator.errors import InputError, Problems
+from validator.policy import judge, read_policy
+from validator.results import say
+from validator.stats.estimate import Estimate, normal
+from validator.study import Concern, Trial
+
+BUILT_IN = read_policy(None, Problems())
+
+
+def rate(limit, estimate, policy=BUILT_IN, **evidence):
+    return judge(policy, estimate, Trial(Concern(limit, say("a"), say("b"), say("c")), **evidence)).rating
+
+
+@pytest.fixture
+def own(tmp_path):
+    def read(text):
+        path, problems = tmp_path / "bank.toml", Problems()
+        path.write_text(text)
+        policy = read_policy(path, problems)
+        problems.raise_if_any()
+        return policy
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "error", "rating"),
+    [
+        # Amber above 0.10 and red above 0.25. The bounds lie 1.96 and 3.09 errors away.
+        ("psi", 0.30, 0.064, "red"),
+        ("psi", 0.30, 0.065, "amber"),
+        ("psi", 0.30, 0.103, "inconclusive"),
+        ("psi", 0.24, 0.001, "amber"),
+        ("psi", 0.12, 0.010, "amber"),
+        ("psi", 0.12, 0.011, "inconclusive"),
+        ("psi", 0.09, 0.081, "green"),
+        ("psi", 0.09, 0.082, "inconclusive"),
+        ("psi", math.nan, 0.01, "inconclusive"),
+        ("psi", 0.01, math.nan, "inconclusive"),
+        ("gini", 0.10, 0.01, "red"),
+        ("gini", 0.20, 0.01, "amber"),
+        ("gini", 0.35, 0.11, "inconclusive"),
+        ("gini", 0.35, 0.10, "green"),
+        ("default_rate_gap", -0.4, 0.01, "red"),
+        ("default_rate_gap", -0.4, 0.4, "inconclusive"),
+        ("default_rate_gap", -0.05, 0.1, "green"),
+        ("rule_shortfall", 5, 0.01, "amber"),
+        ("profit", 100, 51, "green"),
+        ("profit", 100, 52, "inconclusive"),
+    ],
+)
+def test_size_and_noise_are_weighed_together(limit, value, error, rating):
+    assert rate(limit, normal(value, error)) == rating
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "rating"),
+    [("shared_ids", 0, "green"), ("shared_ids", 1, "red"), ("vif", 4, "green"), ("vif", math.inf, "red")],
+)
+def test_an_exact_fact_needs_no_interval(limit, value, rating):
+    assert rate(limit, Estimate(value)) == rating
+
+
+def test_a_rating_needs_twenty_defaults():
+    assert [rate("gini", normal(0, 0.01), defaults=defaults) for defaults in (19, 20)] == ["inconclusive", "red"]
+
+
+def test_many_tries_ask_for_more_evidence():
+    assert [rate("psi", normal(0.15, 0.02), family=family) for family in (1, 20)] == ["amber", "inconclusive"]
+
+
+def test_a_value_under_its_noise_level_is_no_finding():
+    assert rate("psi", normal(0.05, 0.2), noise=0.06) == "green"
+    assert rate("psi", normal(0.30, 0.001), noise=0.34) == "inconclusive"
+
+
+def test_a_doubt_withholds_green_but_excuses_no_fault():
+    assert [rate("psi", Estimate(value), doubt=say("d")) for value in (0, 1)] == ["inconclusive", "red"]
+
+
+def test_a_limit_that_is_never_amber(own):
+    policy = own('[limits.psi]\namber = "never"')
+    ratings = [rate("psi", normal(value, 0.02), policy) for value in (0.2, 0.3, 0.4)]
+    assert ratings == ["green", "inconclusive", "red"]
+
+
+def test_an_override_changes_one_key_and_the_source(own):
+    policy = own("[limits.gini]\namber = 0.5")
+    assert words(policy.describe("gini")) == "Gini of a model: amber below 0.5, red below 0.15."
+    assert words(policy.limits["gini"].source) == "Set in bank.toml"
+    assert policy.limits["psi"] == BUILT_IN.limits["psi"]
+
+
+def test_a_policy_reaches_the_ratings_and_levels(tmp_path):
+    (tmp_path / "bank.toml").write_text('[limits.gini]\namber = 0.9\n[levels]\namber = "major"')
+    outcome = run(loans(1000), "discrimination.gini", policy=tmp_path / "bank.toml")
+    assert (outcome.finding().rating, outcome.results.models[0].level) == ("amber", "major")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[limits.ginni]\namber = 0.4", "unknown limit 'ginni'. Did you mean 'gini'"),
+        ("[limits.psi]\nambre = 0.2", "Did you mean 'amber'"),
+        ("[limits.psi]\namber = 0.3", r"red \(0.25\) should lie beyond amber \(0.3\)"),
+        ("[limits.gini]\nred = 0.4", "should lie beyond amber"),
+        ("[rating]\nred_confidence = 99.9", "rating.red_confidence = 99.9"),
+        ('[promotion]\nblocked_by = "pink"', "promotion.blocked_by"),
+        ("limits = 3", "limits = 3"),
+        ("[limits", "not valid TOML"),
+    ],
+)
+def test_a_faulty_policy_is_refused(own, text, message):
+    with pytest.raises(InputError, match=f"bank.toml.*{message}"):
+        own(text)
+
+
+def test_a_required_check_must_exist(tmp_path):
+    (tmp_path / "bank.toml").write_text('[rating]\nrequired = ["discrimination.ginni"]')
+    with pytest.raises(InputError, match=r"Did you mean 'discrimination\.gini'"):
+        run(loans(50), policy=tmp_path / "bank.toml")
