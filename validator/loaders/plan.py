@@ -27,6 +27,7 @@ def _of_data(spec: Spec) -> Iterator[Mention]:
     yield from (Mention("data.information_dates", column, "date") for column in data.information_dates)
     yield from (Mention("data.segments", column, "label") for column in data.segments)
     yield from (Mention("data.features", column, "feature") for column in data.features or ())
+    yield from (Mention("data.ignore", column, "label") for column in data.ignore)
     yield from (Mention("data.special_values", column, "setting") for column in data.special_values)
     yield from (Mention("data.categorical", column, "setting") for column in data.categorical)
 

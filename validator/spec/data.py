@@ -31,6 +31,7 @@ class Data(Section):
     term_months: str | None = None
     segments: Columns = Field(default_factory=list)
     features: Columns | None = None
+    ignore: Columns = Field(default_factory=list)
     special_values: dict[str, LabelList] = Field(default_factory=dict)
     derived: dict[str, str] = Field(default_factory=dict)
     unscored: Annotated[Literal["refuse", "exclude"], AnyCase] = "refuse"

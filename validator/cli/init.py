@@ -1,0 +1,48 @@
+"""`validator init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from validator.errors import InputError
+
+
+def init(
+    data: Annotated[Path, Argument(metavar="DATA", help="A file of loans: CSV, Parquet, Excel or SAS.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="SPEC", help="The spec to write.")] = Path(
+        "validation.toml"
+    ),
+    target: Annotated[str | None, Option(metavar="COL", help="The outcome, if its name does not show it.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8, like cp1251.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help="The decimal mark, where the file leaves it open.")
+    ] = None,
+    date_format: Annotated[str | None, Option(metavar="FORMAT", help="Like %d/%m/%Y, or excel or sas.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+) -> None:
+    """Draft a commented spec from a file of loans."""
+    from validator.cli.terminal import inert, progress_bars
+    from validator.drafting import draft
+    from validator.folder import staged
+
+    if output.exists():
+        raise InputError(f"{output} exists already, and is left as it is. Name another file with -o.")
+    with progress_bars() as report:
+        report("Looking at the columns")
+        drafted = draft(
+            data, output.parent, target, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet
+        )
+    with staged(output.parent) as stage:
+        stage.add(output.name, drafted.text.encode())
+    spec = inert(str(output))
+    typer.echo(
+        f"Drafted {spec}. Read it through{', and answer the lines marked TO DO' if drafted.open_questions else ''}."
+    )
+    if drafted.is_recipe:
+        typer.echo(f"No column looks like a PD or a score. To fit a benchmark model: validator build {spec}")
+    else:
+        typer.echo(f"Then: validator run {spec}")

@@ -1,0 +1,44 @@
+"""Leaks and codes in an unknown file, found by the dossier's own screens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from validator.analyses.leaks import leaking_features
+from validator.analyses.quality import qualities
+from validator.drafting.columns import Sketch
+from validator.errors import Problems
+from validator.loaders import Table, load_portfolio
+from validator.policy import judge, read_policy
+from validator.spec import Spec
+from validator.study import Study, Workers
+
+_FEWEST_ROWS = 20
+_STAND_IN = "stand-in PD"
+
+
+@dataclass(frozen=True)
+class Suspects:
+    leaks: list[str] = field(default_factory=list)
+    codes: dict[str, float] = field(default_factory=dict)
+
+
+def suspects(table: Table, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
+    """Which label is bad is not known, so each of the less common ones is tried against the rest."""
+    labels = [label for label, rows in list((target.labels or {}).items())[1:] if rows >= _FEWEST_ROWS]
+    names = [one.name for one in features]
+    data = reading | {
+        "target": target.name,
+        "features": names,
+        "special_values": {one.name: list(one.codes) for one in features if one.codes},
+        "derived": {_STAND_IN: "0.5"},
+    }
+    policy, leaks, codes = read_policy(None, Problems()), set(), {}
+    for label in labels:
+        spec = Spec.model_validate({"data": data | {"bad": [label]}, "models": {"none": {"pd": _STAND_IN}}})
+        study = Study(spec, load_portfolio(spec, table, Problems()), Workers(), partial(judge, policy))
+        leaks |= set(leaking_features(study))
+        if label == labels[0]:
+            codes = {name: one.code[0] for name, one in qualities(study).items() if one.code}
+    return Suspects([name for name in names if name in leaks], codes)

@@ -1,0 +1,159 @@
+"""The drafted spec, as commented TOML. What only the user can know is left as a comment to fill in."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from validator.drafting.columns import Sketch
+from validator.drafting.roles import Roles
+from validator.drafting.suspects import Suspects
+
+_WIDTH = 116
+_MEANINGS = {
+    "id": "unique in every row",
+    "borrower": "rows that share it count as one piece of evidence",
+    "date": "should be the day of the decision",
+    "period": "whole numbers that count time",
+    "sample": "unlocks the tests of stability and overfitting",
+    "weight": "read as sampling weights",
+    "amount": "with the term and [economics], unlocks the chapters on money",
+    "term_months": "in months",
+}
+
+
+def _toml(value: Any) -> str:
+    """TOML's strings, numbers and arrays are written as JSON's are."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+
+
+def _comment(text: str) -> Iterator[str]:
+    printable = "".join(one if one.isprintable() else " " for one in text)
+    yield from textwrap.wrap(printable, _WIDTH, initial_indent="# ", subsequent_indent="# ")
+
+
+def _array(key: str, names: Sequence[str], *, active: bool = True) -> Iterator[str]:
+    lines = [f"{key} = {_toml(list(names))}"]
+    if len(lines[0]) > _WIDTH:
+        lines = [f"{key} = [", *(f"    {_toml(name)}," for name in names), "]"]
+    yield from (line if active else f"# {line}" for line in lines)
+
+
+def needs_bad_label(target: Sketch) -> bool:
+    return not {*map(str.lower, target.labels or ["?"])} <= {"0", "1", "true", "false"}
+
+
+def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: Roles, found: Suspects) -> str:
+    parts = [
+        _comment(
+            "Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."
+        ),
+        _data(reading, roles),
+        _features(columns, roles, found),
+        _special_values(columns, roles, found),
+        _models(roles),
+        iter(_MORE.splitlines()),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
+
+
+def _data(reading: dict[str, Any], roles: Roles) -> Iterator[str]:
+    yield "[data]"
+    for key, value in reading.items():
+        yield from _array(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
+    target = roles.target
+    counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in (target.labels or {}).items())
+    others = (
+        f" It could also be {' or '.join(_toml(one.name) for one in roles.other_targets)}."
+        if roles.other_targets
+        else ""
+    )
+    yield from _comment(f"The target holds {counts}.{others}")
+    yield f"target = {_toml(target.name)}"
+    if needs_bad_label(target):
+        yield "# TO DO: which labels mean a default, and which mean that there is no outcome yet?"
+        yield from ("# bad = []", "# unknown = []")
+    else:
+        yield "# 1 or true is read as a default. If it marks a good loan, add: bad = 0"
+    for key, column in roles.certain.items():
+        if column.trouble:
+            yield from _comment(f"TO DO: {column.trouble}")
+        yield f"{key} = {_toml(column.name)}  # {_MEANINGS[key]}"
+    for key in ("sample", "date", "amount", "term_months"):
+        if key not in roles.certain and not (key == "date" and "period" in roles.certain):
+            name = roles.possible[key].name if key in roles.possible else "COLUMN"
+            yield f"# {key} = {_toml(name)}  # {_MEANINGS[key]}"
+    yield from _array("segments", [one.name for one in roles.segments] or ["COLUMN"], active=False)
+
+
+def _features(columns: Sequence[Sketch], roles: Roles, found: Suspects) -> Iterator[str]:
+    unreadable = [one for one in columns if one.kind == "unreadable"]
+    ignored = [one.name for one in (*roles.free_text, *unreadable)]
+    if roles.free_text:
+        yield from _comment(f"Names or free text, not features: {', '.join(one.name for one in roles.free_text)}.")
+    for column in unreadable:
+        yield from _comment(f"Left out until it can be read: {column.trouble}")
+    if found.leaks and (roles.pds or roles.scores):
+        yield from _comment(
+            f"Suspected leaks: {', '.join(found.leaks)}. They give the outcome away, and the dossier will report "
+            "them. If no model uses them, list them in `ignore`."
+        )
+    elif found.leaks:
+        yield from _comment(
+            f"Suspected leaks, left out so that no model is built on them: {', '.join(found.leaks)}. "
+            "Add every other column that is filled in after the decision: weaker leaks cannot be told from the values."
+        )
+        ignored += found.leaks
+    if ignored:
+        yield from _array("ignore", list(dict.fromkeys(ignored)))
+
+
+def _special_values(columns: Sequence[Sketch], roles: Roles, found: Suspects) -> Iterator[str]:
+    codes: dict[str, list[Any]] = {
+        one.name: list(one.codes) for one in columns if one.codes and one is not roles.target
+    }
+    for name, code in found.codes.items():
+        codes.setdefault(name, []).append(int(code) if code.is_integer() else code)
+    if codes:
+        yield "[data.special_values]  # these look like codes, not amounts; each gets a bin of its own"
+        yield from (f"{_key(name)} = {_toml(values)}" for name, values in codes.items())
+
+
+def _models(roles: Roles) -> Iterator[str]:
+    if len(roles.pds or roles.scores) > 1:
+        yield "# The first model is the champion, and the others are its challengers."
+    for column in roles.pds:
+        yield from (f"[models.{_key(column.name)}]", f"pd = {_toml(column.name)}")
+        yield '# factors = ["COLUMN"]  # for a scorecard: unlocks the tests of signs, significance and collinearity'
+    off = "# " if roles.pds else ""
+    for column in roles.scores:
+        yield from (f"{off}[models.{_key(column.name)}]", f"{off}score = {_toml(column.name)}")
+        yield f'# higher_is = ""  # {"" if off else "TO DO: "}"safer" or "riskier"'
+    if not (roles.pds or roles.scores):
+        yield from _comment(
+            'No column looks like a PD or a score. If one is, replace this model with pd = "COLUMN", or with score and '
+            "higher_is. As it stands this file is a recipe: `validator build` fits a benchmark to validate."
+        )
+        yield from ("[models.benchmark]", 'kind = "scorecard"')
+
+
+_MORE = """\
+# To judge the models in money, add your own figures and the rule that is deployed.
+# [economics]
+# interest_rate = 0.24
+# funding_rate = 0.10
+# operating_cost = 0.02
+# lgd = 0.60
+#
+# [rule]
+# kind = "approval_rate"
+# rate = 0.7
+#
+# For a chapter on fairness:
+# [fairness]
+# attributes = ["COLUMN"]"""
