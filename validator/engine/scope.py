@@ -27,7 +27,18 @@ from validator.results import (
 from validator.spec import Model, Rule
 from validator.study import Study
 
-_LIBRARIES = ["credit-validator", "numpy", "scipy", "pyarrow", "statsmodels", "optbinning", "scikit-learn"]
+_LIBRARIES = [
+    "credit-validator",
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "duckdb",
+    "lightgbm",
+    "statsmodels",
+    "optbinning",
+    "scikit-learn",
+]
 
 
 def control(study: Study) -> list[tuple[Message, Value]]:

@@ -20,6 +20,7 @@ from validator.results.blocks import (
 from validator.results.document import (
     CHAPTERS,
     LEVEL_WORDS,
+    STANDING_WORDS,
     VERDICT_WORDS,
     CheckResult,
     Finding,
@@ -58,6 +59,7 @@ __all__ = [
     "RATING_WORDS",
     "SAMPLE_PHRASES",
     "SAMPLE_TITLES",
+    "STANDING_WORDS",
     "VERDICT_WORDS",
     "Axis",
     "Block",

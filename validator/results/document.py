@@ -2,10 +2,15 @@
 
 import hashlib
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field
 
 from validator.results.blocks import Chart, Exhibit, Measure, Table, Text
-from validator.results.text import Message, Rating, Record, Value, say
+from validator.results.brand import Brand
+from validator.results.provenance import Changes, Provenance
+from validator.results.review import Review
+from validator.results.text import RATING_WORDS, Message, Rating, Record, Value, say
 
 Level = Literal["none", "minor", "major", "severe"]
 Verdict = Literal["promote", "keep", "insufficient_evidence"]
@@ -36,8 +41,20 @@ VERDICT_WORDS: dict[Verdict, Message] = {
     "insufficient_evidence": say("Insufficient evidence"),
 }
 
+INCIDENTAL: dict[str, Any] = {"created": True, "manifest": True, "brand": True, "provenance": {"spec_file"}}
+"""The parts of the results that are outside the fingerprint."""
+
 Standing = Rating | Literal["unrated", "not_run", "failed", "not_applicable"]
 """A rating, or why there is none. `unrated` is for evidence that informs and has no limit."""
+
+
+STANDING_WORDS: dict[str, Message] = {
+    **{str(rating): word for rating, word in RATING_WORDS.items()},
+    "unrated": say("Not rated"),
+    "not_run": say("Not run"),
+    "failed": say("Failed"),
+    "not_applicable": say("Not applicable"),
+}
 
 
 class CheckResult(Record):
@@ -59,6 +76,10 @@ class CheckResult(Record):
     @property
     def chapter(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def standing(self) -> Standing:
+        return (self.rating or "unrated") if self.state == "ran" else self.state
 
 
 class Finding(Record):
@@ -131,6 +152,11 @@ class Results(Record):
     """How ratings are given, and each limit that was applied."""
     cross_reference: list[Exhibit] = []
     manifest: Table
+    provenance: Provenance | None = None
+    changes: Changes | None = None
+    brand: Brand = Brand()
+    review: Review | None = Field(default=None, exclude=True)
+    """Joined for rendering. It is kept in a file of its own."""
 
     @property
     def main_findings(self) -> list[Finding]:
@@ -138,5 +164,11 @@ class Results(Record):
 
     @property
     def fingerprint(self) -> str:
-        """SHA-256 of all but the day and the machine of the run, so that a faithful re-run has the same one."""
-        return hashlib.sha256(self.model_dump_json(exclude={"created", "manifest"}).encode()).hexdigest()
+        """SHA-256 of all but the day, the machine and the look, so that a faithful re-run has the same one."""
+        return hashlib.sha256(self.model_dump_json(exclude=INCIDENTAL, exclude_defaults=True).encode()).hexdigest()
+
+    @property
+    def topics(self) -> list[str]:
+        """What a review can comment on."""
+        ids = [check.id for check in self.checks]
+        return ["summary", "scope", *dict.fromkeys(check.chapter for check in self.checks), *ids]

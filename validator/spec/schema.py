@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt
 from validator.settings import Section
 from validator.spec.data import Data
 from validator.spec.grading import Grading
+from validator.spec.handover import Handover
 from validator.spec.model_source import Explain, ModelSource
 from validator.spec.oversight import Oversight
 from validator.spec.values import (
@@ -92,7 +93,7 @@ class Cycle(Section):
     loss_quantile: InnerFraction = 0.999
 
 
-class Spec(Oversight):
+class Spec(Oversight, Handover):
     title: str | None = None
     seed: NonNegativeInt = 0
     confidence: Annotated[InnerFraction, Field(ge=0.5)] = 0.95
