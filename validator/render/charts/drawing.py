@@ -8,12 +8,22 @@ from matplotlib.transforms import Bbox
 
 from validator.language import Language
 from validator.render import fonts
-from validator.render.charts.heat import HeatMap
+from validator.render.charts.heat import HeatMap, without_empty_first_row
 from validator.render.charts.legend import Legend
 from validator.render.charts.looks import looks
 from validator.render.charts.marks import Marks
-from validator.render.charts.scales import Scale, fitted, floats, level_labels, scale_for, thinned, widest
-from validator.render.charts.sheet import LINE_HEIGHT, Align, Sheet, box
+from validator.render.charts.scales import (
+    MOST_LINES,
+    Scale,
+    fitted,
+    floats,
+    level_labels,
+    scale_for,
+    spaced_out,
+    thinned,
+    widest,
+)
+from validator.render.charts.sheet import LINE_HEIGHT, Sheet, box
 from validator.render.charts.wording import axis_title
 from validator.render.style import AXIS, CHART_SIZE, GRID, WASH
 from validator.results import Axis, Chart
@@ -27,6 +37,7 @@ _SLANT = 40
 
 def draw(charts: Sequence[Chart], width: float, language: Language, colours: Mapping[str, str]) -> list[Sheet]:
     """Charts that stand side by side, each `width` wide, with plots of one height."""
+    charts = [without_empty_first_row(chart) for chart in charts]
     height = max(_plot_height(chart, width, language) for chart in charts)
     return [_draw(chart, width, height, language, colours) for chart in charts]
 
@@ -43,11 +54,12 @@ def _draw(chart: Chart, width: float, height: float, language: Language, colours
     x.end = width - 1
     if not x.categorical:
         x.start, x.end = max(x.start, widest(x.labels[:1]) / 2), width - max(widest(x.labels[-1:]) / 2, 4)
+        x = spaced_out(x)
     x_labels = _XLabels(x)
     is_heat_map = any(series.style == "cells" for series in chart.series)
     x_title = _title(chart.x, language, x.end - x.start)
     series_looks = looks(chart.series, colours)
-    key = HeatMap(chart, language) if is_heat_map else Legend(chart.series, series_looks, language, width)
+    key = HeatMap(chart, language, width) if is_heat_map else Legend(chart.series, series_looks, language, width)
     key_top = bottom + x_labels.height + len(x_title) * (LINE_HEIGHT + 1)
     sheet = Sheet(width, key_top + key.height + 1)
 
@@ -58,11 +70,11 @@ def _draw(chart: Chart, width: float, height: float, language: Language, colours
     sheet.window = Bbox.from_extents(x.start, top, x.end, bottom)
     Marks(sheet, x, y).draw(chart.series, series_looks)
     sheet.window = None
-    _lines(sheet, 0, 0, y_title, "left")
+    sheet.lines(0, 0, y_title, "left")
     for place, lines in zip(y(y.ticks), y_labels, strict=True):
-        _lines(sheet, x.start - _TICK_GAP, place - len(lines) * LINE_HEIGHT / 2, lines, "right")
+        sheet.lines(x.start - _TICK_GAP, place - len(lines) * LINE_HEIGHT / 2, lines, "right")
     x_labels.draw(sheet, bottom)
-    _lines(sheet, (x.start + x.end) / 2, bottom + x_labels.height + 1, x_title, "centre")
+    sheet.lines((x.start + x.end) / 2, bottom + x_labels.height + 1, x_title, "centre")
     key.draw(sheet, key_top)
     return sheet
 
@@ -84,7 +96,7 @@ def _scales(chart: Chart, width: float, language: Language) -> tuple[Scale, Scal
 
 def _title(axis: Axis, language: Language, room: float) -> list[str]:
     title = axis_title(axis, language)
-    return [] if title is None else fitted(language.text(title), room, 2)
+    return [] if title is None else fitted(language.text(title), room, MOST_LINES)
 
 
 def _plot_height(chart: Chart, width: float, language: Language) -> float:
@@ -98,7 +110,7 @@ def _plot_height(chart: Chart, width: float, language: Language) -> float:
 
 
 def _row_labels(labels: list[str], width: float) -> list[list[str]]:
-    most_lines = 2 if len(labels) * 2.2 * LINE_HEIGHT < _TALLEST_PLOT else 1
+    most_lines = min(max(int((_TALLEST_PLOT / len(labels) - 2) / LINE_HEIGHT), 1), MOST_LINES) if labels else 1
     return [fitted(label, 0.36 * width, most_lines) for label in labels]
 
 
@@ -114,11 +126,6 @@ def _grid(sheet: Sheet, x: Scale, y: Scale) -> None:
     zero = [line for line, tick in zip(lines, (x if y.categorical else y).ticks, strict=True) if tick == 0]
     ticks = [] if x.categorical else [[(place, bottom), (place, bottom + 2.5)] for place in x(x.ticks)]
     sheet.stroke([[(x.start, bottom), (x.end, bottom)], *zero, *ticks], AXIS, 0.5)
-
-
-def _lines(sheet: Sheet, x: float, top: float, lines: list[str], align: Align) -> None:
-    for at, line in enumerate(lines):
-        sheet.text(x, top + (at + 0.5) * LINE_HEIGHT, line, align)
 
 
 class _XLabels:
@@ -149,7 +156,7 @@ class _XLabels:
                 sheet.text(place + 1, top + 5, lines[0], "right", slant=_SLANT)
             else:
                 half = widest(lines) / 2
-                _lines(sheet, min(max(place, half), sheet.width - half), top + 3.5, lines, "centre")
+                sheet.lines(min(max(place, half), sheet.width - half), top + 3.5, lines, "centre")
 
 
 def _is_sequence(labels: list[str]) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from validator.language import Language
-from validator.render import fonts
 from validator.render.charts.looks import Look
 from validator.render.charts.marks import DOT_RADIUS, GUIDE_WIDTH, LINE_WIDTH, RING_RADIUS
-from validator.render.charts.sheet import Sheet, box
-from validator.render.style import CHART_SIZE, INK
+from validator.render.charts.scales import MOST_LINES, fitted, widest
+from validator.render.charts.sheet import LINE_HEIGHT, Sheet, box
+from validator.render.style import INK
 from validator.results import Series
 
 _SAMPLE, _GAP, _ROW = 12.0, 8.0, 11.0
@@ -16,9 +16,9 @@ _LAST = {"marker": 1, "guide": 2}
 
 
 class _Key(NamedTuple):
-    label: str
+    lines: list[str]
     left: float
-    row: int
+    top: float
     marks: list[tuple[str, Look]]
 
 
@@ -29,22 +29,23 @@ class Legend:
             if series.label is not None and series.style != "cells":
                 by_label.setdefault(language.text(series.label), []).append((series.style, look))
         self._keys = []
-        left, row = 0.0, 0
+        left = top = bottom = 0.0
         for label, marks in by_label.items():
             if len({look.colour for _, look in marks}) > 1:
                 # One label for a mark that each model has, such as its deployed rule.
                 marks = [(style, look._replace(colour=INK)) for style, look in marks[:1]]
-            short = fonts.shorten(label, width - _SAMPLE - 5, CHART_SIZE)
-            length = _SAMPLE + 3 + fonts.width(short, CHART_SIZE)
+            lines = fitted(label, width - _SAMPLE - 5, MOST_LINES)
+            length = _SAMPLE + 3 + widest(lines)
             if left and left + length > width:
-                left, row = 0.0, row + 1
-            self._keys.append(_Key(short, left, row, marks))
+                left, top = 0.0, bottom
+            self._keys.append(_Key(lines, left, top, marks))
+            bottom = max(bottom, top + _ROW + (len(lines) - 1) * LINE_HEIGHT)
             left += length + _GAP
-        self.height = (row + 1) * _ROW + 3 if self._keys else 0.0
+        self.height = bottom + 3 if self._keys else 0.0
 
     def draw(self, sheet: Sheet, top: float) -> None:
         for key in self._keys:
-            y, middle = top + 3 + (key.row + 0.5) * _ROW, key.left + _SAMPLE / 2
+            y, middle = top + 3 + key.top + _ROW / 2, key.left + _SAMPLE / 2
             for style, look in key.marks:
                 if style == "bars":
                     sheet.fill([box(middle - 5, y - 3.2, middle + 5, y + 3.2)], look.colour)
@@ -54,4 +55,4 @@ class Legend:
                 else:
                     width = GUIDE_WIDTH if style == "guide" else LINE_WIDTH
                     sheet.stroke([[(key.left, y), (key.left + _SAMPLE, y)]], look.colour, width, look.dashes)
-            sheet.text(key.left + _SAMPLE + 3, y, key.label, colour=INK)
+            sheet.lines(key.left + _SAMPLE + 3, y - LINE_HEIGHT / 2, key.lines, colour=INK)

@@ -54,6 +54,11 @@ def looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[Look
     return found
 
 
+def is_dark(colour: str) -> bool:
+    """White shows better on it than ink does."""
+    return sum(to_rgb(colour)) < 1.55
+
+
 def _tint(colour: str, share: float) -> str:
     red, green, blue = (part + (1 - part) * share for part in to_rgb(colour))
     return to_hex((red, green, blue))

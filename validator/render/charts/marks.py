@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from validator.render.charts.looks import Look
+from validator.render.charts.looks import Look, is_dark
 from validator.render.charts.scales import Floats, Scale, floats
 from validator.render.charts.sheet import Sheet, box
 from validator.render.style import INK
@@ -12,8 +13,9 @@ from validator.results import Series
 
 LINE_WIDTH, GUIDE_WIDTH, DOT_RADIUS, RING_RADIUS = 1.3, 0.7, 2.2, 3.1
 _BAND_OPACITY, _ALL_BANDS_OPACITY = 0.16, 0.36
-_WIDEST_BAR, _THINNEST_FOR_A_HALO = 30.0, 4.0
+_WIDEST_BAR = 30.0
 _WIDEST_DODGE = 5.5
+_WHISKER_WIDTH = 0.8
 _BACK_TO_FRONT = ("bars", "guide", "dashed", "line", "points", "marker")
 
 
@@ -101,9 +103,9 @@ class Marks:
             if np.isfinite(place + value)
         ]
         self._sheet.fill([self._points(bar[:, 0], bar[:, 1]) for bar in corners], look.colour)
-        if slot > _THINNEST_FOR_A_HALO:
-            self._whiskers(series, along + offset, "white", 1.8)  # so that a whisker shows on a dark bar
         self._whiskers(series, along + offset, INK)
+        if is_dark(look.colour):
+            self._whiskers(series, along + offset, "white", (np.minimum(base, across), np.maximum(base, across)))
 
     def _dots(self, series: Series, look: Look, offset: float) -> None:
         along, across = self._places(series)
@@ -112,11 +114,13 @@ class Marks:
         centres = self._points(along + offset, across)[np.isfinite(along + across)]
         self._sheet.dots(centres, look.shape, RING_RADIUS if ring else DOT_RADIUS, look.colour, hollow=ring)
 
-    def _whiskers(self, series: Series, along: Floats, colour: str, width: float = 0.8) -> None:
+    def _whiskers(
+        self, series: Series, along: Floats, colour: str, within: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf)
+    ) -> None:
         if series.low and series.high:
-            ends = np.column_stack([along, *self._bounds(series)])
+            ends = np.column_stack([along, *np.clip(self._bounds(series), *within)])
             lines = [self._points([at, at], [low, high]) for at, low, high in ends[np.isfinite(ends).all(axis=1)]]
-            self._sheet.stroke(lines, colour, width)
+            self._sheet.stroke(lines, colour, _WHISKER_WIDTH)
 
 
 def _runs(values: Floats) -> list[np.ndarray]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -14,6 +14,8 @@ from validator.render.style import CHART_SIZE
 from validator.results import Axis, Unit
 
 Floats = NDArray[np.float64]
+MOST_LINES = 3
+"""That a label may take before it is shortened."""
 _LABEL_GAP = 5.0
 _MARGIN = 0.04
 
@@ -79,8 +81,15 @@ def widest(labels: Sequence[str]) -> float:
 def level_labels(labels: Sequence[str], step: float) -> list[list[str]] | None:
     """Every label wrapped to its own slot, if that can be done without cutting any."""
     wrapped = [fonts.wrap(label, step - _LABEL_GAP / 2, CHART_SIZE) for label in labels]
-    fits = all(len(lines) <= 3 and widest(lines) <= step - _LABEL_GAP / 2 for lines in wrapped)
+    fits = all(len(lines) <= MOST_LINES and widest(lines) <= step - _LABEL_GAP / 2 for lines in wrapped)
     return wrapped if fits else None
+
+
+def spaced_out(scale: Scale) -> Scale:
+    """Drops ticks where their labels would touch. A tick at zero stays."""
+    every = math.ceil((widest(scale.labels) + _LABEL_GAP) / np.ptp(scale(scale.ticks[:2])))
+    kept = slice(scale.ticks.index(0) % every if 0 in scale.ticks else 0, None, every)
+    return replace(scale, ticks=scale.ticks[kept], labels=scale.labels[kept])
 
 
 def thinned(labels: Sequence[str], step: float) -> list[list[str]]:

@@ -57,6 +57,10 @@ class Sheet:
         left, baseline = Affine2D().rotate_deg(-slant).translate(x, y).transform(offset)
         self.layers.append(Lettering(left, baseline, text, colour, slant))
 
+    def lines(self, x: float, top: float, lines: Sequence[str], align: Align = "left", colour: str = QUIET) -> None:
+        for at, line in enumerate(lines):
+            self.text(x, top + (at + 0.5) * LINE_HEIGHT, line, align, colour)
+
     def stroke(self, lines: Sequence[ArrayLike], colour: str, width: float, dashes: Dashes = ()) -> None:
         self._shape([Path(line) for line in lines], None, colour, width, dashes)
 
@@ -66,7 +70,7 @@ class Sheet:
     def dots(self, centres: ArrayLike, shape: Path, radius: float, colour: str, *, hollow: bool = False) -> None:
         paths = [Path(np.asarray(shape.vertices) * radius + centre, shape.codes) for centre in np.asarray(centres)]
         if hollow:
-            self._shape(paths, ("white", 1), colour, 1.2)
+            self._shape(paths, ("white", 0.7), colour, 1.2)  # one that lies under another still shows
         else:
             self._shape(paths, (colour, 1))
 

@@ -17,7 +17,7 @@ from validator.results import Results, say
 _PAGE = (595.3, 841.9)
 _TOP, _BOTTOM, _TO_HEADER = 65.0, 60.0, 34.0
 _BANNER_HEIGHT = 330.0
-_BODY_STYLES = {"method": "Method", "absent": "Reason"}
+_BODY_STYLES = {"method": "Method", "absent": "Reason", "front": "SummaryText"}
 
 
 def word_document(results: Results, language: str) -> bytes:
@@ -42,8 +42,8 @@ class _Dossier:
         for at, section in enumerate(front):
             elements += self._section(section, new_page=at > 0)
         elements += self._contents()
-        for at, section in enumerate(body):
-            elements += self._section(section, new_page=at == 0)
+        for section in body:
+            elements += self._section(section)
         elements.append(self._page(_TOP, *self._header_and_footer()))
         return self._package.saved(elements, self._outline, self._day)
 
@@ -93,9 +93,11 @@ class _Dossier:
             # It bears the number of its check, so Word cannot count it.
             yield paragraph("MethodHeading", inline.run(f"{section.number}\t", "Quiet", w("b", val=0)), *title)
         else:
-            direct = [w("pageBreakBefore")] if new_page else []
+            direct = [w("pageBreakBefore")] if new_page or section.role == "opinion" else []
             if not section.number[:1].isdigit():
                 direct.append(styles.numbered(styles.APPENDICES if section.number else styles.UNNUMBERED, level))
+            if section.role == "front":
+                direct.append(w("spacing", before=0))
             yield paragraph(f"Heading{level + 1}", *title, direct=tuple(direct))
         yield from self._parts.all(section.parts, _BODY_STYLES.get(section.role, "BodyText"))
         for inner in section.sections:

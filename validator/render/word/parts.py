@@ -90,7 +90,7 @@ class Parts:
         inline = self.inline
         rows = [
             row(
-                cell([paragraph("TableDetail", inline.run(name))]),
+                cell([paragraph("TableText", inline.run(name, "Quiet"))]),
                 cell(paragraph("TableText", *inline.words(line)) for line in lines),
             )
             for name, lines in facts.rows
@@ -125,7 +125,7 @@ class Parts:
             rows = []
             for signer in form.signers:
                 who = cell([paragraph("Answer", inline.run(signer), keep=True)], w("vAlign", val="bottom"))
-                names = [cell([paragraph("TableDetail", inline.run(field))]) for field in form.fields]
+                names = [cell([paragraph("TableDetail", inline.run(field), keep=True)]) for field in form.fields]
                 rows += [
                     row(*_spaced([who, *(_blank() for _ in form.fields)]), height=30),
                     row(*_spaced([cell([]), *names])),

@@ -106,6 +106,7 @@ def _paragraph_looks(width: float) -> dict[str, _Look]:
         "Alert": _Look(fill="#fbeceb", base="Caveat", rule=("left", _RED, 2.25, 6)),
         "Note": _Look(8, quiet, space=(3, 8)),
         "List Bullet": _Look(space=(0, 2), numbering=_BULLETS),
+        "Summary Text": _Look(9, space=(0, 4)),
         "Method": _Look(8.5, space=(0, 2)),
         "Reason": _Look(9, quiet, space=(0, 2), indent=(NUMBER_WIDTH, 0)),
         "Caption": _Look(9, bold=True, space=(9, 3), keep=True),
@@ -114,7 +115,7 @@ def _paragraph_looks(width: float) -> dict[str, _Look]:
         "Table Text": _Look(8, leading=10.5),
         "Table Figure": _Look(base="Table Text", align="right"),
         "Table Head": _Look(colour=brand, bold=True, base="Table Text", keep=True),
-        "Table Detail": _Look(colour=quiet, base="Table Text"),
+        "Table Detail": _Look(7.5, quiet, base="Table Text", leading=9.5),
         "Table Interval": _Look(7, quiet, base="Table Text"),
         "After Table": _Look(4, leading=7),
         "Choices": _Look(space=(4, 4), keep=True),
@@ -143,7 +144,7 @@ def _table_styles() -> Iterator[Element]:
 
     rules = w("tblBorders", border("bottom", style.AXIS), border("insideH", style.RULE))
     head = w("tblStylePr", w("tcPr", shading("#e9eef4"), w("vAlign", val="bottom")), type="firstRow")
-    yield _style("table", "Dossier Table", w("tblPr", rules, padding(style.CELL_PADDING, 2)), head)
+    yield _style("table", "Dossier Table", w("tblPr", rules, padding(style.CELL_PADDING, 1.75)), head)
     yield _style("table", "Layout Table", w("tblPr", padding(0, 0)))
 
 

@@ -16,13 +16,15 @@ from xlsxwriter.utility import quote_sheetname
 from validator.errors import InputError
 from validator.render import style
 from validator.render.outline.parts import Badge
-from validator.render.workbook.cells import Entry, Jump, Number, Sheet
+from validator.render.workbook.cells import Entry, Jump, Listing, Number, Sheet
 
-_NARROWEST, _WIDEST, _WIDEST_FROZEN = 9, 56, 75  # in characters
+_NARROWEST, _WIDEST, _WIDEST_FROZEN = 8, 64, 75  # in characters
 _LONGEST_IN_TEXT_FORMAT = 255  # older Excel shows a longer text in that format as ####
-_LINE = 13.5
+_LINE, _TALLEST_ROW = 13.0, 409.0  # in points
+_NOTE_COLUMNS = 8
 _HEAD = {"bold": True, "font_color": style.BRAND, "bg_color": "#e9eef4", "text_wrap": True}
-_BASE = {"font_name": "Calibri", "font_size": 10, "valign": "top"}
+_BASE = {"font_name": "Calibri", "font_size": 10, "valign": "top", "align": "left", "indent": 1}
+_RIGHT = {"align": "right", "indent": 0}
 _RATING_COLOURS = {"green": "#1d7a46", "amber": "#935c00", "red": "#b3261e", "failed": "#b3261e"}
 
 
@@ -44,23 +46,16 @@ class _Writer:
     def add(self, sheet: Sheet, home: Jump | None) -> None:
         page, widths = self._book.add_worksheet(sheet.name), _widths(sheet)
         for column, width in enumerate(widths):
-            page.set_column(column, column, width + 2)
+            page.set_column(column, column, width + 3)
         page.write_string(0, 0, sheet.title, self._look(bold=True, font_size=14, font_color=style.BRAND))
-        page.write_string(1, 0, sheet.note, self._look(font_color=style.QUIET))
+        if sheet.note:
+            page.merge_range(1, 0, 1, _NOTE_COLUMNS - 1, "")
+            page.write_string(1, 0, sheet.note, self._look(font_color=style.QUIET, text_wrap=True))
+            room = sum([*widths, *[_NARROWEST] * _NOTE_COLUMNS][:_NOTE_COLUMNS])
+            page.set_row(1, _height([sheet.note], [room]))
         self._cell(page, 2, 0, home)
         for listing, top in zip(sheet.listings, sheet.rows_of_heads(), strict=True):
-            for column, head in enumerate(listing.heads):
-                page.write_string(top, column, head, self._look(**_HEAD))
-            # The last line of a head is left free for its filter button.
-            lines = max((len(wrap(head, width)) for head, width in zip(listing.heads, widths, strict=False)), default=1)
-            page.set_row(top, (lines + 1) * _LINE + 4)
-            for row, entries in enumerate(listing.rows, top + 1):
-                for column, entry in enumerate(entries):
-                    if self._cell(page, row, column, entry):
-                        raise InputError(
-                            f"Sheet '{sheet.name}', row {row + 1:,}, is past Excel's limits of 1,048,576 rows, 16,384 "
-                            "columns and 32,767 characters in a cell. Leave out the format xlsx and use results.json."
-                        )
+            self._listing(page, listing, top, widths)
         if len(sheet.listings) == 1:
             frozen = sum(used <= _WIDEST_FROZEN for used in accumulate(widths[: listing.keys]))
             page.freeze_panes(top + 1, frozen)
@@ -70,13 +65,29 @@ class _Writer:
         page.set_landscape()
         page.fit_to_pages(1, 0)
 
+    def _listing(self, page: Any, listing: Listing, top: int, widths: list[int]) -> None:
+        for column, head in enumerate(listing.heads):
+            numbers = sum(isinstance(entries[column], Number) for entries in listing.rows)
+            words = sum(isinstance(entries[column], str) for entries in listing.rows)
+            page.write_string(top, column, head, self._look(**_HEAD, **(_RIGHT if numbers > words else {})))
+        page.set_row(top, _height(listing.heads, widths) + _LINE)  # a free line for the filter buttons
+        for row, entries in enumerate(listing.rows, top + 1):
+            # LibreOffice does not make a row as tall as its wrapped text.
+            if any(isinstance(entry, str) and len(entry) > _WIDEST for entry in entries):
+                page.set_row(row, _height(entries, widths))
+            if any(self._cell(page, row, column, entry) for column, entry in enumerate(entries)):
+                raise InputError(
+                    f"Sheet '{page.name}', row {row + 1:,}, is past Excel's limits of 1,048,576 rows, 16,384 "
+                    "columns and 32,767 characters in a cell. Leave out the format xlsx and use results.json."
+                )
+
     def _cell(self, page: Any, row: int, column: int, entry: Entry) -> Any:
         """XlsxWriter's error code, which is all that it says of a cell that it drops or cuts short."""
         match entry:
             case None | "":
                 return 0
             case Number():
-                return page.write_number(row, column, entry.value, self._look(num_format=entry.pattern))
+                return page.write_number(row, column, entry.value, self._look(num_format=entry.pattern, **_RIGHT))
             case str():
                 # The text format keeps "=1+1" and "0123" as they are when someone edits the cell.
                 form = "@" if len(entry) <= _LONGEST_IN_TEXT_FORMAT else "General"
@@ -85,7 +96,7 @@ class _Writer:
                 )
             case Badge():
                 colour = _RATING_COLOURS.get(entry.standing, style.QUIET)
-                return page.write_string(row, column, entry.word, self._look(font_color=colour, bold=True, indent=1))
+                return page.write_string(row, column, entry.word, self._look(font_color=colour, bold=True))
             case Jump():
                 target = f"internal:{quote_sheetname(entry.sheet)}!A{entry.row + 1}"
                 return page.write_url(row, column, target, self._look(font_color="#17549a", underline=1), entry.sheet)
@@ -101,6 +112,11 @@ def _widths(sheet: Sheet) -> list[int]:
             longest = max((_length(row[column]) for row in listing.rows), default=0)
             needs[column] = max(needs[column], longest, math.ceil(len(head) / 2.5), *map(len, head.split()))
     return [min(need, _WIDEST) for need in needs.values()]
+
+
+def _height(entries: Sequence[Entry], widths: Sequence[int]) -> float:
+    texts = ((entry, width) for entry, width in zip(entries, widths, strict=False) if isinstance(entry, str))
+    return min(max((len(wrap(text, width)) for text, width in texts), default=1) * _LINE + 2, _TALLEST_ROW)
 
 
 def _length(entry: Entry) -> int:
