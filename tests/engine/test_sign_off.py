@@ -99,7 +99,7 @@ def test_the_policy_may_ask_for_a_least_gain(decide):
 
 def test_an_incomplete_validation_promotes_nobody(decide, crashing):
     for verdict, page in (
-        decide(only="comparison,calibration"),
+        decide(only="discrimination,calibration,comparison"),
         decide(checks=[crashing], may_crash=True),
         decide(policy="[limits.gini]\namber = 0.615\nred = 0.615"),
     ):

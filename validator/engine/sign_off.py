@@ -110,7 +110,8 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
         if worst is None or not (worst.value or 0) > 0:
             doubts.append(say("its gain is not shown to survive a change in margin or loss given default"))
     if unsettled - {"calibration"} or any(
-        one.result.state == "failed" or (one.result.required and one.result.state != "ran") for one in dossier.outcomes
+        one.left_out or one.result.state == "failed" or (one.result.required and one.result.state != "ran")
+        for one in dossier.outcomes
     ):
         doubts.append(say("the validation is incomplete"))
     if against and not any(one.severe for one in shared):
