@@ -1,15 +1,17 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from validator.analyses.bins import Bins, Groups, declared_bins
+from validator.analyses.card_bins import CardBins, card_bins, scorecard_of
 from validator.analyses.optimal_bins import optimal_bins
 from validator.portfolio import Column
 from validator.spec import DeclaredBins, SampleName
-from validator.stats.arrays import Floats, ratio
+from validator.stats.arrays import Floats, Ints, ratio
 from validator.stats.divergence import Divergence, Histogram, divergence
 from validator.stats.proportions import Rates, rates
 from validator.stats.ranking import Ranking, gini
@@ -63,7 +65,7 @@ class WoeTable:
     def order(self) -> list[int]:
         """Every bin: intervals as they stand, categories by their reference default rate, then those set apart."""
         regular = np.arange(self.bins.regular)
-        if isinstance(self.bins, Groups):
+        if isinstance(self.bins, Groups) or (isinstance(self.bins, CardBins) and not self.bins.are_intervals):
             regular = np.argsort(self.reference.rate[regular], kind="stable")
         return [*regular.tolist(), *range(self.bins.regular, len(self.bins))]
 
@@ -86,22 +88,31 @@ def tabulate(
     feature: str, model: str | None, column: Column, declared: DeclaredBins | None, samples: dict[SampleName, Loans]
 ) -> WoeTable:
     """The first of `samples` is the one that bins are fitted on."""
+    bins = declared_bins(column, declared) if declared else optimal_bins(column, next(iter(samples.values())).known)
+    return WoeTable(feature, model, bool(declared), bins, _counts(bins, bins.assign(column), samples))
+
+
+def _counts(bins: Bins, bin_of: Ints, samples: dict[SampleName, Loans]) -> dict[SampleName, Rates]:
     known = {name: loans.known for name, loans in samples.items()}
-    bins = declared_bins(column, declared) if declared else optimal_bins(column, next(iter(known.values())))
-    bin_of = bins.assign(column)
-    counts = {name: rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in known.items()}
-    return WoeTable(feature, model, bool(declared), bins, counts)
+    return {name: rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in known.items()}
 
 
 @shared
 def woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
+    if model and scorecard_of(study, model):
+        bins = card_bins(study, model, feature)
+        return WoeTable(feature, model, True, bins, _counts(bins, bins.bin_of, study.samples))
     declared = study.spec.models[model].bins[feature] if model else study.spec.bins.get(feature)
     return tabulate(feature, model, study.portfolio.read_feature(feature), declared, study.samples)
 
 
 def factor_table(study: Study, feature: str, model: str) -> WoeTable:
     """The table on the bins that this model uses."""
-    return woe_table(study, feature, model if feature in study.spec.models[model].bins else None)
+    return woe_table(study, feature, model if feature in _with_own_bins(study, model) else None)
+
+
+def _with_own_bins(study: Study, model: str) -> Sequence[str]:
+    return study.features_of(model) if scorecard_of(study, model) else list(study.spec.models[model].bins)
 
 
 def users(study: Study, table: WoeTable) -> list[str]:
@@ -117,7 +128,7 @@ def users(study: Study, table: WoeTable) -> list[str]:
 def woe_tables(study: Study) -> list[WoeTable]:
     """One for each feature and for each model's own bins: the models' factors first, then by falling IV."""
     wanted: list[tuple[str, str | None]] = [(feature, None) for feature in study.portfolio.features]
-    wanted += [(feature, model) for model in study.models for feature in study.spec.models[model].bins]
+    wanted += [(feature, model) for model in study.models for feature in _with_own_bins(study, model)]
     tables = study.workers.map(lambda key: woe_table(study, *key), wanted, "Binning features")
     return sorted(
         tables, key=lambda one: (not users(study, one), -np.nan_to_num(one.information(study.reference).distance.value))

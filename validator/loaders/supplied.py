@@ -106,10 +106,10 @@ def features_of(supplied: Mapping[str, SuppliedModel]) -> list[Mention]:
     return [Mention(f"models.{name}", column, "feature") for name, one in supplied.items() for column in one.columns]
 
 
-def unscorable(model: Model, supplied: SuppliedModel) -> Flags | bool:
+def unscorable(model: Model, supplied: SuppliedModel) -> Flags:
     """The rows that lack an output for which no column stands in."""
     needed = [None if model.pd else supplied.pds, supplied.points if model.higher_is and not model.score else None]
-    return np.any([np.isnan(output) for output in needed if output is not None], axis=0)
+    return np.asarray(np.any([np.isnan(output) for output in needed if output is not None], axis=0))
 
 
 def no_score(supplied: SuppliedModel, lacking: Flags, reader: Reader) -> str:
@@ -118,7 +118,7 @@ def no_score(supplied: SuppliedModel, lacking: Flags, reader: Reader) -> str:
     if not isinstance(predictor, Additive):
         return f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model gives no score."
     gaps = np.isnan(predictor.terms(supplied.inputs(rows[:_ROWS_AT_ONCE])))
-    culprits = [name for name, faulty in zip(supplied.columns, gaps.any(axis=0), strict=True) if faulty]
+    culprits = [name for at, name in enumerate(supplied.columns) if gaps[:, at].any()]
     return (
         f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model has no bin or coefficient "
         f"for a value or a gap in {listed(map(quoted, culprits))}."
@@ -138,10 +138,12 @@ def _bound(spec: Spec, name: str, reader: Reader) -> SuppliedModel:
     # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
     exact = frozenset(map(fold, columns) if isinstance(predictor, Scorecard) else ())
     reader = replace(reader, typing=replace(reader.typing, exact=exact))
-    return SuppliedModel(predictor, columns, lambda at, rows: _read(reader, columns[at], predictor.features[at], rows))
+    return SuppliedModel(
+        predictor, columns, lambda at, rows: read_input(reader, columns[at], predictor.features[at], rows)
+    )
 
 
-def _read(reader: Reader, name: str, feature: Feature, rows: Ints) -> pd.Series[Any]:
+def read_input(reader: Reader, name: str, feature: Feature, rows: Ints) -> pd.Series[Any]:
     import pandas as pd
 
     stored = reader.table.column(name)

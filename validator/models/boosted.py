@@ -45,6 +45,7 @@ class Boosted(Predictor):
         self._linear = any(tree.is_linear for tree in self._trees)
         names = input_names(None if own[0] == "Column_0" else own, inputs, len(own))
         self.features, self._codes = _features(names, header["feature_infos"].split(" "), tail, category_columns)
+        self.idle = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))
         self.description = say_count("LightGBM, {count} tree", "LightGBM, {count} trees", len(trees))
         # Given the trees' sizes, LightGBM parses them on threads, where any fault aborts the whole process.
         self._booster = lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", body) + ended + "\n")
@@ -88,7 +89,7 @@ class Boosted(Predictor):
         return not self._linear and all(len(tree.values) <= MOST_LEAVES_TO_MASK for tree in self._trees)
 
     def _call(self, matrix: Floats, **output: Any) -> Floats:
-        return self._slope * np.asarray(self._booster.predict(matrix, num_threads=1, **output))
+        return np.asarray(self._booster.predict(matrix, num_threads=1, **output), np.float64) * self._slope
 
     def _matrix(self, frame: pd.DataFrame) -> Floats:
         columns = [

@@ -15,7 +15,7 @@ import numpy as np
 
 from validator.errors import InputError
 from validator.models.columns import Feature, distinct, input_names
-from validator.models.exact_shap import Core, core_of
+from validator.models.exact_shap import core_of
 from validator.models.linear import Linear
 from validator.models.predictor import Contributions, Predictor
 from validator.models.scorecard import as_number
@@ -88,7 +88,9 @@ class Estimator(Predictor):
         ]
         self._steps, last, calibrated = _unwrapped(self._model)
         self.description = (say("{name}, calibrated") if calibrated else say("{name}")).given(name=type(last).__name__)
-        self._core: Core | None = core_of(last) if self._owners is not None else None
+        core = core_of(last) if self._owners is not None else None
+        self.lacks_shap = bool(core and core.lacks_shap)
+        self._core = None if self.lacks_shap else core
         if self._core:
             self.scale = "uncalibrated" if calibrated else self._core.scale
 

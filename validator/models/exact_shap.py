@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
@@ -16,11 +17,9 @@ INSTALL_EXTRA = 'pip install "credit-validator[models]"'
 _VOTING = {"DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
 
 
-class MissingExtraError(Exception):
-    """The package shap is not installed."""
-
-
 class Core(ABC):
+    lacks_shap = False
+
     def __init__(self, model: Any, scale: Scale) -> None:
         self.model = model
         self.scale = scale
@@ -65,12 +64,14 @@ class _Logit(Core):
 class _Trees(Core):
     _one_at_a_time = Lock()
 
+    def __init__(self, model: Any, scale: Scale) -> None:
+        super().__init__(model, scale)
+        self.lacks_shap = find_spec("shap") is None
+
     @cached_property
     def _explainer(self) -> Any:
-        try:
-            import shap
-        except ImportError:
-            raise MissingExtraError from None
+        import shap
+
         return shap.TreeExplainer(self.model, feature_perturbation="tree_path_dependent")
 
     def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:

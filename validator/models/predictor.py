@@ -45,6 +45,10 @@ class Predictor(ABC):
     gives_points = False
     scale: Scale = "probability"
     """The unit of `margin` and of contributions."""
+    lacks_shap = False
+    """Its contributions are sampled only because the package shap is not installed."""
+    idle: frozenset[int] = frozenset()
+    """The places of features that it is known to take and never to use."""
 
     @abstractmethod
     def predict(self, frame: pd.DataFrame) -> Floats:

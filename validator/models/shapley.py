@@ -18,6 +18,11 @@ EVALUATIONS_PER_FEATURE = 2 * _TYPICAL_LOANS
 _CELLS_AT_ONCE = 2_000_000
 
 
+def spread_over(values: Floats, rows: int) -> Ints:
+    """A few rows that stand for all: the middle one of each equal part, in order of value."""
+    return np.argsort(values, kind="stable")[((np.arange(rows) + 0.5) / rows * len(values)).astype(np.intp)]
+
+
 def sampled_shapley(
     margin: Callable[[pd.DataFrame], Floats], frame: pd.DataFrame, background: pd.DataFrame, seed: int
 ) -> tuple[float, Floats]:
@@ -26,8 +31,7 @@ def sampled_shapley(
     A few typical loans are each turned into the row one feature at a time, in a random order and in its reverse.
     """
     width, margins = frame.shape[1], margin(background)
-    middles = ((np.arange(_TYPICAL_LOANS) + 0.5) / _TYPICAL_LOANS * len(background)).astype(np.intp)
-    typical = np.argsort(margins, kind="stable")[middles]
+    typical = spread_over(margins, _TYPICAL_LOANS)
     pool, starts = stacked(background, frame), np.tile(typical, 2)
     forward = np.random.default_rng(seed).permuted(np.tile(np.arange(width), (_TYPICAL_LOANS, 1)), axis=1)
     turn = np.vstack([forward, width - 1 - forward])

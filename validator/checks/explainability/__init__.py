@@ -1,5 +1,13 @@
 """Checks of why a model decides as it does."""
 
+from validator.checks.explainability import cases, dependence, directions, importance, reasons, robustness
 from validator.declaration import Check
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS: tuple[Check, ...] = (
+    importance.importance,
+    dependence.dependence,
+    directions.directions,
+    cases.cases,
+    reasons.reasons,
+    robustness.robustness,
+)

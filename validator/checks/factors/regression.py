@@ -4,12 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from validator.analyses.bins import ordinary
 from validator.analyses.logit import Logit, correlations, fit_logit, standardised, variance_inflation
-from validator.analyses.woe import factor_table
+from validator.analyses.regressors import regressors
 from validator.checks.presenting import band, flagged_items, sentences, worst_first
 from validator.declaration import FACTORS, NotRunError, check
-from validator.portfolio import Numbers
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -29,7 +27,7 @@ from validator.results import (
     say,
     some,
 )
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate, normal
 from validator.study import Concern, Loans, Study, Trial
 
@@ -74,6 +72,12 @@ _SEPARATING = Concern(
     ),
     action=say("Check the factor for a leak. If there is none, merge its one-class bin with a neighbour."),
 )
+_NOT_REPRODUCED = Concern(
+    limit="coefficient_gap",
+    title=say("A refit does not reproduce a coefficient"),
+    observation=say("In {model}, the coefficient of {item} is {own}, but a refit on {sample} gives {refit:full}."),
+    action=say("Establish whether the model was fitted on other data, with a penalty or by hand, and record it."),
+)
 _CONFIRMING_ERRORS = 1.645
 
 
@@ -82,17 +86,23 @@ class _Fit:
     model: str
     factors: list[str]
     sign: Floats
-    """The sign that each coefficient should have."""
+    on_woe: bool
+    own: Floats | None
     development: Logit
     holdout: Logit | None
     correlation: Floats
+
+    @property
+    def coefficient(self) -> Floats:
+        """The model's own, where it is supplied."""
+        return self.development.coefficient if self.own is None else self.own
 
 
 @check(
     "factors.regression",
     say("Signs, significance and collinearity"),
     needs=[FACTORS],
-    limits=["wrong_sign", "p_value", "vif", "correlation", "separation"],
+    limits=["wrong_sign", "p_value", "vif", "correlation", "separation", "coefficient_gap"],
 )
 def regression(study: Study) -> Iterator[Block]:
     if not study.samples[study.reference].rarer_outcomes:
@@ -102,26 +112,17 @@ def regression(study: Study) -> Iterator[Block]:
             yield from _report(study, _fit(study, model))
 
 
-def _inputs(study: Study, model: str, factor: str) -> Floats:
-    column = study.portfolio.read_feature(factor)
-    if factor not in study.spec.models[model].raw_factors:
-        table = factor_table(study, factor, model)
-        return table.woe[table.bins.assign(column)]
-    assert isinstance(column, Numbers)
-    usable, train = ordinary(column) & np.isfinite(column.values), study.samples[study.reference]
-    values = np.where(usable, column.values, 0)
-    return np.where(usable, values, np.nan_to_num(mean(values[train.rows], train.weight * usable[train.rows])))
-
-
 def _fit(study: Study, model: str) -> _Fit:
-    declared = study.spec.models[model]
-    inputs = np.column_stack([_inputs(study, model, factor) for factor in declared.all_factors])
+    entering = regressors(study, model)
+    inputs = entering.inputs
     train = study.samples[study.reference].known
     later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
     return _Fit(
         model,
-        declared.all_factors,
-        np.array([1.0 if declared.raw_factors.get(factor) == "riskier" else -1.0 for factor in declared.all_factors]),
+        study.spec.models[model].all_factors,
+        entering.sign,
+        entering.on_woe,
+        entering.own,
         fit_logit(inputs[train.rows], train.outcome, train.design),
         fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
         correlations(standardised(inputs[train.rows], train.design.weight)[0], train.design.weight),
@@ -135,28 +136,36 @@ def _factor(study: Study, fit: _Fit, at: int, vif: float) -> dict[str, Measure]:
         )
 
     logit, defaults = fit.development, study.samples[study.reference].rarer_outcomes
-    coefficient = measure("coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
+    coefficient = measure("coefficient", normal(fit.coefficient[at], logit.error[at]), Unit.INDEX)
     expected = say("positive") if fit.sign[at] > 0 else say("negative")
-    wrong_way = -fit.sign[at] * logit.coefficient[at] / logit.error[at]
+    wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
     unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
     doubt = unconfirmed if fit.holdout and not _confirmed(fit, at) else None
-    return {
+    measures = {
         "coefficient": coefficient,
         "sign": measure(
             "wrong_sign",
             np.maximum(wrong_way, 0),
             Unit.NUMBER,
-            Trial(_WRONG_SIGN, defaults, details={"coefficient": coefficient, "expected": expected}),
+            Trial(_WRONG_SIGN, defaults, details={"coefficient": coefficient, "expected": expected})
+            if fit.sign[at]
+            else None,
         ),
         "p_value": measure("p_value", logit.p_value[at], Unit.P_VALUE, Trial(_INSIGNIFICANT, defaults, doubt=doubt)),
         "vif": measure("vif", vif, Unit.NUMBER, Trial(_REDUNDANT if np.isinf(vif) else _INFLATED)),
         "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, Trial(_SEPARATING)),
     }
+    if fit.own is not None:
+        refit = measure("refit_coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
+        trial = Trial(_NOT_REPRODUCED, defaults, details={"own": coefficient.bare(), "refit": refit})
+        gap = (fit.own[at] - logit.coefficient[at]) / logit.error[at]
+        measures |= {"refit": refit, "gap": measure("coefficient_gap", gap, Unit.NUMBER, trial)}
+    return measures
 
 
 def _confirmed(fit: _Fit, at: int) -> bool:
     assert fit.holdout
-    same_way = np.sign(fit.development.coefficient[at]) * fit.holdout.coefficient[at] / fit.holdout.error[at]
+    same_way = np.sign(fit.coefficient[at]) * fit.holdout.coefficient[at] / fit.holdout.error[at]
     return bool(same_way > _CONFIRMING_ERRORS)
 
 
@@ -166,12 +175,16 @@ def _report(study: Study, fit: _Fit) -> Iterator[Block]:
     yield lead(_verdict(fit, factors, pairs))
     yield from (measure for factor in factors for measure in factor.values())
     yield from pairs
+    yield _table(study, fit, factors)
+    yield from _charts(study, fit)
 
+
+def _table(study: Study, fit: _Fit, factors: list[dict[str, Measure]]) -> Table:
     rows: list[list[Cell]] = []
     for at, factor in enumerate(factors):
         row: list[Cell] = [
             fit.factors[at],
-            factor["coefficient"],
+            *([factor["coefficient"]] if fit.own is None else [factor["coefficient"].bare(), factor["refit"]]),
             number(fit.development.error[at]),
             _sign(fit, at, factor),
             factor["p_value"],
@@ -182,13 +195,13 @@ def _report(study: Study, fit: _Fit) -> Iterator[Block]:
         rows.append(row)
     columns: list[Value] = [
         say("Factor"),
-        say("Coefficient"),
+        *([say("Coefficient")] if fit.own is None else [say("Coefficient"), say("Refit")]),
         say("Standard error"),
         say("Sign"),
         say("P-value"),
         say("VIF"),
     ]
-    yield Table(
+    return Table(
         title=say(
             "Logit of default on the factors of {model}: {sample}",
             model=fit.model,
@@ -196,13 +209,18 @@ def _report(study: Study, fit: _Fit) -> Iterator[Block]:
         ),
         columns=columns + ([say("P-value, holdouts"), say("Confirmed")] if fit.holdout else []),
         rows=rows,
-        note=say(
-            "The coefficients are a refit, not the model's own. On WoE they should be negative, and in-sample "
-            "p-values are optimistic; a factor is confirmed if a refit on the "
-            "holdouts has the same sign, one-sided at 5%."
+        note=sentences(
+            say("The coefficients are a refit, not the model's own.")
+            if fit.own is None
+            else say("The coefficients are the model's own. Errors and p-values come from a refit on its own terms."),
+            say("On WoE they should be negative, and in-sample p-values are optimistic.")
+            if fit.on_woe and fit.sign[0] < 0
+            else None,
+            say("A factor is confirmed if a refit on the holdouts has the same sign, one-sided at 5%.")
+            if fit.holdout
+            else None,
         ),
     )
-    yield from _charts(study, fit)
 
 
 def _sign(fit: _Fit, at: int, factor: dict[str, Measure]) -> Message:
@@ -210,6 +228,8 @@ def _sign(fit: _Fit, at: int, factor: dict[str, Measure]) -> Message:
         return say("separation")
     if fit.development.redundant[at]:
         return say("redundant")
+    if not fit.sign[at]:
+        return say("not declared")
     return say("wrong") if factor["sign"].value else say("right")
 
 
@@ -244,27 +264,51 @@ def _verdict(fit: _Fit, factors: list[dict[str, Measure]], pairs: list[Measure])
         if found
         else say("A refit of the {all} factors of {model} shows no fault in sign, significance or collinearity.")
     )
+    if fit.own is not None:
+        wording = (
+            say("The {all} factors of {model} show {faults}.")
+            if found
+            else say("The {all} factors of {model} show no fault in sign, significance or collinearity.")
+        )
     unconfirmed = [name for at, name in enumerate(fit.factors) if fit.holdout and not _confirmed(fit, at)]
     return sentences(
         wording.given(all=count(len(factors)), model=fit.model, faults=found),
+        None if fit.own is None else _against_refit([one["gap"] for one in factors]),
         pairs[0].objection.observation if pairs and pairs[0].objection else None,
         say("The holdouts do not confirm {names}.", names=some(unconfirmed)) if unconfirmed else None,
     )
 
 
+def _against_refit(gaps: list[Measure]) -> Message | None:
+    if names := flagged_items(gaps):
+        return say("A refit gives other coefficients for {names}.", names=some(names))
+    sizes = [abs(one.value) for one in gaps if one.value is not None]
+    wording = say("A refit comes within {errors} standard errors of the model's own coefficients.")
+    return wording.given(errors=number(max(sizes))) if sizes else None
+
+
 def _charts(study: Study, fit: _Fit) -> Iterator[Chart]:
     names, places = Axis(categories=list(fit.factors)), np.arange(len(fit.factors), dtype=np.float64)
-    if not study.spec.models[fit.model].raw_factors:
+    if fit.on_woe:
         fits = [
             (SAMPLE_TITLES[study.reference], study.reference, fit.development),
             (say("Holdouts"), study.headline, fit.holdout),
         ]
         yield Chart(
-            title=say("Coefficients of {model} on WoE; right of zero is the wrong sign", model=fit.model),
+            title=(
+                say("Coefficients of {model} on WoE; right of zero is the wrong sign")
+                if fit.sign[0] < 0
+                else say("Coefficients of {model} on WoE; left of zero is the wrong sign")
+            ).given(model=fit.model),
             x=Axis(label=say("Coefficient")),
             y=names,
             series=[
                 Series(style="guide", x=[0]),
+                *(
+                    []
+                    if fit.own is None
+                    else [Series(style="marker", x=fit.own, y=places, label=say("The model's own"))]
+                ),
                 *(
                     band(
                         study,

@@ -1,0 +1,52 @@
+"""LIME: a small weighted regression that mimics a model around one loan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from validator.models import Predictor
+from validator.models.columns import spliced, stacked
+from validator.models.shapley import spread_over
+from validator.stats.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NEIGHBOURS = 400
+_TYPICAL_LOANS = 32
+_TYPICAL_AMONG = 1_000
+_KERNEL_WIDTH = 0.75
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    features: Ints
+    """The strongest first."""
+    effects: Floats
+    """What each adds to the margin by having the loan's own value and not a typical one."""
+    fit: float
+    """Weighted R² among the neighbours; NaN where the model is flat there."""
+
+
+def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, most: int, seed: int) -> Surrogate:
+    """A neighbour keeps some of the loan's values and takes the rest from typical loans, over which it is averaged."""
+    from sklearn.linear_model import Ridge
+
+    width, background = loan.shape[1], background.iloc[:_TYPICAL_AMONG]
+    kept = np.random.default_rng(seed).random((max(_NEIGHBOURS, 2 * width), width)) < 0.5
+    typical = 1 + spread_over(predictor.margin(background), _TYPICAL_LOANS)
+    made_up = spliced(stacked(loan, background), lambda at: np.where(kept[:, [at]], 0, typical).ravel())
+    margins = predictor.margin(made_up).reshape(len(kept), -1).mean(axis=1)
+    nearness = np.exp(-(~kept).mean(axis=1) / _KERNEL_WIDTH**2)
+
+    def regression(columns: Ints) -> Ridge:
+        return Ridge(alpha=1e-3).fit(kept[:, columns].astype(np.float64), margins, sample_weight=nearness)
+
+    chosen = np.argsort(-np.abs(regression(np.arange(width)).coef_), kind="stable")[:most]
+    small = regression(chosen)
+    fit = small.score(kept[:, chosen].astype(np.float64), margins, sample_weight=nearness)
+    order = np.argsort(-np.abs(small.coef_), kind="stable")
+    return Surrogate(chosen[order], small.coef_[order], fit if np.ptp(margins) > 1e-12 else np.nan)

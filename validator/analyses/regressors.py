@@ -1,0 +1,90 @@
+"""What enters a model's regression: its own terms where it is supplied, or else our WoE on its factors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analyses.bins import ordinary
+from validator.analyses.woe import factor_table
+from validator.models import Linear, Scorecard
+from validator.models.supplied import SuppliedModel
+from validator.portfolio import Numbers
+from validator.stats.arrays import Floats, mean
+from validator.study import Study
+
+_SIGNS = {"riskier": 1.0, "safer": -1.0}
+
+
+@dataclass(frozen=True)
+class Regressors:
+    inputs: Floats
+    """A row for each loan and a column for each factor."""
+    sign: Floats
+    """The sign that each coefficient should have; 0 where nothing says."""
+    on_woe: bool
+    own: Floats | None = None
+    """The model's own coefficients."""
+
+
+def regressors(study: Study, model: str) -> Regressors:
+    declared, supplied = study.spec.models[model], study.portfolio.supplied.get(model)
+    if supplied and isinstance(supplied.predictor, Scorecard) and supplied.predictor.gives_pd:
+        return _of_scorecard(study, supplied, supplied.predictor)
+    if supplied and isinstance(supplied.predictor, Linear):
+        return _of_logit(study, model, supplied, supplied.predictor)
+    inputs = [
+        (_raw(study, factor) if factor in declared.raw_factors else _woe(study, model, factor))
+        for factor in declared.all_factors
+    ]
+    signs = [_SIGNS[declared.raw_factors.get(factor, "safer")] for factor in declared.all_factors]
+    return Regressors(np.column_stack(inputs), np.array(signs), on_woe=not declared.raw_factors)
+
+
+def _woe(study: Study, model: str, factor: str) -> Floats:
+    table = factor_table(study, factor, model)
+    return table.woe[table.bins.assign(study.portfolio.read_feature(factor))]
+
+
+def _raw(study: Study, factor: str) -> Floats:
+    column = study.portfolio.read_feature(factor)
+    assert isinstance(column, Numbers)
+    return _filled(study, np.where(ordinary(column), column.values, np.nan))
+
+
+def _filled(study: Study, values: Floats) -> Floats:
+    """With gaps at the reference sample's mean."""
+    usable, train = np.isfinite(values), study.samples[study.reference]
+    values = np.where(usable, values, 0)
+    return np.where(usable, values, np.nan_to_num(mean(values[train.rows], train.weight * usable[train.rows])))
+
+
+def _of_scorecard(study: Study, supplied: SuppliedModel, card: Scorecard) -> Regressors:
+    everyone, train = np.arange(study.portfolio.rows), study.samples[study.reference].known
+    inputs = np.column_stack(
+        [_filled(study, factor.look_up("woe", supplied.read(at, everyone))) for at, factor in enumerate(card.factors)]
+    )
+    # Some cards write WoE as bads over goods, which turns every expected sign round.
+    excess = train.weight * (train.outcome - mean(train.outcome, train.weight))
+    sign = 1.0 if excess @ inputs[train.rows].sum(axis=1) > 0 else -1.0
+    own = np.array([factor.coefficient for factor in card.factors], np.float64)
+    return Regressors(inputs, np.full(len(own), sign), on_woe=True, own=own)
+
+
+def _of_logit(study: Study, model: str, supplied: SuppliedModel, logit: Linear) -> Regressors:
+    """A category enters as the model's whole effect for it, whose own coefficient is 1."""
+    declared, everyone = study.spec.models[model], np.arange(study.portfolio.rows)
+    directions = study.spec.explain.directions | declared.raw_factors
+    inputs, signs, own = [], [], []
+    for name in declared.all_factors:
+        at = supplied.columns.index(name)
+        column, slope = supplied.read(at, everyone), logit.coefficients[at]
+        if isinstance(slope, int | float):
+            inputs.append(logit.features[at].numbers(column))
+            signs.append(_SIGNS.get(directions.get(name, ""), 0.0))
+            own.append(slope)
+        else:
+            inputs.append(logit.term(at, column))
+            signs.append(1.0)
+            own.append(1.0)
+    filled = np.column_stack([_filled(study, values) for values in inputs])
+    return Regressors(filled, np.array(signs), on_woe=False, own=np.array(own))

@@ -1,0 +1,35 @@
+"""What the checks on a supplied model share."""
+
+from validator.analyses.opened import Opened, opened_models
+from validator.declaration import Need
+from validator.models.predictor import Scale
+from validator.results import Axis, Message, Unit, say
+
+SUPPLIED = Need(
+    lambda study: study.portfolio.supplied,
+    say("No model is supplied itself, only its scores."),
+    "models.NAME.file",
+    suits=lambda model: model.is_supplied,
+)
+EXPLAINABLE = [SUPPLIED, Need(opened_models, say("No supplied model can score a loan of the sample under review."))]
+
+SCALE_WORDS: dict[Scale, Message] = {
+    "log_odds": say("log-odds"),
+    "probability": say("PD"),
+    "uncalibrated": say("score before calibration"),
+    "points": say("points"),
+}
+
+
+def margin_axis(model: Opened, wording: Message) -> Axis:
+    """`wording` has a place for the {scale}."""
+    unit = Unit.PERCENT if model.predictor.scale == "probability" else Unit.NUMBER
+    return Axis(label=wording.given(scale=SCALE_WORDS[model.predictor.scale]), unit=unit)
+
+
+def output_unit(model: Opened) -> Unit:
+    return Unit.PERCENT if model.predictor.gives_pd else Unit.NUMBER
+
+
+def output_name(model: Opened) -> Message:
+    return say("PD") if model.predictor.gives_pd else say("score")

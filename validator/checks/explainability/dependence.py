@@ -1,0 +1,122 @@
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from validator.analyses.dependence import Dependence, dependences, groups_by, interaction
+from validator.analyses.importance import leading
+from validator.analyses.opened import Opened, opened_models
+from validator.checks.explainability.common import EXPLAINABLE, output_name, output_unit
+from validator.checks.presenting import ZERO_LINE, sentences
+from validator.declaration import check
+from validator.results import Axis, Block, Chart, Message, Series, Unit, Value, count, lead, say
+from validator.stats.arrays import Floats
+from validator.study import Study
+
+_FEATURES_ALONE, _FEATURES_AMONG_SEVERAL = 4, 2
+_SPLIT_FEATURES = 2
+_SPLIT_CANDIDATES = 6
+_CURVES = 25
+
+
+@check("explainability.dependence", say("How the output follows each feature"), needs=EXPLAINABLE)
+def dependence(study: Study) -> Iterator[Block]:
+    models = opened_models(study)
+    for model in models:
+        asked = [model.features.index(name) for name in study.spec.explain.features if name in model.features]
+        most = _FEATURES_ALONE if len(models) == 1 else _FEATURES_AMONG_SEVERAL
+        found = dependences(study, model, asked or leading(study, model)[:most])
+        if not found:
+            yield lead(say("No leading feature of {model} has two values common enough to draw.", model=model.name))
+            continue
+        yield lead(_verdict(study, model, found))
+        for one in found:
+            span = float(np.ptp(one.mean()))
+            item = model.features[one.at]
+            yield study.measure(
+                "dependence_range", span, output_unit(model), model=model.name, sample=study.headline, item=item
+            )
+            yield from _curves(model, one)
+        for one in found[:_SPLIT_FEATURES]:
+            yield from _split(study, model, one)
+
+
+def _verdict(study: Study, model: Opened, found: list[Dependence]) -> Message:
+    widest = max(found, key=lambda one: np.ptp(one.mean()))
+    low, high = (study.figure(float(end(widest.mean())), output_unit(model)) for end in (np.min, np.max))
+    return sentences(
+        say(
+            "With all else held, {feature} moves the mean {output} of {model} between {low} and {high}.",
+            feature=model.features[widest.at],
+            output=output_name(model),
+            model=model.name,
+            low=low,
+            high=high,
+        ),
+        say(
+            "Each bold line is the mean over {rows} loans, and the faint lines are {some} of them.",
+            rows=count(len(widest.drawn)),
+            some=count(min(_CURVES, len(widest.drawn))),
+        ),
+    )
+
+
+def _places(found: Dependence) -> Floats:
+    grid = found.grid
+    return np.arange(len(grid.rows), dtype=np.float64) if grid.labels or grid.values is None else grid.values
+
+
+def _series(
+    style: Literal["line", "faint"], found: Dependence, curves: Floats, label: Value, model: str | None
+) -> Series:
+    """Several curves make one series, broken between them."""
+    rows = np.atleast_2d(curves)
+    x, y = (
+        np.column_stack([one, np.full(len(rows), np.nan)]).ravel()[:-1]
+        for one in np.broadcast_arrays(_places(found), rows)
+    )
+    return Series(style=style, x=x.tolist(), y=y.round(5).tolist(), label=label, model=model)
+
+
+def _chart(model: Opened, found: Dependence, title: Message, y: Axis, series: list[Series]) -> Chart:
+    feature = model.features[found.at]
+    x = Axis(label=feature, categories=found.grid.labels)
+    return Chart(title=title.given(feature=feature, model=model.name), x=x, y=y, series=series, width="half")
+
+
+def _output_axis(model: Opened) -> Axis:
+    return Axis(label=say("PD") if model.predictor.gives_pd else say("Score"), unit=output_unit(model))
+
+
+def _curves(model: Opened, found: Dependence) -> Iterator[Chart]:
+    def lines(curves: Floats, mean: Floats) -> list[Series]:
+        return [
+            _series("line", found, mean, say("Mean"), model.name),
+            _series("faint", found, curves, say("Single loans"), model.name),
+        ]
+
+    curves, mean = found.curves[:_CURVES], found.mean()
+    missing = []
+    if found.when_missing is not None:
+        missing = [Series(style="guide", y=[found.when_missing], label=say("Mean when missing"))]
+    title = say("Partial dependence and ICE of {model} on {feature}")
+    yield _chart(model, found, title, _output_axis(model), [*lines(curves, mean), *missing])
+    change = (
+        Axis(label=say("Change in PD, points"), unit=Unit.POINTS)
+        if model.predictor.gives_pd
+        else Axis(label=say("Change in score"))
+    )
+    title = say("Centred ICE of {model} on {feature}")
+    yield _chart(model, found, title, change, [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE])
+
+
+def _split(study: Study, model: Opened, found: Dependence) -> Iterator[Chart]:
+    """By the feature that the user names, or else by the leading one that changes the curve's shape most."""
+    asked = [at for at, name in enumerate(model.features) if name == study.spec.explain.split_by and at != found.at]
+    others = asked or [at for at in leading(study, model)[:_SPLIT_CANDIDATES] if at != found.at]
+    splits = {at: groups for at in others if len(groups := groups_by(study, model, found.drawn, at)) > 1}
+    if splits:
+        by = max(splits, key=lambda at: round(interaction(model, found, [among for _, among in splits[at]]), 9))
+        title = say("Partial dependence of {model} on {feature}, by {second}", second=model.features[by])
+        series = [_series("line", found, found.mean(among), label, model.name) for label, among in splits[by]]
+        yield _chart(model, found, title, _output_axis(model), series)
