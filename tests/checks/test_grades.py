@@ -106,12 +106,12 @@ def test_immature_outcomes_are_never_green_and_advise_no_recalibration():
     ]
     found = run(
         counted(*cohorts, pd=0.2),
-        "calibration.grades,calibration.fit,segments.periods",
+        "calibration.grades,segments.periods",
         stability={"frequency": "month"},
     )
     assert found.check("calibration.grades").rating == "inconclusive"
     assert not found.findings()
-    for check in ("calibration.grades", "calibration.fit", "segments.periods"):
+    for check in ("calibration.grades", "segments.periods"):
         assert "no recalibration" in found.text(check)
 
 

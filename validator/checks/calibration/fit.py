@@ -16,7 +16,7 @@ from validator.study import Study
 def fit(study: Study) -> Iterator[Block]:
     known = study.samples[study.headline].known
     rows: list[list[Cell]] = []
-    readings = []
+    slopes: dict[str, Measure] = {}
     for model in study.models_with_pd:
         measure = partial(study.measure, model=model, sample=study.headline)
         pd, graded = study.pd(model)[known.rows], experience(study, model)
@@ -24,11 +24,9 @@ def fit(study: Study) -> Iterator[Block]:
         statistic, freedom, p = hosmer_lemeshow(
             graded.observed.effective, graded.effective_defaults, graded.mean_pd, in_sample=study.headline == "train"
         )
-        z, slope = (
-            spiegelhalter_z(pd, known.outcome, known.design),
-            measure("calibration_slope", steepness, Unit.NUMBER),
-        )
-        readings.append(_reading(slope).given(model=model, slope=slope))
+        z = spiegelhalter_z(pd, known.outcome, known.design)
+        slope = measure("calibration_slope", steepness, Unit.NUMBER)
+        slopes[model] = slope
         rows.append(
             [
                 model,
@@ -41,7 +39,7 @@ def fit(study: Study) -> Iterator[Block]:
                 measure("spiegelhalter_p", 2 * ndtr(-abs(z)), Unit.P_VALUE),
             ]
         )
-    yield lead(sentences(*readings))
+    yield lead(_verdict(slopes))
     yield from immaturity_caveat(study)
     yield Table(
         title=say("Tests of the PDs as a whole: {sample}", sample=SAMPLE_TITLES[study.headline]),
@@ -63,11 +61,13 @@ def fit(study: Study) -> Iterator[Block]:
     )
 
 
-def _reading(slope: Measure) -> Message:
-    if slope.low is None or slope.high is None:
-        return say("The calibration slope of {model} is undefined on these data.")
-    if slope.high < 1:
-        return say("The PDs of {model} are spread too widely: their slope is {slope:full}.")
-    if slope.low > 1:
-        return say("The PDs of {model} are spread too narrowly: their slope is {slope:full}.")
-    return say("The PDs of {model} have a slope of {slope:full}, which cannot be told from 1.")
+def _verdict(slopes: dict[str, Measure]) -> Message:
+    wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
+    narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
+    values = [say("{value} for {model}", value=slope, model=model) for model, slope in slopes.items()]
+    return sentences(
+        say("The calibration slope, which should be 1, is {values}.", values=values),
+        say("The PDs of {models} are spread too widely.", models=wide) if wide else None,
+        say("The PDs of {models} are spread too narrowly.", models=narrow) if narrow else None,
+        None if wide or narrow else say("No departure from 1 is established."),
+    )

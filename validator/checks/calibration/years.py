@@ -6,7 +6,6 @@ from scipy.special import ndtr
 
 from validator.analyses.grades import grades
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import sentences
 from validator.declaration import DATES, PD, NotRunError, check
 from validator.results import Block, Cell, Table, Unit, caveat, count, lead, say
 from validator.stats.arrays import Floats, Ints, sum_by
@@ -22,7 +21,7 @@ def years(study: Study) -> Iterator[Block]:
     assert calendar
     year = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[Y]").astype(int)
     known = study.everyone.known
-    if len(np.unique(year[known.rows])) < _FEWEST_YEARS:
+    if (span := len(np.unique(year[known.rows]))) < _FEWEST_YEARS:
         raise NotRunError(say("The outcomes cover fewer than {least} years.", least=count(_FEWEST_YEARS)))
 
     rows: list[list[Cell]] = []
@@ -31,17 +30,8 @@ def years(study: Study) -> Iterator[Block]:
     for model in study.models_with_pd:
         rate, pd = _yearly(study, model, known, year)
         rows.append([model, *_cells(study, model, None, rate, pd)])
-        readings.append(
-            say(
-                "Defaults exceeded the PDs of {model} in {above} of {all} (p-value {p}).",
-                model=model,
-                above=count((rate > pd).sum()),
-                all=(say("{all} periods") if calendar.unit == "period" else say("{all} years")).given(
-                    all=count(len(pd))
-                ),
-                p=study.figure(ndtr(-several_years_z(rate, pd)), Unit.P_VALUE),
-            )
-        )
+        p = study.figure(ndtr(-several_years_z(rate, pd)), Unit.P_VALUE)
+        readings.append(say("{above} for {model} (p-value {p})", above=count((rate > pd).sum()), model=model, p=p))
         scale = grades(study, model)
         graded = scale.graded(known)
         for name, loans in zip(scale.names, graded.split(scale.codes[graded.rows], len(scale.names)), strict=False):
@@ -49,10 +39,14 @@ def years(study: Study) -> Iterator[Block]:
             if len(pd) >= _FEWEST_YEARS:
                 by_grade.append([model, name, *_cells(study, model, name, rate, pd)])
 
-    yield lead(sentences(*readings))
+    if calendar.unit == "period":
+        wording = say("Of {span} periods, defaults exceeded the PDs in {counts}.")
+    else:
+        wording = say("Of {span} years, defaults exceeded the PDs in {counts}.")
+    yield lead(wording.given(span=count(span), counts=readings))
     yield from immaturity_caveat(study)
     if "train" in study.samples:
-        yield caveat(say("The training sample's years are included. They are in-sample, and flatter the test."))
+        yield caveat(say("The training sample is included. It is in-sample, and flatters the test."))
     columns = [
         say("Periods") if calendar.unit == "period" else say("Years"),
         say("Default rate less PD, points"),

@@ -5,7 +5,6 @@ from scipy.special import ndtr
 
 from validator.analyses.grades import grades
 from validator.analyses.performance import in_sample_doubt
-from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
 from validator.spec import SampleName
@@ -58,13 +57,13 @@ def initial(study: Study) -> Iterator[Block]:
         rows.append([model, source, index(first), now, measure("initial_auc_s", statistic, Unit.NUMBER), p, fall])
         readings.append(
             say(
-                "By grade or band, {model} has an AUC of {now}, against {first} at first.",
+                "from {first} to {now} for {model}",
                 model=model,
                 now=now,
                 first=index(first),
             )
         )
-    yield lead(sentences(*readings))
+    yield lead(say("Measured on grades or bands, the AUC has gone {changes}.", changes=readings))
     columns = [
         say("Model"),
         say("Initial value"),

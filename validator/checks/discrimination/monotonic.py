@@ -39,7 +39,9 @@ _REVERSED = Concern(
 )
 def monotonic(study: Study) -> Iterator[Block]:
     steps = {model: list(_steps(study, model)) for model in study.models}
-    yield lead(sentences(*(_verdict(found).given(model=model) for model, found in steps.items())))
+    verdicts = {model: _verdict(found) for model, found in steps.items()}
+    alike = {verdict.model_dump_json(): verdict for verdict in verdicts.values()}.values()
+    yield lead(sentences(*(one.given(model=[model for model in verdicts if verdicts[model] == one]) for one in alike)))
     for model, found in steps.items():
         yield from found
         if found:
@@ -75,7 +77,7 @@ def _steps(study: Study, model: str) -> Iterator[Measure]:
 
 def _verdict(steps: list[Measure]) -> Message:
     if not steps:
-        return say("{model} puts these loans in fewer than two grades.")
+        return say("Under {model}, these loans fall in fewer than two grades.")
     if all(step.value is None for step in steps):
         return say("There are no defaults to order the grades of {model} by.")
     if reversals := flagged_items(steps):
