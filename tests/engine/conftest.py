@@ -11,7 +11,7 @@ DECIDING = ("discrimination.gini", "calibration.ece", "economics.profit", "compa
 @pytest.fixture
 def few_checks(monkeypatch):
     """Only the checks that the sign-off reads, so that a test brings about each finding itself."""
-    monkeypatch.setattr("validator.api.REGISTRY", [one for one in REGISTRY if one.id in DECIDING])
+    monkeypatch.setattr("validator.api.validation.REGISTRY", [one for one in REGISTRY if one.id in DECIDING])
 
 
 @pytest.fixture

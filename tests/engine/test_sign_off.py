@@ -44,12 +44,12 @@ def test_a_gap_within_noise_decides_nothing(decide):
 @pytest.mark.parametrize(
     ("fault", "policy", "expected", "reason"),
     [
-        (("psi", 0.3, "new"), "", "keep", "a finding against it stands in the way (Planted fault)"),
+        (("psi", 0.3, "new"), "", "keep", "the finding “Planted fault” stands against it"),
         (("psi", 0.3, "old"), "", "promote", "meets every condition"),
         (("psi", 0.2, "new"), "", "promote", "meets every condition"),
-        (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "a finding against it"),
+        (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "stands against it"),
         (("psi", 0.3, "new"), '[promotion]\nblocked_by = "severe"', "promote", "meets every condition"),
-        (("psi", 0.3), "", "insufficient_evidence", "a finding on the data"),
+        (("psi", 0.3), "", "insufficient_evidence", "stands against it"),
         (
             ("psi", 0.2, "new", "calibration"),
             '[promotion]\ncalibration = ["green"]',

@@ -7,11 +7,9 @@ import numpy as np
 from validator.analyses.book import book, priced, resampled_totals
 from validator.analyses.performance import ranking
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Flags, Floats, divide, mean, ratio, total
+from validator.stats.arrays import SINGLE_PRECISION, Flags, Floats, divide, mean, ratio, total
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
-
-_SINGLE_PRECISION = 1e-7
 
 
 @shared
@@ -38,8 +36,7 @@ def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
 
 
 def _at_most(risk: Floats, cutoff: float) -> Flags:
-    """A value stored in single precision may lie a hair beyond the cut-off that it was meant to equal."""
-    return risk <= cutoff + abs(cutoff) * _SINGLE_PRECISION
+    return risk <= cutoff + abs(cutoff) * SINGLE_PRECISION
 
 
 def per_loan(study: Study, pd: Floats) -> Floats:

@@ -73,7 +73,7 @@ def score_drift(study: Study) -> dict[str, Drift]:
         risk = study.portfolio.scores[model].risk
         return Numbers(-risk if study.spec.models[model].higher_is == "safer" else risk)
 
-    return {model: measure_drift(column(model), None, study.samples, periods(study)) for model in study.models}
+    return {model: measure_drift(column(model), None, study.populations, periods(study)) for model in study.models}
 
 
 @shared
@@ -81,6 +81,6 @@ def feature_drift(study: Study) -> dict[str, Drift]:
     features, cohorts = study.portfolio.features, periods(study)
 
     def task(name: str) -> Drift:
-        return measure_drift(study.portfolio.read_feature(name), study.spec.bins.get(name), study.samples, cohorts)
+        return measure_drift(study.portfolio.read_feature(name), study.spec.bins.get(name), study.populations, cohorts)
 
     return dict(zip(features, study.workers.map(task, features, "Stability of features"), strict=True))

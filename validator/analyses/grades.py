@@ -10,15 +10,13 @@ from validator.errors import InputError
 from validator.portfolio import RARE_LABEL_ROWS, Categories, Numbers
 from validator.results import Message, Value, say
 from validator.spec.grading import MOST_GRADES
-from validator.stats.arrays import Floats, Ints, divide, sum_by
+from validator.stats.arrays import SINGLE_PRECISION, Floats, Ints, divide, sum_by
 from validator.stats.proportions import Rates, rates
 from validator.stats.ranking import Ranking
 from validator.study import Loans, Study, shared
 
 UNGRADED = -1
 _BANDS = 10
-# A PD stored in single precision may lie a hair above the bound that it was meant to equal.
-_SINGLE_PRECISION = 1 + 1e-7
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def grades(study: Study, model: str) -> Grades:
         return _from_column(study, model, declared.grade)
     if not declared.master_scale:
         return _bands(study, model)
-    tops = np.array(list(declared.master_scale.values())) * _SINGLE_PRECISION
+    tops = np.array(list(declared.master_scale.values())) * (1 + SINGLE_PRECISION)
     return Grades(list(declared.master_scale), np.searchsorted(tops, study.pd(model)))
 
 

@@ -51,8 +51,7 @@ def strengths(study: Study) -> dict[str, Strength]:
     known, features = study.everyone.known, study.portfolio.features
     if not known.rarer_outcomes:
         return {}
-    half = np.random.default_rng(study.spec.seed).permutation(known.design.units) % 2
-    half = half if known.design.borrower is None else half[known.design.borrower]
+    half = known.design.folds(2, study.spec.seed)
     ginis = study.workers.map(
         lambda name: _ginis(study.portfolio.read_feature(name), known, half), features, "Screening for leaks"
     )
@@ -92,7 +91,7 @@ def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float, f
     auc, influence = auc_influence(Ranking(best.level[cell], best.values), known.outcome, known.design)
     of_values = normal(2 * auc - 1, 2 * np.sqrt(known.design.variance(influence))).clipped(-1, 1)
     of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
-    return of_values, of_gaps, _certain_share(*(one.reshape(2, -1).sum(axis=0) for one in (every, bad)), known)
+    return of_values, of_gaps, _certain_share(every.reshape(2, -1).sum(axis=0), bad.reshape(2, -1).sum(axis=0), known)
 
 
 def _certain_share(every: Floats, bad: Floats, known: Loans) -> float:

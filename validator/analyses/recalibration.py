@@ -15,10 +15,7 @@ Method = Literal["isotonic", "platt"]
 
 @shared
 def folds(study: Study) -> Ints:
-    """Each row's fold. A borrower's rows share one."""
-    design = study.samples[study.headline].design
-    fold = np.random.default_rng([study.spec.seed, FOLDS]).permutation(design.units) % FOLDS
-    return fold if design.borrower is None else fold[design.borrower]
+    return study.samples[study.headline].design.folds(FOLDS, study.spec.seed)
 
 
 def can_recalibrate(study: Study) -> bool:

@@ -24,6 +24,7 @@ from validator.results import (
     count,
     lead,
     say,
+    say_count,
     some,
 )
 from validator.study import Study
@@ -54,7 +55,8 @@ class _Dossier:
             for one in outcome.measures
             if one.bears_on(model) and gravity(self.policy, one) in blocking
         }
-        return [one for one in self.findings if (one.check, one.limit, one.model) in grave]
+        found = [one for one in self.findings if (one.check, one.limit, one.model) in grave]
+        return [one for one in found if one.part_of not in {other.id for other in found}]
 
     def calibration(self, model: str) -> Standing:
         return standing([one for one in self.outcomes if one.result.chapter == "calibration"], model)
@@ -93,13 +95,9 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
     elif gain.rating != "green":
         doubts.append(say("its gain in money is not established"))
     if own:
-        against.append(
-            say("a finding against it stands in the way ({titles})", titles=some([one.title for one in own], 2))
-        )
+        against.append(_standing_against(own))
     if shared:
-        doubts.append(
-            say("a finding on the data stands in the way ({titles})", titles=some([one.title for one in shared], 2))
-        )
+        doubts.append(_standing_against(shared))
     unsettled = dossier.unsettled(name)
     # An amber from another calibration check must not hide that the required one is inconclusive.
     calibration = {dossier.calibration(name), *(["inconclusive"] if "calibration" in unsettled else [])}
@@ -117,6 +115,13 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
     if against and not any(one.severe for one in shared):
         return "keep", against + doubts
     return ("insufficient_evidence", against + doubts) if doubts else ("promote", [])
+
+
+def _standing_against(findings: Sequence[Finding]) -> Message:
+    titles = some([say("“{title}”", title=one.title) for one in findings], 2)
+    return say_count(
+        "the finding {titles} stands against it", "the findings {titles} stand against it", len(findings), titles=titles
+    )
 
 
 def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict[str, Verdict]) -> Iterator[Exhibit]:
@@ -154,7 +159,9 @@ def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict
     )
     yield from (block for block in lifted if not isinstance(block, Text))
     yield from (block for block in lifted if isinstance(block, Text) and block.role == "caveat")
-    if verdicts[leader] != "promote" and (faults := [one.title for one in dossier.blockers(champion) if one.model]):
+    if verdicts[leader] != "promote" and (
+        faults := [say("“{title}”", title=one.title) for one in dossier.blockers(champion) if one.model]
+    ):
         yield caveat(
             say(
                 "Keeping {model} does not clear it. Still to be mended: {faults}.",
@@ -168,7 +175,7 @@ def _conditions(dossier: _Dossier) -> Message:
     rule = dossier.policy.promotion
     conditions = say(
         "The policy proposes promotion when the whole interval of the gain clears its limit, no {blocking} finding "
-        "counts against the challenger, and its calibration is rated one of: {ratings}.",
+        "counts against the challenger, and its calibration has a rating that the policy accepts ({ratings}).",
         blocking=_BLOCKING_WORDS[rule.blocked_by],
         ratings=[RATING_WORDS[rating] for rating in rule.calibration],
     )

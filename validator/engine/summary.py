@@ -25,10 +25,13 @@ def summarise(outcomes: Sequence[Outcome], models: Sequence[ModelResult], sign_o
         return _MONEY_FIRST.index(chapter) if chapter in _MONEY_FIRST else len(_MONEY_FIRST)
 
     exhibits = [block for outcome in sorted(outcomes, key=precedence) for block in outcome.exhibits]
-    texts = [block for block in exhibits if isinstance(block, Text) and block.placement == "summary"]
+    findings, caveats = (
+        [block for block in blocks if isinstance(block, Text) and block.placement == "summary" and block.role == role]
+        for role, blocks in (("body", exhibits), ("caveat", [block for one in outcomes for block in one.exhibits]))
+    )
     return Summary(
         headline=_headline(models[0], sign_off),
-        conclusion=sorted(texts, key=lambda text: text.role == "caveat"),
+        conclusion=findings + caveats,
         chart=next((block for block in exhibits if isinstance(block, Chart) and block.decisive), None),
     )
 

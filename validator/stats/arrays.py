@@ -9,6 +9,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+SINGLE_PRECISION = 1e-7
+"""By this share a value stored in single precision may miss the limit that it was meant to equal."""
+
 
 def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """NaN where the denominator is 0."""

@@ -36,6 +36,11 @@ class Design:
         """How many independent draws the rows amount to: borrowers, or else rows."""
         return len(self.weight) if self.borrower is None else int(self.borrower.max()) + 1
 
+    def folds(self, count: int, seed: int) -> Ints:
+        """Each row's fold, at random. A borrower's rows share one."""
+        fold = np.random.default_rng([seed, count]).permutation(self.units) % count
+        return fold if self.borrower is None else fold[self.borrower]
+
     def by_unit(self, values: Floats) -> Floats:
         return values if self.borrower is None else sum_by(self.borrower, values, self.units)
 

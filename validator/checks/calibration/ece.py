@@ -33,6 +33,7 @@ _OBSERVED = say(
 )
 _MISCALIBRATED = Concern(
     limit="ece",
+    cause="miscalibration",
     title=say("The PDs do not match the default rates"),
     observation=_OBSERVED,
     action=say(
@@ -41,12 +42,14 @@ _MISCALIBRATED = Concern(
 )
 _TOO_EARLY_TO_TELL = Concern(
     limit="ece",
+    cause="miscalibration",
     title=say("The PDs lie above default rates that are probably immature"),
     observation=_OBSERVED,
     action=say("Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."),
 )
 _REBALANCED = Concern(
     limit="ece",
+    cause="miscalibration",
     title=say("The PDs are far too high, even in training"),
     observation=_OBSERVED,
     action=say(
@@ -56,6 +59,7 @@ _REBALANCED = Concern(
 )
 _PERHAPS_REBALANCED = Concern(
     limit="ece",
+    cause="miscalibration",
     title=say("The PDs are far too high"),
     observation=_OBSERVED,
     action=say(

@@ -4,9 +4,9 @@ import numpy as np
 
 from validator.analyses.decisions import approval_rate, deployed
 from validator.analyses.rules import APPROVAL_RATES, profit_curves
-from validator.checks.comparison.gaps import unknown_caveat
+from validator.checks.comparison.gaps import profit_gap, unknown_caveat
 from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, profit_caveat, sentences
-from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.results import SAMPLE_TITLES, Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
 from validator.stats.arrays import Flags, difference
 from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile
@@ -70,17 +70,22 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
         ZERO_LINE,
         *(band(study, "line", APPROVAL_RATES, estimates, model=name) for name, estimates in gaps.items()),
     ]
-    if study.spec.rule_of(champion):
-        series.append(
+    if RULE.met(study):
+        rate = approval_rate(study, deployed(study, champion))
+        series.append(Series(style="guide", x=[rate], label=say("Champion's deployed rate")))
+        series += [
             Series(
-                style="guide",
-                x=[approval_rate(study, deployed(study, champion))],
-                label=say("Champion's deployed rate"),
+                style="marker",
+                x=[approval_rate(study, deployed(study, name))],
+                y=[profit_gap(study, name).value],
+                model=name,
+                label=say("Under the deployed rules"),
             )
-        )
+            for name in gaps
+        ]
     return Chart(
         title=say(
-            "Profit less that of {champion} at each approval rate: {sample}",
+            "Gain on {champion} at each approval rate: {sample}",
             champion=champion,
             sample=SAMPLE_TITLES[study.headline],
         ),
@@ -88,8 +93,8 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
         y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
         series=series,
         note=say(
-            "Both models approve the same share, each by a single cut-off. The band holds for each rate on its own, "
-            "so a short stretch where it clears zero may be chance."
+            "Along a line, both models approve the same share by a single cut-off; under the deployed rules they need "
+            "not, so a ring can lie off its line. The band holds for each rate on its own."
         ),
         decisive=True,
     )

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.analyses.twins import twins
 from validator.checks.presenting import sentences
 from validator.declaration import SEVERAL_SAMPLES, check
-from validator.portfolio import Categories
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, lead, percent, say
 from validator.spec import SampleName
-from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.arrays import Flags, Ints
 from validator.stats.estimate import normal
 from validator.study import Concern, Study, Trial
 
@@ -67,7 +67,7 @@ def overlap(study: Study) -> Iterator[Block]:
     unchecked = (
         say("Without a loan id, repeated loans show only as identical rows.") if portfolio.loan_id is None else None
     )
-    clear = say("No overlap between the samples is shown to be past the policy's limits.")
+    clear = say("The samples do not overlap beyond the policy's limits.")
     yield lead(sentences(*(failed[:2] or [clear]), unchecked))
     rows: list[list[Cell]] = [[name, *row] for name, row in tests]
     yield Table(
@@ -83,34 +83,10 @@ def _shared(study: Study, metric: str, codes: Ints, sample: SampleName, trial: T
     return study.measure(metric, len(repeated), Unit.COUNT, sample=sample, trial=trial)
 
 
-def _columns(study: Study) -> Iterator[Floats | Ints]:
-    """What makes two rows identical. Scores only stand in for features: out-of-fold, they differ between copies."""
-    portfolio = study.portfolio
-    for name in portfolio.features:
-        feature = portfolio.read_feature(name)
-        yield feature.codes if isinstance(feature, Categories) else feature.values
-    yield from (one for one in (portfolio.amount, portfolio.term_months) if one is not None)
-    if not portfolio.features:
-        yield from (score.risk for score in portfolio.scores.values())
-    yield portfolio.outcome
-
-
 def _has_twin_in_reference(study: Study) -> Flags:
-    """Whether another row of the reference sample is the same. Each column thins out the rows still in question."""
-    reference = study.portfolio.samples[study.reference]
-    rows, group = np.arange(study.portfolio.rows), np.zeros(study.portfolio.rows, np.int64)
-    for column in _columns(study):
-        value = np.unique(column[rows], return_inverse=True)[1]
-        group = np.unique(group * (value.max() + 1) + value, return_inverse=True)[1]
-        in_reference = rows < reference.stop
-        twins = np.bincount(group, in_reference)[group] - in_reference
-        # A reference row with no twin of its own must stay while a holdout row may yet be its copy.
-        keep = (np.bincount(group, twins) > 0)[group]
-        rows, group, twins = rows[keep], group[keep], twins[keep]
-        if not len(rows):
-            break
-    has_twin = np.zeros(study.portfolio.rows, bool)
-    has_twin[rows] = twins > 0
+    codes = twins(study)
+    in_reference = np.arange(len(codes)) < study.portfolio.samples[study.reference].stop
+    has_twin: Flags = np.bincount(codes, in_reference)[codes] > in_reference
     return has_twin
 
 

@@ -32,17 +32,16 @@ def samples(study: Study) -> Iterator[Block]:
         span = [_span(loans)] if study.portfolio.calendar else []
         open_rows = [count(len(loans) - len(known))] if unknown else []
         rows.append([SAMPLE_TITLES[name], *span, size, *open_rows, defaults, rate])
-        figures[name] = size, rate
+        figures[name] = rate
 
-    size, rate = figures[study.headline]
     yield lead(
         sentences(
             say(
-                "Conclusions rest on {sample}: {rows} rows with {defaults}, a default rate of {rate:full}.",
+                "Conclusions rest on {sample}: {rows} with {defaults}, a default rate of {rate:full}.",
                 sample=SAMPLE_PHRASES[study.headline],
-                rows=size,
+                rows=say_count("{count} row", "{count} rows", len(study.populations[study.headline])),
                 defaults=say_count("{count} default", "{count} defaults", study.samples[study.headline].defaults),
-                rate=rate,
+                rate=figures[study.headline],
             ),
             say_count(
                 "{count} row in the data has no outcome; it counts as neither good nor bad.",

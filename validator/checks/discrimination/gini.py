@@ -25,12 +25,14 @@ from validator.study import Concern, Study, Trial
 
 _WEAK = Concern(
     limit="gini",
+    cause="weak_ranking",
     title=say("The model ranks poorly"),
     observation=say("On {sample}, {model} has a Gini of {value:full}."),
     action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
 )
 _REVERSED = Concern(
     limit="gini",
+    cause="weak_ranking",
     title=say("The model ranks the wrong way round"),
     observation=_WEAK.observation,
     action=say("Check the score's declared direction and which label marks a default. Nothing has been flipped."),

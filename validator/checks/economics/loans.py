@@ -25,6 +25,7 @@ from validator.stats.arrays import Floats, mean
 from validator.stats.distribution import Distribution
 from validator.study import Study
 
+_FEW_VALUES = 3
 _QUANTILES = {"p5": 0.05, "median": 0.5, "p95": 0.95}
 
 
@@ -71,7 +72,7 @@ def loans(study: Study) -> Iterator[Block]:
         rows=table,
         note=_assumptions(study),
     )
-    if money.stakes and np.ptp(money.stakes.break_even_pd) > 1e-9:
+    if money.stakes and len(np.unique(money.stakes.break_even_pd.round(6))) > _FEW_VALUES:
         yield _chart(Distribution.of(money.stakes.break_even_pd, weight))
 
 

@@ -57,6 +57,7 @@ def rules(study: Study) -> Iterator[Block]:
         yield conclusion(verdict)
     yield from profit_caveat(study)
     yield from (_curve(study, model, by_rule) for model, by_rule in found.items())
+    yield _whole_curves(study)
     yield Table(
         title=say("The rules side by side: {sample}", sample=SAMPLE_TITLES[study.headline]),
         columns=[
@@ -161,21 +162,33 @@ def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
 
 def _curve(study: Study, model: str, by_rule: dict[str, Ruling]) -> Chart:
     curve = profit_curves(study)[model]
-    series = [band(study, "line", APPROVAL_RATES, map(percentile, curve.realised), label=say("Realised"), model=model)]
+    marked = {name: approval_rate(study, by_rule[name].approved) for name in _MARKS if name in by_rule}
+    # The top of the curve is what matters, and it is flat on a scale that starts at no lending.
+    first = max(0, 10 * int(10 * min(marked.values())) - 20)
+    rates = APPROVAL_RATES[first:]
+    series = [band(study, "line", rates, map(percentile, curve.realised[first:]), label=say("Realised"), model=model)]
     if curve.expected is not None:
-        series.append(Series(style="dashed", x=APPROVAL_RATES, y=curve.expected, label=say("Expected"), model=model))
+        series.append(Series(style="dashed", x=rates, y=curve.expected[first:], label=say("Expected"), model=model))
     series += [
-        Series(
-            style="marker", x=[approval_rate(study, by_rule[name].approved)], y=[by_rule[name].profit[0]], label=label
-        )
-        for name, label in _MARKS.items()
-        if name in by_rule
+        Series(style="marker", x=[rate], y=[by_rule[name].profit[0]], label=_MARKS[name])
+        for name, rate in marked.items()
     ]
     return Chart(
         title=say("Profit of {model} at each approval rate", model=model),
-        x=APPROVAL_AXIS,
+        x=APPROVAL_AXIS.model_copy(update={"span": (float(rates[0]), 1.0)}),
         y=Axis(label=say("Profit"), unit=Unit.MONEY),
         series=series,
         width="half" if len(study.models) > 1 else "full",
         decisive=True,
+    )
+
+
+def _whole_curves(study: Study) -> Chart:
+    series = [
+        band(study, "line", APPROVAL_RATES, map(percentile, curve.realised), model=model)
+        for model, curve in profit_curves(study).items()
+    ]
+    profit = Axis(label=say("Profit"), unit=Unit.MONEY)
+    return Chart(
+        title=say("Realised profit at every approval rate"), x=APPROVAL_AXIS, y=profit, series=series, placement="data"
     )

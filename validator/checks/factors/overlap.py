@@ -26,7 +26,7 @@ from validator.study import Concern, Study, Trial
 _OVERLAPPING = Concern(
     limit="woe_overlaps",
     title=say("Neighbouring bins overlap"),
-    observation=say("In {sample}, {item} has {pairs} whose default rates cannot be told apart by their intervals."),
+    observation=say("{item} has {pairs} with overlapping intervals in {sample}."),
     action=say("Merge the pairs for which the table advises it and refit, or record why the bins are kept apart."),
 )
 _SIGNIFICANCE = 0.05

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.analyses.bins import fine_bins
-from validator.analyses.halves import searched_half
 from validator.analyses.protected import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.presenting import sentences, value_of
@@ -40,7 +39,7 @@ _SHOWN = 8
 )
 def proxies(study: Study) -> Iterator[Block]:
     found, loans = comparable(study), study.samples[study.headline]
-    half = searched_half(study, loans)
+    half = loans.design.folds(2, study.spec.seed) == 0
     searched, fresh = loans.where(half), loans.where(~half)
 
     def screen(feature: str) -> list[tuple[Attribute, int, Estimate]]:

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from validator.analyses.halves import searched_half
 from validator.analyses.slice_search import search
 from validator.checks.presenting import sentences
 from validator.checks.subgroups import OFF_LEVEL, RANKS_WORSE, Part, read
@@ -32,7 +31,7 @@ def slices(study: Study) -> Iterator[Block]:
             say("A search needs at least {least} defaults and as many good loans.", least=count(_FEWEST_DEFAULTS))
         )
     half, columns = (
-        searched_half(study, known),
+        known.design.folds(2, study.spec.seed) == 0,
         list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments])),
     )
     found, fresh = search(study, known.where(half), columns), known.where(~half)

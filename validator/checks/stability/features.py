@@ -15,6 +15,7 @@ from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
     limit="psi",
+    cause="drift",
     title=say("Features have shifted since training"),
     observation=say("{item} has a PSI of {value:full} in {sample}."),
     action=say(

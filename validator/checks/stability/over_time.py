@@ -3,12 +3,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.drift import Drift, Shift, feature_drift, score_drift
+from validator.analyses.drift import Drift, feature_drift, score_drift
 from validator.analyses.periods import periods
+from validator.analyses.roll_up import comparison_weights, rolled_up
 from validator.checks.presenting import band, sentences, worst_first
 from validator.checks.stability.shifts import blank_if_undefined
 from validator.declaration import DATES, NotRunError, check
-from validator.errors import InputError, suggestion
 from validator.results import (
     SAMPLE_PHRASES,
     Axis,
@@ -16,6 +16,7 @@ from validator.results import (
     Chart,
     Measure,
     Message,
+    Placement,
     Series,
     Table,
     Unit,
@@ -27,18 +28,22 @@ from validator.results import (
     say,
     some,
 )
-from validator.stats.arrays import Floats, mean
-from validator.stats.divergence import mean_distance
+from validator.stats.arrays import Floats
 from validator.study import Concern, Study, Trial
 
 _UNSTABLE = Concern(
     limit="psi",
+    cause="drift",
     title=say("Unstable over time"),
     observation=say("{subject}: PSI rolled up over time is {value:full}. {history}"),
     action=say(
         "Explain the change in the periods named. A feature whose source changed is unsafe to model across that date."
     ),
 )
+_HEAT_MAPS = {
+    "from_reference": say("{measure} of each period against the reference, the least stable columns first"),
+    "from_previous": say("{measure} of each period against the one before, the least stable columns first"),
+}
 _SHOWN = 10
 _EMPTY = 0.99
 
@@ -58,7 +63,8 @@ def over_time(study: Study) -> Iterator[Block]:
     labels = list(study.portfolio.calendar.labels)
     if len(labels) < 2:
         raise NotRunError(say("All the loans fall in one period."), "stability.frequency")
-    weight = _weights(study, labels)
+    sizes = [float(loans.weight.sum()) for loans in periods(study)]
+    weight = comparison_weights(study.spec.stability, labels, sizes, len(study.portfolio.holdouts))
     scores = [_roll_up(study, drift, weight, labels, model=name) for name, drift in score_drift(study).items()]
     features = [_roll_up(study, drift, weight, labels, feature=name) for name, drift in feature_drift(study).items()]
     features.sort(key=lambda row: worst_first([row.psi]))
@@ -82,40 +88,12 @@ def over_time(study: Study) -> Iterator[Block]:
     shown = max(_SHOWN, min(len(unstable), 3 * _SHOWN))
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
-        columns=[say("Column"), say("PSI"), say("KS"), say("Worst period"), say("Its PSI against the reference")],
+        columns=[say("Column"), say("PSI"), say("KS"), say("Worst period"), say("PSI in that period")],
         rows=[[row.subject, row.psi, blank_if_undefined(row.ks), *_worst_period(row.drift, labels)] for row in rows],
         shown=len(scores) + shown,
         note=_method_note(study),
     )
     yield from _charts(study, labels, scores, features)
-
-
-def _weights(study: Study, labels: list[str]) -> Floats:
-    """One weight for each comparison, in the order of `_comparisons`."""
-    settings = study.spec.stability
-    for label in settings.period_weights:
-        if label not in labels:
-            hint = suggestion(label, labels) or f" The periods run from '{labels[0]}' to '{labels[-1]}'."
-            raise InputError(
-                f"stability.period_weights names the period '{label}', which the data does not have.{hint}"
-            )
-    sizes = [float(loans.weight.sum()) for loans in periods(study)]
-    period = np.array(
-        [settings.period_weights.get(label, 1.0) for label in labels] if settings.period_weights else sizes
-    )
-    kinds = [
-        (settings.weights.get("reference", 1.0), period),
-        (settings.weights.get("previous", 1.0), period[1:]),
-        (settings.weights.get("samples", 1.0), np.ones(len(study.portfolio.holdouts))),
-    ]
-    weight = np.concatenate([share * within / (within.sum() or 1) for share, within in kinds])
-    if not weight.any():
-        raise InputError("stability.weights and stability.period_weights leave no comparison with any weight.")
-    return weight
-
-
-def _comparisons(drift: Drift) -> list[Shift]:
-    return [*drift.from_reference, *drift.from_previous, *drift.samples.values()]
 
 
 def _roll_up(
@@ -127,14 +105,8 @@ def _roll_up(
     model: str | None = None,
     feature: str | None = None,
 ) -> _Row:
-    shifts = [shift for shift, share in zip(_comparisons(drift), weight, strict=True) if share]
-    weight, gaps = weight[weight > 0], np.array([shift.ks for shift in shifts])
-    defined, family = ~np.isnan(gaps), len(study.portfolio.features) if feature else 1
-    if study.spec.stability.roll_up == "max":
-        psi = max((shift.psi for shift in shifts), key=lambda one: one.value)
-        ks, family = gaps[defined].max() if defined.any() else np.nan, family * len(shifts)
-    else:
-        psi, ks = mean_distance([shift.psi for shift in shifts], weight), mean(gaps[defined], weight[defined])
+    psi, ks, comparisons = rolled_up(drift, weight, study.spec.stability)
+    family = comparisons * (len(study.portfolio.features) if feature else 1)
     subject = feature or say("Scores of {model}", model=model or "")
     remark = _source_remark(subject, drift.gaps, labels)
     period, peak = _worst_period(drift, labels)
@@ -212,34 +184,28 @@ def _charts(study: Study, labels: list[str], scores: list[_Row], features: list[
         ],
     )
 
-    def heat_map(title: Message, rows: list[_Row], values: list[list[float]]) -> Chart:
+    def heat_map(measure: str, baseline: str, rows: list[_Row], placement: Placement) -> Chart:
+        lines = [
+            [shift.psi.value if measure == "PSI" else shift.ks for shift in getattr(row.drift, baseline)]
+            for row in rows
+        ]
+        name = say("PSI") if measure == "PSI" else say("KS")
         return Chart(
-            title=title,
+            title=_HEAT_MAPS[baseline].given(measure=name),
             x=time,
             y=Axis(categories=[row.subject for row in rows]),
-            shade=Axis(unit=Unit.INDEX, span=(0, 0.5)),
+            shade=Axis(label=name, unit=Unit.INDEX, span=(0, 0.5)),
             series=[
                 Series(style="cells", x=places[-len(shade) :], y=[line] * len(shade), shade=shade)
-                for line, shade in enumerate(values)
+                for line, shade in enumerate(lines)
             ],
+            placement=placement,
         )
 
-    if worst := features[:_SHOWN]:
-        title = say("PSI of the least stable features in each period against the reference")
-        yield heat_map(title, worst, [[shift.psi.value for shift in row.drift.from_reference] for row in worst])
-    rows = scores + features
-    for baseline, shifts in (
-        (say("the reference"), [row.drift.from_reference for row in rows]),
-        (say("the period before"), [row.drift.from_previous for row in rows]),
-    ):
-        psi = heat_map(
-            say("PSI in each period against {baseline}", baseline=baseline),
-            rows,
-            [[one.psi.value for one in row] for row in shifts],
-        )
-        ks = heat_map(
-            say("KS in each period against {baseline}", baseline=baseline),
-            rows,
-            [[one.ks for one in row] for row in shifts],
-        )
-        yield from (chart.model_copy(update={"placement": "data"}) for chart in (psi, ks))
+    if features:
+        # A feature that broke is far from the reference in every period; only its steps show when it moved.
+        baseline = "from_previous" if any(row.remark for row in features[:_SHOWN]) else "from_reference"
+        yield heat_map("PSI", baseline, features[:_SHOWN], "body")
+    yield from (
+        heat_map(measure, baseline, scores + features, "data") for baseline in _HEAT_MAPS for measure in ("PSI", "KS")
+    )

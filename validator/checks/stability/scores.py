@@ -9,6 +9,7 @@ from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
     limit="psi",
+    cause="drift",
     title=say("The scores have shifted"),
     observation=say("Between training and {sample}, the scores of {model} have a PSI of {value:full}."),
     action=say(
