@@ -51,7 +51,7 @@ def shuffled_gini_falls(study: Study, model: Opened, drawn: Drawn, repeats: int)
     # Each batch is a random sample, so a shuffle within it is as good as one across all, and threads can share them.
     batches = drawn.batches(min(_SHUFFLED_TOGETHER, max(500, -(-len(drawn) // 2))))
     rng = np.random.default_rng(study.spec.seed)
-    tasks = [(batch, np.array([batch.donors(rng) for _ in range(repeats)])) for batch in batches]
+    tasks = [(batch, np.array([batch.donors(rng, len(batch)) for _ in range(repeats)])) for batch in batches]
     outputs = study.workers.map(
         lambda task: model.predictor.swapped(task[0].frame, task[0].frame, task[1], features),
         tasks,

@@ -82,10 +82,10 @@ def _maximise(standard: Floats, outcome: Floats, design: Design) -> tuple[Floats
     with warnings.catch_warnings(action="ignore"):
         fit = model.fit(maxiter=30, wls_method="qr")
         bread = np.linalg.pinv(-model.hessian(fit.params, scale=1.0, observed=False), rcond=1e-20, hermitian=True)
-    residual = design.weight * (outcome - fit.mu)
+        residual, deviance = design.weight * (outcome - fit.mu), fit.deviance
     # At a true maximum one more Newton step goes nowhere. Under separation each step is as long as the last.
     step = bread @ (terms.T @ residual)
-    if not fit.converged or np.abs(terms @ step).max() > _RUNAWAY_STEP or fit.deviance < 1e-6:
+    if not fit.converged or np.abs(terms @ step).max() > _RUNAWAY_STEP or deviance < 1e-6:
         return fit.params[1:], fit.params[1:], int(np.abs(fit.params[1:]).argmax())
     variance = np.diag(bread)
     if not design.simple:

@@ -19,8 +19,8 @@ from validator.study import Loans, Study, shared
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS_TO_EXPLAIN = (100, 50_000)
-_ROWS_TO_SHUFFLE = (1_000, 50_000)
+_ROWS_TO_EXPLAIN = (100, 20_000)
+_ROWS_TO_SHUFFLE = (1_000, 20_000)
 _BACKGROUND_ROWS = 10_000
 
 
@@ -51,11 +51,12 @@ class Drawn:
         usable = ~np.isnan(self.loans.outcome + risk)
         return gini(*Ranking.of(risk[usable]).classes(self.loans.outcome[usable], self.loans.weight[usable]))
 
-    def donors(self, rng: np.random.Generator) -> Ints:
-        """A shuffle of the rows; with weights, a draw from the population that they stand for."""
-        if self.loans.design.weighted:
-            return rng.choice(len(self), len(self), p=self.loans.weight / self.loans.weight.sum())
-        return rng.permutation(len(self))
+    def donors(self, rng: np.random.Generator, rows: int) -> Ints:
+        """Up to this many rows in random order. With weights, each comes as often as it weighs."""
+        if not self.loans.design.weighted:
+            return rng.permutation(len(self))[:rows]
+        below = np.cumsum(self.loans.weight) / self.loans.weight.sum()
+        return rng.permutation(np.searchsorted(below[:-1], (np.arange(rows) + rng.random()) / rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +102,7 @@ def _opened(study: Study, name: str) -> Opened | None:
     later = draw(study.portfolio.samples[study.headline])
     if not len(later):
         return None
-    earlier = draw(study.portfolio.samples[study.reference]) if study.portfolio.holdouts else later[:0]
+    earlier = draw(study.portfolio.samples[study.reference]) if study.reference != study.headline else later[:0]
     named = np.array([row for row in supplied.cases.values() if not np.isnan(outputs[row])], np.intp)
     rows = np.r_[later, earlier, named]
     every = Drawn(Loans(study.portfolio, rows), rows, supplied.inputs(rows), outputs[rows])
@@ -116,7 +117,7 @@ def _opened(study: Study, name: str) -> Opened | None:
         holdout,
         train or None,
         cases,
-        typical.frame.iloc[typical.donors(rng)[:_BACKGROUND_ROWS]].reset_index(drop=True),
+        typical.frame.iloc[typical.donors(rng, _BACKGROUND_ROWS)].reset_index(drop=True),
         to_explain,
         to_shuffle,
     )

@@ -1,5 +1,6 @@
 """Exact SHAP values for the last step of a scikit-learn model, on the columns that it sees."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -70,7 +71,8 @@ class _Trees(Core):
 
     @cached_property
     def _explainer(self) -> Any:
-        import shap
+        with warnings.catch_warnings(action="ignore"):  # Its plots, which we never use, warn on import.
+            import shap
 
         return shap.TreeExplainer(self.model, feature_perturbation="tree_path_dependent")
 

@@ -61,11 +61,11 @@ def read_workbook(path: Path) -> Scorecard:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as workbook:
-        return _from_rows(workbook.get_sheet_by_index(0).to_python(skip_empty_area=False))
+        return _from_rows(workbook.get_sheet_by_index(0, load_merged_cells=False).to_python(skip_empty_area=False))
 
 
 def _from_rows(cells: list[list[Any]]) -> Scorecard:
-    filled = [(number, [trimmed(cell) for cell in row]) for number, row in enumerate(cells, 1)]
+    filled = [(number, [cell.strip() if isinstance(cell, str) else trimmed(cell) for cell in row]) for number, row in enumerate(cells, 1)]
     filled = [(number, row) for number, row in filled if any(row)]
     header = [cell.casefold() for cell in filled[0][1]] if filled else []
     if not {"factor", "bin"} <= set(header):

@@ -44,9 +44,9 @@ class ModelSource(Section):
 class Explain(Section):
     """The spec's `[explain]` table."""
 
-    rows: Annotated[int, Field(ge=50, le=1_000_000)] | None = None
+    rows: Annotated[int, Field(ge=50, le=200_000)] | None = None
     """How many loans to explain. By default it follows the size of the model."""
-    repeats: Annotated[int, Field(ge=2, le=100)] = 5
+    repeats: Annotated[int, Field(ge=2, le=30)] = 5
     features: Annotated[Columns, Field(max_length=12)] = Field(default_factory=list)
     """Those whose partial dependence is drawn, in place of the leading ones."""
     split_by: str | None = None

@@ -136,16 +136,15 @@ def _label(study: Study, model: Opened, case: _Case, at: int) -> Value:
 
 def _bars(model: Opened, steps: Floats, starts: Floats | None) -> Iterator[Series]:
     raises = model.riskier * steps > 0
-    for label, chosen, colour in ((say("Riskier"), raises, model.name), (say("Safer"), ~raises, None)):
-        if chosen.any():
-            yield Series(
-                style="bars",
-                label=label,
-                model=colour,
-                x=(steps if starts is None else starts + steps)[chosen].tolist(),
-                start=() if starts is None else starts[chosen].tolist(),
-                y=np.flatnonzero(chosen).tolist(),
-            )
+    for label, chosen in ((say("Riskier"), raises), (say("Safer"), ~raises)):
+        yield Series(
+            style="bars",
+            label=label,
+            model=model.name,
+            x=(steps if starts is None else starts + steps)[chosen].tolist(),
+            start=() if starts is None else starts[chosen].tolist(),
+            y=np.flatnonzero(chosen).tolist(),
+        )
 
 
 def _waterfall(study: Study, model: Opened, case: _Case) -> Chart:
@@ -158,7 +157,7 @@ def _waterfall(study: Study, model: Opened, case: _Case) -> Chart:
     levels = case.shap.base + np.r_[0, np.cumsum(steps)]
     return Chart(
         title=say(
-            "{case}, {output} {value}: SHAP waterfall of {model}",
+            "{case}, {output} {value}: SHAP in {model}",
             case=case.title,
             output=output_name(model),
             value=study.figure(case.loan.output[0], output_unit(model)),

@@ -92,21 +92,21 @@ def _curves(model: Opened, found: Dependence) -> Iterator[Chart]:
     def lines(curves: Floats, mean: Floats) -> list[Series]:
         return [
             _series("line", found, mean, say("Mean"), model.name),
-            _series("faint", found, curves, say("Single loans"), model.name),
+            _series("faint", found, curves, say("Single loans (ICE)"), model.name),
         ]
 
     curves, mean = found.curves[:_CURVES], found.mean()
     missing = []
     if found.when_missing is not None:
         missing = [Series(style="guide", y=[found.when_missing], label=say("Mean when missing"))]
-    title = say("Partial dependence and ICE of {model} on {feature}")
+    title = say("{feature} in {model}: partial dependence")
     yield _chart(model, found, title, _output_axis(model), [*lines(curves, mean), *missing])
     change = (
         Axis(label=say("Change in PD, points"), unit=Unit.POINTS)
         if model.predictor.gives_pd
         else Axis(label=say("Change in score"))
     )
-    title = say("Centred ICE of {model} on {feature}")
+    title = say("{feature} in {model}: centred ICE")
     yield _chart(model, found, title, change, [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE])
 
 
@@ -117,6 +117,6 @@ def _split(study: Study, model: Opened, found: Dependence) -> Iterator[Chart]:
     splits = {at: groups for at in others if len(groups := groups_by(study, model, found.drawn, at)) > 1}
     if splits:
         by = max(splits, key=lambda at: round(interaction(model, found, [among for _, among in splits[at]]), 9))
-        title = say("Partial dependence of {model} on {feature}, by {second}", second=model.features[by])
+        title = say("{feature} in {model}, by {second}", second=model.features[by])
         series = [_series("line", found, found.mean(among), label, model.name) for label, among in splits[by]]
         yield _chart(model, found, title, _output_axis(model), series)

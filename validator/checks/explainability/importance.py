@@ -34,6 +34,7 @@ from validator.results import (
     lead,
     percent,
     say,
+    some,
 )
 from validator.spec import SampleName
 from validator.stats.arrays import Floats, divide
@@ -49,6 +50,7 @@ _SHIFTED = Concern(
 )
 _TOP = 10
 _TRAIN_REPEATS = 2
+_NOTABLE_FALL = 0.03
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def importance(study: Study) -> Iterator[Block]:
             earlier = _ranked(study, model, study.reference, shap, model.train, _TRAIN_REPEATS)
         order = np.argsort(-later.shap.importance, kind="stable").tolist()
         measures = _comparisons(study, model, later, earlier)
-        yield lead(_verdict(model, later, order, measures))
+        yield lead(sentences(_verdict(model, later, order, measures), _overfitted(model, later, earlier)))
         yield from measures.values()
         if model.predictor.lacks_shap:
             yield caveat(
@@ -135,6 +137,20 @@ def _verdict(model: Opened, later: _Ranked, order: list[int], measures: dict[str
                 )
             )
     return sentences(*parts)
+
+
+def _overfitted(model: Opened, later: _Ranked, earlier: _Ranked | None) -> Message | None:
+    if earlier is None:
+        return None
+    before, after = earlier.falls.mean(axis=1), later.falls.mean(axis=1)
+    names = [
+        model.features[at]
+        for at in np.argsort(after - before)
+        if before[at] - after[at] > max(_NOTABLE_FALL, after[at])
+    ]
+    return (
+        say("Most of the worth of {names} in training is gone on the holdout.", names=some(names, 3)) if names else None
+    )
 
 
 def _charts(model: Opened, samples: list[_Ranked], shown: list[int]) -> Iterator[Chart]:

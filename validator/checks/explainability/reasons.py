@@ -54,7 +54,8 @@ def _report(study: Study, model: Opened, approved: Floats) -> Iterator[Block]:
     def share(cited: Flags) -> float:
         return mean(cited, loans.weight * declined)
 
-    order = sorted(range(len(names)), key=lambda at: (-share(first[:, at]), -share(given[:, at])))
+    order = sorted(range(len(names)), key=lambda at: -share(first[:, at]) - share(given[:, at]))
+    commonest = max(order, key=lambda at: share(first[:, at]))
     rows: list[list[Cell]] = [
         [
             names[at],
@@ -79,8 +80,8 @@ def _report(study: Study, model: Opened, approved: Floats) -> Iterator[Block]:
             say(
                 "The commonest first reason for a decline by {model} is {reason}, in {share} of declines.",
                 model=model.name,
-                reason=names[order[0]],
-                share=percent(share(first[:, order[0]])),
+                reason=names[commonest],
+                share=percent(share(first[:, commonest])),
             )
             if rows
             else None,
