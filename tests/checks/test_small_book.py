@@ -101,9 +101,10 @@ def test_break_even_and_expected_profit():
 
 def test_the_profit_curve_and_the_rules_side_by_side():
     outcome = money("economics.rules", models=ONE)
-    realised, expected, *_ = next(one for one in outcome.check("economics.rules").blocks if one.kind == "chart").series
-    assert [realised.y[rate] for rate in (0, 10, 25, 50, 75, 100)] == approx([0, 80, 300, -600, 300, -1200])
-    assert expected.y[50] == approx(420)
+    top, whole = (one for one in outcome.check("economics.rules").blocks if one.kind == "chart")
+    assert [whole.series[0].y[rate] for rate in (0, 10, 25, 50, 75, 100)] == approx([0, 80, 300, -600, 300, -1200])
+    realised, expected = (dict(zip(one.x, one.y, strict=True)) for one in top.series[:2])
+    assert (realised[0.5], expected[0.5]) == approx((-600, 420))
     # Declining loans 7 and 8 catches two defaults of three and no good loan: the largest lead.
     assert (outcome.value("profit_best_cutoff"), outcome.value("profit_ks_cutoff")) == approx((400, 300))
     assert outcome.value("rule_shortfall", item="deployed") == approx((400 + 600) / 400)
