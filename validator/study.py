@@ -37,6 +37,10 @@ class Workers:
                 self.report(label, len(results), len(items))
         return results
 
+    def spread(self, task: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
+        """`map`, for tasks that read features and return small tables. A cluster runs these on its workers."""
+        return self.map(task, items, label)
+
 
 @dataclass(frozen=True)
 class Loans:
@@ -158,6 +162,10 @@ class Study:
         self.tail = (1 - spec.confidence) / 2
         self._judge = judge
         self._shared: dict[Hashable, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a task takes along to another machine: the loans' roles and the spec, but no results."""
+        return self.__dict__ | {"_shared": {}, "workers": None}
 
     @property
     def models_with_pd(self) -> list[str]:

@@ -83,4 +83,4 @@ def feature_drift(study: Study) -> dict[str, Drift]:
     def task(name: str) -> Drift:
         return measure_drift(study.portfolio.read_feature(name), study.spec.bins.get(name), study.populations, cohorts)
 
-    return dict(zip(features, study.workers.map(task, features, "Stability of features"), strict=True))
+    return dict(zip(features, study.workers.spread(task, features, "Stability of features"), strict=True))

@@ -52,7 +52,7 @@ def strengths(study: Study) -> dict[str, Strength]:
     if not known.rarer_outcomes:
         return {}
     half = known.design.folds(2, study.spec.seed)
-    ginis = study.workers.map(
+    ginis = study.workers.spread(
         lambda name: _ginis(study.portfolio.read_feature(name), known, half), features, "Screening for leaks"
     )
     found = {}

@@ -49,7 +49,7 @@ class Quality:
 @shared
 def qualities(study: Study) -> dict[str, Quality]:
     portfolio = study.portfolio
-    found = study.workers.map(
+    found = study.workers.spread(
         lambda name: _quality(portfolio.read_feature(name), portfolio.calendar), portfolio.features, "Data quality"
     )
     return dict(zip(portfolio.features, found, strict=True))

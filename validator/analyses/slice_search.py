@@ -84,7 +84,7 @@ def search(study: Study, loans: Loans, features: Sequence[str]) -> list[Slice]:
         rows = sum_by(searched, None, len(bins))
         return [_best_run(bins, searched, rows, one.score, one.variance, len(loans))[0] for one in evidence]
 
-    strengths = np.array(study.workers.map(screen, features, "Searching for weak slices"))
+    strengths = np.array(study.workers.spread(screen, features, "Searching for weak slices"))
     finalists = [[features[at] for at in np.argsort(-column, kind="stable")[:_FINALISTS]] for column in strengths.T]
     columns = {feature: binned(feature) for feature in {name for names in finalists for name in names}}
     found = (

@@ -13,6 +13,7 @@ from validator.loaders.table import Stored, Table, is_text, locator
 
 
 def open_parquet(path: Path) -> Table:
+    path = path.absolute()  # A cluster's workers start from other folders.
     found = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
     if not found.files:
         raise InputError(f"{path} holds no Parquet files.")

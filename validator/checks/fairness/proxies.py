@@ -50,7 +50,7 @@ def proxies(study: Study) -> Iterator[Block]:
         return [(one, *_giveaway(one, bin_of, len(bins), searched, fresh)) for one in others]
 
     features = study.portfolio.features
-    screened = study.workers.map(screen, features, "Screening for proxies")
+    screened = study.workers.spread(screen, features, "Screening for proxies")
     pairs: list[tuple[str, Message, Measure]] = []
     for feature, results in zip(features, screened, strict=True):
         users = study.possible_users(feature)
