@@ -1,9 +1,12 @@
+import io
 import re
 from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
+from PIL import Image, ImageColor
 
 from tests.render import sample
 from validator.language import Language
@@ -83,3 +86,48 @@ def test_the_callers_matplotlib_settings_are_neither_used_nor_changed():
     with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight", "svg.fonttype": "path"}):
         assert ElementTree.tostring(drawn(chart)) == expected
         assert (matplotlib.rcParams["text.usetex"], matplotlib.rcParams["svg.fonttype"]) == (True, "path")
+
+
+def words(svg):
+    return [text.text for text in svg.findall("{*}text")]
+
+
+def heat_map(columns, rows, shade):
+    return chart_of(
+        Series(style="cells", x=[0], y=[1], shade=[2.3]), x=Axis(categories=columns), y=Axis(categories=rows)
+    ).model_copy(update={"shade": shade})
+
+
+def test_a_colour_scale_has_a_label_and_says_when_values_lie_beyond_it():
+    assert {"PSI", "≥\xa00.5"} <= set(words(drawn(heat_map(["a"], ["a", "b"], Axis(label="PSI", span=(0, 0.5))))))
+    assert "Value" in words(drawn(heat_map(["a"], ["a", "b"], None)))
+
+
+@pytest.mark.parametrize("column", ["first", "other"])
+def test_an_empty_first_row_goes_only_if_a_column_keeps_its_name(column):
+    assert words(drawn(heat_map([column], ["first", "second"], None))).count("first") == 1
+
+
+@pytest.mark.parametrize("width", [231, 147])
+def test_long_russian_labels_are_wrapped_and_not_cut(width):
+    row, label = "Одобрены только новой моделью", "Доля одобрения по действующему правилу основной модели"
+    bars = Series(style="bars", label=label, x=[-1.5e6, 2.5e6], y=[0, 1])
+    svg = drawn(
+        chart_of(bars, x=Axis(label="Изменение прибыли на вневременной выборке"), y=Axis(categories=[row, "b"])), width
+    )
+    texts = sorted(level_texts(svg))
+    assert row in " ".join(words(svg))
+    assert label in " ".join(words(svg))
+    assert all(left >= -0.1 and right <= width + 0.1 and "…" not in text for _, left, right, text in texts)
+    assert all(one[0] != other[0] or one[2] < other[1] for one, other in pairwise(texts))
+
+
+def test_the_picture_has_its_bars_where_the_svg_has_them():
+    chart = chart_of(
+        Series(style="bars", model=sample.SIX[0], x=[0], y=[3]), x=Axis(categories=["a"]), y=Axis(span=(0, 5))
+    )
+    (corners,) = outlines(drawn(chart), "fill")
+    picture = Image.open(io.BytesIO(charts.png(charts.draw([chart], style.TEXT_WIDTH, Language(), COLOURS)[0])))
+    down, across = np.nonzero((np.asarray(picture) == ImageColor.getrgb(BLUE)).all(axis=2))
+    extent = np.array([across.min(), down.min(), across.max(), down.max()]) * style.TEXT_WIDTH / picture.width
+    assert extent == pytest.approx([*np.min(corners, axis=0), *np.max(corners, axis=0)], abs=0.6)

@@ -1,5 +1,6 @@
 """Puts the Word document together: cover, contents, sections, header and footer."""
 
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 
 from validator.language import PrintedLanguage
@@ -14,9 +15,9 @@ from validator.render.word.parts import Parts
 from validator.render.word.tables import cell, row, table
 from validator.results import Results, say
 
-_PAGE = (595.3, 841.9)
 _TOP, _BOTTOM, _TO_HEADER = 65.0, 60.0, 34.0
 _BANNER_HEIGHT = 330.0
+_LOGO_ROOM = (170.0, 45.0)
 _BODY_STYLES = {"method": "Method", "absent": "Reason", "front": "SummaryText"}
 
 
@@ -26,13 +27,13 @@ def word_document(results: Results, language: str) -> bytes:
 
 class _Dossier:
     def __init__(self, results: Results, language: str) -> None:
-        self._day = results.created
+        self._day, self._brand = results.created, results.brand
         self._language = PrintedLanguage(language, results.confidence, results.currency)
         self._outline = outline(results, self._language)
         self._width = style.TEXT_WIDTH
-        self._margin = (_PAGE[0] - self._width) / 2
-        self._package = Package(str(self._language.locale).replace("_", "-"), self._width)
-        colours = style.model_colours([model.name for model in results.models])
+        self._margin = (self._brand.page[0] - self._width) / 2
+        self._package = Package(str(self._language.locale).replace("_", "-"), self._width, self._brand.colour)
+        colours = style.model_colours([model.name for model in results.models], self._brand.model_colours)
         self._parts = Parts(self._package, self._language, colours, self._width)
         self._inline = self._parts.inline
 
@@ -50,6 +51,7 @@ class _Dossier:
     def _cover(self) -> Iterator[Element]:
         cover, run = self._outline.cover, self._inline.run
         lines = [
+            *([paragraph("Bank", run(self._brand.name))] if self._brand.name else []),
             paragraph("Subtitle", run(cover.genre)),
             paragraph("Title", run(cover.title)),
             paragraph("Date", run(" · ".join([cover.date, *cover.labels]))),
@@ -57,9 +59,12 @@ class _Dossier:
         padding = w(
             "tcMar", *(w(side, w=twips(self._margin), type="dxa") for side in ("top", "left", "bottom", "right"))
         )
-        banner = cell(lines, shading(style.BRAND), padding, w("vAlign", val="bottom"))
-        yield table("LayoutTable", [_PAGE[0]], [row(banner, height=_BANNER_HEIGHT)], indent=-self._margin)
+        banner = cell(lines, shading(self._brand.colour), padding, w("vAlign", val="bottom"))
+        yield table("LayoutTable", self._brand.page[:1], [row(banner, height=_BANNER_HEIGHT)], indent=-self._margin)
         yield paragraph("Answer")
+        if self._brand.logo:
+            name = self._inline.text(self._brand.name or say("Logo"))
+            yield paragraph("Logo", self._package.picture(b64decode(self._brand.logo), name, *_LOGO_ROOM))
         yield from self._parts.all(cover.parts)
         # A section of its own, with no header and no margin above the banner.
         yield paragraph("AfterTable", direct=(self._page(top=0),))
@@ -77,7 +82,7 @@ class _Dossier:
         inline = self._inline
         for section in sections:
             if section.role != "method":
-                title = inline.run(f"{section.number}\t" * bool(section.number) + plain(section.title))
+                title = inline.run(f"{section.number}\t{plain(section.title)}")
                 rating = [inline.run("\t"), inline.badge(section.badge)] if section.badge else []
                 page = [inline.run("\t" if level == 1 or rating else "\t\t"), *inline.page_of(section.anchor)]
                 yield paragraph(f"TOC{level}", link(section.anchor, title, *rating, *page))
@@ -113,12 +118,12 @@ class _Dossier:
         ]
         footer = " · ".join([*cover.labels, cover.date, fingerprint])
         return self._package.running(
-            paragraph("Header", inline.run(f"{title}\t"), *inline.field("STYLEREF 1", "")),
+            paragraph("Header", inline.run(f"{title}\t{self._brand.name or cover.genre}")),
             paragraph("Footer", inline.run(f"{footer}\t"), *counted),
         )
 
     def _page(self, top: float, *references: Element) -> Element:
         margins = {"top": top, "bottom": _BOTTOM, "left": self._margin, "right": self._margin, "gutter": 0}
         margins |= {"header": min(top, _TO_HEADER), "footer": _TO_HEADER}
-        size = w("pgSz", w=twips(_PAGE[0]), h=twips(_PAGE[1]))
+        size = w("pgSz", w=twips(self._brand.page[0]), h=twips(self._brand.page[1]))
         return w("sectPr", *references, size, w("pgMar", **{side: twips(length) for side, length in margins.items()}))

@@ -1,6 +1,7 @@
 """The file around the text: styles, settings, the embedded typeface, properties and pictures."""
 
 import io
+import math
 import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -30,7 +31,7 @@ _LONGEST_PROPERTY = 255
 
 
 class Package:
-    def __init__(self, language: str, width: float) -> None:
+    def __init__(self, language: str, width: float, colour: str) -> None:
         self.document = docx.Document()
         self._language = language
         self._pictures = count(1)
@@ -38,18 +39,18 @@ class Package:
         for links in (main.package.rels, main.rels):
             for key in [key for key, link in links.items() if link.reltype.endswith(_TEMPLATE_LEFTOVERS)]:
                 del links[key]
-        self.document.styles.element[:] = styles.style_sheet(language, width)
+        self.document.styles.element[:] = styles.style_sheet(language, width, colour)
         main.numbering_part.element[:] = styles.numbering()
         word_2013 = w("compatSetting", name="compatibilityMode", uri="http://schemas.microsoft.com/office/word", val=15)
         # Only a word processor knows where its pages break, so it is asked to work out the page numbers.
         self.document.settings.element[:] = [w("embedTrueTypeFonts"), w("updateFields"), w("compat", word_2013)]
         self._embed_typeface()
 
-    def picture(self, image: bytes, description: str, width: float) -> Element:
-        """A run that holds the picture."""
+    def picture(self, image: bytes, description: str, width: float, height: float = math.inf) -> Element:
+        """A run that holds the picture, as large as fits the width and height."""
         part = self.document.part
         link, found = part.get_or_add_image(io.BytesIO(image))
-        size = found.scaled_dimensions(Pt(width))
+        size = found.scaled_dimensions(Pt(min(width, height * found.width / found.height)))
         inline = CT_Inline.new_pic_inline(next(self._pictures), link, found.filename, *size)
         inline.docPr.set("descr", description)
         inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))

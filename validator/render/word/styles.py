@@ -39,10 +39,10 @@ class _Look:
     tabs: tuple[tuple[str, float], ...] = ()
 
 
-def style_sheet(language: str, width: float) -> Iterator[Element]:
+def style_sheet(language: str, width: float, brand: str) -> Iterator[Element]:
     faces = w("rFonts", ascii=FAMILY, hAnsi=FAMILY, cs=FAMILY)
     yield w("docDefaults", w("rPrDefault", w("rPr", faces, w("sz", val=19), w("lang", val=language))))
-    for name, look in _paragraph_looks(width).items():
+    for name, look in _paragraph_looks(width, brand).items():
         is_root = name == "Normal"
         follower = w("next", val="BodyText") if look.keep else None
         links = () if is_root else (w("basedOn", val=_id(look.base)), follower)
@@ -79,14 +79,15 @@ def numbered(key: int, level: int) -> Element:
     return w("numPr", w("ilvl", val=level), w("numId", val=key))
 
 
-def _paragraph_looks(width: float) -> dict[str, _Look]:
-    brand, quiet, hanging = style.BRAND, style.QUIET, (NUMBER_WIDTH, NUMBER_WIDTH)
+def _paragraph_looks(width: float, brand: str) -> dict[str, _Look]:
+    quiet, hanging = style.QUIET, (NUMBER_WIDTH, NUMBER_WIDTH)
     right = (("right", width),)
     titled = (("left", NUMBER_WIDTH), *right)
     underlined, ruled = ("bottom", brand, 1, 3), ("top", style.RULE, 0.5, 2)
     return {
         "Normal": _Look(colour=style.INK),
         "Body Text": _Look(space=(0, 5.5)),
+        "Bank": _Look(12.5, "#ffffff", True, space=(0, 36)),
         "Title": _Look(30, "#ffffff", True, space=(12, 16)),
         "Subtitle": _Look(11, "#ffffff", capitals=True),
         "Date": _Look(11.5, "#ffffff"),
@@ -110,6 +111,7 @@ def _paragraph_looks(width: float) -> dict[str, _Look]:
         "Method": _Look(8.5, space=(0, 2)),
         "Reason": _Look(9, quiet, space=(0, 2), indent=(NUMBER_WIDTH, 0)),
         "Caption": _Look(9, bold=True, space=(9, 3), keep=True),
+        "Logo": _Look(space=(0, 10)),
         "Chart": _Look(),
         "Fact": _Look(9, space=(0, 2.5), indent=(NUMBER_WIDTH + _FACT_NAMES, _FACT_NAMES)),
         "Table Text": _Look(8, leading=10.5),

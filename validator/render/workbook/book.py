@@ -17,7 +17,7 @@ def workbook(results: Results, language: str) -> bytes:
     compose = Composer(results, PrintedLanguage(language, results.confidence, results.currency))
     dossier = outline(results, compose.language)
     exhibits = Exhibits(results, dossier, compose)
-    standing = [_checks(results, compose), _findings(dossier, results, compose), _metrics(results, compose)]
+    standing = [_checks(results, compose), _findings(dossier, compose), _metrics(results, compose)]
     standing.append(exhibits.chart_data)
     index: list[list[Entry]] = [
         ["", "", one.title, Jump(one.name, 0), number(len(one.listings[0].rows), Unit.COUNT), one.note]
@@ -34,7 +34,7 @@ def workbook(results: Results, language: str) -> bytes:
         [Listing(list(map(compose.text, heads)), index + exhibits.index, keys=0)],
         " · ".join(map(compose.text, facts)),
     )
-    return saved([contents, *standing, *exhibits.sheets], dossier.cover.title, results.created)
+    return saved([contents, *standing, *exhibits.sheets], dossier.cover.title, results.created, results.brand)
 
 
 def _sheet(compose: Composer, name: Message, title: Message, heads: list[Value], rows: list[list[Entry]]) -> Sheet:
@@ -46,17 +46,18 @@ def _checks(results: Results, compose: Composer) -> Sheet:
     for check in (check for members in compose.references.members.values() for check in members):
         said = [block.message for block in check.blocks if isinstance(block, Text) and block.role in ("lead", "caveat")]
         said += [check.explanation] if check.explanation else []
-        rating = compose.badge((check.rating or "unrated") if check.state == "ran" else check.state)
+        rating = compose.badge(check.standing)
         name = compose.references.to_check(check.id).text
         rows.append([name, compose.text(check.id), rating, " ".join(map(compose.text, said))])
     heads: list[Value] = [say("Check"), say("Id"), say("Rating"), say("Result")]
     return _sheet(compose, say("Checks"), say("Every check and its result"), heads, rows)
 
 
-def _findings(dossier: outlined.Outline, results: Results, compose: Composer) -> Sheet:
+def _findings(dossier: outlined.Outline, compose: Composer) -> Sheet:
     """A finding takes a row for each of its observations, of which there may be more than a cell can hold."""
     entries = [part for section in sections(dossier) for part in section.parts if isinstance(part, outlined.Entry)]
-    ids = {compose.references.findings[finding.id].anchor: compose.text(finding.id) for finding in results.findings}
+    places = [*compose.references.findings.items(), *compose.references.own_findings.items()]
+    ids = {place.anchor: compose.text(name) for name, place in places}
     names = list(dict.fromkeys(name for entry in entries for name, _ in entry.facts.rows))
 
     def rows(entry: outlined.Entry) -> Iterator[list[Entry]]:

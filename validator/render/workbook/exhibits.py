@@ -138,6 +138,7 @@ def _by_section(results: Results, outline: Outline, compose: Composer) -> Iterat
     whole: dict[str, Sequence[Exhibit]] = {
         "sign-off": results.sign_off.blocks if results.sign_off else [],
         "scope": results.scope,
+        "changes": results.changes.blocks if results.changes else [],
         "limits": results.limits,
         "cross-reference": results.cross_reference,
         **{compose.references.checks[check.id].anchor: check.blocks for check in results.checks},

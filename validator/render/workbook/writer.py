@@ -17,37 +17,40 @@ from validator.errors import InputError
 from validator.render import style
 from validator.render.outline.parts import Badge
 from validator.render.workbook.cells import Entry, Jump, Listing, Number, Sheet
+from validator.results.brand import Brand
 
-_NARROWEST, _WIDEST, _WIDEST_FROZEN = 8, 64, 75  # in characters
+_NARROWEST, _WIDEST, _WIDEST_FROZEN = 8, 58, 75  # in digits
 _LONGEST_IN_TEXT_FORMAT = 255  # older Excel shows a longer text in that format as ####
 _LINE, _TALLEST_ROW = 13.0, 409.0  # in points
+_LETTERS_TO_A_DIGIT = 1.15
 _NOTE_COLUMNS = 8
-_HEAD = {"bold": True, "font_color": style.BRAND, "bg_color": "#e9eef4", "text_wrap": True}
+_PAPERS = {"letter": 1, "a4": 9}
+_HEAD = {"bold": True, "bg_color": "#e9eef4", "text_wrap": True}
 _BASE = {"font_name": "Calibri", "font_size": 10, "valign": "top", "align": "left", "indent": 1}
 _RIGHT = {"align": "right", "indent": 0}
 _RATING_COLOURS = {"green": "#1d7a46", "amber": "#935c00", "red": "#b3261e", "failed": "#b3261e"}
 
 
-def saved(sheets: Sequence[Sheet], title: str, day: date) -> bytes:
+def saved(sheets: Sequence[Sheet], title: str, day: date, brand: Brand) -> bytes:
     """The first sheet is the contents, to which each of the others leads back."""
     with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"title": title, "created": datetime.combine(day, time())})
-        writer = _Writer(book)
+        writer = _Writer(book, brand)
         for sheet in sheets:
             writer.add(sheet, home=None if sheet is sheets[0] else Jump(sheets[0].name, 0))
     return file.getvalue()
 
 
 class _Writer:
-    def __init__(self, book: Any) -> None:
-        self._book = book
+    def __init__(self, book: Any, brand: Brand) -> None:
+        self._book, self._brand = book, brand
         self._look = cache(lambda **look: book.add_format(_BASE | look))
 
     def add(self, sheet: Sheet, home: Jump | None) -> None:
         page, widths = self._book.add_worksheet(sheet.name), _widths(sheet)
         for column, width in enumerate(widths):
             page.set_column(column, column, width + 3)
-        page.write_string(0, 0, sheet.title, self._look(bold=True, font_size=14, font_color=style.BRAND))
+        page.write_string(0, 0, sheet.title, self._look(bold=True, font_size=14, font_color=self._brand.colour))
         if sheet.note:
             page.merge_range(1, 0, 1, _NOTE_COLUMNS - 1, "")
             page.write_string(1, 0, sheet.note, self._look(font_color=style.QUIET, text_wrap=True))
@@ -62,6 +65,7 @@ class _Writer:
             page.autofilter(top, 0, top + len(listing.rows), max(len(listing.heads) - 1, 0))
             page.repeat_rows(top)
         page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        page.set_paper(_PAPERS[self._brand.paper])
         page.set_landscape()
         page.fit_to_pages(1, 0)
 
@@ -69,7 +73,12 @@ class _Writer:
         for column, head in enumerate(listing.heads):
             numbers = sum(isinstance(entries[column], Number) for entries in listing.rows)
             words = sum(isinstance(entries[column], str) for entries in listing.rows)
-            page.write_string(top, column, head, self._look(**_HEAD, **(_RIGHT if numbers > words else {})))
+            page.write_string(
+                top,
+                column,
+                head,
+                self._look(**_HEAD, font_color=self._brand.colour, **(_RIGHT if numbers > words else {})),
+            )
         page.set_row(top, _height(listing.heads, widths) + _LINE)  # a free line for the filter buttons
         for row, entries in enumerate(listing.rows, top + 1):
             # LibreOffice does not make a row as tall as its wrapped text.
@@ -116,7 +125,10 @@ def _widths(sheet: Sheet) -> list[int]:
 
 def _height(entries: Sequence[Entry], widths: Sequence[int]) -> float:
     texts = ((entry, width) for entry, width in zip(entries, widths, strict=False) if isinstance(entry, str))
-    return min(max((len(wrap(text, width)) for text, width in texts), default=1) * _LINE + 2, _TALLEST_ROW)
+    return min(
+        max((len(wrap(text, int((width + 1) * _LETTERS_TO_A_DIGIT))) for text, width in texts), default=1) * _LINE + 2,
+        _TALLEST_ROW,
+    )
 
 
 def _length(entry: Entry) -> int:
