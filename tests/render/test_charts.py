@@ -1,6 +1,7 @@
 import io
 import re
 from itertools import pairwise
+from typing import get_args
 from xml.etree import ElementTree
 
 import matplotlib
@@ -131,3 +132,19 @@ def test_the_picture_has_its_bars_where_the_svg_has_them():
     down, across = np.nonzero((np.asarray(picture) == ImageColor.getrgb(BLUE)).all(axis=2))
     extent = np.array([across.min(), down.min(), across.max(), down.max()]) * style.TEXT_WIDTH / picture.width
     assert extent == pytest.approx([*np.min(corners, axis=0), *np.max(corners, axis=0)], abs=0.6)
+
+
+def test_a_bar_with_a_start_floats():
+    bars = Series(style="bars", model=sample.SIX[0], start=[10, 14], x=[14, 12], y=[0, 1])
+    first, second = (
+        [x for x, _ in bar] for bar in outlines(drawn(chart_of(bars, y=Axis(categories=["a", "b"]))), "fill")
+    )
+    assert (min(second), max(second)) == pytest.approx(((min(first) + max(first)) / 2, max(first)), abs=0.05)
+
+
+@pytest.mark.parametrize("kind", get_args(Series.model_fields["style"].annotation))
+def test_every_style_of_series_draws_something(kind):
+    bare = Series(style=kind)
+    full = Series(style=kind, x=[0, 1], y=[0, 1], shade=[0, 1])
+    axes = {"x": Axis(span=(0, 1)), "y": Axis(span=(0, 1))}
+    assert len(drawn(chart_of(full, **axes)).findall("{*}path")) > len(drawn(chart_of(bare, **axes)).findall("{*}path"))

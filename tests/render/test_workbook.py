@@ -1,5 +1,6 @@
 import io
 import time
+from typing import get_args
 
 import openpyxl
 import pytest
@@ -154,3 +155,11 @@ def test_the_review_and_the_changes_are_in_it():
     assert (first["Response"], first["Status"]) == ("=A1 is agreed.", "Closed")
     assert (own["No."], own["Rating"], own["Id"]) == ("R1", "Low severity", "manual")
     assert followed(book, "What moved").value == "gini"
+
+
+def test_every_style_of_series_is_listed_with_the_start_of_its_bars():
+    styles = [style for style in get_args(Series.model_fields["style"].annotation) if style != "cells"]
+    series = [Series(style=style, x=[1], y=[2], start=[1.5]) for style in styles]
+    rows = records(opened(sample.holding(Chart(title=say("All"), x=Axis(), y=Axis(), series=series)))["Chart data"])
+    assert len({row["Drawn as"] for row in rows}) == len(styles)
+    assert {row["Start of the bar"] for row in rows} == {1.5}

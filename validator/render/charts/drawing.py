@@ -81,17 +81,18 @@ def _draw(chart: Chart, width: float, height: float, language: Language, colours
 
 def _scales(chart: Chart, width: float, language: Language) -> tuple[Scale, Scale]:
     sideways = chart.y.categories is not None
-    bounds = [end for series in chart.series for end in (*series.low, *series.high)]
+    bounds = [end for series in chart.series for end in (*series.low, *series.high, *series.start)]
     xs = [value for series in chart.series for value in series.x] + (bounds if sideways else [])
     ys = [value for series in chart.series for value in series.y] + ([] if sideways else bounds)
     bars = [series for series in chart.series if series.style == "bars"]
+    grounded = any(series.x and not series.start for series in bars)
     if bars and not sideways:
         # Leave room for the outer halves of the first and the last bar.
         places = np.unique(floats([value for series in bars for value in series.x if value is not None]))
         if len(places) > 1:
             xs += [places[0] - np.diff(places).min() / 2, places[-1] + np.diff(places).min() / 2]
-    x = scale_for(chart.x, floats(xs), language, intervals=int(width / 60) + 2, from_zero=bool(bars) and sideways)
-    return x, scale_for(chart.y, floats(ys), language, intervals=6, from_zero=bool(bars))
+    x = scale_for(chart.x, floats(xs), language, intervals=int(width / 60) + 2, from_zero=grounded and sideways)
+    return x, scale_for(chart.y, floats(ys), language, intervals=6, from_zero=grounded)
 
 
 def _title(axis: Axis, language: Language, room: float) -> list[str]:

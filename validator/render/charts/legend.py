@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from validator.language import Language
 from validator.render.charts.looks import Look
-from validator.render.charts.marks import DOT_RADIUS, GUIDE_WIDTH, LINE_WIDTH, RING_RADIUS
+from validator.render.charts.marks import DOT_RADIUS, RING_RADIUS, line_width
 from validator.render.charts.scales import MOST_LINES, fitted, widest
 from validator.render.charts.sheet import LINE_HEIGHT, Sheet, box
 from validator.render.style import INK
@@ -53,6 +53,6 @@ class Legend:
                     ring = style == "marker"
                     sheet.dots([(middle, y)], look.shape, RING_RADIUS if ring else DOT_RADIUS, look.colour, hollow=ring)
                 else:
-                    width = GUIDE_WIDTH if style == "guide" else LINE_WIDTH
+                    width = line_width(style)
                     sheet.stroke([[(key.left, y), (key.left + _SAMPLE, y)]], look.colour, width, look.dashes)
             sheet.lines(key.left + _SAMPLE + 3, y - LINE_HEIGHT / 2, key.lines, colour=INK)

@@ -49,6 +49,8 @@ def looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[Look
             colour = QUIET if series.style == "guide" else INK
         else:
             colour = SAMPLE_TONES.get(owner, NEUTRAL_TONES[turn % len(NEUTRAL_TONES)])
+        if series.style == "faint":
+            colour = _tint(colour, 0.7)
         shape = _SHAPES[(turn + (rank if series.style == "points" else 0)) % len(_SHAPES)]
         found.append(Look(colour, dashes[max(turn, 0) % len(dashes)], shape))
     return found

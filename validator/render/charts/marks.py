@@ -16,7 +16,11 @@ _BAND_OPACITY, _ALL_BANDS_OPACITY = 0.16, 0.36
 _WIDEST_BAR = 30.0
 _WIDEST_DODGE = 5.5
 _WHISKER_WIDTH = 0.8
-_BACK_TO_FRONT = ("bars", "guide", "dashed", "line", "points", "marker")
+_BACK_TO_FRONT = ("bars", "faint", "guide", "dashed", "line", "points", "marker")
+
+
+def line_width(style: str) -> float:
+    return {"guide": GUIDE_WIDTH, "faint": 0.5}.get(style, LINE_WIDTH)
 
 
 class Marks:
@@ -40,7 +44,7 @@ class Marks:
             for (series, look), offset in reversed(list(zip(alike, offsets, strict=True))):
                 if style == "guide":
                     self._guide(series, look)
-                elif style in ("line", "dashed"):
+                elif style in ("line", "dashed", "faint"):
                     self._line(series, look)
                 elif style == "bars":
                     self._bars(series, look, offset, slot)
@@ -80,7 +84,9 @@ class Marks:
     def _line(self, series: Series, look: Look) -> None:
         along, across = self._places(series)
         points, runs = self._points(along, across), _runs(along + across)
-        self._sheet.stroke([points[run] for run in runs if len(run) > 1], look.colour, LINE_WIDTH, look.dashes)
+        self._sheet.stroke(
+            [points[run] for run in runs if len(run) > 1], look.colour, line_width(series.style), look.dashes
+        )
         # A value between two gaps has no line to be seen on.
         self._sheet.dots([points[run[0]] for run in runs if len(run) == 1], look.shape, LINE_WIDTH, look.colour)
 
@@ -96,10 +102,11 @@ class Marks:
 
     def _bars(self, series: Series, look: Look, offset: float, slot: float) -> None:
         along, across = self._places(series)
-        base, half = float(self._across(np.clip(0, self._across.low, self._across.high))), 0.46 * slot
+        zero = np.clip(np.zeros(len(across)), self._across.low, self._across.high)
+        base, half = self._across(floats(series.start) if series.start else zero), 0.46 * slot
         corners = [
-            floats(box(place + offset - half, base, place + offset + half, value))
-            for place, value in zip(along, across, strict=True)
+            floats(box(place + offset - half, start, place + offset + half, value))
+            for place, start, value in zip(along, base, across, strict=True)
             if np.isfinite(place + value)
         ]
         self._sheet.fill([self._points(bar[:, 0], bar[:, 1]) for bar in corners], look.colour)

@@ -23,6 +23,7 @@ _LONGEST_NAME = 31
 _STYLE_WORDS = {
     "line": say("Line"),
     "dashed": say("Dashed line"),
+    "faint": say("Faint line"),
     "points": say("Points"),
     "bars": say("Bars"),
     "marker": say("Marked point"),
@@ -44,6 +45,7 @@ class Exhibits:
         """For each exhibit: its section, label, title, place, number of rows and note."""
         heads = [say("Chart"), say("Series"), say("Drawn as"), say("Model"), say("Sample"), say("Horizontal axis")]
         heads += [say("Horizontal value"), say("Vertical axis"), say("Vertical value"), say("Low"), say("High")]
+        heads += [say("Start of the bar")]
         self._points = Listing(list(map(self._text, heads)), [], keys=2)
         name, title = self._text(say("Chart data")), self._text(say("The numbers behind the charts"))
         self.chart_data = Sheet(name, title, [self._points])
@@ -108,8 +110,8 @@ class Exhibits:
         for series in chart.series:
             sample = SAMPLE_TITLES.get(series.sample or "", series.sample)
             about = [text(one or "") for one in (series.label, _STYLE_WORDS[series.style], series.model, sample)]
-            for x, y, low, high in zip_longest(series.x, series.y, series.low, series.high):
-                ends = [number(end, bounded.unit) for end in (low, high)]
+            for x, y, *bounds in zip_longest(series.x, series.y, series.low, series.high, series.start):
+                ends = [number(end, bounded.unit) for end in bounds]
                 yield [caption, *about, across, self._on(chart.x, x), up, self._on(chart.y, y), *ends]
 
     def _on(self, axis: Axis, place: float | None) -> Entry:
