@@ -163,7 +163,8 @@ def _splits(good: Floats, bad: Floats, trend: str | None, settings: Binning, row
         max_pvalue_policy=settings.p_value_policy,
     )
     counts = np.maximum((np.r_[good, bad] * scale).round(), 1)
-    solver.fit(np.tile(np.arange(len(good)), 2), np.repeat([0, 1], len(good)), counts)
+    with np.errstate(invalid="ignore"):  # Its choice of a trend divides 0 by 0 when the rates are all alike.
+        solver.fit(np.tile(np.arange(len(good)), 2), np.repeat([0, 1], len(good)), counts)
     if solver.status != "OPTIMAL":
         raise UnsolvedError(solver.status)
     return np.array(solver.splits, np.intp)

@@ -13,6 +13,7 @@ from validator.builders.fitting import Built, Scores
 from validator.builders.loading import Loaded
 from validator.builders.material import gini_of
 from validator.builders.recipe import Recipe
+from validator.builders.recipe.common import Settings
 from validator.portfolio import Score
 from validator.spec import Model, Rule
 from validator.stats.arrays import Flags, Floats
@@ -33,7 +34,7 @@ def records(
             "seed": recipe.spec.seed,
             "preparation": loaded.preparation,
             "gini": _ginis(loaded, own["pd"], applies),
-            "settings": recipe.models[name].model_dump(mode="json", exclude={"role", "version", "rule"}),
+            "settings": recipe.models[name].model_dump(mode="json", exclude=set(Settings.model_fields)),
         }
         if record.modular:
             modules = [

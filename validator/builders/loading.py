@@ -18,6 +18,7 @@ from validator.loaders.order import canonical_order
 from validator.loaders.table import fold
 from validator.portfolio import Numbers, Portfolio
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
+from validator.spec.model_source import Explain
 from validator.stats.arrays import Flags, Floats, Ints
 
 _ROW = "<row>"
@@ -106,7 +107,9 @@ def _reading_spec(recipe: Recipe) -> Spec:
     changes: dict[str, object] = {"categorical": list(dict.fromkeys(categorical))}
     if spec.data.features is None and all(m.features for m in recipe.models.values() if isinstance(m, FromFeatures)):
         changes["features"] = []
-    return spec.model_copy(update={"models": models, "data": spec.data.model_copy(update=changes)})
+    return spec.model_copy(
+        update={"models": models, "explain": Explain(), "data": spec.data.model_copy(update=changes)}
+    )
 
 
 def _named_columns(recipe: Recipe) -> Iterator[tuple[str, str]]:

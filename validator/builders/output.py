@@ -22,6 +22,7 @@ from validator.builders.tables import as_arrow, free_name, with_columns
 from validator.errors import InputError
 from validator.folder import staged
 from validator.loaders import plan
+from validator.loaders.table import is_text
 from validator.models import Predictor
 from validator.portfolio import Numbers
 from validator.spec import SAMPLE_ORDER
@@ -127,7 +128,8 @@ def assembled(
         added[name] = pa.array(values, from_pandas=True).take(pa.array(position, mask=position < 0))
         return name
 
-    spec = recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
+    spec: dict[str, Any] = {"data": {}}
+    spec |= recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
     features = [
         feature
         for name, offered in loaded.candidates.items()
@@ -154,7 +156,8 @@ def assembled(
         else:
             del spec["models"][name]
 
-    numeric = [name for name in loaded.portfolio.features if isinstance(loaded.portfolio.read_feature(name), Numbers)]
+    written = [name for name in loaded.portfolio.features if is_text(reader.table.column(name).type)]
+    numeric = [name for name in written if isinstance(loaded.portfolio.read_feature(name), Numbers)]
     table = as_arrow(with_columns(reader, added), [*numeric, *plan.columns_used(loaded.spec, "number", "score")])
     raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_ABOUT_THE_FILES) | {
         "categorical": sorted(plan.typing_of(recipe.spec).categorical)

@@ -47,8 +47,8 @@ def score(
         models, settings = {source.name.partition(".")[0]: load_model(source)}, Data(target="")
     features, problems, unmade = [one for model in models.values() for one in model.features], Problems(), Problems()
     is_path = isinstance(data, str | os.PathLike)
-    place = {"path": Path(data) if is_path else None, "sample_files": {}, "score_file": None}
-    spec = Spec(data=settings.model_copy(update=place), models={"none": Model()})
+    files: dict[str, object] = {"path": Path(data) if is_path else None, "sample_files": {}, "score_file": None}
+    spec = Spec(data=settings.model_copy(update=files), models={"none": Model()})
     request, named = plan.request_of(spec, problems), {fold(one.name): one.kind for one in features}
     labels = {*map(fold, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)

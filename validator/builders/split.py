@@ -49,6 +49,11 @@ def samples(split: Split, unit: Ints, strata: Sequence[Ints], moment: Ints | Non
     sample = np.full(len(unit), SAMPLE_ORDER.index("oot"))
     in_time = ~_out_of_time(split, moment) if split.kind == "out_of_time" else np.ones(len(unit), bool)
     part = deal(unit[in_time], list(split.intended.values()), [seed], [one[in_time] for one in strata])
+    if empty := [name for at, name in enumerate(split.intended) if at not in part]:
+        raise InputError(
+            f"The split leaves no loan in '{empty[0]}': there are too few loans, borrowers or groups for its share. "
+            "Change split.shares or split.by."
+        )
     sample[in_time] = np.array([SAMPLE_ORDER.index(name) for name in split.intended])[part]
     return sample
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import create_model
 
-from validator.builders.recipe.common import Built, Stackable
+from validator.builders.recipe.common import Settings, Stackable
 from validator.builders.recipe.others import Boosting, Forest, Modular
 from validator.builders.recipe.sample import Split, Statements
 from validator.builders.recipe.scorecard import Scorecard, Stack
@@ -20,7 +20,7 @@ from validator.spec.consistency import inconsistencies
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 
-KINDS: dict[str, type[Built]] = {
+KINDS: dict[str, type[Settings]] = {
     "scorecard": Scorecard,
     "modular": Modular,
     "lightgbm": Boosting,
@@ -39,7 +39,7 @@ class Recipe:
     origin: str
     spec: Spec
     """All that passes through to the dossier. A model to be built stands in it with made-up columns."""
-    models: dict[str, Built]
+    models: dict[str, Settings]
     split: Split | None
     """None where the data comes with its samples."""
     statements: Statements | None
@@ -66,7 +66,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
         raw["models"] = dict(tables)
         for name, table in tables.items():
             if isinstance(table, Mapping) and "kind" in table:
-                raw["models"][name] = _stand_in(Built(kind=""))
+                raw["models"][name] = _stand_in(Settings(kind=""))
                 with problems.gathering():
                     models[name] = _model(name, table, origin, problems)
                     raw["models"][name] = _stand_in(models[name])
@@ -89,18 +89,18 @@ def with_paths(value: Any, change: Callable[[Path], object]) -> Any:
     return change(value) if isinstance(value, Path) else value
 
 
-def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Built:
+def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:
     kind = str(table["kind"]).strip().lower()
     if kind not in KINDS:
         hint = suggestion(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
         raise InputError(f"{origin}: models.{name}.kind = {table['kind']!r} is not known.{hint}")
     # Parsed in its place, so that a complaint gives the whole key.
     holder = create_model("Models", __base__=Section, models=(dict[str, KINDS[kind]], ...))  # type: ignore[valid-type]
-    model: Built = dict(parse(holder, {"models": {name: {**table, "kind": kind}}}, origin, problems))["models"][name]
+    model: Settings = dict(parse(holder, {"models": {name: {**table, "kind": kind}}}, origin, problems))["models"][name]
     return model
 
 
-def _stand_in(model: Built) -> dict[str, Any]:
+def _stand_in(model: Settings) -> dict[str, Any]:
     scored = {"score": "<score>", "higher_is": "safer"} if isinstance(model, Stackable) else {}
     return {"pd": "<pd>", **scored, **model.passed_on()}
 

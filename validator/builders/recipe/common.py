@@ -10,15 +10,16 @@ from validator.spec import DeclaredBins, Rule
 from validator.spec.values import AnyCase, Columns
 
 
-class Built(Section):
+class Settings(Section):
     kind: str
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
     rule: Rule | None = None
+    master_scale: dict[str, float] | None = None
 
     def passed_on(self) -> dict[str, Any]:
         """The keys that go to the spec as they are."""
-        return self.model_dump(include={"role", "version", "rule"}, exclude_none=True)
+        return self.model_dump(include={"role", "version", "rule", "master_scale"}, exclude_none=True)
 
     def columns(self) -> Iterator[tuple[str, str]]:
         """Each key that names a column as an input of the model, with that column."""
@@ -37,7 +38,7 @@ class Built(Section):
         yield from ()
 
 
-class FromFeatures(Built):
+class FromFeatures(Settings):
     features: Annotated[Columns, Field(min_length=1)] | None = None
     include: Columns = Field(default_factory=list)
     exclude: Columns = Field(default_factory=list)

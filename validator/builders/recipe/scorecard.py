@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from validator.analyses.optimal_bins import Binning
-from validator.builders.recipe.common import Built, Stackable
+from validator.builders.recipe.common import Settings, Stackable
 from validator.settings import Section
 from validator.spec import DeclaredBins
 from validator.spec.values import AnyCase, Columns, Fraction, InnerFraction
@@ -76,6 +76,6 @@ class Scorecard(Stackable):
                 yield f"binning.min_{limit} is above max_{limit}, which is {most}. Lower one or raise the other."
 
 
-class Stack(Built):
+class Stack(Settings):
     members: Annotated[Columns, Field(min_length=2)] | None = None
     fill: Annotated[Literal["default_rate", "mean"], AnyCase] = "default_rate"

@@ -18,7 +18,7 @@ from validator.builders.recipe.scorecard import Filters
 from validator.builders.screening import counted
 from validator.spec import SampleName
 from validator.spec.schema import Stability
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Floats, divide, mean
 from validator.study import Loans
 
 
@@ -68,7 +68,7 @@ def _below_the_top(
 
 
 def unstable(material: Material, features: Sequence[str], limits: Filters) -> list[Removal | None]:
-    """Train against validation and, where there are dates, period by period. A shift within noise removes nothing."""
+    """Train against validation and, where there are dates, period by period. Noise alone removes nothing."""
     samples, settings = tuning_samples(material), material.spec.stability
     cohorts, labels = _periods(material)
     if cohorts:
@@ -81,7 +81,7 @@ def unstable(material: Material, features: Sequence[str], limits: Filters) -> li
     def task(feature: str) -> Removal | None:
         drift = measure_drift(material.read(feature), material.spec.bins.get(feature), samples, cohorts)
         found = rolled_up(drift, weight, settings)
-        if found.psi.value > limits.max_psi and found.psi.estimate.between(0.05 / found.comparisons)[0] > 0:
+        if found.psi.estimate.between(0.05 / found.comparisons)[0] > limits.max_psi:
             return Removal(feature=feature, reason="psi", value=found.psi.value, limit=limits.max_psi)
         if found.ks > limits.max_ks and found.ks > _ks_noise(drift, weight, settings):
             return Removal(feature=feature, reason="ks", value=found.ks, limit=limits.max_ks)
@@ -93,7 +93,8 @@ def unstable(material: Material, features: Sequence[str], limits: Filters) -> li
 def _ks_noise(drift: Drift, weight: Floats, settings: Stability) -> float:
     """What chance alone gives one time in twenty, rolled up like the KS itself. PSI's scale is 1/n + 1/m."""
     shifts = [*drift.from_reference, *drift.from_previous, *drift.samples.values()]
-    scale = np.sqrt([shift.psi.scale for shift in shifts])
+    ordinary = drift.histograms["train"].shares[: drift.bins.regular].sum()
+    scale = np.sqrt(divide([shift.psi.scale for shift in shifts], ordinary))
     if settings.roll_up == "mean":
         return float(kolmogi(0.05)) * mean(scale, weight)
     widest = np.nanargmax(np.where(weight > 0, [shift.ks for shift in shifts], np.nan))

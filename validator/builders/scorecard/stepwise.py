@@ -84,7 +84,7 @@ class _Search:
         standard /= deviation
         self.train = replace(train, factors=standard)
         self.validation = replace(validation, factors=(validation.factors - centre) / deviation)
-        self.correlation = correlations(standard.T, weight)
+        self.correlation = correlations(standard.T, weight).clip(-1, 1)
         self.screen = Screen(self.train, self.validation)
         self.limits, self.path = limits, Path()
         self.workers = Workers(workers.jobs)

@@ -164,4 +164,5 @@ class Screen:
             safer = np.cumsum(good)
             ceilings.append(2 * (bad * safer).sum() / safer[-1] / bad.sum() - 1)
         # What is left of the iterations' error can still swap a few pairs, which counts for more in a small sample.
-        return np.array(ceilings) + 0.05 / float(min(sample.outcome.sum(), (1 - sample.outcome).sum()))
+        rarer = min(np.count_nonzero(sample.outcome), np.count_nonzero(1 - sample.outcome))
+        return np.asarray(np.add(ceilings, 0.05 / rarer), np.float64)

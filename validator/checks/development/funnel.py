@@ -35,7 +35,7 @@ _REASONS: dict[Reason, tuple[Message, Unit]] = {
     "sign": (say("Gives a wrong sign"), Unit.NUMBER),
     "solver": (say("The logit's solver failed"), Unit.NUMBER),
     "outdone": (say("Another factor added more"), Unit.NUMBER),
-    "gain": (say("Came after the cut; gain in Gini points"), Unit.POINTS),
+    "gain": (say("Came after the cut"), Unit.POINTS),
     "overlap": (say("All its bins overlap"), Unit.NUMBER),
     "extreme": (say("A percentile is extreme"), Unit.NUMBER),
     "group": (say("A lower Gini than the best of its group"), Unit.INDEX),
@@ -47,7 +47,7 @@ _EXCLUSIONS = {
     "no_statement": say("Defaulted, with no sound statement for the right year"),
     "other_year": say("Another year of the borrower was taken"),
 }
-_REMOVALS_SHOWN = 15
+_REMOVALS_SHOWN = 12
 
 
 def preparation(record: Preparation) -> Iterator[Block]:
@@ -94,6 +94,9 @@ def features(model: str, stages: Sequence[Stage]) -> Iterator[Block]:
         columns=[say("Feature"), say("Reason"), say("Value"), say("Limit"), say("Concerns")],
         rows=[_removal(one) for _, one in removals],
         shown=_REMOVALS_SHOWN,
+        note=say("For the cut, the value is the gain in Gini points at the feature's own step.")
+        if any(one.reason == "gain" for _, one in removals)
+        else None,
         placement="body" if telling else "data",
     )
 

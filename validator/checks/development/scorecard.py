@@ -1,6 +1,8 @@
 """A scorecard's record: the stepwise path, the cut, the corrections and the card."""
 
 from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
@@ -31,7 +33,7 @@ from validator.results import (
 )
 
 _STEPS_PAST_THE_CUT = 4
-_CHANGES_SHOWN = 15
+_CHANGES_SHOWN = 30
 
 
 def exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
@@ -99,7 +101,7 @@ def _path(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[B
                 style="line",
                 x=places,
                 y=[one.validation_gini for one in path],
-                sample="validation",
+                model=colour,
                 label=SAMPLE_TITLES["validation"],
             ),
             cut,
@@ -133,22 +135,37 @@ def _corrections(model: str, changes: list[Change]) -> Iterator[Block]:
             validation=_gini_points(sum(one.validation_cost for one in changes)),
         )
     )
-    yield Table(
-        title=say("The corrections to {model}, and their cost in Gini points", model=model),
-        columns=[say("Factor"), say("Change"), say("Bins left"), say("Cost on train"), say("Cost on validation")],
-        rows=[
-            [
-                one.feature,
-                _change(one),
-                count(one.bins_after),
-                _gini_points(one.train_cost),
-                _gini_points(one.validation_cost),
-            ]
-            for one in changes
-        ],
+    runs = [_together(list(run)) for _, run in groupby(changes, lambda one: (one.feature, one.action))]
+    yield _log(say("The corrections to {model}, and their cost in Gini points", model=model), runs, "body")
+    if len(runs) < len(changes):
+        yield _log(say("The corrections to {model}, merge by merge", model=model), changes, "data")
+
+
+def _together(run: list[Change]) -> Change:
+    """One factor's merges as one line."""
+    summed = {
+        "edges": sorted(edge for one in run for edge in one.edges),
+        "labels": list(dict.fromkeys(label for one in run for label in one.labels)),
+        "train_cost": sum(one.train_cost for one in run),
+        "validation_cost": sum(one.validation_cost for one in run),
+    }
+    return run[0].model_copy(update=summed | {"bins_after": run[-1].bins_after})
+
+
+def _log(title: Message, changes: list[Change], placement: Literal["body", "data"]) -> Table:
+    def line(one: Change) -> list[Cell]:
+        bins = say("{before} to {after}", before=count(one.bins_before), after=count(one.bins_after))
+        costs = _gini_points(one.train_cost), _gini_points(one.validation_cost)
+        return [one.feature, _change(one), None if one.action == "unused" else bins, *costs]
+
+    return Table(
+        title=title,
+        columns=[say("Factor"), say("Change"), say("Bins"), say("Cost on train"), say("Cost on validation")],
+        rows=list(map(line, changes)),
         groups=1,
         shown=_CHANGES_SHOWN,
         note=say("A negative cost is a gain."),
+        placement=placement,
     )
 
 
@@ -156,7 +173,7 @@ def _change(change: Change) -> Message:
     if change.action == "merged" and change.edges:
         return say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
     return {
-        "merged": say("Overlapping bins merged: {labels}", labels=some(change.labels, 3)),
+        "merged": say("Overlapping bins merged among {labels}", labels=some(change.labels, 3)),
         "expert_bins": say("The expert's bins applied"),
         "spellings": say("Spellings merged"),
         "dropped": say("Dropped as a last resort"),
