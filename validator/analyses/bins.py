@@ -166,7 +166,7 @@ def stability_bins(column: Numbers, reference: Distribution) -> Intervals:
             deciles, reference.values[np.minimum(reference.point_masses(_PSI_BINS) + 1, len(reference.values) - 1)]
         )
     finite, points = reference.values[np.isfinite(reference.values)], points[np.isfinite(points)]
-    above_lowest = finite[:1] if np.isneginf(reference.values[:1]).any() else []
+    above_lowest = finite[:1] if np.isneginf(reference.values[:1]).any() else finite[:0]
     edges = np.unique(np.r_[deciles, points, np.nextafter(points, np.inf), above_lowest])
     return Intervals.of(column, edges[np.isfinite(edges)], approximate=True)
 

@@ -8,7 +8,7 @@ import numpy as np
 from validator.analyses.bins import Bins, Intervals
 from validator.models import Bin, Interval, Scorecard
 from validator.models.columns import loosely
-from validator.portfolio import Categories, Column
+from validator.portfolio import RARE_LABEL_ROWS, Column
 from validator.results import Value, exact, say, some
 from validator.stats.arrays import Ints
 from validator.study import Study, shared
@@ -48,15 +48,16 @@ def card_bins(study: Study, model: str, feature: str) -> CardBins:
     supplied, card = study.portfolio.supplied[model], scorecard_of(study, model)
     assert card
     at = supplied.columns.index(feature)
-    factor, column = card.factors[at], study.portfolio.read_feature(feature)
-    printable = set(map(loosely, column.labels)) if isinstance(column, Categories) else None
+    factor, column = card.factors[at], supplied.read(at, np.arange(study.portfolio.rows))
+    counts = column.value_counts(sort=False)
+    printable = {loosely(label) for label in counts.index[counts >= RARE_LABEL_ROWS]}
     order = sorted(range(len(factor.bins)), key=lambda one: _place(factor.bins[one]))
     place = np.r_[np.argsort(order), len(order)].astype(np.min_scalar_type(-len(order) - 1))
     return CardBins(
         [*(say("{names}", names=some([*_parts(factor.bins[one], printable)], 3)) for one in order), say("In no bin")],
         sum(one.is_regular for one in factor.bins),
         factor.is_numeric,
-        place[factor.assign(supplied.read(at, np.arange(study.portfolio.rows)))],
+        place[factor.assign(column)],
     )
 
 
@@ -64,10 +65,10 @@ def _place(one: Bin) -> tuple[bool, tuple[float, ...]]:
     return not one.is_regular, one.interval[:2] if one.interval else (np.inf,)
 
 
-def _parts(one: Bin, printable: set[str] | None) -> Iterator[Value]:
+def _parts(one: Bin, printable: set[str]) -> Iterator[Value]:
     if one.interval:
         yield _interval(one.interval)
-    shown = [label for label in one.labels if printable is None or loosely(label) in printable]
+    shown = [label for label in one.labels if loosely(label) in printable]
     yield from shown
     if len(shown) < len(one.labels):
         yield say("rare labels")

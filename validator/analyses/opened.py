@@ -19,7 +19,7 @@ from validator.study import Loans, Study, shared
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS_TO_EXPLAIN = (100, 20_000)
+_ROWS_TO_EXPLAIN = (300, 20_000)
 _ROWS_TO_SHUFFLE = (1_000, 20_000)
 _BACKGROUND_ROWS = 10_000
 
@@ -155,4 +155,4 @@ def approvals(study: Study, model: str, today: Floats, rows: Ints, risk: Floats,
 
 def deployed_approval(study: Study, model: Opened, drawn: Drawn) -> Floats:
     """The approved share of each of these rows of the sample under review."""
-    return deployed(study, model.name).take(drawn.rows - study.portfolio.samples[study.headline].start)
+    return np.asarray(deployed(study, model.name)[drawn.rows - study.portfolio.samples[study.headline].start])

@@ -1,17 +1,19 @@
-"""What enters a model's regression: its own terms where it is supplied, or else our WoE on its factors."""
+"""A model's regression, refitted: on its own terms where it is supplied, or else on our WoE of its factors."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from validator.analyses.bins import ordinary
+from validator.analyses.logit import Logit, correlations, fit_logit, standardised
 from validator.analyses.woe import factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Numbers
 from validator.stats.arrays import Floats, mean
-from validator.study import Study
+from validator.study import Loans, Study
 
+_CONFIRMING_ERRORS = 1.645
 _SIGNS = {"riskier": 1.0, "safer": -1.0}
 
 
@@ -26,7 +28,46 @@ class Regressors:
     """The model's own coefficients."""
 
 
-def regressors(study: Study, model: str) -> Regressors:
+@dataclass(frozen=True)
+class Regression:
+    model: str
+    factors: list[str]
+    sign: Floats
+    on_woe: bool
+    own: Floats | None
+    development: Logit
+    holdout: Logit | None
+    correlation: Floats
+
+    @property
+    def coefficient(self) -> Floats:
+        """The model's own, where it is supplied."""
+        return self.development.coefficient if self.own is None else self.own
+
+    def confirmed(self, at: int) -> bool:
+        assert self.holdout
+        same_way = np.sign(self.coefficient[at]) * self.holdout.coefficient[at] / self.holdout.error[at]
+        return bool(same_way > _CONFIRMING_ERRORS)
+
+
+def regression_of(study: Study, model: str) -> Regression:
+    entering = _regressors(study, model)
+    inputs = entering.inputs
+    train = study.samples[study.reference].known
+    later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
+    return Regression(
+        model,
+        study.spec.models[model].all_factors,
+        entering.sign,
+        entering.on_woe,
+        entering.own,
+        fit_logit(inputs[train.rows], train.outcome, train.design),
+        fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
+        correlations(standardised(inputs[train.rows], train.design.weight)[0], train.design.weight),
+    )
+
+
+def _regressors(study: Study, model: str) -> Regressors:
     declared, supplied = study.spec.models[model], study.portfolio.supplied.get(model)
     if supplied and isinstance(supplied.predictor, Scorecard) and supplied.predictor.gives_pd:
         return _of_scorecard(study, supplied, supplied.predictor)

@@ -20,7 +20,7 @@ from validator.stats.arrays import Floats, Ints
 if TYPE_CHECKING:
     import pandas as pd
 
-AFFORDABLE_TREE_STEPS = 1_500_000_000
+AFFORDABLE_TREE_STEPS = 1_000_000_000
 """Tree SHAP takes a step for each leaf and each pair of splits above it."""
 _AFFORDABLE_LOOK_UPS = 500_000_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -134,10 +134,10 @@ def swapped_scores(trees: Sequence[Tree], own: Floats, donors: Floats, picks: In
             continue
         open_by = tree.reachable(own.T, every)
         given = open_by if donors is own else tree.reachable(donors.T, wanted)
-        masks = np.array(list(open_by.values()))
-        all_open = np.full_like(masks[:1], (1 << len(tree.values)) - 1)
-        before = np.bitwise_and.accumulate(np.vstack([all_open, masks]))
-        after = np.bitwise_and.accumulate(np.vstack([all_open, masks[::-1]]))[::-1]
+        masks = list(open_by.values())
+        all_open = np.full_like(masks[0], (1 << len(tree.values)) - 1)
+        before = list(accumulate(masks, np.bitwise_and, initial=all_open))
+        after = list(accumulate(masks[::-1], np.bitwise_and, initial=all_open))[::-1]
         value = tree.value(before[-1])
         total += value
         for at, feature in enumerate(open_by):

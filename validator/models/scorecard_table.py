@@ -65,7 +65,10 @@ def read_workbook(path: Path) -> Scorecard:
 
 
 def _from_rows(cells: list[list[Any]]) -> Scorecard:
-    filled = [(number, [cell.strip() if isinstance(cell, str) else trimmed(cell) for cell in row]) for number, row in enumerate(cells, 1)]
+    filled = [
+        (number, [cell.strip() if isinstance(cell, str) else trimmed(cell) for cell in row])
+        for number, row in enumerate(cells, 1)
+    ]
     filled = [(number, row) for number, row in filled if any(row)]
     header = [cell.casefold() for cell in filled[0][1]] if filled else []
     if not {"factor", "bin"} <= set(header):

@@ -70,7 +70,7 @@ def importance(study: Study) -> Iterator[Block]:
         )
         earlier = None
         if model.train:
-            shap = explain(study, model, model.train.first(max(100, model.rows_to_explain // 2)))
+            shap = explain(study, model, model.train.first(model.rows_to_explain // 2))
             earlier = _ranked(study, model, study.reference, shap, model.train, _TRAIN_REPEATS)
         order = np.argsort(-later.shap.importance, kind="stable").tolist()
         measures = _comparisons(study, model, later, earlier)

@@ -1,11 +1,10 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from validator.analyses.logit import Logit, correlations, fit_logit, standardised, variance_inflation
-from validator.analyses.regressors import regressors
+from validator.analyses.logit import variance_inflation
+from validator.analyses.regressors import Regression, regression_of
 from validator.checks.presenting import band, flagged_items, sentences, worst_first
 from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
@@ -27,9 +26,8 @@ from validator.results import (
     say,
     some,
 )
-from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate, normal
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _WRONG_SIGN = Concern(
     limit="wrong_sign",
@@ -78,24 +76,6 @@ _NOT_REPRODUCED = Concern(
     observation=say("In {model}, the coefficient of {item} is {own}, but a refit on {sample} gives {refit:full}."),
     action=say("Establish whether the model was fitted on other data, with a penalty or by hand, and record it."),
 )
-_CONFIRMING_ERRORS = 1.645
-
-
-@dataclass(frozen=True)
-class _Fit:
-    model: str
-    factors: list[str]
-    sign: Floats
-    on_woe: bool
-    own: Floats | None
-    development: Logit
-    holdout: Logit | None
-    correlation: Floats
-
-    @property
-    def coefficient(self) -> Floats:
-        """The model's own, where it is supplied."""
-        return self.development.coefficient if self.own is None else self.own
 
 
 @check(
@@ -109,27 +89,10 @@ def regression(study: Study) -> Iterator[Block]:
         raise NotRunError(say("The development sample does not hold both defaults and good loans."), "data.target")
     for model in study.models:
         if study.spec.models[model].all_factors:
-            yield from _report(study, _fit(study, model))
+            yield from _report(study, regression_of(study, model))
 
 
-def _fit(study: Study, model: str) -> _Fit:
-    entering = regressors(study, model)
-    inputs = entering.inputs
-    train = study.samples[study.reference].known
-    later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
-    return _Fit(
-        model,
-        study.spec.models[model].all_factors,
-        entering.sign,
-        entering.on_woe,
-        entering.own,
-        fit_logit(inputs[train.rows], train.outcome, train.design),
-        fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
-        correlations(standardised(inputs[train.rows], train.design.weight)[0], train.design.weight),
-    )
-
-
-def _factor(study: Study, fit: _Fit, at: int, vif: float) -> dict[str, Measure]:
+def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Measure]:
     def measure(metric: str, value: Estimate | float, unit: Unit, trial: Trial | None = None) -> Measure:
         return study.measure(
             metric, value, unit, model=fit.model, sample=study.reference, item=fit.factors[at], trial=trial
@@ -140,7 +103,7 @@ def _factor(study: Study, fit: _Fit, at: int, vif: float) -> dict[str, Measure]:
     expected = say("positive") if fit.sign[at] > 0 else say("negative")
     wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
     unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
-    doubt = unconfirmed if fit.holdout and not _confirmed(fit, at) else None
+    doubt = unconfirmed if fit.holdout and not fit.confirmed(at) else None
     measures = {
         "coefficient": coefficient,
         "sign": measure(
@@ -163,13 +126,7 @@ def _factor(study: Study, fit: _Fit, at: int, vif: float) -> dict[str, Measure]:
     return measures
 
 
-def _confirmed(fit: _Fit, at: int) -> bool:
-    assert fit.holdout
-    same_way = np.sign(fit.coefficient[at]) * fit.holdout.coefficient[at] / fit.holdout.error[at]
-    return bool(same_way > _CONFIRMING_ERRORS)
-
-
-def _report(study: Study, fit: _Fit) -> Iterator[Block]:
+def _report(study: Study, fit: Regression) -> Iterator[Block]:
     factors = [_factor(study, fit, at, vif) for at, vif in enumerate(variance_inflation(fit.correlation))]
     pairs = sorted(_correlations(study, fit), key=lambda one: worst_first([one]))
     yield lead(_verdict(fit, factors, pairs))
@@ -179,24 +136,24 @@ def _report(study: Study, fit: _Fit) -> Iterator[Block]:
     yield from _charts(study, fit)
 
 
-def _table(study: Study, fit: _Fit, factors: list[dict[str, Measure]]) -> Table:
+def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> Table:
     rows: list[list[Cell]] = []
     for at, factor in enumerate(factors):
         row: list[Cell] = [
             fit.factors[at],
-            *([factor["coefficient"]] if fit.own is None else [factor["coefficient"].bare(), factor["refit"]]),
-            number(fit.development.error[at]),
+            factor["coefficient"] if fit.own is None else factor["coefficient"].bare(),
+            number(fit.development.error[at]) if fit.own is None else factor["refit"],
             _sign(fit, at, factor),
             factor["p_value"],
             factor["vif"],
         ]
         if fit.holdout:
-            row += [p_value(fit.holdout.p_value[at]), say("yes") if _confirmed(fit, at) else say("no")]
+            row += [p_value(fit.holdout.p_value[at]), say("yes") if fit.confirmed(at) else say("no")]
         rows.append(row)
     columns: list[Value] = [
         say("Factor"),
-        *([say("Coefficient")] if fit.own is None else [say("Coefficient"), say("Refit")]),
-        say("Standard error"),
+        say("Coefficient"),
+        say("Standard error") if fit.own is None else say("Refit"),
         say("Sign"),
         say("P-value"),
         say("VIF"),
@@ -212,7 +169,7 @@ def _table(study: Study, fit: _Fit, factors: list[dict[str, Measure]]) -> Table:
         note=sentences(
             say("The coefficients are a refit, not the model's own.")
             if fit.own is None
-            else say("The coefficients are the model's own. Errors and p-values come from a refit on its own terms."),
+            else say("The coefficients are the model's own. P-values come from a refit on its own terms."),
             say("On WoE they should be negative, and in-sample p-values are optimistic.")
             if fit.on_woe and fit.sign[0] < 0
             else None,
@@ -223,7 +180,7 @@ def _table(study: Study, fit: _Fit, factors: list[dict[str, Measure]]) -> Table:
     )
 
 
-def _sign(fit: _Fit, at: int, factor: dict[str, Measure]) -> Message:
+def _sign(fit: Regression, at: int, factor: dict[str, Measure]) -> Message:
     if fit.development.separating[at]:
         return say("separation")
     if fit.development.redundant[at]:
@@ -233,7 +190,7 @@ def _sign(fit: _Fit, at: int, factor: dict[str, Measure]) -> Message:
     return say("wrong") if factor["sign"].value else say("right")
 
 
-def _correlations(study: Study, fit: _Fit) -> Iterator[Measure]:
+def _correlations(study: Study, fit: Regression) -> Iterator[Measure]:
     for a, b in combinations(range(len(fit.factors)), 2):
         first, second = fit.factors[a], fit.factors[b]
         yield study.measure(
@@ -247,7 +204,7 @@ def _correlations(study: Study, fit: _Fit) -> Iterator[Measure]:
         )
 
 
-def _verdict(fit: _Fit, factors: list[dict[str, Measure]], pairs: list[Measure]) -> Message:
+def _verdict(fit: Regression, factors: list[dict[str, Measure]], pairs: list[Measure]) -> Message:
     faults = {
         "sign": say("a significant wrong sign in {names}"),
         "p_value": say("no significance in {names}"),
@@ -270,7 +227,7 @@ def _verdict(fit: _Fit, factors: list[dict[str, Measure]], pairs: list[Measure])
             if found
             else say("The {all} factors of {model} show no fault in sign, significance or collinearity.")
         )
-    unconfirmed = [name for at, name in enumerate(fit.factors) if fit.holdout and not _confirmed(fit, at)]
+    unconfirmed = [name for at, name in enumerate(fit.factors) if fit.holdout and not fit.confirmed(at)]
     return sentences(
         wording.given(all=count(len(factors)), model=fit.model, faults=found),
         None if fit.own is None else _against_refit([one["gap"] for one in factors]),
@@ -287,7 +244,7 @@ def _against_refit(gaps: list[Measure]) -> Message | None:
     return wording.given(errors=number(max(sizes))) if sizes else None
 
 
-def _charts(study: Study, fit: _Fit) -> Iterator[Chart]:
+def _charts(study: Study, fit: Regression) -> Iterator[Chart]:
     names, places = Axis(categories=list(fit.factors)), np.arange(len(fit.factors), dtype=np.float64)
     if fit.on_woe:
         fits = [
