@@ -220,7 +220,7 @@ class Study:
         judgement = self._judge(estimate if isinstance(estimate, Estimate) else Estimate(float(estimate)), trial)
         rated = judgement._asdict() | {
             "limit": trial.concern.limit,
-            "screening": trial.screening,
+            "screening": bool(trial.screening),
             "cause": trial.concern.cause,
         }
         if trial.affects is not None:
