@@ -15,6 +15,7 @@ from statistics import median
 from pypdf import PdfReader
 
 from benchmarks.scenarios import SCENARIOS, Scenario
+from benchmarks.workload import Workload
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -30,23 +31,30 @@ def measure(command: list[str]) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT
 
 
-def table_row(name: str, scenario: Scenario, cache: Path, repeats: int) -> str:
-    workload = scenario.workload
+def prepared(workload: Workload, cache: Path) -> Path:
     spec = workload.spec_path(cache)
     if not spec.exists():
         # In a process of its own: a child's peak memory starts from its parent's.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(workload.write, [cache])
+    return spec
+
+
+def table_row(name: str, scenario: Scenario, cache: Path, repeats: int) -> str:
+    workload = scenario.workload
+    spec = prepared(workload, cache)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder)
+        if scenario.afterwards:
+            measure(scenario.run(spec, output))
         seconds, peaks = zip(*(measure(scenario.command(spec, output)) for _ in range(repeats)), strict=True)
-        pdf = output / "dossier.pdf"
+        html, pdf = output / "dossier.html", output / "dossier.pdf"
         cells = [
             f"`{name}`: {scenario.about}",
             f"{workload.rows:,} × {workload.features:,}",
             f"{median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})",
             f"{max(peaks) / 1e9:.2f} GB",
-            f"{(output / 'dossier.html').stat().st_size / 1e6:.2f} MB",
+            f"{html.stat().st_size / 1e6:.2f} MB" if html.exists() else "",
             str(len(PdfReader(pdf).pages)) if pdf.exists() else "",
         ]
     return f"| {' | '.join(cells)} |"

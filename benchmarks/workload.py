@@ -1,5 +1,6 @@
 """Synthetic scored loans of any size, with a spec that turns every chapter on."""
 
+from contextlib import AbstractContextManager
 from dataclasses import astuple, dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -33,8 +34,9 @@ features = {features}
 pd = "pd_champion"
 factors = {factors}
 
-[models.challenger]
-pd = "pd_challenger"
+{challengers}
+[stability]
+frequency = "month"
 
 [economics]
 interest_rate = 0.24
@@ -55,9 +57,14 @@ class Workload:
 
     rows: int = 307_511
     features: int = 120
-    format: Literal["parquet", "csv"] = "parquet"
+    format: Literal["parquet", "csv", "xlsx"] = "parquet"
     weights: bool = False
     rows_per_borrower: int = 1
+    text_heavy: bool = False
+    """Three features in four are text."""
+    years: int = 3
+    regions: int = 12
+    challengers: int = 1
 
     def spec_path(self, cache: Path) -> Path:
         """Where it is kept. The name changes with this file, so that stale data is never timed."""
@@ -69,7 +76,7 @@ class Workload:
         spec.parent.mkdir(parents=True, exist_ok=True)
         chunks = map(self._chunk, range(0, self.rows, _CHUNK_ROWS))
         first = next(chunks)
-        writer = {"parquet": ParquetWriter, "csv": CSVWriter}[self.format]
+        writer = {"parquet": ParquetWriter, "csv": CSVWriter, "xlsx": _Workbook}[self.format]
         with writer(spec.with_name(f"loans.{self.format}"), first.schema) as file:
             file.write_table(first)
             for chunk in chunks:
@@ -77,9 +84,13 @@ class Workload:
         design = ['weight = "weight"'] * self.weights + ['borrower = "borrower"'] * (self.rows_per_borrower > 1)
         names = self._names
         # The spec comes last: where it exists, the data is whole.
-        spec.write_text(
-            _SPEC.format(format=self.format, features=names, factors=names[:_FACTORS], design="\n".join(design))
-        )
+        challengers = "".join(f'[models.{name}]\npd = "pd_{name}"\n' for name in self._challengers)
+        keys = {"features": names, "factors": names[:_FACTORS], "design": "\n".join(design), "challengers": challengers}
+        spec.write_text(_SPEC.format(format=self.format, **keys))
+
+    @property
+    def _challengers(self) -> list[str]:
+        return ["challenger", *(f"challenger_{number}" for number in range(2, self.challengers + 1))]
 
     @property
     def _names(self) -> list[str]:
@@ -91,7 +102,7 @@ class Workload:
         loan_id = np.arange(start, start + rows)
         borrower = loan_id // self.rows_per_borrower
         in_chunk = borrower - borrower[0]
-        day = rng.integers(0, 3 * 365, rows)
+        day = rng.integers(0, self.years * 365, rows)
         columns = {}
         seen_by_champion, unseen = np.zeros(rows), np.zeros(rows)
         for number, name in enumerate(self._names):
@@ -101,7 +112,7 @@ class Workload:
             elif number < 3 * _FACTORS:
                 unseen += 0.08 * latent
             gaps = rng.random(rows) < 0.05 * (1 + number % 7) if number % 5 == 4 else None
-            columns[name] = pa.array(_observed(latent, number), mask=gaps)
+            columns[name] = pa.array(_observed(latent, number, self.text_heavy and number % 4 > 0), mask=gaps)
 
         log_odds = seen_by_champion + unseen - 2.85
         personal = rng.normal(0, 0.3, rows)[in_chunk]
@@ -111,12 +122,12 @@ class Workload:
             "sample": rng.choice(["train", "test"], rows, p=[0.6, 0.4])[in_chunk],
             "amount": rng.lognormal(9, 0.6, rows).round(-1),
             "term_months": rng.choice([6, 12, 24, 36, 48, 60], rows),
-            "region": rng.choice([f"region {number}" for number in range(12)], rows),
+            "region": rng.choice([f"region {number}" for number in range(self.regions)], rows),
             "channel": rng.choice(["branch", "online", "broker"], rows),
             "defaulted": rng.binomial(1, expit(log_odds + personal)),
             "pd_champion": expit(seen_by_champion - 2.72),
-            "pd_challenger": expit(log_odds + rng.normal(0, 0.2, rows)),
         }
+        columns |= {f"pd_{name}": expit(log_odds + rng.normal(0, 0.2, rows)) for name in self._challengers}
         if self.weights:
             columns["weight"] = rng.choice([1.0, 2.5, 10.0], rows, p=[0.6, 0.3, 0.1])
         if self.rows_per_borrower > 1:
@@ -124,9 +135,22 @@ class Workload:
         return pa.table(columns)
 
 
-def _observed(latent: np.ndarray, number: int) -> np.ndarray:
+class _Workbook(AbstractContextManager["_Workbook"]):
+    """Like Arrow's writers, for a table of one chunk."""
+
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
+        self._path = path
+
+    def write_table(self, table: pa.Table) -> None:
+        table.to_pandas().to_excel(self._path, index=False, engine="xlsxwriter")
+
+    def __exit__(self, *details: object) -> None:
+        return None
+
+
+def _observed(latent: np.ndarray, number: int, text: bool) -> np.ndarray:
     """A feature as a lender would store it: a label, a count, an amount or a ratio."""
-    if number % 8 == 7:
+    if text or number % 8 == 7:
         levels = 3 + number // 4
         labels = np.array([f"level {level}" for level in range(levels)])
         return labels[np.digitize(latent, np.linspace(-2, 2, levels - 1))]
