@@ -45,7 +45,7 @@ class Scenario:
     def command(self, spec: Path, output: Path) -> list[str]:
         if self.afterwards is None:
             return self.run(spec, output)
-        inputs = [str(spec.parent)] if self.afterwards == "reproduce" else []
+        inputs = ["--inputs", str(spec.parent)] if self.afterwards == "reproduce" else []
         return [sys.executable, "-m", "validator", self.afterwards, str(output), *inputs]
 
     def run(self, spec: Path, output: Path) -> list[str]:
