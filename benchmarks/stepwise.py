@@ -2,7 +2,7 @@
 
     python -m benchmarks.stepwise [--rows 180000] [--candidates 100] [--max-factors 30]
 
-At the full size the loop takes the better part of an hour.
+At the full size the loop makes thousands of fits, so it runs for a long while.
 """
 
 import argparse

@@ -70,6 +70,16 @@ def test_no_neighbouring_intervals_overlap_once_corrected(card):
             assert (np.maximum(low[1:], low[:-1]) > np.minimum(high[1:], high[:-1])).all()
 
 
+def test_a_factor_is_dropped_only_if_no_division_in_two_holds():
+    """By statsmodels' Wilson intervals: 1 and 2 are the most alike, and together overlap 3; 1 is clear of 2 and 3."""
+    cells = {1: (20, 2), 2: (100, 29), 3: (200, 79)}
+    once = pd.DataFrame(
+        [(x, int(row < bad)) for x, (size, bad) in cells.items() for row in range(size)], columns=["x", "bad"]
+    )
+    table = pd.concat([once.assign(sample=name) for name in ["validation", *["train"] * 20]])
+    assert factor(built(table, CARD, {"id": None}), "x").edges == [2]
+
+
 def test_the_costs_of_the_corrections_add_up_to_the_gini_lost(card):
     record = card.records["m"]
     before = record.scorecard.path[record.scorecard.kept_steps - 1]

@@ -81,6 +81,7 @@ def _source(material: Material, name: str, settings: Forest) -> Quantity | Categ
     factor = category_scores(name, column, train, 1.0, RARE_LABEL_ROWS)[0]
     rows = dict(zip(column.labels, np.bincount(column.codes[train.rows], minlength=column.rare), strict=False))
     commonest = sorted(factor.scores, key=lambda label: -rows[label])[: settings.max_dummies]
+    commonest = [label for label in commonest if rows[label] >= RARE_LABEL_ROWS]
     return Category(**factor.model_dump(), dummies=commonest)
 
 

@@ -53,5 +53,5 @@ def category_scores(
     woe = np.where(table.reference.rows >= least_rows, table.woe, 0)
     spread = standardised(woe[bin_of, np.newaxis], train.weight)[1][0]
     scores = (woe - mean(woe[bin_of], train.weight)) * (deviation / spread if spread > 1e-12 else 0)
-    by_label = {column.labels[code]: score for code, score in zip(common, scores, strict=False)}
+    by_label = {column.labels[code]: scores[bins.bin_of_code[code]] for code in np.flatnonzero(rows[: column.rare])}
     return Qualitative(name=name, scores=by_label, other=scores[-2], missing=scores[-1]), scores[bin_of]

@@ -41,11 +41,12 @@ def build_scorecard(material: Material, settings: Scorecard) -> Fitted:
     steps, least = list(_steps(path, names)), settings.stepwise.min_gini_gain
     kept = next((at for at, step in enumerate(steps) if step.gain < least), len(steps))
     chosen = [names[at] for at in path.steps[kept - 1].chosen] if kept else []
-    beyond = {name: step.gain for step in steps[kept:] for name in step.added if name not in chosen}
+    beyond = {name: step.gain for step in reversed(steps[kept:]) for name in step.added if name not in chosen}
     passed_over = [at for at, name in enumerate(names) if name not in chosen and name not in beyond]
     funnel.remove("stepwise", (_passed_over(at, path, names, settings.stepwise) for at in passed_over))
     funnel.remove(
-        "cut", (Removal(feature=name, reason="gain", value=gain, limit=least) for name, gain in beyond.items())
+        "cut",
+        (Removal(feature=name, reason="gain", value=gain, limit=least) for name, gain in reversed(beyond.items())),
     )
 
     corrector = Corrector(material, [tables[name] for name in chosen], settings)

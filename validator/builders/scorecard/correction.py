@@ -9,7 +9,7 @@ import numpy as np
 from validator.analyses.bins import Bins, Groups, Intervals, declared_bins
 from validator.analyses.development import Change, Removal
 from validator.analyses.logit import correlations, standardised, variance_inflation
-from validator.analyses.woe import WoeTable
+from validator.analyses.woe import Neighbours, WoeTable
 from validator.builders.material import Material
 from validator.builders.recipe.scorecard import Scorecard
 from validator.builders.scorecard.filters import tuning_samples
@@ -18,6 +18,9 @@ from validator.builders.screening import counted
 from validator.errors import InputError
 from validator.portfolio import Categories, Column
 from validator.spec import DeclaredBins
+
+Merge = tuple[Bins, dict[str, object]]
+"""The new bins, and what the log says of them."""
 
 
 def woe_samples(material: Material, tables: list[WoeTable]) -> tuple[Sample, Sample]:
@@ -66,17 +69,36 @@ class Corrector:
 
     def _merge_overlaps(self, at: int, column: Column) -> None:
         """The two neighbours that are hardest to tell apart go first."""
-        while at in self._chosen:
-            table = self._tables[at]
-            pairs = [pair for sample in table.counts for pair in table.neighbours(sample, self._tail) if pair.overlap]
-            if not pairs:
-                return
-            worst = max(pairs, key=lambda pair: pair.p_value)
-            bins, detail = _merged(table, column, worst.first, worst.second)
-            if bins.regular == 1 and not self._set_apart_tells(self._counted(at, column, bins)):
+        table, merges = self._tables[at], []
+        while pairs := self._overlapping(table):
+            worst, order = max(pairs, key=lambda pair: pair.p_value), table.order
+            # With any bins between the two, which are empty on the sample that compared them.
+            merges.append(
+                _merged(table.bins, column, [order[order.index(worst.first) : order.index(worst.second) + 1]])
+            )
+            table = self._counted(at, column, merges[-1][0])
+        if merges and table.bins.regular == 1:
+            if halves := self._clear_halves(at, column):
+                merges = [halves]
+            elif not self._set_apart_tells(table):
                 self._drop(at, {"reason": "overlap"})
-            else:
-                self._rebin(at, column, bins, "merged", **detail)
+                return
+        for bins, detail in merges:
+            self._rebin(at, column, bins, "merged", **detail)
+
+    def _overlapping(self, table: WoeTable) -> list[Neighbours]:
+        return [pair for sample in table.counts for pair in table.neighbours(sample, self._tail) if pair.overlap]
+
+    def _clear_halves(self, at: int, column: Column) -> Merge | None:
+        """Merging pair by pair can miss a division in two that holds. This is the one with the highest IV."""
+        bins = self._tables[at].bins
+        order = self._tables[at].order[: bins.regular]
+        merges = [_merged(bins, column, [order[:cut], order[cut:]]) for cut in range(1, len(order))]
+        tables = [(self._counted(at, column, merge[0]), merge) for merge in merges]
+        clear = [
+            (one.information("train").distance.value, merge) for one, merge in tables if not self._overlapping(one)
+        ]
+        return max(clear, key=lambda pair: pair[0])[1] if clear else None
 
     def _set_apart_tells(self, table: WoeTable) -> bool:
         """Whether the gaps or a special value differ from the one regular bin on both samples."""
@@ -143,18 +165,16 @@ class Corrector:
         return [sample.gini(self._chosen, model.coefficients[1:]) for sample in self._samples]
 
 
-def _merged(table: WoeTable, column: Column, first: int, second: int) -> tuple[Bins, dict[str, object]]:
-    """With the bins between the two, which are empty on the sample that compared them."""
-    order = table.order
-    run = order[order.index(first) : order.index(second) + 1]
-    if isinstance(table.bins, Intervals):
-        edges = table.bins.edges
-        return replace(table.bins, edges=np.delete(edges, run[:-1])), {"edges": edges[run[:-1]].tolist()}
-    assert isinstance(table.bins, Groups)
-    members = table.bins.members
-    joined = [label for one in run for label in members[one]]
-    others = [labels for one, labels in enumerate(members) if one not in run]
-    return _grouped(column, [*others, joined]), {"labels": joined}
+def _merged(bins: Bins, column: Column, runs: list[list[int]]) -> Merge:
+    """Each run of neighbours becomes one bin."""
+    if isinstance(bins, Intervals):
+        inner = [edge for run in runs for edge in run[:-1]]
+        return replace(bins, edges=np.delete(bins.edges, inner)), {"edges": bins.edges[inner].tolist()}
+    assert isinstance(bins, Groups)
+    joined = [[label for one in run for label in bins.members[one]] for run in runs]
+    others = [labels for one, labels in enumerate(bins.members) if not any(one in run for run in runs)]
+    moved = [label for run, labels in zip(runs, joined, strict=True) if len(run) > 1 for label in labels]
+    return _grouped(column, [*others, *joined]), {"labels": moved}
 
 
 def _respelled(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins:
