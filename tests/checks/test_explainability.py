@@ -201,3 +201,9 @@ def test_a_real_forest_leans_on_the_bureau_score():
     )
     assert "m leans most on ExternalRiskEstimate" in outcome.lead("explainability.importance")
     assert outcome.metric("direction_breach").rating == "green"
+
+
+def test_a_third_models_cases_stay_out_of_the_documents():
+    outcome = run(TABLE[:200], "explainability.cases", models=dict.fromkeys("abc", LOGIT))
+    placed = {title[-1]: chart.placement for title, chart in charts(outcome, "cases").items() if "SHAP" in title}
+    assert placed == {"a": "body", "b": "body", "c": "data"}

@@ -118,3 +118,9 @@ def test_a_logits_signs_are_judged_only_where_declared():
     outcome = run(TABLE, "factors.regression", models={"m": model}, explain={"directions": {"children": "safer"}})
     assert outcome.finding(limit="wrong_sign").item == "children"
     assert outcome.metric("wrong_sign", item="debt ratio").rating is None
+
+
+@pytest.mark.parametrize(("rows", "rating"), [(300, "inconclusive"), (6000, "amber")])
+def test_a_factor_is_called_insignificant_only_where_a_material_effect_would_have_shown(rows, rating):
+    model = {"intercept": -2, "coefficients": {"debt ratio": 1.0, "noise": 0.0}}
+    assert run(book(rows), "factors.regression", models={"m": model}).metric("p_value", item="noise").rating == rating

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from validator.analyses.bins import ordinary
 from validator.analyses.logit import Logit, correlations, fit_logit, standardised
@@ -14,6 +15,7 @@ from validator.stats.arrays import Floats, mean
 from validator.study import Loans, Study
 
 _CONFIRMING_ERRORS = 1.645
+_MATERIAL_EFFECT = 0.3  # log-odds for one deviation of a factor: an IV of about 0.1
 _SIGNS = {"riskier": 1.0, "safer": -1.0}
 
 
@@ -38,11 +40,19 @@ class Regression:
     development: Logit
     holdout: Logit | None
     correlation: Floats
+    deviation: Floats
 
     @property
     def coefficient(self) -> Floats:
         """The model's own, where it is supplied."""
         return self.development.coefficient if self.own is None else self.own
+
+    def p_value_by_chance(self, at: int) -> float | None:
+        """The p-value that a factor with a material effect can reach on this sample; None if it is significant."""
+        if self.development.p_value[at] <= 0.05:
+            return None
+        errors = _MATERIAL_EFFECT / (self.development.error[at] * self.deviation[at])
+        return float(2 * ndtr(-max(errors - _CONFIRMING_ERRORS, 0)))
 
     def confirmed(self, at: int) -> bool:
         assert self.holdout
@@ -55,6 +65,7 @@ def regression_of(study: Study, model: str) -> Regression:
     inputs = entering.inputs
     train = study.samples[study.reference].known
     later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
+    standard, deviation = standardised(inputs[train.rows], train.design.weight)
     return Regression(
         model,
         study.spec.models[model].all_factors,
@@ -63,7 +74,8 @@ def regression_of(study: Study, model: str) -> Regression:
         entering.own,
         fit_logit(inputs[train.rows], train.outcome, train.design),
         fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
-        correlations(standardised(inputs[train.rows], train.design.weight)[0], train.design.weight),
+        correlations(standard, train.design.weight),
+        deviation,
     )
 
 

@@ -7,7 +7,7 @@ from validator.analyses.bins import fine_bins
 from validator.analyses.card_bins import card_bins, scorecard_of
 from validator.analyses.lime import Surrogate, lime
 from validator.analyses.opened import Drawn, Opened, deployed_approval, opened_models
-from validator.checks.explainability.common import EXPLAINABLE, margin_axis, output_name, output_unit
+from validator.checks.explainability.common import EXPLAINABLE, kept_short, margin_axis, output_name, output_unit
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.models import Contributions, Scorecard
@@ -51,16 +51,17 @@ def cases(study: Study) -> Iterator[Block]:
         yield lead(_verdict(study, model, found))
         if len(model.named) < len(study.spec.explain.cases):
             yield caveat(say("A case that was asked for is left out: it is excluded, or the model cannot score it."))
+        exhibits: list[Chart | Table] = []
         if (card := scorecard_of(study, model.name)) and card.gives_points:
-            yield from (_points(study, model, card, found[at : at + 3]) for at in range(0, len(found), 3))
+            exhibits += (_points(study, model, card, found[at : at + 3]) for at in range(0, len(found), 3))
         for case in found:
             for metric, value, unit in (
                 ("lime_fit", case.surrogate.fit, Unit.NUMBER),
                 ("lime_agreement", case.agreeing, Unit.COUNT),
             ):
                 yield study.measure(metric, value, unit, model=model.name, item=case.key)
-            yield _waterfall(study, model, case)
-            yield _lime(study, model, case)
+            exhibits += [_waterfall(study, model, case), _lime(study, model, case)]
+        yield from kept_short(study, model, exhibits)
 
 
 def _chosen(study: Study, model: Opened) -> Iterator[tuple[Opened, str, Message, Drawn]]:

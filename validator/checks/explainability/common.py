@@ -1,9 +1,14 @@
 """What the checks on a supplied model share."""
 
+from collections.abc import Iterable, Iterator
+
 from validator.analyses.opened import Opened, opened_models
 from validator.declaration import Need
 from validator.models.predictor import Scale
-from validator.results import Axis, Message, Unit, say
+from validator.results import Axis, Block, Chart, Message, Table, Text, Unit, say
+from validator.study import Study
+
+_MODELS_DRAWN = 2
 
 SUPPLIED = Need(
     lambda study: study.portfolio.supplied,
@@ -33,3 +38,12 @@ def output_unit(model: Opened) -> Unit:
 
 def output_name(model: Opened) -> Message:
     return say("PD") if model.predictor.gives_pd else say("score")
+
+
+def kept_short(study: Study, model: Opened, exhibits: Iterable[Chart | Table]) -> Iterator[Block]:
+    """However many models there are, the documents draw these for the first few only."""
+    if model in opened_models(study)[:_MODELS_DRAWN]:
+        yield from exhibits
+    else:
+        yield Text(message=say("The charts of {model} are left to results.json.", model=model.name))
+        yield from (one.model_copy(update={"placement": "data"}) for one in exhibits)

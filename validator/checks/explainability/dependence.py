@@ -6,7 +6,7 @@ import numpy as np
 from validator.analyses.dependence import Dependence, dependences, groups_by, interaction
 from validator.analyses.importance import leading
 from validator.analyses.opened import Opened, opened_models
-from validator.checks.explainability.common import EXPLAINABLE, output_name, output_unit
+from validator.checks.explainability.common import EXPLAINABLE, kept_short, output_name, output_unit
 from validator.checks.presenting import ZERO_LINE, sentences
 from validator.declaration import check
 from validator.results import Axis, Block, Chart, Message, Series, Unit, Value, count, lead, say
@@ -36,9 +36,9 @@ def dependence(study: Study) -> Iterator[Block]:
             yield study.measure(
                 "dependence_range", span, output_unit(model), model=model.name, sample=study.headline, item=item
             )
-            yield from _curves(model, one)
-        for one in found[:_SPLIT_FEATURES]:
-            yield from _split(study, model, one)
+        charts = [chart for one in found for chart in _curves(model, one)]
+        charts += [chart for one in found[:_SPLIT_FEATURES] for chart in _split(study, model, one)]
+        yield from kept_short(study, model, charts)
 
 
 def _verdict(study: Study, model: Opened, found: list[Dependence]) -> Message:

@@ -104,6 +104,9 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
     wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
     unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
     doubt = unconfirmed if fit.holdout and not fit.confirmed(at) else None
+    insignificant = Trial(_INSIGNIFICANT, defaults, noise=fit.p_value_by_chance(at), doubt=doubt)
+    # A handful of defaults separate by chance.
+    separating = Trial(_SEPARATING, defaults if defaults <= 2 * len(fit.factors) else None)
     measures = {
         "coefficient": coefficient,
         "sign": measure(
@@ -114,9 +117,9 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
             if fit.sign[at]
             else None,
         ),
-        "p_value": measure("p_value", logit.p_value[at], Unit.P_VALUE, Trial(_INSIGNIFICANT, defaults, doubt=doubt)),
+        "p_value": measure("p_value", logit.p_value[at], Unit.P_VALUE, insignificant),
         "vif": measure("vif", vif, Unit.NUMBER, Trial(_REDUNDANT if np.isinf(vif) else _INFLATED)),
-        "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, Trial(_SEPARATING)),
+        "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, separating),
     }
     if fit.own is not None:
         refit = measure("refit_coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
