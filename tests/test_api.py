@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -94,7 +93,7 @@ def test_problems_with_the_arguments_come_together():
 
 def test_write_returns_the_paths_and_always_writes_the_results(dossier, tmp_path):
     paths = dossier.write(str(tmp_path / "new" / "folder"), formats="html")
-    assert sorted(path.name for path in paths) == ["dossier.html", "results.json"]
+    assert sorted(path.name for path in paths) == ["dossier.html", "manifest.json", "results.json", "review.toml"]
     assert json.loads((tmp_path / "new/folder/results.json").read_bytes())["format"] == 1
 
 
@@ -105,8 +104,8 @@ def test_write_refuses_an_unknown_format_and_writes_nothing(dossier, tmp_path):
 
 
 def test_a_skipped_format_is_a_warning(dossier, tmp_path, monkeypatch):
-    write = render.write
-    monkeypatch.setattr(render, "write", lambda *args, **kwargs: replace(write(*args, **kwargs), skipped=["No PDF."]))
+    documents = render.documents
+    monkeypatch.setattr(render, "documents", lambda *args: (documents(*args)[0], ["No PDF."]))
     with pytest.warns(UserWarning, match="No PDF"):
         dossier.write(tmp_path, formats=[])
 

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from tests.test_api import honest_loans
-from validator import api, render
+from validator import render
+from validator.api import validation
 from validator.checks import REGISTRY
 from validator.cli import main
 
@@ -70,21 +71,27 @@ def test_version(cli):
     assert re.fullmatch(r"validator \d+\.\d+\.\d+\n", cli("--version").out)
 
 
-def test_a_target_and_one_pd_give_all_three_files_and_a_summary(cli):
+def test_a_target_and_one_pd_give_the_files_and_a_summary(cli):
     code, out, err = cli(f"run {COLUMNS} --fail-on amber")
     assert (code, err) == (0, "")
     assert "No deficiencies found" in out
     assert "Not run" in out
-    paths = [Path(line.strip()) for line in out.splitlines()[-3:]]
+    paths = [Path(line.strip()) for line in out.splitlines()[-5:]]
     assert sorted(paths) == sorted(Path("dossier").iterdir())
-    assert {path.name for path in paths} == {"dossier.html", "dossier.pdf", "results.json"}
+    assert {path.name for path in paths} == {
+        "dossier.html",
+        "dossier.pdf",
+        "results.json",
+        "review.toml",
+        "manifest.json",
+    }
 
 
 def test_a_spec_finds_its_data_from_any_folder(cli, monkeypatch):
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert cli("run ../spec.toml --format json --only data,discrimination --jobs 1").code == 0
-    assert [path.name for path in Path("dossier").iterdir()] == ["results.json"]
+    assert not list(Path("dossier").glob("dossier.*"))
     ran = {check["id"].partition(".")[0] for check in results()["checks"] if check["state"] == "ran"}
     assert ran == {"data", "discrimination"}
 
@@ -134,7 +141,7 @@ def test_a_crash_gives_3_before_1_and_the_dossier_is_still_written(cli, monkeypa
         raise ZeroDivisionError("[red]planted")
 
     registry = [replace(check, function=crash) if check.id == "discrimination.gini" else check for check in REGISTRY]
-    monkeypatch.setattr(api, "REGISTRY", registry)
+    monkeypatch.setattr(validation, "REGISTRY", registry)
     code, _, err = cli(f"run {COLUMNS} --format html --fail-on red")
     assert code == 3
     assert "Crashed: discrimination.gini" in err
@@ -143,8 +150,8 @@ def test_a_crash_gives_3_before_1_and_the_dossier_is_still_written(cli, monkeypa
 
 
 def test_a_skipped_pdf_is_a_warning_and_no_failure(cli, monkeypatch):
-    write = render.write
-    monkeypatch.setattr(render, "write", lambda *args, **kwargs: replace(write(*args, **kwargs), skipped=["No PDF."]))
+    documents = render.documents
+    monkeypatch.setattr(render, "documents", lambda *args: (documents(*args)[0], ["No PDF."]))
     code, _, err = cli(f"run {COLUMNS} --format json")
     assert (code, err) == (0, "Warning: No PDF.\n")
 
@@ -190,6 +197,9 @@ def test_bad_input_gets_one_message_and_leaves_the_last_dossier(cli, loans, line
         ("--format html,pfd", "Did you mean 'pdf'"),
         ("--only stabilty", "Did you mean 'stability'"),
         ("--only ,", "is empty"),
+        ("--language xx", "The languages are: en"),
+        ("--brand absent.toml", "absent.toml"),
+        ("--checks absent.py", "no such Python file"),
         ("--jobs 0", "--jobs"),
         ("--fail-on green", "--fail-on"),
         ("-o loans.csv", "not a folder"),
@@ -197,7 +207,7 @@ def test_bad_input_gets_one_message_and_leaves_the_last_dossier(cli, loans, line
     ],
 )
 def test_a_bad_option_is_refused_before_the_long_work(cli, monkeypatch, option, said):
-    monkeypatch.setattr(api, "load_portfolio", never_called)
+    monkeypatch.setattr(validation, "load_portfolio", never_called)
     code, _, err = cli(f"run spec.toml {option}")
     assert code == 2
     assert said in err
@@ -208,7 +218,7 @@ def test_ctrl_c_is_quiet(cli, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(api, "load_portfolio", interrupt)
+    monkeypatch.setattr(validation, "load_portfolio", interrupt)
     assert cli("run spec.toml") == (130, "", "")
 
 

@@ -4,14 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from validator.api import Dossier, validate
+    from validator.api.dossier import Dossier, load
+    from validator.api.handover import diff, rerender, sign, verify
+    from validator.api.validation import reproduce, validate
+    from validator.builders import Build, build, score
     from validator.errors import InputError
     from validator.spec import Spec
 
-__all__ = ["Dossier", "InputError", "Spec", "validate"]
+__all__ = [
+    "Build",
+    "Dossier",
+    "InputError",
+    "Spec",
+    "build",
+    "diff",
+    "load",
+    "reproduce",
+    "rerender",
+    "score",
+    "sign",
+    "validate",
+    "verify",
+]
 
 # Loaded on first use, so that `validator --help` does not wait for the numerical libraries.
-_HOMES = {"Dossier": "api", "InputError": "errors", "Spec": "spec", "validate": "api"}
+_HOMES = {
+    **dict.fromkeys(["Dossier", "load"], "api.dossier"),
+    **dict.fromkeys(["diff", "rerender", "sign", "verify"], "api.handover"),
+    **dict.fromkeys(["reproduce", "validate"], "api.validation"),
+    **dict.fromkeys(["Build", "build", "score"], "builders"),
+    "InputError": "errors",
+    "Spec": "spec",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -26,7 +26,7 @@ class Stage:
         target = self._directory / name
         with _writing(self._directory):
             (self._waiting / name).write_bytes(content)
-        if target.is_file():
+        if target.is_file() and all(source != target for source, _ in self._moves):
             self._moves.append((target, self._waiting / f"previous-{name}"))
         self._moves.append((self._waiting / name, target))
         return target

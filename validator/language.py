@@ -15,6 +15,7 @@ from babel.lists import format_list
 
 from validator.results import Figure, Message, Unit, Value, say
 
+_CATALOGUES = Path(__file__).parent / "locale"
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _DECIMALS = {
@@ -32,6 +33,16 @@ _SMALLEST_P = 0.001
 _MONEY_SCALES = {1e12: say("{amount} tn"), 1e9: say("{amount} bn"), 1e6: say("{amount} m"), 1e3: say("{amount} k")}
 
 
+def languages() -> list[str]:
+    """English, and each language that has a catalogue."""
+    return ["en", *sorted(path.parts[-3] for path in _CATALOGUES.glob("*/LC_MESSAGES/dossier.mo"))]
+
+
+def printable(text: str) -> str:
+    """A control character is spelt out, like \\x07: XML cannot hold it and no typeface draws it."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 class Phrase(NamedTuple):
     text: str
     is_name: bool = False
@@ -44,7 +55,7 @@ class Language:
         self.currency = currency
         # The dossier's English is British: the day comes first, and there is no comma before "and".
         self.locale = Locale.parse("en_GB" if code == "en" else code)
-        self._catalogue = gettext.translation("dossier", Path(__file__).parent / "locale", [code], fallback=True)
+        self._catalogue = gettext.translation("dossier", _CATALOGUES, [code], fallback=True)
         self.confidence = Figure(value=round(confidence * 100, 6), unit=Unit.EXACT)
 
     def text(self, value: Value) -> str:
@@ -52,8 +63,7 @@ class Language:
 
     def phrases(self, value: Value | Sequence[Value], form: str | None = None) -> Iterator[Phrase]:
         if isinstance(value, str):
-            # A control character is spelt out, like \x07: XML cannot hold it and no typeface draws it.
-            yield Phrase(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], value), is_name=True)
+            yield Phrase(printable(value), is_name=True)
         elif isinstance(value, Figure):
             yield Phrase(self._figure_in_form(value, form))
         elif isinstance(value, Message):

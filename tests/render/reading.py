@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import tinyhtml5
 from pypdf import PdfReader
 
-from validator import render
+import validator
 
 
 class Documents(NamedTuple):
@@ -17,7 +17,7 @@ class Documents(NamedTuple):
 
 
 def documents(results, directory):
-    render.write(results, directory)
+    validator.Dossier(results).write(directory)
     source = (directory / "dossier.html").read_text(encoding="utf-8")
     pdf = PdfReader(directory / "dossier.pdf")
     return Documents(source, parsed(source), pdf, [" ".join(page.extract_text().split()) for page in pdf.pages])

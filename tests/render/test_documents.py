@@ -150,7 +150,7 @@ def test_a_method_page_embeds_and_links_nothing(tmp_path):
     section = written.html.find(".//section[@class='method']")
     assert "Purpose. a picture a paper (paper.html) <link rel=" in text_of(section)
     assert not {"a", "img", "link"} & {element.tag for element in section.iter()}
-    assert not written.pdf.attachments
+    assert set(written.pdf.attachments) == {"results.json", "review.toml"}
 
 
 def test_the_typesetter_refuses_a_file_that_a_template_names(tmp_path, monkeypatch, caplog):

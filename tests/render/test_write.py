@@ -7,11 +7,15 @@ from pathlib import Path
 import pytest
 
 from tests.render import sample
-from validator import render
+from validator.api import output
 from validator.errors import InputError
 from validator.results import Results
 
 EARLIER = {"dossier.html": b"old html", "dossier.pdf": b"old pdf", "results.json": b"{}"}
+
+
+def write(results, directory, formats=("html", "pdf"), **more):
+    return output.write(results, output.plan_output(directory, formats), **more)
 
 
 @pytest.fixture
@@ -26,15 +30,13 @@ def contents(directory):
 
 
 def test_json_is_always_written_and_reads_back_to_the_same_fingerprint(tmp_path):
-    written = render.write(sample.results(), tmp_path / "new" / "out", [])
-    assert [path.name for path in written.paths] == ["results.json"]
+    written = write(sample.results(), tmp_path / "new" / "out", [])
+    assert [path.name for path in written.paths] == ["results.json", "review.toml", "manifest.json"]
     assert Results.model_validate_json(written.paths[0].read_bytes()).fingerprint == sample.results().fingerprint
 
 
 def test_json_is_strict_and_keeps_the_published_keys(tmp_path):
-    data = json.loads(
-        render.write(sample.results(), tmp_path, ["json"]).paths[0].read_bytes(), parse_constant=pytest.fail
-    )
+    data = json.loads(write(sample.results(), tmp_path, ["json"]).paths[0].read_bytes(), parse_constant=pytest.fail)
     assert data["format"] == 1
     nulls = dict.fromkeys(["model", "sample", "item", "value", "low", "high", "rating"])
     assert data["metrics"] == [{"check": "discrimination.gini", "metric": "gini", "unit": "index", **nulls}]
@@ -48,7 +50,7 @@ def test_a_run_interrupted_while_rendering_leaves_the_last_dossier(used):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        render.write(sample.holding(), used, progress=interrupt_the_pdf)
+        write(sample.holding(), used, progress=interrupt_the_pdf)
     assert contents(used) == EARLIER
 
 
@@ -62,39 +64,39 @@ def test_a_file_that_cannot_be_replaced_undoes_the_others(used, monkeypatch):
 
     monkeypatch.setattr(Path, "replace", locked)
     with pytest.raises(InputError, match="In use"):
-        render.write(sample.holding(), used, ["html"])
+        write(sample.holding(), used, ["html"])
     assert contents(used) == EARLIER
 
 
 def test_a_folder_in_the_way_of_a_document_is_kept(tmp_path):
     (tmp_path / "results.json" / "mine").mkdir(parents=True)
     with pytest.raises(InputError, match="Cannot write"):
-        render.write(sample.holding(), tmp_path, [])
+        write(sample.holding(), tmp_path, [])
     assert (tmp_path / "results.json" / "mine").is_dir()
 
 
 def test_documents_of_earlier_results_are_renamed_and_never_overwritten(used):
     (used / "dossier.superseded-1.pdf").write_bytes(b"older pdf")
-    written = render.write(sample.holding(), used, ["html"])
+    written = write(sample.holding(), used, ["html"])
     pdfs = {name: content for name, content in contents(used).items() if name.endswith(".pdf")}
     assert pdfs == {"dossier.superseded-1.pdf": b"older pdf", "dossier.superseded-2.pdf": b"old pdf"}
-    assert "dossier.superseded-2.pdf" in written.skipped[0]
+    assert "dossier.superseded-2.pdf" in written.notes[0]
 
 
 def test_documents_of_the_same_results_stay(tmp_path):
-    render.write(sample.holding(), tmp_path, ["html"])
-    assert render.write(sample.holding(), tmp_path, ["json"]).skipped == []
-    assert contents(tmp_path).keys() == {"dossier.html", "results.json"}
+    write(sample.holding(), tmp_path, ["html"])
+    assert write(sample.holding(), tmp_path, ["json"]).notes == []
+    assert contents(tmp_path).keys() == {"dossier.html", "results.json", "review.toml", "manifest.json"}
 
 
 def test_an_unwritable_directory_is_bad_input(used):
-    with pytest.raises(InputError, match=r"Cannot write to .*out"):
-        render.write(sample.holding(), used / "dossier.pdf" / "out")
+    with pytest.raises(InputError, match="pdf is not a folder"):
+        write(sample.holding(), used / "dossier.pdf" / "out")
 
 
 def test_an_unknown_format_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'html'"):
-        render.write(sample.holding(), tmp_path, ["htm"])
+        write(sample.holding(), tmp_path, ["htm"])
 
 
 def test_without_weasyprints_libraries_html_is_written_with_advice(tmp_path, monkeypatch):
@@ -106,9 +108,9 @@ def test_without_weasyprints_libraries_html_is_written_with_advice(tmp_path, mon
         return real_import(name, *arguments, **options)
 
     monkeypatch.setattr(builtins, "__import__", without_pango)
-    written = render.write(sample.holding(), tmp_path, ["pdf"])
-    assert [path.name for path in written.paths] == ["dossier.html", "results.json"]
-    assert all(installer in written.skipped[0] for installer in ("apt install", "brew install", "pacman -S"))
+    written = write(sample.holding(), tmp_path, ["pdf"])
+    assert [path.name for path in written.paths[:2]] == ["dossier.html", "results.json"]
+    assert all(installer in written.notes[0] for installer in ("apt install", "brew install", "pacman -S"))
 
 
 def test_importing_the_package_loads_nothing_that_draws():

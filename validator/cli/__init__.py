@@ -5,10 +5,14 @@ from typing import Annotated
 
 import typer
 
+from validator.cli.build import build
 from validator.cli.checks import checks
 from validator.cli.demo import demo
 from validator.cli.exits import Exit
+from validator.cli.handover import diff, render, reproduce, sign, verify
+from validator.cli.init import init
 from validator.cli.run import run
+from validator.cli.score import score
 from validator.errors import InputError
 
 # Plain help is ready in half the time, and plain tracebacks show no variables, which could hold loans.
@@ -19,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo, run, checks):
+for command in (demo, init, run, checks, build, score, render, sign, verify, reproduce, diff):
     app.command()(command)
 
 

@@ -5,11 +5,17 @@ from pathlib import Path
 
 import typer
 
-from validator.cli.options import Formats, Jobs, Output
+from validator.cli.options import BrandFile, Formats, Jobs, LanguageCode, Output
 from validator.errors import InputError
 
 
-def demo(output: Output = Path("demo"), formats: Formats = None, jobs: Jobs = None) -> None:
+def demo(
+    output: Output = Path("demo"),
+    formats: Formats = None,
+    language: LanguageCode = "en",
+    brand: BrandFile = None,
+    jobs: Jobs = None,
+) -> None:
     """Write a full dossier on a built-in synthetic portfolio.
 
     The folder also receives the loans and a commented spec, to copy from or to run again.
@@ -17,11 +23,11 @@ def demo(output: Output = Path("demo"), formats: Formats = None, jobs: Jobs = No
     from validator.cli.job import make_dossier, usable_formats
     from validator.cli.terminal import progress_bars
 
-    chosen = usable_formats(output, formats)
+    plan = usable_formats(output, formats, language, brand)
     with progress_bars() as report:
         report("Making synthetic loans and fitting two models")
         spec = _write_inputs(output)
-    code = make_dossier(spec, output, chosen, jobs=jobs)
+    code = make_dossier(spec, plan, jobs=jobs)
     again = shlex.join(["validator", "run", str(spec), "-o", str(output)])
     typer.echo(f"\nThe loans and a commented spec are there too. Change the spec and run:\n  {again}")
     raise typer.Exit(code)

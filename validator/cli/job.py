@@ -3,53 +3,54 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from validator import render
-from validator.api import check_output, validate
+from validator.api.output import Output, plan_output, write
+from validator.api.validation import validate
 from validator.cli.exits import Exit
-from validator.cli.summary import print_summary
+from validator.cli.summary import print_summary, print_written
 from validator.cli.terminal import complain, progress_bars
-from validator.errors import Problems
+from validator.declaration import Check
+from validator.governance.review import read_review
 from validator.results import Results
+from validator.results.review import Review
 from validator.spec import SpecSource
 
 
-def usable_formats(output: Path, formats: Sequence[str] | None) -> list[str]:
-    """The formats to write. An unknown one, or an unusable folder, is refused now and not after the long work."""
-    problems = Problems()
-    chosen = check_output(output, formats or ["html", "pdf"], problems)
-    problems.raise_if_any()
-    return chosen
+def usable_formats(
+    output: Path, formats: Sequence[str] | None, language: str = "en", brand: Path | None = None
+) -> Output:
+    """An unknown format, or a folder that is unusable or signed, is refused now and not after the long work."""
+    return plan_output(output, formats or ["html", "pdf"], language, brand)
 
 
 def make_dossier(
     spec: SpecSource,
-    output: Path,
-    formats: Sequence[str],
+    output: Output,
     *,
     jobs: int | None,
     only: Sequence[str] | None = None,
+    checks: Sequence[Check] = (),
     fail_on: str | None = None,
 ) -> Exit:
     with progress_bars() as report:
         report("Reading the loans")
-        results = validate(spec, only=only, jobs=jobs, progress=report).results
-        written = render.write(results, output, formats, progress=report)
-    print_summary(results, written.paths)
-    for message in written.skipped:
-        complain("Warning", message, "yellow")
+        results = validate(spec, only=only, jobs=jobs, checks=checks, progress=report).results
+        written = write(results, output, report)
+    print_summary(results)
+    print_written(written)
 
     crashed = [check for check in results.checks if check.state == "failed"]
     for check in crashed:
         complain("Crashed", f"{check.id}: {check.reason} `validator run --debug` shows the traceback.", "red")
-    objections = list(_objections(results, fail_on)) if fail_on else []
+    objections = list(_objections(results, read_review(output.directory), fail_on)) if fail_on else []
     if objections:
         complain(f"--fail-on {fail_on}", "; ".join(objections) + ".", "red")
     return Exit.CHECK_CRASHED if crashed else Exit.GATE_REACHED if objections else Exit.DONE
 
 
-def _objections(results: Results, fail_on: str) -> Iterator[str]:
+def _objections(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:
+    standing = [one for one in results.findings if not (review and review.waives(one.id, one.rating))]
     for rating in dict.fromkeys(["red", fail_on]):
-        if found := sum(finding.rating == rating for finding in results.findings):
+        if found := sum(finding.rating == rating for finding in standing):
             yield f"{found} {rating} finding{'s' if found > 1 else ''}"
     for check in results.checks:
         if check.required and check.state != "ran":

@@ -8,6 +8,16 @@ from typer import Option
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder that receives the dossier.")]
 Formats = Annotated[
     list[str] | None,
-    Option("--format", metavar="NAME,...", help="Any of html, pdf and json; json is always written.  [default: all]"),
+    Option(
+        "--format",
+        metavar="NAME,...",
+        help="Any of html, pdf, docx, xlsx and json; json is always written.  [default: html,pdf]",
+    ),
+]
+LanguageCode = Annotated[str, Option(metavar="CODE", help="The dossier's language, as a two-letter code.")]
+BrandFile = Annotated[Path | None, Option(metavar="FILE", help="The bank's logo, colours, paper and templates.")]
+OwnChecks = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE.py", help="Run your own checks in this file too. It is code: read it first."),
 ]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Threads to use.  [default: one for each core]")]

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from validator.cli.column_options import ColumnOptions
-from validator.cli.options import Formats, Jobs, Output
+from validator.cli.options import BrandFile, Formats, Jobs, LanguageCode, Output, OwnChecks
 
 
 class Gate(StrEnum):
@@ -30,6 +30,9 @@ def run(
         Gate | None,
         Option(case_sensitive=False, help="Exit 1 on a finding this grave, or if a required check did not run."),
     ] = None,
+    language: LanguageCode = "en",
+    brand: BrandFile = None,
+    checks: OwnChecks = None,
     jobs: Jobs = None,
     debug: Annotated[bool, Option("--debug", help="Show a crashed check's traceback, which may quote data.")] = False,
     target: Annotated[str | None, _column("the outcome.")] = None,
@@ -72,6 +75,8 @@ def run(
     )
     with columns.spec_for(source) as spec:
         from validator.cli.job import make_dossier, usable_formats
+        from validator.governance.own_checks import load_checks
 
-        code = make_dossier(spec, output, usable_formats(output, formats), jobs=jobs, only=only, fail_on=fail_on)
+        plan = usable_formats(output, formats, language, brand)
+        code = make_dossier(spec, plan, jobs=jobs, only=only, checks=load_checks(checks or []), fail_on=fail_on)
     raise typer.Exit(code)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from validator.cli.terminal import console, inert
+from validator.cli.terminal import complain, console, inert
+from validator.governance.filing import Written
 from validator.language import Language
 from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value, some
 
@@ -18,19 +18,24 @@ _LEVEL_STYLES = {"none": "green", "minor": "yellow", "major": "red", "severe": "
 _RATING_STYLES = {"amber": "yellow", "red": "red"}
 
 
-def print_summary(results: Results, paths: Sequence[Path]) -> None:
-    screen = console()
+def print_summary(results: Results) -> None:
     for part in _Summary(results).parts():
-        screen.print(part)
-    screen.print("\nWritten", style="bold")
-    for path in paths:
-        screen.print(f"  {inert(str(path))}", soft_wrap=True)
+        console().print(part)
+    console().print()
+
+
+def print_written(written: Written) -> None:
+    console().print("Written", style="bold")
+    for path in written.paths:
+        console().print(f"  {inert(str(path))}", soft_wrap=True)
+    for note in written.notes:
+        complain("Warning", note, "yellow")
 
 
 class _Summary:
     def __init__(self, results: Results) -> None:
         self._results = results
-        self._language = Language(confidence=results.confidence)
+        self._language = Language(confidence=results.confidence, currency=results.currency)
 
     def parts(self) -> Iterator[RenderableType]:
         yield self._text(self._results.title, "bold")

@@ -1,19 +1,19 @@
 """Lays the outline out in HTML: for the screen, for the typesetter and for a notebook."""
 
 import base64
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
-from jinja2 import PackageLoader, StrictUndefined
-from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from validator.language import PrintedLanguage
-from validator.render import charts, fonts, panels, style
+from validator.render import charts, fonts, style
 from validator.render.outline import outline
 from validator.render.outline.parts import Plot, Plots, Section, plain
+from validator.render.templating import Templates
 from validator.results import Results, say
 
+_SLACK = 0.45  # so that what is exactly as wide as the text still fits
 _HEADER_ROOM, _HEADER_SIZE = 0.56 * style.TEXT_WIDTH, 7.6
 
 
@@ -27,7 +27,10 @@ class Drawn(NamedTuple):
 class Pages:
     def __init__(self, results: Results, language: str) -> None:
         self._language = PrintedLanguage(language, results.confidence, results.currency)
-        self._colours = style.model_colours([model.name for model in results.models])
+        self._colours = style.model_colours([model.name for model in results.models], results.brand.model_colours)
+        self._brand = results.brand
+        self._templates = Templates(results.brand.templates)
+        self.logo = f"data:image/png;base64,{results.brand.logo}" if results.brand.logo else None
         self.outline = outline(results, self._language)
         self._sections: dict[str, Markup] = {}
 
@@ -52,6 +55,8 @@ class Pages:
             header=fonts.shorten(cover.title, _HEADER_ROOM, _HEADER_SIZE, tail=0),
             footer=" · ".join([*cover.labels, cover.date, text(fingerprint)]),
             folio=list(folio),
+            paper=self._brand.paper,
+            margin=round((self._brand.page[0] - style.TEXT_WIDTH) / 2 - _SLACK, 1),
         )
 
     @cached_property
@@ -77,38 +82,16 @@ class Pages:
             ]
 
     def _render(self, template: str, **values: object) -> Markup:
-        shared = {"outline": self.outline, "language": self._language.code, "drawn": self._drawn}
-        continued = self._language.text(say("(continued)"))
-        return Markup(_environment().get_template(template).render(shared, continued=continued, **values))
-
-
-@cache
-def _environment() -> SandboxedEnvironment:
-    environment = SandboxedEnvironment(
-        loader=PackageLoader("validator"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "panels": panels.panels,
-        "tied_rows": panels.tied_rows,
-        "css_string": _css_string,
-        "plain": plain,
-        "breakable": _breakable,
-    }
-    environment.globals |= {name: value for name, value in vars(style).items() if name.isupper()}
-    environment.globals["FAMILY"] = fonts.FAMILY
-    return environment
-
-
-def _breakable(text: str) -> Markup:
-    return Markup("<wbr>").join(fonts.pieces(text))
-
-
-def _css_string(text: str) -> Markup:
-    return Markup('"{}"'.format("".join(one if one.isalnum() else f"\\{ord(one):06x}" for one in text)))
+        shared = {
+            "outline": self.outline,
+            "language": self._language.code,
+            "drawn": self._drawn,
+            "continued": self._language.text(say("(continued)")),
+            "BRAND": self._brand.colour,
+            "bank": self._brand.name and self._language.text(self._brand.name),
+            "logo": self.logo,
+        }
+        return self._templates.render(template, shared | values)
 
 
 def _embedded_faces(text: str) -> dict[int, str]:

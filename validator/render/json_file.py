@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from validator.results import CheckResult, Results, SignOff
+from validator.results.provenance import Changes
 
 _PUBLISHED_KEYS = {
     "checks": ("id", "state", "reason", "rating"),
@@ -20,8 +21,10 @@ def results_json(results: Results) -> str:
     # A block's `kind` is a default too, but it cannot be read back without it.
     for name in ("scope", "limits", "cross_reference"):
         data[name] = _with_keys(data.get(name, []), getattr(results, name), ["kind"])
-    holders: list[CheckResult | SignOff | None] = [*results.checks, results.sign_off]
-    for entry, holder in zip([*data["checks"], data.get("sign_off", {})], holders, strict=True):
+    holders: list[CheckResult | SignOff | Changes | None] = [*results.checks, results.sign_off, results.changes]
+    for entry, holder in zip(
+        [*data["checks"], data.get("sign_off", {}), data.get("changes", {})], holders, strict=True
+    ):
         if holder and holder.blocks:
             entry["blocks"] = _with_keys(entry["blocks"], holder.blocks, ["kind"])
     return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"

@@ -1,10 +1,13 @@
 """Typesets the dossier with WeasyPrint."""
 
+import base64
 import gc
 import io
 import math
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -44,11 +47,12 @@ def _rare_garbage_collection() -> Iterator[None]:
 
 
 @_rare_garbage_collection()
-def typeset(pages: Pages) -> bytes:
-    from weasyprint import CSS, HTML
+def typeset(pages: Pages, attachments: Mapping[str, bytes]) -> bytes:
+    """As PDF/A-3b, the archival form that may carry other files."""
+    from weasyprint import CSS, HTML, Attachment
     from weasyprint.text.fonts import FontConfiguration
 
-    access = {"url_fetcher": _fonts_only()}
+    access = {"url_fetcher": _own_files_only(pages.logo)}
     font_config = FontConfiguration()
     styles = CSS(string=pages.paper_styles(), font_config=font_config, **access)
 
@@ -60,7 +64,16 @@ def typeset(pages: Pages) -> bytes:
         for section in pages.outline.front
         if section.most_pages
     ]
-    return bytes(lay_out(pages.paper(), "".join(rules)).write_pdf())
+    now = datetime.now(UTC)
+    attached = [
+        Attachment(file_obj=io.BytesIO(content), name=name, created=now, modified=now, relationship="Source")
+        for name, content in sorted(attachments.items())  # The PDF's index of them must be in order.
+    ]
+    document = lay_out(pages.paper(), "".join(rules))
+    with warnings.catch_warnings():
+        # WeasyPrint leaves its colour profile for Python to close.
+        warnings.filterwarnings("ignore", "unclosed file.*icc", ResourceWarning)
+        return bytes(document.write_pdf(pdf_variant="pdf/a-3b", output_intent="srgb", attachments=attached))
 
 
 def _fitting_rule(html: str, anchor: str, most_pages: int, lay_out: Callable[[str, str], Any]) -> str:
@@ -82,15 +95,17 @@ def _fitting_rule(html: str, anchor: str, most_pages: int, lay_out: Callable[[st
     return rule(next((scale for scale in _SHRINKING if sprawl(scale) <= goal), _SHRINKING[-1]))
 
 
-def _fonts_only() -> Any:
+def _own_files_only(logo: str | None) -> Any:
     from weasyprint.urls import URLFetcher, URLFetcherResponse
 
-    allowed = {path.as_uri(): path for path in fonts.FILES.values()}
+    allowed = {path.as_uri(): path.read_bytes() for path in fonts.FILES.values()}
+    if logo:
+        allowed[logo] = base64.b64decode(logo.partition(",")[2])
 
-    class FontsOnly(URLFetcher):  # type: ignore[misc]
+    class OwnFilesOnly(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: object = None) -> Any:
             if url not in allowed:
-                raise ValueError("a dossier loads nothing but its own fonts")
-            return URLFetcherResponse(url, allowed[url].read_bytes())
+                raise ValueError("a dossier loads nothing but its own fonts and logo")
+            return URLFetcherResponse(url, allowed[url])
 
-    return FontsOnly()
+    return OwnFilesOnly()

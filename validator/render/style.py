@@ -30,5 +30,6 @@ SHADES = ("#eef2f6", "#9db0c4", "#27435f")
 DIVERGING_SHADES = ("#7a5638", "#cdb59e", "#f8f8f8", "#9db0c4", "#27435f")
 
 
-def model_colours(names: Sequence[str]) -> dict[str, str]:
-    return dict(zip(names, cycle(_MODEL_COLOURS)))
+def model_colours(names: Sequence[str], own: Sequence[str] = ()) -> dict[str, str]:
+    """The bank's own colours are used first."""
+    return dict(zip(names, cycle(dict.fromkeys([*own, *_MODEL_COLOURS]))))

@@ -10,15 +10,23 @@ from validator.language import Language
 from validator.render import style
 from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
 from validator.render.outline.references import References
-from validator.results import RATING_WORDS, Chart, Figure, Results, Standing, Table, Text, Unit, Value, count, say
+from validator.results import (
+    RATING_WORDS,
+    STANDING_WORDS,
+    Chart,
+    Figure,
+    Results,
+    Standing,
+    Table,
+    Text,
+    Unit,
+    Value,
+    count,
+    say,
+)
+from validator.results.review import SEVERITY_WORDS, Severity
 
 _SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
-_NO_RATING = {
-    "unrated": say("Not rated"),
-    "not_run": say("Not run"),
-    "failed": say("Failed"),
-    "not_applicable": say("Not applicable"),
-}
 _MOST_WORDS_IN_A_NAME = 8
 SPACE = (Span(" "),)
 
@@ -28,11 +36,9 @@ class Composer:
         self.language = language
         self.text = language.text
         self.references = References(source, language)
-        self.colours = style.model_colours([model.name for model in source.models])
+        self.colours = style.model_colours([model.name for model in source.models], source.brand.model_colours)
         self._tables = counter(1)
         self._figures = counter(1)
-        wording = {**{str(rating): word for rating, word in RATING_WORDS.items()}, **_NO_RATING}
-        self._standings = {standing: self.text(word) for standing, word in wording.items()}
 
     def words(self, value: Value | Sequence[Value], link: str | None = None) -> Words:
         """The user's names are set apart, but only where they stand among other words."""
@@ -58,7 +64,17 @@ class Composer:
         return tuple(span for one in phrases for span in (slots[one.text] if one.is_name else [Span(one.text)]))
 
     def badge(self, standing: Standing) -> Badge:
-        return Badge(standing, _SHAPES.get(standing, ""), self._standings[standing])
+        return Badge(standing, _SHAPES.get(standing, ""), self.text(STANDING_WORDS[standing]))
+
+    def severity(self, severity: Severity) -> Badge:
+        badge = self.badge("red" if severity in ("high", "critical") else "amber")
+        return badge._replace(word=self.text(SEVERITY_WORDS[severity]))
+
+    def heading(self, title: results.Message) -> Paragraph:
+        return Paragraph(self.words(title), "heading")
+
+    def signature_fields(self) -> list[str]:
+        return [self.text(field) for field in (say("Name"), say("Signature"), say("Date"))]
 
     def cell(self, value: results.Cell, largest: float | None = None) -> Cell:
         if value is None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from validator.render.outline.composer import Composer, joined
 from validator.render.outline.parts import Cell, Cover, Facts, Form, Grid, Paragraph, Part, Row, Section, Span, Words
 from validator.render.outline.references import chapter_title
+from validator.render.outline.reviewed import Reviewed
 from validator.results import (
     LEVEL_WORDS,
     VERDICT_WORDS,
@@ -22,6 +23,7 @@ from validator.results import (
     say_count,
     some,
 )
+from validator.results.review import DECISION_WORDS
 
 _MAIN_FINDINGS = 10
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
@@ -30,15 +32,17 @@ _BETWEEN = (Span("; "),)
 
 
 class Front:
-    def __init__(self, results: Results, composer: Composer) -> None:
+    def __init__(self, results: Results, composer: Composer, reviewed: Reviewed) -> None:
+        self._reviewed = reviewed
         self._results = results
         self._compose = composer
         self._refer = composer.references
 
-    def cover(self, fingerprint: str) -> Cover:
+    def cover(self) -> Cover:
         results, compose = self._results, self._compose
         date = compose.language.date(results.created)
-        labels = [say("Draft"), say("Synthetic data")] if results.synthetic else [say("Draft")]
+        labels = [say("Final") if self._reviewed.decision else say("Draft")]
+        labels += [say("Synthetic data")] if results.synthetic else []
         models = [
             Row(
                 [
@@ -52,18 +56,20 @@ class Front:
         facts: list[tuple[Message, Value]] = [
             *results.control,
             (say("Date of this run"), date),
-            (say("Status"), say("Draft: no opinion has been given and nobody has signed.")),
+            (say("Status"), self._reviewed.status()),
         ]
         control: list[tuple[str, list[Words]]] = [
             (compose.text(name), [(Span(compose.text(value)),)]) for name, value in facts
         ]
-        control.append((compose.text(say("Fingerprint of the results")), [(Span(fingerprint, "quiet"),)]))
+        control.append(
+            (compose.text(say("Fingerprint of the results")), [(Span(self._reviewed.fingerprint, "quiet"),)])
+        )
         parts = [
             *self._failures(),
             *self._synthetic(),
-            self._heading(say("Models under review")),
+            compose.heading(say("Models under review")),
             Grid(self._heads(say("Model"), say("Role"), say("Version")), models),
-            self._heading(say("Document control")),
+            compose.heading(say("Document control")),
             Facts(control),
         ]
         genre = compose.text(say("Model validation dossier"))
@@ -74,13 +80,17 @@ class Front:
         parts = [
             *self._failures(),
             Paragraph(compose.words(summary.headline), "headline"),
+            *self._opinion(),
             *compose.parts(summary.conclusion),
-            self._heading(say("Ratings by chapter")),
+            *compose.parts(self._results.changes.blocks[:1] if self._results.changes else []),
+            compose.heading(say("Ratings by chapter")),
             self._ratings(),
             *compose.parts([summary.chart.model_copy(update={"width": "full"})] if summary.chart else []),
-            self._heading(say("Main findings")),
+            compose.heading(say("Main findings")),
             self._main_findings(),
+            *([Paragraph((Span(compose.text(tally)),))] if (tally := self._reviewed.tally()) else []),
             *self._not_tested(),
+            *self._reviewed.commentary("summary"),
         ]
         return Section("summary", compose.words(say("Summary")), parts, role="front", most_pages=2)
 
@@ -96,10 +106,21 @@ class Front:
                 compose.text(say("The committee's decision")),
                 choices=[compose.text(word) for word in VERDICT_WORDS.values()],
                 signers=[compose.text(say("For the committee"))],
-                fields=signature_fields(compose),
+                fields=compose.signature_fields(),
             ),
         ]
         return Section("sign-off", compose.words(say("Sign-off")), parts, role="front", most_pages=1)
+
+    def _opinion(self) -> list[Part]:
+        compose, decision = self._compose, self._reviewed.decision
+        if decision is None:
+            return []
+        words = compose.filled(
+            say("The independent validator's decision: {decision}. See the {opinion}."),
+            decision=(Span(compose.text(DECISION_WORDS[decision]), "strong"),),
+            opinion=self._refer.to("opinion", say("opinion")),
+        )
+        return [Paragraph(words, "caveat")]
 
     def _failures(self) -> list[Part]:
         failed = [self._named(check) for check in self._results.checks if check.state == "failed"]
@@ -137,7 +158,8 @@ class Front:
 
     def _main_findings(self) -> Part:
         findings, compose = self._results.main_findings, self._compose
-        if not findings:
+        own = self._own_findings()
+        if not (findings or own):
             return Paragraph(compose.words(say("The checks that ran raised no findings.")))
         several = len(self._results.models) > 1
         rows = [
@@ -145,7 +167,7 @@ class Front:
                 [
                     Cell((self._refer.findings[finding.id].link,)),
                     Cell(badge=compose.badge(finding.rating)),
-                    Cell((Span(compose.text(finding.title), "strong"),), details=self._gist(finding)),
+                    Cell(self._title(finding), details=self._gist(finding)),
                     *([self._concerned(finding)] if several else []),
                 ]
             )
@@ -157,7 +179,26 @@ class Front:
             rest = rest.given(shown=count(len(rows)), all=count(len(findings)))
             note = compose.filled(rest, register=self._refer.to("findings", say("findings register")))
         heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
-        return Grid(heads, rows, note=note)
+        return Grid(heads, [*rows, *own], note=note)
+
+    def _own_findings(self) -> list[Row]:
+        compose = self._compose
+        return [
+            Row(
+                [
+                    Cell((self._refer.own_findings[name].link,)),
+                    Cell(badge=compose.severity(finding.severity)),
+                    Cell((Span(compose.text(finding.title), "strong"),)),
+                    *[Cell()] * (len(self._results.models) > 1),
+                ]
+            )
+            for name, finding in self._reviewed.own_findings.items()
+            if finding.status != "closed"
+        ]
+
+    def _title(self, finding: Finding) -> Words:
+        title, progress = Span(self._compose.text(finding.title), "strong"), self._reviewed.progress(finding)
+        return (title, Span(f" · {self._compose.text(progress)}")) if progress else (title,)
 
     def _gist(self, finding: Finding) -> tuple[str, ...]:
         """The first observation with a word on what more the register holds, and then the action."""
@@ -189,17 +230,10 @@ class Front:
                     by_reason[why].append(self._named(check))
         rows = [Row([compose.cell(why), Cell(joined(names, _BETWEEN))]) for why, names in by_reason.items()]
         grid = Grid(self._heads(say("Reason"), say("Checks not run")), rows)
-        return [self._heading(say("What was not tested")), grid] if rows else []
+        return [compose.heading(say("What was not tested")), grid] if rows else []
 
     def _named(self, check: CheckResult) -> Words:
         return self._compose.words(check.title, self._refer.checks[check.id].anchor)
 
-    def _heading(self, title: Message) -> Paragraph:
-        return Paragraph(self._compose.words(title), "heading")
-
     def _heads(self, *titles: Message) -> list[Cell]:
         return [self._compose.cell(title) for title in titles]
-
-
-def signature_fields(compose: Composer) -> list[str]:
-    return [compose.text(field) for field in (say("Name"), say("Signature"), say("Date"))]

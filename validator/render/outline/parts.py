@@ -130,6 +130,8 @@ class Form:
     lines: int = 0
     signers: list[str] = field(default_factory=list)
     fields: list[str] = field(default_factory=list)
+    anchors: list[str] = field(default_factory=list)
+    """Of each signer's line, by which a digital signature finds its place."""
 
 
 Part = Paragraph | Grid | Plots | Facts | Legend | Entry | Form

@@ -41,6 +41,10 @@ class References:
             numbers = {main: str(at)} | {other.id: f"{at}.{place}" for place, other in enumerate(others, 1)}
             for finding, number in numbers.items():
                 self.findings[finding] = Place(self._text(say("F{number}", number=number)), f"finding-{number}")
+        self.own_findings = {
+            name: Place(self._text(say("R{number}", number=str(at))), f"own-finding-{at}")
+            for at, name in enumerate(results.review.own_findings if results.review else (), 1)
+        }
 
     def to_check(self, check_id: str) -> Span:
         """A link, or the bare id of a check that was left out of this run."""

@@ -1,0 +1,132 @@
+"""What can be done with a dossier's folder and no data: render it again, sign it, verify it and compare it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import cast
+
+from validator import render
+from validator.api.output import PathLike, paths, plan_output, warned, write
+from validator.errors import InputError, suggestion
+from validator.folder import staged
+from validator.governance.changes import compare
+from validator.governance.filing import Written
+from validator.governance.manifest import Manifest, read_manifest
+from validator.governance.review import read_review
+from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, distrusting, read, read_results
+from validator.governance.verification import Verification, verify_folder
+from validator.language import PrintedLanguage
+from validator.results import Results
+from validator.results.provenance import Changes
+from validator.results.review import DECISION_WORDS, SIGNER_WORDS, Decision, keyword
+
+
+def with_review(directory: Path) -> Results:
+    """A folder's results and review. Results that are not as its manifest says are refused."""
+    results = read_results(directory)
+    manifest = read_manifest(directory)
+    if manifest and RESULTS in manifest.changed(directory):
+        raise InputError(f"{directory / RESULTS} has changed since it was written. Restore it, or run again.")
+    return results.model_copy(update={"review": read_review(directory)})
+
+
+def rerender(
+    directory: PathLike,
+    formats: str | Iterable[str] | None = None,
+    *,
+    output: PathLike | None = None,
+    language: str | None = None,
+    brand: PathLike | None = None,
+) -> list[Path]:
+    """Write the documents again from `results.json` and the review file, and return their paths.
+
+    The formats, the language and the look stay as they were unless given. `output` is another folder to write to.
+    """
+    return warned(render_folder(Path(directory), formats, Path(output) if output else None, language, brand))
+
+
+def render_folder(
+    directory: Path,
+    formats: str | Iterable[str] | None,
+    output: Path | None,
+    language: str | None,
+    brand: PathLike | None,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Written:
+    results, manifest = with_review(directory), read_manifest(directory)
+    as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
+    chosen = (as_before or ["html", "pdf"]) if formats is None else formats
+    plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
+    notes = [] if manifest else [f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked."]
+    if results.brand.templates and not brand:
+        notes.append(f"The pages are laid out by templates that came in {RESULTS}. An empty --brand file drops them.")
+    with distrusting(directory):
+        written = write(results, plan, progress)
+    return Written(written.paths, [*notes, *written.notes])
+
+
+def verify(directory: PathLike, trust: PathLike | Iterable[PathLike] = ()) -> Verification:
+    """Check each file against the manifest, and each signature, offline. The outcome is true if nothing is at fault.
+
+    `trust` holds the files of the root certificates. If any is given, the dossier must be signed, and every signer's
+    certificate must lead to one of them.
+    """
+    return verify_folder(Path(directory), render.DOCUMENTS.values(), paths(trust))
+
+
+def sign(
+    directory: PathLike, certificate: PathLike, passphrase: str | Callable[[], str], *, role: str, decision: str
+) -> Verification:
+    """Add a PAdES signature to the PDF, and return the state of the folder with it.
+
+    Args:
+        directory: The dossier's folder, which must be intact.
+        certificate: The signer's PKCS#12 file.
+        passphrase: Of that file, or a function that asks for it once all else is in order.
+        role: developer, validator or head_of_risk, which have a line under the opinion; or any other title.
+        decision: approve, approve_with_conditions, reject or insufficient_evidence.
+    """
+    from validator.governance.signatures import load_signer, signed
+    from validator.render.fonts import FILES
+
+    folder = Path(directory)
+    if keyword(decision) not in DECISION_WORDS:
+        hint = suggestion(decision, DECISION_WORDS) or f" Choose from: {', '.join(DECISION_WORDS)}."
+        raise InputError(f"'{decision}' is not a decision.{hint}")
+    if not role.strip():
+        raise InputError(f"Give the signer's role: {', '.join(SIGNER_WORDS)} or any other title.")
+    role = keyword(role) if keyword(role) in SIGNER_WORDS else role.strip()
+    chosen = cast(Decision, keyword(decision))
+    manifest = _ready_to_sign(folder)
+    review = read_review(folder)
+    given = review.decision_on(manifest.fingerprint) if review else None
+    if role == "validator" and given not in (None, chosen):
+        raise InputError(f"The opinion in {folder / REVIEW} is {given}, so the validator cannot sign as {chosen}.")
+    read(Path(certificate))
+    signer = load_signer(Path(certificate), passphrase if isinstance(passphrase, str) else passphrase())
+    if _ready_to_sign(folder) != manifest:
+        raise InputError(f"{folder} changed while the passphrase was awaited. Read the dossier again, then sign.")
+    language = PrintedLanguage(manifest.language)
+    pdf = signed(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
+    with staged(folder) as stage:
+        stage.add(PDF, pdf)
+        stage.add(MANIFEST, manifest.with_files({PDF: pdf}).encoded())
+    return verify(folder)
+
+
+def _ready_to_sign(folder: Path) -> Manifest:
+    state = verify(folder)
+    if state.faults:
+        is_unrendered = len(state.faults) == 1 and state.faults[0].startswith(REVIEW) and not state.signatures
+        advice = " Run `validator render` first, so that the PDF shows it." if is_unrendered else ""
+        raise InputError(*(f"{folder} cannot be signed: {fault}{advice}" for fault in state.faults))
+    manifest = read_manifest(folder)
+    if manifest is None or PDF not in manifest.files:
+        raise InputError(f"{folder} has no {PDF} to sign. Run `validator render` on it with --format html,pdf.")
+    return manifest
+
+
+def diff(old: PathLike, new: PathLike) -> Changes:
+    """What has moved from one dossier to another. `findings` gives the fate of each, and `blocks` the tables."""
+    before, after = with_review(Path(old)), with_review(Path(new))
+    with distrusting(Path(old)):
+        return compare(before, after)

@@ -1,0 +1,88 @@
+"""Writing a dossier's folder. All that could refuse it is settled first, before any long work."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from validator import render
+from validator.errors import Problems, suggestion
+from validator.governance.branding import read_brand
+from validator.governance.filing import Written, file_dossier, refuse_signed
+from validator.governance.review import draft_review, loose_ends, read_review
+from validator.language import languages
+from validator.results import Results
+from validator.results.brand import Brand
+
+PathLike = str | os.PathLike[str]
+
+
+class Output(NamedTuple):
+    directory: Path
+    formats: list[str]
+    language: str
+    brand: Brand | None
+    """In place of the one that the results have."""
+
+
+def plan_output(
+    directory: Path, formats: str | Iterable[str], language: str = "en", brand: PathLike | None = None
+) -> Output:
+    """Raises with whatever would stop the dossier being written, without touching the directory."""
+    problems, look = Problems(), None
+    chosen = list(dict.fromkeys(name.lower() for name in names(formats)))
+    for name in chosen:
+        if name not in render.FORMATS:
+            hint = suggestion(name, render.FORMATS) or f" The formats are: {', '.join(render.FORMATS)}."
+            problems.add(f"Unknown format '{name}'.{hint}")
+    if language.lower() not in languages():
+        problems.add(f"The dossier cannot be written in '{language}'. The languages are: {', '.join(languages())}.")
+    with problems.gathering():
+        look = usable_brand(Path(brand)) if brand else None
+    check_folder(directory, problems)
+    with problems.gathering():
+        refuse_signed(directory)
+        read_review(directory)
+    problems.raise_if_any()
+    return Output(directory, chosen, language.lower(), look)
+
+
+def check_folder(directory: Path, problems: Problems) -> None:
+    nearest = next(folder for folder in (directory, *directory.absolute().parents) if os.path.lexists(folder))
+    if not nearest.is_dir():
+        problems.add(f"{directory}: cannot be written to, because {nearest} is not a folder. Choose another path.")
+    elif not os.access(nearest, os.W_OK | os.X_OK):
+        problems.add(f"{directory}: cannot be written to, because {nearest} is read-only. Choose another path.")
+
+
+def usable_brand(path: Path) -> Brand:
+    brand = read_brand(path)
+    render.check_templates(brand.templates)
+    return brand
+
+
+def write(results: Results, output: Output, progress: Callable[[str], None] = lambda step: None) -> Written:
+    """The review is the folder's own, or else the one that the results bring, or else a fresh draft."""
+    review = read_review(output.directory) or results.review or draft_review(results)
+    results = results.model_copy(update={"review": review, "brand": output.brand or results.brand})
+    contents, obstacles = render.documents(results, output.formats, output.language, progress)
+    notes = [*obstacles, *loose_ends(review, results)]
+    filed = file_dossier(output.directory, results, contents, output.language, render.DOCUMENTS.values())
+    return Written(filed.paths, [*notes, *filed.notes])
+
+
+def warned(written: Written) -> list[Path]:
+    for note in written.notes:
+        warnings.warn(note, stacklevel=3)
+    return written.paths
+
+
+def names(given: str | Iterable[str]) -> list[str]:
+    """Names from a list, from text with commas, or from a list of such texts."""
+    joined = given if isinstance(given, str) else ",".join(given)
+    return [name.strip() for name in joined.split(",") if name.strip()]
+
+
+def paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(one) for one in given]

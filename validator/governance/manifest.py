@@ -1,0 +1,69 @@
+"""`manifest.json`: the hash of each file that was written."""
+
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError
+
+from validator.errors import InputError
+from validator.governance.stored import MANIFEST, PDF, digest_of, read
+from validator.results.provenance import Digest
+from validator.results.text import Record
+
+
+class Manifest(Record):
+    format: Literal[1] = 1
+    fingerprint: Digest
+    language: str
+    draft: bool
+    files: dict[Annotated[str, Field(pattern=r"^[a-z]+\.[a-z]+$")], Digest]
+    checksum: str = ""
+    """Of all the above, so that a slip in this file shows as well."""
+
+    def with_files(self, contents: Mapping[str, bytes]) -> "Manifest":
+        files = self.files | {name: sha256(content).hexdigest() for name, content in contents.items()}
+        return self.model_copy(update={"files": dict(sorted(files.items()))})
+
+    def encoded(self) -> bytes:
+        whole = self.model_copy(update={"checksum": self._digest()})
+        return f"{whole.model_dump_json(indent=2)}\n".encode()
+
+    @property
+    def seal(self) -> str:
+        """Stands for every file but the PDF. A signature quotes it, and so covers the whole folder."""
+        return self.model_copy(
+            update={"files": {name: one for name, one in self.files.items() if name != PDF}}
+        )._digest()
+
+    def changed(self, directory: Path) -> list[str]:
+        present = (name for name in self.files if (directory / name).is_file())
+        return [name for name in present if digest_of(directory / name) != self.files[name]]
+
+    def faults(self, directory: Path, expected: Collection[str]) -> list[str]:
+        """`expected` names the files that may be part of a dossier."""
+        strangers = [name for name in expected if name not in self.files and (directory / name).exists()]
+        return [
+            *(f"{name} has changed since it was written." for name in self.changed(directory)),
+            *(f"{name} is missing." for name in self.files if not (directory / name).is_file()),
+            *(f"{name} is not listed in {MANIFEST}." for name in strangers),
+        ]
+
+    def _digest(self) -> str:
+        return sha256(self.model_dump_json(exclude={"checksum"}).encode()).hexdigest()
+
+
+def read_manifest(directory: Path) -> Manifest | None:
+    """None where there is none."""
+    path = directory / MANIFEST
+    if not path.exists():
+        return None
+    content = read(path)
+    try:
+        manifest = Manifest.model_validate_json(content)
+    except ValidationError:
+        manifest = None
+    if manifest is None or manifest.encoded() != content:
+        raise InputError(f"{path} has changed since it was written, or is not a dossier's. Restore it.")
+    return manifest

@@ -1,0 +1,128 @@
+"""Records the inputs of a run by their hashes, and the spec and the policy in full."""
+
+import inspect
+from collections.abc import Collection, Iterator, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import tomlkit
+from pydantic import BaseModel
+
+from validator.declaration import Check
+from validator.governance.stored import digest_of, read
+from validator.language import Language
+from validator.loaders import Table
+from validator.policy import Policy
+from validator.results import Message
+from validator.results.provenance import Input, Provenance
+from validator.spec import Spec
+
+
+def record(
+    spec: Spec,
+    spec_file: Path | None,
+    policy: Policy,
+    table: Table | None,
+    own_checks: Sequence[Check],
+    only: Collection[str] | None,
+) -> Provenance:
+    """`spec` is as it was read, before its models were opened. `table` stands in for the loans' files."""
+    # The look and the previous dossier have records of their own in the results.
+    settings = spec.model_dump(exclude_unset=True, exclude={"brand": True, "previous": True, "explain": {"cases"}})
+    settings = {"seed": spec.seed, "replicates": spec.replicates} | settings
+    inputs = []
+    if table is not None:
+        inputs.append(Input(key="data", kind="table", name="", sha256=table_digest(table)))
+        for key in ("path", "sample_files"):
+            settings["data"].pop(key, None)
+    inputs += [hashed(key, path) for key, path in paths_in(settings)]
+    objects = {f"models.{name}.fitted": one.fitted for name, one in spec.models.items() if one.fitted is not None}
+    inputs += [Input(key=key, kind="object", name=type(one).__name__, sha256=None) for key, one in objects.items()]
+    inputs += map(_source_of, own_checks)
+    spec_text, policy_text = _toml(settings), _toml(policy)
+    return Provenance(
+        inputs=inputs,
+        spec=spec_text,
+        spec_sha256=sha256(spec_text.encode()).hexdigest(),
+        spec_file=hashed("spec", spec_file) if spec_file else None,
+        withheld=[*objects, *(["explain.cases"] if spec.explain.cases else [])],
+        policy=policy_text,
+        policy_sha256=sha256(policy_text.encode()).hexdigest(),
+        own_policy=read(spec.policy).decode() if spec.policy else None,
+        only=None if only is None else sorted(only),
+    )
+
+
+def paths_in(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Path]]:
+    """Each file that a spec names, with its dotted key."""
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from paths_in(value, f"{prefix}{key}.")
+        elif isinstance(value, Path):
+            yield prefix + key, value
+
+
+def hashed(key: str, path: Path) -> Input:
+    if not path.is_dir():
+        return Input(key=key, kind="file", name=path.name, sha256=digest_of(path))
+    import pyarrow.dataset as ds
+
+    # The same parts that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
+    files = ds.dataset(path.resolve(), format="parquet").files
+    parts = sorted(Path(file).relative_to(path.resolve()).as_posix() for file in files)
+    listing = "".join(f"{digest_of(path / part)}  {part}\n" for part in parts)
+    return Input(key=key, kind="folder", name=path.resolve().name, sha256=sha256(listing.encode()).hexdigest())
+
+
+def table_digest(table: Table) -> str:
+    """Of the names and values in their order, whichever library held them and however it laid them out."""
+    whole = sha256()
+    for column in table.columns:
+        whole.update(f"{_column_digest(column.read())} {column.name}\n".encode())
+    return whole.hexdigest()
+
+
+def _column_digest(values: pa.ChunkedArray) -> str:
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    gaps = pc.is_null(values, nan_is_null=True)
+    digest = sha256(np.packbits(gaps.to_numpy(zero_copy_only=False)).tobytes())
+    values = values.filter(pc.invert(gaps))
+    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+        text = values.cast(pa.large_string())
+        digest.update(pc.binary_length(text).to_numpy(zero_copy_only=False).tobytes())
+        for chunk in filter(len, text.chunks if isinstance(text, pa.ChunkedArray) else [text]):
+            _, offsets, letters = chunk.buffers()
+            ends = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+            digest.update(letters[ends[0] : ends[-1]])
+    else:
+        plain = values.to_numpy(zero_copy_only=False)
+        digest.update(plain.dtype.str.encode())
+        digest.update(repr(values.to_pylist()).encode() if plain.dtype == object else plain.tobytes())
+    return digest.hexdigest()
+
+
+def _source_of(check: Check) -> Input:
+    path = Path(inspect.getfile(check.function))
+    if not path.is_file():
+        return Input(key=check.id, kind="check", name="", sha256=None)
+    return Input(key=check.id, kind="check", name=path.name, sha256=digest_of(path))
+
+
+def _toml(settings: Any) -> str:
+    english = Language()
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Message):
+            return english.text(value)
+        if isinstance(value, BaseModel | dict):
+            return {key: plain(one) for key, one in dict(value).items() if one is not None}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        return (value.name or value.resolve().name) if isinstance(value, Path) else value
+
+    return tomlkit.dumps(plain(settings))

@@ -1,0 +1,134 @@
+"""Drafts `review.toml`, reads it, and says what in it no longer fits the results."""
+
+import os
+import textwrap
+import tomllib
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from validator.errors import InputError, Problems, suggestion
+from validator.governance.stored import REVIEW, read
+from validator.language import Language
+from validator.results import Finding, Results
+from validator.results.review import Review, ReviewFile
+from validator.settings import parse
+
+_OPENING = '''\
+# The review: what people have to say about this dossier. No command ever overwrites this file.
+# After editing it, run `validator render` on its folder. Long texts are Markdown. An empty value is left out.
+
+# The results under review. The opinion counts only while this is their fingerprint.
+fingerprint = "{fingerprint}"
+
+# The dossier is a draft until there is a decision.
+[opinion]
+decision = ""      # approve, approve_with_conditions, reject or insufficient_evidence
+by = ""
+date = ""          # like 2027-06-30
+text = """
+"""
+conditions = []    # conditions of use, one text for each
+
+# Keys: summary, scope, a chapter such as calibration, or a check's id such as "calibration.ece".
+[commentary]
+summary = """
+"""
+
+# A finding of your own. It takes the keys of an answer too.
+# [own_findings.short-name]
+# title = ""
+# observation = ""
+# severity = "medium"
+# criterion = ""
+# action = ""
+# evidence = ""    # a check's id, or any other reference
+
+# Answers to the findings.
+#   severity: low, medium, high or critical
+#   status:   open, in_progress, disputed or closed
+#   waiver:   {{ approver = "", reason = "", expires = 2027-06-30 }}
+'''
+_ANSWER = '''
+{description}
+[findings.{key}]
+rating = "{rating}"    # when this was drafted
+severity = ""
+status = "open"
+owner = ""
+due = ""
+response = """
+"""
+'''
+
+
+def draft_review(results: Results) -> Review:
+    language = Language(confidence=results.confidence, currency=results.currency)
+    answers = "".join(_blank_answer(finding, language) for finding in results.findings)
+    return _parsed((_OPENING.format(fingerprint=results.fingerprint) + answers).encode(), REVIEW)
+
+
+def _blank_answer(finding: Finding, language: Language) -> str:
+    about = ". ".join(map(language.text, [finding.title, *finding.observations[:1]]))
+    description = textwrap.fill(" ".join(about.split()), 116, initial_indent="# ", subsequent_indent="# ")
+    return _ANSWER.format(description=description, key=_key(finding.id), rating=finding.rating)
+
+
+def _key(name: str) -> str:
+    """As a quoted TOML key."""
+    return '"{}"'.format(
+        "".join(one if one.isprintable() and one not in '"\\' else f"\\U{ord(one):08x}" for one in name)
+    )
+
+
+def read_review(directory: Path) -> Review | None:
+    """None where none has been drafted."""
+    path = directory / REVIEW
+    return _parsed(read(path), str(path)) if os.path.lexists(path) else None
+
+
+def _parsed(source: bytes, origin: str) -> Review:
+    try:
+        raw = _filled(tomllib.loads(source.decode("utf-8-sig")))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin}: not valid TOML in UTF-8: {error}.") from None
+    problems = Problems()
+    written = parse(ReviewFile, raw, origin, problems)
+    problems.raise_if_any()
+    return Review(**dict(written), as_of=date.today(), source=source)
+
+
+def _filled(value: Any) -> Any:
+    """Without the blanks that the draft leaves."""
+
+    def is_blank(one: Any) -> bool:
+        return isinstance(one, str) and not one.strip()
+
+    if isinstance(value, dict):
+        return {key: _filled(one) for key, one in value.items() if not is_blank(one)}
+    return [one for one in value if not is_blank(one)] if isinstance(value, list) else value
+
+
+def loose_ends(review: Review, results: Results) -> Iterator[str]:
+    fingerprint, ratings = results.fingerprint, {finding.id: finding.rating for finding in results.findings}
+    if not review.is_of(fingerprint):
+        outcome = "its opinion does not count" if review.opinion.decision else "an opinion in it would not count"
+        yield (
+            f"{REVIEW} was drafted for other results, so {outcome}. "
+            f'Once it has been checked against these, set fingerprint = "{fingerprint}" in it.'
+        )
+    for name, answer in review.findings.items():
+        if name not in ratings and not answer.is_blank:
+            yield f"{REVIEW} answers '{name}', which is not a finding in these results.{suggestion(name, ratings)}"
+    if unanswered := [f"[findings.{_key(name)}]" for name in ratings if name not in review.findings]:
+        yield f"{REVIEW} has no entry for some findings. Add {', '.join(unanswered)}."
+    for topic in review.commentary:
+        if topic not in results.topics:
+            yield f"{REVIEW} comments on '{topic}', which is no chapter or check.{suggestion(topic, results.topics)}"
+    for name, answer in [*review.findings.items(), *review.own_findings.items()]:
+        state = review.waiver_state(answer, ratings.get(name))
+        if answer.waiver and state == "expired":
+            yield f"The waiver of '{name}' expired on {answer.waiver.expires}, and no longer counts."
+        elif state == "outgrown":
+            yield f"'{name}' was amber when it was waived and is now red. To waive that, set its rating to red."

@@ -1,0 +1,81 @@
+"""The files of a dossier's folder, and reading them back. They may have come from anyone."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import file_digest
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from validator.errors import InputError
+from validator.results import Results
+
+RESULTS, REVIEW, MANIFEST, PDF = "results.json", "review.toml", "manifest.json", "dossier.pdf"
+_SIGNATURE = re.compile(rb"/ByteRange\s*\[\s*0\s+\d")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def read(path: Path) -> bytes:
+    with reading(path):
+        return path.read_bytes()
+
+
+def digest_of(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def results_file(directory: Path) -> Path:
+    if not (directory / RESULTS).is_file():
+        raise InputError(f"{directory} holds no {RESULTS}. Name the folder that `validator run` wrote.")
+    return directory / RESULTS
+
+
+def read_results(directory: Path) -> Results:
+    path = results_file(directory)
+    try:
+        raw = json.loads(read(path))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from None
+    if not isinstance(raw, dict) or "format" not in raw:
+        raise _damaged(path, "it has no format")
+    if raw["format"] != 1:
+        raise InputError(f"{path} is in format {raw['format']!r:.20}, and this version of validator reads format 1.")
+    try:
+        # Only the review file speaks for people.
+        results = Results.model_validate(raw | {"review": None})
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise _damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    with distrusting(directory):
+        results.model_dump_json()  # Text that is not Unicode fails only here.
+    return results
+
+
+@contextmanager
+def distrusting(directory: Path) -> Iterator[None]:
+    """For work on results that were read back: well-formed parts may still contradict each other in any way."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise _damaged(directory / RESULTS, f"{type(error).__name__}: {error}") from error
+
+
+def _damaged(path: Path, detail: str) -> InputError:
+    return InputError(f"{path} is damaged, or was not written by validator ({detail[:200]}). Ask for a fresh copy.")
+
+
+def is_signed(directory: Path) -> bool:
+    """By any program. A signature's dictionary is never compressed, so no PDF library is needed to find it."""
+    return (directory / PDF).is_file() and bool(_SIGNATURE.search(read(directory / PDF)))

@@ -1,0 +1,94 @@
+"""Markdown as parts. It is text throughout: HTML in it is printed as written, and nothing that it names is fetched."""
+
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from validator.language import printable
+from validator.render.outline.composer import SPACE, joined
+from validator.render.outline.parts import Cell, Grid, Paragraph, Part, Row, Span, Words, plain
+
+_METHOD = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable("smartquotes")
+# A line such as "[1]: Annual report" would vanish as the definition of a link.
+_PROSE = MarkdownIt("commonmark", {"html": False}).disable("reference")
+_COMMENTARY = MarkdownIt("commonmark", {"html": False}).disable("reference").enable("table")
+_LISTS = ("bullet_list", "ordered_list")
+_BETWEEN_ITEMS = (Span("\N{NO-BREAK SPACE}· ", "quiet"),)
+
+
+def method_parts(markdown: str) -> list[Part]:
+    """Compact paragraphs with run-in heads. The page's own title is dropped: the dossier gives it the check's."""
+    parts: list[Part] = []
+    head: Words = ()
+    for node in SyntaxTreeNode(_METHOD.parse(markdown)).children:
+        if node.type == "heading":
+            head = () if node.tag == "h1" else (Span(f"{plain(_words(node))}. ", "strong"),)
+            continue
+        if node.type in _LISTS:
+            items = [_words(item) for item in node.children]
+            if head:
+                parts.append(Paragraph(head + joined(items, _BETWEEN_ITEMS)))
+            else:
+                parts += [Paragraph(item, "item") for item in items]
+        else:
+            parts.append(Paragraph(head + _words(node)))
+        head = ()
+    return parts
+
+
+def commentary_parts(markdown: str) -> list[Part]:
+    return list(_blocks(SyntaxTreeNode(_COMMENTARY.parse(markdown)).children))
+
+
+def prose_lines(markdown: str) -> list[Words]:
+    """For a place that has room for lines only, such as a finding's entry."""
+    parts = _blocks(SyntaxTreeNode(_PROSE.parse(markdown)).children)
+    bullet = (Span("• "),)
+    return [bullet * (one.role == "item") + one.words for one in parts if isinstance(one, Paragraph)]
+
+
+def _blocks(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Part]:
+    for node in nodes:
+        if node.type == "heading":
+            yield Paragraph((Span(plain(_words(node)), "strong"),))
+        elif node.type in _LISTS:
+            for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+                opens_with_words = bool(item.children) and item.children[0].type == "paragraph"
+                words = _words(item.children[0]) if opens_with_words else ()
+                ordered = node.type == "ordered_list"
+                yield Paragraph((Span(f"{number}. "), *words)) if ordered else Paragraph(words, "item")
+                yield from _blocks(item.children[opens_with_words:])
+        elif node.type == "table":
+            rows = [[Cell(_words(cell)) for cell in row.children] for part in node.children for row in part.children]
+            yield Grid(rows[0], [Row(cells) for cells in rows[1:]])
+        elif node.type == "blockquote":
+            yield from _blocks(node.children)
+        elif node.type in ("code_block", "fence"):
+            yield from (Paragraph((Span(printable(line), "code"),)) for line in node.content.splitlines() if line)
+        elif node.type != "hr":
+            yield Paragraph(_words(node))
+
+
+def _words(node: SyntaxTreeNode) -> Words:
+    return tuple(_spans(node))
+
+
+def _spans(node: SyntaxTreeNode) -> Iterator[Span]:
+    if node.type in ("text", "text_special"):
+        yield Span(printable(node.content))
+    elif node.type in ("code_inline", "code_block", "fence"):
+        yield Span(printable(node.content.strip()), "code")
+    elif node.type in ("softbreak", "hardbreak"):
+        yield from SPACE
+    else:
+        inner = joined(map(_words, node.children), SPACE if node.type.endswith(("list", "item")) else ())
+        if node.type == "strong":
+            inner = tuple(span._replace(style="strong") for span in inner)
+        elif node.type == "em" and node.markup == "_":
+            # There is no italic to show it in, and the marks may belong to a label such as _MISSING_.
+            inner = (Span(node.markup), *inner, Span(node.markup))
+        yield from inner
+        # An address is printed for the reader to follow, and is never a link or a source.
+        if node.type == "link" and node.attrs["href"] != plain(inner):
+            yield Span(f" ({node.attrs['href']})", "quiet")

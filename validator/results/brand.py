@@ -1,0 +1,27 @@
+"""The bank's own look. It travels in `results.json`, outside the fingerprint."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from validator.results.text import Record
+
+Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+Paper = Literal["a4", "letter"]
+_PAGES: dict[Paper, tuple[float, float]] = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
+
+
+class Brand(Record):
+    name: str | None = None
+    logo: Annotated[str, Field(pattern=r"^iVBORw0KGgo[A-Za-z0-9+/]+=*$")] | None = None
+    """A PNG, in base 64."""
+    colour: Colour = "#12304f"
+    model_colours: list[Colour] = []
+    paper: Paper = "a4"
+    templates: dict[str, str] = {}
+    """The text of each template that stands in for a built-in one."""
+
+    @property
+    def page(self) -> tuple[float, float]:
+        """Width and height, in points."""
+        return _PAGES[self.paper]

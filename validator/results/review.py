@@ -1,0 +1,142 @@
+"""What people write about the results: the contents of `review.toml`."""
+
+import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, Strict, model_validator
+
+from validator.results.text import Message, say
+from validator.settings import Section
+
+Decision = Literal["approve", "approve_with_conditions", "reject", "insufficient_evidence"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["open", "in_progress", "disputed", "closed"]
+
+DECISION_WORDS: dict[Decision, Message] = {
+    "approve": say("Approve"),
+    "approve_with_conditions": say("Approve with conditions"),
+    "reject": say("Reject"),
+    "insufficient_evidence": say("Insufficient evidence"),
+}
+SEVERITY_WORDS: dict[Severity, Message] = {
+    "low": say("Low severity"),
+    "medium": say("Medium severity"),
+    "high": say("High severity"),
+    "critical": say("Critical"),
+}
+STATUS_WORDS: dict[Status, Message] = {
+    "open": say("Open"),
+    "in_progress": say("In progress"),
+    "disputed": say("Disputed"),
+    "closed": say("Closed"),
+}
+SIGNER_WORDS = {
+    "developer": say("Model developer"),
+    "validator": say("Independent validator"),
+    "head_of_risk": say("Head of risk"),
+}
+"""The roles that have a line of their own under the opinion."""
+
+
+def keyword(value: Any) -> Any:
+    """So that "In progress" and "in-progress" are both `in_progress`."""
+    return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
+
+
+def _day(value: Any) -> Any:
+    if isinstance(value, str):
+        try:
+            return datetime.date.fromisoformat(value)
+        except ValueError:
+            raise ValueError("should be a date, like 2027-06-30") from None
+    return value
+
+
+_Keyword = BeforeValidator(keyword)
+Day = Annotated[datetime.date, Strict(), BeforeValidator(_day)]
+
+
+class Waiver(Section):
+    approver: str
+    reason: str
+    expires: Day
+    """The last day on which it counts."""
+
+
+class Answer(Section):
+    """To one finding."""
+
+    rating: Literal["amber", "red"] | None = None
+    """What the finding was rated when the answer was drafted."""
+    severity: Annotated[Severity, _Keyword] | None = None
+    status: Annotated[Status, _Keyword] = "open"
+    owner: str | None = None
+    due: Day | None = None
+    response: str | None = None
+    waiver: Waiver | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        return self.status == "open" and not any([self.severity, self.owner, self.due, self.response, self.waiver])
+
+
+class OwnFinding(Answer):
+    title: str
+    observation: str
+    severity: Annotated[Severity, _Keyword]
+    criterion: str | None = None
+    action: str | None = None
+    evidence: str | None = None
+    """A check's id, or any other reference."""
+
+
+class Opinion(Section):
+    decision: Annotated[Decision, _Keyword] | None = None
+    by: str | None = None
+    date: Day | None = None
+    text: str | None = None
+    conditions: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        absent = [key for key in ("by", "date", "text") if not getattr(self, key)]
+        if self.decision == "approve_with_conditions" and not self.conditions:
+            absent.append("conditions")
+        if self.decision and absent:
+            raise ValueError(f"this decision also needs {' and '.join(absent)}")
+        return self
+
+
+class ReviewFile(Section):
+    fingerprint: Annotated[str, Field(min_length=16)]
+    """Of the results that were reviewed, or its start."""
+    opinion: Opinion = Opinion()
+    commentary: dict[str, str] = Field(default_factory=dict)
+    """By `summary`, `scope`, chapter or check id."""
+    findings: dict[str, Answer] = Field(default_factory=dict)
+    own_findings: dict[str, OwnFinding] = Field(default_factory=dict)
+
+
+class Review(ReviewFile):
+    """The file as it was read on one day."""
+
+    as_of: datetime.date
+    source: bytes = Field(repr=False)
+
+    def is_of(self, fingerprint: str) -> bool:
+        return fingerprint.startswith(self.fingerprint)
+
+    def decision_on(self, fingerprint: str) -> Decision | None:
+        """An opinion does not pass to other results."""
+        return self.opinion.decision if self.is_of(fingerprint) else None
+
+    def waiver_state(self, answer: Answer, rating: str | None) -> Literal["none", "in_force", "expired", "outgrown"]:
+        """`rating` is the finding's own, today."""
+        if answer.waiver is None:
+            return "none"
+        if answer.waiver.expires < self.as_of:
+            return "expired"
+        return "outgrown" if (answer.rating, rating) == ("amber", "red") else "in_force"
+
+    def waives(self, finding_id: str, rating: str) -> bool:
+        return self.waiver_state(self.findings.get(finding_id, Answer()), rating) == "in_force"
