@@ -17,6 +17,9 @@ from validator.stats.proportions import Rates, rates
 from validator.stats.ranking import Ranking, gini
 from validator.study import Loans, Study, shared
 
+_Key = tuple[str, str | None]
+"""A feature, and the model whose own bins are meant."""
+
 
 @dataclass(frozen=True)
 class Neighbours:
@@ -97,8 +100,7 @@ def _counts(bins: Bins, bin_of: Ints, samples: dict[SampleName, Loans]) -> dict[
     return {name: rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in known.items()}
 
 
-@shared
-def woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
+def _woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
     if model and scorecard_of(study, model):
         bins = card_bins(study, model, feature)
         return WoeTable(feature, model, True, bins, _counts(bins, bins.bin_of, study.samples))
@@ -106,9 +108,24 @@ def woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
     return tabulate(feature, model, study.portfolio.read_feature(feature), declared, study.samples)
 
 
+def _tables(study: Study, wanted: Sequence[_Key]) -> dict[_Key, WoeTable]:
+    tables = study.workers.spread(lambda key: _woe_table(study, *key), wanted, "Binning features")
+    return dict(zip(wanted, tables, strict=True))
+
+
+def _factor_key(study: Study, feature: str, model: str) -> _Key:
+    return feature, model if feature in _with_own_bins(study, model) else None
+
+
+@shared
+def _factor_tables(study: Study) -> dict[_Key, WoeTable]:
+    keys = (_factor_key(study, one, model) for model in study.models for one in study.spec.models[model].all_factors)
+    return _tables(study, list(dict.fromkeys(keys)))
+
+
 def factor_table(study: Study, feature: str, model: str) -> WoeTable:
     """The table on the bins that this model uses."""
-    return woe_table(study, feature, model if feature in _with_own_bins(study, model) else None)
+    return _factor_tables(study)[_factor_key(study, feature, model)]
 
 
 def _with_own_bins(study: Study, model: str) -> Sequence[str]:
@@ -127,9 +144,10 @@ def users(study: Study, table: WoeTable) -> list[str]:
 @shared
 def woe_tables(study: Study) -> list[WoeTable]:
     """One for each feature and for each model's own bins: the models' factors first, then by falling IV."""
-    wanted: list[tuple[str, str | None]] = [(feature, None) for feature in study.portfolio.features]
+    wanted: list[_Key] = [(feature, None) for feature in study.portfolio.features]
     wanted += [(feature, model) for model in study.models for feature in _with_own_bins(study, model)]
-    tables = study.workers.map(lambda key: woe_table(study, *key), wanted, "Binning features")
+    found = _factor_tables(study) | _tables(study, [key for key in wanted if key not in _factor_tables(study)])
+    tables = [found[key] for key in wanted]
     return sorted(
         tables, key=lambda one: (not users(study, one), -np.nan_to_num(one.information(study.reference).distance.value))
     )

@@ -17,8 +17,6 @@ _BUILT_IN = Path(__file__).with_name("default.toml")
 def read_policy(path: Path | None, problems: Problems) -> Policy:
     """The built-in policy, overridden key by key by the file at `path`. A faulty file is noted in `problems`."""
     built_in = read_toml(_BUILT_IN)
-    for more in sorted(_BUILT_IN.parent.glob("more_*.toml")):
-        built_in = _merged(built_in, read_toml(more))
     for limit in built_in["limits"].values():
         # Our own wording is translated; a bank's is its own text.
         limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
