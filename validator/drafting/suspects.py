@@ -25,8 +25,9 @@ class Suspects:
 
 
 def suspects(table: Table, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
-    """Which label is bad is not known, so each of the less common ones is tried against the rest."""
-    labels = [label for label, rows in list((target.labels or {}).items())[1:] if rows >= _FEWEST_ROWS]
+    """Which label is bad is not known, so each of the less common ones is tried against the commonest."""
+    _, *others = (target.labels or {"": 0}).items()
+    labels = [label for label, rows in others if rows >= _FEWEST_ROWS]
     names = [one.name for one in features]
     data = reading | {
         "target": target.name,
@@ -36,7 +37,8 @@ def suspects(table: Table, reading: dict[str, Any], target: Sketch, features: Se
     }
     policy, leaks, codes = read_policy(None, Problems()), set(), {}
     for label in labels:
-        spec = Spec.model_validate({"data": data | {"bad": [label]}, "models": {"none": {"pd": _STAND_IN}}})
+        outcome = {"bad": [label], "unknown": [other for other, _ in others if other != label]}
+        spec = Spec.model_validate({"data": data | outcome, "models": {"none": {"pd": _STAND_IN}}})
         study = Study(spec, load_portfolio(spec, table, Problems()), Workers(), partial(judge, policy))
         leaks |= set(leaking_features(study))
         if label == labels[0]:
