@@ -28,8 +28,9 @@ class Numbers:
 class Categories:
     """A text column as codes into `labels`, which are sorted.
 
-    A label on fewer than `RARE_LABEL_ROWS` rows could name a person, so it never gets here: its rows have the
-    code `rare`. Labels that the spec itself spells out, in bins or special values, are kept however rare.
+    A label on fewer than `RARE_LABEL_ROWS` rows, loans or borrowers could name a person, as an e-mail address does,
+    so it never gets here: its rows have the code `rare`. Labels that the spec itself spells out, in bins or special
+    values, are kept however rare.
     """
 
     codes: Ints

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,13 +18,18 @@ from validator.spec import Label, Mention, Spec
 from validator.stats.arrays import Floats, Ints
 
 _KEPT_CELLS = 50_000_000
+_SMALLEST_IDENTIFIER = 100_000_000
 
 
 @dataclass(frozen=True)
 class Features:
     reader: Reader
     spelled_out: Mapping[str, Sequence[Label]]
+    holder: str | None
+    """The column of borrowers, or else of loans."""
     names: list[str] = field(default_factory=list)
+    unasked: set[str] = field(default_factory=set)
+    """Those of them that neither the spec nor a model names."""
     notes: list[Message] = field(default_factory=list)
     parsed: dict[str, Numbers | Text] = field(default_factory=dict)
     """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
@@ -33,6 +39,9 @@ class Features:
         if isinstance(column, Text):
             return self.categories(name, column, rows)
         assert isinstance(column, Numbers)
+        if name in self.unasked and _are_identifiers(column.values):
+            # A bin's edge would be someone's passport or telephone number, so all are pooled as rare labels are.
+            return Categories(np.isnan(column.values[rows]).astype(np.intp), ())
         return replace(column, values=column.values[rows])
 
     def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> Categories:
@@ -47,7 +56,17 @@ class Features:
 
     def categories(self, name: str, text: Text, rows: Ints, kept: Sequence[Label] = ()) -> Categories:
         special, kept = self.reader.typing.special.get(fold(name), ()), [*kept, *self.spelled_out.get(fold(name), ())]
-        return as_categories(Text(text.codes[rows], text.values), kept, special)
+        holders = None if self._holders is None else self._holders[rows]
+        return as_categories(Text(text.codes[rows], text.values), kept, special, holders)
+
+    @cached_property
+    def _holders(self) -> Ints | None:
+        """Each row's borrower or loan, numbered from 0. None where no two rows share one."""
+        if not self.holder or self.holder not in self.reader.table:
+            return None
+        ids = self.reader.ids(self.holder)
+        distinct, codes = np.unique(np.where(ids < 0, -1 - np.arange(len(ids)), ids), return_inverse=True)
+        return codes if len(distinct) < len(ids) else None
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         everything = np.arange(self.reader.table.rows)
@@ -56,11 +75,21 @@ class Features:
             yield column.values if isinstance(column, Numbers) else column.codes
 
 
+def _are_identifiers(values: Floats) -> bool:
+    """Long whole numbers, nearly all of one length. Amounts vary more, or are round."""
+    if not (values >= _SMALLEST_IDENTIFIER).any():
+        return False
+    values = values[np.isfinite(values)]
+    long = values[(values >= _SMALLEST_IDENTIFIER) & (values % 1 == 0)]
+    of_one_length = np.bincount(np.log10(long).astype(np.intp), minlength=1).max()
+    return bool(of_one_length > 0.8 * len(values) and (long % 10 == 0).mean() < 0.5 and len(np.unique(long)) > 20)
+
+
 def choose_features(
     spec: Spec, reader: Reader, target_sources: Collection[str], problems: Problems, more: Sequence[Mention] = ()
 ) -> Features:
     """Every text column is typed here, so that its problems are listed with all the others."""
-    features = Features(reader, plan.grouped_labels(spec))
+    features = Features(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
     asked = [one for one in (*plan.mentions(spec), *more) if one.use == "feature" and one.column in reader.table]
     for mention in asked:
         if fold(mention.column) == fold(spec.data.target):
@@ -71,6 +100,7 @@ def choose_features(
         taken = plan.columns_used(spec, "label", "number", "score", "date") | set(target_sources)
         others = {fold(column.name): column.name for column in reader.table.columns}
         names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
+    features.unasked.update(name for key, name in names.items() if key not in spellings)
     needing_numbers = _needing_numbers(spec, problems)
     left_out = []
     for key, name in names.items():

@@ -28,6 +28,7 @@ MISSING_MARKERS = (
     "\\n",
     *".?-–—",
 )
+_EMAIL_ADDRESS = r"\S@[^\s@]+\.\pL"
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,27 @@ def merge_cases(text: Text) -> Text:
     return text.recoded(group, text.values.take(best_first[np.unique(group[best_first], return_index=True)[1]]))
 
 
-def as_categories(text: Text, spelled_out: Iterable[Label] = (), special: Iterable[Label] = ()) -> Categories:
-    """Labels in natural order, with the rare ones pooled."""
+def _impersonal(text: Text, counts: Ints, holder: Ints | None) -> Flags:
+    """The labels that can name nobody. In a panel, one person's name stands on many rows, so holders are counted."""
+    common = counts >= RARE_LABEL_ROWS
+    common[common] = ~np.asarray(pc.match_substring_regex(text.values.filter(common), _EMAIL_ADDRESS))
+    if holder is None or not common.any():
+        return common
+    # One row of each holder settles most labels without a sort.
+    one_each = np.full(holder.max() + 1, -1)
+    one_each[holder] = text.codes
+    doubtful = common & (Text(one_each, text.values).counts() < RARE_LABEL_ROWS)
+    rows = text.rows_with(doubtful)
+    pairs = np.unique(holder[rows] * len(counts) + text.codes[rows])
+    return common & (~doubtful | (np.bincount(pairs % len(counts), minlength=len(counts)) >= RARE_LABEL_ROWS))
+
+
+def as_categories(
+    text: Text, spelled_out: Iterable[Label] = (), special: Iterable[Label] = (), holder: Ints | None = None
+) -> Categories:
+    """Labels in natural order, with the rare ones pooled. `holder` numbers each row's borrower or loan from 0."""
     counts, is_special = text.counts(), text.among(special)
-    kept = np.flatnonzero((counts >= RARE_LABEL_ROWS) | ((counts > 0) & (is_special | text.among(spelled_out))))
+    kept = np.flatnonzero(_impersonal(text, counts, holder) | ((counts > 0) & (is_special | text.among(spelled_out))))
     code_of = dict(zip(text.values.take(kept).to_pylist(), kept.tolist(), strict=True))
     labels = tuple(sorted(code_of, key=natural_order))
     codes = np.full(len(counts) + 1, len(labels), np.intp)
