@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from validator.api.dossier import Dossier, load
     from validator.api.handover import diff, rerender, sign, verify
-    from validator.api.validation import reproduce, validate
+    from validator.api.reproduction import reproduce
+    from validator.api.validation import validate
     from validator.builders import Build, build, score
     from validator.errors import InputError
     from validator.spec import Spec
@@ -31,10 +32,11 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Dossier", "load"], "api.dossier"),
     **dict.fromkeys(["diff", "rerender", "sign", "verify"], "api.handover"),
-    **dict.fromkeys(["reproduce", "validate"], "api.validation"),
     **dict.fromkeys(["Build", "build", "score"], "builders"),
     "InputError": "errors",
     "Spec": "spec",
+    "reproduce": "api.reproduction",
+    "validate": "api.validation",
 }
 
 

@@ -67,7 +67,7 @@ def test_the_look_stays_with_the_results_and_outside_the_fingerprint(dossier, cl
         ({"cover_html": "\n{{ absent }}"}, "cover.html, line 2"),
         ({"cover_html": "{{ outline.__class__.__name__ }}"}, "SecurityError"),
         (
-            {"section_html": "{{ outline.body[-1].parts[-1].source.copy() }}"},
+            {"section_html": "{{ outline.body[-1].parts[1].source.copy() }}"},
             "SecurityError",
         ),
         ({"cover_html": '{% include "../../pyproject.toml" %}'}, "TemplateNotFound"),

@@ -97,7 +97,7 @@ def reproduce(
     jobs: Jobs = None,
 ) -> None:
     """Recompute a dossier from its inputs, and name each figure that differs. Exits with 1 if any does."""
-    from validator.api import validation
+    from validator.api import reproduction
     from validator.cli.reports import print_reproduction
     from validator.cli.terminal import progress_bars
     from validator.governance.own_checks import load_checks
@@ -105,7 +105,7 @@ def reproduce(
     own = load_checks(checks or [])
     with progress_bars() as report:
         report("Reading the loans")
-        outcome = validation.reproduce(directory, inputs or (), spec=spec, checks=own, jobs=jobs, progress=report)
+        outcome = reproduction.reproduce(directory, inputs or (), spec=spec, checks=own, jobs=jobs, progress=report)
     print_reproduction(outcome.figures, outcome.differences, outcome.notes)
     _end_with(outcome.differences)
 

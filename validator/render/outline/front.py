@@ -23,7 +23,7 @@ from validator.results import (
     say_count,
     some,
 )
-from validator.results.review import DECISION_WORDS
+from validator.results.review import DECISION_WORDS, Answer
 
 _MAIN_FINDINGS = 10
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
@@ -167,7 +167,10 @@ class Front:
                 [
                     Cell((self._refer.findings[finding.id].link,)),
                     Cell(badge=compose.badge(finding.rating)),
-                    Cell(self._title(finding), details=self._gist(finding)),
+                    Cell(
+                        self._title(finding.title, self._reviewed.answer_to(finding), finding.rating),
+                        details=self._gist(finding),
+                    ),
                     *([self._concerned(finding)] if several else []),
                 ]
             )
@@ -188,7 +191,7 @@ class Front:
                 [
                     Cell((self._refer.own_findings[name].link,)),
                     Cell(badge=compose.severity(finding.severity)),
-                    Cell((Span(compose.text(finding.title), "strong"),)),
+                    Cell(self._title(finding.title, finding, None)),
                     *[Cell()] * (len(self._results.models) > 1),
                 ]
             )
@@ -196,9 +199,9 @@ class Front:
             if finding.status != "closed"
         ]
 
-    def _title(self, finding: Finding) -> Words:
-        title, progress = Span(self._compose.text(finding.title), "strong"), self._reviewed.progress(finding)
-        return (title, Span(f" · {self._compose.text(progress)}")) if progress else (title,)
+    def _title(self, title: Value, answer: Answer, rating: str | None) -> Words:
+        words, progress = (Span(self._compose.text(title), "strong"),), self._reviewed.progress(answer, rating)
+        return (*words, Span(f" · {self._compose.text(progress)}")) if progress else words
 
     def _gist(self, finding: Finding) -> tuple[str, ...]:
         """The first observation with a word on what more the register holds, and then the action."""

@@ -119,6 +119,12 @@ class Entry:
     is_main: bool
     """Else it has the same cause as the last main finding, and stands under it."""
 
+    @property
+    def is_long(self) -> bool:
+        """Keeping it on one page could leave much of the page before it empty."""
+        lines = [plain(line) for _, lines in self.facts.rows for line in lines]
+        return sum(1 + len(line) // 110 for line in lines) > 24
+
 
 @dataclass(frozen=True)
 class Form:

@@ -5,7 +5,7 @@ from validator.render.outline.markdown import commentary_parts, prose_lines
 from validator.render.outline.parts import Entry, Paragraph, Part, Span, Words
 from validator.render.outline.reviewed import Lines, Reviewed
 from validator.results import RATING_WORDS, Finding, Results, count, say
-from validator.results.review import Answer, OwnFinding
+from validator.results.review import OwnFinding
 
 _HISTORY = {
     "new": say("New since the previous dossier."),
@@ -49,12 +49,12 @@ class Register:
             (say("Action"), [compose.words(finding.action)]),
             (say("Evidence"), [self._evidence(finding.check, finding.id)]),
             (say("History"), [compose.words(_HISTORY[fate])] if fate else []),
-            *reviewed.answer_lines(reviewed.answers.get(finding.id, Answer()), finding.rating),
+            *reviewed.answer_lines(reviewed.answer_to(finding), finding.rating),
         ]
         title = compose.words(finding.title)
         if finding.model and len(self._results.models) > 1:
             title += (Span(f" · {compose.text(finding.model)}", "quiet"),)
-        if reviewed.is_waived(finding):
+        if reviewed.is_waived(reviewed.answer_to(finding), finding.rating):
             title += (Span(f" · {compose.text(say('waived'))}", "quiet"),)
         return Entry(place.anchor, place.number, title, badge, reviewed.facts(lines), is_main=finding.part_of is None)
 

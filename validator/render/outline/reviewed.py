@@ -51,25 +51,27 @@ class Reviewed:
             return []
         return [self._compose.heading(say("Reviewer's commentary")), *commentary_parts(self.comments[topic])]
 
-    def is_waived(self, finding: Finding) -> bool:
-        return bool(self._review and self._review.waives(finding.id, finding.rating))
+    def answer_to(self, finding: Finding) -> Answer:
+        return self.answers.get(finding.id, Answer())
 
-    def progress(self, finding: Finding) -> Message | None:
-        """Where the finding stands, in a few words."""
-        answer = self.answers.get(finding.id, Answer())
-        if answer.waiver and self.is_waived(finding):
+    def is_waived(self, answer: Answer, rating: str | None) -> bool:
+        return bool(self._review and self._review.waiver_state(answer, rating) == "in_force")
+
+    def progress(self, answer: Answer, rating: str | None) -> Message | None:
+        """Where a finding stands, in a few words."""
+        if answer.waiver and self.is_waived(answer, rating):
             return say("Waived until {day}", day=self._compose.language.date(answer.waiver.expires))
         return None if answer.status == "open" else STATUS_WORDS[answer.status]
 
     def tally(self) -> Message | None:
         """None until someone has answered a finding or raised one."""
         review, findings = self._review, self._results.main_findings
-        answers = [(self.answers.get(one.id, Answer()), one.rating) for one in findings]
+        answers = [(self.answer_to(one), one.rating) for one in findings]
         everything = [*answers, *((one, None) for one in self.own_findings.values())]
         if review is None or all(answer.is_blank for answer, _ in everything):
             return None
         unclosed = [(answer, rating) for answer, rating in everything if answer.status != "closed"]
-        waived = sum(review.waiver_state(answer, rating) == "in_force" for answer, rating in unclosed)
+        waived = sum(self.is_waived(answer, rating) for answer, rating in unclosed)
         return say(
             "Findings after the review, as of {day}: {open} open, {waived} waived and {closed} closed. "
             "Raised by the reviewer: {own}. An answer or a waiver changes no rating.",
