@@ -1,21 +1,19 @@
 """Turns messages and figures into the words and digits of one language."""
 
-import gettext
 import math
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 from typing import NamedTuple
 
 from babel import Locale
 from babel.dates import format_date
 from babel.lists import format_list
 
+from validator.locale import translations
 from validator.results import Figure, Message, Unit, Value, say
 
-_CATALOGUES = Path(__file__).parent / "locale"
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _DECIMALS = {
@@ -31,11 +29,6 @@ _IN_HUNDREDTHS = (Unit.PERCENT, Unit.POINTS)
 _MOST_DECIMALS = 8
 _SMALLEST_P = 0.001
 _MONEY_SCALES = {1e12: say("{amount} tn"), 1e9: say("{amount} bn"), 1e6: say("{amount} m"), 1e3: say("{amount} k")}
-
-
-def languages() -> list[str]:
-    """English, and each language that has a catalogue."""
-    return ["en", *sorted(path.parts[-3] for path in _CATALOGUES.glob("*/LC_MESSAGES/dossier.mo"))]
 
 
 def printable(text: str) -> str:
@@ -55,7 +48,7 @@ class Language:
         self.currency = currency
         # The dossier's English is British: the day comes first, and there is no comma before "and".
         self.locale = Locale.parse("en_GB" if code == "en" else code)
-        self._catalogue = gettext.translation("dossier", _CATALOGUES, [code], fallback=True)
+        self._catalogue = translations(code)
         self.confidence = Figure(value=round(confidence * 100, 6), unit=Unit.EXACT)
 
     def text(self, value: Value) -> str:
@@ -128,8 +121,12 @@ class Language:
         position = 0
         for slot in _PLACEHOLDER.finditer(wording):
             yield Phrase(wording[position : slot.start()])
-            yield from self.phrases(values[slot[1]], slot[2])
+            filling = list(self.phrases(values[slot[1]], slot[2]))
+            yield from filling
             position = slot.end()
+            # The point of an abbreviation, such as the Russian for "thousand", also ends the sentence.
+            if wording.startswith(".", position) and "".join(one.text for one in filling).endswith("."):
+                position += 1
         yield Phrase(wording[position:])
 
     def _figure_in_form(self, figure: Figure, form: str | None) -> str:

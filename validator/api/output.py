@@ -11,7 +11,7 @@ from validator.errors import Problems, suggestion
 from validator.governance.branding import read_brand
 from validator.governance.filing import Written, file_dossier, refuse_signed
 from validator.governance.review import draft_review, loose_ends, read_review
-from validator.language import languages
+from validator.locale import languages
 from validator.results import Results
 from validator.results.brand import Brand
 

@@ -74,7 +74,7 @@ def cross_reference(study: Study, outcomes: Sequence[Outcome]) -> Iterator[Exhib
         )
         yield Table(
             title=say("What this dossier does not cover: {framework}", framework=title),
-            columns=[say("Clause"), say("Missing")],
+            columns=[say("Clause"), say("What is missing")],
             rows=[[Message(text=clause.number), gap] for clause in framework.clauses for gap in _gaps(clause, results)],
             groups=1,
         )

@@ -5,6 +5,7 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from validator.language import Language
+from validator.locale import translated_page
 from validator.render.outline.composer import SPACE, Composer, joined
 from validator.render.outline.evidence import manifest_parts
 from validator.render.outline.front import Front
@@ -129,7 +130,11 @@ class _Body:
             yield "sheets", say("Detailed evidence"), [], sheets
         methods = [
             Section(
-                _method_anchor(place), compose.words(check.title), method_parts(check.method), place.number, "method"
+                _method_anchor(place),
+                compose.words(check.title),
+                method_parts(translated_page(check.method, compose.language.code)),
+                place.number,
+                "method",
             )
             for check_id, place in self._refer.checks.items()
             if (check := self._checks[check_id]).state == "ran"

@@ -24,7 +24,7 @@ _STYLE_WORDS = {
     "line": say("Line"),
     "dashed": say("Dashed line"),
     "faint": say("Faint line"),
-    "points": say("Points"),
+    "points": say("Dots"),
     "bars": say("Bars"),
     "marker": say("Marked point"),
     "guide": say("Reference line"),
