@@ -63,6 +63,8 @@ def _undress(text: pa.Array, *, months: bool) -> tuple[pa.Array, Flags]:
     """The signed digits alone, and which had a per cent sign."""
     bare = pc.utf8_lower(pc.utf8_trim_whitespace(text))
     if not pc.all(pc.string_is_ascii(bare), min_count=0).as_py():
+        # Normalising would turn 10², or a footnote's mark, into 102.
+        bare = pc.replace_substring_regex(bare, r"\p{No}", "?")
         bare = pc.replace_substring(pc.utf8_normalize(bare, "NFKC"), "−", "-")
     if not _matches(bare, r"[^\d.,-]|.-").any():
         return bare, np.zeros(len(text), bool)
@@ -71,7 +73,7 @@ def _undress(text: pa.Array, *, months: bool) -> tuple[pa.Array, Flags]:
         (r"^([-+(]?)\s*" + _CURRENCY + r"\s*", r"\1"),
         (rf"\s*(?:{_CURRENCY}|%)(\)?)$", r"\1"),
         (r"^\((.*)\)$", r"-\1"),
-        (r"^([\d.,]+)-$", r"-\1"),
+        (r"^([\d.,][\d., '’]*)-$", r"-\1"),
         (r"^\+([\d.,i])", r"\1"),
         *([(_MONTHS, "")] if months else []),
     ]:
