@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from tests.support import counted, loans, run
+from tests.support import counted, loans, odds_times, run
 from validator.errors import InputError
 
 GRADED = {"m": {"pd": "pd", "grade": "g"}}
@@ -135,6 +135,15 @@ def test_overconfident_pds_have_a_slope_of_a_half():
     found = run(table.assign(pd=table.pd**2 / (table.pd**2 + (1 - table.pd) ** 2)), "calibration.fit")
     assert found.value("calibration_slope") == pytest.approx(0.5, abs=0.04)
     assert "too widely" in found.lead("calibration.fit")
+    assert "spread of the PDs is wrong" in found.finding_text(limit="pd_slope")
+
+
+@pytest.mark.parametrize(("factor", "limits"), [(1, []), (1.1, []), (1.6, ["pd_level"]), (1 / 1.6, ["pd_level"])])
+def test_only_a_material_miss_in_level_is_a_finding(factor, limits):
+    table = loans(20_000)
+    found = run(table.assign(pd=odds_times(table.pd, factor)), "calibration.fit")
+    assert found.value("calibration_intercept") == pytest.approx(-np.log(factor), abs=0.08)
+    assert [one.limit for one in found.findings()] == limits
 
 
 def test_several_years():

@@ -1,22 +1,46 @@
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from scipy.special import ndtr
 
 from validator.analyses.grades import experience
+from validator.analyses.performance import in_sample_doubt
+from validator.analyses.periods import immaturity
 from validator.checks.grading import immaturity_caveat
 from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, count, lead, say
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
-from validator.study import Study
+from validator.study import Concern, Study, Trial
+
+_WRONG_LEVEL = Concern(
+    limit="pd_level",
+    cause="miscalibration",
+    title=say("The level of the PDs is wrong"),
+    observation=say("On {sample}, the log-odds of default differ from those of {model} by {value:full}."),
+    action=say("Recalibrate the level on recent, mature outcomes."),
+)
+_WRONG_SPREAD = Concern(
+    limit="pd_slope",
+    cause="miscalibration",
+    title=say("The spread of the PDs is wrong"),
+    observation=say("On {sample}, the calibration slope of {model}, which should be 1, is {slope:full}."),
+    action=say("Recalibrate both level and slope on recent, mature outcomes."),
+)
 
 
-@check("calibration.fit", say("Slope, intercept and goodness of fit"), needs=[PD, OUTCOMES])
+@check(
+    "calibration.fit",
+    say("Slope, intercept and goodness of fit"),
+    needs=[PD, OUTCOMES],
+    limits=["pd_level", "pd_slope"],
+)
 def fit(study: Study) -> Iterator[Block]:
     known = study.samples[study.headline].known
     rows: list[list[Cell]] = []
     slopes: dict[str, Measure] = {}
+    rated: list[Measure] = []
     for model in study.models_with_pd:
         measure = partial(study.measure, model=model, sample=study.headline)
         pd, graded = study.pd(model)[known.rows], experience(study, model)
@@ -27,11 +51,15 @@ def fit(study: Study) -> Iterator[Block]:
         z = spiegelhalter_z(pd, known.outcome, known.design)
         slope = measure("calibration_slope", steepness, Unit.NUMBER)
         slopes[model] = slope
+        level = measure("calibration_intercept", intercept, Unit.NUMBER, signed=True, trial=_trial(study, _WRONG_LEVEL))
+        gap = steepness.transformed(lambda value: value - 1)
+        trial = _trial(study, _WRONG_SPREAD, slope=slope)
+        rated += [level, measure("calibration_slope_gap", gap, Unit.NUMBER, signed=True, trial=trial)]
         rows.append(
             [
                 model,
                 slope,
-                measure("calibration_intercept", intercept, Unit.NUMBER, signed=True),
+                level,
                 measure("hosmer_lemeshow", statistic, Unit.NUMBER),
                 count(freedom),
                 measure("hosmer_lemeshow_p", p, Unit.P_VALUE),
@@ -39,7 +67,9 @@ def fit(study: Study) -> Iterator[Block]:
                 measure("spiegelhalter_p", 2 * ndtr(-abs(z)), Unit.P_VALUE),
             ]
         )
-    yield lead(_verdict(slopes))
+    wrong_levels = (one.objection.observation for one in rated if one.objection and one.limit == _WRONG_LEVEL.limit)
+    yield lead(sentences(_verdict(slopes), *islice(wrong_levels, 3)))
+    yield from rated
     yield from immaturity_caveat(study)
     yield Table(
         title=say("Tests of the PDs as a whole: {sample}", sample=SAMPLE_TITLES[study.headline]),
@@ -56,9 +86,17 @@ def fit(study: Study) -> Iterator[Block]:
         rows=rows,
         note=say(
             "Right PDs have a slope of 1 and an intercept of 0; a negative intercept means PDs that are too high. "
-            "These tests are not rated: the calibration error rates the size of the same miss."
+            "The p-values are not rated: a large sample rejects almost any model."
         ),
     )
+
+
+def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
+    """Immature outcomes make right PDs look wrong, which the calibration error already says."""
+    if immaturity(study):
+        return None
+    defaults = study.samples[study.headline].rarer_outcomes
+    return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
 
 
 def _verdict(slopes: dict[str, Measure]) -> Message:
