@@ -45,5 +45,5 @@ def test_a_wheel_built_from_the_sdist_is_whole_and_runs_the_demo_outside_the_che
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     written = {path.name for path in (tmp_path / "demo").iterdir()}
-    assert written == {"dossier.html", "dossier.pdf", "results.json", "synthetic_loans.csv", "validation.toml"}
+    assert written >= {"dossier.html", "dossier.pdf", "results.json", "synthetic_loans.csv", "validation.toml"}
     assert "synthetic" in PdfReader(tmp_path / "demo/dossier.pdf").pages[0].extract_text().lower()

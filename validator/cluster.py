@@ -8,6 +8,8 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from validator.errors import InputError
+from validator.loaders.sources import is_parquet
+from validator.spec import Data
 from validator.study import Workers
 
 T = TypeVar("T")
@@ -58,6 +60,13 @@ def _call(task: Callable[[T], R], item: T) -> R:
 
 def _versions() -> dict[str, str]:
     return {name: version(name) for name in _MUST_MATCH}
+
+
+def refuse_unshared(data: Data, *, in_memory: bool) -> None:
+    """Any other source is read whole on this machine, and would have to be sent to every worker."""
+    files = [path for path in (data.path, *data.sample_files.values(), data.score_file) if path]
+    if in_memory or not all(map(is_parquet, files)):
+        raise InputError("--scheduler needs the loans as Parquet, at a path that the workers can read too.")
 
 
 @contextmanager

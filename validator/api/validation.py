@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from validator.api.dossier import Dossier
 from validator.api.handover import with_review
 from validator.api.output import names, usable_brand
 from validator.checks import REGISTRY
+from validator.cluster import connected, refuse_unshared
 from validator.declaration import Check
 from validator.errors import Problems
 from validator.governance import provenance
@@ -30,6 +32,7 @@ def validate(
     *,
     only: str | Iterable[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     checks: Iterable[Check] = (),
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Dossier:
@@ -40,6 +43,7 @@ def validate(
         data: A pandas, Polars or Arrow table that stands in for `data.path`.
         only: The chapters or check ids to run; the rest are listed as not run.
         jobs: How many threads to use; by default, one for each core. It changes no figure.
+        scheduler: The address of a Dask scheduler, whose workers then read the features from shared Parquet.
         checks: Your own checks, to run after the built-in ones.
         progress: Called with a label, the steps done and the steps in all, from any thread.
 
@@ -55,22 +59,27 @@ def validate(
         problems.add(f"jobs should be 1 or more, not {jobs}.")
     chosen = engine.select(registry, None if only is None else names(only), problems)
     problems.raise_if_any()  # A slip in the arguments should not wait for a large file to be read.
-    with problems.gathering():
-        written = read_spec(spec, problems)
-        policy = read_policy(written.policy, problems)
+    with ExitStack() as open_while_running:
         with problems.gathering():
-            brand = usable_brand(written.brand) if written.brand else Brand()
-        with problems.gathering():
-            previous = with_review(written.previous) if written.previous else None
-        typed = open_models(written, problems)
-        table = None if data is None else open_table(request_of(typed, problems), data)
-        portfolio = load_portfolio(typed, table, problems, jobs)
-    problems.raise_if_any()
-    spec_file = None if isinstance(spec, Mapping | Spec) else Path(spec)
-    selection = None if only is None else chosen
-    with ThreadPoolExecutor(1) as beside:
+            written = read_spec(spec, problems)
+            policy = read_policy(written.policy, problems)
+            with problems.gathering():
+                brand = usable_brand(written.brand) if written.brand else Brand()
+            with problems.gathering():
+                previous = with_review(written.previous) if written.previous else None
+            workers = Workers(jobs, progress)
+            if scheduler:
+                refuse_unshared(written.data, in_memory=data is not None)
+                workers = open_while_running.enter_context(connected(scheduler, workers))
+            typed = open_models(written, problems)
+            table = None if data is None else open_table(request_of(typed, problems), data)
+            portfolio = load_portfolio(typed, table, problems, jobs)
+        problems.raise_if_any()
+        spec_file = None if isinstance(spec, Mapping | Spec) else Path(spec)
+        selection = None if only is None else chosen
+        beside = open_while_running.enter_context(ThreadPoolExecutor(1))
         hashing = beside.submit(provenance.record, written, spec_file, policy, table, own_checks, selection)
-        results = engine.run(registry, chosen, typed, portfolio, policy, Workers(jobs, progress))
+        results = engine.run(registry, chosen, typed, portfolio, policy, workers)
         results = results.model_copy(update={"provenance": hashing.result(), "brand": brand})
     if previous and written.previous:
         with distrusting(written.previous):

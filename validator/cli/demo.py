@@ -27,7 +27,7 @@ def demo(
     with progress_bars() as report:
         report("Making synthetic loans and fitting two models")
         spec = _write_inputs(output)
-    code = make_dossier(spec, plan, jobs=jobs)
+    _, code = make_dossier(spec, plan, jobs=jobs)
     again = shlex.join(["validator", "run", str(spec), "-o", str(output)])
     typer.echo(f"\nThe loans and a commented spec are there too. Change the spec and run:\n  {again}")
     raise typer.Exit(code)

@@ -27,13 +27,14 @@ def make_dossier(
     output: Output,
     *,
     jobs: int | None,
+    scheduler: str | None = None,
     only: Sequence[str] | None = None,
     checks: Sequence[Check] = (),
     fail_on: str | None = None,
-) -> Exit:
+) -> tuple[Results, Exit]:
     with progress_bars() as report:
         report("Reading the loans")
-        results = validate(spec, only=only, jobs=jobs, checks=checks, progress=report).results
+        results = validate(spec, only=only, jobs=jobs, scheduler=scheduler, checks=checks, progress=report).results
         written = write(results, output, report)
     print_summary(results)
     print_written(written)
@@ -44,7 +45,7 @@ def make_dossier(
     objections = list(_objections(results, read_review(output.directory), fail_on)) if fail_on else []
     if objections:
         complain(f"--fail-on {fail_on}", "; ".join(objections) + ".", "red")
-    return Exit.CHECK_CRASHED if crashed else Exit.GATE_REACHED if objections else Exit.DONE
+    return results, Exit.CHECK_CRASHED if crashed else Exit.GATE_REACHED if objections else Exit.DONE
 
 
 def _objections(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:

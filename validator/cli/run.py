@@ -2,6 +2,7 @@
 
 import logging
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,9 @@ def _column(meaning: str) -> object:
 
 
 def run(
-    source: Annotated[Path, Argument(metavar="SPEC|DATA", help="A .toml spec, or a file of scored loans.")],
+    sources: Annotated[
+        list[Path], Argument(metavar="SPEC...|DATA", help="One or more .toml specs, or a file of scored loans.")
+    ],
     output: Output = Path("dossier"),
     formats: Formats = None,
     only: Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these chapters or check ids.")] = None,
@@ -34,6 +37,9 @@ def run(
     brand: BrandFile = None,
     checks: OwnChecks = None,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on the features on this Dask cluster.")
+    ] = None,
     debug: Annotated[bool, Option("--debug", help="Show a crashed check's traceback, which may quote data.")] = False,
     target: Annotated[str | None, _column("the outcome.")] = None,
     bad: Annotated[
@@ -58,6 +64,7 @@ def run(
     \b
       validator run validation.toml
       validator run loans.csv --target default --pd pd_current --pd pd_new
+      validator run models/*.toml -o inventory
 
     Exit codes: 0 done, whatever the ratings; 1 --fail-on reached; 2 bad input; 3 a check crashed.
     """
@@ -73,10 +80,16 @@ def run(
         higher_is=higher_is or [],
         champion=champion,
     )
-    with columns.spec_for(source) as spec:
+    with columns.spec_for(sources[0]) as spec:
+        from validator.cli.inventory import run_inventory
         from validator.cli.job import make_dossier, usable_formats
         from validator.governance.own_checks import load_checks
 
-        plan = usable_formats(output, formats, language, brand)
-        code = make_dossier(spec, plan, jobs=jobs, only=only, checks=load_checks(checks or []), fail_on=fail_on)
+        plan_for = partial(usable_formats, formats=formats, language=language, brand=brand)
+        plan, own_checks = plan_for(output), load_checks(checks or [])
+        make = partial(make_dossier, jobs=jobs, scheduler=scheduler, only=only, checks=own_checks, fail_on=fail_on)
+        if len(sources) > 1:
+            code = run_inventory(sources, plan, lambda one, folder: make(one, plan_for(folder)))
+        else:
+            _, code = make(spec, plan)
     raise typer.Exit(code)

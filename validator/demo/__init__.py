@@ -12,7 +12,7 @@ Four faults are planted for the dossier to find:
 from pathlib import Path
 
 from validator.demo.loans import simulate_loans
-from validator.demo.models import boosting_pd, scorecard_pd
+from validator.demo.models import boosting, scorecard_pd
 from validator.errors import Problems
 from validator.spec import read_spec
 
@@ -20,10 +20,12 @@ SPEC_FILE = Path(__file__).with_name("validation.toml")
 
 
 def input_files() -> dict[str, bytes]:
-    """The spec and the scored loans, by file name."""
+    """The spec, the scored loans and the challenger, by file name."""
     spec, loans = read_spec(SPEC_FILE, Problems()), simulate_loans()
-    pds = {"pd_scorecard": scorecard_pd(loans, spec).round(5), "pd_boosting": boosting_pd(loans, spec).round(5)}
+    boosted, trees = boosting(loans, spec)
+    pds = {"pd_scorecard": scorecard_pd(loans, spec).round(5), "pd_boosting": boosted.round(8)}
     return {
         SPEC_FILE.name: SPEC_FILE.read_bytes(),
         "synthetic_loans.csv": loans.assign(**pds).to_csv(index=False, lineterminator="\n").encode(),
+        "boosting.txt": trees.encode(),
     }

@@ -21,8 +21,8 @@ def scorecard_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
     return np.asarray(Logit(defaulted, design[train]).fit(disp=False).predict(design))
 
 
-def boosting_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
-    """LightGBM on every feature, with a few more trees than the data can bear."""
+def boosting(loans: pd.DataFrame, spec: Spec) -> tuple[Floats, str]:
+    """LightGBM on every feature, with a few more trees than the data can bear: its PDs, and the model as text."""
     train = loans["sample"] == "train"
     features = loans[spec.data.features or []].astype({"housing": "category"})
     settings = {
@@ -36,7 +36,7 @@ def boosting_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
         "verbosity": -1,
     }
     booster = lightgbm.train(settings, lightgbm.Dataset(features[train], loans.loc[train, spec.data.target]), 140)
-    return np.asarray(booster.predict(features, num_threads=1))
+    return np.asarray(booster.predict(features, num_threads=1)), booster.model_to_string()
 
 
 def _bin_of(values: "pd.Series[float]", bins: DeclaredBins, special: list[Label]) -> "pd.Series[int]":

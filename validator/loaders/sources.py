@@ -48,13 +48,17 @@ def open_table(request: Request, data: object | None = None) -> Table:
     return table
 
 
+def is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in _PARQUET
+
+
 def open_file(path: Path, request: Request) -> Table:
     """The format follows from the file's name; a folder is Parquet, and any other name delimited text."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
     suffix = path.suffix.lower()
     try:
-        if path.is_dir() or suffix in _PARQUET:
+        if is_parquet(path):
             table = open_parquet(path)
         elif suffix in _WORKBOOKS:
             table = open_spreadsheet(path, request)

@@ -35,12 +35,12 @@ class Pages:
         self._sections: dict[str, Markup] = {}
 
     def screen(self) -> str:
-        return self._render("screen.html", body=self._body, faces=_embedded_faces(self._body))
+        return self._render("screen.html", body=self._body, faces=embedded_faces(self._body))
 
     def notebook(self) -> str:
         summary = self._render("section.html", section=self.outline.front[0], linked=False)
         # As `Markup`, it would escape whatever a caller joined to it.
-        return str(self._render("notebook.html", body=summary, faces=_embedded_faces(summary)))
+        return str(self._render("notebook.html", body=summary, faces=embedded_faces(summary)))
 
     def paper(self, only: Section | None = None) -> str:
         return self._render("paper.html", body=self._section(only) if only else self._body)
@@ -94,7 +94,7 @@ class Pages:
         return self._templates.render(template, shared | values)
 
 
-def _embedded_faces(text: str) -> dict[int, str]:
+def embedded_faces(text: str) -> dict[int, str]:
     return {
         weight: f"data:font/woff;base64,{base64.b64encode(fonts.subset(weight, text)).decode()}"
         for weight in fonts.FILES

@@ -11,10 +11,13 @@ from validator.render import style
 from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
 from validator.render.outline.references import References
 from validator.results import (
+    LEVEL_WORDS,
     RATING_WORDS,
     STANDING_WORDS,
     Chart,
     Figure,
+    Level,
+    ModelResult,
     Results,
     Standing,
     Table,
@@ -27,6 +30,7 @@ from validator.results import (
 from validator.results.review import SEVERITY_WORDS, Severity
 
 _SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
+_LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _MOST_WORDS_IN_A_NAME = 8
 SPACE = (Span(" "),)
 
@@ -65,6 +69,13 @@ class Composer:
 
     def badge(self, standing: Standing) -> Badge:
         return Badge(standing, _SHAPES.get(standing, ""), self.text(STANDING_WORDS[standing]))
+
+    def overall(self, model: ModelResult) -> Badge:
+        level = LEVEL_WORDS[model.level]
+        # Finding nothing is not green while a required check is missing.
+        standing = "inconclusive" if model.incomplete and model.level == "none" else _LEVEL_STANDINGS[model.level]
+        word = self.text(say("{level} (incomplete)", level=level) if model.incomplete else level)
+        return self.badge(standing)._replace(word=word)
 
     def severity(self, severity: Severity) -> Badge:
         badge = self.badge("red" if severity in ("high", "critical") else "amber")

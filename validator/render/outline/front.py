@@ -7,16 +7,12 @@ from validator.render.outline.parts import Cell, Cover, Facts, Form, Grid, Parag
 from validator.render.outline.references import chapter_title
 from validator.render.outline.reviewed import Reviewed
 from validator.results import (
-    LEVEL_WORDS,
     VERDICT_WORDS,
     CheckResult,
     Finding,
-    Level,
     Message,
-    ModelResult,
     Results,
     SignOff,
-    Standing,
     Value,
     count,
     say,
@@ -27,7 +23,6 @@ from validator.results.review import DECISION_WORDS, Answer
 
 _MAIN_FINDINGS = 10
 _ROLES = {"champion": say("Champion"), "challenger": say("Challenger")}
-_LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _BETWEEN = (Span("; "),)
 
 
@@ -144,17 +139,14 @@ class Front:
         for name, place in self._refer.chapters.items():
             standings = [Cell(badge=compose.badge(model.chapters.get(name, "not_applicable"))) for model in models]
             rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *standings]))
-        rows.append(Row([compose.cell(say("Overall")), *map(self._overall, models)], emphasis=True))
+        rows.append(
+            Row(
+                [compose.cell(say("Overall")), *(Cell(badge=compose.overall(model)) for model in models)], emphasis=True
+            )
+        )
         incomplete = say("Incomplete: a check failed, or a required one did not run or is inconclusive.")
         note = compose.words(incomplete) if any(model.incomplete for model in models) else ()
         return Grid([compose.cell(say("Chapter")), *(compose.model(model.name) for model in models)], rows, note=note)
-
-    def _overall(self, model: ModelResult) -> Cell:
-        level = LEVEL_WORDS[model.level]
-        # Finding nothing is not green while a required check is missing.
-        standing = "inconclusive" if model.incomplete and model.level == "none" else _LEVEL_STANDINGS[model.level]
-        word = self._compose.text(say("{level} (incomplete)", level=level) if model.incomplete else level)
-        return Cell(badge=self._compose.badge(standing)._replace(word=word))
 
     def _main_findings(self) -> Part:
         findings, compose = self._results.main_findings, self._compose
