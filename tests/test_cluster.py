@@ -52,7 +52,9 @@ def test_the_results_equal_a_local_runs_also_when_a_worker_is_ended(cluster, spe
     address, workers = cluster
     local = validator.validate(spec).results
     assert not [check.id for check in local.checks if check.state == "failed"]
-    assert validator.validate(spec, scheduler=address).results.fingerprint == local.fingerprint
+    remote = validator.validate(spec, scheduler=address).results
+    assert [check.reason for check in remote.checks] == [check.reason for check in local.checks]
+    assert remote.fingerprint == local.fingerprint
 
     def end_a_worker_midway(label, done, total):
         if label == "Binning features" and 0 < done < total:

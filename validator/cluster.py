@@ -38,7 +38,8 @@ class Cluster(Workers):
         try:
             while waiting:
                 try:
-                    waiting = wait(waiting, timeout=1, return_when="FIRST_COMPLETED").not_done
+                    with self._client.as_current():
+                        waiting = wait(waiting, timeout=1, return_when="FIRST_COMPLETED").not_done
                 except TimeoutError:
                     last_seen = time.monotonic() if self._client.nthreads() else last_seen
                     if time.monotonic() - last_seen > _SECONDS_WITHOUT_WORKERS:
