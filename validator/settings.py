@@ -1,12 +1,12 @@
-"""Typed TOML settings, shared by the spec and the policy."""
+"""Typed TOML settings, shared by the spec, the recipe, the policy, the review and the brand."""
 
 import copy
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
@@ -19,15 +19,45 @@ class Section(BaseModel):
 
 
 S = TypeVar("S", bound=Section)
+T = TypeVar("T")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return decode_toml(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-    except ValueError as error:
-        raise InputError(f"{path}: not valid TOML in UTF-8: {error}.") from None
+
+
+def decode_toml(source: bytes, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        has_backslash = str(error).startswith(("Unescaped", "Invalid hex"))
+        hint = " Write a Windows path with / or in 'single quotes'." if has_backslash else ""
+        raise InputError(f"{origin}: not valid TOML in UTF-8: {error}.{hint}") from None
+
+
+def with_paths(settings: T, change: Callable[[str, Path], object], key: str = "") -> T:
+    """Nested sections or dictionaries, with each path replaced by what `change` makes of its dotted key and of it."""
+
+    def changed(name: str, value: Any) -> Any:
+        place = f"{key}.{name}" if key else name
+        return change(place, value) if isinstance(value, Path) else with_paths(value, change, place)
+
+    if isinstance(settings, Section):
+        given = (name for name in type(settings).model_fields if name in settings.model_fields_set)
+        return settings.model_copy(update={name: changed(name, getattr(settings, name)) for name in given})
+    if isinstance(settings, dict):
+        return cast(T, {name: changed(name, value) for name, value in settings.items()})
+    return settings
+
+
+def paths_in(settings: Section | dict[str, Any]) -> dict[str, Path]:
+    """By dotted key."""
+    found: dict[str, Path] = {}
+    with_paths(settings, found.setdefault)
+    return found
 
 
 def parse(section: type[S], raw: Mapping[str, Any], source: str, problems: Problems) -> S:
@@ -53,7 +83,8 @@ def _explain(section: type[Section], error: ErrorDetails) -> str:
         return f"unknown key '{key}'.{hint}"
     if error["type"] == "missing":
         return f"the key '{key}' is required."
-    return f"{key} = {error['input']!r}: {error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
+    given = "" if isinstance(error["input"], Mapping) else f" = {error['input']!r:.200}"
+    return f"{key}{given}: {error['msg'].removeprefix('Value error, ').removeprefix('Input ')}."
 
 
 def _keys_at(annotation: Any, location: Sequence[str | int]) -> list[str]:

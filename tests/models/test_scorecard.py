@@ -84,7 +84,7 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, labels, edges, woe
         ("0.6,,15", "high,,15", "row 5: woe is 'high'"),
         ("0.6,,15", "0.6,,", "'age' needs points in every bin"),
         ("housing,other", "housing,own", "has 'own' in more than one bin"),
-        ("factor,", "name,", "first row names its columns"),
+        ("factor,", "name,", "no row names a scorecard"),
     ],
 )
 def test_a_fault_is_named_with_its_place(tmp_path, old, new, complaint):

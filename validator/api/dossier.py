@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from validator import render
-from validator.api.output import PathLike, plan_output, warned, write
+from validator.api.output import USUAL_FORMATS, PathLike, plan_output, warned, write
 from validator.governance.stored import read_results
 from validator.language import Language
 from validator.results import Results
@@ -55,7 +55,7 @@ class Dossier:
     def write(
         self,
         directory: PathLike,
-        formats: str | Iterable[str] = ("html", "pdf"),
+        formats: str | Iterable[str] = USUAL_FORMATS,
         *,
         language: str = "en",
         brand: PathLike | None = None,

@@ -54,7 +54,7 @@ def render_folder(
 ) -> Written:
     results, manifest = with_review(directory), read_manifest(directory)
     as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
-    chosen = (as_before or ["html", "pdf"]) if formats is None else formats
+    chosen = (as_before or None) if formats is None else formats
     plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
     notes = [] if manifest else [f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked."]
     if results.brand.templates and not brand:

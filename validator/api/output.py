@@ -16,6 +16,7 @@ from validator.results import Results
 from validator.results.brand import Brand
 
 PathLike = str | os.PathLike[str]
+USUAL_FORMATS = ("html", "pdf")
 
 
 class Output(NamedTuple):
@@ -27,11 +28,11 @@ class Output(NamedTuple):
 
 
 def plan_output(
-    directory: Path, formats: str | Iterable[str], language: str = "en", brand: PathLike | None = None
+    directory: Path, formats: str | Iterable[str] | None, language: str = "en", brand: PathLike | None = None
 ) -> Output:
     """Raises with whatever would stop the dossier being written, without touching the directory."""
     problems, look = Problems(), None
-    chosen = list(dict.fromkeys(name.lower() for name in names(formats)))
+    chosen = list(dict.fromkeys(name.lower() for name in names(USUAL_FORMATS if formats is None else formats)))
     for name in chosen:
         if name not in render.FORMATS:
             hint = suggestion(name, render.FORMATS) or f" The formats are: {', '.join(render.FORMATS)}."

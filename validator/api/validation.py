@@ -1,5 +1,6 @@
 """Running the checks: `validate`."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +41,7 @@ def validate(
 
     Args:
         spec: The path of a TOML spec, a mapping with the same keys, or a `Spec`.
-        data: A pandas, Polars or Arrow table that stands in for `data.path`.
+        data: A file's path, or a pandas, Polars or Arrow table, that stands in for `data.path`.
         only: The chapters or check ids to run; the rest are listed as not run.
         jobs: How many threads to use; by default, one for each core. It changes no figure.
         scheduler: The address of a Dask scheduler, whose workers then read the features from shared Parquet.
@@ -62,6 +63,8 @@ def validate(
     with ExitStack() as open_while_running:
         with problems.gathering():
             written = read_spec(spec, problems)
+            if isinstance(data, str | os.PathLike):
+                written, data = written.reading(Path(data)), None
             policy = read_policy(written.policy, problems)
             with problems.gathering():
                 brand = usable_brand(written.brand) if written.brand else Brand()

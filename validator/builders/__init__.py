@@ -14,7 +14,7 @@ from validator.builders.evaluation import records
 from validator.builders.fitting import out_of_fold, with_holdout
 from validator.builders.loading import load
 from validator.builders.output import Build, assembled
-from validator.builders.recipe import Recipe, RecipeSource, read_recipe
+from validator.builders.recipe import RecipeSource, read_recipe
 from validator.builders.recipe.others import Forest
 from validator.builders.scoring import score
 from validator.errors import InputError
@@ -48,17 +48,10 @@ def build(
     if any(isinstance(model, Forest) for model in typed.models.values()) and not find_spec("skops"):
         raise InputError(f"A random forest is saved with the package skops. Run: {INSTALL_EXTRA}")
     if isinstance(data, str | os.PathLike):
-        typed, data = _reading(typed, Path(data)), None
+        typed, data = replace(typed, spec=typed.spec.reading(Path(data))), None
     loaded = load(typed, data)
     # BLAS adds in an order that depends on its number of threads.
     with threadpool_limits(1), TemporaryDirectory() as scratch:
         folder = Path(scratch, "models")
         built, scores = (with_holdout if loaded.fold is None else out_of_fold)(typed, loaded, folder, workers)
         return assembled(typed, loaded, built, scores, records(typed, loaded, built, scores), folder)
-
-
-def _reading(recipe: Recipe, path: Path) -> Recipe:
-    if recipe.spec.data.sample_files:
-        raise InputError(f"{recipe.origin} has a file for each sample, so one file cannot stand in for its data.")
-    data = recipe.spec.data.model_copy(update={"path": path})
-    return replace(recipe, spec=recipe.spec.model_copy(update={"data": data}))

@@ -18,7 +18,7 @@ from validator.loaders.order import canonical_order
 from validator.loaders.table import fold
 from validator.portfolio import Numbers, Portfolio
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
-from validator.spec.model_source import Explain
+from validator.spec.schema import Explain
 from validator.stats.arrays import Flags, Floats, Ints
 
 _ROW = "<row>"

@@ -17,7 +17,7 @@ from validator.analyses.development import Development
 from validator.builders.fitting import Built, Scores
 from validator.builders.loading import Loaded
 from validator.builders.manifest import MANIFEST, Manifest, Saved, read_manifest
-from validator.builders.recipe import Recipe, with_paths
+from validator.builders.recipe import Recipe
 from validator.builders.tables import as_arrow, free_name, with_columns
 from validator.errors import InputError
 from validator.folder import staged
@@ -25,6 +25,7 @@ from validator.loaders import plan
 from validator.loaders.table import is_text
 from validator.models import Predictor
 from validator.portfolio import Numbers
+from validator.settings import paths_in, with_paths
 from validator.spec import SAMPLE_ORDER
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ class Build:
         """
         folder, sink = Path(directory), pa.BufferOutputStream()
         pq.write_table(self._table, sink)
-        spec = with_paths(self._spec, lambda path: Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix())
+        start = folder.resolve()
+        spec = with_paths(self._spec, lambda _, path: Path(os.path.relpath(path.resolve(), start)).as_posix())
         notice = _OUT_OF_FOLD if any(record.folds for record in self.records.values()) else ""
         text = f"# Written by `validator build`. For the dossier: validator run {SPEC}\n{notice}\n{tomlkit.dumps(spec)}"
         files = self._files | {TABLE: sink.getvalue().to_pybytes(), SPEC: text.encode()}
@@ -169,8 +171,7 @@ def assembled(
     manifest = Manifest.model_validate(
         {"format": 1, "models": saved, "data": raw, "statements": recipe.statements, "checksums": {}}
     )
-    inputs = [Path(recipe.origin)]
-    with_paths(recipe.spec.model_dump(), inputs.append)
+    inputs = [Path(recipe.origin), *paths_in(recipe.spec).values()]
     models = {name: built[name].model for name in recipe.models}
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
 

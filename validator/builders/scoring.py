@@ -1,6 +1,7 @@
 """Scoring new loans with a build's models, or with one model's file."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from validator.loaders import Reader, open_table, plan
 from validator.loaders.table import fold
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.modular import Modular
+from validator.settings import parse
 from validator.spec import Data, Model, Spec
 from validator.stats.arrays import Floats
 
@@ -25,7 +27,12 @@ if TYPE_CHECKING:
 
 
 def score(
-    source: str | os.PathLike[str], data: Any, *, explain: bool = False, keep: list[str] | None = None
+    source: str | os.PathLike[str],
+    data: Any,
+    *,
+    explain: bool = False,
+    keep: str | Iterable[str] | None = None,
+    **reading: str | None,
 ) -> "pd.DataFrame":
     """Score loans, one row for each, in their order.
 
@@ -34,6 +41,7 @@ def score(
         data: The path of a file of loans, or a pandas, Polars or Arrow table. It needs no outcomes.
         explain: Add the points of each factor of a scorecard or a modular rating. They add up to its score.
         keep: Columns to copy into the result. By default, the id and the borrower that the recipe names.
+        reading: `encoding`, `decimal`, `date_format` or `sheet`, as under [data], in place of the recipe's.
 
     Raises:
         InputError: The models or the data cannot be used.
@@ -47,8 +55,12 @@ def score(
         models, settings = {source.name.partition(".")[0]: load_model(source)}, Data(target="")
     features, problems, unmade = [one for model in models.values() for one in model.features], Problems(), Problems()
     is_path = isinstance(data, str | os.PathLike)
-    files: dict[str, object] = {"path": Path(data) if is_path else None, "sample_files": {}, "score_file": None}
-    spec = Spec(data=settings.model_copy(update=files), models={"none": Model()})
+    keep = [keep] if isinstance(keep, str) else None if keep is None else list(keep)
+    words = {one.name: list(one.labels) for one in features if one.kind == "number" and one.labels}
+    keys = settings.model_dump() | {key: value for key, value in reading.items() if value is not None}
+    keys |= {"path": data if is_path else None, "sample_files": {}, "score_file": None}
+    keys["special_values"] = words | settings.special_values
+    spec = Spec(data=parse(Data, keys, "score", problems), models={"none": Model()})
     request, named = plan.request_of(spec, problems), {fold(one.name): one.kind for one in features}
     labels = {*map(fold, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
@@ -62,7 +74,8 @@ def score(
         unmade.raise_if_any()
 
     kept = [name for name in (settings.id, settings.borrower) if name and name in table] if keep is None else keep
-    columns = {name: reader.table.column(name, "keep").read() for name in kept}
+    copied = {name: reader.table.column(name, "keep").read() for name in kept}
+    columns: dict[str, pa.Array] = {}
     for name, model in models.items():
         frame = frame_of(reader, model.features, np.arange(table.rows))
         found = outputs(model, frame)
@@ -72,7 +85,9 @@ def score(
         columns |= {f"{key}_{name}": pa.array(values) for key, values in found.items()}
         if explain:
             columns |= {f"points_{name}_{key}": pa.array(one) for key, one in _points(model, frame).items()}
-    scored: pd.DataFrame = pa.table(columns).to_pandas()
+    if clashes := [name for name in copied if name in columns]:
+        raise InputError(f"The column '{clashes[0]}' cannot be kept, as a new score has that name. Rename it first.")
+    scored: pd.DataFrame = pa.table(copied | columns).to_pandas()
     return scored
 
 

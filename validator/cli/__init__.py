@@ -8,12 +8,11 @@ import typer
 from validator.cli.build import build
 from validator.cli.checks import checks
 from validator.cli.demo import demo
-from validator.cli.exits import Exit
+from validator.cli.exits import reported
 from validator.cli.handover import diff, render, reproduce, sign, verify
 from validator.cli.init import init
 from validator.cli.run import run
 from validator.cli.score import score
-from validator.errors import InputError
 
 # Plain help is ready in half the time, and plain tracebacks show no variables, which could hold loans.
 app = typer.Typer(
@@ -45,8 +44,5 @@ def _root(
 def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="validator")
-    except InputError as error:
-        from validator.cli.terminal import complain
-
-        complain("Error", str(error), "red")
-        sys.exit(Exit.BAD_INPUT)
+    except Exception as error:
+        sys.exit(reported(error))

@@ -1,5 +1,6 @@
 """`validator build`."""
 
+import shlex
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from validator.cli.options import Jobs
+from validator.errors import Problems
 
 
 def build(
@@ -29,11 +31,12 @@ def build(
     from rich.table import Table
 
     from validator import builders
+    from validator.api.output import check_folder
     from validator.builders.output import KeptFileWarning
-    from validator.cli.job import usable_formats
     from validator.cli.terminal import complain, console, inert, progress_bars
 
-    usable_formats(output, ["json"])
+    check_folder(output, problems := Problems())
+    problems.raise_if_any()
     with progress_bars() as report:
         report("Reading the loans")
         built = builders.build(recipe, data, jobs=jobs, progress=report)
@@ -52,4 +55,4 @@ def build(
         ginis = ("" if gini is None else f"{gini:.3f}" for gini in record.gini.values())
         table.add_row(inert(name), record.kind, str(len(built.models[name].features)), *ginis)
     console().print(table)
-    typer.echo(f"\nFor the dossier: validator run {inert(str(spec))}")
+    typer.echo(f"\nFor the dossier: validator run {inert(shlex.quote(str(spec)))}")

@@ -89,6 +89,4 @@ class ColumnOptions:
         options |= {f"models.{column}.score": "--score" for column in self.score}
         phrases = "|".join(map(re.escape, options))
         problem = re.sub(rf"(?:{phrases})(?!\w)", lambda found: options[found[0]], problem.removeprefix("spec: "))
-        return problem + (
-            " Such keys go in a spec; `validator demo` writes one to copy." if _KEY.search(problem) else ""
-        )
+        return problem + (" Such keys go in a spec; `validator init` drafts one." if _KEY.search(problem) else "")

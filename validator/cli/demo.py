@@ -20,10 +20,11 @@ def demo(
 
     The folder also receives the loans and a commented spec, to copy from or to run again.
     """
-    from validator.cli.job import make_dossier, usable_formats
+    from validator.api.output import plan_output
+    from validator.cli.job import make_dossier
     from validator.cli.terminal import progress_bars
 
-    plan = usable_formats(output, formats, language, brand)
+    plan = plan_output(output, formats or None, language, brand)
     with progress_bars() as report:
         report("Making synthetic loans and fitting two models")
         spec = _write_inputs(output)

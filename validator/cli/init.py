@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
 from validator.errors import InputError
 
 
@@ -15,14 +16,10 @@ def init(
         "validation.toml"
     ),
     target: Annotated[str | None, Option(metavar="COL", help="The outcome, if its name does not show it.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8, like cp1251.")
-    ] = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="The decimal mark, where the file leaves it open.")
-    ] = None,
-    date_format: Annotated[str | None, Option(metavar="FORMAT", help="Like %d/%m/%Y, or excel or sas.")] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_format: DateFormat = None,
+    sheet: Sheet = None,
 ) -> None:
     """Draft a commented spec from a file of loans."""
     from validator.cli.terminal import inert, progress_bars
@@ -31,7 +28,7 @@ def init(
 
     if output.exists():
         raise InputError(f"{output} exists already, and is left as it is. Name another file with -o.")
-    with progress_bars() as report:
+    with naming_options(), progress_bars() as report:
         report("Looking at the columns")
         drafted = draft(
             data, output.parent, target, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from validator.api.output import Output
-from validator.cli.exits import Exit
-from validator.cli.terminal import complain, console, inert
+from validator.cli.exits import Exit, reported
+from validator.cli.terminal import console, inert
 from validator.errors import InputError
 from validator.folder import staged
 from validator.render import DOCUMENTS
@@ -21,10 +21,9 @@ def run_inventory(specs: Sequence[Path], output: Output, run_one: Callable[[Path
         console().print(f"\n{inert(str(spec))}", style="bold underline")
         try:
             results, code = run_one(spec, output.directory / name)
-        except InputError as error:
-            complain("Error", str(error), "red")
+        except Exception as error:  # One spec's failure should not cost the others their dossiers.
             listings.append(Listing(name))
-            codes.append(Exit.BAD_INPUT)
+            codes.append(reported(error))
             continue
         written = (file for file in DOCUMENTS.values() if (output.directory / name / file).is_file())
         listings.append(listing(name, f"{name}/{next(written, 'results.json')}", results, output.language))

@@ -1,9 +1,8 @@
 """From a spec to written documents, a summary and an exit code."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from validator.api.output import Output, plan_output, write
+from validator.api.output import Output, write
 from validator.api.validation import validate
 from validator.cli.exits import Exit
 from validator.cli.summary import print_summary, print_written
@@ -13,13 +12,6 @@ from validator.governance.review import read_review
 from validator.results import Results
 from validator.results.review import Review
 from validator.spec import SpecSource
-
-
-def usable_formats(
-    output: Path, formats: Sequence[str] | None, language: str = "en", brand: Path | None = None
-) -> Output:
-    """An unknown format, or a folder that is unusable or signed, is refused now and not after the long work."""
-    return plan_output(output, formats or ["html", "pdf"], language, brand)
 
 
 def make_dossier(

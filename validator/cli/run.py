@@ -66,7 +66,8 @@ def run(
       validator run loans.csv --target default --pd pd_current --pd pd_new
       validator run models/*.toml -o inventory
 
-    Exit codes: 0 done, whatever the ratings; 1 --fail-on reached; 2 bad input; 3 a check crashed.
+    Exit codes: 0 done, whatever the ratings; 1 --fail-on reached; 2 bad input; 3 a check crashed; 4 the program
+    itself failed.
     """
     if debug:
         logging.basicConfig(format="%(message)s")
@@ -81,11 +82,12 @@ def run(
         champion=champion,
     )
     with columns.spec_for(sources[0]) as spec:
+        from validator.api.output import plan_output
         from validator.cli.inventory import run_inventory
-        from validator.cli.job import make_dossier, usable_formats
+        from validator.cli.job import make_dossier
         from validator.governance.own_checks import load_checks
 
-        plan_for = partial(usable_formats, formats=formats, language=language, brand=brand)
+        plan_for = partial(plan_output, formats=formats or None, language=language, brand=brand)
         plan, own_checks = plan_for(output), load_checks(checks or [])
         make = partial(make_dossier, jobs=jobs, scheduler=scheduler, only=only, checks=own_checks, fail_on=fail_on)
         if len(sources) > 1:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
 from validator.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ def score(
         list[str] | None, Option(metavar="COL", help="A column to copy. Repeat it for each.  [default: the ids]")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_format: DateFormat = None,
+    sheet: Sheet = None,
 ) -> None:
     """Score new loans with built models.
 
@@ -40,7 +45,9 @@ def score(
     refuse_overwriting([source, data], [output])
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
-    scored = builders.score(source, data, explain=explain, keep=keep)
+    reading = {"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet}
+    with naming_options():
+        scored = builders.score(source, data, explain=explain, keep=keep, **reading)
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:
         stage.add(output.name, content)

@@ -1,7 +1,7 @@
 """Records the inputs of a run by their hashes, and the spec and the policy in full."""
 
 import inspect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from validator.loaders import Table
 from validator.policy import Policy
 from validator.results import Message
 from validator.results.provenance import Input, Provenance
+from validator.settings import paths_in
 from validator.spec import Spec
 
 
@@ -39,7 +40,7 @@ def record(
         inputs.append(Input(key="data", kind="table", name="", sha256=table_digest(table)))
         for key in ("path", "sample_files"):
             settings["data"].pop(key, None)
-    inputs += [hashed(key, path) for key, path in paths_in(settings)]
+    inputs += [hashed(key, path) for key, path in paths_in(settings).items()]
     objects = {f"models.{name}.fitted": one.fitted for name, one in spec.models.items() if one.fitted is not None}
     inputs += [Input(key=key, kind="object", name=type(one).__name__, sha256=None) for key, one in objects.items()]
     inputs += map(_source_of, own_checks)
@@ -55,15 +56,6 @@ def record(
         own_policy=read(spec.policy).decode() if spec.policy else None,
         only=None if only is None else sorted(only),
     )
-
-
-def paths_in(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Path]]:
-    """Each file that a spec names, with its dotted key."""
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from paths_in(value, f"{prefix}{key}.")
-        elif isinstance(value, Path):
-            yield prefix + key, value
 
 
 def hashed(key: str, path: Path) -> Input:

@@ -13,7 +13,7 @@ from validator.governance.provenance import hashed
 from validator.language import Language
 from validator.results import CheckResult, Measure, Results, Text
 from validator.results.provenance import Input, Provenance
-from validator.settings import parse
+from validator.settings import parse, with_paths
 from validator.spec import Spec
 
 _TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
@@ -43,11 +43,7 @@ def relocated_spec(provenance: Provenance, places: Sequence[Path], deep: bool, s
     problems = Problems()
     recorded = {one.key: one for one in provenance.inputs}
 
-    def moved(value: Any, key: str) -> Any:
-        if isinstance(value, dict):
-            return {name: moved(one, f"{key}.{name}".lstrip(".")) for name, one in value.items()}
-        if not isinstance(value, Path):
-            return value
+    def moved(key: str, _: Path) -> Path | None:
         if key == "policy":
             (scratch / recorded[key].name).write_bytes((provenance.own_policy or "").encode())
             return scratch / recorded[key].name
@@ -58,9 +54,9 @@ def relocated_spec(provenance: Provenance, places: Sequence[Path], deep: bool, s
         return found
 
     spec = parse(Spec, tomllib.loads(provenance.spec), "the recorded spec", problems)
-    settings = moved(spec.model_dump(exclude_unset=True), "")
+    spec = with_paths(spec, moved)
     problems.raise_if_any()
-    return Spec.model_validate(settings)
+    return spec
 
 
 def _located(wanted: Input, places: Sequence[Path], deep: bool) -> Path | None:

@@ -2,18 +2,17 @@
 
 import os
 import textwrap
-import tomllib
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from validator.errors import InputError, Problems, suggestion
+from validator.errors import Problems, suggestion
 from validator.governance.stored import REVIEW, read
 from validator.language import Language
 from validator.results import Finding, Results
 from validator.results.review import Review, ReviewFile
-from validator.settings import parse
+from validator.settings import decode_toml, parse
 
 _OPENING = '''\
 # The review: what people have to say about this dossier. No command ever overwrites this file.
@@ -89,12 +88,8 @@ def read_review(directory: Path) -> Review | None:
 
 
 def _parsed(source: bytes, origin: str) -> Review:
-    try:
-        raw = _filled(tomllib.loads(source.decode("utf-8-sig")))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin}: not valid TOML in UTF-8: {error}.") from None
     problems = Problems()
-    written = parse(ReviewFile, raw, origin, problems)
+    written = parse(ReviewFile, _filled(decode_toml(source, origin)), origin, problems)
     problems.raise_if_any()
     return Review(**dict(written), as_of=date.today(), source=source)
 

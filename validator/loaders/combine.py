@@ -84,7 +84,10 @@ def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> 
     problems.raise_if_any()
     partner = np.asarray(pc.index_in(loan_ids.to_arrow(), score_ids.to_arrow()).fill_null(-1))
     unmatched = np.flatnonzero(partner < 0)
-    if len(unmatched) == loans.rows or (len(unmatched) and request.settings.unscored == "refuse"):
+    # An excluded loan needs no score. Any other that lacks one is refused when the scores are read.
+    may_be_excluded = request.settings.exclusions and any(name in scores for name in request.scores)
+    may_lack = may_be_excluded or request.settings.unscored == "exclude"
+    if len(unmatched) == loans.rows or (len(unmatched) and not may_lack):
         raise InputError(
             f"{loan_column.locate(unmatched)}: '{id_name}' has no match in {scores.name}. Check that both files write "
             'ids alike (0123 is not 123), or set data.unscored = "exclude" to leave these loans out.'

@@ -10,11 +10,12 @@ from validator.errors import InputError, Problems
 from validator.loaders import plan
 from validator.loaders.labels import Text, as_categories
 from validator.loaders.limits import check_limit
+from validator.loaders.plan import Mention
 from validator.loaders.reader import Reader, Unusable, is_number
 from validator.loaders.table import fold
 from validator.portfolio import RARE_LABEL_ROWS, Categories, Column, Numbers
 from validator.results import Message, say, some
-from validator.spec import Label, Mention, Spec
+from validator.spec import Label, Spec
 from validator.stats.arrays import Floats, Ints
 
 _KEPT_CELLS = 50_000_000

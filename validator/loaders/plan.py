@@ -1,17 +1,28 @@
-"""Which columns the spec names, and for what. A new role is added here, and read in `roles.py`."""
+"""Which columns the spec names, and for what. A new role is added here, and read in `role_columns.py`."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from validator.errors import Problems
 from validator.loaders.reader import Typing
 from validator.loaders.table import Request, fold
-from validator.spec import DeclaredBins, Label, Mention, Spec
+from validator.spec import DeclaredBins, Label, Spec
 
 RATE_KEYS = ("interest_rate", "funding_rate", "operating_cost")
 
 
+class Mention(NamedTuple):
+    """A column that the spec names."""
+
+    key: str
+    column: str
+    use: Literal["label", "number", "score", "date", "feature", "setting"]
+    """The first four are roles, which keep a column out of the default features. A label is read as written."""
+
+
 def mentions(spec: Spec) -> list[Mention]:
-    return [*_of_data(spec), *_of_models(spec), *_of_economics(spec), *spec.oversight_columns()]
+    protected = (Mention("fairness.attributes", column, "setting") for column in spec.fairness.attributes)
+    return [*_of_data(spec), *_of_models(spec), *_of_economics(spec), *protected]
 
 
 def _of_data(spec: Spec) -> Iterator[Mention]:
@@ -37,7 +48,11 @@ def _of_models(spec: Spec) -> Iterator[Mention]:
         for key, column in (("pd", model.pd), ("score", model.score)):
             if column:
                 yield Mention(f"models.{name}.{key}", column, "score")
-        yield from model.grading_columns(f"models.{name}")
+        for key in ("grade", "grade_before_override", "previous_grade"):
+            if column := getattr(model, key):
+                yield Mention(f"models.{name}.{key}", column, "label")
+        for module, sub_score in model.sub_scores.items():
+            yield Mention(f"models.{name}.sub_scores.{module}.score", sub_score.score, "score")
         if column := decision_column(spec, name):
             yield Mention(f"models.{name}.rule.column" if model.rule else "rule.column", column, "label")
         key = f"models.{name}" if model.is_supplied else f"models.{name}.factors"

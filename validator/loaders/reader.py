@@ -14,13 +14,13 @@ from validator.loaders import dates
 from validator.loaders.labels import MISSING_MARKERS, Text, as_ids, as_text, id_ranks, merge_cases, without_point_zero
 from validator.loaders.numerals import are_numbers, parse_numbers
 from validator.loaders.table import Stored, Table, fold, is_text, listed, quoted, value_type
+from validator.models.columns import word_stand_in
 from validator.portfolio import Numbers
 from validator.spec import Label
 from validator.stats.arrays import Flags, Floats, Ints
 
 Unusable = Literal["date", "nested"]
 
-_WORD_STAND_IN = -1e30
 _MOST_DATES = 100_000
 
 
@@ -177,7 +177,7 @@ class Reader:
         names: dict[float, str] = {}
         for word in self._special(stored.name):
             if (here := text.among([word]) & np.isnan(values)).any():
-                values[here] = stand_in = _WORD_STAND_IN * (len(names) + 1)
+                values[here] = stand_in = word_stand_in(len(names))
                 names[stand_in] = str(word).strip()
         stray = np.isnan(values) & ~text.among(MISSING_MARKERS)
         if stray.any():

@@ -19,7 +19,6 @@ from validator.loaders.table import Request, Table, without_empty_rows
 _PARQUET = {".parquet", ".parq", ".pq"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DAMAGE = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
-_SAS = {".sas7bdat", ".xpt"}
 
 
 def open_table(request: Request, data: object | None = None) -> Table:
@@ -62,8 +61,10 @@ def open_file(path: Path, request: Request) -> Table:
             table = open_parquet(path)
         elif suffix in _WORKBOOKS:
             table = open_spreadsheet(path, request)
-        elif suffix in _SAS:
+        elif suffix == ".sas7bdat":
             table = _open_sas(path, request)
+        elif suffix == ".xpt":  # pandas turns every 0 in one into 5e-79.
+            raise InputError(f"{path.name}: SAS transport files are not read. Save it as .sas7bdat or CSV.")
         else:
             table = open_delimited(path, request)
         return _with_rows(table)

@@ -16,13 +16,14 @@ from validator.errors import InputError, Problems, suggestion
 from validator.loaders import plan
 from validator.loaders.labels import MISSING_MARKERS, label_text
 from validator.loaders.numerals import are_numbers
+from validator.loaders.plan import Mention
 from validator.loaders.reader import Reader, is_number
 from validator.loaders.table import fold, listed, quoted, value_type
 from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.columns import name_lookup
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Numbers
-from validator.spec import Mention, Model, Spec
+from validator.spec import Model, Spec
 from validator.spec.consistency import inconsistencies
 from validator.stats.arrays import Flags, Floats, Ints
 

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 _WORD_STAND_IN = -1e30
 
 
+def word_stand_in(place: int) -> float:
+    """The number that a column of numbers holds for its first, second and later special words."""
+    return _WORD_STAND_IN * (place + 1)
+
+
 def trimmed(label: object) -> str:
     """A label as text. A gap in a column of whole numbers makes many programs write 7 as 7.0, so that is undone."""
     text = unicodedata.normalize("NFC", str(label).replace("\xa0", " ")).strip()
@@ -66,7 +71,7 @@ class Feature:
 
     def stand_in(self, word: object) -> float:
         """The number that stands for one of `labels` in a column of numbers; NaN for any other word."""
-        return _WORD_STAND_IN * (at + 1) if (at := self.place_of(word)) >= 0 else np.nan
+        return word_stand_in(at) if (at := self.place_of(word)) >= 0 else np.nan
 
     def codes(self, column: pd.Series[Any]) -> Ints:
         """Each row's place among `labels`; -1 for a gap or an unseen label."""

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from validator.errors import Problems
-from validator.settings import S, Section, parse, read_toml
+from validator.errors import InputError, Problems
+from validator.settings import parse, read_toml, with_paths
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
-from validator.spec.schema import SAMPLE_ORDER, Economics, Model, Rule, Spec
-from validator.spec.values import DeclaredBins, Label, Mention, SampleName
+from validator.spec.model import Model, Rule
+from validator.spec.schema import SAMPLE_ORDER, Economics, Spec
+from validator.spec.values import DeclaredBins, Label, SampleName
 
 __all__ = [
     "SAMPLE_ORDER",
@@ -18,7 +19,6 @@ __all__ = [
     "DeclaredBins",
     "Economics",
     "Label",
-    "Mention",
     "Model",
     "Rule",
     "SampleName",
@@ -36,23 +36,23 @@ def read_spec(source: SpecSource, problems: Problems) -> Spec:
     if isinstance(source, Spec):
         spec = source
     elif isinstance(source, Mapping):
-        spec = parse(Spec, source, origin, problems)
-    else:
+        spec = _parsed(source, origin, problems)
+    elif isinstance(source, str | os.PathLike):
         path = Path(source)
         origin = str(path)
-        spec = _relative_to(path.parent, parse(Spec, read_toml(path), origin, problems))
+        spec = with_paths(_parsed(read_toml(path), origin, problems), lambda _, named: path.parent / named)
+    else:
+        raise InputError(f"The spec comes first, as a path, a mapping or a Spec, not {type(source).__name__}.")
     problems.add(*(f"{origin}: {problem}" for problem in inconsistencies(spec)))
     return spec
 
 
-def _relative_to(folder: Path, section: S) -> S:
-    """The same settings, with every path in them resolved against the folder."""
-
-    def resolved(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: resolved(one) for key, one in value.items()}
-        if isinstance(value, Section):
-            return _relative_to(folder, value)
-        return folder / value if isinstance(value, Path) else value
-
-    return section.model_copy(update={key: resolved(getattr(section, key)) for key in section.model_fields_set})
+def _parsed(raw: Mapping[str, Any], origin: str, problems: Problems) -> Spec:
+    models = raw.get("models")
+    for name, model in models.items() if isinstance(models, Mapping) else ():
+        if isinstance(model, Mapping) and "kind" in model:
+            raise InputError(
+                f"{origin}: models.{name} has a kind, so this is a recipe. Give it to `validator build`, "
+                "and run the validation.toml that it writes."
+            )
+    return parse(Spec, raw, origin, problems)

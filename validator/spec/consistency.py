@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from validator.spec.data import Data
-from validator.spec.schema import Economics, Model, Rule, Spec
+from validator.spec.model import Model, Rule
+from validator.spec.schema import Economics, Spec
 
 _RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_profit": [], "column": ["column"]}
 

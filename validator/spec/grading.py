@@ -1,13 +1,12 @@
 """The keys that describe a model as a rating system."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, ValidationInfo, field_validator
 
 from validator.settings import Section
-from validator.spec.values import Direction, Fraction, InnerFraction, LabelList, Mention
+from validator.spec.values import Direction, Fraction, InnerFraction, LabelList
 
 MOST_GRADES = 50
 
@@ -67,10 +66,3 @@ class Grading(Section):
     def has_grades(self) -> bool:
         """Whether the grades are the lender's own, rather than bands drawn for the tests."""
         return bool(self.grade or self.master_scale)
-
-    def grading_columns(self, place: str) -> Iterator[Mention]:
-        for key in ("grade", "grade_before_override", "previous_grade"):
-            if column := getattr(self, key):
-                yield Mention(f"{place}.{key}", column, "label")
-        for name, module in self.sub_scores.items():
-            yield Mention(f"{place}.sub_scores.{name}.score", module.score, "score")

@@ -1,12 +1,11 @@
 """The keys for supervisors: the model card, the frameworks to cross-refer to, and fairness."""
 
-from collections.abc import Iterator
-from typing import Annotated, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from validator.settings import Section
-from validator.spec.values import AnyCase, Columns, DeclaredBins, Label, Mention
+from validator.spec.values import Columns, DeclaredBins, Label
 
 T = TypeVar("T")
 FrameworkName = Literal["ecb", "crr", "sr-26-2", "ss1-23", "eu-ai-act", "osfi-e-23", "regulation-b"]
@@ -32,14 +31,3 @@ class Fairness(Section):
         if strangers := [name for name in settings if name not in others.data.get("attributes", settings)]:
             raise ValueError(f"'{strangers[0]}' should be listed in fairness.attributes too")
         return settings
-
-
-class Oversight(Section):
-    """Part of the spec's top level."""
-
-    frameworks: list[Annotated[FrameworkName, AnyCase]] = Field(default_factory=list)
-    card: Card = Card()
-    fairness: Fairness = Fairness()
-
-    def oversight_columns(self) -> Iterator[Mention]:
-        yield from (Mention("fairness.attributes", column, "setting") for column in self.fairness.attributes)

@@ -1,65 +1,25 @@
 """What a spec may say. `docs/spec.md` describes each key."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
+from validator.errors import InputError
 from validator.settings import Section
 from validator.spec.data import Data
-from validator.spec.grading import Grading
-from validator.spec.handover import Handover
-from validator.spec.model_source import Explain, ModelSource
-from validator.spec.oversight import Oversight
+from validator.spec.model import Model, Rule
+from validator.spec.oversight import Card, Fairness, FrameworkName
 from validator.spec.values import (
     AnyCase,
     Columns,
     DeclaredBins,
     Direction,
-    Fraction,
     InnerFraction,
+    LabelList,
     NumberOrColumn,
     SampleName,
 )
-
-
-class Rule(Section):
-    kind: Annotated[Literal["approval_rate", "cutoff", "expected_profit", "column"], AnyCase]
-    rate: Fraction | None = None
-    pd: Fraction | None = None
-    score: float | None = None
-    column: str | None = None
-
-    @property
-    def decides_on_pd(self) -> bool:
-        return self.kind == "expected_profit" or self.pd is not None
-
-
-class Model(Grading, ModelSource):
-    role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
-    version: str | None = None
-    pd: str | None = None
-    score: str | None = None
-    higher_is: Direction | None = None
-    central_tendency: InnerFraction | None = None
-    factors: Columns = Field(default_factory=list)
-    raw_factors: dict[str, Direction] = Field(default_factory=dict)
-    bins: dict[str, DeclaredBins] = Field(default_factory=dict)
-    rule: Rule | None = None
-    development: Path | None = None
-
-    @property
-    def all_factors(self) -> list[str]:
-        return list(dict.fromkeys([*self.factors, *self.raw_factors]))
-
-    @property
-    def has_score(self) -> bool:
-        """Whether it ranks by a score: a column, or a supplied scorecard's points."""
-        return bool(self.score or (self.is_supplied and self.higher_is))
-
-    @property
-    def has_pd(self) -> bool:
-        return self.pd is not None or self.central_tendency is not None or self.computes_pd
 
 
 class Economics(Section):
@@ -93,12 +53,31 @@ class Cycle(Section):
     loss_quantile: InnerFraction = 0.999
 
 
-class Spec(Oversight, Handover):
+class Explain(Section):
+    rows: Annotated[int, Field(ge=50, le=200_000)] | None = None
+    """How many loans to explain. By default it follows the size of the model."""
+    repeats: Annotated[int, Field(ge=2, le=30)] = 5
+    features: Annotated[Columns, Field(max_length=12)] = Field(default_factory=list)
+    """Those whose partial dependence is drawn, in place of the leading ones."""
+    split_by: str | None = None
+    directions: dict[str, Direction] = Field(default_factory=dict)
+    """What a higher value of each feature should be."""
+    cases: Annotated[LabelList, Field(max_length=12)] = Field(default_factory=list)
+    """Loan ids, or row numbers from 1 where the data has no id."""
+    reasons: dict[str, str] = Field(default_factory=dict)
+    """The wording of each feature as a reason for a decline. Features with the same wording count as one."""
+    jitter: InnerFraction = 0.05
+
+
+class Spec(Section):
     title: str | None = None
     seed: NonNegativeInt = 0
     confidence: Annotated[InnerFraction, Field(ge=0.5)] = 0.95
     replicates: Annotated[int, Field(ge=100, le=20_000)] = 1000
     policy: Path | None = None
+    previous: Path | None = None
+    brand: Path | None = None
+    frameworks: list[Annotated[FrameworkName, AnyCase]] = Field(default_factory=list)
 
     data: Data
     models: Annotated[dict[str, Model], Field(min_length=1)]
@@ -109,6 +88,8 @@ class Spec(Oversight, Handover):
     stability: Stability = Stability()
     cycle: Cycle = Cycle()
     explain: Explain = Explain()
+    card: Card = Card()
+    fairness: Fairness = Fairness()
 
     @property
     def champion(self) -> str:
@@ -126,6 +107,12 @@ class Spec(Oversight, Handover):
 
     def rule_of(self, model: str) -> Rule | None:
         return self.models[model].rule or self.rule
+
+    def reading(self, path: Path) -> Self:
+        """The same spec on another file of loans."""
+        if self.data.sample_files:
+            raise InputError(f"{path} cannot stand in for data.sample_files, which has a file for each sample.")
+        return self.model_copy(update={"data": self.data.model_copy(update={"path": path})})
 
 
 SAMPLE_ORDER: tuple[SampleName, ...] = ("train", "validation", "test", "oot", "all")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError, WrapValidator
 
@@ -67,12 +67,3 @@ DeclaredBins = Annotated[
     _expecting('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
     AfterValidator(_well_formed),
 ]
-
-
-class Mention(NamedTuple):
-    """A column that the spec names."""
-
-    key: str
-    column: str
-    use: Literal["label", "number", "score", "date", "feature", "setting"]
-    """The first four are roles, which keep a column out of the default features. A label is read as written."""

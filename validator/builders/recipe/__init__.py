@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from validator.builders.recipe.others import Boosting, Forest, Modular
 from validator.builders.recipe.sample import Split, Statements
 from validator.builders.recipe.scorecard import Scorecard, Stack
 from validator.errors import InputError, Problems, suggestion
-from validator.settings import Section, parse, read_toml
+from validator.settings import Section, parse, read_toml, with_paths
 from validator.spec import Spec
 from validator.spec.consistency import inconsistencies
 
@@ -55,8 +55,10 @@ class Recipe:
 def read_recipe(source: RecipeSource) -> Recipe:
     if isinstance(source, Mapping):
         raw, origin, folder = dict(source), "recipe", Path()
-    else:
+    elif isinstance(source, str | os.PathLike):
         raw, origin, folder = read_toml(Path(source)), str(source), Path(source).parent
+    else:
+        raise InputError(f"The recipe comes first, as a path or a mapping, not {type(source).__name__}.")
     problems = Problems()
     asked = {key: raw.pop(key) for key in _Sample.model_fields if key in raw}
     sample, models = _Sample(), {}
@@ -72,7 +74,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
                     raw["models"][name] = _stand_in(models[name])
     spec = parse(Spec, raw | {"split": {"shares": sample.split.shares}}, origin, problems)
     problems.raise_if_any()
-    spec = Spec.model_validate(with_paths(spec.model_dump(exclude_unset=True), lambda path: folder / path))
+    spec = with_paths(spec, lambda _, path: folder / path)
     given = bool(spec.data.sample or spec.data.sample_files)
     recipe = Recipe(origin, spec, models, None if given else sample.split, sample.statements)
     if given and "split" in asked and sample.split.model_fields_set - {"shares"}:
@@ -80,13 +82,6 @@ def read_recipe(source: RecipeSource) -> Recipe:
     problems.add(*(f"{origin}: {fault}" for fault in (*inconsistencies(spec), *_faults(recipe))))
     problems.raise_if_any()
     return recipe
-
-
-def with_paths(value: Any, change: Callable[[Path], object]) -> Any:
-    """Nested settings with every path changed."""
-    if isinstance(value, dict):
-        return {key: with_paths(one, change) for key, one in value.items()}
-    return change(value) if isinstance(value, Path) else value
 
 
 def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:

@@ -1,0 +1,26 @@
+"""The options of `init` and `score` that stand in for the keys of [data] on how a file is read."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from typer import Option
+
+from validator.errors import InputError
+
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8, like cp1251.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, where the file leaves it open.")]
+DateFormat = Annotated[str | None, Option(metavar="FORMAT", help="Like %d/%m/%Y, or excel or sas.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
+_KEY = re.compile(r"\bdata\.(encoding|decimal|date_format|sheet)\b(?: =)?")
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """There is no spec to put a key in, so a complaint names the option."""
+    try:
+        yield
+    except InputError as error:
+        reworded = (_KEY.sub(lambda key: "--" + key[1].replace("_", "-"), problem) for problem in error.problems)
+        raise InputError(*reworded) from None
