@@ -185,5 +185,7 @@ def quantile_bins(column: Numbers, loans: Loans, parts: int, *, isolate: bool = 
     for start in starts[(starts > 0) & (starts < len(values))]:
         slack = 0 if start in masses or start - 1 in masses else len(values) // 1000
         above, up_to = float(values[max(start - 1 - slack, 0)]), float(values[min(start + slack, len(values) - 1)])
+        if not isolate and start > 1:  # Amounts are heaped on round numbers, and a cut falls just above the heap.
+            above = min(above, float(values[start - 2]))
         edges.append(roundest(above, up_to))
     return Intervals.of(column, np.unique([edge for edge in edges if np.isfinite(edge)]))

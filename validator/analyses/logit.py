@@ -11,6 +11,7 @@ from validator.stats.design import Design
 
 _COLLINEAR_BELOW = 1e-10
 _RUNAWAY_STEP = 0.1
+_FIRST_RESPONSE = np.log(3) + 4 / 3
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,20 @@ def _maximise(standard: Floats, outcome: Floats, design: Design) -> tuple[Floats
     terms = np.column_stack([np.ones(len(outcome)), standard])
     # statsmodels' Logit ignores weights; its GLM does not.
     model = GLM(outcome, terms, family=Binomial(), var_weights=design.weight, hasconst=True)
+    # Newton's method from the first step of IRLS takes the same safe path, in a fifth of the memory.
+    weighted = terms.T * design.weight
+    start = np.linalg.lstsq(weighted @ terms, weighted @ (2 * outcome - 1) * _FIRST_RESPONSE)[0]
+    del weighted
     with warnings.catch_warnings(action="ignore"):
-        fit = model.fit(maxiter=30, wls_method="qr")
+        try:
+            fit = model.fit(start, maxiter=30, method="newton", max_start_irls=0)
+        except np.linalg.LinAlgError:  # Every fitted PD has run off to 0 or 1.
+            return start[1:], start[1:], int(np.abs(start[1:]).argmax())
         bread = np.linalg.pinv(-model.hessian(fit.params, scale=1.0, observed=False), rcond=1e-20, hermitian=True)
         residual, deviance = design.weight * (outcome - fit.mu), fit.deviance
     # At a true maximum one more Newton step goes nowhere. Under separation each step is as long as the last.
     step = bread @ (terms.T @ residual)
-    if not fit.converged or np.abs(terms @ step).max() > _RUNAWAY_STEP or deviance < 1e-6:
+    if not fit.mle_retvals["converged"] or np.abs(terms @ step).max() > _RUNAWAY_STEP or deviance < 1e-6:
         return fit.params[1:], fit.params[1:], int(np.abs(fit.params[1:]).argmax())
     variance = np.diag(bread)
     if not design.simple:

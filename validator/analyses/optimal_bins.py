@@ -16,6 +16,7 @@ from validator.study import Loans
 
 _FEW_CATEGORIES = 10
 _CART_LEAF = 0.05
+_LEAST = 0.5
 
 
 class Binning(Section):
@@ -138,8 +139,41 @@ def _splits(good: Floats, bad: Floats, trend: str | None, settings: Binning, row
         return boundaries
     if not (good.any() and bad.any()):
         return boundaries[:0]
+    if settings.limits_bins:
+        return _solved(good, bad, trend, settings, rows)
+    # The best bins with a trend never part neighbours that go against it. Once those are pooled, every choice has
+    # the trend, and the solver is spared the constraints that take most of its time.
+    kept = _following_trend(_settled(good), _settled(bad), trend)
+    if len(kept) < settings.max_bins:
+        return kept
+    starts = np.r_[0, kept + 1]
+    return kept[_solved(np.add.reduceat(good, starts), np.add.reduceat(bad, starts), None, settings, rows)]
+
+
+def _settled(weights: Floats) -> Floats:
+    """Never 0, and rounded, so that equal rates stay equal whatever the scale of the weights."""
+    return np.maximum(weights.round(2), _LEAST)
+
+
+def _following_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
+    """The boundaries that are left when neighbours that go against the trend are pooled."""
+    from optbinning.binning.auto_monotonic import auto_monotonic
+    from scipy.optimize import isotonic_regression
+
+    rate, size, last = bad / (good + bad), good + bad, len(good) - 1
+    with np.errstate(invalid="ignore"):  # It divides 0 by 0 when the rates are all alike.
+        shape = auto_monotonic(good, bad, trend) if trend == "auto_heuristic" else trend
+    turn = {"peak": int(rate.argmax()), "valley": int(rate.argmin())}.get(shape, last)
+    rising = shape in ("ascending", "peak")
+    before = isotonic_regression(rate[: turn + 1], weights=size[: turn + 1], increasing=rising).blocks
+    after = isotonic_regression(rate[turn:], weights=size[turn:], increasing=not rising).blocks
+    return np.concatenate([before[1:-1], turn + after[1:-1]]) - 1
+
+
+def _solved(good: Floats, bad: Floats, trend: str | None, settings: Binning, rows: int) -> Ints:
     from optbinning import OptimalBinning
 
+    boundaries = np.arange(len(good) - 1)
     # optbinning truncates weights to whole numbers, and merges away a one-class bin, which is where a leak shows.
     # Its p-values take the counts at face value, so they cannot be scaled up then.
     scale = 1 if np.allclose(np.r_[good, bad] % 1, 0) or settings.max_p_value else 100

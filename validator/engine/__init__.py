@@ -1,5 +1,6 @@
 """Runs the checks that it is handed and assembles their results."""
 
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
@@ -43,7 +44,8 @@ def run(
     study = Study(spec, portfolio, workers, partial(judge, policy))
     outcomes = []
     # Our own threads use the cores, and a threaded BLAS would make sums depend on how many there are.
-    with threadpool_limits(1):
+    # Libraries change the warning filters from our threads, which can leave them changed.
+    with threadpool_limits(1), warnings.catch_warnings():
         for check in sorted(checks, key=lambda one: list(CHAPTERS).index(_chapter(one.id))):
             required = check.id in policy.rating.required and any(map(check.suits, spec.models.values()))
             outcomes.append(execute(check, study, chosen=check.id in chosen, required=required))

@@ -144,9 +144,13 @@ def as_categories(
 
 
 def natural_order(label: str) -> tuple[float, str, str]:
-    """Numbers by size, then words, with A2 before A10."""
+    """Numbers by size, then words, with A2 before A10, and "< 1 year" before "1 year"."""
     size = float(label) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", label) else np.inf
-    return size, re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label
+    return (
+        size,
+        re.sub(r"\d+", lambda digits: digits[0].zfill(20), re.sub(r"^[<≤]\s*(\d+)\s?", r"\1\t", label.casefold())),
+        label,
+    )
 
 
 def as_ids(column: pa.ChunkedArray, decimal: str | None) -> Text:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
@@ -24,6 +23,9 @@ from validator.stats.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_ONE_AT_A_TIME = Lock()
+"""A forest resets the warning filters for each tree, and nothing says that another's class is safe on threads."""
 
 
 def from_estimator(model: Any, inputs: Sequence[str]) -> Predictor:
@@ -73,8 +75,6 @@ class Estimator(Predictor):
     def __init__(self, model: Any, names: Sequence[str]) -> None:
         ours = _is_scikit_learn(model)
         self._model = copy.deepcopy(model) if ours else model
-        # Nothing says that somebody else's class may be called from two threads.
-        self._turn = nullcontext() if ours else Lock()
         for part in parts(self._model):
             # A forest on threads adds its trees in whatever order they finish.
             state = getattr(part, "__dict__", {})
@@ -95,7 +95,7 @@ class Estimator(Predictor):
             self.scale = "uncalibrated" if calibrated else self._core.scale
 
     def predict(self, frame: pd.DataFrame) -> Floats:
-        with self._turn:
+        with _ONE_AT_A_TIME:
             chances = np.asarray(self._model.predict_proba(self._given(frame)), np.float64)
         return chances[:, -1] if chances.ndim > 1 else chances
 
