@@ -87,9 +87,9 @@ def _maximise(standard: Floats, outcome: Floats, design: Design) -> tuple[Floats
     with warnings.catch_warnings(action="ignore"):
         try:
             fit = model.fit(start, maxiter=30, method="newton", max_start_irls=0)
+            bread = np.linalg.pinv(-model.hessian(fit.params, scale=1.0, observed=False), rcond=1e-20, hermitian=True)
         except np.linalg.LinAlgError:  # Every fitted PD has run off to 0 or 1.
             return start[1:], start[1:], int(np.abs(start[1:]).argmax())
-        bread = np.linalg.pinv(-model.hessian(fit.params, scale=1.0, observed=False), rcond=1e-20, hermitian=True)
         residual, deviance = design.weight * (outcome - fit.mu), fit.deviance
     # At a true maximum one more Newton step goes nowhere. Under separation each step is as long as the last.
     step = bread @ (terms.T @ residual)
