@@ -259,3 +259,34 @@ def test_the_demo_does_not_overwrite_a_spec_that_is_not_its_own(cli):
     assert code == 2
     assert "validation.toml differs from the demo's own" in err
     assert Path("validation.toml").read_text() == SPEC
+
+
+def test_an_unforeseen_error_cannot_pass_for_a_verdict(cli, monkeypatch):
+    monkeypatch.setattr(validation, "read_policy", lambda *_: 1 / 0)
+    code, _, err = cli("run spec.toml --fail-on red")
+    assert code == 4
+    assert "ZeroDivisionError" in err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ('pd = "pd"', 'kind = "scorecard"', "Give it to `validator build`"),
+        ("loans.csv", r"C:\Users\loans.csv", "Write a Windows path with /"),
+        ("loans.csv", "x" * 5000, "too long"),
+    ],
+    ids=["recipe", "backslashes", "long name"],
+)
+def test_a_newcomers_slip_gets_its_advice(cli, old, new, advice):
+    Path("spec.toml").write_text(SPEC.replace(old, new))
+    code, _, err = cli("run spec.toml")
+    assert code == 2
+    assert advice in err
+
+
+def test_in_python_a_path_stands_in_for_the_data_and_the_spec_comes_first(loans):
+    loans.head(500).to_csv("few.csv", index=False)
+    metrics = validation.validate("spec.toml", "few.csv", only="data.samples").metrics
+    assert metrics.query("metric == 'rows'").value.tolist() == [500]
+    with pytest.raises(ValueError, match="The spec comes first"):
+        validation.validate(loans, "spec.toml")

@@ -18,6 +18,10 @@ class InputError(ValueError):
         return "\n".join([f"{len(self.problems)} problems with the input:", *(f"- {one}" for one in self.problems)])
 
 
+class InputWarning(UserWarning):
+    """The work was done, but the user should know something about their files."""
+
+
 class Problems:
     def __init__(self) -> None:
         self._found: dict[str, None] = {}

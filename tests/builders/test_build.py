@@ -63,7 +63,8 @@ def test_new_loans_with_no_outcome_score_alike_from_the_command_line(folder, tmp
 
 def test_one_file_scores_unseen_labels_and_gaps(folder):
     new = pd.DataFrame({"housing": ["boat", None], "age": [np.nan, 200]})
-    assert validator.score(folder / "small.scorecard.csv", new).pd_small.between(0.01, 0.9).all()
+    with pytest.warns(UserWarning, match="does not know: 'boat'"):
+        assert validator.score(folder / "small.scorecard.csv", new).pd_small.between(0.01, 0.9).all()
 
 
 def test_a_column_that_new_data_lacks_is_named(folder):

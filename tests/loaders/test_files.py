@@ -1,5 +1,7 @@
 import gzip
 import lzma
+import shutil
+import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
@@ -56,6 +58,8 @@ WRITERS = {
     "a.tsv": lambda frame, path: frame.to_csv(path, sep="\t", index=False, na_rep="NA"),
     "a.csv.gz": lambda frame, path: path.write_bytes(gzip.compress(frame.to_csv().encode())),
     "a.csv.xz": lambda frame, path: path.write_bytes(lzma.compress(frame.to_csv().encode())),
+    "a.csv.bz2": lambda frame, path: frame.to_csv(path),
+    "a.csv.zst": lambda frame, path: path.write_bytes(pa.compress(frame.to_csv().encode(), "zstd", asbytes=True)),
     "a.zip": lambda frame, path: zipped(frame.to_csv())(path),
     "untidy.csv": lambda frame, path: path.write_bytes(untidy(frame)),
     "a.parquet": lambda frame, path: frame.sample(frac=1, random_state=0).to_parquet(path, row_group_size=25),
@@ -239,3 +243,23 @@ def test_scores_in_a_second_file(file):
 def test_limits(monkeypatch, loans, what):
     monkeypatch.setitem(LIMITS, what, 0)
     assert f"{what} is over the limit" in refusal(loans, **ROLES)
+
+
+def test_only_an_excluded_loan_may_be_absent_from_the_score_file(file):
+    loans, keys = file("id,y,staff\n1,0,0\n2,1,1\n3,1,0\n"), {"id": "id", "exclusions": {"staff": "staff = 1"}}
+    portfolio = load(loans, score_file=file("id,pd\n1,0.1\n3,0.3\n", "scores.csv"), **keys)
+    assert listed(portfolio.scores["m"].pd) == [0.1, 0.3]
+    assert "loans.csv, row 4: 'pd' has no score" in refusal(loans, score_file=file("id,pd\n1,0.1\n", "s.csv"), **keys)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice writes these files, and is not installed")
+@pytest.mark.parametrize("ending", ["xls", "ods"])
+def test_workbooks_from_libreoffice(loans, tmp_path, ending):
+    loans.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", ending, "a.xlsx"], cwd=tmp_path, check=True)
+    assert contents(load(tmp_path / f"a.{ending}", **ROLES)) == contents(load(loans, **ROLES))
+
+
+def test_a_sas_transport_file_is_refused(file):
+    assert "Save it as .sas7bdat or CSV" in refusal(file("HEADER RECORD", "a.xpt"))

@@ -107,3 +107,29 @@ def test_a_damaged_workbook_is_named(tmp_path):
     zipfile.ZipFile(tmp_path / "card.xlsx", "w").close()
     with pytest.raises(InputError, match=r"card\.xlsx is damaged"):
         load_model(tmp_path / "card.xlsx")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Card of 2026\n\nfactor,bin,points\ndebt,"[0, 0.25)",\N{MINUS SIGN}1.5\ndebt,other,2\n',
+        "factor\tbin\tpoints\ndebt\t[0, 0.25)\t-1.5\ndebt\tother\t2\n",
+        'sep=;\nFactor;Bin;Points\ndebt;"[0; 0,25)";-1,5\ndebt;other;2\n',
+        'factor,bin,points\ndebt,"[0, 0.25)",-1.5\nDEBT,other,2\n',
+    ],
+    ids=["title and minus sign", "tabs", "decimal commas", "two spellings of a factor"],
+)
+def test_a_table_as_people_save_it(tmp_path, text):
+    assert loaded(tmp_path, text).points(pd.DataFrame({"debt": [0.2, 0.25]})).tolist() == [-1.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("factor;bin;points\na;x;1,200\na;y;1.5\n", "row 2: points is '1,200'"),
+        ("factor,bin,points,Points\na,x,1,2\n", "two columns are named points"),
+    ],
+)
+def test_a_table_that_can_be_read_two_ways_is_refused(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=complaint):
+        loaded(tmp_path, text)

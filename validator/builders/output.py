@@ -19,7 +19,7 @@ from validator.builders.loading import Loaded
 from validator.builders.manifest import MANIFEST, Manifest, Saved, read_manifest
 from validator.builders.recipe import Recipe
 from validator.builders.tables import as_arrow, free_name, with_columns
-from validator.errors import InputError
+from validator.errors import InputError, InputWarning
 from validator.folder import staged
 from validator.loaders import plan
 from validator.loaders.table import is_text
@@ -39,10 +39,6 @@ _OUT_OF_FOLD = """\
 # Each loan was scored by models that never saw it. The model files here were fitted on all the loans, so they would
 # not reproduce these scores, and no `file` is named below. Use them to score new loans.
 """
-
-
-class KeptFileWarning(UserWarning):
-    """The folder held somebody's own file under a name that the build needs."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,9 +82,7 @@ class Build:
                     kept.append(None if name in ours else stage.set_aside(name))
                     stage.add(name, content)
         for path in filter(None, kept):
-            warnings.warn(
-                f"A file that this build would have replaced is kept as {path}.", KeptFileWarning, stacklevel=2
-            )
+            warnings.warn(f"A file that this build would have replaced is kept as {path}.", InputWarning, stacklevel=2)
         return folder / SPEC
 
     def __repr__(self) -> str:

@@ -1,29 +1,29 @@
 """Scoring new loans with a build's models, or with one model's file."""
 
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from validator.builders import statements
 from validator.builders.manifest import read_manifest
 from validator.builders.recipe.sample import Statements
 from validator.builders.tables import frame_of, in_double_precision, outputs
-from validator.errors import InputError, Problems
+from validator.errors import InputError, InputWarning, Problems
 from validator.loaders import Reader, open_table, plan
-from validator.loaders.table import fold
+from validator.loaders.sources import is_parquet
+from validator.loaders.table import fold, listed, quoted
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.modular import Modular
 from validator.settings import parse
 from validator.spec import Data, Model, Spec
 from validator.stats.arrays import Floats
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def score(
@@ -33,8 +33,8 @@ def score(
     explain: bool = False,
     keep: str | Iterable[str] | None = None,
     **reading: str | None,
-) -> "pd.DataFrame":
-    """Score loans, one row for each, in their order.
+) -> pd.DataFrame:
+    """Score loans, one row for each, in their order. The scores of a pandas table have its index.
 
     Args:
         source: A folder that `validator build` wrote, or one model's file.
@@ -44,7 +44,7 @@ def score(
         reading: `encoding`, `decimal`, `date_format` or `sheet`, as under [data], in place of the recipe's.
 
     Raises:
-        InputError: The models or the data cannot be used.
+        InputError: The models or the data cannot be used. Labels that a model does not know give a warning.
     """
     source, preparing = Path(source), None
     if source.is_dir():
@@ -64,6 +64,8 @@ def score(
     request, named = plan.request_of(spec, problems), {fold(one.name): one.kind for one in features}
     labels = {*map(fold, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
+    # Only a file that people edit has rows that are mere spacing. Elsewhere, dropping one would shift the scores.
+    request = replace(request, keeps_empty_rows=not is_path or is_parquet(Path(data)))
     table = open_table(request, None if is_path else data)
     problems.raise_if_any()
 
@@ -82,20 +84,33 @@ def score(
         if (unscored := np.isnan(next(iter(found.values())))).any():
             place = reader.table.columns[0].locate(np.flatnonzero(unscored))
             raise InputError(f"{place}: the model '{name}' gives no score, as some value fits no bin or signal of it.")
+        for notice in _unseen_labels(name, model, frame):
+            warnings.warn(notice, InputWarning, stacklevel=2)
         columns |= {f"{key}_{name}": pa.array(values) for key, values in found.items()}
         if explain:
             columns |= {f"points_{name}_{key}": pa.array(one) for key, one in _points(model, frame).items()}
     if clashes := [name for name in copied if name in columns]:
         raise InputError(f"The column '{clashes[0]}' cannot be kept, as a new score has that name. Rename it first.")
     scored: pd.DataFrame = pa.table(copied | columns).to_pandas()
-    return scored
+    return scored.set_axis(data.index) if isinstance(data, pd.DataFrame) else scored
+
+
+def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator[str]:
+    for at, feature in enumerate(model.features):
+        column = frame[feature.name]
+        if feature.kind == "category" and at not in model.idle and (unseen := feature.unseen(column)).any():
+            labels = listed((quoted(str(label)) for label in column[unseen].unique()), 4)
+            yield (
+                f"In {unseen.sum():,} of {len(column):,} rows, '{feature.name}' has a label that the model '{name}' "
+                f"does not know: {labels}. They are scored as any unknown label is; check the spelling."
+            )
 
 
 def _made(settings: Data, preparing: Statements | None) -> set[str]:
     return set(map(fold, [*settings.derived, *(preparing.ratios if preparing else ())]))
 
 
-def _points(model: Predictor, frame: "pd.DataFrame") -> dict[str, Floats]:
+def _points(model: Predictor, frame: pd.DataFrame) -> dict[str, Floats]:
     if not (isinstance(model, Scorecard | Modular) and model.gives_points):
         return {}
     base = {"(base)": np.full(len(frame), model.base_points)} if isinstance(model, Scorecard) else {}

@@ -1,7 +1,6 @@
 """`validator build`."""
 
 import shlex
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -32,19 +31,15 @@ def build(
 
     from validator import builders
     from validator.api.output import check_folder
-    from validator.builders.output import KeptFileWarning
-    from validator.cli.terminal import complain, console, inert, progress_bars
+    from validator.cli.terminal import console, inert, printing_warnings, progress_bars
 
     check_folder(output, problems := Problems())
     problems.raise_if_any()
-    with progress_bars() as report:
+    with printing_warnings(), progress_bars() as report:
         report("Reading the loans")
         built = builders.build(recipe, data, jobs=jobs, progress=report)
         report("Writing the models and the scored loans")
-        with warnings.catch_warnings(record=True, action="always", category=KeptFileWarning) as kept:
-            spec = built.write(output)
-    for warning in kept or ():
-        complain("Warning", str(warning.message), "yellow")
+        spec = built.write(output)
 
     titles = {"train": "train (in-sample)", "oot": "out of time", "all": "out of fold"}
     samples = list(next(iter(built.records.values())).gini)

@@ -20,7 +20,7 @@ def print_list(checks: Sequence[Check]) -> None:
     table.add_column("Title")
     table.add_column("Needs", style="dim", overflow="fold")
     for check in checks:
-        table.add_row(check.id, language.text(check.title), _needs(check))
+        table.add_row(check.id, language.text(check.title), needs_of(check))
     console().print(table, "\nFor a check's method and limits: validator checks ID")
 
 
@@ -28,7 +28,7 @@ def print_method(check: Check) -> None:
     language, screen = Language(), console()
     screen.print(Text.assemble((language.text(check.title), "bold"), (f"  {check.id}", "cyan")))
     if check.needs:
-        screen.print(f"Needs: {_needs(check)}", style="dim")
+        screen.print(f"Needs: {needs_of(check)}", style="dim")
     screen.print("", Markdown(check.method))
     screen.print("\nDefault limits", style="bold")
     policy = read_policy(None, Problems())
@@ -38,5 +38,5 @@ def print_method(check: Check) -> None:
         screen.print("None: this check informs, and is not rated.")
 
 
-def _needs(check: Check) -> str:
+def needs_of(check: Check) -> str:
     return ", ".join(dict.fromkeys(need.key for need in check.needs if need.key))

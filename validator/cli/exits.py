@@ -22,6 +22,9 @@ def reported(error: Exception) -> Exit:
     if isinstance(error, InputError):
         complain("Error", str(error), "red")
         return Exit.BAD_INPUT
+    if isinstance(error, OSError) and error.filename:
+        complain("Error", f"{error.filename}: {error.strerror}.", "red")
+        return Exit.BAD_INPUT
     trace = "".join(traceback.format_exception(error)).rstrip()
     complain("Failed", f"validator met an error that it did not foresee, and stopped.\n{trace}", "red")
     return Exit.PROGRAM_FAILED

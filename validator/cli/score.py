@@ -37,7 +37,7 @@ def score(
     """
     from validator import builders
     from validator.builders.output import refuse_overwriting
-    from validator.cli.terminal import inert
+    from validator.cli.terminal import inert, printing_warnings
     from validator.folder import staged
 
     if output.suffix.lower() not in (".csv", ".parquet"):
@@ -46,7 +46,7 @@ def score(
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
     reading = {"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet}
-    with naming_options():
+    with naming_options(), printing_warnings():
         scored = builders.score(source, data, explain=explain, keep=keep, **reading)
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:

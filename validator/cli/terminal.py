@@ -1,6 +1,7 @@
 """Printing and progress bars. Nothing is read as Rich markup, so users' text stays text."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
@@ -8,6 +9,8 @@ from threading import Lock
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
+
+from validator.errors import InputWarning
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -23,6 +26,14 @@ def inert(text: str) -> str:
 
 def complain(label: str, message: str, colour: str) -> None:
     console(stderr=True).print(Text.assemble((f"{label}: ", f"bold {colour}"), inert(message)), soft_wrap=True)
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
+        yield
+    for warning in caught or ():
+        complain("Warning", str(warning.message), "yellow")
 
 
 @contextmanager

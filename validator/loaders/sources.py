@@ -31,7 +31,7 @@ def open_table(request: Request, data: object | None = None) -> Table:
     except (LookupError, ValueError):
         raise InputError(f'data.encoding = "{settings.encoding}" is not known. Try "utf-8" or "cp1252".') from None
     if data is not None:
-        table = _with_rows(open_in_memory(data, request))
+        table = _with_rows(open_in_memory(data, request), request)
     elif settings.sample_files:
         table = stack(_sample_files(request))
     elif settings.path:
@@ -67,9 +67,9 @@ def open_file(path: Path, request: Request) -> Table:
             raise InputError(f"{path.name}: SAS transport files are not read. Save it as .sas7bdat or CSV.")
         else:
             table = open_delimited(path, request)
-        return _with_rows(table)
+        return _with_rows(table, request)
     except _DAMAGE as error:
-        raise InputError(f"{path.name} cannot be read: {str(error).splitlines()[0][:200]}") from None
+        raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
 
 
 def _sample_files(request: Request) -> dict[str, Table]:
@@ -96,8 +96,8 @@ def _open_sas(path: Path, request: Request) -> Table:
     return open_in_memory(frame, request, path.name)
 
 
-def _with_rows(table: Table) -> Table:
-    table = without_empty_rows(table)
+def _with_rows(table: Table, request: Request) -> Table:
+    table = table if request.keeps_empty_rows else without_empty_rows(table)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")
     return table

@@ -29,6 +29,7 @@ class Request:
     """Folded names of columns to keep as written, even if they look like numbers."""
     scores: frozenset[str] = frozenset()
     """Folded names of the models' own columns, which may not be in both the loans and the score file."""
+    keeps_empty_rows: bool = False
     problems: Problems = field(default_factory=Problems)
     """Receives damaged rows. The table is still returned, without them, so that other problems can be found."""
 

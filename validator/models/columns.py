@@ -78,6 +78,10 @@ class Feature:
         codes, found = distinct(column)
         return np.array([*map(self.place_of, found), -1])[codes]
 
+    def unseen(self, column: pd.Series[Any]) -> Flags:
+        """The rows with a label that is not among `labels`. A gap is no label."""
+        return (self.codes(column) < 0) & (distinct(column)[0] >= 0)
+
     def numbers(self, column: pd.Series[Any]) -> Floats:
         if column.dtype.kind in "biuf":
             return column.to_numpy(np.float64, na_value=np.nan)
