@@ -177,9 +177,9 @@ class Study:
         return pd
 
     def features_of(self, model: str) -> Sequence[str]:
-        """What the model itself reads, or else its listed factors. Empty where neither is known."""
-        supplied = self.portfolio.supplied.get(model)
-        return supplied.columns if supplied else self.spec.models[model].all_factors
+        """What the model itself reads, or else what the spec lists. Empty where neither is known."""
+        supplied, declared = self.portfolio.supplied.get(model), self.spec.models[model]
+        return supplied.columns if supplied else list(dict.fromkeys([*declared.all_factors, *declared.features]))
 
     def possible_users(self, feature: str) -> list[str]:
         """The models that have the feature as a factor, or that do not say what they use."""

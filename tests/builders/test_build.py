@@ -90,7 +90,9 @@ def test_a_stack_notices_a_changed_or_distant_member(folder, tmp_path):
 
 def test_out_of_fold_scores_name_no_file_to_reconcile(tmp_path):
     spec = built(loans(1500), MODULAR, {"sample": None, "features": ["income", "debt"]}, split={"kind": "folds"})
-    assert tomllib.loads(spec.write(tmp_path).read_text())["models"]["m"].keys() == {"pd", "development"}
+    keys = tomllib.loads(spec.write(tmp_path).read_text())["models"]["m"]
+    assert keys.keys() == {"pd", "features", "development"}
+    assert keys["features"] == ["income", "debt"]
     assert len(validator.score(tmp_path, loans(10))) == 10
 
 

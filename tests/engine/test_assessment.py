@@ -36,10 +36,11 @@ def test_a_required_check_without_a_result_leaves_the_validation_incomplete(rows
 
 def test_calibration_is_not_required_of_a_score():
     models = {"a": {"pd": "pd"}, "b": {"score": "x2", "higher_is": "riskier"}}
-    assert [one.incomplete for one in run(loans(), "discrimination.gini", models=models).results.models] == [
-        True,
-        False,
-    ]
+    assert not run(loans(), models=models).results.models[1].incomplete
+
+
+def test_a_run_that_leaves_checks_out_is_incomplete():
+    assert run(loans(), "discrimination.gini,calibration.ece").results.models[0].incomplete
 
 
 def test_a_crash_loses_no_other_check_and_quotes_no_data(crashing):

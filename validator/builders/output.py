@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -126,14 +127,12 @@ def assembled(
 
     spec: dict[str, Any] = {"data": {}}
     spec |= recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
-    features = [
-        feature
-        for name, offered in loaded.candidates.items()
-        for feature in offered
-        if feature not in _technical(records[name])
-    ]
+    offered = {
+        name: [feature for feature in candidates if feature not in _technical(records[name])]
+        for name, candidates in loaded.candidates.items()
+    }
     spec["data"] = {"path": TABLE} | data.model_dump(exclude_defaults=True, exclude=_SPENT)
-    spec["data"]["features"] = list(dict.fromkeys([*(data.features or ()), *features]))
+    spec["data"]["features"] = list(dict.fromkeys(chain(data.features or (), *offered.values())))
     if loaded.fold is not None:
         add("fold", loaded.fold + 1)
     elif recipe.split:
@@ -148,6 +147,8 @@ def assembled(
         if name in listed:
             files[record := f"{name}.development.json"] = records[name].model_dump_json(indent=1).encode()
             keys = _model_keys(recipe, name, built[name], columns, in_folds=loaded.fold is not None)
+            if "file" not in keys and "factors" not in keys and offered.get(name):
+                keys["features"] = offered[name]  # Each fold's model may have chosen any of them.
             spec["models"][name] = keys | {"development": record} | model.passed_on()
         else:
             del spec["models"][name]

@@ -75,7 +75,7 @@ def assess(study: Study, policy: Policy, outcomes: Sequence[Outcome], model: str
         role="champion" if model == study.spec.champion else "challenger",
         version=declared.version,
         level=max(levels, key=get_args(Level).index, default="none"),
-        incomplete=any(one.result.state == "failed" for one in outcomes)
+        incomplete=any(one.left_out or one.result.state == "failed" for one in outcomes)
         or any(standing([one], model) in ("not_run", "inconclusive") for one in required),
         chapters={chapter: standing(members, model) for chapter, members in chapters.items()},
     )

@@ -57,6 +57,7 @@ def _of_models(spec: Spec) -> Iterator[Mention]:
             yield Mention(f"models.{name}.rule.column" if model.rule else "rule.column", column, "label")
         key = f"models.{name}" if model.is_supplied else f"models.{name}.factors"
         yield from (Mention(key, column, "feature") for column in model.factors)
+        yield from (Mention(f"models.{name}.features", column, "feature") for column in model.features)
         yield from (Mention(f"models.{name}.raw_factors", column, "feature") for column in model.raw_factors)
     yield from (Mention(key, column, "feature") for key, column, _ in declared_bins(spec))
 

@@ -4,11 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
-from validator.results import Figure, Level, Message, Rating, Unit, Value, say
+from validator.results import Figure, Level, Message, Rating, Unit, Value, count, say
 from validator.settings import Section
 
 Confidence = Annotated[float, Field(ge=0.5, lt=1)]
-Threshold = Annotated[float | None, BeforeValidator(lambda value: None if value == "never" else value)]
+Threshold = Annotated[
+    float | None, BeforeValidator(lambda value: None if str(value).strip().lower() == "never" else value)
+]
 
 _SIDES = {"above": say("above {edge}"), "below": say("below {edge}"), "either": say("beyond ±{edge}")}
 
@@ -75,6 +77,8 @@ class Policy(Section):
     def describe(self, name: str) -> Message:
         limit = self.limits[name]
         zones = {"title": limit.title, "amber": limit.zone(limit.amber), "red": limit.zone(limit.red)}
+        if not limit.edges:
+            return say("{title}: inconclusive under {least}.", title=limit.title, least=count(self.rating.min_defaults))
         if limit.red is None:
             return say("{title}: amber {amber}.").given(**zones)
         if limit.amber is None:

@@ -29,6 +29,7 @@ class Model(Grading):
     score: str | None = None
     higher_is: Direction | None = None
     central_tendency: InnerFraction | None = None
+    features: Columns = Field(default_factory=list)
     factors: Columns = Field(default_factory=list)
     raw_factors: dict[str, Direction] = Field(default_factory=dict)
     bins: dict[str, DeclaredBins] = Field(default_factory=dict)
