@@ -163,7 +163,7 @@ def _following_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
     rate, size, last = bad / (good + bad), good + bad, len(good) - 1
     with np.errstate(invalid="ignore"):  # It divides 0 by 0 when the rates are all alike.
         shape = auto_monotonic(good, bad, trend) if trend == "auto_heuristic" else trend
-    turn = {"peak": int(rate.argmax()), "valley": int(rate.argmin())}.get(shape, last)
+    turn = {"peak": int(rate.argmax()), "valley": int(rate.argmin())}.get(shape or "", last)
     rising = shape in ("ascending", "peak")
     before = isotonic_regression(rate[: turn + 1], weights=size[: turn + 1], increasing=rising).blocks
     after = isotonic_regression(rate[turn:], weights=size[turn:], increasing=not rising).blocks
