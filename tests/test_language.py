@@ -26,6 +26,7 @@ def spaced(text):
         (Figure(value=0.2504, unit=Unit.INDEX, edges=(0.1, 0.25)), "0.2504"),
         (Figure(value=0.031, unit=Unit.POINTS, signed=True), "+3.1"),
         (p_value(0.0002), "< 0.001"),
+        (p_value(0.9998), "> 0.999"),
         (exact(0.0125), "0.0125"),
         (money(-22_740_000), "−22.7 m"),
         (money(2_344_000_000), "2,344 m"),
@@ -39,6 +40,12 @@ def test_figures_are_rounded_without_hiding_their_side_of_a_limit(figure, expect
 
 def test_money_can_share_the_scale_of_a_larger_amount():
     assert spaced(ENGLISH.figure(money(400_000), largest=22e6)) == "0.4 m"
+
+
+def test_the_sums_in_a_sentence_share_a_unit_unless_one_would_lose_its_digits():
+    wording = say("{small} of {large}", large=money(7_070_000))
+    assert spaced(ENGLISH.text(wording.given(small=money(654_000)))) == "0.65 m of 7.07 m"
+    assert spaced(ENGLISH.text(wording.given(small=money(12_500)))) == "12.5 k of 7.07 m"
 
 
 def test_a_sentence_names_the_currency_and_the_confidence_level():

@@ -54,11 +54,12 @@ class Language:
     def text(self, value: Value) -> str:
         return "".join(phrase.text for phrase in self.phrases(value))
 
-    def phrases(self, value: Value | Sequence[Value], form: str | None = None) -> Iterator[Phrase]:
+    def phrases(self, value: Value | Sequence[Value], form: str | None = None, beside: float = 0) -> Iterator[Phrase]:
+        """`beside` is the largest sum of money in the same sentence."""
         if isinstance(value, str):
             yield Phrase(printable(value), is_name=True)
         elif isinstance(value, Figure):
-            yield Phrase(self._figure_in_form(value, form))
+            yield Phrase(self._figure_in_form(value, form, beside))
         elif isinstance(value, Message):
             yield from self._fill(self._translate(value), value.values)
         else:
@@ -76,6 +77,8 @@ class Language:
             return self.digits(figure.value, max(0, -int(shortest.as_tuple().exponent)), signed=figure.signed)
         if figure.unit is Unit.P_VALUE and figure.value < _SMALLEST_P:
             return f"<\N{NO-BREAK SPACE}{self.digits(_SMALLEST_P, 3)}"
+        if figure.unit is Unit.P_VALUE and figure.value > 1 - _SMALLEST_P:
+            return f">\N{NO-BREAK SPACE}{self.digits(1 - _SMALLEST_P, 3)}"
         scale = 100 if figure.unit in _IN_HUNDREDTHS else 1
         edges = [edge * scale for edge in figure.edges] + ([0, 100] if figure.unit is Unit.PERCENT else [])
         decimals = _telling_decimals(figure.value * scale, _DECIMALS[figure.unit], edges)
@@ -118,10 +121,12 @@ class Language:
         return self._catalogue.ngettext(message.text, message.plural, message.count)
 
     def _fill(self, wording: str, values: "dict[str, Value | list[Value]] | dict[str, Value]") -> Iterator[Phrase]:
-        position = 0
-        for slot in _PLACEHOLDER.finditer(wording):
+        position, slots = 0, list(_PLACEHOLDER.finditer(wording))
+        figures = [(one, slot[2]) for slot in slots if isinstance(one := values[slot[1]], Figure)]
+        money = max((_reach(one, form) for one, form in figures if one.unit is Unit.MONEY), default=0)
+        for slot in slots:
             yield Phrase(wording[position : slot.start()])
-            filling = list(self.phrases(values[slot[1]], slot[2]))
+            filling = list(self.phrases(values[slot[1]], slot[2], money))
             yield from filling
             position = slot.end()
             # The point of an abbreviation, such as the Russian for "thousand", also ends the sentence.
@@ -129,9 +134,8 @@ class Language:
                 position += 1
         yield Phrase(wording[position:])
 
-    def _figure_in_form(self, figure: Figure, form: str | None) -> str:
-        ends = [abs(end) for end in (figure.value, figure.low, figure.high) if end is not None]
-        largest = max(ends, default=None) if form else None
+    def _figure_in_form(self, figure: Figure, form: str | None, beside: float) -> str:
+        largest = in_company(_reach(figure, form), beside)
         value = self.figure(figure, largest=largest)
         if self.currency and figure.unit is Unit.MONEY and figure.value is not None:
             value = self._unbroken(say("{currency} {amount}", currency=self.currency, amount=value))
@@ -163,6 +167,16 @@ class PrintedLanguage(Language):
 
     def _translate(self, message: Message) -> str:
         return super()._translate(message).replace("'", "’")
+
+
+def in_company(largest: float, beside: float) -> float:
+    """What to scale money by. Beside millions it is in millions too, as long as that leaves it two digits."""
+    return max(largest, 1e6) if beside >= 1e6 and largest >= 1e5 else largest
+
+
+def _reach(figure: Figure, form: str | None) -> float:
+    """The largest number that is printed of the figure."""
+    return max(abs(end or 0) for end in ((figure.value, figure.low, figure.high) if form else (figure.value,)))
 
 
 def _money_scale(largest: float) -> float:

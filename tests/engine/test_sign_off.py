@@ -29,6 +29,12 @@ def test_an_established_gain_is_promoted_with_money_first(decide):
     assert page.index("meets every condition") < page.index("earns") < page.index("Gini") < page.index("survives")
 
 
+def test_the_summary_gives_the_reason_when_an_established_gain_is_not_enough():
+    summary = run(TABLE, models=against(new="inflated"), **MONEY).summary
+    assert "the gain is established" in summary
+    assert "new is not proposed for promotion: the finding" in summary
+
+
 def test_a_challenger_that_earns_less_is_turned_down(decide):
     verdict, page = decide(models=against("pd", new="pd_weak"))
     assert verdict == "keep"

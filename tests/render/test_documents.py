@@ -10,7 +10,7 @@ from tests.render import sample
 from tests.render.reading import documents, first_pages, parsed, text_of
 from validator import render
 from validator.render.html import Pages
-from validator.results import Axis, Chart, Series, Table, Text, count, lead, money, say
+from validator.results import Axis, Chart, Figure, Series, Table, Text, Unit, count, lead, money, say
 
 AWKWARD = ["<unknown>", "$10k-$20k", "_MISSING_", "=1+1", "{{ 7*7 }}", "Доход", "a\x07b", '"</style>']
 
@@ -58,7 +58,9 @@ def test_every_check_has_one_section_and_links_back_to_its_findings(usual):
     sections = [one for one in usual.html.iter("section") if one.get("class") in ("check", "absent")]
     assert [text_of(one[0])[:3] for one in sections] == ["3.1", "4.1", "5.1", "6.1", "6.2"]
     assert "F1, F2, F3" in text_of(sections[2])
-    assert "Not run The spec gives no loan economics. To run it, set economics" in text_of(sections[3])
+    assert text_of(sections[3]).endswith("Not run")
+    chapter = text_of(usual.html.find(".//section[@id='chapter-6']"))
+    assert chapter.count("The spec gives no loan economics. To run it, set economics") == 1
     assert "Only for programs" not in usual.source
 
 
@@ -91,6 +93,14 @@ def test_the_summary_says_what_was_not_tested_and_why(usual):
     summary = text_of(usual.html.find(".//section[@id='summary']"))
     assert "What was not tested" in summary
     assert "The spec gives no loan economics.Economics (the whole chapter)" in summary
+
+
+def test_a_table_has_one_unit_of_money_and_no_empty_column_or_interval():
+    nothing = Figure(value=0, low=0, high=0, unit=Unit.PERCENT)
+    rows = [[money(7_070_000), money(654_000), None, nothing]]
+    table = Table(title=say("Sums"), columns=["Profit", "Gain", "Remark", "Share"], rows=rows)
+    printed = screen(sample.holding(table)).find(".//section[@id='check-3-1']")
+    assert [text_of(cell).split() for cell in printed.iter("td")] == [["7.07", "m"], ["0.65", "m"], ["0.0%"]]
 
 
 def test_an_overfull_sign_off_page_is_set_smaller_and_loses_nothing(tmp_path):

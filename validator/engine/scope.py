@@ -65,7 +65,7 @@ def scope(study: Study) -> Iterator[Exhibit]:
         )
     )
     if spec.data.description:
-        yield Text(message=say("The data's owner describes it so: {description}", description=spec.data.description))
+        yield Text(message=say("About the data: {description}", description=spec.data.description))
     if study.headline == "all":
         yield caveat(
             say(

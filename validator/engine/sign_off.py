@@ -31,6 +31,7 @@ from validator.study import Study
 
 _BLOCKING = {"amber": ("amber", "red", "severe"), "red": ("red", "severe"), "severe": ("severe",)}
 _BLOCKING_WORDS = {"amber": say("amber or red"), "red": say("red"), "severe": say("severe")}
+_NOT_ESTABLISHED = say("its gain in money is not established")
 _STRONGEST_FIRST: list[Verdict] = ["promote", "insufficient_evidence", "keep"]
 
 
@@ -85,6 +86,12 @@ def sign_off(study: Study, policy: Policy, outcomes: Sequence[Outcome], findings
     return SignOff(verdict=verdicts[leader], challenger=leader, verdicts=verdicts, blocks=blocks)
 
 
+def reasons_beyond_money(page: SignOff) -> list[Message]:
+    """The page's opening sentence, unless the gain and its interval tell the same."""
+    opening = [block.message for block in page.blocks[:1] if isinstance(block, Text)]
+    return [one for one in opening if one.values.get("reasons") != [_NOT_ESTABLISHED]]
+
+
 def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[Message]]:
     """The verdict on one challenger, and every reason for it."""
     rule, blockers = dossier.policy.promotion, dossier.blockers(name)
@@ -93,7 +100,7 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
     if gain.rating in ("amber", "red"):
         against.append(say("it earns less than the policy asks of a challenger"))
     elif gain.rating != "green":
-        doubts.append(say("its gain in money is not established"))
+        doubts.append(_NOT_ESTABLISHED)
     if own:
         against.append(_standing_against(own))
     if shared:
@@ -146,7 +153,7 @@ def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict
         columns=[
             say("Model"),
             say("Profit"),
-            say("Gain on champion"),
+            say("Gain over champion"),
             say("Resamples won"),
             say("Gini gain, points"),
             say("Blocking findings"),
@@ -187,10 +194,13 @@ def _conditions(dossier: _Dossier) -> Message:
 
 def _evidence(dossier: _Dossier, name: str, verdict: Verdict | None) -> list[Cell]:
     profit = dossier.metric("profit", name)
+    won, resamples = dossier.metric("replicates_won", name), dossier.study.spec.replicates
     return [
         name,
         profit and profit.bare(),
-        *(dossier.metric(metric, name) for metric in ("profit_difference", "replicates_won", "gini_difference")),
+        dossier.metric("profit_difference", name),
+        won and say("{part} of {all}", part=count((won.value or 0) * resamples), all=count(resamples)),
+        dossier.metric("gini_difference", name),
         count(len(dossier.blockers(name))),
         next((word for rating, word in RATING_WORDS.items() if rating == dossier.calibration(name)), say("not tested")),
         VERDICT_WORDS[verdict] if verdict else say("Champion"),

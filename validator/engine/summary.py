@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from validator.engine.execution import Outcome
-from validator.results import Chart, Level, Message, ModelResult, SignOff, Summary, Text, Verdict, say
+from validator.engine.sign_off import reasons_beyond_money
+from validator.results import Chart, Level, Message, ModelResult, SignOff, Summary, Text, Verdict, conclusion, say
 
 _MONEY_FIRST = ["comparison", "economics", "discrimination", "calibration", "stability"]
 _CHAMPION: dict[Level, Message] = {
@@ -29,9 +30,10 @@ def summarise(outcomes: Sequence[Outcome], models: Sequence[ModelResult], sign_o
         [block for block in blocks if isinstance(block, Text) and block.placement == "summary" and block.role == role]
         for role, blocks in (("body", exhibits), ("caveat", [block for one in outcomes for block in one.exhibits]))
     )
+    reasons = list(map(conclusion, reasons_beyond_money(sign_off))) if sign_off else []
     return Summary(
         headline=_headline(models[0], sign_off),
-        conclusion=findings + caveats,
+        conclusion=reasons + findings + caveats,
         chart=next((block for block in exhibits if isinstance(block, Chart) and block.decisive), None),
     )
 

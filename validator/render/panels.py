@@ -16,7 +16,7 @@ _LONGEST_WORD = 130.0  # beyond this, a word is broken
 _LONGEST_HEAD_WORD = 75.0
 _CRAMPED_HEAD = 55.0
 _NARROW_TABLE = 0.62  # of the page: a few short columns are hard to read across all of it
-_ROWS_KEPT_WHOLE = 6
+_ROWS_KEPT_WHOLE = 8
 _ROWS_KEPT_AT_ENDS = 3
 
 Setting = Literal["", "figures", "after-figures"]

@@ -47,7 +47,7 @@ _EXCLUSIONS = {
     "no_statement": say("Defaulted, with no sound statement for the right year"),
     "other_year": say("Another year of the borrower was taken"),
 }
-_REMOVALS_SHOWN = 12
+_REMOVALS_SHOWN = 8
 
 
 def preparation(record: Preparation) -> Iterator[Block]:

@@ -34,6 +34,7 @@ from validator.results import (
 
 _STEPS_PAST_THE_CUT = 4
 _CHANGES_SHOWN = 30
+_LABELS_SHOWN = 20
 
 
 def exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
@@ -204,13 +205,16 @@ def _card(model: str, record: ScorecardRecord) -> Iterator[Block]:
     )
     rows: list[list[Cell]] = [[say("Base points"), None, None, None, None, number(record.base_points)]]
     for factor in record.factors:
-        for label, line in zip(_bins(factor).labels(), factor.lines, strict=True):
+        labels = _bins(factor).labels()
+        # A card cannot be applied from a shortened list of categories.
+        labels[: len(factor.groups)] = [say("{names}", names=some(one, _LABELS_SHOWN)) for one in factor.groups]
+        for label, line in zip(labels, factor.lines, strict=True):
             if line.rows and line.default_rate is not None:
                 figures = count(line.rows), percent(line.default_rate), number(line.woe), number(line.points)
                 rows.append([factor.name, label, *figures])
     base, odds, to_double = map(exact, record.scale)
     yield Table(
-        title=say("The scorecard of {model}", model=model),
+        title=say("The bins and points of {model}", model=model),
         columns=[say("Factor"), say("Bin"), say("Training loans"), say("Default rate"), say("WoE"), say("Points")],
         rows=rows,
         groups=1,

@@ -40,10 +40,14 @@ def output_name(model: Opened) -> Message:
     return say("PD") if model.predictor.gives_pd else say("score")
 
 
+def data_only(exhibit: Chart | Table) -> Chart | Table:
+    return exhibit.model_copy(update={"placement": "data"})
+
+
 def kept_short(study: Study, model: Opened, exhibits: Iterable[Chart | Table]) -> Iterator[Block]:
     """However many models there are, the documents draw these for the first few only."""
     if model in opened_models(study)[:_MODELS_DRAWN]:
         yield from exhibits
     else:
         yield Text(message=say("The charts of {model} are left to results.json.", model=model.name))
-        yield from (one.model_copy(update={"placement": "data"}) for one in exhibits)
+        yield from map(data_only, exhibits)

@@ -1,15 +1,17 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from validator.analyses.card_bins import scorecard_of
 from validator.analyses.dependence import Dependence, dependences, groups_by, interaction
 from validator.analyses.importance import leading
 from validator.analyses.opened import Opened, opened_models
-from validator.checks.explainability.common import EXPLAINABLE, kept_short, output_name, output_unit
+from validator.checks.explainability.common import EXPLAINABLE, data_only, kept_short, output_name, output_unit
 from validator.checks.presenting import ZERO_LINE, sentences
 from validator.declaration import check
-from validator.results import Axis, Block, Chart, Message, Series, Unit, Value, count, lead, say
+from validator.results import Axis, Block, Chart, Message, Series, Table, Unit, Value, count, lead, say
 from validator.stats.arrays import Floats
 from validator.study import Study
 
@@ -25,7 +27,7 @@ def dependence(study: Study) -> Iterator[Block]:
     for model in models:
         asked = [model.features.index(name) for name in study.spec.explain.features if name in model.features]
         most = _FEATURES_ALONE if len(models) == 1 else _FEATURES_AMONG_SEVERAL
-        found = dependences(study, model, asked or leading(study, model)[:most])
+        found = list(map(_in_order, dependences(study, model, asked or leading(study, model)[:most])))
         if not found:
             yield lead(say("No leading feature of {model} has two values common enough to draw.", model=model.name))
             continue
@@ -36,9 +38,23 @@ def dependence(study: Study) -> Iterator[Block]:
             yield study.measure(
                 "dependence_range", span, output_unit(model), model=model.name, sample=study.headline, item=item
             )
-        charts = [chart for one in found for chart in _curves(model, one)]
-        charts += [chart for one in found[:_SPLIT_FEATURES] for chart in _split(study, model, one)]
+        charts: list[Chart | Table] = []
+        # A scorecard's factors do not interact, so centred and split curves would only repeat its mean ones.
+        additive = scorecard_of(study, model.name) and not study.spec.explain.split_by
+        for plain, centred in (_curves(model, one) for one in found):
+            charts += [plain, data_only(centred) if additive else centred]
+        splits = (chart for one in found[:_SPLIT_FEATURES] for chart in _split(study, model, one))
+        charts += map(data_only, splits) if additive else splits
         yield from kept_short(study, model, charts)
+
+
+def _in_order(found: Dependence) -> Dependence:
+    """Categories have no order of their own, so the curve takes them by rising output and does not zigzag."""
+    if found.grid.values is not None or found.grid.labels is None:
+        return found
+    order = np.argsort(found.mean(), kind="stable")
+    grid = replace(found.grid, rows=found.grid.rows[order], labels=[found.grid.labels[at] for at in order])
+    return replace(found, grid=grid, curves=found.curves[:, order])
 
 
 def _verdict(study: Study, model: Opened, found: list[Dependence]) -> Message:

@@ -6,7 +6,7 @@ from itertools import count as counter
 from itertools import groupby
 
 from validator import results
-from validator.language import Language
+from validator.language import Language, in_company
 from validator.render import style
 from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
 from validator.render.outline.references import References
@@ -95,7 +95,7 @@ class Composer:
         if isinstance(value, Figure):
             return Cell(
                 (Span(self.language.figure(value, largest=largest)),),
-                self.language.interval(value, largest=largest),
+                self.language.interval(value, largest=largest) if value.low != value.high else "",
                 self.badge(value.rating) if value.rating else None,
                 figure=value,
             )
@@ -129,16 +129,17 @@ class Composer:
         return Plot(f"figure-{number}", label, self.words(chart.title), note, chart)
 
     def _grid(self, table: Table) -> Grid:
-        shown = table.rows[: table.shown]
+        heads, shown = _printed(table)
         columns = list(zip(*shown, strict=True))
         # A column that mixes units is a table on its side: there, money shares a scale along the row.
         is_money = [{one.unit for one in column if isinstance(one, Figure)} == {Unit.MONEY} for column in columns]
         largest = [_largest_money(column) for column in columns]
+        overall = max(filter(None, largest), default=0)
         rows = []
         for position, values in enumerate(shown):
+            sizes = [size if own else _largest_money(values) for size, own in zip(largest, is_money, strict=True)]
             cells = [
-                self.cell(value, largest[at] if is_money[at] else _largest_money(values))
-                for at, value in enumerate(values)
+                self.cell(one, size and in_company(size, overall)) for one, size in zip(values, sizes, strict=True)
             ]
             repeated = _shared_start(values[: table.groups], shown[position - 1]) if position else 0
             cells[:repeated] = [replace(cell, words=(), badge=None, interval="") for cell in cells[:repeated]]
@@ -154,7 +155,7 @@ class Composer:
             notes.append(say("There are no entries."))
         level = self.language.confidence
         return Grid(
-            heads=[self.cell(head) for head in table.columns],
+            heads=[self.cell(head) for head in heads],
             rows=rows,
             label=self.text(say("Table {number}", number=count(next(self._tables)))),
             title=self.words(table.title),
@@ -177,6 +178,17 @@ def _abreast(halves: list[Plot]) -> list[Plots]:
     if len(rows) > 1 and len(rows[-1]) == 1 and not named:
         rows[-2:] = [halves[-3:]]
     return [Plots(row) for row in rows]
+
+
+def _printed(table: Table) -> tuple[list[Value], list[list[results.Cell]]]:
+    """The heads and rows, less empty columns. One row past the limit takes no more room than a note on it would."""
+    shown = table.rows if table.shown == len(table.rows) - 1 else table.rows[: table.shown]
+    kept = [
+        at
+        for at in range(len(table.columns))
+        if at < table.groups or not shown or any(row[at] is not None for row in shown)
+    ]
+    return [table.columns[at] for at in kept], [[row[at] for at in kept] for row in shown]
 
 
 def _largest_money(values: Sequence[results.Cell]) -> float | None:

@@ -1,6 +1,7 @@
 """Puts the dossier's sections in order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 from string import ascii_uppercase
 
@@ -10,7 +11,7 @@ from validator.render.outline.composer import SPACE, Composer, joined
 from validator.render.outline.evidence import manifest_parts
 from validator.render.outline.front import Front
 from validator.render.outline.markdown import method_parts
-from validator.render.outline.parts import Outline, Paragraph, Part, Section, Span, Words
+from validator.render.outline.parts import Outline, Paragraph, Part, Section, Span, Words, plain
 from validator.render.outline.references import (
     FIRST_CHAPTER,
     REGISTER_NUMBER,
@@ -57,6 +58,9 @@ class _Body:
         for name, place in self._refer.chapters.items():
             checks = [self._check(check) for check in self._refer.members[name]]
             title, comments = compose.words(chapter_title(name)), self._reviewed.commentary(name)
+            if len(checks) > 1 and all(one.role == "absent" and one.parts == checks[0].parts for one in checks):
+                # One reason holds for the whole chapter, so it is given once.
+                comments, checks = [*comments, *checks[0].parts], [replace(one, parts=[]) for one in checks]
             yield Section(place.anchor, title, comments, place.number, sections=checks)
         number = FIRST_CHAPTER + len(self._refer.chapters)
         if changes := self._results.changes:
@@ -82,8 +86,8 @@ class _Body:
     def _check(self, check: CheckResult) -> Section:
         compose, place = self._compose, self._refer.checks[check.id]
         title, comments = compose.words(check.title), self._reviewed.commentary(check.id)
-        explanation = [compose.words(check.explanation)] if check.explanation else []
         if check.state != "ran":
+            explanation = [compose.words(check.explanation)] if check.explanation else []
             if check.enabled_by:
                 key = (Span(compose.text(check.enabled_by), "code"),)
                 explanation.append(compose.filled(say("To run it, set {key} in the spec."), key=key))
@@ -92,19 +96,27 @@ class _Body:
         blocks = _placed(check.blocks, "body")
         blocks.sort(key=lambda block: not (isinstance(block, Text) and block.role == "lead"))
         opening = list(takewhile(lambda block: isinstance(block, Text) and block.role in ("lead", "caveat"), blocks))
-        doubt = (
-            (Span(compose.text(say("Why it is inconclusive.")), "strong"), *SPACE)
-            if check.rating == "inconclusive"
-            else ()
-        )
         parts = [
-            *compose.parts(opening),
-            *(Paragraph(doubt + words, "caveat") for words in explanation),
+            *self._with_doubt(compose.parts(opening), check),
             *self._pointers(check),
             *compose.parts(blocks[len(opening) :]),
             *comments,
         ]
         return Section(place.anchor, title, parts, place.number, "check", compose.badge(check.standing))
+
+    def _with_doubt(self, opening: list[Part], check: CheckResult) -> list[Part]:
+        """Says why the check is inconclusive, unless its lead has. A caveat that holds the reason is reused."""
+        if check.explanation is None:
+            return opening
+        reason = self._compose.words(check.explanation)
+        for part in opening:
+            if isinstance(part, Paragraph) and plain(reason) in plain(part.words):
+                if part.role == "lead":
+                    return opening
+                opening, reason = [one for one in opening if one is not part], part.words
+                break
+        why = (Span(self._compose.text(say("Why it is inconclusive.")), "strong"), *SPACE)
+        return [*opening, Paragraph(why + reason if check.rating == "inconclusive" else reason, "caveat")]
 
     def _pointers(self, check: CheckResult) -> list[Part]:
         compose, refer = self._compose, self._refer

@@ -137,8 +137,10 @@ class Front:
         rows = [Row([compose.cell(say("Role")), *(compose.cell(_ROLES[model.role]) for model in models)])]
         rows = rows if len(models) > 1 else []
         for name, place in self._refer.chapters.items():
-            standings = [Cell(badge=compose.badge(model.chapters.get(name, "not_applicable"))) for model in models]
-            rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *standings]))
+            standings = [model.chapters.get(name, "not_applicable") for model in models]
+            if set(standings) != {"not_applicable"}:
+                badges = (Cell(badge=compose.badge(standing)) for standing in standings)
+                rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *badges]))
         rows.append(
             Row(
                 [compose.cell(say("Overall")), *(Cell(badge=compose.overall(model)) for model in models)], emphasis=True
@@ -154,24 +156,30 @@ class Front:
         if not (findings or own):
             return Paragraph(compose.words(say("The checks that ran raised no findings.")))
         several = len(self._results.models) > 1
+        # The same fault in several models takes one row.
+        alike: dict[object, list[Finding]] = defaultdict(list)
+        for one in findings:
+            title = self._title(one.title, self._reviewed.answer_to(one), one.rating)
+            alike[title, one.check, one.limit, one.rating].append(one)
+        shown = list(alike.values())[:_MAIN_FINDINGS]
         rows = [
             Row(
                 [
-                    Cell((self._refer.findings[finding.id].link,)),
-                    Cell(badge=compose.badge(finding.rating)),
+                    Cell(joined(((self._refer.findings[one.id].link,) for one in same), (Span(", "),))),
+                    Cell(badge=compose.badge(same[0].rating)),
                     Cell(
-                        self._title(finding.title, self._reviewed.answer_to(finding), finding.rating),
-                        details=self._gist(finding),
+                        self._title(same[0].title, self._reviewed.answer_to(same[0]), same[0].rating),
+                        details=self._gist(same),
                     ),
-                    *([self._concerned(finding)] if several else []),
+                    *([self._concerned(same)] if several else []),
                 ]
             )
-            for finding in findings[:_MAIN_FINDINGS]
+            for same in shown
         ]
         note: Words = ()
-        if len(findings) > len(rows):
+        if len(alike) > len(shown):
             rest = say("These are the gravest {shown} of {all} findings. See the {register}.")
-            rest = rest.given(shown=count(len(rows)), all=count(len(findings)))
+            rest = rest.given(shown=count(sum(map(len, shown))), all=count(len(findings)))
             note = compose.filled(rest, register=self._refer.to("findings", say("findings register")))
         heads = self._heads(say("No."), say("Rating"), say("Finding"), *([say("Counts against")] if several else []))
         return Grid(heads, [*rows, *own], note=note)
@@ -195,22 +203,23 @@ class Front:
         words, progress = (Span(self._compose.text(title), "strong"),), self._reviewed.progress(answer, rating)
         return (*words, Span(f" · {self._compose.text(progress)}")) if progress else words
 
-    def _gist(self, finding: Finding) -> tuple[str, ...]:
+    def _gist(self, same: list[Finding]) -> tuple[str, ...]:
         """The first observation with a word on what more the register holds, and then the action."""
-        text, seen = self._compose.text, finding.observations[:1]
-        if (others := len(finding.observations) - 1) > 0:
+        text, seen = self._compose.text, same[0].observations[:1]
+        if (others := sum(len(one.observations) for one in same) - 1) > 0:
             seen.append(
                 say_count("The register has {count} more like it.", "The register has {count} more like it.", others)
             )
-        if consequences := self._refer.consequences[finding.id]:
+        if consequences := [other for one in same for other in self._refer.consequences[one.id]]:
             numbers = [self._refer.findings[one.id].number for one in consequences]
             seen.append(say("The same cause lies behind {findings}.", findings=some(numbers)))
-        return " ".join(map(text, seen)), text(say("Action: {action}", action=finding.action))
+        return " ".join(map(text, seen)), text(say("Action: {action}", action=same[0].action))
 
-    def _concerned(self, finding: Finding) -> Cell:
-        if len(finding.models) == len(self._results.models):
+    def _concerned(self, same: list[Finding]) -> Cell:
+        models = dict.fromkeys(model for one in same for model in one.models)
+        if len(models) == len(self._results.models):
             return self._compose.cell(say("All models"))
-        return Cell((Span(", ".join(map(self._compose.text, finding.models))),))
+        return Cell((Span(", ".join(map(self._compose.text, models))),))
 
     def _not_tested(self) -> list[Part]:
         compose = self._compose
