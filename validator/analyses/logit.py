@@ -23,6 +23,9 @@ class Logit:
     redundant: Flags
     """Constant, or an exact combination of earlier factors."""
     separating: Flags
+    correlation: Floats
+    deviation: Floats
+    """Of the factors themselves, like `correlation`."""
 
     @property
     def p_value(self) -> Floats:
@@ -31,9 +34,11 @@ class Logit:
 
 def standardised(factors: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """Columns with mean 0 and deviation 1 (all 0 if constant), and the deviations that they had."""
-    centred = (factors - np.average(factors, axis=0, weights=weight)) * (np.ptp(factors, axis=0) > 0)
-    deviation = np.sqrt(np.average(centred**2, axis=0, weights=weight))
-    return centred / np.where(deviation > 0, deviation, 1), deviation
+    centred = factors - np.average(factors, axis=0, weights=weight)
+    centred *= np.ptp(factors, axis=0) > 0
+    deviation = np.sqrt(np.einsum("ij,ij,i->j", centred, centred, weight) / weight.sum())
+    centred /= np.where(deviation > 0, deviation, 1)
+    return centred, deviation
 
 
 def correlations(standard: Floats, weight: Floats) -> Floats:
@@ -63,21 +68,23 @@ def fit_logit(factors: Floats, outcome: Floats, design: Design) -> Logit:
             kept.append(column)
     redundant, separating = ~np.isin(np.arange(width), kept), np.zeros(width, bool)
     coefficient, error = np.full(width, np.nan), np.full(width, np.nan)
+    terms = np.insert(np.delete(standard, redundant, axis=1) if redundant.any() else standard, 0, 1, axis=1)
+    del standard
     while kept:
-        slopes, errors, runaway = _maximise(standard[:, kept], outcome, design)
+        slopes, errors, runaway = _maximise(terms, outcome, design)
         if runaway is None:
             coefficient[kept], error[kept] = slopes / deviation[kept], errors / deviation[kept]
             break
         separating[kept.pop(runaway)] = True
-    return Logit(coefficient, error, redundant, separating)
+        terms = np.delete(terms, runaway + 1, axis=1)
+    return Logit(coefficient, error, redundant, separating, correlation, deviation)
 
 
-def _maximise(standard: Floats, outcome: Floats, design: Design) -> tuple[Floats, Floats, int | None]:
-    """Slopes and their errors, and the column whose slope runs off to infinity, if any."""
+def _maximise(terms: Floats, outcome: Floats, design: Design) -> tuple[Floats, Floats, int | None]:
+    """For the terms after the intercept: slopes, their errors, and any whose slope runs off to infinity."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    terms = np.column_stack([np.ones(len(outcome)), standard])
     # statsmodels' Logit ignores weights; its GLM does not.
     model = GLM(outcome, terms, family=Binomial(), var_weights=design.weight, hasconst=True)
     # Newton's method from the first step of IRLS takes the same safe path, in a fifth of the memory.

@@ -38,7 +38,7 @@ def auc_statistic(order: Ranking, outcome: Floats, design: Design, size: Floats 
     """Its figures are AUC and KS. `size` weighs the loans further, by amount for instance."""
     run, runs = order.merged_runs(outcome)
     tally = design.tally(design.weight * size, run + runs * outcome.astype(np.intp), 2 * runs)
-    return Statistic(tally, lambda sums: np.array(auc_and_ks(sums[:runs], sums[runs:])))
+    return Statistic([tally], lambda sums: np.array(auc_and_ks(sums[:runs], sums[runs:])))
 
 
 @dataclass(frozen=True)

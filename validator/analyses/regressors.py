@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from validator.analyses.bins import ordinary
-from validator.analyses.logit import Logit, correlations, fit_logit, standardised
+from validator.analyses.logit import Logit, fit_logit
 from validator.analyses.woe import factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
@@ -39,8 +39,10 @@ class Regression:
     own: Floats | None
     development: Logit
     holdout: Logit | None
-    correlation: Floats
-    deviation: Floats
+
+    @property
+    def correlation(self) -> Floats:
+        return self.development.correlation
 
     @property
     def coefficient(self) -> Floats:
@@ -51,7 +53,7 @@ class Regression:
         """The p-value that a factor with a material effect can reach on this sample; None if it is significant."""
         if self.development.p_value[at] <= 0.05:
             return None
-        errors = _MATERIAL_EFFECT / (self.development.error[at] * self.deviation[at])
+        errors = _MATERIAL_EFFECT / (self.development.error[at] * self.development.deviation[at])
         return float(2 * ndtr(-max(errors - _CONFIRMING_ERRORS, 0)))
 
     def confirmed(self, at: int) -> bool:
@@ -65,7 +67,6 @@ def regression_of(study: Study, model: str) -> Regression:
     inputs = entering.inputs
     train = study.samples[study.reference].known
     later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
-    standard, deviation = standardised(inputs[train.rows], train.design.weight)
     return Regression(
         model,
         study.spec.models[model].all_factors,
@@ -74,8 +75,6 @@ def regression_of(study: Study, model: str) -> Regression:
         entering.own,
         fit_logit(inputs[train.rows], train.outcome, train.design),
         fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
-        correlations(standard, train.design.weight),
-        deviation,
     )
 
 

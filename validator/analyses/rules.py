@@ -47,8 +47,8 @@ def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
     design, size = loans.known.design, loans.known.weight.sum()
     rung, shares = approval_ladder(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
     rung, rungs = rung[loans.has_outcome], shares.shape[1]
-    tally = design.tally_with_totals(design.weight * money.profit[loans.has_outcome], rung, rungs, [design.weight])
-    realised = Statistic(tally, lambda sums: divide(shares @ sums[:-1], sums[-1]) * size)
+    tallies = design.tally(design.weight * money.profit[loans.has_outcome], rung, rungs), design.totals([design.weight])
+    realised = Statistic(tallies, lambda profit, weight: divide(shares @ profit, weight) * size)
     if not money.stakes or model not in study.models_with_pd:
         return realised, None
     expected = money.stakes.expected(study.pd(model)[loans.rows]) * loans.weight

@@ -7,6 +7,7 @@ weighted sums, so a batch of replicates is one matrix product and nothing is sor
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +25,17 @@ Runner = Callable[[Callable[[int], list[Floats]], Sequence[int]], Iterable[list[
 
 @dataclass(frozen=True)
 class Statistic:
-    tally: sparse.csc_array | Floats
-    """One row for each sum, one column for each of the design's units."""
-    reduce: Callable[[Floats], Floats] = np.asarray
-    """From the sums to the figures; both have a column for each replicate."""
+    tallies: Sequence[sparse.csc_array | Floats]
+    """Each has one row for each sum, and one column for each of the design's units."""
+    reduce: Callable[..., Floats]
+    """From each tally's sums to the figures; all have a column for each replicate."""
+
+    def under(self, weights: Floats) -> Floats:
+        return self.reduce(*(tally @ weights for tally in self.tallies))
 
     def estimate(self) -> Floats:
         """The figures on the sample itself."""
-        return self.reduce(self.tally @ np.ones((self.tally.shape[1], 1)))
+        return self.under(np.ones((self.tallies[0].shape[1], 1)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Bootstrap:
 
         def batch(first: int) -> list[Floats]:
             weights = _poisson_weights((*self.seed, first), units, min(width, self.replicates - first))
-            return [statistic.reduce(statistic.tally @ weights) for statistic in statistics]
+            return [statistic.under(weights) for statistic in statistics]
 
         batches = [[one.estimate() for one in statistics], *self.run(batch, range(0, self.replicates, width))]
         return [np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)]
@@ -57,8 +61,8 @@ class Bootstrap:
     def means(self, columns: Iterable[Floats]) -> Floats:
         """The draws of each column's weighted mean."""
         weight = self.design.weight
-        tally = np.array([self.design.by_unit(weight), *(self.design.by_unit(weight * one) for one in columns)])
-        return self.draws([Statistic(tally, lambda sums: divide(sums[1:], sums[0]))])[0]
+        tally = self.design.totals(chain([weight], (weight * one for one in columns)))
+        return self.draws([Statistic([tally], lambda sums: divide(sums[1:], sums[0]))])[0]
 
 
 @cache

@@ -30,12 +30,12 @@ class Reliability:
         observed = rates(outcome, design, bin_of, bins)
         likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
         overall = [weight * one for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
-        tally = design.tally_with_totals(weight * (pd - outcome), bin_of, bins, overall)
+        tallies = design.tally(weight * (pd - outcome), bin_of, bins), design.totals(overall)
 
-        def reduce(sums: Floats) -> Floats:
-            return divide(np.vstack([np.abs(sums[:bins]).sum(axis=0), sums[bins + 1 :]]), sums[bins])
+        def reduce(errors: Floats, sums: Floats) -> Floats:
+            return divide(np.vstack([np.abs(errors).sum(axis=0), sums[1:]]), sums[0])
 
-        return cls(observed, sum_by(bin_of, weight * pd, bins) / observed.weight, Statistic(tally, reduce))
+        return cls(observed, sum_by(bin_of, weight * pd, bins) / observed.weight, Statistic(tallies, reduce))
 
     @property
     def ece(self) -> float:

@@ -1,6 +1,6 @@
 """Sampling weights and repeated borrowers, and the variances that allow for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,10 +50,9 @@ class Design:
             return sparse.csc_array((values, group, np.arange(len(values) + 1)), shape=(groups, len(values)))
         return sparse.csc_array((values, (group, self.borrower)), shape=(groups, self.units))
 
-    def tally_with_totals(self, values: Floats, group: Ints, groups: int, totals: Sequence[Floats]) -> sparse.csc_array:
-        """`tally`, and below it one row for each of `totals`, summed over all groups."""
-        overall = sparse.csc_array(np.array([self.by_unit(one) for one in totals]))
-        return sparse.csc_array(sparse.vstack([self.tally(values, group, groups), overall]))
+    def totals(self, columns: Iterable[Floats]) -> Floats:
+        """A tally with one row for each column, summed over all rows."""
+        return np.array([self.by_unit(one) for one in columns])
 
     def variance(self, influence: Floats) -> float:
         """The linearised variance of a statistic to which each row adds `influence`."""
