@@ -99,6 +99,8 @@ def test_a_wrong_sign_in_the_card_is_found_although_a_refit_has_none():
     debt, housing = card().factors
     wrong = Scorecard([debt, Factor("housing", housing.bins, 1.0)], -2)
     outcome = run(TABLE, "factors.regression", models={"m": {"fitted": wrong}})
+    table = next(block for block in outcome.check("factors.regression").blocks if block.kind == "table")
+    assert {row[0]: row[1].rating for row in table.rows} == {"debt ratio": None, "housing": "red"}
     assert {(one.limit, one.item) for one in outcome.findings()} == {
         ("wrong_sign", "housing"),
         ("coefficient_gap", "housing"),

@@ -17,7 +17,7 @@ def test_samples_that_differ_in_default_rate():
     outcome = run(counted((900, 100, {"sample": "train"}), (800, 200, {"sample": "test"}), pd=0.1), "data.split")
     assert outcome.value("default_rate_gap") == pytest.approx(0.10 / 0.15)
     assert outcome.finding().rating == "red"
-    assert "is +66.7%" in outcome.lead("data.split")
+    assert "is 20.0%, against 10.0%" in outcome.lead("data.split")
 
 
 def test_an_imbalance_that_hides_inside_strata():

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from validator.analyses.periods import immaturity
-from validator.results import Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
+from validator.results import SAMPLE_TITLES, Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate, percentile
 from validator.study import Study
@@ -22,11 +22,21 @@ def sentences(*parts: Message | None) -> Message:
     return say("{first} {second}", first=first, second=sentences(*rest)) if rest else first
 
 
+def on_sample(title: Message, sample: str) -> Message:
+    """A caption names its sample, unless there is no other."""
+    return title if sample == "all" else say("{title}: {sample}", title=title, sample=SAMPLE_TITLES[sample])
+
+
 def worst_first(measures: Iterable[Figure]) -> tuple[bool, bool, float]:
     """A sort key for a row of rated figures: red, amber, then by falling size."""
     figures = list(measures)
     ratings = {one.rating for one in figures}
     return "red" not in ratings, "amber" not in ratings, -max((abs(one.value or 0) for one in figures), default=0)
+
+
+def marked(shown: Figure, rated: Measure) -> Figure:
+    """One figure with the rating of another, which judges it."""
+    return Figure(value=shown.value, low=shown.low, high=shown.high, unit=shown.unit, rating=rated.rating)
 
 
 def flagged_items(measures: Iterable[Measure]) -> list[str]:

@@ -11,10 +11,10 @@ from validator.analyses.decisions import deployed
 from validator.analyses.performance import in_sample_doubt
 from validator.analyses.periods import immaturity
 from validator.analyses.subgroups import Samples, Showing, showing
-from validator.checks.presenting import sentences
+from validator.checks.presenting import marked, sentences
 from validator.declaration import ECONOMICS, RULE
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.results import Cell, Figure, Measure, Message, Table, Unit, Value, count, index, percent, say, some
+from validator.results import Cell, Measure, Message, Table, Unit, Value, count, index, percent, say, some
 from validator.stats.arrays import Ints, mean
 from validator.stats.contrasts import group_totals
 from validator.stats.estimate import Estimate
@@ -181,11 +181,11 @@ def side_by_side(
     rows.sort(key=lambda row: row[0].item not in printed)
 
     panels: list[tuple[Message, Sequence[str], Callable[[Part, str, Reading], Cell]]] = [
-        (say("Gini"), study.models, lambda part, model, one: _marked(one.gini, one.shortfall)),
+        (say("Gini"), study.models, lambda part, model, one: marked(one.gini, one.shortfall)),
         (
             say("Observed over expected"),
             study.models_with_pd,
-            lambda part, model, one: _marked(one.observed_over_expected, one.gap),
+            lambda part, model, one: marked(one.observed_over_expected, one.gap),
         ),
     ]
     if profit:
@@ -222,7 +222,3 @@ def side_by_side(
             if group[0] is panels[0]
             else None,
         )
-
-
-def _marked(shown: Measure, rated: Measure) -> Figure:
-    return Figure(value=shown.value, low=shown.low, high=shown.high, unit=shown.unit, rating=rated.rating)

@@ -66,13 +66,6 @@ def scope(study: Study) -> Iterator[Exhibit]:
     )
     if spec.data.description:
         yield Text(message=say("About the data: {description}", description=spec.data.description))
-    if study.headline == "all":
-        yield caveat(
-            say(
-                "The data is not divided into samples. If a model was fitted on these same loans, "
-                "its figures here are in-sample and too good."
-            )
-        )
     if excluded := sum(step.rows for step in portfolio.exclusions):
         yield Text(message=say_count("{count} more row is excluded.", "{count} more rows are excluded.", excluded))
     if (last := list(study.samples)[-1]) != study.headline:

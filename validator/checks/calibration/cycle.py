@@ -3,9 +3,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.analyses.periods import immaturity
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Table, Unit, caveat, exact, lead, percent, say
+from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, percent, say
 from validator.stats.arrays import mean
 from validator.stats.estimate import normal_quantile
 from validator.stats.ranking import Ranking
@@ -58,7 +58,7 @@ def cycle(study: Study) -> Iterator[Block]:
     if doubt := immaturity(study):
         yield caveat(sentences(doubt, say("The implied state then looks better than the economy was.")))
     yield Table(
-        title=say("Mean PD in good and bad years: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Mean PD in good and bad years"), study.headline),
         columns=[say("Model"), say("As given"), *(title for title, _ in _YEARS.values()), say("Implied state")],
         rows=rows,
         note=say(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from validator.analyses.performance import Calibration, calibration, in_sample_doubt
 from validator.analyses.periods import immaturity
-from validator.checks.presenting import band, sentences
+from validator.checks.presenting import band, on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.results import (
     SAMPLE_PHRASES,
@@ -195,7 +195,7 @@ def _diagram(study: Study, model: str, found: Calibration) -> Chart:
     points = band(study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model)
     top = float(max(bins.mean_pd.max(), bins.observed.rate.max()))
     return Chart(
-        title=say("Reliability of {model}: {sample}", model=model, sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Reliability of {model}", model=model), study.headline),
         x=Axis(label=say("Mean PD in the bin"), unit=Unit.PERCENT, span=(0, None)),
         y=Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None)),
         series=[points, Series(style="guide", x=[0, top], y=[0, top], label=say("Perfect calibration"))],

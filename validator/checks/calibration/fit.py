@@ -8,9 +8,9 @@ from validator.analyses.grades import experience
 from validator.analyses.performance import in_sample_doubt
 from validator.analyses.periods import immaturity
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, count, lead, say
+from validator.results import Block, Cell, Measure, Message, Table, Unit, count, lead, say
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
 from validator.study import Concern, Study, Trial
 
@@ -72,7 +72,7 @@ def fit(study: Study) -> Iterator[Block]:
     yield from rated
     yield from immaturity_caveat(study)
     yield Table(
-        title=say("Tests of the PDs as a whole: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Tests of the PDs as a whole"), study.headline),
         columns=[
             say("Model"),
             say("Slope"),
@@ -102,10 +102,12 @@ def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
 def _verdict(slopes: dict[str, Measure]) -> Message:
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
+    departures = {slopes[model].rating for model in wide + narrow}
     values = [say("{value} for {model}", value=slope, model=model) for model, slope in slopes.items()]
     return sentences(
         say("The calibration slope, which should be 1, is {values}.", values=values),
         say("The PDs of {models} are spread too widely.", models=wide) if wide else None,
         say("The PDs of {models} are spread too narrowly.", models=narrow) if narrow else None,
+        say("That is within the policy's limit.") if departures == {"green"} else None,
         None if wide or narrow else say("No departure from 1 is established."),
     )

@@ -8,10 +8,9 @@ from validator.analyses.grades import grades as grades_of
 from validator.analyses.performance import in_sample_doubt
 from validator.analyses.periods import immaturity
 from validator.checks.grading import immaturity_caveat, ungraded_caveat
-from validator.checks.presenting import flagged_items, sentences
+from validator.checks.presenting import flagged_items, on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.results import (
-    SAMPLE_TITLES,
     Block,
     Cell,
     Measure,
@@ -129,7 +128,7 @@ def _back_test(study: Study, model: str) -> Table:
     ]
     overall = cells(rates(known.outcome, known.design), 0, mean(study.pd(model)[known.rows], known.weight), None)
     return Table(
-        title=say("PD of {model} against defaults: {sample}", model=model, sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("PD of {model} against defaults", model=model), study.headline),
         columns=[
             grade_heading(study, model),
             say("Loans"),

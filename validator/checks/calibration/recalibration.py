@@ -4,9 +4,9 @@ from validator.analyses.book import book, resampled_totals
 from validator.analyses.decisions import per_loan, under_deployed_rule
 from validator.analyses.periods import immaturity
 from validator.analyses.recalibration import FOLDS, can_recalibrate, recalibrated
-from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.checks.presenting import clears_zero, on_sample, sentences, value_of
 from validator.declaration import OUTCOMES, NotRunError, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, Value, caveat, count, lead, say
+from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, caveat, count, lead, say
 from validator.stats.arrays import Floats, difference
 from validator.stats.calibration import Reliability
 from validator.stats.estimate import percentile
@@ -43,7 +43,7 @@ def recalibration(study: Study) -> Iterator[Block]:
     columns: list[Value] = [say("Model"), say("PD"), say("ECE"), say("Gini")]
     rows: list[list[Cell]] = [[key[0], _TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds]
     yield Table(
-        title=say("Before and after cross-fitted recalibration: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Before and after cross-fitted recalibration"), study.headline),
         columns=columns + ([say("Profit"), say("Change in profit")] if money else []),
         rows=rows,
         groups=1,

@@ -5,9 +5,9 @@ import numpy as np
 from validator.analyses.decisions import approval_rate, deployed
 from validator.analyses.rules import APPROVAL_RATES, profit_curves
 from validator.checks.comparison.gaps import profit_gap, unknown_caveat
-from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, profit_caveat, sentences
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, on_sample, profit_caveat, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import SAMPLE_TITLES, Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
+from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
 from validator.stats.arrays import Flags, difference
 from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile
 from validator.study import Study
@@ -84,11 +84,7 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
             for name in gaps
         ]
     return Chart(
-        title=say(
-            "Gain on {champion} at each approval rate: {sample}",
-            champion=champion,
-            sample=SAMPLE_TITLES[study.headline],
-        ),
+        title=on_sample(say("Gain over {champion} at each approval rate", champion=champion), study.headline),
         x=APPROVAL_AXIS,
         y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
         series=series,

@@ -71,7 +71,7 @@ def unknown_caveat(study: Study) -> Iterator[Text]:
         )
 
 
-def profit_in_words(study: Study, challenger: str) -> Message:
+def profit_in_words(study: Study, challenger: str, *, with_doubt: bool = True) -> Message:
     gap, doubt = profit_gap(study, challenger), None
     if not swapped(study, challenger).any():
         wording = say(
@@ -108,7 +108,8 @@ def profit_in_words(study: Study, challenger: str) -> Message:
             "Under the deployed rule {model} earns {size} less than {champion} ({gap:range}), a gap within noise."
         )
     return sentences(
-        wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap), doubt
+        wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap),
+        doubt if with_doubt else None,
     )
 
 

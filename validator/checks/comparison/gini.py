@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from validator.analyses.performance import discrimination, known_ranking
 from validator.checks.comparison.gaps import gini_gap, gini_in_words
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Table, Unit, conclusion, index, lead, say
+from validator.results import Block, Cell, Table, Unit, conclusion, index, lead, say
 from validator.stats.ranking import delong_p_value
 from validator.study import Study
 
@@ -30,9 +30,7 @@ def gini(study: Study) -> Iterator[Block]:
         )
         yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, unpriced))
     yield Table(
-        title=say(
-            "Gini of each challenger against {champion}: {sample}", champion=champion, sample=SAMPLE_TITLES[sample]
-        ),
+        title=on_sample(say("Gini of each challenger against {champion}", champion=champion), sample),
         columns=[
             say("Challenger"),
             say("Its Gini"),

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from validator.analyses.decisions import deployed_profit
+from validator.analyses.periods import immaturity
 from validator.checks.comparison.gaps import (
     gini_in_words,
     money_and_gini_disagree,
@@ -9,9 +10,21 @@ from validator.checks.comparison.gaps import (
     profit_in_words,
     unknown_caveat,
 )
-from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Message, Table, Text, Unit, conclusion, lead, money, say
+from validator.results import (
+    Block,
+    Cell,
+    Message,
+    Table,
+    Text,
+    Unit,
+    conclusion,
+    count,
+    lead,
+    money,
+    say,
+)
 from validator.stats.arrays import ratio
 from validator.study import Study
 
@@ -27,7 +40,8 @@ _MOST_IN_SUMMARY = 3
 def profit(study: Study) -> Iterator[Block]:
     champion, totals = study.spec.champion, deployed_profit(study)
     leading = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))[:_MOST_IN_SUMMARY]
-    yield lead(sentences(*(profit_in_words(study, name) for name in leading)))
+    # Immature outcomes have a caveat of their own.
+    yield lead(sentences(*(profit_in_words(study, name, with_doubt=not immaturity(study)) for name in leading)))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
 
@@ -38,14 +52,14 @@ def profit(study: Study) -> Iterator[Block]:
             "replicates_won", float((draws[1:] > 0).mean()), Unit.PERCENT, model=name, sample=study.headline
         )
         relative = study.figure(ratio(draws[0], abs(totals[champion][0])), Unit.PERCENT, signed=True)
-        rows.append([name, money(totals[name][0]), money(totals[champion][0]), profit_gap(study, name), relative, won])
+        yield won
+        wins = say("{part} of {all}", part=count((draws[1:] > 0).sum()), all=count(len(draws) - 1))
+        rows.append([name, money(totals[name][0]), money(totals[champion][0]), profit_gap(study, name), relative, wins])
         yield Text(message=_money_then_gini(study, name), placement="sign_off", about=name)
     yield from (conclusion(_money_then_gini(study, name)) for name in leading)
     yield Table(
-        title=say(
-            "Each challenger against {champion}, under the deployed rules: {sample}",
-            champion=champion,
-            sample=SAMPLE_TITLES[study.headline],
+        title=on_sample(
+            say("Each challenger against {champion}, under the deployed rules", champion=champion), study.headline
         ),
         columns=[
             say("Challenger"),

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from validator.analyses.periods import immaturity
 from validator.analyses.rules import RULE_PHRASES, RULE_TITLES, rulings
 from validator.checks.comparison.gaps import unknown_caveat
-from validator.checks.presenting import money_draws, profit_caveat, sentences
+from validator.checks.presenting import money_draws, on_sample, profit_caveat, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Message, Table, Text, Unit, lead, money, say
+from validator.results import Block, Cell, Message, Table, Text, Unit, lead, money, say
 from validator.stats.arrays import Floats, difference
 from validator.stats.estimate import percentile
 from validator.study import Study
@@ -39,10 +39,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
         )
 
     yield Table(
-        title=say(
-            "Gain on the champion under its deployed rule, for each model and rule: {sample}",
-            sample=SAMPLE_TITLES[study.headline],
-        ),
+        title=on_sample(say("Gain over the champion under its deployed rule, for each model and rule"), study.headline),
         columns=[say("Rule"), *study.models],
         rows=[[RULE_TITLES[rule], *(cell(model, rule) for model in study.models)] for rule in champion],
         emphasis=[list(champion).index("deployed")],

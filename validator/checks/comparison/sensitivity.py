@@ -43,7 +43,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
             "worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY, model=name, sample=study.headline
         )
         table = Table(
-            title=say("Gain of {model} on the champion under other economics", model=name),
+            title=say("Gain of {model} over the champion under other economics", model=name),
             columns=[say("Margin"), *(say("LGD {shift}", shift=shift_label(shift)) for shift in LGD_SHIFTS)],
             rows=[[shift_label(margin), *(grid[margin, lgd] for lgd in LGD_SHIFTS)] for margin in MARGIN_SHIFTS],
         )

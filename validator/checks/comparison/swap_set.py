@@ -4,14 +4,11 @@ import numpy as np
 
 from validator.analyses.book import book, priced, profit_range, resampled_totals
 from validator.analyses.decisions import at_champions_rate, deployed
-from validator.checks.presenting import band, sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
 from validator.results import (
-    SAMPLE_TITLES,
-    Axis,
     Block,
     Cell,
-    Chart,
     Figure,
     Message,
     Table,
@@ -54,22 +51,6 @@ def swap_set(study: Study) -> Iterator[Block]:
     for (name, equal_rate), four in cells.items():
         yield _table(study, name, four, profits, equal_rate=equal_rate, also_equal=(name, True) not in cells)
     yield from _unknown_outcomes(study, {name: cells[name, False] for name in study.spec.challengers})
-    yield Chart(
-        title=say("Default rate in each cell, under the deployed rules"),
-        x=Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None)),
-        y=Axis(categories=list(_CELLS.values())),
-        series=[
-            band(
-                study,
-                "bars",
-                range(len(_CELLS)),
-                (_bad_rate(study, one) for one in cells[name, False].values()),
-                model=name,
-                horizontal=True,
-            )
-            for name in study.spec.challengers
-        ],
-    )
 
 
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
@@ -141,13 +122,13 @@ def _table(
         for cell, share in four.items()
     ]
     if equal_rate:
-        title = say("{model} against {champion}, at equal approval rate: {sample}")
+        title = say("{model} against {champion}, at equal approval rate")
     elif also_equal:
-        title = say("{model} against {champion}, under the deployed rules, which approve equally: {sample}")
+        title = say("{model} against {champion}, under the deployed rules, which approve equally")
     else:
-        title = say("{model} against {champion}, under the deployed rules: {sample}")
+        title = say("{model} against {champion}, under the deployed rules")
     return Table(
-        title=title.given(model=name, champion=study.spec.champion, sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(title.given(model=name, champion=study.spec.champion), study.headline),
         columns=[
             say("Cell"),
             say("Rows"),

@@ -36,7 +36,9 @@ def duplicates(study: Study) -> Iterator[Block]:
         sentences(
             *faults[:2],
             say("No loan is repeated within a sample.") if repeated and not faults else None,
-            say("Rows that are identical to another in their sample: {rows}.", rows=count(sum(copies.values()))),
+            say("Rows that are identical to another in their sample: {rows}.", rows=count(sum(copies.values())))
+            if any(copies.values())
+            else say("No two rows of a sample are identical."),
         )
     )
     if not (faults or any(copies.values())):

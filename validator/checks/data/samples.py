@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from validator.analyses.development import developments
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.results import (
@@ -10,6 +11,8 @@ from validator.results import (
     Message,
     Table,
     Unit,
+    caveat,
+    conclusion,
     count,
     lead,
     say,
@@ -52,6 +55,9 @@ def samples(study: Study) -> Iterator[Block]:
             else None,
         )
     )
+    if study.headline == "all":
+        yield caveat(_no_holdout(study))
+        yield conclusion(_no_holdout(study), "caveat")
     yield Table(
         title=say("Rows and defaults in each sample"),
         columns=[
@@ -71,3 +77,13 @@ def _span(loans: Loans) -> Message:
     assert calendar
     codes = calendar.codes[loans.rows]
     return say("{low} to {high}", low=calendar.labels[codes.min()], high=calendar.labels[codes.max()])
+
+
+def _no_holdout(study: Study) -> Message:
+    records = developments(study)
+    if all(name in records and records[name].split == "folds" for name in study.models):
+        return say("There is no holdout. Each loan is scored out of fold, by a model that was not fitted on it.")
+    return say(
+        "The data is not divided into samples. If a model was fitted on these same loans, "
+        "its figures here are in-sample and too good."
+    )

@@ -57,6 +57,8 @@ class _Part:
     share_gap: Measure
     rate_gap: Measure
     gap: Estimate
+    rates: tuple[Value, Value]
+    """Of default, in this sample and in the rest."""
 
 
 @check(
@@ -102,7 +104,7 @@ def split(study: Study) -> Iterator[Block]:
         if study.spec.split.shares
         else say("No shares are stated, so each sample's overall share is taken as intended."),
     )
-    if inside:
+    if inside and any(part.rate_gap.flagged for part in parts):
         yield _chart(study, parts[: len(overall) + _SHOWN_STRATA])
 
 
@@ -155,7 +157,7 @@ def _parts(
             details["rate"],
             details["rest"],
         ]
-        parts.append(_Part(stratum.label, sample, cells, share_gap, rate_gap, gap))
+        parts.append(_Part(stratum.label, sample, cells, share_gap, rate_gap, gap, (details["rate"], details["rest"])))
     return parts
 
 
@@ -169,10 +171,8 @@ def _verdict(overall: list[_Part], inside: list[_Part]) -> Message:
     first = (
         say("The default rates of {sample} and the other random samples cannot be compared.")
         if widest.rate_gap.value is None
-        else say(
-            "The default rate of {sample} less that of the other random samples is {gap:full} of their joint rate."
-        )
-    ).given(sample=SAMPLE_PHRASES[widest.sample], gap=widest.rate_gap)
+        else say("The default rate of {sample} is {rate}, against {rest} in the other random samples.")
+    ).given(sample=SAMPLE_PHRASES[widest.sample], rate=widest.rates[0], rest=widest.rates[1])
     if not inside:
         return first
     uneven = sum(part.rate_gap.flagged or part.share_gap.flagged for part in inside)

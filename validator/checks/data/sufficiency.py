@@ -51,7 +51,7 @@ def sufficiency(study: Study) -> Iterator[Block]:
     if defaulters.rating == "green":
         wording = say(
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
-            "and would most likely show a mean PD that is off by {level} of itself."
+            "and is likely to detect a relative error of {level} in the mean PD."
         )
     else:
         wording = say(

@@ -3,9 +3,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from validator.analyses.performance import auc_statistic, discrimination, known_ranking
-from validator.checks.presenting import value_of
+from validator.checks.presenting import on_sample, value_of
 from validator.declaration import OUTCOMES, NotRunError, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, index, lead, say
+from validator.results import Block, Cell, Measure, Message, Table, Unit, index, lead, say
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.estimate import Estimate, percentile
 from validator.study import Study
@@ -58,7 +58,7 @@ def cost_weighted(study: Study) -> Iterator[Block]:
         [model, index(auc[at]), *(measures[at] for _, measures in columns)] for at, model in enumerate(study.models)
     ]
     yield Table(
-        title=say("Cost-weighted measures: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Cost-weighted measures"), study.headline),
         columns=[say("Model"), say("AUC"), *(title for title, _ in columns)],
         rows=rows,
         note=say(

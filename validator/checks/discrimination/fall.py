@@ -1,15 +1,13 @@
 from collections.abc import Iterator
 
 from validator.analyses.performance import discrimination
-from validator.checks.presenting import band, sentences, worst_first
+from validator.checks.presenting import sentences, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
-    Axis,
     Block,
     Cell,
-    Chart,
     Measure,
     Message,
     Table,
@@ -75,22 +73,6 @@ def fall(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
         groups=1,
-    )
-    yield Chart(
-        title=say("Gini of each model in each sample"),
-        x=Axis(label=say("Gini"), unit=Unit.INDEX),
-        y=Axis(categories=[SAMPLE_TITLES[sample] for sample in study.samples]),
-        series=[
-            band(
-                study,
-                "points",
-                range(len(study.samples)),
-                (percentile(discrimination(study, sample)[model].gini) for sample in study.samples),
-                model=model,
-                horizontal=True,
-            )
-            for model in study.models
-        ],
     )
 
 

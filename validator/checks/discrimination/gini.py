@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from validator.analyses.performance import discrimination, in_sample_doubt, known_ranking
-from validator.checks.presenting import sentences, thinned
+from validator.checks.presenting import on_sample, sentences, thinned
 from validator.declaration import OUTCOMES, check
 from validator.results import (
     SAMPLE_PHRASES,
@@ -110,11 +110,11 @@ def _curves(study: Study) -> Iterator[Chart]:
     perfect = Series(style="dashed", x=[0, bad.sum() / (good + bad).sum(), 1], y=[0, 1, 1], label=say("Perfect"))
     caught = Axis(label=say("Share of defaults"), unit=Unit.PERCENT, span=(0, 1))
     for title, label, series in (
-        (say("ROC curve: {sample}"), say("Share of good loans, riskiest first"), [*roc, chance]),
-        (say("CAP curve: {sample}"), say("Share of all loans, riskiest first"), [*cap, chance, perfect]),
+        (say("ROC curve"), say("Share of good loans, riskiest first"), [*roc, chance]),
+        (say("CAP curve"), say("Share of all loans, riskiest first"), [*cap, chance, perfect]),
     ):
         yield Chart(
-            title=title.given(sample=SAMPLE_TITLES[study.headline]),
+            title=on_sample(title, study.headline),
             x=Axis(label=label, unit=Unit.PERCENT, span=(0, 1)),
             y=caught,
             series=series,

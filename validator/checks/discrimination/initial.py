@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from validator.analyses.grades import grades
 from validator.analyses.performance import in_sample_doubt
+from validator.checks.presenting import on_sample
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
 from validator.spec import SampleName
@@ -75,7 +76,7 @@ def initial(study: Study) -> Iterator[Block]:
     ]
     width = len(columns) if any(row[-1] for row in rows) else -1
     yield Table(
-        title=say("The ECB's test of the AUC on grades: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("The ECB's test of the AUC on grades"), study.headline),
         columns=[*columns[:width]],
         rows=[row[:width] for row in rows],
         note=say(

@@ -4,11 +4,10 @@ import numpy as np
 
 from validator.analyses.book import book, profit_range
 from validator.analyses.decisions import deployed
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, RULE, check
 from validator.results import (
     SAMPLE_PHRASES,
-    SAMPLE_TITLES,
     Block,
     Cell,
     Table,
@@ -105,7 +104,7 @@ def declined(study: Study) -> Iterator[Block]:
         say("If all default"),
     ]
     yield Table(
-        title=say("What the unknown outcomes could change: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("What the unknown outcomes could change"), study.headline),
         columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if with_money else []),
         rows=rows,
     )

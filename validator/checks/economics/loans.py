@@ -3,10 +3,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.analyses.book import Stakes, book
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import ECONOMICS, check
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
     Cell,
@@ -14,6 +13,7 @@ from validator.results import (
     Message,
     Series,
     Table,
+    Text,
     Unit,
     caveat,
     conclusion,
@@ -66,8 +66,9 @@ def loans(study: Study) -> Iterator[Block]:
         warning = say("The economics are illustrative, not a lender's own: read the money figures as an example.")
         yield caveat(warning)
         yield conclusion(warning, "caveat")
+        yield Text(message=warning, role="caveat", placement="sign_off")
     yield Table(
-        title=say("Economics of a loan: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Economics of a loan"), study.headline),
         columns=[say("For each loan"), say("Mean"), say("5th percentile"), say("Median"), say("95th percentile")],
         rows=table,
         note=_assumptions(study),

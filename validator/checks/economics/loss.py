@@ -5,9 +5,9 @@ import numpy as np
 from validator.analyses.book import book, priced, resampled_totals
 from validator.analyses.decisions import deployed
 from validator.analyses.periods import immaturity
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, PD, PRICING, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Table, Unit, caveat, exact, lead, say
+from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, say
 from validator.stats.arrays import divide
 from validator.stats.estimate import normal_quantile, percentile
 from validator.stats.recalibration import in_cycle
@@ -54,9 +54,9 @@ def loss(study: Study) -> Iterator[Block]:
         yield caveat(say("Loans with no outcome are left out of both the expected and the realised loss."))
     if doubt := immaturity(study):
         yield caveat(sentences(doubt, say("The realised loss is then understated.")))
-    title = say("Loss on the approved loans: {sample}") if by_rule else say("Loss on all loans: {sample}")
+    title = say("Loss on the approved loans") if by_rule else say("Loss on all loans")
     yield Table(
-        title=title.given(sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(title, study.headline),
         columns=[
             say("Model"),
             say("Expected loss"),

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from validator.analyses.book import book, resampled_totals
 from validator.analyses.decisions import approval_rate, per_loan
 from validator.analyses.recalibration import can_recalibrate, recalibrated
-from validator.checks.presenting import ZERO_LINE, band, profit_caveat
+from validator.checks.presenting import ZERO_LINE, band, on_sample, profit_caveat
 from validator.declaration import OUTCOMES, PRICING, NotRunError, check
-from validator.results import SAMPLE_TITLES, Axis, Block, Cell, Chart, Table, Unit, exact, lead, money, percent, say
+from validator.results import Axis, Block, Cell, Chart, Table, Unit, exact, lead, money, percent, say
 from validator.stats.arrays import difference, ratio
 from validator.stats.estimate import percentile
 from validator.stats.recalibration import scale_odds
@@ -41,9 +41,8 @@ def miscalibration(study: Study) -> Iterator[Block]:
     champion = study.spec.champion
     yield lead(
         say(
-            "At an unchanged Gini, odds of default that are twice what they "
-            "should be change what {model} earns loan by loan "
-            "by {high:full}; odds that are half, by {low:full}.",
+            "Doubling the odds of default that {model} gives leaves its Gini unchanged, but changes its profit from "
+            "deciding loan by loan by {high:full}. Halving them changes it by {low:full}.",
             model=champion,
             high=measures[champion, 2.0],
             low=measures[champion, 0.5],
@@ -65,11 +64,7 @@ def miscalibration(study: Study) -> Iterator[Block]:
         for label, key, approved in zip(labels, keys, decisions, strict=False)
     ]
     yield Table(
-        title=say(
-            "The per-loan rule of {model} on distorted PDs: {sample}",
-            model=champion,
-            sample=SAMPLE_TITLES[study.headline],
-        ),
+        title=on_sample(say("The per-loan rule of {model} on distorted PDs", model=champion), study.headline),
         columns=[
             say("Odds of calibrated PD"),
             say("Approval rate"),

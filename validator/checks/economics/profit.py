@@ -7,11 +7,10 @@ from validator.analyses.book import allowing_for_unknown, book
 from validator.analyses.decisions import deployed, deployed_profit, intake
 from validator.analyses.performance import in_sample_doubt
 from validator.analyses.periods import immaturity
-from validator.checks.presenting import profit_caveat, sentences
+from validator.checks.presenting import on_sample, profit_caveat, sentences
 from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
 from validator.results import (
     SAMPLE_PHRASES,
-    SAMPLE_TITLES,
     Block,
     Cell,
     Measure,
@@ -69,7 +68,7 @@ def profit(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(
-        title=say("Profit under the deployed rule: {sample}", sample=SAMPLE_TITLES[sample]),
+        title=on_sample(say("Profit under the deployed rule"), sample),
         columns=[
             say("Model"),
             say("Approval rate"),

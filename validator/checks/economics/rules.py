@@ -3,10 +3,17 @@ from collections.abc import Iterator
 from validator.analyses.decisions import approval_rate, intake
 from validator.analyses.periods import immaturity
 from validator.analyses.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, Ruling, profit_curves, rulings
-from validator.checks.presenting import APPROVAL_AXIS, band, clears_zero, money_draws, profit_caveat, sentences
+from validator.checks.presenting import (
+    APPROVAL_AXIS,
+    band,
+    clears_zero,
+    money_draws,
+    on_sample,
+    profit_caveat,
+    sentences,
+)
 from validator.declaration import ECONOMICS, OUTCOMES, check
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
     Cell,
@@ -52,14 +59,17 @@ def rules(study: Study) -> Iterator[Block]:
     found = rulings(study)
     rows = [_row(study, model, name, by_rule) for model, by_rule in found.items() for name in by_rule]
     verdict = _verdict(study, study.spec.champion, found[study.spec.champion])
-    yield lead(verdict)
+    deployed = (
+        _shortfall(study, model, "deployed", by_rule) for model, by_rule in found.items() if "deployed" in by_rule
+    )
+    yield lead(sentences(*[one.objection.observation for one in deployed if one.objection][:2], verdict))
     if not immaturity(study):
         yield conclusion(verdict)
     yield from profit_caveat(study)
     yield from (_curve(study, model, by_rule) for model, by_rule in found.items())
     yield _whole_curves(study)
     yield Table(
-        title=say("The rules side by side: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("The rules side by side"), study.headline),
         columns=[
             say("Model"),
             say("Rule"),

@@ -4,10 +4,9 @@ from itertools import product
 from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, book, profit_if, scenario_name, shift_label
 from validator.analyses.decisions import approval_rate, deployed
 from validator.analyses.rules import best_cutoff_decision
-from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
 from validator.declaration import OUTCOMES, PRICING, RULE, check
 from validator.results import (
-    SAMPLE_TITLES,
     Block,
     Cell,
     Measure,
@@ -35,9 +34,8 @@ def sensitivity(study: Study) -> Iterator[Block]:
         columns += [say("{model}: best approval rate", model=model), say("{model}: shortfall", model=model)]
     rows: list[list[Cell]] = [[*map(shift_label, shifts), *cells[shifts]] for shifts in scenarios]
     yield Table(
-        title=say(
-            "Best approval rate, and the deployed rule's shortfall, under other economics: {sample}",
-            sample=SAMPLE_TITLES[study.headline],
+        title=on_sample(
+            say("Best approval rate, and the deployed rule's shortfall, under other economics"), study.headline
         ),
         columns=columns,
         rows=rows,

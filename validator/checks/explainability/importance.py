@@ -13,7 +13,7 @@ from validator.analyses.importance import (
 )
 from validator.analyses.opened import Drawn, Opened, opened_models
 from validator.checks.explainability.common import EXPLAINABLE, SCALE_WORDS, margin_axis
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import check
 from validator.models.exact_shap import INSTALL_EXTRA
 from validator.results import (
@@ -213,7 +213,7 @@ def _table(study: Study, model: Opened, later: _Ranked, earlier: _Ranked | None,
         for at in order
     ]
     return Table(
-        title=say("The features of {model}: {sample}", model=model.name, sample=SAMPLE_TITLES[later.sample]),
+        title=on_sample(say("The features of {model}", model=model.name), later.sample),
         columns=[say("Feature"), *(heading for heading, *_ in figures)],
         rows=rows,
         shown=_TOP,

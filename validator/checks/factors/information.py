@@ -110,7 +110,7 @@ def _chart(study: Study, tables: list[WoeTable], samples: list[SampleName]) -> C
         series=[
             band(
                 study,
-                "bars",
+                "points",
                 range(len(tables)),
                 (table.information(sample).distance.estimate for table in tables),
                 label=SAMPLE_TITLES[sample],

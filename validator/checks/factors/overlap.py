@@ -2,10 +2,9 @@ from collections.abc import Iterator
 
 from validator.analyses.woe import Neighbours, WoeTable, users, woe_tables
 from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import FEATURES, check
 from validator.results import (
-    SAMPLE_TITLES,
     Block,
     Cell,
     Measure,
@@ -78,9 +77,7 @@ def overlap(study: Study) -> Iterator[Block]:
     )
     if doubtful:
         yield Table(
-            title=say(
-                "Neighbouring bins that overlap or change order: {sample}", sample=SAMPLE_TITLES[study.reference]
-            ),
+            title=on_sample(say("Neighbouring bins that overlap or change order"), study.reference),
             columns=[
                 say("Feature"),
                 say("Bin"),

@@ -5,7 +5,7 @@ import numpy as np
 
 from validator.analyses.logit import variance_inflation
 from validator.analyses.regressors import Regression, regression_of
-from validator.checks.presenting import band, flagged_items, sentences, worst_first
+from validator.checks.presenting import band, flagged_items, marked, on_sample, sentences, worst_first
 from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
     SAMPLE_TITLES,
@@ -29,6 +29,7 @@ from validator.results import (
 from validator.stats.estimate import Estimate, normal
 from validator.study import Concern, Study, Trial
 
+_SAME_FIT = 0.01  # standard errors
 _WRONG_SIGN = Concern(
     limit="wrong_sign",
     title=say("A factor has the wrong sign"),
@@ -142,9 +143,12 @@ def _report(study: Study, fit: Regression) -> Iterator[Block]:
 def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> Table:
     rows: list[list[Cell]] = []
     for at, factor in enumerate(factors):
+        coefficient = factor["coefficient"] if fit.own is None else factor["coefficient"].bare()
+        if factor["sign"].flagged:
+            coefficient = marked(coefficient, factor["sign"])
         row: list[Cell] = [
             fit.factors[at],
-            factor["coefficient"] if fit.own is None else factor["coefficient"].bare(),
+            coefficient,
             number(fit.development.error[at]) if fit.own is None else factor["refit"],
             _sign(fit, at, factor),
             factor["p_value"],
@@ -162,11 +166,7 @@ def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> 
         say("VIF"),
     ]
     return Table(
-        title=say(
-            "Logit of default on the factors of {model}: {sample}",
-            model=fit.model,
-            sample=SAMPLE_TITLES[study.reference],
-        ),
+        title=on_sample(say("Logit of default on the factors of {model}", model=fit.model), study.reference),
         columns=columns + ([say("P-value, holdouts"), say("Confirmed")] if fit.holdout else []),
         rows=rows,
         note=sentences(
@@ -244,6 +244,8 @@ def _against_refit(gaps: list[Measure]) -> Message | None:
         return say("A refit gives other coefficients for {names}.", names=some(names))
     sizes = [abs(one.value) for one in gaps if one.value is not None]
     wording = say("A refit comes within {errors} standard errors of the model's own coefficients.")
+    if sizes and max(sizes) < _SAME_FIT:
+        return say("A refit reproduces the model's own coefficients.")
     return wording.given(errors=number(max(sizes))) if sizes else None
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from validator.analyses.woe import Neighbours, WoeTable
-from validator.checks.presenting import band
+from validator.checks.presenting import band, on_sample
 from validator.declaration import Need
 from validator.results import (
     SAMPLE_TITLES,
@@ -82,13 +82,11 @@ def woe_sheet(study: Study, table: WoeTable, placement: Literal["appendix", "dat
             say("Default rate, {sample}", sample=SAMPLE_TITLES[holdout]),
             say("WoE, {sample}", sample=SAMPLE_TITLES[holdout]),
         ]
-    wording = (
-        say("{name}, on its declared bins: {sample}") if table.declared else say("{name}, on proposed bins: {sample}")
-    )
+    wording = say("{name}, on its declared bins") if table.declared else say("{name}, on proposed bins")
     note: Message | None = (
         say("† The bin holds one class only, so 0.5 was added to both counts.") if len(information.one_sided) else None
     )
-    title = wording.given(name=name_of(table), sample=SAMPLE_TITLES[study.reference])
+    title = on_sample(wording.given(name=name_of(table)), study.reference)
     return Table(title=title, columns=columns, rows=rows, note=note, placement=placement)
 
 

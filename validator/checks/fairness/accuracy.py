@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
@@ -15,7 +15,7 @@ from validator.checks.subgroups import (
     side_by_side,
 )
 from validator.declaration import OUTCOMES, check
-from validator.results import SAMPLE_TITLES, Block, lead, say
+from validator.results import Block, lead, say
 from validator.study import Study
 
 _LAWFUL_FIX = say("Find which factors serve this group badly, and mend them without using the attribute itself.")
@@ -50,6 +50,4 @@ def accuracy(study: Study) -> Iterator[Block]:
     yield lead(sentences(faults(study, rows) or quiet, gini_range(study, rows)))
     yield from immaturity_caveat(study)
     yield from measures(rows)
-    yield from side_by_side(
-        study, say("Each group: {sample}", sample=SAMPLE_TITLES[study.headline]), say("Group"), rows, _SHOWN
-    )
+    yield from side_by_side(study, on_sample(say("Each group"), study.headline), say("Group"), rows, _SHOWN)

@@ -5,11 +5,10 @@ from functools import partial
 from validator.analyses.decisions import deployed
 from validator.analyses.protected import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
-from validator.checks.presenting import sentences, value_of
+from validator.checks.presenting import on_sample, sentences, value_of
 from validator.declaration import RULE, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
-    SAMPLE_TITLES,
     Block,
     Cell,
     Measure,
@@ -83,11 +82,7 @@ def decisions(study: Study) -> Iterator[Block]:
         if len(own) > _SHOWN:
             own.sort(key=lambda line: not line.flagged)
         yield Table(
-            title=say(
-                "Decisions of {model} under its deployed rule: {sample}",
-                model=model,
-                sample=SAMPLE_TITLES[study.headline],
-            ),
+            title=on_sample(say("Decisions of {model} under its deployed rule", model=model), study.headline),
             columns=[
                 say("Group"),
                 say("Rows"),

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from validator.analyses.strata import strata
-from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
@@ -16,7 +16,6 @@ from validator.checks.subgroups import (
 from validator.declaration import OUTCOMES, Need, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
-    SAMPLE_TITLES,
     Block,
     Measure,
     Message,
@@ -29,7 +28,7 @@ from validator.results import (
 )
 from validator.study import Study
 
-_SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are named."), "data.segments")
+_SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
 _SHOWN = 24
 
 
@@ -75,7 +74,7 @@ def columns(study: Study) -> Iterator[Block]:
     if profit:
         yield from profit_caveat(study)
     yield from measures(rows)
-    title = say("Each segment: {sample}", sample=SAMPLE_TITLES[study.headline])
+    title = on_sample(say("Each segment"), study.headline)
     yield from side_by_side(study, title, say("Segment"), rows, _SHOWN, profit=profit)
 
 

@@ -3,10 +3,9 @@ from functools import partial
 
 from validator.analyses.grades import Grades, grades
 from validator.checks.grading import models_for, some_model, ungraded_caveat
-from validator.checks.presenting import sentences
+from validator.checks.presenting import on_sample, sentences
 from validator.declaration import NotRunError, check
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
     Cell,
@@ -93,7 +92,7 @@ def concentration(study: Study) -> Iterator[Block]:
     yield lead(sentences(*readings))
     yield from ungraded_caveat(study, models)
     yield Table(
-        title=say("Concentration: {sample}", sample=SAMPLE_TITLES[study.headline]),
+        title=on_sample(say("Concentration"), study.headline),
         columns=[
             say("Model"),
             say("By"),

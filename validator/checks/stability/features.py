@@ -71,5 +71,5 @@ def features(study: Study) -> Iterator[Block]:
         shown=shown,
         note=EMPTY_BIN_NOTE if one_sided else NOISE_NOTE,
     )
-    for name in ranked[:_CHARTS]:
+    for name in shifted[:_CHARTS]:
         yield distribution_chart(say("Distribution of {name}", name=name), drifts[name], list(study.samples))
