@@ -103,6 +103,15 @@ def test_a_table_has_one_unit_of_money_and_no_empty_column_or_interval():
     assert [text_of(cell).split() for cell in printed.iter("td")] == [["7.07", "m"], ["0.65", "m"], ["0.0%"]]
 
 
+def test_a_model_that_was_not_built_here_has_no_development_chapter():
+    checks = [*sample.holding().checks, sample.not_run("development.record", "How the models were built")]
+    results = sample.holding(checks=checks)
+    assert "How the models were built" not in text_of(screen(results))
+    contents, obstacles = render.documents(results, ["xlsx", "docx"], "en", lambda step: None)
+    assert {"dossier.xlsx", "dossier.docx"} <= set(contents)
+    assert not obstacles
+
+
 def test_an_overfull_sign_off_page_is_set_smaller_and_loses_nothing(tmp_path):
     sentences = [Text(message=say("Sentence {number}.", number=count(number))) for number in range(40)]
     sign_off = sample.results().sign_off.model_copy(update={"blocks": sentences})

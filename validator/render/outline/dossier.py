@@ -142,14 +142,14 @@ class _Body:
             yield "sheets", say("Detailed evidence"), [], sheets
         methods = [
             Section(
-                _method_anchor(place),
+                _method_anchor(self._refer.checks[check.id]),
                 compose.words(check.title),
                 method_parts(translated_page(check.method, compose.language.code)),
-                place.number,
+                self._refer.checks[check.id].number,
                 "method",
             )
-            for check_id, place in self._refer.checks.items()
-            if (check := self._checks[check_id]).state == "ran"
+            for check in self._checks.values()
+            if check.state == "ran"
         ]
         if methods:
             yield "methods", say("Methods"), [], methods

@@ -35,11 +35,12 @@ class References:
         names = [name for name in CHAPTERS if name in present] + sorted(present - set(CHAPTERS))
         self.members = {name: [check for check in results.checks if check.chapter == name] for name in names}
         self.chapters = {name: Place(str(at), f"chapter-{at}") for at, name in enumerate(names, FIRST_CHAPTER)}
-        self.checks = {
+        self.checks = {check.id: Place("", check.id) for check in results.checks} | {
             check.id: Place(f"{chapter.number}.{at}", f"check-{chapter.number}-{at}")
             for name, chapter in self.chapters.items()
             for at, check in enumerate(self.members[name], 1)
         }
+        """A check that has no section has no number."""
         self.consequences = {
             main.id: [finding for finding in results.findings if finding.part_of == main.id]
             for main in results.main_findings
@@ -55,9 +56,12 @@ class References:
             for at, name in enumerate(results.review.own_findings if results.review else (), 1)
         }
 
+    def has_section(self, check_id: str) -> bool:
+        return check_id in self.checks and bool(self.checks[check_id].number)
+
     def to_check(self, check_id: str) -> Span:
-        """A link, or the bare id of a check that was left out of this run."""
-        if check_id not in self.checks:
+        """A link, or the bare id of a check that has no section."""
+        if not self.has_section(check_id):
             return Span(check_id, "quiet")
         number, anchor = self.checks[check_id]
         return Span(self._text(say("{number} {title}", number=number, title=self._titles[check_id])), link=anchor)

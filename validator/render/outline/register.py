@@ -75,7 +75,7 @@ class Register:
         named = (Span(compose.text(say("Finding id: {id}", id=finding_id)), "quiet"),)
         if source is None:
             return named
-        check = refer.with_page(refer.to_check(source)) if source in refer.checks else compose.words(source)
+        check = refer.with_page(refer.to_check(source)) if refer.has_section(source) else compose.words(source)
         return compose.filled(say("{check}. {id}"), check=check, id=named)
 
     def _left_over(self) -> list[Part]:
