@@ -108,7 +108,7 @@ def test_a_model_that_was_not_built_here_has_no_development_chapter():
     results = sample.holding(checks=checks)
     assert "How the models were built" not in text_of(screen(results))
     contents, obstacles = render.documents(results, ["xlsx", "docx"], "en", lambda step: None)
-    assert {"dossier.xlsx", "dossier.docx"} <= set(contents)
+    assert {render.DOCUMENTS["xlsx"], render.DOCUMENTS["docx"]} <= set(contents)
     assert not obstacles
 
 
