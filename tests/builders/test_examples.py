@@ -29,9 +29,9 @@ def metrics(built, folder, only):
 
 def test_home_credit_reproduces_the_aucs_of_the_cut_off_study():
     quick = {"seeds": 1, "patience": 0, "max_trees": 100, "learning_rate": 0.08}
-    scored = example("sample_reports/home_credit/recipe.toml", External=quick, Application=quick).scored
-    aucs = [roc_auc_score(scored.TARGET, scored[f"pd_{name}"]) for name in ("External", "Application")]
-    assert aucs == pytest.approx([0.720, 0.707], abs=0.01)
+    scored = example("examples/home_credit.toml", full=quick, external=quick, application=quick).scored
+    aucs = [roc_auc_score(scored.TARGET, scored[f"pd_{name}"]) for name in ("full", "external", "application")]
+    assert aucs == pytest.approx([0.758, 0.720, 0.707], abs=0.01)
 
 
 def ginis(built, folder, sample="test"):

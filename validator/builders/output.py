@@ -128,7 +128,7 @@ def assembled(
     spec: dict[str, Any] = {"data": {}}
     spec |= recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
     offered = {
-        name: [feature for feature in candidates if feature not in _technical(records[name])]
+        name: [feature for feature in candidates if feature not in _removed(records[name], "technical")]
         for name, candidates in loaded.candidates.items()
     }
     spec["data"] = {"path": TABLE} | data.model_dump(exclude_defaults=True, exclude=_SPENT)
@@ -148,7 +148,8 @@ def assembled(
             files[record := f"{name}.development.json"] = records[name].model_dump_json(indent=1).encode()
             keys = _model_keys(recipe, name, built[name], columns, in_folds=loaded.fold is not None)
             if "file" not in keys and "factors" not in keys and offered.get(name):
-                keys["features"] = offered[name]  # Each fold's model may have chosen any of them.
+                # Each fold's model may have chosen any of these.
+                keys["features"] = [one for one in offered[name] if one not in _removed(records[name], "constant")]
             spec["models"][name] = keys | {"development": record} | model.passed_on()
         else:
             del spec["models"][name]
@@ -171,8 +172,8 @@ def assembled(
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
 
 
-def _technical(record: Development) -> set[str]:
-    return {one.feature for stage in record.funnel for one in stage.removed if one.reason == "technical"}
+def _removed(record: Development, reason: str) -> set[str]:
+    return {one.feature for stage in record.funnel for one in stage.removed if one.reason == reason}
 
 
 def _model_keys(recipe: Recipe, name: str, built: Built, columns: dict[str, str], *, in_folds: bool) -> dict[str, Any]:
