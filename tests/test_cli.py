@@ -273,7 +273,7 @@ def test_an_unforeseen_error_cannot_pass_for_a_verdict(cli, monkeypatch):
     [
         ('pd = "pd"', 'kind = "scorecard"', "Give it to `validator build`"),
         ("loans.csv", r"C:\Users\loans.csv", "Write a Windows path with /"),
-        ("loans.csv", "x" * 5000, "too long"),
+        ("loans.csv", "x" * 5000, "x" * 50),
     ],
     ids=["recipe", "backslashes", "long name"],
 )

@@ -21,6 +21,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 P = ParamSpec("P")
 
+_LARGEST_REUSED_BYTES = 33_000_000
+
 
 class Workers:
     """Runs pure tasks on threads and returns their results in order, so that the number of threads changes nothing."""
@@ -28,6 +30,9 @@ class Workers:
     def __init__(self, jobs: int | None = None, progress: Callable[[str, int, int], None] | None = None) -> None:
         self.jobs = jobs or os.cpu_count() or 1
         self.report = progress or (lambda label, done, total: None)
+        # glibc hands freed arrays back to the system, to be faulted in again for the next column, until it has
+        # seen one as large as this freed. That would be a quarter of the work on features.
+        np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
     def map(self, task: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
         results: list[R] = []

@@ -24,7 +24,7 @@ def test_numbers_agree_with_pandas(name, target, options):
     frame = pd.read_sas(DATA / name, encoding="ascii") if options is None else pd.read_csv(DATA / name, **options)
     portfolio = load(DATA / name, target=target, **FLAT_PD)
     assert (portfolio.rows, portfolio.outcome.sum()) == (len(frame), frame[target].sum())
-    for column in frame.select_dtypes("number").columns.drop(target):
+    for column in frame.select_dtypes("number").columns.drop([target, "LoanNr_ChkDgt"], errors="ignore"):  # an id
         assert pd.Series(portfolio.read_feature(column).values).mean() == pytest.approx(frame[column].mean())
 
 

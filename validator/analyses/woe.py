@@ -1,7 +1,7 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -40,6 +40,7 @@ class WoeTable:
     bins: Bins
     counts: dict[SampleName, Rates]
     """The first is the reference sample's."""
+    _pairs: dict[tuple[SampleName, float], list[Neighbours]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def reference(self) -> Rates:
@@ -73,6 +74,11 @@ class WoeTable:
         return [*regular.tolist(), *range(self.bins.regular, len(self.bins))]
 
     def neighbours(self, sample: SampleName, tail: float) -> list[Neighbours]:
+        if (sample, tail) not in self._pairs:
+            self._pairs[sample, tail] = self._compared(sample, tail)
+        return self._pairs[sample, tail]
+
+    def _compared(self, sample: SampleName, tail: float) -> list[Neighbours]:
         counts, rate, expected = self.counts[sample], self.counts[sample].rate, self.reference.rate
         ends = {one: counts.estimate(one).between(tail) for one in self.order[: self.bins.regular] if counts.rows[one]}
         return [

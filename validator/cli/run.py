@@ -83,7 +83,6 @@ def run(
     )
     with columns.spec_for(sources[0]) as spec:
         from validator.api.output import plan_output
-        from validator.cli.inventory import run_inventory
         from validator.cli.job import make_dossier
         from validator.governance.own_checks import load_checks
 
@@ -91,6 +90,8 @@ def run(
         plan, own_checks = plan_for(output), load_checks(checks or [])
         make = partial(make_dossier, jobs=jobs, scheduler=scheduler, only=only, checks=own_checks, fail_on=fail_on)
         if len(sources) > 1:
+            from validator.cli.inventory import run_inventory
+
             code = run_inventory(sources, plan, lambda one, folder: make(one, plan_for(folder)))
         else:
             _, code = make(spec, plan)

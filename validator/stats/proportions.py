@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -23,7 +24,7 @@ class Rates:
     effective: Floats
     """The size of a simple random sample that would be as precise."""
 
-    @property
+    @cached_property
     def rate(self) -> Floats:
         return divide(self.event_weight, self.weight)
 
