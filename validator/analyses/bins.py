@@ -62,7 +62,7 @@ class Intervals(Bins):
         if len(self.edges) == 0:
             return say("All values")
         if np.isfinite(low) and high == np.nextafter(low, np.inf):
-            return say("{value}", value=exact(low))
+            return say("{value}", value=exact(low if float(low).is_integer() else float(f"{low:.6g}")))
         ends = {"low": exact(self._shown(low)), "high": exact(self._shown(high))}
         if low == -np.inf:
             return say("under {high}").given(**ends)

@@ -1,5 +1,7 @@
 """The command line. Each command has a file, and imports the rest of the package only when it runs."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -42,6 +44,10 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for cycles, as they load and at exit, takes 0.6 s.
+        gc.set_threshold(50_000, 20, 100)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="validator")
     except Exception as error:

@@ -13,11 +13,14 @@ _MOST_OBSERVATIONS = 6
 
 
 def findings(study: Study, policy: Policy, outcomes: Sequence[Outcome]) -> list[Finding]:
-    """One finding for each check, limit and model, however many items are past the limit. The gravest first."""
+    """One finding for each check, limit and model, however many items are past the limit.
+
+    The gravest come first, and last those that count against no model.
+    """
     found = [one for outcome in outcomes for one in _findings_of(study, policy, outcome)]
     first_of_cause: dict[tuple[str, str | None], str] = {}
     merged = []
-    for finding, cause in sorted(found, key=lambda one: (not one[0].severe, one[0].rating != "red")):
+    for finding, cause in sorted(found, key=lambda one: (not one[0].models, not one[0].severe, one[0].rating != "red")):
         first = first_of_cause.setdefault((cause or finding.id, finding.model), finding.id)
         merged.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
     return merged

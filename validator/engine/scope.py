@@ -78,7 +78,7 @@ def scope(study: Study) -> Iterator[Exhibit]:
     yield from (Text(message=note) for note in portfolio.notes)
     yield Table(
         title=say("The models"),
-        columns=[say("Model"), say("Role"), say("Output"), say("Factors"), say("Deployed rule")],
+        columns=[say("Model"), say("Role"), say("Output"), say("Features"), say("Deployed rule")],
         rows=[
             [
                 name,

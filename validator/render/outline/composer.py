@@ -91,7 +91,8 @@ class Composer:
         if value is None:
             return Cell()
         if isinstance(value, results.Link):
-            return Cell((self.references.to_check(value.check),))
+            link = self.references.to_check(value.check)
+            return Cell(self.references.with_page(link) if link.link else (link,))
         if isinstance(value, Figure):
             return Cell(
                 (Span(self.language.figure(value, largest=largest)),),

@@ -217,6 +217,8 @@ class Front:
 
     def _concerned(self, same: list[Finding]) -> Cell:
         models = dict.fromkeys(model for one in same for model in one.models)
+        if not models:
+            return self._compose.cell(say("No model"))
         if len(models) == len(self._results.models):
             return self._compose.cell(say("All models"))
         return Cell((Span(", ".join(map(self._compose.text, models))),))

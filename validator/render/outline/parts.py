@@ -18,7 +18,7 @@ Words = tuple[Span, ...]
 
 
 def plain(words: Words) -> str:
-    return "".join(span.text for span in words)
+    return "".join(span.text for span in words if span.style != "page")
 
 
 class Badge(NamedTuple):

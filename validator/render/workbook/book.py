@@ -63,7 +63,7 @@ def _findings(dossier: outlined.Outline, compose: Composer) -> Sheet:
     def rows(entry: outlined.Entry) -> Iterator[list[Entry]]:
         facts = dict(entry.facts.rows)
         for lines in zip_longest(*(facts.get(name, []) for name in names), fillvalue=()):
-            texts = ("".join(span.text for span in line if span.style != "page") for line in lines)
+            texts = map(outlined.plain, lines)
             yield [entry.number, entry.badge, outlined.plain(entry.title), *texts, ids.get(entry.anchor)]
 
     heads: list[Value] = [say("No."), say("Rating"), say("Finding"), *names, say("Id")]
