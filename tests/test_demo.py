@@ -28,14 +28,14 @@ def test_the_dossier_is_labelled_synthetic_and_no_check_crashes(dossier):
 
 
 def planted_fault_behind(finding):
-    if finding.model == "scorecard" and finding.check.startswith(("calibration.", "segments.")):
+    if finding.model == "Scorecard" and finding.check.startswith(("calibration.", "segments.")):
         return "the scorecard misses the rise in overdrafts"
     if finding.items == ["overdraft_days"] and finding.check.startswith(("data.", "stability.")):
         return "a source starts late"
     return {
-        ("factors.regression", "scorecard", "age"): "age is insignificant",
+        ("factors.regression", "Scorecard", "age"): "age is insignificant",
         ("factors.overlap", None, "age"): "the bins of age overlap",
-        ("discrimination.fall", "boosting", None): "the challenger is overfitted",
+        ("discrimination.fall", "Boosting", None): "the challenger is overfitted",
     }.get((finding.check, finding.model, finding.item), f"not planted: {finding.id}")
 
 

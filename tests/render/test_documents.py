@@ -129,7 +129,8 @@ def test_findings_with_one_cause_stand_together_and_are_counted_once():
 
 def test_a_cell_links_to_a_check_that_is_in_the_dossier(usual):
     section = usual.html.find(".//section[@id='cross-reference']")
-    assert [(link.text, link.get("href")) for link in section.iter("a")] == [("4.1 Weight of evidence", "#check-4-1")]
+    links = [(link.text, link.get("href")) for link in section.iter("a")]
+    assert links == [("4.1 Weight of evidence", "#check-4-1"), (", page\N{NO-BREAK SPACE}", "#check-4-1")]
     assert "data.absent" in text_of(section)
 
 
