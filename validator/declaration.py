@@ -76,7 +76,7 @@ OUTCOMES = Need(
 )
 FACTORS = Need(
     lambda study: any(model.all_factors for model in study.spec.models.values()),
-    say("No model lists its factors."),
+    say("The spec lists no model's factors."),
     "models.NAME.factors",
     suits=lambda model: bool(model.all_factors),
 )

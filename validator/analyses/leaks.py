@@ -30,7 +30,7 @@ _CERTAIN = Concern(
     cause=_LEAK.cause,
 )
 _BINS = 40
-_ALL_BUT_CERTAIN = 0.98
+_ALL_BUT_CERTAIN = 0.95
 _BEYOND_CHANCE = 1e-9
 
 

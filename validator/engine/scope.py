@@ -163,6 +163,7 @@ def limits(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
             "A figure is red when it is past the red limit and its one-sided {red}% bound is outside the green zone. "
             "It is amber when it is past the amber limit and its {amber}% interval is outside the green zone. "
             "It is green when it is in the green zone and that interval does not reach the red one. "
+            "A profit, or a gain in profit, is green only when its whole interval is in the green zone. "
             "Anything else is inconclusive, as is a figure that is undefined or rests on fewer than {least} defaults. "
             "Where many features, periods or segments are tried at once, the bounds for amber and red are widened "
             "by Bonferroni's rule; the intervals and p-values printed are not.",

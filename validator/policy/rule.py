@@ -48,5 +48,5 @@ def _rate(policy: Policy, limit: Limit, estimate: Estimate, trial: Trial) -> tup
     if limit.proof and best_and_worst(tail / trial.family)[1] >= green_ends:
         return "inconclusive", say("It is on the good side of the limit, but by no more than chance could explain.")
     if best_and_worst(tail)[1] > red:
-        return "inconclusive", say("It is within the limit, but its interval reaches the red zone.")
+        return "inconclusive", say("One figure is within the limit, but its interval reaches the red zone.")
     return "green", None

@@ -68,7 +68,7 @@ def fit(study: Study) -> Iterator[Block]:
             ]
         )
     wrong_levels = (one.objection.observation for one in rated if one.objection and one.limit == _WRONG_LEVEL.limit)
-    yield lead(sentences(_verdict(slopes), *islice(wrong_levels, 3)))
+    yield lead(sentences(_verdict(slopes, rated), *islice(wrong_levels, 3)))
     yield from rated
     yield from immaturity_caveat(study)
     yield Table(
@@ -99,10 +99,10 @@ def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
     return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
 
 
-def _verdict(slopes: dict[str, Measure]) -> Message:
+def _verdict(slopes: dict[str, Measure], rated: list[Measure]) -> Message:
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
-    departures = {slopes[model].rating for model in wide + narrow}
+    departures = {one.rating for one in rated if one.limit == _WRONG_SPREAD.limit and one.model in wide + narrow}
     values = [say("{value} for {model}", value=slope, model=model) for model, slope in slopes.items()]
     return sentences(
         say("The calibration slope, which should be 1, is {values}.", values=values),

@@ -173,7 +173,7 @@ def _verdict(study: Study, tables: dict[str, Table]) -> Message:
         say("No grade or band of {models} is shown to default materially more than its PD.", models=quiet)
         if quiet
         else None,
-        say("Over all loans, the default rate differs from the mean PD by {gaps}.", gaps=gaps),
+        say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps),
     )
 
 

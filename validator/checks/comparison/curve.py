@@ -61,7 +61,11 @@ def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[
         )
     else:
         wording = say("At no stretch of approval rates is {model} clearly ahead or behind.")
-    return wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3), seen=some(seen, 3))
+    elsewhere = say("Elsewhere the band clears zero by no more than chance would bring somewhere along the range.")
+    return sentences(
+        wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3), seen=some(seen, 3)),
+        elsewhere if 0 < len(ahead) + len(behind) < len(seen) else None,
+    )
 
 
 def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:

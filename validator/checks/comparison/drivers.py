@@ -67,7 +67,9 @@ class _Split:
 def drivers(study: Study) -> Iterator[Block]:
     bands = list(_bands(study))
     if not bands and not study.portfolio.segments:
-        raise NotRunError(say("There are no terms, amounts or segments to explain it by."), "data.segments")
+        raise NotRunError(
+            say("Terms and amounts are absent or do not vary, and there are no segments."), "data.segments"
+        )
     splits = _splits(study, bands)
     verdicts = {name: _verdict(study, name, found) for name, found in splits.items() if found}
     yield lead(

@@ -63,7 +63,7 @@ def _verdict(name: str, grid: _Grid) -> Message:
     elif ahead == len(grid) and not clear:
         wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but within noise in each.")
     elif ahead == len(grid):
-        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, but beyond noise in {clear} of them.")
+        wording = say("{model} is ahead in all {all} scenarios of margin and LGD, and beyond noise in {clear} of them.")
     elif ahead:
         wording = say(
             "The answer depends on the economics: {model} is ahead in {ahead} of {all} "

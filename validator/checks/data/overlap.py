@@ -72,7 +72,7 @@ def overlap(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = [[name, *row] for name, row in tests]
     yield Table(
         title=say("What each holdout shares with the samples before it"),
-        columns=[say("Test"), *(SAMPLE_TITLES[one] for one in holdouts)],
+        columns=[say("Check"), *(SAMPLE_TITLES[one] for one in holdouts)],
         rows=rows,
     )
 

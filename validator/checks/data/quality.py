@@ -65,9 +65,9 @@ def quality(study: Study) -> Iterator[Block]:
 
     with_gaps = count(sum(one.missing > 0 for one in found.values()))
     wording = (
-        say("Of {all} features, {gaps} have gaps. These need attention: {names}.")
+        say("Gaps occur in {gaps} of {all} features. These need attention: {names}.")
         if faulty
-        else say("Of {all} features, {gaps} have gaps; none is mostly missing, constant or visibly miscoded.")
+        else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
     yield lead(wording.given(all=count(len(found)), gaps=with_gaps, names=some(faulty)))
     first_with = {one.digest: name for name, one in reversed(found.items()) if one.digest and not one.constant}

@@ -92,7 +92,9 @@ def _break_even(study: Study, stakes: Stakes) -> Iterator[Block]:
             "No single cut-off on PD suits them all."
         )
     else:
-        wording = say("Nine loans in ten break even at a PD of about {median}, so a single cut-off can suit them.")
+        wording = say(
+            "At least nine loans in ten break even at a PD of about {median}, so a single cut-off can suit them."
+        )
     yield lead(wording.given(**quantiles))
 
 

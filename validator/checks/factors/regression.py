@@ -173,7 +173,7 @@ def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> 
             say("The coefficients are a refit, not the model's own.")
             if fit.own is None
             else say("The coefficients are the model's own. P-values come from a refit on its own terms."),
-            say("On WoE they should be negative, and in-sample p-values are optimistic.")
+            say("On WoE the coefficients should be negative, and in-sample p-values are optimistic.")
             if fit.on_woe and fit.sign[0] < 0
             else None,
             say("A factor is confirmed if a refit on the holdouts has the same sign, one-sided at 5%.")

@@ -9,10 +9,11 @@ from validator.language import Language
 from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
 from validator.study import Study
 
-_RANKING = replace(RANKS_WORSE, limit="slice_gini_shortfall")
+_RANKING = replace(RANKS_WORSE, limit="slice_gini_shortfall", cause=None)
 _LEVEL = replace(
     OFF_LEVEL,
     limit="slice_gap",
+    cause=None,
     action=say("If these features are known at the decision, add them to the model or treat the slice separately."),
 )
 _FEWEST_DEFAULTS = 100
@@ -83,5 +84,8 @@ def slices(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
         groups=1,
-        note=say("A default rate is worse by a share of the expected rate, and a Gini by points."),
+        note=say(
+            "A default rate is worse by a share of the expected rate, and a Gini by points. The expected rate is the "
+            "one nearest the observed, between the mean PD and the rate at the same scores overall."
+        ),
     )

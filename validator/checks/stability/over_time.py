@@ -88,7 +88,7 @@ def over_time(study: Study) -> Iterator[Block]:
     shown = max(_SHOWN, min(len(unstable), 3 * _SHOWN))
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
-        columns=[say("Column"), say("PSI"), say("KS"), say("Worst period"), say("PSI in that period")],
+        columns=[say("Column"), say("PSI"), say("KS"), say("Worst period, net of noise"), say("PSI in that period")],
         rows=[[row.subject, row.psi, blank_if_undefined(row.ks), *_worst_period(row.drift, labels)] for row in rows],
         shown=len(scores) + shown,
         note=_method_note(study),
