@@ -108,7 +108,7 @@ def test_money_and_gini_may_disagree_where_nothing_explains_it():
     models = {"old": {"pd": "pd_weak"}, "new": {"pd": "pd", "rule": share(0.05)}}
     outcome = priced("comparison", table, models=models, economics={"realised_profit": "earned"})
     assert "Money and Gini disagree on new." in outcome.summary
-    assert "no terms, amounts or segments" in outcome.reason("comparison.drivers")
+    assert "there are no segments" in outcome.reason("comparison.drivers")
 
 
 def test_segments_share_out_the_difference():
