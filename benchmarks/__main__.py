@@ -18,6 +18,8 @@ from benchmarks.scenarios import SCENARIOS, Scenario
 from benchmarks.workload import Workload
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# The loop that stepwise selection is set against would take an hour to reach 30 factors.
+_PARTS = ("bootstrap", "stepwise --max-factors 8", "stepwise --without-loop", "builders", "explanations")
 
 
 def measure(command: list[str]) -> tuple[float, int]:
@@ -64,6 +66,7 @@ def main() -> None:
     usual = [name for name, scenario in SCENARIOS.items() if scenario.by_default]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", default=usual, help=f"any of: {', '.join(SCENARIOS)}")
+    parser.add_argument("--all", action="store_true", help="every scenario, then the benchmarks of single parts")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each scenario (default: 3)")
     parser.add_argument("--rows", type=int, help="in place of each scenario's own")
     parser.add_argument("--features", type=int, help="in place of each scenario's own")
@@ -78,9 +81,12 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}.")
     print(f"Runs of each scenario: {arguments.repeats}. The time is their median, with the range.\n")
     print("| Scenario | Rows × features | Time | Peak memory | HTML | PDF pages |\n|---|--:|--:|--:|--:|--:|")
-    for name in arguments.names:
+    for name in SCENARIOS if arguments.all else arguments.names:
         scenario = replace(SCENARIOS[name], workload=replace(SCENARIOS[name].workload, **size))
         print(table_row(name, scenario, arguments.cache, arguments.repeats), flush=True)
+    for part in _PARTS if arguments.all else ():
+        print(f"\npython -m benchmarks.{part}\n", flush=True)
+        subprocess.run([sys.executable, "-m", *f"benchmarks.{part}".split()], check=True)
 
 
 if __name__ == "__main__":
