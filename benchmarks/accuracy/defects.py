@@ -293,7 +293,7 @@ def collinearity(lender: Lender) -> None:
     del lender.model["intercept"], lender.model["coefficients"]
 
 
-@caught_by("factors.information", "iv", "income")
+@caught_by("factors.regression", "p_value", "income")
 def useless_factor(lender: Lender) -> None:
     """A factor is pure noise"""
     _with_useless_factor(lender)

@@ -8,12 +8,8 @@ from benchmarks.accuracy import coverage, detection, false_alarms
 from benchmarks.accuracy.defects import DEFAULT_RATE, DEFECTS, ROWS
 from benchmarks.accuracy.lender import Lender
 
-PUBLISHED_MISSES = ["useless_factor"]
 
-
-@pytest.mark.parametrize(
-    "defect", [one for one in DEFECTS if one.name not in PUBLISHED_MISSES], ids=lambda one: one.name
-)
+@pytest.mark.parametrize("defect", DEFECTS, ids=lambda one: one.name)
 def test_a_planted_defect_is_caught_by_the_right_check(defect):
     assert None not in detection.ratings(defect, range(2))
 

@@ -1,9 +1,10 @@
 """What the checks of economics and comparison rate and say. Their sums are tested on the small book."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, run
+from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, odds_times, run
 
 REVERSED = {"new": {"pd": "pd"}, "old": {"pd": "pd_weak"}}
 COMPARISONS = ["profit", "curve", "gini", "swap_set", "drivers", "rule_or_model", "sensitivity"]
@@ -24,6 +25,39 @@ def test_a_sound_rule_is_quiet():
     assert "approved loans only" in outcome.summary
     assert all(one.value < 0 for one in outcome.metrics("miscalibration_gain"))
     assert outcome.metric("loss_ratio").low < 1 < outcome.metric("loss_ratio").high
+
+
+def test_an_approval_rate_has_the_interval_of_a_rule_that_decides_again_in_each_resample():
+    random = np.random.default_rng(0)
+    table = loans(3000, samples=None).assign(amount=1000.0, term_months=60)
+    table["weight"] = np.where(table.y, 1, random.choice([1, 12], len(table)))
+    profit = np.where(table.y, -600, 300)
+
+    def earned(weight, model):
+        order = np.argsort(table[model].to_numpy())
+        return (weight * profit)[order][np.cumsum(weight[order]) <= 0.7 * weight.sum()].sum() / weight.sum()
+
+    resamples = table.weight.to_numpy() * random.poisson(size=(1000, len(table)))
+    gaps = [(earned(weight, "pd") - earned(weight, "pd_weak")) * table.weight.sum() for weight in resamples]
+    outcome = priced("comparison", table, models=TWO_MODELS, replicates=1000)
+    gap = outcome.metric("profit_difference")
+    assert gap.high - gap.low == pytest.approx(np.ptp(np.quantile(gaps, [0.025, 0.975])), rel=0.12)
+    as_stated = outcome.metric("scenario_profit_difference", item="margin +0.00, lgd +0.00")
+    band = next(block for block in outcome.check("comparison.curve").blocks if block.kind == "chart").series[1]
+    assert (gap.low, gap.high) == pytest.approx((as_stated.low, as_stated.high))
+    assert (gap.low, gap.high) == pytest.approx((band.low[70], band.high[70]))
+
+
+def test_a_stretch_of_the_curve_that_chance_could_bring_is_seldom_called_a_clear_lead():
+    def lead(seed):
+        table = loans(2000, seed, samples=None)
+        blurs = np.exp(np.random.default_rng(seed + 100).normal(size=(2, len(table))))
+        alike = table.assign(pd_weak=odds_times(table.pd, blurs[0]), pd=odds_times(table.pd, blurs[1]))
+        return priced("comparison.curve", alike, models=TWO_MODELS).lead("comparison.curve")
+
+    leads = [lead(seed) for seed in range(20)]
+    assert sum("new is clearly" in one for one in leads) <= 3  # one in twenty is to be expected
+    assert any("no more than chance" in one for one in leads)
 
 
 def test_a_rule_that_loses_money():

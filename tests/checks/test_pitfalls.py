@@ -152,6 +152,19 @@ def test_noise_that_looks_significant_as_woe_is_not_confirmed():
     assert outcome.value("p_value") < 0.05
     assert outcome.metric("p_value").rating == "inconclusive"
     assert "do not confirm x" in outcome.lead("factors.regression")
+    assert "bins fitted to noise" in outcome.finding_text(limit="p_value")
+
+
+def test_a_strong_factor_is_not_faulted_for_a_holdout_that_does_not_confirm_it():
+    table = counted(
+        (900, 100, {"x": 0, "sample": "train"}),
+        (700, 300, {"x": 1, "sample": "train"}),
+        (800, 200, {"x": 0, "sample": "test"}),
+        (810, 190, {"x": 1, "sample": "test"}),
+        pd=0.2,
+    )
+    outcome = run(table, "factors.regression", models=ON_X)
+    assert (outcome.value("holdout_p_value"), outcome.check("factors.regression").rating) == (1, "inconclusive")
 
 
 def test_a_reversed_model_is_never_flipped():

@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.analyses.book import book, priced, resampled_totals
 from validator.analyses.performance import ranking
-from validator.stats.approval import approve_best
+from validator.stats.approval import approve_best, marginal_profit
 from validator.stats.arrays import SINGLE_PRECISION, Flags, Floats, divide, mean, ratio, total
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
@@ -83,9 +83,28 @@ def intake(study: Study, approved: Floats) -> Intake:
     )
 
 
+def at_the_margin(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:
+    """What one more approved loan would earn, at each approval rate."""
+    loans = study.samples[study.headline]
+    return marginal_profit(ranking(study, study.headline, model), loans.weight, profit, ~np.isnan(loans.outcome), rates)
+
+
+def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
+    """Each loan's part in the profit under the deployed rule, for resampling.
+
+    With decisions fixed, a resample approves more or less than an approval rate allows. That surplus is taken back at
+    the profit of the loans near the cut-off, as the rule would do. On the sample itself there is no surplus.
+    """
+    rule, approved, loans = study.spec.rule_of(model), deployed(study, model), study.samples[study.headline]
+    if not rule or rule.rate is None:
+        return profit * approved
+    surplus = approved - mean(approved[loans.has_outcome], loans.known.weight)
+    return profit * approved - surplus * at_the_margin(study, model, profit, np.array([rule.rate]))
+
+
 @shared
 def deployed_profit(study: Study) -> dict[str | None, Floats]:
     """Bootstrap draws of each model's profit, and under None of the profit from approving all."""
     profit = book(study).profit
-    draws = resampled_totals(study, [profit, *(profit * deployed(study, model) for model in study.models)])
+    draws = resampled_totals(study, [profit, *(deployed_earnings(study, model, profit) for model in study.models)])
     return dict(zip([None, *study.models], draws, strict=True))

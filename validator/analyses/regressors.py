@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import chdtri, ndtr
 
 from validator.analyses.bins import ordinary
 from validator.analyses.logit import Logit, fit_logit
+from validator.analyses.optimal_bins import Binning
 from validator.analyses.woe import factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Numbers
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Flags, Floats, mean
 from validator.study import Loans, Study
 
-_CONFIRMING_ERRORS = 1.645
+_SIGNIFICANT = 0.05
+_ERRORS_BY_LUCK = 1.645
 _MATERIAL_EFFECT = 0.3  # log-odds for one deviation of a factor: an IV of about 0.1
 _SIGNS = {"riskier": 1.0, "safer": -1.0}
 
@@ -25,7 +27,8 @@ class Regressors:
     """A row for each loan and a column for each factor."""
     sign: Floats
     """The sign that each coefficient should have; 0 where nothing says."""
-    on_woe: bool
+    binned: Flags
+    """Which factors enter as WoE."""
     own: Floats | None = None
     """The model's own coefficients."""
 
@@ -35,10 +38,15 @@ class Regression:
     model: str
     factors: list[str]
     sign: Floats
-    on_woe: bool
+    binned: Flags
     own: Floats | None
     development: Logit
     holdout: Logit | None
+    holdout_defaults: int
+
+    @property
+    def on_woe(self) -> bool:
+        return bool(self.binned.all())
 
     @property
     def correlation(self) -> Floats:
@@ -49,17 +57,28 @@ class Regression:
         """The model's own, where it is supplied."""
         return self.development.coefficient if self.own is None else self.own
 
-    def p_value_by_chance(self, at: int) -> float | None:
-        """The p-value that a factor with a material effect can reach on this sample; None if it is significant."""
-        if self.development.p_value[at] <= 0.05:
-            return None
-        errors = _MATERIAL_EFFECT / (self.development.error[at] * self.development.deviation[at])
-        return float(2 * ndtr(-max(errors - _CONFIRMING_ERRORS, 0)))
+    def holdout_p_value(self, at: int) -> float:
+        """Two-sided, or 1 where the holdouts reverse the sign."""
+        assert self.holdout
+        reversed_ = self.coefficient[at] * self.holdout.coefficient[at] < 0
+        return 1.0 if reversed_ else float(self.holdout.p_value[at])
 
     def confirmed(self, at: int) -> bool:
-        assert self.holdout
-        same_way = np.sign(self.coefficient[at]) * self.holdout.coefficient[at] / self.holdout.error[at]
-        return bool(same_way > _CONFIRMING_ERRORS)
+        return self.holdout_p_value(at) <= _SIGNIFICANT
+
+    def may_be_fitted_noise(self, at: int) -> bool:
+        """Significant in development, but no more than bins fitted to noise can be, by Scheffé's bound."""
+        errors = np.sign(self.coefficient[at]) * self.development.coefficient[at] / self.development.error[at]
+        least, most = np.sqrt(chdtri([1, Binning().prebins - 1], _SIGNIFICANT))
+        return bool(self.binned[at] and least <= errors < most)
+
+
+def p_value_by_chance(logit: Logit, at: int) -> float | None:
+    """The p-value that a factor with a material effect can reach on this sample; None if it is significant."""
+    if logit.p_value[at] <= _SIGNIFICANT:
+        return None
+    errors = _MATERIAL_EFFECT / (logit.error[at] * logit.deviation[at])
+    return float(2 * ndtr(-max(errors - _ERRORS_BY_LUCK, 0)))
 
 
 def regression_of(study: Study, model: str) -> Regression:
@@ -71,10 +90,11 @@ def regression_of(study: Study, model: str) -> Regression:
         model,
         study.spec.models[model].all_factors,
         entering.sign,
-        entering.on_woe,
+        entering.binned,
         entering.own,
         fit_logit(inputs[train.rows], train.outcome, train.design),
         fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
+        later.rarer_outcomes,
     )
 
 
@@ -89,7 +109,11 @@ def _regressors(study: Study, model: str) -> Regressors:
         for factor in declared.all_factors
     ]
     signs = [_SIGNS[declared.raw_factors.get(factor, "safer")] for factor in declared.all_factors]
-    return Regressors(np.column_stack(inputs), np.array(signs), on_woe=not declared.raw_factors)
+    return Regressors(
+        np.column_stack(inputs),
+        np.array(signs),
+        np.array([one not in declared.raw_factors for one in declared.all_factors]),
+    )
 
 
 def _woe(study: Study, model: str, factor: str) -> Floats:
@@ -119,7 +143,7 @@ def _of_scorecard(study: Study, supplied: SuppliedModel, card: Scorecard) -> Reg
     excess = train.weight * (train.outcome - mean(train.outcome, train.weight))
     sign = 1.0 if excess @ inputs[train.rows].sum(axis=1) > 0 else -1.0
     own = np.array([factor.coefficient for factor in card.factors], np.float64)
-    return Regressors(inputs, np.full(len(own), sign), on_woe=True, own=own)
+    return Regressors(inputs, np.full(len(own), sign), np.ones(len(own), bool), own)
 
 
 def _of_logit(study: Study, model: str, supplied: SuppliedModel, logit: Linear) -> Regressors:
@@ -139,4 +163,4 @@ def _of_logit(study: Study, model: str, supplied: SuppliedModel, logit: Linear) 
             signs.append(1.0)
             own.append(1.0)
     filled = np.column_stack([_filled(study, values) for values in inputs])
-    return Regressors(filled, np.array(signs), on_woe=False, own=np.array(own))
+    return Regressors(filled, np.array(signs), np.zeros(len(own), bool), np.array(own))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.analyses.book import book, resampled_totals
-from validator.analyses.decisions import deployed, per_loan
+from validator.analyses.decisions import at_the_margin, deployed, deployed_earnings, per_loan
 from validator.analyses.performance import ranking
 from validator.analyses.recalibration import can_recalibrate, recalibrated
 from validator.results import say
@@ -47,8 +47,13 @@ def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
     design, size = loans.known.design, loans.known.weight.sum()
     rung, shares = approval_ladder(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
     rung, rungs = rung[loans.has_outcome], shares.shape[1]
-    tallies = design.tally(design.weight * money.profit[loans.has_outcome], rung, rungs), design.totals([design.weight])
-    realised = Statistic(tallies, lambda profit, weight: divide(shares @ profit, weight) * size)
+    # As in `deployed_earnings`, for every rate at once.
+    surplus = shares - (shares @ sum_by(rung, design.weight, rungs) / design.weight.sum())[:, np.newaxis]
+    taken_back = surplus * at_the_margin(study, model, money.profit, APPROVAL_RATES)[:, np.newaxis]
+    realised = Statistic(
+        [design.tally(design.weight * one, rung, rungs) for one in (money.profit[loans.has_outcome], 1)],
+        lambda profit, weight: divide(shares @ profit - taken_back @ weight, weight.sum(axis=0)) * size,
+    )
     if not money.stakes or model not in study.models_with_pd:
         return realised, None
     expected = money.stakes.expected(study.pd(model)[loans.rows]) * loans.weight
@@ -91,7 +96,12 @@ class Ruling:
 def rulings(study: Study) -> dict[str, dict[str, Ruling]]:
     """By model, and then by a key of `RULE_TITLES`."""
     decisions, profit = {model: _decisions(study, model) for model in study.models}, book(study).profit
-    draws = iter(resampled_totals(study, (profit * one for rules in decisions.values() for one in rules.values())))
+    earnings = (
+        deployed_earnings(study, model, profit) if name == "deployed" else profit * approved
+        for model, rules in decisions.items()
+        for name, approved in rules.items()
+    )
+    draws = iter(resampled_totals(study, earnings))
     return {
         model: {name: Ruling(one, next(draws)) for name, one in rules.items()} for model, rules in decisions.items()
     }

@@ -2,10 +2,12 @@ from collections.abc import Iterator
 from itertools import product
 
 from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, profit_if, resampled_totals, scenario_name, shift_label
-from validator.checks.comparison.gaps import swapped, unknown_caveat
+from validator.analyses.decisions import deployed_earnings
+from validator.checks.comparison.gaps import unknown_caveat
 from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Text, Unit, count, lead, money, say
+from validator.stats.arrays import Floats
 from validator.stats.estimate import percentile
 from validator.study import Study
 
@@ -19,7 +21,7 @@ _Grid = dict[tuple[float, float], Measure]
 )
 def sensitivity(study: Study) -> Iterator[Block]:
     scenarios, challengers = list(product(MARGIN_SHIFTS, LGD_SHIFTS)), study.spec.challengers
-    columns = (profit_if(study, *shifts) * swapped(study, name) for name in challengers for shifts in scenarios)
+    columns = (_gain(study, name, profit_if(study, *shifts)) for name in challengers for shifts in scenarios)
     draws = iter(resampled_totals(study, columns))
     grids = {
         name: {
@@ -50,6 +52,10 @@ def sensitivity(study: Study) -> Iterator[Block]:
         yield table
         yield Text(message=_verdict(name, grid), placement="sign_off", about=name)
         yield table.model_copy(update={"placement": "sign_off", "about": name})
+
+
+def _gain(study: Study, challenger: str, profit: Floats) -> Floats:
+    return deployed_earnings(study, challenger, profit) - deployed_earnings(study, study.spec.champion, profit)
 
 
 def _verdict(name: str, grid: _Grid) -> Message:

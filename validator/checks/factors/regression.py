@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 
 from validator.analyses.logit import variance_inflation
-from validator.analyses.regressors import Regression, regression_of
+from validator.analyses.regressors import Regression, p_value_by_chance, regression_of
 from validator.checks.presenting import band, flagged_items, marked, on_sample, sentences, worst_first
 from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
@@ -22,7 +22,6 @@ from validator.results import (
     count,
     lead,
     number,
-    p_value,
     say,
     some,
 )
@@ -44,6 +43,15 @@ _INSIGNIFICANT = Concern(
     title=say("A factor is not significant"),
     observation=say("In {model}, the coefficient of {item} has a p-value of {value}."),
     action=say("Drop the factor and refit, or record why it is kept."),
+)
+_FITTED_NOISE = Concern(
+    limit="p_value",
+    title=_INSIGNIFICANT.title,
+    observation=say(
+        "In {model}, {item} is no more significant in development than bins fitted to noise can be, "
+        "and on the holdouts its p-value is {value}."
+    ),
+    action=_INSIGNIFICANT.action,
 )
 _INFLATED = Concern(
     limit="vif",
@@ -105,7 +113,7 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
     wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
     unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
     doubt = unconfirmed if fit.holdout and not fit.confirmed(at) else None
-    insignificant = Trial(_INSIGNIFICANT, defaults, noise=fit.p_value_by_chance(at), doubt=doubt)
+    insignificant = Trial(_INSIGNIFICANT, defaults, noise=p_value_by_chance(logit, at), doubt=doubt)
     # A handful of defaults separate by chance.
     separating = Trial(_SEPARATING, defaults if defaults <= 2 * len(fit.factors) else None)
     measures = {
@@ -122,6 +130,14 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
         "vif": measure("vif", vif, Unit.NUMBER, Trial(_REDUNDANT if np.isinf(vif) else _INFLATED)),
         "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, separating),
     }
+    if fit.holdout:
+        in_question = Trial(_FITTED_NOISE, fit.holdout_defaults, noise=p_value_by_chance(fit.holdout, at))
+        measures["holdout"] = measure(
+            "holdout_p_value",
+            fit.holdout_p_value(at),
+            Unit.P_VALUE,
+            in_question if fit.may_be_fitted_noise(at) else None,
+        )
     if fit.own is not None:
         refit = measure("refit_coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
         trial = Trial(_NOT_REPRODUCED, defaults, details={"own": coefficient.bare(), "refit": refit})
@@ -155,7 +171,7 @@ def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> 
             factor["vif"],
         ]
         if fit.holdout:
-            row += [p_value(fit.holdout.p_value[at]), say("yes") if fit.confirmed(at) else say("no")]
+            row += [factor["holdout"], say("yes") if fit.confirmed(at) else say("no")]
         rows.append(row)
     columns: list[Value] = [
         say("Factor"),
@@ -176,7 +192,7 @@ def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> 
             say("On WoE the coefficients should be negative, and in-sample p-values are optimistic.")
             if fit.on_woe and fit.sign[0] < 0
             else None,
-            say("A factor is confirmed if a refit on the holdouts has the same sign, one-sided at 5%.")
+            say("A factor is confirmed if a refit on the holdouts is significant at 5%; a reversed sign counts as 1.")
             if fit.holdout
             else None,
         ),
