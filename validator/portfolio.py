@@ -1,7 +1,7 @@
 """The loans as checks see them: typed arrays in one canonical order, each sample a slice."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 import numpy as np
@@ -22,6 +22,9 @@ class Numbers:
     special: tuple[float, ...] = ()
     special_names: Mapping[float, str] = field(default_factory=dict)
     """A special value that is a word stands in `values` and `special` as a made-up number; this gives the word."""
+
+    def take(self, rows: slice | Ints) -> "Numbers":
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class Categories:
     @property
     def missing(self) -> int:
         return len(self.labels) + 1
+
+    def take(self, rows: slice | Ints) -> "Categories":
+        return replace(self, codes=self.codes[rows])
 
 
 Column = Numbers | Categories

@@ -192,12 +192,7 @@ class Study:
 
     def bootstrap(self, sample: SampleName) -> Bootstrap:
         """The resamples of the sample's loans with a known outcome: the same for every model and metric."""
-        return Bootstrap(
-            self.samples[sample].known.design,
-            self.spec.replicates,
-            (self.spec.seed, SAMPLE_ORDER.index(sample)),
-            lambda task, batches: self.workers.map(task, batches, "Resampling"),
-        )
+        return _bootstrap(self, sample)
 
     def figure(self, estimate: Estimate | float, unit: Unit, *, signed: bool = False) -> Figure:
         if not isinstance(estimate, Estimate):
@@ -255,3 +250,13 @@ def shared(analysis: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate
         return result
 
     return once
+
+
+@shared
+def _bootstrap(study: Study, sample: SampleName) -> Bootstrap:
+    return Bootstrap(
+        study.samples[sample].known.design,
+        study.spec.replicates,
+        (study.spec.seed, SAMPLE_ORDER.index(sample)),
+        lambda task, batches: study.workers.map(task, batches, "Resampling"),
+    )

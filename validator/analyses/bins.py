@@ -11,6 +11,7 @@ from validator.portfolio import Categories, Column, Numbers
 from validator.results import Value, exact, say, some
 from validator.spec import DeclaredBins, Label
 from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.design import Design
 from validator.stats.distribution import Distribution, assign, roundest
 from validator.study import Loans
 
@@ -129,10 +130,12 @@ def ordinary(column: Numbers) -> Flags:
     return ~(np.isnan(column.values) | np.isin(column.values, column.special))
 
 
-def distribution(column: Numbers, loans: Loans, usable: Flags) -> Distribution:
-    keep = usable[loans.rows]
-    weight = loans.design.weight[keep] if loans.design.weighted else None
-    return Distribution.of(column.values[loans.rows][keep], weight)
+def distribution(column: Numbers, design: Design | None = None) -> Distribution:
+    """Of the ordinary values. `design` holds the weights of the column's rows."""
+    values = (
+        np.where(np.isin(column.values, column.special), np.nan, column.values) if column.special else column.values
+    )
+    return Distribution.of(values, design.weight if design and design.weighted else None)
 
 
 def each_category(column: Categories) -> Groups:
@@ -177,7 +180,7 @@ def fine_bins(column: Column, loans: Loans, parts: int) -> Bins:
 
 def quantile_bins(column: Numbers, loans: Loans, parts: int, *, isolate: bool = True) -> Intervals:
     """About `parts` equal bins with round edges. With `isolate`, each point mass has a bin of its own."""
-    reference = distribution(column, loans, ordinary(column))
+    reference = distribution(column.take(loans.rows), loans.design)
     values, masses = reference.values, reference.point_masses(parts)
     starts = np.unique(np.r_[reference.cuts(parts), masses, masses + 1]) if isolate else reference.cuts(parts)
     # An edge may move past a thousandth of the distinct values to land on a rounder number, unless at a point mass.

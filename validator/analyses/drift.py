@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.bins import Bins, declared_bins, distribution, each_category, ordinary, stability_bins
+from validator.analyses.bins import Bins, declared_bins, distribution, each_category, stability_bins
 from validator.analyses.periods import periods
 from validator.portfolio import Categories, Column, Numbers
 from validator.spec import DeclaredBins, SampleName
@@ -42,14 +42,13 @@ def measure_drift(
 ) -> Drift:
     """The first of `samples` is the reference, on which the bins are frozen."""
     groups = [*samples.values(), *cohorts]
-    if isinstance(column, Categories):
-        spreads, bins = None, declared_bins(column, declared) if declared else each_category(column)
+    parts = [(column.take(loans.rows), loans.design) for loans in groups]
+    spreads = [distribution(part, design) for part, design in parts if isinstance(part, Numbers)]
+    if declared:
+        bins = declared_bins(column, declared)
     else:
-        usable = ordinary(column)
-        spreads = [distribution(column, loans, usable) for loans in groups]
-        bins = declared_bins(column, declared) if declared else stability_bins(column, spreads[0])
-    bin_of = bins.assign(column)
-    counts = [histogram(bin_of[loans.rows], len(bins), loans.design) for loans in groups]
+        bins = each_category(column) if isinstance(column, Categories) else stability_bins(column, spreads[0])
+    counts = [histogram(bins.assign(part), len(bins), design) for part, design in parts]
 
     def shift(first: int, second: int) -> Shift:
         psi = divergence(counts[first], counts[second])

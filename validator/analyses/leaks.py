@@ -7,9 +7,9 @@ import numpy as np
 from validator.analyses.bins import fine_bins
 from validator.portfolio import Column, Numbers
 from validator.results import Figure, Measure, Unit, index, say
-from validator.stats.arrays import Floats, Ints, mean, sum_by
+from validator.stats.arrays import Floats, Ints, sum_by, total
 from validator.stats.estimate import Estimate, normal
-from validator.stats.ranking import Ranking, auc_influence, gini
+from validator.stats.ranking import Ranking, auc_pulls, gini
 from validator.study import Concern, Loans, Study, Trial, shared
 
 _LEAK = Concern(
@@ -51,9 +51,9 @@ def strengths(study: Study) -> dict[str, Strength]:
     known, features = study.everyone.known, study.portfolio.features
     if not known.rarer_outcomes:
         return {}
-    half = known.design.folds(2, study.spec.seed)
+    quarter = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
     ginis = study.workers.spread(
-        lambda name: _ginis(study.portfolio.read_feature(name), known, half), features, "Screening for leaks"
+        lambda name: _ginis(study.portfolio.read_feature(name), known, quarter), features, "Screening for leaks"
     )
     found = {}
     for name, (of_values, of_gaps, certain) in zip(features, ginis, strict=True):
@@ -71,13 +71,18 @@ def leaking_features(study: Study) -> list[str]:
     return [name for name, strength in strengths(study).items() if strength.leaks]
 
 
-def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float, float]:
-    """The better of two readings of fine bins: in their own order, or by the other half's default rates."""
-    bins = fine_bins(column, known, _BINS)
-    cell, weight = bins.assign(column)[known.rows] + len(bins) * half, known.design.weight
-    every, bad = (sum_by(cell, one, 2 * len(bins)) for one in (weight, weight * known.outcome))
+def _ginis(column: Column, known: Loans, quarter: Ints) -> tuple[Estimate, float, float]:
+    """The better of two readings of fine bins: in their own order, or by the other half's default rates.
+
+    `quarter` is each loan's half, 0 or 1, and 2 more if it defaulted.
+    """
+    bins, design = fine_bins(column, known, _BINS), known.design
+    cell = bins.assign(column.take(known.rows)) * 4 + quarter
+    totals = sum_by(cell, design.weight if design.weighted else None, 4 * len(bins))
+    good, bad = totals.reshape(-1, 4).T.reshape(2, -1)
+    every = good + bad
     # One average loan is added to each bin, so that an empty one sits in the middle.
-    risks: list[Floats] = [np.roll((bad + mean(known.outcome, weight)) / (every + 1), len(bins))]
+    risks: list[Floats] = [np.roll((bad + bad.sum() / every.sum()) / (every + 1), len(bins))]
     if isinstance(column, Numbers):
         place = np.arange(len(bins), dtype=np.float64)
         place[bins.regular :] = bins.regular / 2
@@ -85,11 +90,13 @@ def _ginis(column: Column, known: Loans, half: Ints) -> tuple[Estimate, float, f
 
     def gini_of(risk: Floats) -> float:
         order = Ranking.of(risk)
-        return gini(order.totals(every - bad), order.totals(bad))
+        return gini(order.totals(good), order.totals(bad))
 
     best = Ranking.of(max(risks, key=gini_of))
-    auc, influence = auc_influence(Ranking(best.level[cell], best.values), known.outcome, known.design)
-    of_values = normal(2 * auc - 1, 2 * np.sqrt(known.design.variance(influence))).clipped(-1, 1)
+    auc, pulls = auc_pulls(best.totals(good), best.totals(bad), known.defaults, design)
+    pull = pulls[:, best.level].reshape(4, -1).T.ravel()
+    variance = total(pull**2, totals) if design.simple else design.variance(design.weight * pull[cell])
+    of_values = normal(2 * auc - 1, 2 * np.sqrt(variance)).clipped(-1, 1)
     of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
     return of_values, of_gaps, _certain_share(every.reshape(2, -1).sum(axis=0), bad.reshape(2, -1).sum(axis=0), known)
 

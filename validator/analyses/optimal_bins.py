@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from validator.analyses.bins import Bins, Groups, Intervals, distribution, each_category, ordinary, quantile_bins
+from validator.analyses.bins import Bins, Groups, Intervals, each_category, ordinary, quantile_bins
 from validator.portfolio import Categories, Column, Numbers
 from validator.settings import Section
 from validator.spec.values import AnyCase, Fraction, InnerFraction
@@ -81,7 +81,7 @@ def _pre_bins(column: Numbers, train: Loans, settings: Binning) -> Intervals:
 
 def _uniform_or_cart_edges(column: Numbers, train: Loans, settings: Binning) -> Floats:
     usable = ordinary(column) & np.isfinite(column.values)
-    values = distribution(column, train, usable).values
+    values = np.unique(column.values[train.rows][usable[train.rows]])
     if len(values) < 2:
         return values[:0]
     if settings.prebinning == "uniform":
@@ -127,7 +127,7 @@ def _grouped(column: Categories, train: Loans, settings: Binning) -> Groups:
 
 
 def _classes(bins: Bins, column: Column, train: Loans) -> tuple[Floats, Floats]:
-    bin_of, weight = bins.assign(column)[train.rows], train.design.weight
+    bin_of, weight = bins.assign(column.take(train.rows)), train.design.weight
     bad = sum_by(bin_of, weight * train.outcome, len(bins))
     return (sum_by(bin_of, weight, len(bins)) - bad)[: bins.regular], bad[: bins.regular]
 

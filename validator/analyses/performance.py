@@ -36,9 +36,9 @@ def known_ranking(study: Study, sample: SampleName, model: str) -> Ranking:
 
 def auc_statistic(order: Ranking, outcome: Floats, design: Design, size: Floats | float = 1.0) -> Statistic:
     """Its figures are AUC and KS. `size` weighs the loans further, by amount for instance."""
-    run, runs = order.merged_runs(outcome)
-    tally = design.tally(design.weight * size, run + runs * outcome.astype(np.intp), 2 * runs)
-    return Statistic([tally], lambda sums: np.array(auc_and_ks(sums[:runs], sums[runs:])))
+    step, tied = order.steps(outcome)
+    tally = design.tally(design.weight * size, step + len(tied) * outcome.astype(np.intp), 2 * len(tied))
+    return Statistic([tally], lambda sums: np.array(auc_and_ks(sums[: len(tied)], sums[len(tied) :], tied)))
 
 
 @dataclass(frozen=True)

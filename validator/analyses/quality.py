@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.bins import ordinary
+from validator.analyses.bins import distribution
 from validator.portfolio import RARE_LABEL_ROWS, Calendar, Categories, Column, Numbers
 from validator.stats.arrays import Flags, ratio, sum_by
-from validator.stats.distribution import Distribution
 from validator.stats.estimate import Estimate
 from validator.stats.outliers import code_like, extreme_share
 from validator.stats.proportions import Rates
@@ -60,12 +59,13 @@ def _quality(column: Column, calendar: Calendar | None) -> Quality:
 
 
 def _of_numbers(column: Numbers, calendar: Calendar | None) -> Quality:
-    gaps, usable = np.isnan(column.values), ordinary(column)
-    found, share = Distribution.of(column.values[usable]), float(usable.mean())
-    code = code_like(found, ratio(RARE_LABEL_ROWS, usable.sum()))
+    gaps, found, rows = np.isnan(column.values), distribution(column), len(column.values)
+    missing, special = np.count_nonzero(gaps), np.count_nonzero(np.isin(column.values, column.special))
+    share = (rows - missing - special) / rows
+    code = code_like(found, ratio(RARE_LABEL_ROWS, rows - missing - special))
     return Quality(
-        missing=float(gaps.mean()),
-        special=float((~usable & ~gaps).mean()),
+        missing=missing / rows,
+        special=special / rows,
         distinct=len(found.values),
         digest=hashlib.sha256(np.ascontiguousarray(column.values).data).digest(),
         gap_change=_gap_change(gaps, calendar),

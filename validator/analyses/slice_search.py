@@ -73,20 +73,22 @@ def search(study: Study, loans: Loans, features: Sequence[str]) -> list[Slice]:
     """The worst slice for each model and kind of fault, looking at no outcome but those of `loans`."""
     evidence = [one for model in study.models for one in _evidence(study, model, loans)]
 
-    def binned(feature: str) -> tuple[Bins, Ints]:
+    def binned(feature: str, rows: slice | Ints = slice(None)) -> tuple[Bins, Ints]:
         column = study.portfolio.segments.get(feature) or study.portfolio.read_feature(feature)
         bins = fine_bins(column, loans, _PARTS)
-        return bins, bins.assign(column)
+        return bins, bins.assign(column.take(rows))
 
     def screen(feature: str) -> list[float]:
-        bins, bin_of = binned(feature)
-        searched = bin_of[loans.rows].astype(np.intp)
+        bins, searched = binned(feature, loans.rows)
         rows = sum_by(searched, None, len(bins))
         return [_best_run(bins, searched, rows, one.score, one.variance, len(loans))[0] for one in evidence]
 
     strengths = np.array(study.workers.spread(screen, features, "Searching for weak slices"))
     finalists = [[features[at] for at in np.argsort(-column, kind="stable")[:_FINALISTS]] for column in strengths.T]
-    columns = {feature: binned(feature) for feature in {name for names in finalists for name in names}}
+    columns = {}
+    for feature in {name for names in finalists for name in names}:
+        bins, bin_of = binned(feature)
+        columns[feature] = bins, bin_of.astype(np.min_scalar_type(len(bins)))
     found = (
         _grow(one, loans, {name: columns[name] for name in names})
         for one, names in zip(evidence, finalists, strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from validator.analyses.bins import Groups, distribution, ordinary
+from validator.analyses.bins import Groups, distribution
 from validator.analyses.development import Removal
 from validator.analyses.logit import standardised
 from validator.builders.material import gini_of
@@ -16,7 +16,7 @@ from validator.study import Loans
 
 def logistic_factor(name: str, column: Numbers, train: Loans, tail: float, deviation: float) -> Financial | Removal:
     """The curve takes the percentiles at `tail` and 1 - `tail` to those same two values."""
-    spread = distribution(column, train, ordinary(column))
+    spread = distribution(column.take(train.rows), train.design)
     low, high = spread.quantile(tail), spread.quantile(1 - tail)
     if max(abs(low), abs(high)) >= EXTREME:
         return Removal(feature=name, reason="extreme")

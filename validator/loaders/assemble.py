@@ -71,7 +71,7 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
         pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
         realised_profit=numbers.get("profit"),
         recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
-        segments={name: replace(one, codes=one.codes[among_used]) for name, one in loans.segments.items()},
+        segments={name: one.take(among_used) for name, one in loans.segments.items()},
         features=tuple(features.names),
         read_feature=partial(features.read, order),
         read_labels=partial(features.labels, order),

@@ -1,7 +1,7 @@
 """Which columns are features, and reading one of them on demand."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -43,7 +43,7 @@ class Features:
         if name in self.unasked and _are_identifiers(column.values):
             # A bin's edge would be someone's passport or telephone number, so all are pooled as rare labels are.
             return Categories(np.isnan(column.values[rows]).astype(np.intp), ())
-        return replace(column, values=column.values[rows])
+        return column.take(rows)
 
     def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> Categories:
         text = self.reader.labels(name)
@@ -52,8 +52,7 @@ class Features:
         return self.categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
 
     def numbers(self, rows: Ints, name: str) -> Numbers:
-        column = self.reader.numbers(name)
-        return replace(column, values=column.values[rows])
+        return self.reader.numbers(name).take(rows)
 
     def categories(self, name: str, text: Text, rows: Ints, kept: Sequence[Label] = ()) -> Categories:
         special, kept = self.reader.typing.special.get(fold(name), ()), [*kept, *self.spelled_out.get(fold(name), ())]

@@ -9,6 +9,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+_FEW_ROWS = 500
 SINGLE_PRECISION = 1e-7
 """By this share a value stored in single precision may miss the limit that it was meant to equal."""
 
@@ -35,6 +36,16 @@ def mean(values: Floats | Flags, weight: Floats) -> float:
 def total(values: Floats | Flags, weight: Floats) -> float:
     # Not a dot product: BLAS adds in an order that depends on its number of threads.
     return float((values * weight).sum())
+
+
+def running_sums(values: Floats) -> Floats:
+    """`cumsum` down the rows. NumPy's walks one column at a time, which takes three times as long."""
+    if values.ndim == 1 or len(values) <= _FEW_ROWS:
+        return np.cumsum(values, axis=0, dtype=np.float64)
+    sums = np.empty_like(values)
+    sums[0], sums[1::2] = values[0], running_sums(values[:-1:2] + values[1::2])
+    np.add(sums[1:-1:2], values[2::2], out=sums[2::2])
+    return sums
 
 
 def sum_by(group: Ints, values: Floats | Flags | None, groups: int) -> Floats:

@@ -2,30 +2,38 @@
 
 Each borrower, or else each row, gets a Poisson(1) weight in each replicate. Every statistic here is a function of
 weighted sums, so a batch of replicates is one matrix product and nothing is sorted or copied again.
+
+Where there are more than `LOTS` of them, they are dealt at random into that many lots, each resampled whole. Random lots
+are as independent as their members, so the variance is the same on average. The deal moves a standard error by about
+1 / sqrt(2 LOTS), or 0.7%, where the luck of 1,000 replicates moves it by 2.2%.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
 from scipy import sparse
 from scipy.special import pdtr
 
-from validator.stats.arrays import Floats, divide
+from validator.stats.arrays import Floats, Ints, divide, sum_by
 from validator.stats.design import Design
 
+LOTS = 10_000
 _BATCH_CELLS = 3_000_000
-_BATCH_SIZES = (8, 250)
+_BATCH_SIZES = (25, 250)
 _LOOKUP_CHUNK = 1 << 16
+_DENSE_SPEED = 5  # a dense product against a sparse one, cell for cell
 
+Tally = sparse.csc_array | sparse.csr_array | Floats
 Runner = Callable[[Callable[[int], list[Floats]], Sequence[int]], Iterable[list[Floats]]]
 
 
 @dataclass(frozen=True)
 class Statistic:
-    tallies: Sequence[sparse.csc_array | Floats]
+    tallies: Sequence[Tally]
     """Each has one row for each sum, and one column for each of the design's units."""
     reduce: Callable[..., Floats]
     """From each tally's sums to the figures; all have a column for each replicate."""
@@ -48,21 +56,41 @@ class Bootstrap:
     run: Runner = map
 
     def draws(self, statistics: Sequence[Statistic]) -> list[Floats]:
+        return self._draws([Statistic([*map(self._by_lot, one.tallies)], one.reduce) for one in statistics])
+
+    def means(self, columns: Iterable[Floats]) -> Floats:
+        """The draws of each column's weighted mean."""
+        weight, borrower = self.design.weight, self.design.borrower
+        lot = self._lot if borrower is None else self._lot[borrower]
+        tally = np.array([sum_by(lot, weight * one, self._lots) for one in chain([1], columns)])
+        return self._draws([Statistic([tally], lambda sums: divide(sums[1:], sums[0]))])[0]
+
+    @property
+    def _lots(self) -> int:
+        return min(len(self._lot), LOTS)
+
+    @cached_property
+    def _lot(self) -> Ints:
+        """Each unit's lot."""
         units = self.design.units
-        width = int(np.clip(_BATCH_CELLS // max(units, 1), *_BATCH_SIZES))
+        return np.arange(units) if units <= LOTS else np.random.default_rng(self.seed).permutation(units) % LOTS
+
+    def _by_lot(self, tally: Tally) -> Tally:
+        if isinstance(tally, np.ndarray):
+            return np.array([sum_by(self._lot, row, self._lots) for row in tally])
+        cells = tally.tocsr()
+        by_lot = sparse.csr_array((cells.data, self._lot[cells.indices], cells.indptr), (cells.shape[0], self._lots))
+        return by_lot.toarray() if by_lot.nnz > math.prod(by_lot.shape) / _DENSE_SPEED else by_lot
+
+    def _draws(self, statistics: Sequence[Statistic]) -> list[Floats]:
+        width = int(np.clip(_BATCH_CELLS // max(len(self._lot), 1), *_BATCH_SIZES))
 
         def batch(first: int) -> list[Floats]:
-            weights = _poisson_weights((*self.seed, first), units, min(width, self.replicates - first))
+            weights = _poisson_weights((*self.seed, first), self._lots, min(width, self.replicates - first))
             return [statistic.under(weights) for statistic in statistics]
 
         batches = [[one.estimate() for one in statistics], *self.run(batch, range(0, self.replicates, width))]
         return [np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)]
-
-    def means(self, columns: Iterable[Floats]) -> Floats:
-        """The draws of each column's weighted mean."""
-        weight = self.design.weight
-        tally = self.design.totals(chain([weight], (weight * one for one in columns)))
-        return self.draws([Statistic([tally], lambda sums: divide(sums[1:], sums[0]))])[0]
 
 
 @cache
@@ -72,11 +100,11 @@ def _poisson_table() -> Floats:
     return np.searchsorted(pdtr(np.arange(16), 1.0), steps).astype(np.float64)
 
 
-def _poisson_weights(seed: tuple[int, ...], units: int, replicates: int) -> Floats:
+def _poisson_weights(seed: tuple[int, ...], lots: int, replicates: int) -> Floats:
     generator, table = np.random.PCG64(seed), _poisson_table()
-    weights = np.empty(units * replicates)
+    weights = np.empty(lots * replicates)
     for start in range(0, len(weights), _LOOKUP_CHUNK):
         chunk = weights[start : start + _LOOKUP_CHUNK]
         bits = generator.random_raw(-(-len(chunk) // 4)).view(np.uint16)
         table.take(bits[: len(chunk)], out=chunk, mode="wrap")
-    return weights.reshape(units, replicates)
+    return weights.reshape(lots, replicates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +32,7 @@ class Design:
         """Whether the textbook formulas apply."""
         return not self.weighted and self.borrower is None
 
-    @property
+    @cached_property
     def units(self) -> int:
         """How many independent draws the rows amount to: borrowers, or else rows."""
         return len(self.weight) if self.borrower is None else int(self.borrower.max()) + 1

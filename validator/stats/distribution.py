@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from validator.stats.arrays import Floats, Ints
 
 _MOST_EDGES_TO_COMPARE = 48
+_CHUNK = 1 << 16
 _STEPS_BETWEEN_MARKS = 16
 
 
@@ -20,15 +22,24 @@ class Distribution:
 
     @classmethod
     def of(cls, values: Floats, weight: Floats | None = None) -> "Distribution":
-        if not len(values):
-            return cls(values, np.ones(1))
-        order = None if weight is None else np.argsort(values)
-        ranked = np.sort(values) if order is None else values[order]
-        starts = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1], True])
-        below = starts if weight is None else np.r_[0, np.cumsum(weight[order])][starts]
+        """Gaps are left out."""
+        if weight is None:
+            ranked = np.sort(values)
+            ranked = ranked[: np.searchsorted(ranked, np.nan)]
+        else:
+            # Gaps would force argsort off its fast path.
+            rows = np.flatnonzero(~np.isnan(values))
+            rows = rows[np.argsort(values[rows])]
+            ranked, weight = values[rows], weight[rows]
+        if not len(ranked):
+            return cls(ranked, np.ones(1))
+        is_new = np.ones(len(ranked) + 1, bool)
+        np.not_equal(ranked[1:], ranked[:-1], out=is_new[1:-1])
+        starts = np.flatnonzero(is_new)
+        below = starts if weight is None else np.r_[0, np.cumsum(weight)][starts]
         return cls(ranked[starts[:-1]], below / below[-1])
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         return np.diff(self.below)
 
@@ -73,11 +84,12 @@ def assign(values: Floats, edges: Floats) -> Ints:
     """Each value's bin, as [low, high) with infinite outer edges. The caller sets gaps apart."""
     if len(edges) > _MOST_EDGES_TO_COMPARE:
         return np.searchsorted(edges, values, side="right")
-    # For few edges, comparing is several times faster than a binary search.
-    bin_of = np.zeros(len(values), np.int8)
-    for edge in edges:
-        bin_of += (values >= edge).view(np.int8)
-    return bin_of.astype(np.intp)
+    # For few edges, comparing is several times faster than a binary search, if the values stay in the cache.
+    bin_of = np.empty(len(values), np.intp)
+    for start in range(0, len(values), _CHUNK):
+        reached = values[start : start + _CHUNK] >= edges[:, np.newaxis]
+        bin_of[start : start + _CHUNK] = reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
+    return bin_of
 
 
 def roundest(above: float, up_to: float) -> float:

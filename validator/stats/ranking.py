@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from validator.stats.arrays import Floats, Ints, divide, sum_by
+from validator.stats.arrays import Flags, Floats, Ints, divide, running_sums, sum_by
 from validator.stats.design import Design
 
 
@@ -43,22 +43,28 @@ class Ranking:
         used, part = np.unique(((np.cumsum(shares) - shares / 2) * parts + 1e-9).astype(np.intp), return_inverse=True)
         return part[self.level], len(used)
 
-    def merged_runs(self, outcome: Floats) -> tuple[Ints, int]:
-        """Coarser levels with the same AUC and KS under any weights: neighbours of one same class are merged."""
+    def steps(self, outcome: Floats) -> tuple[Ints, Flags]:
+        """Each row's step, and which steps are a tie of both classes. Any other is some bads and the goods after them.
+
+        Under any weights, AUC and KS follow from the steps' totals.
+        """
         good, bad = self.classes(outcome, np.ones(len(outcome)))
         kind = (good > 0) + 2 * (bad > 0)
-        run = np.cumsum(np.r_[False, (kind[1:] != kind[:-1]) | (kind[1:] == 3)])
-        return run[self.level], int(run[-1]) + 1
+        starts = np.r_[True, (kind[1:] > kind[:-1]) | (kind[:-1] == 3)]
+        return (np.cumsum(starts) - 1)[self.level], kind[starts] == 3
 
 
-def auc_and_ks(good: Floats, bad: Floats) -> tuple[Floats, Floats]:
-    """A tie counts a half. Neither is ever flipped: a reversed score has an AUC under 0.5 and a KS of 0."""
+def auc_and_ks(good: Floats, bad: Floats, tied: Flags | bool = True) -> tuple[Floats, Floats]:
+    """A tie counts a half. Neither is ever flipped: a reversed score has an AUC under 0.5 and a KS of 0.
+
+    At a level that is not `tied`, the bads have the safer scores.
+    """
     if not len(good):
         return np.array(np.nan), np.array(np.nan)
-    goods, bads = np.cumsum(good, axis=0), np.cumsum(bad, axis=0)
-    pairs = goods[-1] * bads[-1]
-    concordant = np.einsum("i...,i...->...", bad, goods) - np.einsum("i...,i...->...", bad, good) / 2
+    not_ahead = np.einsum("i...,i...,i->...", bad, good, np.broadcast_to(1 - tied / 2, len(good)))
+    goods, bads = running_sums(good), running_sums(bad)
     all_goods, all_bads = goods[-1].copy(), bads[-1].copy()
+    pairs, concordant = all_goods * all_bads, np.einsum("i...,i...->...", bad, goods) - not_ahead
     goods *= all_bads
     bads *= all_goods
     goods -= bads
@@ -82,17 +88,20 @@ def levels_approved_at_max_ks(good: Floats, bad: Floats) -> int:
 
 def auc_influence(ranking: Ranking, outcome: Floats, design: Design) -> tuple[float, Floats]:
     """The AUC, and each row's pull on it. Squared and summed, the pulls are DeLong's variance."""
-    good, bad = ranking.classes(outcome, design.weight)
-    auc = float(auc_and_ks(good, bad)[0])
-    bads = outcome.sum()
-    goods = len(outcome) - bads
+    auc, pulls = auc_pulls(*ranking.classes(outcome, design.weight), int(outcome.sum()), design)
+    return auc, design.weight * pulls[outcome.astype(np.intp), ranking.level]
+
+
+def auc_pulls(good: Floats, bad: Floats, bads: int, design: Design) -> tuple[float, Floats]:
+    """The AUC, and the pull of a good loan and of a bad one at each level. `bads` of the design's rows defaulted."""
+    auc, goods = float(auc_and_ks(good, bad)[0]), len(design.weight) - bads
     if min(goods, bads, design.units) < 2:
-        return auc, np.full(len(outcome), np.nan)
+        return auc, np.full((2, len(good)), np.nan)
     goods_safer = (np.cumsum(good) - good / 2) / good.sum()
     bads_riskier = 1 - (np.cumsum(bad) - bad / 2) / bad.sum()
     pull_if_bad = (goods_safer - auc) / bad.sum() * np.sqrt(bads / (bads - 1))
     pull_if_good = (bads_riskier - auc) / good.sum() * np.sqrt(goods / (goods - 1))
-    return auc, design.weight * np.where(outcome == 1, pull_if_bad[ranking.level], pull_if_good[ranking.level])
+    return auc, np.array([pull_if_good, pull_if_bad])
 
 
 def delong_p_value(first: Ranking, second: Ranking, outcome: Floats, design: Design) -> float:
