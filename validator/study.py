@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -86,9 +86,14 @@ class Loans:
         unknown = np.isnan(self.outcome)
         return np.flatnonzero(~unknown) if unknown.any() else slice(None)
 
-    @cached_property
+    @property
     def known(self) -> "Loans":
-        return self if isinstance(self.has_outcome, slice) else self.where(self.has_outcome)
+        return self if self._fewer_known is None else self._fewer_known
+
+    @cached_property
+    def _fewer_known(self) -> "Loans | None":
+        # Not `self`: a cycle would keep the whole portfolio alive until the garbage collector came by.
+        return None if isinstance(self.has_outcome, slice) else self.where(self.has_outcome)
 
     def where(self, chosen: Flags | Ints) -> "Loans":
         if not isinstance(self.rows, slice):
@@ -258,5 +263,5 @@ def _bootstrap(study: Study, sample: SampleName) -> Bootstrap:
         study.samples[sample].known.design,
         study.spec.replicates,
         (study.spec.seed, SAMPLE_ORDER.index(sample)),
-        lambda task, batches: study.workers.map(task, batches, "Resampling"),
+        partial(study.workers.map, label="Resampling"),
     )

@@ -60,7 +60,7 @@ def _quality(column: Column, calendar: Calendar | None) -> Quality:
 
 def _of_numbers(column: Numbers, calendar: Calendar | None) -> Quality:
     gaps, found, rows = np.isnan(column.values), distribution(column), len(column.values)
-    missing, special = np.count_nonzero(gaps), np.count_nonzero(np.isin(column.values, column.special))
+    missing, special = (int(np.count_nonzero(one)) for one in (gaps, np.isin(column.values, column.special)))
     share = (rows - missing - special) / rows
     code = code_like(found, ratio(RARE_LABEL_ROWS, rows - missing - special))
     return Quality(

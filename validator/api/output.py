@@ -65,11 +65,12 @@ def usable_brand(path: Path) -> Brand:
 
 def write(results: Results, output: Output, progress: Callable[[str], None] = lambda step: None) -> Written:
     """The review is the folder's own, or else the one that the results bring, or else a fresh draft."""
-    review = read_review(output.directory) or results.review or draft_review(results)
+    fingerprint = results.fingerprint  # It reads all the results, so it is taken once.
+    review = read_review(output.directory) or results.review or draft_review(results, fingerprint)
     results = results.model_copy(update={"review": review, "brand": output.brand or results.brand})
     contents, obstacles = render.documents(results, output.formats, output.language, progress)
-    notes = [*obstacles, *loose_ends(review, results)]
-    filed = file_dossier(output.directory, results, contents, output.language, render.DOCUMENTS.values())
+    notes = [*obstacles, *loose_ends(review, results, fingerprint)]
+    filed = file_dossier(output.directory, results, fingerprint, contents, output.language, render.DOCUMENTS.values())
     return Written(filed.paths, [*notes, *filed.notes])
 
 

@@ -45,8 +45,8 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
-        # The process is ours. Searching the libraries' objects for cycles, as they load and at exit, takes 0.6 s.
-        gc.set_threshold(50_000, 20, 100)
+        # The process is ours. Searching the libraries' objects and the PDF's layout for cycles takes over a second.
+        gc.set_threshold(3_000_000)
         atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="validator")

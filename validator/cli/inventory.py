@@ -1,5 +1,6 @@
 """`validator run` with many specs: a dossier for each, and an index page of their ratings."""
 
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def run_inventory(specs: Sequence[Path], output: Output, run_one: Callable[[Path
     """`run_one` takes a spec and its dossier's folder. The exit code is the highest of them all."""
     listings, codes = [], []
     for name, spec in folder_names(specs).items():
+        gc.collect()  # The last spec's loans would otherwise stay in memory.
         console().print(f"\n{inert(str(spec))}", style="bold underline")
         try:
             results, code = run_one(spec, output.directory / name)

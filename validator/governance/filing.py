@@ -25,7 +25,12 @@ def refuse_signed(directory: Path) -> None:
 
 
 def file_dossier(
-    directory: Path, results: Results, contents: Mapping[str, bytes], language: str, documents: Collection[str]
+    directory: Path,
+    results: Results,
+    fingerprint: str,
+    contents: Mapping[str, bytes],
+    language: str,
+    documents: Collection[str],
 ) -> Written:
     """Write `contents`, the review if there is none yet, and the manifest: all of them or, on any failure, none.
 
@@ -33,7 +38,7 @@ def file_dossier(
     """
     assert results.review is not None
     refuse_signed(directory)
-    fingerprint, before = results.fingerprint, None
+    before = None
     with suppress(InputError):
         before = read_manifest(directory)
     if before and results.changes and before.fingerprint == results.changes.previous:

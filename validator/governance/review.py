@@ -62,10 +62,10 @@ response = """
 '''
 
 
-def draft_review(results: Results) -> Review:
+def draft_review(results: Results, fingerprint: str) -> Review:
     language = Language(confidence=results.confidence, currency=results.currency)
     answers = "".join(_blank_answer(finding, language) for finding in results.findings)
-    return _parsed((_OPENING.format(fingerprint=results.fingerprint) + answers).encode(), REVIEW)
+    return _parsed((_OPENING.format(fingerprint=fingerprint) + answers).encode(), REVIEW)
 
 
 def _blank_answer(finding: Finding, language: Language) -> str:
@@ -105,8 +105,8 @@ def _filled(value: Any) -> Any:
     return [one for one in value if not is_blank(one)] if isinstance(value, list) else value
 
 
-def loose_ends(review: Review, results: Results) -> Iterator[str]:
-    fingerprint, ratings = results.fingerprint, {finding.id: finding.rating for finding in results.findings}
+def loose_ends(review: Review, results: Results, fingerprint: str) -> Iterator[str]:
+    ratings = {finding.id: finding.rating for finding in results.findings}
     if not review.is_of(fingerprint):
         outcome = "its opinion does not count" if review.opinion.decision else "an opinion in it would not count"
         yield (

@@ -30,7 +30,7 @@ def open_parquet(path: Path) -> Table:
     dataset = ds.dataset(
         path,
         schema=schema,
-        format=ds.ParquetFileFormat(dictionary_columns=stored_text),
+        format=ds.ParquetFileFormat(dictionary_columns=stored_text, pre_buffer=False),
         partitioning=found.partitioning if path.is_dir() else None,
     )
     for part in dataset.get_fragments():

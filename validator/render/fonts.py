@@ -65,15 +65,20 @@ def subset(weight: int, text: str) -> bytes:
     """A WOFF font with just enough in it to set `text`."""
     from fontTools.subset import Options, Subsetter
 
-    options = Options(layout_features=["kern"], hinting=False, name_IDs=_COPYRIGHT_AND_LICENCE)
+    options = Options(layout_features=["kern"], hinting=False)
     options.drop_tables += ["GSUB", "BASE"]
     subsetter = Subsetter(options)
     subsetter.populate(text="".join(set(text + string.printable)))
     with TTFont(FILES[weight], recalcTimestamp=False, recalcBBoxes=False, lazy=True) as font:
+        # Left in, the names would be checked against every kerning pair, which doubles the time.
+        table = font["name"]
+        del font["name"]
         subsetter.subset(font)
+        table.names = [one for one in table.names if one.nameID in _COPYRIGHT_AND_LICENCE and one.platformID == 3]
+        font["name"] = table
         names = {1: FAMILY, 2: "Regular", 4: f"{FAMILY} {weight}", 6: f"{FAMILY.replace(' ', '')}-{weight}"}
         for record, name in names.items():
-            font["name"].setName(name, record, platformID=3, platEncID=1, langID=0x409)
+            table.setName(name, record, platformID=3, platEncID=1, langID=0x409)
         # Not WOFF2: Brotli takes longer than the few kilobytes are worth.
         font.flavor = "woff"
         font.save(packed := io.BytesIO())

@@ -36,17 +36,17 @@ def missing_libraries() -> str | None:
 
 
 @contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
+def _no_garbage_collection() -> Iterator[None]:
     """Layout makes millions of objects that all stay alive; searching them for cycles takes a quarter of its time."""
     usual = gc.get_threshold()
-    gc.set_threshold(100_000)
+    gc.set_threshold(0)
     try:
         yield
     finally:
         gc.set_threshold(*usual)
 
 
-@_rare_garbage_collection()
+@_no_garbage_collection()
 def typeset(pages: Pages, attachments: Mapping[str, bytes]) -> bytes:
     """As PDF/A-3b, the archival form that may carry other files."""
     from weasyprint import CSS, HTML, Attachment

@@ -34,7 +34,7 @@ _BUILT_IN = PackageLoader("validator")
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # A record's methods include some that read files.
-        if isinstance(obj, BaseModel) and attr not in type(obj).model_fields:
+        if BaseModel in type(obj).__mro__ and attr not in type(obj).model_fields:
             return False
         return super().is_safe_attribute(obj, attr, value)
 

@@ -3,7 +3,7 @@
 Each borrower, or else each row, gets a Poisson(1) weight in each replicate. Every statistic here is a function of
 weighted sums, so a batch of replicates is one matrix product and nothing is sorted or copied again.
 
-Where there are more than `LOTS` of them, they are dealt at random into that many lots, each resampled whole. Random lots
+More than `LOTS` of them are first dealt at random into that many lots, and each lot is resampled whole. Random lots
 are as independent as their members, so the variance is the same on average. The deal moves a standard error by about
 1 / sqrt(2 LOTS), or 0.7%, where the luck of 1,000 replicates moves it by 2.2%.
 """
@@ -62,7 +62,7 @@ class Bootstrap:
         """The draws of each column's weighted mean."""
         weight, borrower = self.design.weight, self.design.borrower
         lot = self._lot if borrower is None else self._lot[borrower]
-        tally = np.array([sum_by(lot, weight * one, self._lots) for one in chain([1], columns)])
+        tally = np.array([sum_by(lot, one, self._lots) for one in chain([weight], (weight * one for one in columns))])
         return self._draws([Statistic([tally], lambda sums: divide(sums[1:], sums[0]))])[0]
 
     @property
@@ -79,7 +79,9 @@ class Bootstrap:
         if isinstance(tally, np.ndarray):
             return np.array([sum_by(self._lot, row, self._lots) for row in tally])
         cells = tally.tocsr()
-        by_lot = sparse.csr_array((cells.data, self._lot[cells.indices], cells.indptr), (cells.shape[0], self._lots))
+        by_lot: sparse.csr_array = sparse.csr_array(
+            (cells.data, self._lot[cells.indices], cells.indptr), (cells.shape[0], self._lots)
+        )
         return by_lot.toarray() if by_lot.nnz > math.prod(by_lot.shape) / _DENSE_SPEED else by_lot
 
     def _draws(self, statistics: Sequence[Statistic]) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""Paints a sheet as a PNG picture, straight on Matplotlib's Agg renderer: its artists would treble the time."""
+"""Paints a sheet as a PNG picture."""
 
 import io
 import math
@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
@@ -15,7 +14,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from validator.render import fonts
-from validator.render.charts.sheet import MISSING_GLYPH, Lettering, Shape, Sheet
+from validator.render.charts.sheet import Lettering, Shape, Sheet
 from validator.render.style import CHART_SIZE
 
 _DPI = 288
@@ -25,19 +24,8 @@ _SCALE = _DPI / 72
 def png(sheet: Sheet) -> bytes:
     renderer = RendererAgg(math.ceil(sheet.width * _SCALE), math.ceil(sheet.height * _SCALE), _DPI)  # type: ignore[no-untyped-call]
     np.asarray(renderer.buffer_rgba()).fill(255)  # type: ignore[no-untyped-call]
-    upright = sheet.upright(_SCALE)
     for layer in sheet.layers:
-        shape = _outlined(layer) if isinstance(layer, Lettering) else layer
-        pen = renderer.new_gc()
-        pen.set_foreground(shape.edge)
-        pen.set_linewidth(shape.width)
-        pen.set_snap(False)
-        pen.set_joinstyle("miter" if shape.fill else "round")
-        if shape.dashes:
-            pen.set_dashes(0, [length * shape.width for length in shape.dashes])
-        if shape.window:
-            pen.set_clip_rectangle(shape.window.transformed(upright.frozen()))
-        renderer.draw_path(pen, shape.path, upright, to_rgba(*shape.fill) if shape.fill else None)  # type: ignore[no-untyped-call]
+        sheet.paint(_outlined(layer) if isinstance(layer, Lettering) else layer, renderer, _SCALE)
     picture = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
     picture.save(saved := io.BytesIO(), "png", compress_level=1)
     return saved.getvalue()
@@ -58,5 +46,5 @@ def _outlined(line: Lettering) -> Shape:
 def _glyph(character: str) -> Path:
     with warnings.catch_warnings():
         # A character that the typeface lacks is drawn as a box.
-        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         return TextPath((0, 0), character, CHART_SIZE, FontProperties(fname=fonts.FILES[400]))

@@ -3,12 +3,16 @@
 It has no Matplotlib Axes: their ticks and spines cost several times more to build, and to typeset, than the data does.
 """
 
+import cmath
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import ArrayLike
@@ -17,8 +21,6 @@ from validator.render import fonts
 from validator.render.style import CHART_SIZE, QUIET
 
 LINE_HEIGHT = 1.2 * CHART_SIZE
-MISSING_GLYPH = "Glyph .* missing from font|Matplotlib currently does not support"
-"""The warnings of Matplotlib about a character that the typeface lacks."""
 Align = Literal["left", "centre", "right"]
 Dashes = tuple[float, ...]
 _INDENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
@@ -53,9 +55,9 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, align: Align = "left", colour: str = QUIET, slant: float = 0) -> None:
         """One line, with its middle at the height `y`, rising by `slant` degrees."""
-        offset = (-_INDENTS[align] * fonts.width(text, CHART_SIZE), 0.33 * CHART_SIZE)
-        left, baseline = Affine2D().rotate_deg(-slant).translate(x, y).transform(offset)
-        self.layers.append(Lettering(left, baseline, text, colour, slant))
+        offset = complex(-_INDENTS[align] * fonts.width(text, CHART_SIZE), 0.33 * CHART_SIZE)
+        start = complex(x, y) + offset * cmath.rect(1, math.radians(-slant))
+        self.layers.append(Lettering(start.real, start.imag, text, colour, slant))
 
     def lines(self, x: float, top: float, lines: Sequence[str], align: Align = "left", colour: str = QUIET) -> None:
         for at, line in enumerate(lines):
@@ -74,9 +76,22 @@ class Sheet:
         else:
             self._shape(paths, (colour, 1))
 
-    def upright(self, scale: float) -> Affine2D:
+    def _upright(self, scale: float) -> Affine2D:
         """From the sheet's points to Matplotlib's coordinates, which start at the bottom."""
         return Affine2D().scale(1, -1).translate(0, self.height).scale(scale)
+
+    def paint(self, shape: Shape, renderer: RendererBase, scale: float) -> None:
+        """Straight on one of Matplotlib's renderers: its artists would treble the time."""
+        pen, upright = renderer.new_gc(), self._upright(scale)
+        pen.set_foreground(shape.edge)
+        pen.set_linewidth(shape.width)
+        pen.set_snap(False)
+        pen.set_joinstyle("miter" if shape.fill else "round")
+        if shape.dashes:
+            pen.set_dashes(0, [length * shape.width for length in shape.dashes])
+        if shape.window:
+            pen.set_clip_rectangle(Bbox(np.sort(upright.transform(shape.window.get_points()), axis=0)))
+        renderer.draw_path(pen, shape.path, upright, to_rgba(*shape.fill) if shape.fill else None)
 
     def _shape(
         self,
