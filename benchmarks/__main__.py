@@ -19,7 +19,7 @@ from benchmarks.workload import Workload
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 # The loop that stepwise selection is set against would take an hour to reach 30 factors.
-_PARTS = ("bootstrap", "stepwise --max-factors 8", "stepwise --without-loop", "builders", "explanations")
+_PARTS = ("bootstrap", "stepwise --max-factors 8", "stepwise --without-loop", "explanations")
 
 
 def measure(command: list[str]) -> tuple[float, int]:

@@ -2,9 +2,13 @@
 
 import subprocess
 import sys
+import tempfile
+import tomllib
 import venv
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import tomlkit
 
 from benchmarks.workload import Workload
 
@@ -31,6 +35,16 @@ def evidently_python(cache: Path) -> Path:
     return python
 
 
+def _recipe(spec: Path, kind: str, folder: Path) -> Path:
+    """With the builder's defaults, and a split of its own."""
+    data = tomllib.loads(spec.read_text())["data"]
+    data["path"] = str(spec.with_name(data["path"]).absolute())
+    del data["sample"]
+    recipe = folder / "recipe.toml"
+    recipe.write_text(tomlkit.dumps({"data": data, "models": {"model": {"kind": kind}}}))
+    return recipe
+
+
 @dataclass(frozen=True)
 class Scenario:
     about: str
@@ -41,8 +55,13 @@ class Scenario:
     peer: bool = False
     afterwards: str | None = None
     """A command that is timed on the folder of a dossier, in place of the run that makes it."""
+    builds: str | None = None
+    """The kind of model to build from the loans, in place of a dossier."""
 
     def command(self, spec: Path, output: Path) -> list[str]:
+        if self.builds:
+            recipe = _recipe(spec, self.builds, output)
+            return [sys.executable, "-m", "validator", "build", str(recipe), "-o", tempfile.mkdtemp(dir=output)]
         if self.afterwards is None:
             return self.run(spec, output)
         inputs = ["--inputs", str(spec.parent)] if self.afterwards == "reproduce" else []
@@ -69,6 +88,12 @@ class Scenario:
 
 
 _SMALL = Workload(rows=5_000, features=20)
+_BUILDERS = {
+    "scorecard": "A scorecard",
+    "modular": "A modular rating",
+    "lightgbm": "LightGBM",
+    "random_forest": "A forest",
+}
 _HTML = ("--format", "html")
 
 SCENARIOS = {
@@ -93,6 +118,8 @@ SCENARIOS = {
     "excel": Scenario("Small portfolio from a workbook, HTML", replace(_SMALL, format="xlsx"), _HTML),
     "small": Scenario("Small portfolio, HTML and PDF", _SMALL),
     "small-html": Scenario("Small portfolio, HTML", _SMALL, _HTML),
+    **{kind: Scenario(f"{title}, built", builds=kind, by_default=False) for kind, title in _BUILDERS.items()},
+    **{f"small-{kind}": Scenario(f"{title}, built", _SMALL, builds=kind) for kind, title in _BUILDERS.items()},
     "long": Scenario("Ten times the rows", Workload(rows=3_075_110), by_default=False),
     "wide": Scenario("Ten times the features", Workload(features=1_200), by_default=False),
     "huge": Scenario("Ten million rows", Workload(rows=10_000_000), by_default=False),
