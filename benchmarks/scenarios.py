@@ -89,10 +89,11 @@ class Scenario:
 
 _SMALL = Workload(rows=5_000, features=20)
 _BUILDERS = {
-    "scorecard": "A scorecard",
-    "modular": "A modular rating",
-    "lightgbm": "LightGBM",
-    "random_forest": "A forest",
+    "scorecard": ("A scorecard", Workload()),
+    "modular": ("A modular rating", Workload()),
+    "lightgbm": ("LightGBM", Workload()),
+    # scikit-learn would take half an hour over the grid's 1,800 trees on all the rows.
+    "random_forest": ("A random forest", Workload(rows=30_000)),
 }
 _HTML = ("--format", "html")
 
@@ -118,8 +119,11 @@ SCENARIOS = {
     "excel": Scenario("Small portfolio from a workbook, HTML", replace(_SMALL, format="xlsx"), _HTML),
     "small": Scenario("Small portfolio, HTML and PDF", _SMALL),
     "small-html": Scenario("Small portfolio, HTML", _SMALL, _HTML),
-    **{kind: Scenario(f"{title}, built", builds=kind, by_default=False) for kind, title in _BUILDERS.items()},
-    **{f"small-{kind}": Scenario(f"{title}, built", _SMALL, builds=kind) for kind, title in _BUILDERS.items()},
+    **{
+        kind: Scenario(f"{title}, built", large, builds=kind, by_default=False)
+        for kind, (title, large) in _BUILDERS.items()
+    },
+    **{f"small-{kind}": Scenario(f"{title}, built", _SMALL, builds=kind) for kind, (title, _) in _BUILDERS.items()},
     "long": Scenario("Ten times the rows", Workload(rows=3_075_110), by_default=False),
     "wide": Scenario("Ten times the features", Workload(features=1_200), by_default=False),
     "huge": Scenario("Ten million rows", Workload(rows=10_000_000), by_default=False),

@@ -23,6 +23,7 @@ from validator.models import Predictor, load_model
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.study import Loans, Workers
 
+_ROWS_AT_ONCE = 20_000
 Scores = dict[str, Floats]
 """A model's outputs by name, for each row of the portfolio."""
 
@@ -78,16 +79,21 @@ def fit_all(
     return built
 
 
-def scored(loaded: Loaded, name: str, built: Built, rows: Ints) -> Scores:
+def scored(loaded: Loaded, name: str, built: Built, rows: Ints, workers: Workers) -> Scores:
     """The outputs for these rows, and NaN for the others. Further seeds give a PD each, under their offset."""
     frame = frame_of(loaded.reader, built.model.features, loaded.table_row[rows])
-    found = outputs(built.model, frame)
-    if not np.isfinite(found["pd"]).all():
+
+    def of_part(start: int) -> Scores:
+        part = frame.iloc[start : start + _ROWS_AT_ONCE]
+        further = {str(offset): model.predict(part) for offset, model in enumerate(built.fitted.reseeded, 1)}
+        return outputs(built.model, part) | further
+
+    parts = workers.map(of_part, range(0, len(rows) or 1, _ROWS_AT_ONCE), f"{name}: scoring")
+    scores = {key: np.full(len(loaded.order), np.nan) for key in parts[0]}
+    for key, values in scores.items():
+        values[rows] = np.concatenate([part[key] for part in parts])
+    if not np.isfinite(scores["pd"][rows]).all():
         raise InputError(f"models.{name}: the fitted model leaves some loans with no PD, so it is not saved.")
-    found |= {str(offset): model.predict(frame) for offset, model in enumerate(built.fitted.reseeded, 1)}
-    scores = {key: np.full(len(loaded.order), np.nan) for key in found}
-    for key, values in found.items():
-        scores[key][rows] = values
     return scores
 
 
@@ -96,7 +102,7 @@ def with_holdout(
 ) -> tuple[dict[str, Built], dict[str, Scores]]:
     built = fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
     rows = {name: loaded.rows(loaded.flagged(recipe.applies_to(name))) for name in built}
-    return built, {name: scored(loaded, name, one, rows[name]) for name, one in built.items()}
+    return built, {name: scored(loaded, name, one, rows[name], workers) for name, one in built.items()}
 
 
 def out_of_fold(
@@ -117,7 +123,7 @@ def out_of_fold(
         except InputError as error:
             raise InputError(*(f"With fold {held_out + 1} held out: {one}" for one in error.problems)) from None
         rows = {name: loaded.rows(inside & loaded.flagged(recipe.applies_to(name))) for name in built}
-        return {name: scored(loaded, name, one, rows[name]) for name, one in built.items()}
+        return {name: scored(loaded, name, one, rows[name], Workers(1)) for name, one in built.items()}
 
     final = fit_all(replace(recipe, models=once), loaded, ~nobody, nobody, folder, workers)
     by_fold = workers.map(without, folds, "Folds")

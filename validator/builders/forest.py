@@ -20,7 +20,7 @@ from validator.models.modular import Quantity
 from validator.portfolio import RARE_LABEL_ROWS, Numbers
 from validator.stats.arrays import Floats, mean
 from validator.stats.recalibration import log_odds
-from validator.study import Loans
+from validator.study import Loans, Workers
 
 _TITLES: dict[StepName, str] = {"basic": "The basic filter", "importance": "The limit on correlation"}
 _TREES_FOR_IMPORTANCE = 100
@@ -52,7 +52,8 @@ def build_forest(material: Material, settings: Forest) -> Fitted:
         )
 
     grid = list(product(settings.trees, settings.depths, counts))
-    ranked = sorted(material.workers.map(tried, grid, material.label("grid search")), key=lambda one: -one[0].gini)
+    in_turn = Workers(1, material.workers.report)  # Each forest's trees take all the threads.
+    ranked = sorted(in_turn.map(tried, grid, material.label("grid search")), key=lambda one: -one[0].gini)
     best, forest, vote = ranked[0]
     if not best.gini > 0:
         raise InputError(
@@ -102,8 +103,10 @@ def _grown(material: Material, settings: Forest, table: Any, trees: int, depth: 
         max_features=features,
         min_samples_leaf=settings.min_leaf_rows,
         random_state=material.spec.seed % 2**32,
+        n_jobs=material.workers.jobs,
     )
-    forest.fit(table, train.outcome.astype(int), weight)
+    # Threads change no tree, but they would change the order in which votes are added.
+    forest.fit(table, train.outcome.astype(int), weight).set_params(n_jobs=None)
     # It keeps each training loan's weight, which gives away its outcome, and scoring has no need of it.
     vars(forest).pop("_sample_weight", None)
     return forest
