@@ -1,5 +1,6 @@
 """Agreement with scikit-learn, SciPy and statsmodels, on random inputs with ties and weights."""
 
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,16 +11,19 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 
-from validator.stats.bootstrap import Bootstrap
+from validator.analyses.performance import auc_statistic
+from validator.stats.arrays import running_sums
+from validator.stats.bootstrap import LOTS, Bootstrap
 from validator.stats.calibration import Reliability
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.design import Design
-from validator.stats.distribution import Distribution, assign, two_sample_ks
+from validator.stats.distribution import Distribution, assign
 from validator.stats.divergence import Distance, divergence, histogram
 from validator.stats.estimate import clear_of_zero_jointly, percentile
 from validator.stats.proportions import rates
 from validator.stats.ranking import Ranking, auc_and_ks, delong_p_value
 from validator.stats.recalibration import implied_state, in_cycle, pd_from_score, scale_odds
+from validator.stats.two_sample import two_sample_ks
 
 
 @pytest.fixture(params=range(3))
@@ -97,9 +101,26 @@ def test_brier_parts_add_up_where_each_bin_holds_one_pd(case):
 
 
 def test_weighted_two_sample_ks_matches_scipy_on_repeated_rows(case):
-    found = two_sample_ks(Distribution.of(case.pd, case.weight), Distribution.of(case.other))
+    found = two_sample_ks([Distribution.of(case.pd, case.weight), Distribution.of(case.other)], [(0, 1)])[0]
     repeated = np.repeat(case.pd, case.weight.astype(int))
     assert found == pytest.approx(stats.ks_2samp(repeated, case.other, method="asymp").statistic)
+
+
+def test_ks_of_many_pairs_matches_scipy_with_ties_gaps_and_infinities(case):
+    random = np.random.default_rng(len(set(case.pd)))
+    groups = [
+        random.normal(random.normal(0, 0.1), 1, size).round(digits)
+        for size, digits in product([2, 40, 3000], [0, 2, 9])
+    ]
+    groups += [np.array([1.0]), np.array([-np.inf, 0, np.inf, np.nan]), np.array([np.nan])]
+    pairs = list(product(range(len(groups)), repeat=2))
+    known = [one[~np.isnan(one)] for one in groups]
+    with np.errstate(all="ignore"):
+        expected = [
+            stats.ks_2samp(known[a], known[b], method="asymp").statistic if len(known[a]) * len(known[b]) else np.nan
+            for a, b in pairs
+        ]
+    assert two_sample_ks([*map(Distribution.of, groups)], pairs) == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize("share", [0.051, 0.503, 0.949])
@@ -174,6 +195,37 @@ def test_bootstrap_interval_of_a_mean_matches_scipy(case):
     for tail in (0.025, 0.001):
         expected = stats.norm.interval(1 - 2 * tail, case.pd.mean(), error)
         assert percentile(draws).between(tail) == pytest.approx(expected, abs=0.3 * error)
+
+
+@pytest.mark.parametrize("loans_each", [1, 3])
+def test_a_sample_that_is_resampled_in_lots_has_the_textbook_errors(loans_each):
+    random, borrowers = np.random.default_rng(0), 4 * LOTS
+    risk = np.sort(random.normal(size=borrowers))  # Sorted, which would spoil lots that were not dealt at random.
+    bad = (random.random(borrowers) < expit(risk - 2)).astype(float)
+    borrower = np.repeat(np.arange(borrowers), loans_each)
+    design = Design.of(len(borrower), borrower=borrower)
+    bootstrap = Bootstrap(design, 2000, (0,))
+    assert bootstrap.means([risk[borrower]])[0, 1:].std() == pytest.approx(stats.sem(risk), rel=0.05)
+
+    ((auc, ks),) = bootstrap.draws([auc_statistic(Ranking.of(risk[borrower]), bad[borrower], design)])
+    goods, bads = risk[bad == 0], risk[bad == 1]
+    placements = np.searchsorted(goods, bads) / len(goods), np.searchsorted(bads, goods) / len(bads)
+    assert auc[1:].std() == pytest.approx(np.hypot(*map(stats.sem, placements)), rel=0.05)
+    assert (auc[0], ks[0]) == pytest.approx((metrics.roc_auc_score(bad, risk), stats.ks_2samp(goods, bads).statistic))
+
+
+def test_auc_and_ks_of_a_resample_match_scikit_learn_on_its_weights(case):
+    counts = np.random.default_rng(0).poisson(size=(400, 3)).astype(float)
+    found = auc_statistic(Ranking.of(case.pd), case.y, Design.of(400)).under(counts)
+    for (auc, ks), weight in zip(found.T, counts.T, strict=True):
+        false, true, _ = metrics.roc_curve(case.y, case.pd, sample_weight=weight)
+        assert (auc, ks) == pytest.approx((metrics.auc(false, true), (true - false).max()))
+
+
+@pytest.mark.parametrize("rows", [1, 500, 501, 1002, 2049])
+def test_running_sums_match_numpy(rows):
+    values = np.random.default_rng(rows).random((rows, 3))
+    assert running_sums(values) == pytest.approx(values.cumsum(axis=0))
 
 
 def test_score_to_pd_keeps_the_central_tendency_and_the_gini(case):

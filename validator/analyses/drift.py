@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from validator.analyses.periods import periods
 from validator.portfolio import Categories, Column, Numbers
 from validator.spec import DeclaredBins, SampleName
 from validator.stats.arrays import Floats
-from validator.stats.distribution import two_sample_ks
-from validator.stats.divergence import Distance, Histogram, divergence, histogram
+from validator.stats.divergence import Distance, Histogram, divergences, histogram
+from validator.stats.two_sample import two_sample_ks
 from validator.study import Loans, Study, shared
 
 
@@ -50,18 +51,17 @@ def measure_drift(
         bins = each_category(column) if isinstance(column, Categories) else stability_bins(column, spreads[0])
     counts = [histogram(bins.assign(part), len(bins), design) for part, design in parts]
 
-    def shift(first: int, second: int) -> Shift:
-        psi = divergence(counts[first], counts[second])
-        ks = two_sample_ks(spreads[first], spreads[second]) if spreads else np.nan
-        return Shift(psi.distance, ks, len(psi.one_sided))
-
     in_time = range(len(samples), len(groups))
+    pairs = [*((0, other) for other in range(1, len(groups))), *pairwise(in_time)]
+    psis = divergences([(counts[first], counts[second]) for first, second in pairs])
+    kss = two_sample_ks(spreads, pairs).tolist() if spreads else [np.nan] * len(pairs)
+    shifts = {pair: Shift(psi.distance, ks, len(psi.one_sided)) for pair, psi, ks in zip(pairs, psis, kss, strict=True)}
     return Drift(
         bins=bins,
         histograms=dict(zip(samples, counts, strict=False)),
-        samples={name: shift(0, position) for position, name in enumerate(samples) if position},
-        from_reference=[shift(0, position) for position in in_time],
-        from_previous=[shift(position - 1, position) for position in in_time[1:]],
+        samples={name: shifts[0, position] for position, name in enumerate(samples) if position},
+        from_reference=[shifts[0, position] for position in in_time],
+        from_previous=[shifts[pair] for pair in pairwise(in_time)],
         gaps=np.array([counts[position].shares[-1] for position in in_time]),
     )
 

@@ -8,7 +8,7 @@ from scipy.special import chdtri, ndtr
 from validator.analyses.bins import ordinary
 from validator.analyses.logit import Logit, fit_logit
 from validator.analyses.optimal_bins import Binning
-from validator.analyses.woe import factor_table
+from validator.analyses.woe import WoeTable, factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Numbers
@@ -104,21 +104,20 @@ def _regressors(study: Study, model: str) -> Regressors:
         return _of_scorecard(study, supplied, supplied.predictor)
     if supplied and isinstance(supplied.predictor, Linear):
         return _of_logit(study, model, supplied, supplied.predictor)
-    inputs = [
-        (_raw(study, factor) if factor in declared.raw_factors else _woe(study, model, factor))
-        for factor in declared.all_factors
-    ]
+    tables = {one: factor_table(study, one, model) for one in declared.all_factors if one not in declared.raw_factors}
+    inputs = np.empty((len(declared.all_factors), study.portfolio.rows))
+
+    def fill(at: int) -> None:
+        factor = declared.all_factors[at]
+        inputs[at] = _woe(study, tables[factor]) if factor in tables else _raw(study, factor)
+
+    study.workers.map(fill, range(len(inputs)), "Reading the factors")
     signs = [_SIGNS[declared.raw_factors.get(factor, "safer")] for factor in declared.all_factors]
-    return Regressors(
-        np.column_stack(inputs),
-        np.array(signs),
-        np.array([one not in declared.raw_factors for one in declared.all_factors]),
-    )
+    return Regressors(inputs.T, np.array(signs), np.array([factor in tables for factor in declared.all_factors]))
 
 
-def _woe(study: Study, model: str, factor: str) -> Floats:
-    table = factor_table(study, factor, model)
-    return table.woe[table.bins.assign(study.portfolio.read_feature(factor))]
+def _woe(study: Study, table: WoeTable) -> Floats:
+    return table.woe[table.bins.assign(study.portfolio.read_feature(table.feature))]
 
 
 def _raw(study: Study, factor: str) -> Floats:

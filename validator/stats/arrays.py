@@ -1,5 +1,6 @@
 """Array types, and division that leaves the undefined undefined."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 
 def ratio(top: float, bottom: float) -> float:
-    return float(divide(top, bottom))
+    return float(top) / float(bottom) if bottom else math.nan
 
 
 def difference(first: Floats, second: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A numeric column's distribution: its quantiles, its bins and its distance from another."""
+"""A numeric column's distribution: its quantiles and its bins."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from validator.stats.arrays import Floats, Ints
 
 _MOST_EDGES_TO_COMPARE = 48
 _CHUNK = 1 << 16
-_STEPS_BETWEEN_MARKS = 16
 
 
 @dataclass(frozen=True)
@@ -55,29 +54,6 @@ class Distribution:
     def point_masses(self, parts: int) -> Ints:
         """The values that fill a part by themselves."""
         return np.flatnonzero(self.shares >= 1 / parts - 1e-12)
-
-
-def two_sample_ks(first: Distribution, second: Distribution) -> float:
-    if not (len(first.values) and len(second.values)):
-        return math.nan
-    # The gap is widest just before or just after a step of either one, so the shorter one's steps are enough.
-    short, long = sorted((first, second), key=lambda one: len(one.values))
-
-    def gaps(steps: Ints) -> tuple[Floats, Floats]:
-        """How far the longer one is ahead just before each of these steps, and behind just after."""
-        values = short.values[steps]
-        before = np.searchsorted(long.values, values)
-        after = before + (long.values[np.minimum(before, len(long.values) - 1)] == values)
-        return long.below[before] - short.below[steps], short.below[steps + 1] - long.below[after]
-
-    # Between two marks the gap can grow by no more than the share between them, which rules out most stretches.
-    last = len(short.values) - 1
-    marks = np.append(np.arange(0, last, _STEPS_BETWEEN_MARKS), last)
-    ahead, behind = gaps(marks)
-    widest = max(ahead.max(), behind.max())
-    promising = marks[:-1][np.maximum(ahead[1:], behind[:-1]) + np.diff(short.below[marks]) > widest]
-    ahead, behind = gaps(np.minimum(np.add.outer(promising, np.arange(1, _STEPS_BETWEEN_MARKS)).ravel(), last))
-    return float(max(ahead.max(initial=widest), behind.max(initial=widest)))
 
 
 def assign(values: Floats, edges: Floats) -> Ints:

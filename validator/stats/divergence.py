@@ -33,7 +33,7 @@ def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
     counts = sum_by(bin_of, design.weight if design.weighted else None, bins)
     rows, filled = len(bin_of), counts > 0
     if design.simple or filled.sum() < 2:
-        return Histogram(counts, float(divide(1, rows)))
+        return Histogram(counts, 1 / rows if rows else math.nan)
     shares, size = counts / rows, design.by_unit(design.weight)
     cross = design.weight * (size if design.borrower is None else size[design.borrower])
     spread = (
@@ -87,6 +87,9 @@ class Distance:
         return float(chndtrinc(statistic, self.freedom, below))
 
 
+_UNDEFINED = Distance(math.nan, 0, math.nan)
+
+
 def mean_distance(distances: Sequence[Distance], weight: Floats) -> Distance:
     """The weighted mean, with the scaled chi-square that matches its mean and variance (Satterthwaite).
 
@@ -111,14 +114,29 @@ class Divergence:
 
 
 def divergence(first: Histogram, second: Histogram) -> Divergence:
-    used = (first.counts > 0) | (second.counts > 0)
-    one_sided = (first.counts > 0) != (second.counts > 0)
-    if not (first.counts.any() and second.counts.any()):
-        undefined = np.full(len(used), np.nan)
-        return Divergence(Distance(math.nan, 0, math.nan), undefined, undefined, np.flatnonzero(one_sided))
-    a, b = (side.counts + _EMPTY_BIN_FILL * one_sided for side in (first, second))
-    a, b = a / a.sum(), b / b.sum()
+    return divergences([(first, second)])[0]
+
+
+def divergences(pairs: Sequence[tuple[Histogram, Histogram]]) -> list[Divergence]:
+    """Many pairs on the same bins, at once."""
+    if not pairs:
+        return []
+    counts = np.array([(first.counts, second.counts) for first, second in pairs])
+    filled = counts > 0
+    used, one_sided = filled.any(axis=1), filled[:, 0] != filled[:, 1]
+    defined = counts.sum(axis=2).min(axis=1) > 0
+    counts = counts + _EMPTY_BIN_FILL * one_sided[:, np.newaxis]
+    a, b = divide(counts, counts.sum(axis=2, keepdims=True)).swapaxes(0, 1)
     log_ratio = np.log(np.where(used, divide(a, b), 1))
+    log_ratio[~defined] = np.nan
     terms = (a - b) * log_ratio
-    distance = Distance(float(terms.sum()), int(used.sum()) - 1, first.noise + second.noise)
-    return Divergence(distance, log_ratio, terms, np.flatnonzero(one_sided))
+    values, freedoms = terms.sum(axis=1).tolist(), (used.sum(axis=1) - 1).tolist()
+    return [
+        Divergence(
+            Distance(values[at], freedoms[at], first.noise + second.noise) if defined[at] else _UNDEFINED,
+            log_ratio[at],
+            terms[at],
+            one_sided[at].nonzero()[0],
+        )
+        for at, (first, second) in enumerate(pairs)
+    ]
