@@ -11,7 +11,7 @@ from benchmarks.accuracy.defects import DEFECTS
 Seeds = Callable[[int], range]
 """From the usual number of runs to their seeds."""
 
-_RUNS_BY_ROWS = {1_000: 35, 10_000: 35, 100_000: 5, 1_000_000: 1}
+_RUNS_BY_ROWS = {1_000: 50, 10_000: 50, 100_000: 25, 1_000_000: 5}
 
 
 def _row(*cells: object) -> str:
@@ -31,11 +31,11 @@ def coverage_table(seeds: Seeds) -> Iterator[str]:
     yield _row("Design", "Defaulted borrowers", "Gini", "Gini difference", "Of them swapped", "Profit difference")
     yield "|---|--:|--:|--:|--:|--:|"
     for design in coverage.DESIGNS:
-        for defaulters in (30, 100, 300):
+        for defaulters in (30, 100, 300, 3000):
             found = coverage.coverage(design, defaulters, seeds(2000))
             ginis = (cell(share, defaulters) for share in (found.gini, found.gini_difference))
             profit = cell(found.profit_difference, found.swapped_defaults)
-            yield _row(design.capitalize(), defaulters, *ginis, f"{found.swapped_defaults:.0f}", profit)
+            yield _row(design.capitalize(), f"{defaulters:,}", *ginis, f"{found.swapped_defaults:,.0f}", profit)
 
 
 def defect_table(seeds: Seeds) -> Iterator[str]:

@@ -25,6 +25,7 @@ from validator.results import (
     some,
 )
 from validator.spec import Model, Rule
+from validator.stats.bootstrap import LOTS
 from validator.study import Study
 
 _LIBRARIES = [
@@ -101,6 +102,12 @@ def scope(study: Study) -> Iterator[Exhibit]:
             replicates=count(spec.replicates),
         )
     )
+    if any(loans.known.design.units > LOTS for loans in study.samples.values()):
+        wording = say(
+            "In a sample of more than {lots} borrowers, they are dealt at random into that many lots, and each lot is "
+            "resampled whole. Every loan takes part."
+        )
+        yield Text(message=wording.given(lots=count(LOTS)))
     if portfolio.weight is not None:
         yield Text(message=say("Rates and money are weighted; counts of rows and defaults are not."))
     if portfolio.borrower is not None:

@@ -58,10 +58,11 @@ class _Body:
         for name, place in self._refer.chapters.items():
             checks = [self._check(check) for check in self._refer.members[name]]
             title, comments = compose.words(chapter_title(name)), self._reviewed.commentary(name)
-            if len(checks) > 1 and all(one.role == "absent" and one.parts == checks[0].parts for one in checks):
+            idle = all(one.role == "absent" for one in checks)
+            if idle and len(checks) > 1 and all(one.parts == checks[0].parts for one in checks):
                 # One reason holds for the whole chapter, so it is given once.
                 comments, checks = [*comments, *checks[0].parts], [replace(one, parts=[]) for one in checks]
-            yield Section(place.anchor, title, comments, place.number, sections=checks)
+            yield Section(place.anchor, title, comments, place.number, "idle" if idle else "chapter", sections=checks)
         number = FIRST_CHAPTER + len(self._refer.chapters)
         if changes := self._results.changes:
             yield Section(

@@ -149,7 +149,8 @@ class Section:
     title: Words
     parts: list[Part] = field(default_factory=list)
     number: str = ""
-    role: Literal["front", "chapter", "opinion", "appendix", "check", "absent", "sheets", "method"] = "chapter"
+    role: Literal["front", "chapter", "idle", "opinion", "appendix", "check", "absent", "sheets", "method"] = "chapter"
+    """An `absent` check did not run, and an `idle` chapter holds no other kind."""
     badge: Badge | None = None
     sections: "list[Section]" = field(default_factory=list)
     most_pages: int | None = None
