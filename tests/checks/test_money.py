@@ -60,6 +60,12 @@ def test_a_stretch_of_the_curve_that_chance_could_bring_is_seldom_called_a_clear
     assert any("no more than chance" in one for one in leads)
 
 
+def test_a_challenger_may_have_a_rule_where_the_champion_has_none():
+    models = {"old": {"pd": "pd_weak"}, "new": {"pd": "pd", "rule": share(0.7)}}
+    outcome = priced("economics.rules", models=models, rule=None)
+    assert [one.model for one in outcome.metrics("rule_shortfall", item="deployed")] == ["new"]
+
+
 def test_a_rule_that_loses_money():
     outcome = priced("economics.profit", rule=share(1), economics=ECONOMICS | {"interest_rate": 0.15})
     assert "does not pay" in outcome.finding_text()
@@ -135,6 +141,16 @@ def test_a_challenger_that_is_the_champion_again():
     assert "the very same decisions" in outcome.lead("comparison.profit")
     assert "changes no decision" in outcome.lead("comparison.swap_set")
     assert "changes no decision" in outcome.lead("comparison.drivers")
+
+
+def test_another_order_among_the_same_approved_loans_changes_nothing_in_any_resample():
+    table = loans(2000, samples=None)
+    approved = table.pd.rank(method="first") <= 1400
+    table["pd_weak"] = np.where(approved, 0.01, 0.5) + np.random.default_rng(0).uniform(0, 0.1, len(table))
+    outcome = priced("comparison", table, models=TWO_MODELS, rule=share(0.7))
+    gaps = [outcome.metric("profit_difference"), *outcome.metrics("scenario_profit_difference")]
+    assert {(gap.value, gap.low, gap.high) for gap in gaps} == {(0, 0, 0)}
+    assert "ahead in none" in outcome.lead("comparison.sensitivity")
 
 
 def test_money_and_gini_may_disagree_where_nothing_explains_it():

@@ -153,6 +153,22 @@ def test_noise_that_looks_significant_as_woe_is_not_confirmed():
     assert outcome.metric("p_value").rating == "inconclusive"
     assert "do not confirm x" in outcome.lead("factors.regression")
     assert "bins fitted to noise" in outcome.finding_text(limit="p_value")
+    assert "no fault" not in outcome.lead("factors.regression")
+
+
+@pytest.mark.parametrize(("values", "flagged"), [((0, 1), False), (range(8), True)])
+def test_only_a_factor_with_values_enough_to_fit_noise_is_suspected_of_it(values, flagged):
+    """500 against 592 defaults is 2.9 standard errors: under sqrt(chi-squared) for 7 degrees, 3.75, but not for 1."""
+    each = len(values) // 2
+    cells = (
+        ((5000 - bad) // each, bad // each, {"x": x, "sample": sample})
+        for sample, bads in (("train", (500, 592)), ("test", (548, 544)))
+        for x in values
+        for bad in [bads[x // each]]
+    )
+    outcome = run(counted(*cells, pd=0.1), "factors.regression", models=ON_X, bins={"x": [each]})
+    assert outcome.metric("holdout_p_value").flagged == flagged
+    assert not flagged or "reverse its sign" in outcome.finding_text(limit="p_value")
 
 
 def test_a_strong_factor_is_not_faulted_for_a_holdout_that_does_not_confirm_it():

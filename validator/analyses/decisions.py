@@ -85,8 +85,7 @@ def intake(study: Study, approved: Floats) -> Intake:
 
 def at_the_margin(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:
     """What one more approved loan would earn, at each approval rate."""
-    loans = study.samples[study.headline]
-    return marginal_profit(ranking(study, study.headline, model), loans.weight, profit, ~np.isnan(loans.outcome), rates)
+    return marginal_profit(ranking(study, study.headline, model), study.samples[study.headline].weight, profit, rates)
 
 
 def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
@@ -95,7 +94,10 @@ def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
     With decisions fixed, a resample approves more or less than an approval rate allows. That surplus is taken back at
     the profit of the loans near the cut-off, as the rule would do. On the sample itself there is no surplus.
     """
-    rule, approved, loans = study.spec.rule_of(model), deployed(study, model), study.samples[study.headline]
+    approved, loans, champion = deployed(study, model), study.samples[study.headline], study.spec.champion
+    if study.spec.rule_of(champion) and np.array_equal(approved, deployed(study, champion)):
+        model = champion  # The same decisions must earn the same in every resample.
+    rule = study.spec.rule_of(model)
     if not rule or rule.rate is None:
         return profit * approved
     surplus = approved - mean(approved[loans.has_outcome], loans.known.weight)

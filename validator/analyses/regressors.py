@@ -8,11 +8,11 @@ from scipy.special import chdtri, ndtr
 from validator.analyses.bins import ordinary
 from validator.analyses.logit import Logit, fit_logit
 from validator.analyses.optimal_bins import Binning
-from validator.analyses.woe import WoeTable, factor_table
+from validator.analyses.woe import factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Numbers
-from validator.stats.arrays import Flags, Floats, mean
+from validator.stats.arrays import Floats, Ints, mean
 from validator.study import Loans, Study
 
 _SIGNIFICANT = 0.05
@@ -27,8 +27,8 @@ class Regressors:
     """A row for each loan and a column for each factor."""
     sign: Floats
     """The sign that each coefficient should have; 0 where nothing says."""
-    binned: Flags
-    """Which factors enter as WoE."""
+    levels: Ints
+    """How many values or pre-bins each factor's WoE could be fitted to; 0 for one that does not enter as WoE."""
     own: Floats | None = None
     """The model's own coefficients."""
 
@@ -38,7 +38,7 @@ class Regression:
     model: str
     factors: list[str]
     sign: Floats
-    binned: Flags
+    levels: Ints
     own: Floats | None
     development: Logit
     holdout: Logit | None
@@ -46,7 +46,7 @@ class Regression:
 
     @property
     def on_woe(self) -> bool:
-        return bool(self.binned.all())
+        return bool(self.levels.all())
 
     @property
     def correlation(self) -> Floats:
@@ -57,11 +57,14 @@ class Regression:
         """The model's own, where it is supplied."""
         return self.development.coefficient if self.own is None else self.own
 
+    def reversed_on_holdouts(self, at: int) -> bool:
+        assert self.holdout
+        return bool(self.coefficient[at] * self.holdout.coefficient[at] < 0)
+
     def holdout_p_value(self, at: int) -> float:
         """Two-sided, or 1 where the holdouts reverse the sign."""
         assert self.holdout
-        reversed_ = self.coefficient[at] * self.holdout.coefficient[at] < 0
-        return 1.0 if reversed_ else float(self.holdout.p_value[at])
+        return 1.0 if self.reversed_on_holdouts(at) else float(self.holdout.p_value[at])
 
     def confirmed(self, at: int) -> bool:
         return self.holdout_p_value(at) <= _SIGNIFICANT
@@ -69,8 +72,8 @@ class Regression:
     def may_be_fitted_noise(self, at: int) -> bool:
         """Significant in development, but no more than bins fitted to noise can be, by Scheffé's bound."""
         errors = np.sign(self.coefficient[at]) * self.development.coefficient[at] / self.development.error[at]
-        least, most = np.sqrt(chdtri([1, Binning().prebins - 1], _SIGNIFICANT))
-        return bool(self.binned[at] and least <= errors < most)
+        least, most = np.sqrt(chdtri([1, max(self.levels[at] - 1, 1)], _SIGNIFICANT))
+        return bool(least <= errors < most)
 
 
 def p_value_by_chance(logit: Logit, at: int) -> float | None:
@@ -90,7 +93,7 @@ def regression_of(study: Study, model: str) -> Regression:
         model,
         study.spec.models[model].all_factors,
         entering.sign,
-        entering.binned,
+        entering.levels,
         entering.own,
         fit_logit(inputs[train.rows], train.outcome, train.design),
         fit_logit(inputs[later.rows], later.outcome, later.design) if later.rarer_outcomes else None,
@@ -106,24 +109,27 @@ def _regressors(study: Study, model: str) -> Regressors:
         return _of_logit(study, model, supplied, supplied.predictor)
     tables = {one: factor_table(study, one, model) for one in declared.all_factors if one not in declared.raw_factors}
     inputs = np.empty((len(declared.all_factors), study.portfolio.rows))
+    levels = np.zeros(len(inputs), np.intp)
 
     def fill(at: int) -> None:
         factor = declared.all_factors[at]
-        inputs[at] = _woe(study, tables[factor]) if factor in tables else _raw(study, factor)
+        column = study.portfolio.read_feature(factor)
+        if table := tables.get(factor):
+            numeric = isinstance(column, Numbers)
+            values = column.values if isinstance(column, Numbers) else column.codes
+            inputs[at], levels[at] = table.woe[table.bins.assign(column)], _levels(study, values, numeric=numeric)
+        else:
+            assert isinstance(column, Numbers)
+            inputs[at] = _filled(study, np.where(ordinary(column), column.values, np.nan))
 
     study.workers.map(fill, range(len(inputs)), "Reading the factors")
     signs = [_SIGNS[declared.raw_factors.get(factor, "safer")] for factor in declared.all_factors]
-    return Regressors(inputs.T, np.array(signs), np.array([factor in tables for factor in declared.all_factors]))
+    return Regressors(inputs.T, np.array(signs), levels)
 
 
-def _woe(study: Study, table: WoeTable) -> Floats:
-    return table.woe[table.bins.assign(study.portfolio.read_feature(table.feature))]
-
-
-def _raw(study: Study, factor: str) -> Floats:
-    column = study.portfolio.read_feature(factor)
-    assert isinstance(column, Numbers)
-    return _filled(study, np.where(ordinary(column), column.values, np.nan))
+def _levels(study: Study, values: Floats | Ints, *, numeric: bool) -> int:
+    distinct = len(np.unique(values[study.samples[study.reference].known.rows]))
+    return min(distinct, Binning().prebins) if numeric else distinct
 
 
 def _filled(study: Study, values: Floats) -> Floats:
@@ -135,14 +141,16 @@ def _filled(study: Study, values: Floats) -> Floats:
 
 def _of_scorecard(study: Study, supplied: SuppliedModel, card: Scorecard) -> Regressors:
     everyone, train = np.arange(study.portfolio.rows), study.samples[study.reference].known
-    inputs = np.column_stack(
-        [_filled(study, factor.look_up("woe", supplied.read(at, everyone))) for at, factor in enumerate(card.factors)]
-    )
+    inputs, levels = np.empty((len(everyone), len(card.factors))), np.empty(len(card.factors), np.intp)
+    for at, factor in enumerate(card.factors):
+        column = supplied.read(at, everyone)
+        inputs[:, at] = _filled(study, factor.look_up("woe", column))
+        levels[at] = _levels(study, column.factorize()[0], numeric=factor.is_numeric)
     # Some cards write WoE as bads over goods, which turns every expected sign round.
     excess = train.weight * (train.outcome - mean(train.outcome, train.weight))
     sign = 1.0 if excess @ inputs[train.rows].sum(axis=1) > 0 else -1.0
     own = np.array([factor.coefficient for factor in card.factors], np.float64)
-    return Regressors(inputs, np.full(len(own), sign), np.ones(len(own), bool), own)
+    return Regressors(inputs, np.full(len(own), sign), levels, own)
 
 
 def _of_logit(study: Study, model: str, supplied: SuppliedModel, logit: Linear) -> Regressors:
@@ -162,4 +170,4 @@ def _of_logit(study: Study, model: str, supplied: SuppliedModel, logit: Linear) 
             signs.append(1.0)
             own.append(1.0)
     filled = np.column_stack([_filled(study, values) for values in inputs])
-    return Regressors(filled, np.array(signs), np.zeros(len(own), bool), np.array(own))
+    return Regressors(filled, np.array(signs), np.zeros(len(own), np.intp), np.array(own))

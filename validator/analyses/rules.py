@@ -97,9 +97,11 @@ def rulings(study: Study) -> dict[str, dict[str, Ruling]]:
     """By model, and then by a key of `RULE_TITLES`."""
     decisions, profit = {model: _decisions(study, model) for model in study.models}, book(study).profit
     earnings = (
-        deployed_earnings(study, model, profit) if name == "deployed" else profit * approved
+        deployed_earnings(study, model, profit)
+        if "deployed" in rules and np.array_equal(approved, rules["deployed"])
+        else profit * approved
         for model, rules in decisions.items()
-        for name, approved in rules.items()
+        for approved in rules.values()
     )
     draws = iter(resampled_totals(study, earnings))
     return {

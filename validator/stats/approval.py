@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validator.stats.arrays import Flags, Floats, Ints, divide, mean, sum_by
+from validator.stats.arrays import Floats, Ints, divide, mean, sum_by
 from validator.stats.ranking import Ranking
 
 _NEAR_THE_CUTOFF = 0.05
@@ -30,12 +30,11 @@ def approval_ladder(ranking: Ranking, weight: Floats, rates: Floats) -> tuple[In
     return rung[ranking.level], _approved_shares(sum_by(rung, mass, 0), rates)
 
 
-def marginal_profit(ranking: Ranking, weight: Floats, profit: Floats, known: Flags, rates: Floats) -> Floats:
-    """At each approval rate, the mean profit of the loans with a known outcome that lie near the cut-off."""
-    mass, earned, seen = (np.r_[0, np.cumsum(ranking.totals(weight * one))] for one in (1, profit * known, known))
-    ends = np.add.outer([-_NEAR_THE_CUTOFF, _NEAR_THE_CUTOFF], rates) * mass[-1]
-    earned, seen = (np.diff(np.interp(ends, mass, one), axis=0)[0] for one in (earned, seen))
-    return np.nan_to_num(divide(earned, seen))
+def marginal_profit(ranking: Ranking, weight: Floats, profit: Floats, rates: Floats) -> Floats:
+    """At each approval rate, the mean profit of the loans that lie near the cut-off."""
+    mass, earned = (np.r_[0, np.cumsum(ranking.totals(weight * one))] for one in (1, profit))
+    low, high = (np.clip(rates + step, 0, 1) * mass[-1] for step in (-_NEAR_THE_CUTOFF, _NEAR_THE_CUTOFF))
+    return divide(np.interp(high, mass, earned) - np.interp(low, mass, earned), high - low)
 
 
 def best_cutoff(ranking: Ranking, profit: Floats) -> int:

@@ -7,7 +7,7 @@ from validator.checks.comparison.gaps import unknown_caveat
 from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Text, Unit, count, lead, money, say
-from validator.stats.arrays import Floats
+from validator.stats.arrays import difference
 from validator.stats.estimate import percentile
 from validator.study import Study
 
@@ -21,13 +21,14 @@ _Grid = dict[tuple[float, float], Measure]
 )
 def sensitivity(study: Study) -> Iterator[Block]:
     scenarios, challengers = list(product(MARGIN_SHIFTS, LGD_SHIFTS)), study.spec.challengers
-    columns = (_gain(study, name, profit_if(study, *shifts)) for name in challengers for shifts in scenarios)
-    draws = iter(resampled_totals(study, columns))
+    profits = (profit_if(study, *shifts) for shifts in scenarios)
+    columns = (deployed_earnings(study, model, profit) for profit in profits for model in study.models)
+    draws = dict(zip(product(scenarios, study.models), resampled_totals(study, columns), strict=True))
     grids = {
         name: {
             shifts: study.measure(
                 "scenario_profit_difference",
-                percentile(next(draws)),
+                percentile(difference(draws[shifts, name], draws[shifts, study.spec.champion])),
                 Unit.MONEY,
                 model=name,
                 sample=study.headline,
@@ -52,10 +53,6 @@ def sensitivity(study: Study) -> Iterator[Block]:
         yield table
         yield Text(message=_verdict(name, grid), placement="sign_off", about=name)
         yield table.model_copy(update={"placement": "sign_off", "about": name})
-
-
-def _gain(study: Study, challenger: str, profit: Floats) -> Floats:
-    return deployed_earnings(study, challenger, profit) - deployed_earnings(study, study.spec.champion, profit)
 
 
 def _verdict(name: str, grid: _Grid) -> Message:

@@ -53,6 +53,15 @@ _FITTED_NOISE = Concern(
     ),
     action=_INSIGNIFICANT.action,
 )
+_REVERSED_NOISE = Concern(
+    limit="p_value",
+    title=_INSIGNIFICANT.title,
+    observation=say(
+        "In {model}, {item} is no more significant in development than bins fitted to noise can be, "
+        "and the holdouts reverse its sign."
+    ),
+    action=_INSIGNIFICANT.action,
+)
 _INFLATED = Concern(
     limit="vif",
     title=say("Factors are collinear"),
@@ -131,19 +140,27 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
         "separation": measure("separation", float(logit.separating[at]), Unit.COUNT, separating),
     }
     if fit.holdout:
-        in_question = Trial(_FITTED_NOISE, fit.holdout_defaults, noise=p_value_by_chance(fit.holdout, at))
-        measures["holdout"] = measure(
-            "holdout_p_value",
-            fit.holdout_p_value(at),
-            Unit.P_VALUE,
-            in_question if fit.may_be_fitted_noise(at) else None,
-        )
+        measures["holdout"] = _on_holdouts(study, fit, at)
     if fit.own is not None:
         refit = measure("refit_coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
         trial = Trial(_NOT_REPRODUCED, defaults, details={"own": coefficient.bare(), "refit": refit})
         gap = (fit.own[at] - logit.coefficient[at]) / logit.error[at]
         measures |= {"refit": refit, "gap": measure("coefficient_gap", gap, Unit.NUMBER, trial)}
     return measures
+
+
+def _on_holdouts(study: Study, fit: Regression, at: int) -> Measure:
+    assert fit.holdout
+    concern = _REVERSED_NOISE if fit.reversed_on_holdouts(at) else _FITTED_NOISE
+    trial = Trial(concern, fit.holdout_defaults, noise=p_value_by_chance(fit.holdout, at))
+    return study.measure(
+        "holdout_p_value",
+        fit.holdout_p_value(at),
+        Unit.P_VALUE,
+        model=fit.model,
+        item=fit.factors[at],
+        trial=trial if fit.may_be_fitted_noise(at) else None,
+    )
 
 
 def _report(study: Study, fit: Regression) -> Iterator[Block]:
@@ -227,13 +244,14 @@ def _verdict(fit: Regression, factors: list[dict[str, Measure]], pairs: list[Mea
     faults = {
         "sign": say("a significant wrong sign in {names}"),
         "p_value": say("no significance in {names}"),
+        "holdout": say("what may be fitted noise in {names}"),
         "vif": say("collinearity in {names}"),
         "separation": say("complete separation by {names}"),
     }
     found = [
         wording.given(names=some(names))
         for part, wording in faults.items()
-        if (names := flagged_items(one[part] for one in factors))
+        if (names := flagged_items(one[part] for one in factors if part in one))
     ]
     wording = (
         say("A refit of the {all} factors of {model} shows {faults}.")
