@@ -18,6 +18,7 @@ from benchmarks.scenarios import SCENARIOS, Scenario
 from benchmarks.workload import Workload
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_HEADLINE, _HEADLINE_REPEATS = ("evidently", "full", "core", "small-full", "small-html"), 3
 # The loop that stepwise selection is set against would take an hour to reach 30 factors.
 _PARTS = ("bootstrap", "stepwise --max-factors 8", "stepwise --without-loop", "explanations")
 
@@ -42,23 +43,27 @@ def prepared(workload: Workload, cache: Path) -> Path:
     return spec
 
 
-def table_row(name: str, scenario: Scenario, cache: Path, repeats: int) -> str:
-    workload = scenario.workload
-    spec = prepared(workload, cache)
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder)
-        if scenario.afterwards:
-            measure(scenario.run(spec, output))
-        seconds, peaks = zip(*(measure(scenario.command(spec, output)) for _ in range(repeats)), strict=True)
-        html, pdf = output / "dossier.html", output / "dossier.pdf"
-        cells = [
-            f"`{name}`: {scenario.about}",
-            f"{workload.rows:,} × {workload.features:,}",
-            f"{median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})",
-            f"{max(peaks) / 1e9:.2f} GB",
-            f"{html.stat().st_size / 1e6:.2f} MB" if html.exists() else "",
-            str(len(PdfReader(pdf).pages)) if pdf.exists() else "",
+def run_once(scenario: Scenario, spec: Path) -> tuple[float, int, str]:
+    """The time, the memory, and the size of any dossier."""
+    with tempfile.TemporaryDirectory() as scratch:
+        *_, (seconds, peak) = map(measure, scenario.commands(spec, Path(scratch)))
+        html, pdf = (Path(scratch, "out", f"dossier.{ending}") for ending in ("html", "pdf"))
+        sizes = [
+            *([f"HTML {html.stat().st_size / 1e6:.2f} MB"] if html.exists() else []),
+            *([f"{len(PdfReader(pdf).pages)} pages"] if pdf.exists() else []),
         ]
+    return seconds, peak, ", ".join(sizes)
+
+
+def table_row(name: str, scenario: Scenario, runs: list[tuple[float, int, str]]) -> str:
+    seconds, peaks, sizes = zip(*runs, strict=True)
+    cells = [
+        f"`{name}`: {scenario.about}",
+        f"{scenario.workload.rows:,} × {scenario.workload.features:,}",
+        f"{median(seconds):.1f} s" + (f" ({min(seconds):.1f} to {max(seconds):.1f})" if runs[1:] else ""),
+        f"{max(peaks) / 1e9:.2f} GB",
+        sizes[0],
+    ]
     return f"| {' | '.join(cells)} |"
 
 
@@ -67,7 +72,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", default=usual, help=f"any of: {', '.join(SCENARIOS)}")
     parser.add_argument("--all", action="store_true", help="every scenario, then the benchmarks of single parts")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each scenario (default: 3)")
+    parser.add_argument(
+        "--repeats", type=int, help="runs of each scenario (default: 3 of the headline ones, 1 of the others)"
+    )
     parser.add_argument("--rows", type=int, help="in place of each scenario's own")
     parser.add_argument("--features", type=int, help="in place of each scenario's own")
     parser.add_argument(
@@ -79,11 +86,13 @@ def main() -> None:
     size = {key: value for key in ("rows", "features") if (value := getattr(arguments, key))}
 
     print(f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}.")
-    print(f"Runs of each scenario: {arguments.repeats}. The time is their median, with the range.\n")
-    print("| Scenario | Rows × features | Time | Peak memory | HTML | PDF pages |\n|---|--:|--:|--:|--:|--:|")
+    print("Of several runs, the time is the median, with the range.\n")
+    print("| Scenario | Rows × features | Time | Peak memory | Dossier |\n|---|--:|--:|--:|---|")
     for name in SCENARIOS if arguments.all else arguments.names:
         scenario = replace(SCENARIOS[name], workload=replace(SCENARIOS[name].workload, **size))
-        print(table_row(name, scenario, arguments.cache, arguments.repeats), flush=True)
+        spec = prepared(scenario.workload, arguments.cache.absolute())
+        repeats = arguments.repeats or (_HEADLINE_REPEATS if name in _HEADLINE else 1)
+        print(table_row(name, scenario, [run_once(scenario, spec) for _ in range(repeats)]), flush=True)
     for part in _PARTS if arguments.all else ():
         print(f"\npython -m benchmarks.{part}\n", flush=True)
         subprocess.run([sys.executable, "-m", *f"benchmarks.{part}".split()], check=True)

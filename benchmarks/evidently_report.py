@@ -31,6 +31,7 @@ def main(loans: str, folder: str) -> None:
         )
         Report(presets).run(test, train).save_html(str(Path(folder, name)))
 
+    Path(folder).mkdir(exist_ok=True)
     drifting = [*numbers, *text, *models]
     save("dossier.html", models[0], drifting, [DataDriftPreset(columns=drifting, method="psi"), ClassificationPreset()])
     save("challenger.html", models[1], [], [ClassificationPreset()])

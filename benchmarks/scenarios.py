@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tempfile
 import tomllib
 import venv
 from dataclasses import dataclass, field, replace
@@ -12,16 +11,12 @@ import tomlkit
 
 from benchmarks.workload import Workload
 
-_THROUGH_PYTHON = """
-import sys, pandas, validator
-spec, loans, output = sys.argv[1:]
-table = pandas.read_csv(loans) if loans.endswith(".csv") else pandas.read_parquet(loans)
-validator.validate(spec, table).write(output)
-"""
-
-
 _PEER = Path(__file__).with_name("evidently_report.py")
 _PEER_PACKAGES = ["evidently==0.7.23", "pandas<3", "pyarrow"]
+_RUN = "validator run {spec} -o {out}"
+_HTML = _RUN + " --format html"
+_BUILD = "validator build {recipe} -o {out}"
+_PYTHON = "python validator.validate({spec}, pandas.read_parquet({loans})).write({out})"
 
 
 def evidently_python(cache: Path) -> Path:
@@ -35,96 +30,86 @@ def evidently_python(cache: Path) -> Path:
     return python
 
 
-def _recipe(spec: Path, kind: str, folder: Path) -> Path:
-    """With the builder's defaults, and a split of its own."""
-    data = tomllib.loads(spec.read_text())["data"]
-    data["path"] = str(spec.with_name(data["path"]).absolute())
-    del data["sample"]
-    recipe = folder / "recipe.toml"
-    recipe.write_text(tomlkit.dumps({"data": data, "models": {"model": {"kind": kind}}}))
-    return recipe
-
-
 @dataclass(frozen=True)
 class Scenario:
+    """A step is a command of `validator`, a line of `python`, or `evidently`. Only the last one is timed."""
+
     about: str
+    steps: tuple[str, ...] = (_RUN,)
     workload: Workload = field(default_factory=Workload)
-    options: tuple[str, ...] = ()
-    through_python: bool = False
+    kind: str = "scorecard"
+    """Of the model in the recipe."""
     by_default: bool = True
-    peer: bool = False
-    afterwards: str | None = None
-    """A command that is timed on the folder of a dossier, in place of the run that makes it."""
-    builds: str | None = None
-    """The kind of model to build from the loans, in place of a dossier."""
 
-    def command(self, spec: Path, output: Path) -> list[str]:
-        if self.builds:
-            recipe = _recipe(spec, self.builds, output)
-            return [sys.executable, "-m", "validator", "build", str(recipe), "-o", tempfile.mkdtemp(dir=output)]
-        if self.afterwards is None:
-            return self.run(spec, output)
-        inputs = ["--inputs", str(spec.parent)] if self.afterwards == "reproduce" else []
-        return [sys.executable, "-m", "validator", self.afterwards, str(output), *inputs]
+    def commands(self, spec: Path, scratch: Path) -> list[list[str]]:
+        loans, recipe = next(spec.parent.glob("loans.*")), scratch / "recipe.toml"
+        data = tomllib.loads(spec.read_text())["data"] | {"path": str(loans)}
+        del data["sample"]
+        recipe.write_text(tomlkit.dumps({"data": data, "models": {"model": {"kind": self.kind}}}))
+        paths = {"spec": spec, "loans": loans, "inputs": spec.parent, "recipe": recipe, "out": scratch / "out"}
 
-    def run(self, spec: Path, output: Path) -> list[str]:
-        if self.peer:
-            return [
-                str(evidently_python(spec.parents[1])),
-                str(_PEER),
-                str(spec.with_name("loans.parquet")),
-                str(output),
-            ]
-        if self.through_python:
-            return [
-                sys.executable,
-                "-c",
-                _THROUGH_PYTHON,
-                str(spec),
-                str(next(spec.parent.glob("loans.*"))),
-                str(output),
-            ]
-        return [sys.executable, "-m", "validator", "run", str(spec), "-o", str(output), *self.options]
+        def command(step: str) -> list[str]:
+            program, _, rest = step.partition(" ")
+            if program == "python":
+                quoted = {name: repr(str(path)) for name, path in paths.items()}
+                return [sys.executable, "-c", "import pandas, validator; " + rest.format(**quoted)]
+            arguments = [word.format(**paths) for word in rest.split()]
+            if program == "evidently":
+                return [str(evidently_python(spec.parents[1])), str(_PEER), *arguments]
+            return [sys.executable, "-m", "validator", *arguments]
+
+        return [*map(command, self.steps)]
 
 
-_SMALL = Workload(rows=5_000, features=20)
-_BUILDERS = {
-    "scorecard": ("A scorecard", Workload()),
-    "modular": ("A modular rating", Workload()),
-    "lightgbm": ("LightGBM", Workload()),
-    # scikit-learn would take half an hour over the grid's 1,800 trees on all the rows.
-    "random_forest": ("A random forest", Workload(rows=30_000)),
+def _dossier(about: str, **workload: object) -> Scenario:
+    return Scenario(about, workload=Workload(**workload))
+
+
+def _slow(scenario: Scenario) -> Scenario:
+    return replace(scenario, by_default=False)
+
+
+_LARGE = {
+    "evidently": Scenario("Evidently 0.7.23: PSI drift and classification, HTML", ("evidently {loans} {out}",)),
+    "full": Scenario("The whole dossier, HTML and PDF"),
+    "core": Scenario(
+        "Stability, discrimination and calibration, HTML", (_HTML + " --only stability,discrimination,calibration",)
+    ),
+    "html": Scenario("The whole dossier, HTML", (_HTML,)),
+    "python": Scenario("The whole dossier in Python, from a pandas table", (_PYTHON,)),
+    "csv": _dossier("The whole dossier from CSV", format="csv"),
+    "excel": _dossier("The whole dossier from a workbook", format="xlsx", rows=30_000),
+    "weights": _dossier("The whole dossier, with sampling weights", weights=True),
+    "borrowers": _dossier("The whole dossier, with three loans a borrower", rows_per_borrower=3),
+    "text": _dossier("The whole dossier, with three features in four as text", text_heavy=True),
+    "periods": _dossier("The whole dossier, with 60 monthly periods", years=5),
+    "segments": _dossier("The whole dossier, with 200 segments", regions=197),
+    "challengers": _dossier("The whole dossier, with five challengers", challengers=5),
+    "word": Scenario("Word, from the results", (_RUN + " --format json", "validator render {out} --format docx")),
+    "workbook": Scenario("Excel, from the results", (_RUN + " --format json", "validator render {out} --format xlsx")),
+    "render": Scenario("HTML and PDF, from the results", (_RUN + " --format json", "validator render {out}")),
+    "reproduce": Scenario("Every figure again, from the data", (_HTML, "validator reproduce {out} --inputs {inputs}")),
+    "init": Scenario("A spec drafted from the data", ("validator init {loans} -o {out}.toml",)),
+    "scorecard": Scenario("A scorecard built", (_BUILD,)),
+    "python-build": Scenario(
+        "A scorecard built in Python, from a pandas table",
+        ("python validator.build({recipe}, pandas.read_parquet({loans})).write({out})",),
+    ),
+    "score": Scenario("The loans scored with it", (_BUILD, "validator score {out} {loans} -o {out}.parquet")),
+    "modular": Scenario("A modular rating built", (_BUILD,), kind="modular"),
+    "lightgbm": _slow(Scenario("LightGBM built, with three seeds", (_BUILD,), kind="lightgbm")),
+    # On all the rows, scikit-learn would take about half an hour over the grid's 1,800 trees.
+    "forest": _slow(Scenario("A random forest built", (_BUILD,), Workload(rows=30_000), kind="random_forest")),
 }
-_HTML = ("--format", "html")
 
 SCENARIOS = {
-    "evidently": Scenario("Evidently 0.7.23: PSI drift and classification reports, HTML", peer=True),
-    "full": Scenario("Whole dossier, HTML and PDF"),
-    "html": Scenario("Whole dossier, HTML", options=_HTML),
-    "core": Scenario(
-        "Stability, discrimination and calibration, HTML",
-        options=("--only", "stability,discrimination,calibration", *_HTML),
-    ),
-    "python": Scenario("Whole dossier from a pandas table, in Python", through_python=True),
-    "csv": Scenario("Whole dossier from CSV", Workload(format="csv")),
-    "weights": Scenario("Whole dossier with sampling weights", Workload(weights=True)),
-    "borrowers": Scenario("Whole dossier with three loans a borrower", Workload(rows_per_borrower=3)),
-    "text": Scenario("Three features in four are text", Workload(text_heavy=True)),
-    "periods": Scenario("60 monthly periods", Workload(years=5)),
-    "segments": Scenario("200 segments", Workload(regions=197)),
-    "challengers": Scenario("Five challengers", Workload(challengers=5)),
-    "office": Scenario("Word and Excel only, from the results", options=("--format", "docx,xlsx"), afterwards="render"),
-    "render": Scenario("HTML and PDF again, from the results", afterwards="render"),
-    "reproduce": Scenario("Every figure again, from the data", options=_HTML, afterwards="reproduce"),
-    "excel": Scenario("Small portfolio from a workbook, HTML", replace(_SMALL, format="xlsx"), _HTML),
-    "small": Scenario("Small portfolio, HTML and PDF", _SMALL),
-    "small-html": Scenario("Small portfolio, HTML", _SMALL, _HTML),
+    **_LARGE,
     **{
-        kind: Scenario(f"{title}, built", large, builds=kind, by_default=False)
-        for kind, (title, large) in _BUILDERS.items()
+        f"small-{name}": replace(one, workload=replace(one.workload, rows=5_000, features=20), by_default=True)
+        for name, one in _LARGE.items()
+        if name != "evidently"
     },
-    **{f"small-{kind}": Scenario(f"{title}, built", _SMALL, builds=kind) for kind, (title, _) in _BUILDERS.items()},
-    "long": Scenario("Ten times the rows", Workload(rows=3_075_110), by_default=False),
-    "wide": Scenario("Ten times the features", Workload(features=1_200), by_default=False),
-    "huge": Scenario("Ten million rows", Workload(rows=10_000_000), by_default=False),
+    "long": _slow(_dossier("The whole dossier, with ten times the rows", rows=3_075_110)),
+    "wide": _slow(_dossier("The whole dossier, with ten times the features", features=1_200)),
+    "huge": _slow(_dossier("The whole dossier, with ten million rows", rows=10_000_000)),
 }
