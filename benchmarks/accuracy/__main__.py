@@ -42,7 +42,7 @@ def defect_table(seeds: Seeds) -> Iterator[str]:
     yield _row("Defect", "Check", "Limit", "Caught", "As red")
     yield "|---|---|---|--:|--:|"
     for defect in DEFECTS:
-        found = detection.ratings(defect, seeds(40))
+        found = detection.ratings(defect, seeds(200))
         caught = found.total() - found[None]
         share = _marked(f"{caught} of {found.total()}", caught < detection.TARGET * found.total())
         yield _row(defect.plant.__doc__, f"`{defect.check}`", f"`{defect.limit}`", share, found["red"])
