@@ -11,7 +11,7 @@ from validator.analyses.optimal_bins import Binning
 from validator.analyses.woe import factor_table
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
-from validator.portfolio import Numbers
+from validator.portfolio import Column, Numbers
 from validator.stats.arrays import Floats, Ints, mean
 from validator.study import Loans, Study
 
@@ -71,8 +71,10 @@ class Regression:
 
     def may_be_fitted_noise(self, at: int) -> bool:
         """Significant in development, but no more than bins fitted to noise can be, by Scheffé's bound."""
+        if self.levels[at] <= 2:
+            return False
         errors = np.sign(self.coefficient[at]) * self.development.coefficient[at] / self.development.error[at]
-        least, most = np.sqrt(chdtri([1, max(self.levels[at] - 1, 1)], _SIGNIFICANT))
+        least, most = np.sqrt(chdtri([1, self.levels[at] - 1], _SIGNIFICANT))
         return bool(least <= errors < most)
 
 
@@ -115,16 +117,24 @@ def _regressors(study: Study, model: str) -> Regressors:
         factor = declared.all_factors[at]
         column = study.portfolio.read_feature(factor)
         if table := tables.get(factor):
-            numeric = isinstance(column, Numbers)
-            values = column.values if isinstance(column, Numbers) else column.codes
-            inputs[at], levels[at] = table.woe[table.bins.assign(column)], _levels(study, values, numeric=numeric)
+            inputs[at], levels[at] = table.woe[table.bins.assign(column)], _column_levels(study, column)
         else:
-            assert isinstance(column, Numbers)
-            inputs[at] = _filled(study, np.where(ordinary(column), column.values, np.nan))
+            inputs[at] = _raw(study, column)
 
     study.workers.map(fill, range(len(inputs)), "Reading the factors")
     signs = [_SIGNS[declared.raw_factors.get(factor, "safer")] for factor in declared.all_factors]
     return Regressors(inputs.T, np.array(signs), levels)
+
+
+def _raw(study: Study, column: Column) -> Floats:
+    assert isinstance(column, Numbers)
+    return _filled(study, np.where(ordinary(column), column.values, np.nan))
+
+
+def _column_levels(study: Study, column: Column) -> int:
+    if isinstance(column, Numbers):
+        return _levels(study, column.values, numeric=True)
+    return _levels(study, column.codes, numeric=False)
 
 
 def _levels(study: Study, values: Floats | Ints, *, numeric: bool) -> int:

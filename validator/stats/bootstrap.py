@@ -73,9 +73,11 @@ class Bootstrap:
     def _lot(self) -> Ints:
         """Each unit's lot."""
         units = self.design.units
+        if units <= LOTS:
+            return np.arange(units)
         # A stream of its own: `seed` alone would give the same bits as the first batch of weights.
         dealer = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(1,)))
-        return np.arange(units) if units <= LOTS else dealer.permutation(units) % LOTS
+        return dealer.permutation(units) % LOTS
 
     def _by_lot(self, tally: Tally) -> Tally:
         if isinstance(tally, np.ndarray):
