@@ -15,8 +15,8 @@ _PEER = Path(__file__).with_name("evidently_report.py")
 _PEER_PACKAGES = ["evidently==0.7.23", "pandas<3", "pyarrow"]
 _RUN = "validator run {spec} -o {out}"
 _HTML = _RUN + " --format html"
-_BUILD = "validator build {recipe} -o {out}"
-_PYTHON = "python validator.validate({spec}, pandas.read_parquet({loans})).write({out})"
+_BUILD = "validator build {recipe} -o {built}"
+_VALIDATE = "validator.validate({spec})"
 
 
 def evidently_python(cache: Path) -> Path:
@@ -36,23 +36,27 @@ class Scenario:
 
     about: str
     steps: tuple[str, ...] = (_RUN,)
+    call: str | None = _VALIDATE + ".write({out})"
+    """The last step as a call of the Python API, where there is one."""
     workload: Workload = field(default_factory=Workload)
-    kind: str = "scorecard"
-    """Of the model in the recipe."""
+    models: dict[str, object] = field(default_factory=lambda: _one("scorecard"))
+    """The recipe's."""
     by_default: bool = True
 
     def commands(self, spec: Path, scratch: Path) -> list[list[str]]:
         loans, recipe = next(spec.parent.glob("loans.*")), scratch / "recipe.toml"
         data = tomllib.loads(spec.read_text())["data"] | {"path": str(loans)}
         del data["sample"]
-        recipe.write_text(tomlkit.dumps({"data": data, "models": {"model": {"kind": self.kind}}}))
+        recipe.write_text(tomlkit.dumps({"data": data, "models": self.models}))
         paths = {"spec": spec, "loans": loans, "inputs": spec.parent, "recipe": recipe, "out": scratch / "out"}
+        paths |= {"built": scratch / "built", "built_spec": scratch / "built" / "validation.toml"}
+        paths |= {"draft": scratch / "draft.toml", "scores": scratch / "scores.parquet"}
 
         def command(step: str) -> list[str]:
             program, _, rest = step.partition(" ")
             if program == "python":
                 quoted = {name: repr(str(path)) for name, path in paths.items()}
-                return [sys.executable, "-c", "import pandas, validator; " + rest.format(**quoted)]
+                return [sys.executable, "-c", "import validator; " + rest.format(**quoted)]
             arguments = [word.format(**paths) for word in rest.split()]
             if program == "evidently":
                 return [str(evidently_python(spec.parents[1])), str(_PEER), *arguments]
@@ -61,22 +65,46 @@ class Scenario:
         return [*map(command, self.steps)]
 
 
+def _one(kind: str) -> dict[str, object]:
+    return {"model": {"kind": kind}}
+
+
 def _dossier(about: str, **workload: object) -> Scenario:
     return Scenario(about, workload=Workload(**workload))
+
+
+def _rendered(about: str, formats: str) -> Scenario:
+    steps = (_RUN + " --format json", "validator render {out} --format " + formats)
+    return Scenario(about, steps, f"validator.rerender({{out}}, {formats!r})")
+
+
+def _built(about: str, models: dict[str, object], **workload: object) -> Scenario:
+    return Scenario(about, (_BUILD,), "validator.build({recipe}).write({built})", Workload(**workload), models)
 
 
 def _slow(scenario: Scenario) -> Scenario:
     return replace(scenario, by_default=False)
 
 
+_CORE = "stability,discrimination,calibration"
+_STACK = {
+    "even": {"kind": "scorecard", "features": [f"feature_{number:03}" for number in range(0, 20, 2)]},
+    "odd": {"kind": "scorecard", "features": [f"feature_{number:03}" for number in range(1, 20, 2)]},
+    "both": {"kind": "stack"},
+}
 _LARGE = {
-    "evidently": Scenario("Evidently 0.7.23: PSI drift and classification, HTML", ("evidently {loans} {out}",)),
     "full": Scenario("The whole dossier, HTML and PDF"),
     "core": Scenario(
-        "Stability, discrimination and calibration, HTML", (_HTML + " --only stability,discrimination,calibration",)
+        "Stability, discrimination and calibration, HTML",
+        (f"{_HTML} --only {_CORE}",),
+        f"validator.validate({{spec}}, only={_CORE!r}).write({{out}}, 'html')",
     ),
-    "html": Scenario("The whole dossier, HTML", (_HTML,)),
-    "python": Scenario("The whole dossier in Python, from a pandas table", (_PYTHON,)),
+    "html": Scenario("The whole dossier, HTML", (_HTML,), _VALIDATE + ".write({out}, 'html')"),
+    "pandas": Scenario(
+        "The whole dossier from a pandas table",
+        ("python import pandas; validator.validate({spec}, pandas.read_parquet({loans})).write({out})",),
+        call=None,
+    ),
     "csv": _dossier("The whole dossier from CSV", format="csv"),
     "excel": _dossier("The whole dossier from a workbook", format="xlsx", rows=30_000),
     "weights": _dossier("The whole dossier, with sampling weights", weights=True),
@@ -85,29 +113,46 @@ _LARGE = {
     "periods": _dossier("The whole dossier, with 60 monthly periods", years=5),
     "segments": _dossier("The whole dossier, with 200 segments", regions=197),
     "challengers": _dossier("The whole dossier, with five challengers", challengers=5),
-    "word": Scenario("Word, from the results", (_RUN + " --format json", "validator render {out} --format docx")),
-    "workbook": Scenario("Excel, from the results", (_RUN + " --format json", "validator render {out} --format xlsx")),
-    "render": Scenario("HTML and PDF, from the results", (_RUN + " --format json", "validator render {out}")),
-    "reproduce": Scenario("Every figure again, from the data", (_HTML, "validator reproduce {out} --inputs {inputs}")),
-    "init": Scenario("A spec drafted from the data", ("validator init {loans} -o {out}.toml",)),
-    "scorecard": Scenario("A scorecard built", (_BUILD,)),
-    "python-build": Scenario(
-        "A scorecard built in Python, from a pandas table",
-        ("python validator.build({recipe}, pandas.read_parquet({loans})).write({out})",),
+    "word": _rendered("Word, from the results", "docx"),
+    "workbook": _rendered("Excel, from the results", "xlsx"),
+    "render": _rendered("HTML and PDF, from the results", "html,pdf"),
+    "reproduce": Scenario(
+        "Every figure again, from the data",
+        (_HTML, "validator reproduce {out} --inputs {inputs}"),
+        "assert validator.reproduce({out}, {inputs})",
     ),
-    "score": Scenario("The loans scored with it", (_BUILD, "validator score {out} {loans} -o {out}.parquet")),
-    "modular": Scenario("A modular rating built", (_BUILD,), kind="modular"),
-    "lightgbm": _slow(Scenario("LightGBM built, with three seeds", (_BUILD,), kind="lightgbm")),
+    "init": Scenario("A spec drafted from the data", ("validator init {loans} -o {draft}",), call=None),
+    "scorecard": _built("A scorecard built", _one("scorecard")),
+    "score": Scenario(
+        "The loans scored with it",
+        (_BUILD, "validator score {built} {loans} -o {scores}"),
+        "validator.score({built}, {loans}).to_parquet({scores})",
+    ),
+    "modular": _built("A modular rating built", _one("modular")),
+    "stack": _built("Two scorecards of ten candidates, and their stack, built", _STACK),
+    "lightgbm": _slow(_built("LightGBM built, with three seeds", _one("lightgbm"))),
+    "explain": Scenario(
+        "That LightGBM model explained, HTML",
+        (_BUILD, "validator run {built_spec} -o {out} --format html --only explainability"),
+        "validator.validate({built_spec}, only='explainability').write({out}, 'html')",
+        models=_one("lightgbm"),
+        by_default=False,
+    ),
     # On all the rows, scikit-learn would take about half an hour over the grid's 1,800 trees.
-    "forest": _slow(Scenario("A random forest built", (_BUILD,), Workload(rows=30_000), kind="random_forest")),
+    "forest": _slow(_built("A random forest built", _one("random_forest"), rows=30_000)),
+}
+_LARGE |= {
+    f"{name}-api": replace(one, steps=(*one.steps[:-1], f"python {one.call}"), by_default=False)
+    for name, one in _LARGE.items()
+    if one.call
 }
 
 SCENARIOS = {
+    "evidently": Scenario("Evidently 0.7.23: PSI drift and classification, HTML", ("evidently {loans} {out}",)),
     **_LARGE,
     **{
         f"small-{name}": replace(one, workload=replace(one.workload, rows=5_000, features=20), by_default=True)
         for name, one in _LARGE.items()
-        if name != "evidently"
     },
     "long": _slow(_dossier("The whole dossier, with ten times the rows", rows=3_075_110)),
     "wide": _slow(_dossier("The whole dossier, with ten times the features", features=1_200)),
