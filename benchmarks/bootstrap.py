@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from validator.analyses.performance import auc_statistic
+from validator.performance.models import auc_statistic
 from validator.stats.bootstrap import Bootstrap
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 from validator.stats.ranking import Ranking
 from validator.study import Workers
 
@@ -28,7 +28,7 @@ def main() -> None:
     scores = [log_odds + rng.normal(0, noise, asked.rows) for noise in (0.5, 0.2)]
 
     def ours() -> np.ndarray:
-        design, workers = Design.of(asked.rows), Workers()
+        design, workers = SamplingDesign.of(asked.rows), Workers()
         bootstrap = Bootstrap(design, asked.replicates, (0,), lambda task, batches: workers.map(task, batches, ""))
         first, second = bootstrap.draws([auc_statistic(Ranking.of(score), outcome, design) for score in scores])
         return (second - first)[0, 1:]

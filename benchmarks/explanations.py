@@ -17,9 +17,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.workload import Workload
-from validator.analyses.importance import explained, leading
-from validator.analyses.opened import opened_models
 from validator.checks import explainability
+from validator.checks.explainability.context import explanation_contexts
+from validator.checks.explainability.feature_importance import explained, leading
 from validator.errors import Problems
 from validator.loaders import load_portfolio, open_models
 from validator.policy import judge, read_policy
@@ -63,7 +63,7 @@ def _plain(study: Study, model_file: Path) -> None:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.inspection import partial_dependence, permutation_importance
 
-    booster, (model,) = lightgbm.Booster(model_file=model_file), opened_models(study)
+    booster, (model,) = lightgbm.Booster(model_file=model_file), explanation_contexts(study)
 
     class Classifier(ClassifierMixin, BaseEstimator):
         classes_ = np.array([0, 1])
@@ -105,7 +105,7 @@ def main() -> None:
         for check in explainability.CHECKS:
             with _timed(f"  {check.id}"):
                 check.run(study)
-    (model,) = opened_models(study)
+    (model,) = explanation_contexts(study)
     print(f"It explained {model.rows_to_explain:,} holdout rows and shuffled {model.rows_to_shuffle:,}.")
     if not options.ours_only:
         _plain(study, model_file)

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from validator.builders.recipe.scorecard import Stepwise
 from validator.builders.scorecard.stepwise import search
 from validator.builders.scorecard.trials import Sample
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 from validator.study import Workers
 
 
@@ -38,7 +38,7 @@ def synthetic(rows: int, candidates: int, seed: int = 0, *, weights: bool = Fals
         good, bad = (np.bincount(bin_of[:rows], (weight * one)[:rows]) + 0.5 for one in (1 - outcome, outcome))
         woe[at] = np.log(good / good.sum() / (bad / bad.sum()))[bin_of]
     train, validation = (
-        Sample(woe[:, part].copy(), outcome[part], Design.of(len(outcome[part]), weight[part]))
+        Sample(woe[:, part].copy(), outcome[part], SamplingDesign.of(len(outcome[part]), weight[part]))
         for part in (slice(rows), slice(rows, None))
     )
     return train, validation

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from tests.loaders.support import load, shown
 from validator.errors import InputError
 from validator.language import Language
-from validator.loaders.dates import AmbiguousDatesError, days_by_format, written_days
-from validator.loaders.numerals import are_numbers, parse_numbers
+from validator.loaders.cells.dates import AmbiguousDatesError, days_by_format, written_days
+from validator.loaders.cells.numerals import are_numbers, parse_numbers
 from validator.loaders.sql import Expression
 from validator.models import Bin, Factor, Interval, Scorecard, load_model, write_scorecard
 from validator.results import say

@@ -8,7 +8,7 @@ from tests.support import loans, run, words
 from validator.errors import InputError, Problems
 from validator.policy import judge, read_policy
 from validator.results import say
-from validator.stats.estimate import Estimate, normal
+from validator.stats.estimate import Estimate, normal_estimate
 from validator.study import Concern, Trial
 
 BUILT_IN = read_policy(None, Problems())
@@ -57,7 +57,7 @@ def own(tmp_path):
     ],
 )
 def test_size_and_noise_are_weighed_together(limit, value, error, rating):
-    assert rate(limit, normal(value, error)) == rating
+    assert rate(limit, normal_estimate(value, error)) == rating
 
 
 @pytest.mark.parametrize(
@@ -69,16 +69,19 @@ def test_an_exact_fact_needs_no_interval(limit, value, rating):
 
 
 def test_a_rating_needs_twenty_defaults():
-    assert [rate("gini", normal(0, 0.01), defaults=defaults) for defaults in (19, 20)] == ["inconclusive", "red"]
+    assert [rate("gini", normal_estimate(0, 0.01), defaults=defaults) for defaults in (19, 20)] == [
+        "inconclusive",
+        "red",
+    ]
 
 
 def test_many_tries_ask_for_more_evidence():
-    assert [rate("psi", normal(0.15, 0.02), family=family) for family in (1, 20)] == ["amber", "inconclusive"]
+    assert [rate("psi", normal_estimate(0.15, 0.02), family=family) for family in (1, 20)] == ["amber", "inconclusive"]
 
 
 def test_a_value_under_its_noise_level_is_no_finding():
-    assert rate("psi", normal(0.05, 0.2), noise=0.06) == "green"
-    assert rate("psi", normal(0.30, 0.001), noise=0.34) == "inconclusive"
+    assert rate("psi", normal_estimate(0.05, 0.2), noise=0.06) == "green"
+    assert rate("psi", normal_estimate(0.30, 0.001), noise=0.34) == "inconclusive"
 
 
 def test_a_doubt_withholds_green_but_excuses_no_fault():
@@ -87,7 +90,7 @@ def test_a_doubt_withholds_green_but_excuses_no_fault():
 
 def test_a_limit_that_is_never_amber(own):
     policy = own('[limits.psi]\namber = "never"')
-    ratings = [rate("psi", normal(value, 0.02), policy) for value in (0.2, 0.3, 0.4)]
+    ratings = [rate("psi", normal_estimate(value, 0.02), policy) for value in (0.2, 0.3, 0.4)]
     assert ratings == ["green", "inconclusive", "red"]
 
 

@@ -135,7 +135,7 @@ class Language:
         yield Phrase(wording[position:])
 
     def _figure_in_form(self, figure: Figure, form: str | None, beside: float) -> str:
-        largest = in_company(_reach(figure, form), beside)
+        largest = shared_money_scale(_reach(figure, form), beside)
         value = self.figure(figure, largest=largest)
         if self.currency and figure.unit is Unit.MONEY and figure.value is not None:
             value = self._unbroken(say("{currency} {amount}", currency=self.currency, amount=value))
@@ -169,7 +169,7 @@ class PrintedLanguage(Language):
         return super()._translate(message).replace("'", "’")
 
 
-def in_company(largest: float, beside: float) -> float:
+def shared_money_scale(largest: float, beside: float) -> float:
     """What to scale money by. Beside millions it is in millions too, as long as that leaves it two digits."""
     return max(largest, 1e6) if beside >= 1e6 and largest >= 1e5 else largest
 

@@ -15,7 +15,7 @@ RARE_LABEL_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumericColumn:
     """A numeric column. NaN is a gap; special values and infinities stand as they are."""
 
     values: Floats
@@ -23,12 +23,12 @@ class Numbers:
     special_names: Mapping[float, str] = field(default_factory=dict)
     """A special value that is a word stands in `values` and `special` as a made-up number; this gives the word."""
 
-    def take(self, rows: slice | Ints) -> "Numbers":
+    def take(self, rows: slice | Ints) -> "NumericColumn":
         return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True)
-class Categories:
+class CategoricalColumn:
     """A text column as codes into `labels`, which are sorted.
 
     A label on fewer than `RARE_LABEL_ROWS` rows, loans or borrowers could name a person, as an e-mail address does,
@@ -48,11 +48,11 @@ class Categories:
     def missing(self) -> int:
         return len(self.labels) + 1
 
-    def take(self, rows: slice | Ints) -> "Categories":
+    def take(self, rows: slice | Ints) -> "CategoricalColumn":
         return replace(self, codes=self.codes[rows])
 
 
-Column = Numbers | Categories
+Column = NumericColumn | CategoricalColumn
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Exclusion:
 
 
 @dataclass(frozen=True)
-class Immature:
+class ImmatureCohorts:
     """Cohorts that were not observed for the whole horizon. Their outcomes count as unknown."""
 
     first_period: int
@@ -100,7 +100,7 @@ class Immature:
 
 
 class LabelReader(Protocol):
-    def __call__(self, name: str, *, keep_rare: bool = False) -> Categories: ...
+    def __call__(self, name: str, *, keep_rare: bool = False) -> CategoricalColumn: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,20 +125,20 @@ class Portfolio:
     """NaN only where the outcome is unknown."""
     recorded_decisions: Mapping[str, Flags]
     """Approvals, for each model whose rule is a column."""
-    segments: Mapping[str, Categories]
+    segments: Mapping[str, CategoricalColumn]
     features: Sequence[str]
     """Every model's factors are among them."""
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
     read_labels: LabelReader
     """Any column as labels. `keep_rare` is for grades, which name nobody."""
-    read_numbers: Callable[[str], Numbers]
+    read_numbers: Callable[[str], NumericColumn]
     exclusions: Sequence[Exclusion] = ()
     rules: Mapping[str, Floats] = field(default_factory=dict)
     """1 where a data rule holds, 0 where it is broken, NaN where it cannot be tested."""
     information_lags: Mapping[str, Floats] = field(default_factory=dict)
     """Days from each loan's date to each date of information."""
-    immature: Immature | None = None
+    immature: ImmatureCohorts | None = None
     supplied: Mapping[str, SuppliedModel] = field(default_factory=dict)
     """The models that are at hand themselves. Their columns are among the features."""
     notes: Sequence[Message] = ()

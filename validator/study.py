@@ -14,7 +14,7 @@ from validator.results import SAMPLE_PHRASES, Figure, Measure, Message, Objectio
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.bootstrap import Bootstrap
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate
 
 T = TypeVar("T")
@@ -71,9 +71,9 @@ class Loans:
         return min(self.defaults, len(self.known) - self.defaults)
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> SamplingDesign:
         borrower = self.portfolio.borrower
-        return Design.of(len(self), self.weight, None if borrower is None else borrower[self.rows])
+        return SamplingDesign.of(len(self), self.weight, None if borrower is None else borrower[self.rows])
 
     @cached_property
     def weight(self) -> Floats:

@@ -10,14 +10,14 @@ import pyarrow as pa
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from validator.analyses.performance import discrimination
 from validator.checks.comparison.gaps import gini_gap, profit_gap, swapped
 from validator.errors import Problems
 from validator.loaders import load_portfolio
+from validator.performance.models import discrimination
 from validator.policy import judge, read_policy
 from validator.results import Figure, Unit
 from validator.spec import read_spec
-from validator.stats.estimate import percentile
+from validator.stats.estimate import percentile_estimate
 from validator.study import Study, Workers
 
 DESIGNS = ("plain", "weights", "repeated borrowers")
@@ -108,7 +108,7 @@ def _run(study: Study) -> tuple[bool, bool, bool, int]:
     gini, gini_difference, profit_a_loan = truth()
     loans = study.samples[study.headline]
     return (
-        _holds(study.figure(percentile(discrimination(study, study.headline)["new"].gini), Unit.INDEX), gini),
+        _holds(study.figure(percentile_estimate(discrimination(study, study.headline)["new"].gini), Unit.INDEX), gini),
         _holds(gini_gap(study, "new"), gini_difference),
         _holds(profit_gap(study, "new"), profit_a_loan * loans.weight.sum()),
         np.count_nonzero(loans.design.by_unit(loans.outcome * np.abs(swapped(study, "new")))),

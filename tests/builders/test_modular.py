@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from tests.builders.support import FIRMS, RATING, STATEMENTS, built, loans, removals, statements
 from validator import InputError
 from validator.builders import score
-from validator.models.modular import Modular, ModularFile, Qualitative, Signal, Weights
+from validator.models.kinds.modular import Modular, ModularFile, Qualitative, Signal, Weights
 
 
 def test_the_score_table_of_poletaev_2019():

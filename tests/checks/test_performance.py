@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from tests.support import MONEY, TWO_MODELS, counted, loans, odds_times, run
-from validator.analyses.recalibration import folds, recalibrated
 from validator.declaration import check
+from validator.performance.recalibration import folds, recalibrated
 from validator.results import say
 
 POINTS = {"m": {"score": "x2", "higher_is": "riskier"}}

@@ -5,7 +5,7 @@ import pytest
 
 from validator.errors import InputError, Problems
 from validator.loaders import load_portfolio
-from validator.portfolio import Numbers
+from validator.portfolio import NumericColumn
 from validator.spec import read_spec
 
 
@@ -35,7 +35,7 @@ def listed(values):
 
 
 def shown(column):
-    if isinstance(column, Numbers):
+    if isinstance(column, NumericColumn):
         return listed(column.values)
     return [(*column.labels, "(rare)", None)[code] for code in column.codes]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.loaders.support import feature, listed, load, refusal
 from validator.errors import InputError
-from validator.loaders.numerals import parse_numbers
+from validator.loaders.cells.numerals import parse_numbers
 
 quickly = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 

@@ -10,7 +10,7 @@ import validator
 from tests.models.support import as_categories, book, booster, card
 from tests.support import run
 from validator.errors import InputError
-from validator.loaders import supplied
+from validator.loaders.roles import supplied
 from validator.models import write_scorecard
 
 TABLE = book()

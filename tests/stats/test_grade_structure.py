@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from validator.stats.design import Design
-from validator.stats.grade_structure import Migration, concentration_p, herfindahl, rows_a_lag_apart, variation
+from validator.stats.design import SamplingDesign
+from validator.stats.grade_structure import (
+    Migration,
+    coefficient_of_variation,
+    concentration_p,
+    herfindahl,
+    rows_a_lag_apart,
+)
 
 MELIORA_MOVES = np.array(
     [
@@ -21,17 +27,17 @@ MELIORA_MOVES = np.array(
 
 def migration(copies=1):
     cell = np.repeat(np.arange(64), MELIORA_MOVES.ravel())
-    design = Design.of(len(cell) * copies, borrower=np.repeat(np.arange(len(cell)), copies))
+    design = SamplingDesign.of(len(cell) * copies, borrower=np.repeat(np.arange(len(cell)), copies))
     return Migration.of(*np.divmod(np.repeat(cell, copies), 8), 8, design)
 
 
 def test_herfindahl_on_the_meliora_test_data():
     grade = np.repeat([0, 1, 2], [406, 480, 114])
-    assert herfindahl(grade, 3, Design.of(1000)).value == pytest.approx(0.1844988, abs=1e-7)
+    assert herfindahl(grade, 3, SamplingDesign.of(1000)).value == pytest.approx(0.1844988, abs=1e-7)
 
 
 def test_variation_and_its_test_by_hand():
-    assert variation(np.array([0.75, 0.25])) == pytest.approx(0.5)
+    assert coefficient_of_variation(np.array([0.75, 0.25])) == pytest.approx(0.5)
     assert concentration_p(0.5, 0.4, 5) == pytest.approx(stats.norm.sf(2 * 0.1 / np.sqrt(0.25 * 0.75)))
 
 

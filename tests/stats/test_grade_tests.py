@@ -6,8 +6,8 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
-from validator.stats.contrasts import difference, quotient
-from validator.stats.design import Design
+from validator.stats.contrasts import independent_difference, ratio_of_rates
+from validator.stats.design import SamplingDesign
 from validator.stats.grade_tests import (
     binomial_p,
     hosmer_lemeshow,
@@ -84,7 +84,7 @@ def test_jeffreys_interval_agrees_with_statsmodels():
 
 def test_spiegelhalter_by_hand():
     pd, outcome = np.arange(1, 9) / 10, np.array([0.0, 0, 1, 0, 0, 1, 0, 1])
-    assert spiegelhalter_z(pd, outcome, Design.of(8)) == pytest.approx(0.1571348403)
+    assert spiegelhalter_z(pd, outcome, SamplingDesign.of(8)) == pytest.approx(0.1571348403)
 
 
 def test_several_years_is_the_t_statistic_of_the_gaps():
@@ -102,7 +102,7 @@ def test_slope_and_intercept_agree_with_statsmodels(clustered):
         sm.GLM(outcome, np.ones((3000, 1)), sm.families.Binomial(), offset=logit(pd)).fit(**errors),
         sm.GLM(outcome, sm.add_constant(logit(pd)), sm.families.Binomial()).fit(**errors),
     ]
-    ours = intercept_and_slope(pd, outcome, Design.of(3000, borrower=borrower if clustered else None))
+    ours = intercept_and_slope(pd, outcome, SamplingDesign.of(3000, borrower=borrower if clustered else None))
     for estimate, fit in zip(ours, fits, strict=True):
         assert estimate.between(0.025) == pytest.approx(fit.conf_int()[-1], abs=1e-5)
 
@@ -110,7 +110,7 @@ def test_slope_and_intercept_agree_with_statsmodels(clustered):
 @pytest.mark.parametrize("outcome", [[0, 0, 0, 0], [0, 0, 1, 1]])
 def test_no_slope_without_both_outcomes_or_under_separation(outcome):
     assert np.isnan(
-        intercept_and_slope(np.array([0.1, 0.2, 0.3, 0.4]), np.array(outcome, float), Design.of(4))[1].value
+        intercept_and_slope(np.array([0.1, 0.2, 0.3, 0.4]), np.array(outcome, float), SamplingDesign.of(4))[1].value
     )
 
 
@@ -118,5 +118,5 @@ def test_contrasts_of_rates_agree_with_statsmodels():
     first, second = wilson(56 / 70, 70), wilson(48 / 80, 80)
     newcombe = sm.stats.confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
     score = sm.stats.confint_proportions_2indep(56, 70, 48, 80, method="score", compare="ratio")
-    assert difference(first, second).between(0.025) == pytest.approx(newcombe)
-    assert quotient(first, second).between(0.025) == pytest.approx(score, abs=0.01)
+    assert independent_difference(first, second).between(0.025) == pytest.approx(newcombe)
+    assert ratio_of_rates(first, second).between(0.025) == pytest.approx(score, abs=0.01)

@@ -11,16 +11,16 @@ from scipy.special import expit, logit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint, proportions_ztest
 
-from validator.analyses.performance import auc_statistic
+from validator.performance.models import auc_statistic
 from validator.stats.arrays import running_sums
 from validator.stats.bootstrap import LOTS, Bootstrap
 from validator.stats.calibration import Reliability
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
-from validator.stats.design import Design
-from validator.stats.distribution import Distribution, assign
+from validator.stats.design import SamplingDesign
+from validator.stats.distribution import Distribution, bin_index
 from validator.stats.divergence import Distance, divergence, histogram
-from validator.stats.estimate import clear_of_zero_jointly, percentile
-from validator.stats.proportions import rates
+from validator.stats.estimate import clear_of_zero_jointly, percentile_estimate
+from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking, auc_and_ks, delong_p_value
 from validator.stats.recalibration import implied_state, in_cycle, pd_from_score, scale_odds
 from validator.stats.two_sample import two_sample_ks
@@ -53,20 +53,20 @@ def test_paired_delong_matches_the_pairwise_definition(case):
 
     gap = wins(case.pd) - wins(case.other)
     variance = sum(gap.mean(axis).var(ddof=1) / len(gap.mean(axis)) for axis in (0, 1))
-    found = delong_p_value(Ranking.of(case.pd), Ranking.of(case.other), case.y, Design.of(400))
+    found = delong_p_value(Ranking.of(case.pd), Ranking.of(case.other), case.y, SamplingDesign.of(400))
     assert found == pytest.approx(2 * stats.norm.sf(abs(gap.mean()) / np.sqrt(variance)))
 
 
 def test_delong_learns_nothing_from_copies_of_a_borrower(case):
     def p_value(rows):
-        design = Design.of(len(rows), borrower=rows)
+        design = SamplingDesign.of(len(rows), borrower=rows)
         return delong_p_value(Ranking.of(case.pd[rows]), Ranking.of(case.other[rows]), case.y[rows], design)
 
     assert p_value(np.repeat(np.arange(400), 12)) == pytest.approx(p_value(np.arange(400)), rel=0.1)
 
 
 def test_delong_is_undefined_for_one_borrower(case):
-    design = Design.of(400, borrower=np.zeros(400, int))
+    design = SamplingDesign.of(400, borrower=np.zeros(400, int))
     assert np.isnan(delong_p_value(Ranking.of(case.pd), Ranking.of(case.other), case.y, design))
 
 
@@ -86,7 +86,7 @@ def test_cost_measures_match_a_search_over_every_cutoff(case):
 
 
 def test_brier_and_log_loss_match_scikit_learn(case):
-    found = Reliability.of(case.pd, Ranking.of(case.pd), case.y, Design.of(400, case.weight))
+    found = Reliability.of(case.pd, Ranking.of(case.pd), case.y, SamplingDesign.of(400, case.weight))
     *_, brier, log_loss = found.statistic.estimate()[:, 0]
     assert brier == pytest.approx(metrics.brier_score_loss(case.y, case.pd, sample_weight=case.weight))
     assert log_loss == pytest.approx(metrics.log_loss(case.y, case.pd, sample_weight=case.weight))
@@ -94,7 +94,7 @@ def test_brier_and_log_loss_match_scikit_learn(case):
 
 def test_brier_parts_add_up_where_each_bin_holds_one_pd(case):
     pd = np.where(case.group, 0.2, 0.35)
-    found = Reliability.of(pd, Ranking.of(pd), case.y, Design.of(400, case.weight))
+    found = Reliability.of(pd, Ranking.of(pd), case.y, SamplingDesign.of(400, case.weight))
     miscalibration, resolution, uncertainty = found.brier_parts()
     brier = metrics.brier_score_loss(case.y, pd, sample_weight=case.weight)
     assert miscalibration - resolution + uncertainty == pytest.approx(brier)
@@ -132,19 +132,19 @@ def test_weighted_quantiles_match_numpy(case, share):
 @pytest.mark.parametrize("edges", [5, 60])
 def test_bins_match_numpy(case, edges):
     cuts = np.arange(1, edges + 1) / 100
-    assert (assign(case.pd, cuts) == np.digitize(case.pd, cuts)).all()
+    assert (bin_index(case.pd, cuts) == np.digitize(case.pd, cuts)).all()
 
 
 def test_psi_is_scipys_symmetric_relative_entropy(case):
-    bins, weights = assign(case.pd, np.array([0.15, 0.25, 0.4])), (case.weight, 6 - case.weight)
+    bins, weights = bin_index(case.pd, np.array([0.15, 0.25, 0.4])), (case.weight, 6 - case.weight)
     first, second = (np.bincount(bins, weight) for weight in weights)
-    found = divergence(*(histogram(bins, 4, Design.of(400, weight)) for weight in weights))
+    found = divergence(*(histogram(bins, 4, SamplingDesign.of(400, weight)) for weight in weights))
     assert found.distance.value == pytest.approx(stats.entropy(first, second) + stats.entropy(second, first))
 
 
 def test_psi_noise_counts_borrowers_rather_than_their_copies():
     borrower = np.repeat(np.arange(2000), 12)
-    noise = histogram(borrower % 5, 5, Design.of(len(borrower), borrower=borrower)).noise
+    noise = histogram(borrower % 5, 5, SamplingDesign.of(len(borrower), borrower=borrower)).noise
     assert noise == pytest.approx(1 / 2000, rel=0.01)
 
 
@@ -156,9 +156,9 @@ def test_psi_without_drift_seldom_passes_its_noise_level(kind, units):
     def side(units):
         bins = random.integers(0, 10, units)
         if kind == "weights":
-            return histogram(bins, 10, Design.of(units, random.lognormal(size=units)))
+            return histogram(bins, 10, SamplingDesign.of(units, random.lognormal(size=units)))
         borrower = np.repeat(np.arange(units), 12)
-        return histogram(bins[borrower], 10, Design.of(len(borrower), borrower=borrower))
+        return histogram(bins[borrower], 10, SamplingDesign.of(len(borrower), borrower=borrower))
 
     found = [divergence(side(400), side(units)).distance for _ in range(200)]
     assert np.mean([one.value > one.noise_level for one in found]) < 0.09
@@ -166,7 +166,7 @@ def test_psi_without_drift_seldom_passes_its_noise_level(kind, units):
 
 def test_psi_has_noise_where_every_borrower_fills_the_bins_alike():
     age, borrower = np.tile(np.arange(4), 8), np.repeat(np.arange(8), 4)
-    assert histogram(age, 4, Design.of(32, borrower=borrower)).noise == 1 / 32
+    assert histogram(age, 4, SamplingDesign.of(32, borrower=borrower)).noise == 1 / 32
 
 
 def test_psi_interval_inverts_scipys_noncentral_chi_square():
@@ -175,7 +175,7 @@ def test_psi_interval_inverts_scipys_noncentral_chi_square():
 
 
 def test_wilson_and_two_proportion_test_match_statsmodels(case):
-    found = rates(case.y, Design.of(400), case.group, 2)
+    found = group_rates(case.y, SamplingDesign.of(400), case.group, 2)
     events, rows = np.bincount(case.group, case.y), np.bincount(case.group)
     assert found.estimate(1).between(0.025) == pytest.approx(proportion_confint(events[1], rows[1], method="wilson"))
     assert found.p_value(0, 1) == pytest.approx(proportions_ztest(events, rows)[1])
@@ -185,16 +185,16 @@ def test_a_rates_variance_matches_statsmodels_clustered_errors(case):
     fit = sm.WLS(case.y, np.ones(400), case.weight).fit(
         cov_type="cluster", cov_kwds={"groups": case.borrower, "use_correction": False}
     )
-    found = rates(case.y, Design.of(400, case.weight, case.borrower))
+    found = group_rates(case.y, SamplingDesign.of(400, case.weight, case.borrower))
     assert (found.rate[0], found.variance[0]) == pytest.approx((fit.params[0], fit.bse[0] ** 2))
 
 
 def test_bootstrap_interval_of_a_mean_matches_scipy(case):
-    draws = Bootstrap(Design.of(400), 4000, (0,)).means([case.pd])[0]
+    draws = Bootstrap(SamplingDesign.of(400), 4000, (0,)).means([case.pd])[0]
     error = stats.sem(case.pd)
     for tail in (0.025, 0.001):
         expected = stats.norm.interval(1 - 2 * tail, case.pd.mean(), error)
-        assert percentile(draws).between(tail) == pytest.approx(expected, abs=0.3 * error)
+        assert percentile_estimate(draws).between(tail) == pytest.approx(expected, abs=0.3 * error)
 
 
 @pytest.mark.parametrize("loans_each", [1, 3])
@@ -203,7 +203,7 @@ def test_a_sample_that_is_resampled_in_lots_has_the_textbook_errors(loans_each):
     risk = np.sort(random.normal(size=borrowers))  # Sorted, which would spoil lots that were not dealt at random.
     bad = (random.random(borrowers) < expit(risk - 2)).astype(float)
     borrower = np.repeat(np.arange(borrowers), loans_each)
-    design = Design.of(len(borrower), borrower=borrower)
+    design = SamplingDesign.of(len(borrower), borrower=borrower)
     bootstrap = Bootstrap(design, 2000, (0,))
     assert bootstrap.means([risk[borrower]])[0, 1:].std() == pytest.approx(stats.sem(risk), rel=0.05)
 
@@ -216,7 +216,7 @@ def test_a_sample_that_is_resampled_in_lots_has_the_textbook_errors(loans_each):
 
 def test_auc_and_ks_of_a_resample_match_scikit_learn_on_its_weights(case):
     counts = np.random.default_rng(0).poisson(size=(400, 3)).astype(float)
-    found = auc_statistic(Ranking.of(case.pd), case.y, Design.of(400)).under(counts)
+    found = auc_statistic(Ranking.of(case.pd), case.y, SamplingDesign.of(400)).under(counts)
     for (auc, ks), weight in zip(found.T, counts.T, strict=True):
         false, true, _ = metrics.roc_curve(case.y, case.pd, sample_weight=weight)
         assert (auc, ks) == pytest.approx((metrics.auc(false, true), (true - false).max()))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 from validator.stats.divergence import Histogram, divergence
 from validator.stats.ranking import Ranking, auc_and_ks, auc_influence
 
@@ -19,7 +19,7 @@ def test_proc_asah_auc():
 def test_proc_asah_delong_variance():
     counts = np.r_[GOOD, BAD].astype(int)
     grade, outcome = np.repeat(np.tile(np.arange(5), 2), counts), np.repeat([0.0] * 5 + [1.0] * 5, counts)
-    design = Design.of(len(grade))
+    design = SamplingDesign.of(len(grade))
     _, pull = auc_influence(Ranking.of(grade), outcome, design)
     assert design.variance(pull) == pytest.approx(0.00146991470882363, rel=1e-12)
 

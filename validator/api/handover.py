@@ -12,7 +12,7 @@ from validator.governance.changes import compare
 from validator.governance.filing import Written
 from validator.governance.manifest import Manifest, read_manifest
 from validator.governance.review import read_review
-from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, distrusting, read, read_results
+from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, read, read_results, report_as_damaged
 from validator.governance.verification import Verification, verify_folder
 from validator.language import PrintedLanguage
 from validator.results import Results
@@ -59,7 +59,7 @@ def render_folder(
     notes = [] if manifest else [f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked."]
     if results.brand.templates and not brand:
         notes.append(f"The pages are laid out by templates that came in {RESULTS}. An empty --brand file drops them.")
-    with distrusting(directory):
+    with report_as_damaged(directory):
         written = write(results, plan, progress)
     return Written(written.paths, [*notes, *written.notes])
 
@@ -128,5 +128,5 @@ def _ready_to_sign(folder: Path) -> Manifest:
 def diff(old: PathLike, new: PathLike) -> Changes:
     """What has moved from one dossier to another. `findings` gives the fate of each, and `blocks` the tables."""
     before, after = with_review(Path(old)), with_review(Path(new))
-    with distrusting(Path(old)):
+    with report_as_damaged(Path(old)):
         return compare(before, after)

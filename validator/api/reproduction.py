@@ -11,7 +11,7 @@ from validator.api.validation import validate
 from validator.declaration import Check
 from validator.errors import InputError
 from validator.governance import reproduction
-from validator.governance.stored import distrusting, read_results
+from validator.governance.stored import read_results, report_as_damaged
 from validator.spec import SpecSource
 
 
@@ -59,10 +59,10 @@ def reproduce(
     with TemporaryDirectory() as scratch:
         if spec is None:
             usual = [folder, folder.absolute().parent, Path()]
-            with distrusting(folder):
+            with report_as_damaged(folder):
                 spec = reproduction.relocated_spec(origin, places or usual, bool(places), Path(scratch))
         again = validate(spec, data, only=origin.only, jobs=jobs, checks=own_checks, progress=progress).results
-    with distrusting(folder):
+    with report_as_damaged(folder):
         notes = list(reproduction.other_software(recorded, again))
         differences = list(reproduction.differences(recorded, again))
     if recorded.changes:

@@ -18,9 +18,9 @@ from validator.declaration import Check
 from validator.errors import Problems
 from validator.governance import provenance
 from validator.governance.changes import compare
-from validator.governance.stored import distrusting
+from validator.governance.stored import report_as_damaged
 from validator.loaders import load_portfolio, open_models, open_table
-from validator.loaders.plan import request_of
+from validator.loaders.roles.plan import request_of
 from validator.policy import read_policy
 from validator.results.brand import Brand
 from validator.spec import Spec, SpecSource, read_spec
@@ -85,6 +85,6 @@ def validate(
         results = engine.run(registry, chosen, typed, portfolio, policy, workers)
         results = results.model_copy(update={"provenance": hashing.result(), "brand": brand})
     if previous and written.previous:
-        with distrusting(written.previous):
+        with report_as_damaged(written.previous):
             results = results.model_copy(update={"changes": compare(previous, results)})
     return Dossier(results)

@@ -15,7 +15,7 @@ from validator.builders.fitting import out_of_fold, with_holdout
 from validator.builders.loading import load
 from validator.builders.output import Build, assembled
 from validator.builders.recipe import RecipeSource, read_recipe
-from validator.builders.recipe.others import Forest
+from validator.builders.recipe.others import ForestRecipe
 from validator.builders.scoring import score
 from validator.errors import InputError
 from validator.models.exact_shap import INSTALL_EXTRA
@@ -45,7 +45,7 @@ def build(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs should be 1 or more, not {jobs}.")
     typed, workers = read_recipe(recipe), Workers(jobs, progress)
-    if any(isinstance(model, Forest) for model in typed.models.values()) and not find_spec("skops"):
+    if any(isinstance(model, ForestRecipe) for model in typed.models.values()) and not find_spec("skops"):
         raise InputError(f"A random forest is saved with the package skops. Run: {INSTALL_EXTRA}")
     if isinstance(data, str | os.PathLike):
         typed, data = replace(typed, spec=typed.spec.reading(Path(data))), None

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from validator.analyses.development import BoostingRecord
-from validator.builders.material import Fitted, Funnel, Material
-from validator.builders.recipe.others import Boosting
+from validator.builders.recipe.others import BoostingRecipe
 from validator.builders.screening import unusable
+from validator.builders.training import Fitted, Funnel, TrainingData
+from validator.development import BoostingRecord
 from validator.errors import InputError
-from validator.models.boosted import Boosted
-from validator.portfolio import Categories, Column
+from validator.models.kinds.boosted import Boosted
+from validator.portfolio import CategoricalColumn, Column
 from validator.study import Loans
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _UNWRITABLE = re.compile(r'[\[\]{}":,=\x00-\x1f]')
 
 
-def build_boosting(material: Material, settings: Boosting) -> Fitted:
+def build_boosting(material: TrainingData, settings: BoostingRecipe) -> Fitted:
     import lightgbm
 
     funnel = Funnel(material, settings.model_dump(), {"basic": "The basic filter"})
@@ -73,9 +73,9 @@ def build_boosting(material: Material, settings: Boosting) -> Fitted:
     )
 
 
-def _parameters(material: Material, settings: Boosting, columns: dict[str, Column]) -> dict[str, Any]:
+def _parameters(material: TrainingData, settings: BoostingRecipe, columns: dict[str, Column]) -> dict[str, Any]:
     for name in settings.monotone:
-        if name not in material.candidates or isinstance(columns.get(name), Categories):
+        if name not in material.candidates or isinstance(columns.get(name), CategoricalColumn):
             raise InputError(f"models.{material.name}.monotone: '{name}' is not a numeric feature of this model.")
     signs = [{"riskier": 1, "safer": -1, None: 0}[settings.monotone.get(name)] for name in columns]
     return {
@@ -103,7 +103,7 @@ def _values(column: Column, loans: Loans) -> Any:
     """Rare labels and special words are gaps, as labels that the model never saw will be."""
     import pandas as pd
 
-    if isinstance(column, Categories):
+    if isinstance(column, CategoricalColumn):
         codes = column.codes[loans.rows]
         return pd.Categorical.from_codes(np.where(codes < column.rare, codes, -1), pd.Index(column.labels))
     values = column.values[loans.rows]

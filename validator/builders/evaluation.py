@@ -6,14 +6,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from validator.analyses.book import book
-from validator.analyses.decisions import deployed
-from validator.analyses.development import BoostingRecord, Development, Ginis, SeedRun
 from validator.builders.fitting import Built, Scores
 from validator.builders.loading import Loaded
-from validator.builders.material import gini_of
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import Settings
+from validator.builders.training import gini_of
+from validator.decisions.approvals import deployed_approvals
+from validator.decisions.book import loan_book
+from validator.development import BoostingRecord, DevelopmentRecord, Ginis, SeedRun
 from validator.portfolio import Score
 from validator.spec import Model, Rule
 from validator.stats.arrays import Flags, Floats
@@ -22,9 +22,9 @@ from validator.study import Loans, Study, Workers
 
 def records(
     recipe: Recipe, loaded: Loaded, built: Mapping[str, Built], scores: Mapping[str, Scores]
-) -> dict[str, Development]:
+) -> dict[str, DevelopmentRecord]:
     """A member that applies to some loans only has its record inside its stack's."""
-    done: dict[str, Development] = {}
+    done: dict[str, DevelopmentRecord] = {}
     for name, one in built.items():
         record, own, split = one.fitted.record, scores[name], recipe.split
         applies = loaded.flagged(recipe.applies_to(name))
@@ -88,7 +88,7 @@ def _profit(loaded: Loaded, pd: Floats, rule: Rule | None) -> float:
     study = Study(spec, portfolio, Workers(1), _unrated)
     study.headline = loaded.samples[-1]
     study.samples = {study.headline: Loans(portfolio, np.flatnonzero(loaded.in_sample(study.headline)))}
-    return book(study).total(book(study).profit * deployed(study, "model"))
+    return loan_book(study).total(loan_book(study).profit * deployed_approvals(study, "model"))
 
 
 def _unrated(*_: object) -> NoReturn:

@@ -8,17 +8,17 @@ import numpy as np
 from validator.builders.boosting import build_boosting
 from validator.builders.forest import build_forest
 from validator.builders.loading import Loaded
-from validator.builders.material import Fitted, Material
 from validator.builders.modular import build_modular
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
-from validator.builders.recipe.others import Boosting, Forest, Modular
-from validator.builders.recipe.scorecard import Scorecard, Stack
+from validator.builders.recipe.others import BoostingRecipe, ForestRecipe, ModularRecipe
+from validator.builders.recipe.scorecard import ScorecardRecipe, StackRecipe
 from validator.builders.scorecard import build_scorecard
-from validator.builders.stack import Part, build_stack
+from validator.builders.stack import FittedMember, build_stack
 from validator.builders.tables import frame_of, outputs
+from validator.builders.training import Fitted, TrainingData
 from validator.errors import InputError
-from validator.loaders.table import fold
+from validator.loaders.table import column_key
 from validator.models import Predictor, load_model
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.study import Loans, Workers
@@ -42,15 +42,15 @@ def fit_all(
     portfolio = replace(loaded.portfolio, outcome=outcome, realised_profit=None)
     folder.mkdir()
     built: dict[str, Built] = {}
-    for name, settings in sorted(recipe.models.items(), key=lambda pair: isinstance(pair[1], Stack)):
+    for name, settings in sorted(recipe.models.items(), key=lambda pair: isinstance(pair[1], StackRecipe)):
         usable = loaded.flagged(recipe.applies_to(name)) & ~np.isnan(outcome)
         candidates = loaded.candidates.get(name, [])
-        excluded = set(map(fold, settings.exclude if isinstance(settings, FromFeatures) else ()))
-        material = Material(
+        excluded = set(map(column_key, settings.exclude if isinstance(settings, FromFeatures) else ()))
+        material = TrainingData(
             name=name,
             spec=loaded.spec,
             candidates=candidates,
-            technical=[one for one in candidates if fold(one) in excluded],
+            technical=[one for one in candidates if column_key(one) in excluded],
             train=Loans(portfolio, loaded.rows(train & usable)),
             validation=Loans(portfolio, loaded.rows(validation & usable)) if validation.any() else None,
             unit=loaded.unit,
@@ -60,18 +60,18 @@ def fit_all(
         )
         material.usable(material.train, "the training sample")
         match settings:
-            case Scorecard():
+            case ScorecardRecipe():
                 fitted = build_scorecard(material, settings)
-            case Modular():
+            case ModularRecipe():
                 fitted = build_modular(material, settings)
-            case Boosting():
+            case BoostingRecipe():
                 fitted = build_boosting(material, settings)
-            case Forest():
+            case ForestRecipe():
                 fitted = build_forest(material, settings)
-            case Stack():
+            case StackRecipe():
                 switches = {one: recipe.applies_to(one) for one in recipe.members(settings)}
                 parts = [
-                    Part(one, built[one].fitted, built[one].model, switch, loaded.flagged(switch))
+                    FittedMember(one, built[one].fitted, built[one].model, switch, loaded.flagged(switch))
                     for one, switch in switches.items()
                 ]
                 fitted = build_stack(material, settings, parts)
@@ -112,7 +112,7 @@ def out_of_fold(
     assert loaded.fold is not None
     nobody, folds = np.zeros(len(loaded.fold), bool), np.unique(loaded.fold).tolist()
     once = {
-        name: model.model_copy(update={"seeds": 1}) if isinstance(model, Boosting) else model
+        name: model.model_copy(update={"seeds": 1}) if isinstance(model, BoostingRecipe) else model
         for name, model in recipe.models.items()
     }
 

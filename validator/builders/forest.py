@@ -7,18 +7,18 @@ from zipfile import ZIP_DEFLATED
 
 import numpy as np
 
-from validator.analyses.development import ForestRecord, GridPoint, Removal, StepName
-from validator.builders.material import Fitted, Funnel, Material, gini_of, size_of
-from validator.builders.recipe.others import Forest
+from validator.builders.recipe.others import ForestRecipe
 from validator.builders.regression import regress
 from validator.builders.screening import correlated, special_of, unusable
+from validator.builders.training import Fitted, Funnel, TrainingData, gini_of, size_of
 from validator.builders.transforms import category_scores
+from validator.development import ForestRecord, GridPoint, Removal, StepName
 from validator.errors import InputError
-from validator.models import composite
-from validator.models.calibrated import CalibratedFile, Category, Isotonic, Platt, as_inputs, encoded
-from validator.models.modular import Quantity
-from validator.portfolio import RARE_LABEL_ROWS, Numbers
-from validator.stats.arrays import Floats, mean
+from validator.models.formats import composite
+from validator.models.kinds.calibrated import CalibratedFile, Category, Isotonic, Platt, as_inputs, encoded
+from validator.models.kinds.modular import Quantity
+from validator.portfolio import RARE_LABEL_ROWS, NumericColumn
+from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.recalibration import log_odds
 from validator.study import Loans, Workers
 
@@ -26,7 +26,7 @@ _TITLES: dict[StepName, str] = {"basic": "The basic filter", "importance": "The 
 _TREES_FOR_IMPORTANCE = 100
 
 
-def build_forest(material: Material, settings: Forest) -> Fitted:
+def build_forest(material: TrainingData, settings: ForestRecipe) -> Fitted:
     import skops.io
 
     train, validation = material.tuning
@@ -68,16 +68,16 @@ def build_forest(material: Material, settings: Forest) -> Fitted:
     found = ForestRecord(
         grid=[point for point, *_ in ranked],
         calibration=settings.calibration,
-        mean_vote=mean(vote, validation.weight),
-        mean_pd=mean(curve.pd(vote), validation.weight),
+        mean_vote=weighted_mean(vote, validation.weight),
+        mean_pd=weighted_mean(curve.pd(vote), validation.weight),
     )
     facts = {"fitted_on": size_of(train), "funnel": funnel.stages, "forest": found}
     return Fitted(file, material.record("random_forest", tuned=True, **facts))
 
 
-def _source(material: Material, name: str, settings: Forest) -> Quantity | Category:
+def _source(material: TrainingData, name: str, settings: ForestRecipe) -> Quantity | Category:
     column, train = material.read(name), material.tuning[0]
-    if isinstance(column, Numbers):
+    if isinstance(column, NumericColumn):
         return Quantity(name=name, special=special_of(column))
     factor = category_scores(name, column, train, 1.0, RARE_LABEL_ROWS)[0]
     rows = dict(zip(column.labels, np.bincount(column.codes[train.rows], minlength=column.rare), strict=False))
@@ -90,12 +90,14 @@ def _table(columns: dict[str, list[Floats]]) -> Any:
     return as_inputs([one for parts in columns.values() for one in parts])
 
 
-def _grown(material: Material, settings: Forest, table: Any, trees: int, depth: int, features: int | str) -> Any:
+def _grown(
+    material: TrainingData, settings: ForestRecipe, table: Any, trees: int, depth: int, features: int | str
+) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     train = material.tuning[0]
     # Balanced here and not by `class_weight`, so that it holds under sampling weights too.
-    rate = mean(train.outcome, train.weight) if settings.balanced else 0.5
+    rate = weighted_mean(train.outcome, train.weight) if settings.balanced else 0.5
     weight = train.design.weight / np.where(train.outcome == 1, 2 * rate, 2 * (1 - rate))
     forest = RandomForestClassifier(
         trees,
@@ -112,7 +114,7 @@ def _grown(material: Material, settings: Forest, table: Any, trees: int, depth: 
     return forest
 
 
-def _redundant(material: Material, settings: Forest, columns: dict[str, list[Floats]]) -> Iterator[Removal]:
+def _redundant(material: TrainingData, settings: ForestRecipe, columns: dict[str, list[Floats]]) -> Iterator[Removal]:
     """By rank correlation, since a few extreme ratios would decide Pearson's. The more important feature stays."""
     from scipy.stats import rankdata
 
@@ -125,7 +127,7 @@ def _redundant(material: Material, settings: Forest, columns: dict[str, list[Flo
     yield from correlated(ranked, filled, material.tuning[0].weight, settings.max_correlation)
 
 
-def _curve(material: Material, settings: Forest, vote: Floats) -> Platt | Isotonic:
+def _curve(material: TrainingData, settings: ForestRecipe, vote: Floats) -> Platt | Isotonic:
     """Fitted on loans that no tree was grown on."""
     from sklearn.isotonic import IsotonicRegression
 

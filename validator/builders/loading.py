@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from validator.analyses.development import Preparation
 from validator.builders import split, statements
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
-from validator.builders.recipe.others import Modular
+from validator.builders.recipe.others import ModularRecipe
 from validator.builders.tables import free_name, in_double_precision, with_columns
+from validator.development import Preparation
 from validator.errors import InputError, Problems
-from validator.loaders import Reader, load_portfolio, open_table, plan
+from validator.loaders import ColumnReader, load_portfolio, open_table
 from validator.loaders.order import canonical_order
-from validator.loaders.table import fold
-from validator.portfolio import Numbers, Portfolio
+from validator.loaders.roles import plan
+from validator.loaders.table import column_key
+from validator.portfolio import NumericColumn, Portfolio
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.spec.schema import Explain
 from validator.stats.arrays import Flags, Floats, Ints
@@ -26,13 +27,13 @@ _ROW = "<row>"
 
 @dataclass(frozen=True)
 class Loaded:
-    reader: Reader
+    reader: ColumnReader
     """Of the prepared table, derived columns and ratios included."""
     spec: Spec
     """That reads the prepared table."""
     portfolio: Portfolio
     table_row: Ints
-    """For each row of the portfolio. Likewise `unit`, `sample` and `fold`."""
+    """For each row of the portfolio. Likewise `unit`, `sample` and `column_key`."""
     unit: Ints
     sample: Ints
     fold: Ints | None
@@ -63,7 +64,7 @@ class Loaded:
 def load(recipe: Recipe, data: object | None) -> Loaded:
     problems, spec = Problems(), _reading_spec(recipe)
     table = open_table(plan.request_of(spec, problems), data)
-    reader, settings = in_double_precision(Reader(table, plan.typing_of(recipe.spec))), spec.data
+    reader, settings = in_double_precision(ColumnReader(table, plan.typing_of(recipe.spec))), spec.data
     if table.sample_rows:
         labels, name = np.repeat(list(table.sample_rows), list(table.sample_rows.values())), free_name(reader, "sample")
         reader = with_columns(replace(reader, table=replace(reader.table, sample_rows={})), {name: pa.array(labels)})
@@ -84,7 +85,7 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
     numbered = with_columns(reader, {_ROW: pa.array(np.arange(reader.table.rows))}).table
     portfolio = load_portfolio(spec, numbered, problems)
     table_row = portfolio.scores[next(iter(recipe.models))].risk.astype(np.intp)
-    pool = spec.data.features or [name for name in portfolio.features if fold(name) not in barred]
+    pool = spec.data.features or [name for name in portfolio.features if column_key(name) not in barred]
     candidates = {
         name: _candidates(recipe, model, pool)
         for name, model in recipe.models.items()
@@ -129,23 +130,23 @@ def _barred(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str
     """Folded names of the columns that no model takes unless it is told to."""
     timing = [recipe.statements.year, recipe.statements.default_date] if recipe.statements else [None, None]
     outcomes = [spec.data.target, timing[1], spec.economics.realised_profit if spec.economics else None]
-    telling = {fold(name) for name in outcomes if name} | sources.get(fold(spec.data.target), set())
-    protected = set(map(fold, spec.fairness.attributes))
+    telling = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
+    protected = set(map(column_key, spec.fairness.attributes))
     made_from = {name for name, inputs in sources.items() if inputs & (telling | protected)}
     groups = recipe.split.by if recipe.split and recipe.split.kind == "group" else []
-    others = {fold(name) for name in (timing[0], *groups, *map(recipe.applies_to, recipe.models)) if name}
+    others = {column_key(name) for name in (timing[0], *groups, *map(recipe.applies_to, recipe.models)) if name}
     return telling | protected | made_from | others | plan.columns_used(spec, "label", "number", "score", "date")
 
 
 def _candidates(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[str]:
-    if isinstance(model, Modular) and recipe.statements and recipe.statements.ratios:
+    if isinstance(model, ModularRecipe) and recipe.statements and recipe.statements.ratios:
         pool = list(recipe.statements.ratios)
     asked = [column for key, column in model.columns() if key in ("include", "qualitative", "signals")]
     return list(dict.fromkeys([*(model.features or pool), *asked]))
 
 
 def _divided(
-    recipe: Recipe, spec: Spec, reader: Reader, portfolio: Portfolio, table_row: Ints
+    recipe: Recipe, spec: Spec, reader: ColumnReader, portfolio: Portfolio, table_row: Ints
 ) -> tuple[Ints, Ints, Ints, Ints | None]:
     """The order of the portfolio's rows, and each one's unit, sample and fold."""
     division, rows = recipe.split, portfolio.rows
@@ -160,8 +161,8 @@ def _divided(
         yield from (reader.ids(name)[table_row] for name in (spec.data.id, spec.data.borrower) if name)
         if portfolio.calendar:
             yield portfolio.calendar.moment
-        for column in map(portfolio.read_feature, sorted(portfolio.features, key=fold)):
-            yield column.values if isinstance(column, Numbers) else column.codes
+        for column in map(portfolio.read_feature, sorted(portfolio.features, key=column_key)):
+            yield column.values if isinstance(column, NumericColumn) else column.codes
         if not division:  # The samples are settled, so outcomes cannot move a loan from one to another.
             yield portfolio.outcome
 

@@ -18,7 +18,7 @@ class Saved(Section):
     inputs: list[str] = []
 
 
-class Manifest(Section):
+class BuildManifest(Section):
     format: Literal[1]
     models: dict[str, Saved]
     data: Data
@@ -27,10 +27,10 @@ class Manifest(Section):
     """By which a later build tells its own files, which it replaces, from anybody else's, which it keeps."""
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> BuildManifest:
     path = folder / MANIFEST
     try:
-        return Manifest.model_validate_json(path.read_bytes())
+        return BuildManifest.model_validate_json(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a folder that `validator build` wrote.") from None
     except ValidationError:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from validator.analyses.development import ModularRecord, Module, ModuleName, Removal, StepName, Weighted
-from validator.builders.material import Fitted, Funnel, Material, gini_of
-from validator.builders.recipe.others import Modular
+from validator.builders.recipe.others import ModularRecipe
 from validator.builders.regression import Regression, regress
 from validator.builders.screening import correlated, special_of, unusable, without_special
+from validator.builders.training import Fitted, Funnel, TrainingData, gini_of
 from validator.builders.transforms import category_scores, logistic_factor
+from validator.development import ModularRecord, ModuleName, ModuleRecord, Removal, StepName, WeightedFactor
 from validator.errors import InputError
-from validator.models import composite
-from validator.models.modular import Financial, ModularFile, Qualitative, Signal, Weights
-from validator.portfolio import Categories
-from validator.stats.arrays import Floats, mean
+from validator.models.formats import composite
+from validator.models.kinds.modular import Financial, ModularFile, Qualitative, Signal, Weights
+from validator.portfolio import CategoricalColumn
+from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.recalibration import pd_from_score
 
 _TITLES: dict[StepName, str] = {
@@ -36,7 +36,7 @@ class _Candidate:
     gini: float
 
 
-def build_modular(material: Material, settings: Modular) -> Fitted:
+def build_modular(material: TrainingData, settings: ModularRecipe) -> Fitted:
     funnel = Funnel(material, settings.model_dump(), _TITLES, auxiliary=settings.signals)
     funnel.remove("basic", unusable(material))
     found = material.workers.map(
@@ -76,9 +76,9 @@ def build_modular(material: Material, settings: Modular) -> Fitted:
     saved = {"format": 1, "kind": "modular", "weights": weights, "intercept": intercept, "slope": slope}
     composite.save(ModularFile.model_validate(saved | factors), file)
 
-    def described(one: _Candidate) -> Weighted:
+    def described(one: _Candidate) -> WeightedFactor:
         name = one.factor.name
-        return Weighted(
+        return WeightedFactor(
             name=name,
             coefficient=coefficients[name],
             p_value=p_values[name],
@@ -87,7 +87,7 @@ def build_modular(material: Material, settings: Modular) -> Fitted:
         )
 
     modules = [
-        Module(name=name, weight=sums[name] / total if name in sums else None, factors=list(map(described, some)))
+        ModuleRecord(name=name, weight=sums[name] / total if name in sums else None, factors=list(map(described, some)))
         for name, some in members.items()
     ]
     record = ModularRecord(
@@ -96,24 +96,24 @@ def build_modular(material: Material, settings: Modular) -> Fitted:
     return Fitted(file, material.record("modular", funnel=funnel.stages, modular=record))
 
 
-def _candidate(material: Material, settings: Modular, name: str) -> _Candidate | Removal:
+def _candidate(material: TrainingData, settings: ModularRecipe, name: str) -> _Candidate | Removal:
     train, column = material.train, material.read(name)
     if name in settings.signals:
-        flags = None if isinstance(column, Categories) else np.nan_to_num(without_special(column))
-        if isinstance(column, Categories) or flags is None or not np.isin(flags, (0, 1)).all():
+        flags = None if isinstance(column, CategoricalColumn) else np.nan_to_num(without_special(column))
+        if isinstance(column, CategoricalColumn) or flags is None or not np.isin(flags, (0, 1)).all():
             raise InputError(
                 f"models.{material.name}.signals: '{name}' holds more than 0 and 1. Recode it under [data.derived]."
             )
         if np.ptp(flags := flags[train.rows]) == 0:
             return Removal(feature=name, reason="constant")
         return _Candidate(Signal(name=name, special=special_of(column)), "signals", flags, abs(gini_of(flags, train)))
-    if isinstance(column, Categories):
+    if isinstance(column, CategoricalColumn):
         factor, scores = category_scores(name, column, train, settings.deviation, settings.min_category_rows)
         if np.ptp(scores) == 0:
             return Removal(feature=name, reason="constant")
         return _Candidate(factor, "qualitative", scores, gini_of(-scores, train))
     values = without_special(column)[train.rows]
-    if (missing := mean(np.isnan(values), train.weight)) and missing >= settings.max_missing:
+    if (missing := weighted_mean(np.isnan(values), train.weight)) and missing >= settings.max_missing:
         return Removal(feature=name, reason="missing", value=missing, limit=settings.max_missing)
     ratio = logistic_factor(name, column, train, settings.percentile, settings.deviation)
     if isinstance(ratio, Removal):
@@ -124,7 +124,7 @@ def _candidate(material: Material, settings: Modular, name: str) -> _Candidate |
     return _Candidate(ratio, "financial", scores, power)
 
 
-def _outshone(material: Material, settings: Modular, candidates: dict[str, _Candidate]) -> Iterator[Removal]:
+def _outshone(material: TrainingData, settings: ModularRecipe, candidates: dict[str, _Candidate]) -> Iterator[Removal]:
     """Financial factors that correlate with a stronger one, and qualitative ones that are not their group's best."""
     strongest_first = sorted(candidates, key=lambda name: -candidates[name].gini)
     if financial := [name for name in strongest_first if candidates[name].module == "financial"]:
@@ -136,7 +136,7 @@ def _outshone(material: Material, settings: Modular, candidates: dict[str, _Cand
             yield Removal(feature=name, reason="group", value=candidates[name].gini, other=ranked[0])
 
 
-def _regress(material: Material, chosen: Sequence[_Candidate]) -> Regression:
+def _regress(material: TrainingData, chosen: Sequence[_Candidate]) -> Regression:
     scores = np.column_stack([one.scores for one in chosen])
     return regress(material.name, [one.factor.name for one in chosen], scores, material.train)
 
@@ -147,7 +147,7 @@ def _wrong_sign(chosen: Sequence[_Candidate], fit: Regression) -> int | None:
     return max(wrong, key=fit.slopes.__getitem__, default=None)
 
 
-def _to_central_tendency(material: Material, score: Floats, central_tendency: float) -> tuple[float, float]:
+def _to_central_tendency(material: TrainingData, score: Floats, central_tendency: float) -> tuple[float, float]:
     train = material.train
     log_odds = logit(pd_from_score(-score, train.outcome, train.weight, slice(None), central_tendency))
     usable = np.abs(log_odds) < 20

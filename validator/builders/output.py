@@ -14,18 +14,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tomlkit
 
-from validator.analyses.development import Development
 from validator.builders.fitting import Built, Scores
 from validator.builders.loading import Loaded
-from validator.builders.manifest import MANIFEST, Manifest, Saved, read_manifest
+from validator.builders.manifest import MANIFEST, BuildManifest, Saved, read_manifest
 from validator.builders.recipe import Recipe
 from validator.builders.tables import as_arrow, free_name, with_columns
+from validator.development import DevelopmentRecord
 from validator.errors import InputError, InputWarning
 from validator.folder import staged
-from validator.loaders import plan
+from validator.loaders.roles import plan
 from validator.loaders.table import is_text
 from validator.models import Predictor
-from validator.portfolio import Numbers
+from validator.portfolio import NumericColumn
 from validator.settings import paths_in, with_paths
 from validator.spec import SAMPLE_ORDER
 
@@ -47,11 +47,11 @@ class Build:
     """The fitted models, their records and the scored loans. Nothing is on disk until `write`."""
 
     models: dict[str, Predictor]
-    records: dict[str, Development]
+    records: dict[str, DevelopmentRecord]
     _table: pa.Table
     _spec: dict[str, Any]
     _files: dict[str, bytes]
-    _manifest: Manifest
+    _manifest: BuildManifest
     _inputs: list[Path]
 
     @property
@@ -110,7 +110,7 @@ def assembled(
     loaded: Loaded,
     built: Mapping[str, Built],
     scores: Mapping[str, Scores],
-    records: Mapping[str, Development],
+    records: Mapping[str, DevelopmentRecord],
     folder: Path,
 ) -> Build:
     """`folder` holds the models' files."""
@@ -155,7 +155,7 @@ def assembled(
             del spec["models"][name]
 
     written = [name for name in loaded.portfolio.features if is_text(reader.table.column(name).type)]
-    numeric = [name for name in written if isinstance(loaded.portfolio.read_feature(name), Numbers)]
+    numeric = [name for name in written if isinstance(loaded.portfolio.read_feature(name), NumericColumn)]
     table = as_arrow(with_columns(reader, added), [*numeric, *plan.columns_used(loaded.spec, "number", "score")])
     raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_ABOUT_THE_FILES) | {
         "categorical": sorted(plan.typing_of(recipe.spec).categorical)
@@ -164,7 +164,7 @@ def assembled(
         name: Saved(file=built[name].fitted.file.name, inputs=built[name].fitted.spec_keys.get("inputs", []))
         for name in listed
     }
-    manifest = Manifest.model_validate(
+    manifest = BuildManifest.model_validate(
         {"format": 1, "models": saved, "data": raw, "statements": recipe.statements, "checksums": {}}
     )
     inputs = [Path(recipe.origin), *paths_in(recipe.spec).values()]
@@ -172,7 +172,7 @@ def assembled(
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
 
 
-def _removed(record: Development, reason: str) -> set[str]:
+def _removed(record: DevelopmentRecord, reason: str) -> set[str]:
     return {one.feature for stage in record.funnel for one in stage.removed if one.reason == reason}
 
 

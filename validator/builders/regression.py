@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from validator.analyses.logit import fit_logit
 from validator.errors import InputError
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.logit import fit_logit
 from validator.study import Loans
 
 
@@ -30,8 +30,8 @@ def regress(model: str, names: Sequence[str], columns: Floats, loans: Loans) -> 
     found = [f"'{names[at]}' {fault}" for flags, fault in faults for at in np.flatnonzero(flags).tolist()]
     if found:
         raise InputError(f"models.{model}: the logit cannot be solved: {'; '.join(found)}. Take it out of the model.")
-    risk, rate = (columns * fit.coefficient).sum(axis=1), mean(loans.outcome, loans.weight)
+    risk, rate = (columns * fit.coefficient).sum(axis=1), weighted_mean(loans.outcome, loans.weight)
     # At the maximum, the mean PD is the default rate.
     reach = np.abs(risk).max() + 40
-    intercept = brentq(lambda level: mean(expit(level + risk), loans.weight) - rate, -reach, reach)
+    intercept = brentq(lambda level: weighted_mean(expit(level + risk), loans.weight) - rate, -reach, reach)
     return Regression(float(intercept), fit.coefficient, fit.p_value)

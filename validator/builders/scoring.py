@@ -16,11 +16,12 @@ from validator.builders.manifest import read_manifest
 from validator.builders.recipe.sample import Statements
 from validator.builders.tables import frame_of, in_double_precision, outputs
 from validator.errors import InputError, InputWarning, Problems
-from validator.loaders import Reader, open_table, plan
+from validator.loaders import ColumnReader, open_table
+from validator.loaders.roles import plan
 from validator.loaders.sources import is_parquet
-from validator.loaders.table import fold, listed, quoted
+from validator.loaders.table import column_key, listed, quoted
 from validator.models import Predictor, Scorecard, load_model
-from validator.models.modular import Modular
+from validator.models.kinds.modular import Modular
 from validator.settings import parse
 from validator.spec import Data, Model, Spec
 from validator.stats.arrays import Floats
@@ -61,18 +62,18 @@ def score(
     keys |= {"path": data if is_path else None, "sample_files": {}, "score_file": None}
     keys["special_values"] = words | settings.special_values
     spec = Spec(data=parse(Data, keys, "score", problems), models={"none": Model()})
-    request, named = plan.request_of(spec, problems), {fold(one.name): one.kind for one in features}
-    labels = {*map(fold, keep or ()), *(name for name, kind in named.items() if kind == "category")}
+    request, named = plan.request_of(spec, problems), {column_key(one.name): one.kind for one in features}
+    labels = {*map(column_key, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
     # Only a file that people edit has rows that are mere spacing. Elsewhere, dropping one would shift the scores.
     request = replace(request, keeps_empty_rows=not is_path or is_parquet(Path(data)))
     table = open_table(request, None if is_path else data)
     problems.raise_if_any()
 
-    reader = in_double_precision(Reader(table, plan.typing_of(spec)))
+    reader = in_double_precision(ColumnReader(table, plan.typing_of(spec)))
     reader = statements.enriched(reader, settings.derived, preparing, unmade)[0]
     # A derived column that no model needs, such as the target, may well be impossible to work out on new loans.
-    if any(one.name not in reader.table for one in features if fold(one.name) in _made(settings, preparing)):
+    if any(one.name not in reader.table for one in features if column_key(one.name) in _made(settings, preparing)):
         unmade.raise_if_any()
 
     kept = [name for name in (settings.id, settings.borrower) if name and name in table] if keep is None else keep
@@ -107,7 +108,7 @@ def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator
 
 
 def _made(settings: Data, preparing: Statements | None) -> set[str]:
-    return set(map(fold, [*settings.derived, *(preparing.ratios if preparing else ())]))
+    return set(map(column_key, [*settings.derived, *(preparing.ratios if preparing else ())]))
 
 
 def _points(model: Predictor, frame: pd.DataFrame) -> dict[str, Floats]:

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validator.analyses.bins import Bins, ordinary
-from validator.analyses.development import Removal
-from validator.analyses.logit import correlations, standardised
-from validator.analyses.woe import WoeTable
-from validator.builders.material import Material
-from validator.portfolio import Column, Numbers
+from validator.binning.bins import Bins, is_ordinary
+from validator.binning.woe import WoeTable
+from validator.builders.training import TrainingData
+from validator.development import Removal
+from validator.portfolio import Column, NumericColumn
 from validator.spec import SampleName
-from validator.stats.arrays import Floats, mean
-from validator.stats.proportions import rates
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.logit import correlations, standardised
+from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking
 from validator.study import Loans
 
 
-def unusable(material: Material, max_missing: float = 1.0, max_same: float = 1.0) -> list[Removal | None]:
+def unusable(material: TrainingData, max_missing: float = 1.0, max_same: float = 1.0) -> list[Removal | None]:
     """Features that are marked technical, mostly missing or all but constant on the training sample."""
     train = material.train
 
@@ -25,9 +25,9 @@ def unusable(material: Material, max_missing: float = 1.0, max_same: float = 1.0
         if feature in material.technical:
             return Removal(feature=feature, reason="technical")
         column = material.read(feature)
-        values = (column.values if isinstance(column, Numbers) else column.codes)[train.rows]
-        gaps = np.isnan(values) if isinstance(column, Numbers) else values == column.missing
-        if (missing := mean(gaps, train.weight)) > max_missing:
+        values = (column.values if isinstance(column, NumericColumn) else column.codes)[train.rows]
+        gaps = np.isnan(values) if isinstance(column, NumericColumn) else values == column.missing
+        if (missing := weighted_mean(gaps, train.weight)) > max_missing:
             return Removal(feature=feature, reason="missing", value=missing, limit=max_missing)
         shares = Ranking.of(values).totals(train.weight) / train.weight.sum()
         if shares.max() > max_same or len(shares) == 1:
@@ -39,7 +39,7 @@ def unusable(material: Material, max_missing: float = 1.0, max_same: float = 1.0
 
 def counted(feature: str, column: Column, bins: Bins, samples: dict[SampleName, Loans]) -> WoeTable:
     bin_of = bins.assign(column)
-    counts = {name: rates(one.outcome, one.design, bin_of[one.rows], len(bins)) for name, one in samples.items()}
+    counts = {name: group_rates(one.outcome, one.design, bin_of[one.rows], len(bins)) for name, one in samples.items()}
     return WoeTable(feature, None, False, bins, counts)
 
 
@@ -54,11 +54,11 @@ def correlated(strongest_first: Sequence[str], columns: Floats, weight: Floats, 
             kept.append(position)
 
 
-def without_special(column: Numbers) -> Floats:
+def without_special(column: NumericColumn) -> Floats:
     """Special values are codes and not quantities, so they count as gaps."""
-    return np.where(ordinary(column), column.values, np.nan)
+    return np.where(is_ordinary(column), column.values, np.nan)
 
 
-def special_of(column: Numbers) -> list[float | str]:
+def special_of(column: NumericColumn) -> list[float | str]:
     """The special values as the data has them: numbers or words."""
     return [column.special_names.get(value, value) for value in column.special]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from validator.builders.recipe.sample import Split
+from validator.builders.recipe.sample import SplitRecipe
 from validator.errors import InputError
 from validator.spec import SAMPLE_ORDER
 from validator.stats.arrays import Flags, Ints, sum_by
@@ -44,7 +44,7 @@ def deal(unit: Ints, shares: Sequence[float], seed: Sequence[int], strata: Seque
     return part[unit]
 
 
-def samples(split: Split, unit: Ints, strata: Sequence[Ints], moment: Ints | None, seed: int) -> Ints:
+def samples(split: SplitRecipe, unit: Ints, strata: Sequence[Ints], moment: Ints | None, seed: int) -> Ints:
     """Codes into `SAMPLE_ORDER`."""
     sample = np.full(len(unit), SAMPLE_ORDER.index("oot"))
     in_time = ~_out_of_time(split, moment) if split.kind == "out_of_time" else np.ones(len(unit), bool)
@@ -58,7 +58,7 @@ def samples(split: Split, unit: Ints, strata: Sequence[Ints], moment: Ints | Non
     return sample
 
 
-def _out_of_time(split: Split, moment: Ints | None) -> Flags:
+def _out_of_time(split: SplitRecipe, moment: Ints | None) -> Flags:
     assert moment is not None
     if split.oot_from is None:
         values, counts = np.unique(moment, return_counts=True)

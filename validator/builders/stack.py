@@ -6,18 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from validator.analyses.development import Member, StackRecord
-from validator.analyses.logit import standardised
-from validator.builders.material import Fitted, Material
-from validator.builders.recipe.scorecard import Stack
+from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.regression import regress
-from validator.models import Predictor, composite, stack
-from validator.stats.arrays import Flags, mean
+from validator.builders.training import Fitted, TrainingData
+from validator.development import MemberRecord, StackRecord
+from validator.models import Predictor
+from validator.models.formats import composite
+from validator.models.kinds import stack
+from validator.stats.arrays import Flags, weighted_mean
+from validator.stats.logit import standardised
 from validator.study import Loans
 
 
 @dataclass(frozen=True)
-class Part:
+class FittedMember:
     name: str
     fitted: Fitted
     model: Predictor
@@ -26,13 +28,15 @@ class Part:
     """For each row of the portfolio."""
 
 
-def build_stack(material: Material, settings: Stack, parts: Sequence[Part]) -> Fitted:
+def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[FittedMember]) -> Fitted:
     train = material.train
     columns, fills = np.empty((len(train), len(parts))), []
     for at, part in enumerate(parts):
         margin, applies = part.model.margin(material.frame(part.model.features, train)), part.applies[train.rows]
         by_mean = settings.fill == "mean" or applies.all()
-        fills.append(mean(margin[applies], train.weight[applies]) if by_mean else _implied(train.where(~applies)))
+        fills.append(
+            weighted_mean(margin[applies], train.weight[applies]) if by_mean else _implied(train.where(~applies))
+        )
         columns[:, at] = np.where(applies, margin, fills[at])
     standard, deviation = standardised(columns, train.weight)
     fit = regress(material.name, [part.name for part in parts], standard, train)
@@ -41,7 +45,7 @@ def build_stack(material: Material, settings: Stack, parts: Sequence[Part]) -> F
             **dict(composite.link_to(part.fitted.file)),
             applies_to=part.applies_to,
             fill=fills[at],
-            mean=mean(columns[:, at], train.weight),
+            mean=weighted_mean(columns[:, at], train.weight),
             deviation=deviation[at],
             coefficient=fit.slopes[at],
         )
@@ -50,9 +54,9 @@ def build_stack(material: Material, settings: Stack, parts: Sequence[Part]) -> F
     file = material.file("stack.json")
     composite.save(stack.StackFile(format=1, kind="stack", members=members, intercept=fit.intercept), file)
     described = [
-        Member(
+        MemberRecord(
             name=part.name,
-            coverage=mean(part.applies[train.rows], train.weight),
+            coverage=weighted_mean(part.applies[train.rows], train.weight),
             fill_pd=expit(fills[at]),
             coefficient=fit.slopes[at],
             p_value=fit.p_values[at],
@@ -64,5 +68,5 @@ def build_stack(material: Material, settings: Stack, parts: Sequence[Part]) -> F
 
 def _implied(loans: Loans) -> float:
     """The log-odds of these loans' default rate. With one class only, half a loan is added to both."""
-    rate = mean(loans.outcome, loans.weight)
+    rate = weighted_mean(loans.outcome, loans.weight)
     return float(logit(rate if 0 < rate < 1 else (loans.defaults + 0.5) / (len(loans) + 1)))

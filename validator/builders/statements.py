@@ -6,26 +6,26 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from validator.analyses.bins import ordinary
-from validator.analyses.development import Exclusion, Preparation
+from validator.binning.bins import is_ordinary
 from validator.builders.recipe.sample import Statements, terms_of
 from validator.builders.tables import with_columns
+from validator.development import Preparation, PreparationExclusion
 from validator.errors import InputError, Problems
-from validator.loaders import Reader, with_derived
+from validator.loaders import ColumnReader, with_derived
 from validator.loaders.derived import evaluate
 from validator.loaders.order import dense_codes
-from validator.loaders.outcome import read_outcome
-from validator.loaders.roles import Roles
-from validator.loaders.table import fold, is_blank
-from validator.models.modular import EXTREME
-from validator.portfolio import Numbers
+from validator.loaders.roles.outcome import read_outcome
+from validator.loaders.roles.values import RoleReader
+from validator.loaders.table import column_key, is_blank
+from validator.models.kinds.modular import EXTREME
+from validator.portfolio import NumericColumn
 from validator.spec import Spec
 from validator.stats.arrays import Flags, Floats, divide
 
 
 def enriched(
-    reader: Reader, derived: Mapping[str, str], statements: Statements | None, problems: Problems
-) -> tuple[Reader, dict[str, set[str]], dict[str, int]]:
+    reader: ColumnReader, derived: Mapping[str, str], statements: Statements | None, problems: Problems
+) -> tuple[ColumnReader, dict[str, set[str]], dict[str, int]]:
     """With gaps filled, then the derived columns, then the ratios. Also what each is made from, and the gaps filled.
 
     This is all that new data goes through before it is scored.
@@ -38,11 +38,11 @@ def enriched(
         with problems.gathering():
             values, inputs = _ratio(made.reader, name, parts)
             ratios[name] = pa.array(values, from_pandas=True)
-            sources[fold(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
+            sources[column_key(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
     return with_columns(made.reader, ratios), sources, filled
 
 
-def _with_gaps_filled(reader: Reader, statements: Statements) -> tuple[Reader, dict[str, int]]:
+def _with_gaps_filled(reader: ColumnReader, statements: Statements) -> tuple[ColumnReader, dict[str, int]]:
     """Where all the other terms of an identity are known. One filled gap may imply the next."""
     identities = [terms_of(identity) for identity in statements.identities]
     items = {name: _item(reader, name) for terms in identities for name in terms}
@@ -62,26 +62,28 @@ def _with_gaps_filled(reader: Reader, statements: Statements) -> tuple[Reader, d
     return with_columns(reader, {name: pa.array(items[name], from_pandas=True) for name in filled}), filled
 
 
-def _ratio(reader: Reader, name: str, parts: list[str]) -> tuple[Floats, set[str]]:
+def _ratio(reader: ColumnReader, name: str, parts: list[str]) -> tuple[Floats, set[str]]:
     """Its values, and the folded names of the columns that it is made from."""
     (top, above), (bottom, below) = (_evaluated(reader, sql, f"statements.ratios.{name}") for sql in parts)
     by_sign = np.where(top == 0, np.nan, np.sign(top) * EXTREME)
     return np.where(bottom == 0, by_sign, divide(top, bottom)), above | below
 
 
-def selected(reader: Reader, statements: Statements, spec: Spec, filled: dict[str, int]) -> tuple[Reader, Preparation]:
+def selected(
+    reader: ColumnReader, statements: Statements, spec: Spec, filled: dict[str, int]
+) -> tuple[ColumnReader, Preparation]:
     """The rows to build on. A row is counted under the first reason that excludes it."""
     kept, excluded = np.ones(reader.table.rows, bool), []
 
     def exclude(rows: Flags, **why: object) -> None:
-        excluded.append(Exclusion.model_validate({"rows": int((rows & kept).sum()), **why}))
+        excluded.append(PreparationExclusion.model_validate({"rows": int((rows & kept).sum()), **why}))
         kept[rows] = False
 
     if statements.scope:
         exclude(_evaluated(reader, statements.scope, "statements.scope")[0] != 1, reason="scope")
     for name in statements.mandatory:
         stored, column = reader.table.column(name, "statements.mandatory"), reader.typed(name)
-        gaps = ~ordinary(column) if isinstance(column, Numbers) else is_blank(stored.read())
+        gaps = ~is_ordinary(column) if isinstance(column, NumericColumn) else is_blank(stored.read())
         exclude(gaps, reason="mandatory", detail=name)
     for identity in statements.identities:
         signed = np.array([sign * _item(reader, name) for name, sign in terms_of(identity).items()])
@@ -99,14 +101,14 @@ def selected(reader: Reader, statements: Statements, spec: Spec, filled: dict[st
     return reader, Preparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
 
 
-def _one_row_each(reader: Reader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
+def _one_row_each(reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
     """The chosen rows, and the rows of borrowers who defaulted but have no sound statement for the right year."""
     assert statements.year
     assert statements.default_date
     assert spec.data.borrower
     for key in ("year", "default_date"):
         reader.table.column(getattr(statements, key), f"statements.{key}")
-    ids, year = reader.ids(spec.data.borrower), Roles(reader, sound).periods(statements.year)
+    ids, year = reader.ids(spec.data.borrower), RoleReader(reader, sound).periods(statements.year)
     reader.refuse(
         spec.data.borrower, (ids < 0) & sound, "is empty, so the borrower's years cannot be told. Fill it in."
     )
@@ -136,17 +138,17 @@ def _one_row_each(reader: Reader, statements: Statements, spec: Spec, sound: Fla
     return chosen, defaulted & ~np.isin(borrower, borrower[right_year])
 
 
-def _item(reader: Reader, name: str) -> Floats:
+def _item(reader: ColumnReader, name: str) -> Floats:
     reader.table.column(name, "statements.identities")
     column = reader.numbers(name)
-    return np.where(ordinary(column) & np.isfinite(column.values), column.values, np.nan)
+    return np.where(is_ordinary(column) & np.isfinite(column.values), column.values, np.nan)
 
 
-def _evaluated(reader: Reader, sql: str, place: str) -> tuple[Floats, set[str]]:
+def _evaluated(reader: ColumnReader, sql: str, place: str) -> tuple[Floats, set[str]]:
     """A column by its name, whatever characters that has, or else an SQL expression."""
     if sql in reader.table:
         column = reader.numbers(sql)
-        return np.where(ordinary(column), column.values, np.nan), {fold(sql)}
+        return np.where(is_ordinary(column), column.values, np.nan), {column_key(sql)}
     made = evaluate(reader, place, sql, place, set())
     assert made
     return with_columns(reader, {place: made[0].read()}).numbers(place).values, made[1]

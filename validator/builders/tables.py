@@ -7,41 +7,41 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from validator.loaders import Reader
-from validator.loaders.supplied import read_input
-from validator.loaders.table import fold, held, is_text, value_type
+from validator.loaders import ColumnReader
+from validator.loaders.roles.supplied import read_input
+from validator.loaders.table import column_key, in_memory_column, is_text, value_type
 from validator.models import Feature, Predictor
 from validator.models.columns import name_lookup
-from validator.models.modular import Modular
+from validator.models.kinds.modular import Modular
 from validator.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def with_columns(reader: Reader, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> Reader:
+def with_columns(reader: ColumnReader, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> ColumnReader:
     """A column with the name of a stored one takes its place."""
-    table, replaced = reader.table, set(map(fold, columns))
-    added = [held(name, values, table.columns[0].locate, ".") for name, values in columns.items()]
-    kept = [column for column in table.columns if fold(column.name) not in replaced]
+    table, replaced = reader.table, set(map(column_key, columns))
+    added = [in_memory_column(name, values, table.columns[0].locate, ".") for name, values in columns.items()]
+    kept = [column for column in table.columns if column_key(column.name) not in replaced]
     return replace(reader, table=replace(table, columns=[*kept, *added]))
 
 
-def in_double_precision(reader: Reader) -> Reader:
+def in_double_precision(reader: ColumnReader) -> ColumnReader:
     """A single-precision 0.7 becomes 0.7 once and for all, so that it is on one side of an edge for every reader."""
     names = [one.name for one in reader.table.columns if value_type(one.type) == pa.float32()]
-    names = [name for name in names if len(reader.table.by_name[fold(name)]) == 1]
-    exact = replace(reader, typing=replace(reader.typing, exact=frozenset(map(fold, names))))
+    names = [name for name in names if len(reader.table.by_name[column_key(name)]) == 1]
+    exact = replace(reader, typing=replace(reader.typing, exact=frozenset(map(column_key, names))))
     return with_columns(reader, {name: pa.array(exact.numbers(name).values, from_pandas=True) for name in names})
 
 
-def free_name(reader: Reader, wanted: str, taken: Collection[str] = ()) -> str:
-    while wanted in reader.table or fold(wanted) in map(fold, taken):
+def free_name(reader: ColumnReader, wanted: str, taken: Collection[str] = ()) -> str:
+    while wanted in reader.table or column_key(wanted) in map(column_key, taken):
         wanted += "_built"
     return wanted
 
 
-def frame_of(reader: Reader, features: Sequence[Feature], rows: Ints) -> "pd.DataFrame":
+def frame_of(reader: ColumnReader, features: Sequence[Feature], rows: Ints) -> "pd.DataFrame":
     """These rows as the dossier will hand them to the model."""
     import pandas as pd
 
@@ -62,19 +62,19 @@ def outputs(model: Predictor, frame: "pd.DataFrame") -> dict[str, Floats]:
     return found | (model.module_scores(frame) if isinstance(model, Modular) else {})
 
 
-def as_arrow(reader: Reader, numeric: Collection[str]) -> pa.Table:
+def as_arrow(reader: ColumnReader, numeric: Collection[str]) -> pa.Table:
     """Text that was read as numbers is saved as numbers, since Parquet cannot say which decimal mark the file had."""
-    columns, wanted = {}, set(map(fold, numeric))
+    columns, wanted = {}, set(map(column_key, numeric))
     for stored in reader.table.columns:
-        if not stored.name or len(reader.table.by_name[fold(stored.name)]) > 1:
+        if not stored.name or len(reader.table.by_name[column_key(stored.name)]) > 1:
             continue
         columns[stored.name] = stored.read()
-        if is_text(stored.type) and fold(stored.name) in wanted:
+        if is_text(stored.type) and column_key(stored.name) in wanted:
             columns[stored.name] = _as_numbers(reader, stored.name)
     return pa.table(columns)
 
 
-def _as_numbers(reader: Reader, name: str) -> pa.Array:
+def _as_numbers(reader: ColumnReader, name: str) -> pa.Array:
     column = reader.numbers(name)
     numbers = pa.array(column.values, from_pandas=True)
     if not column.special_names:

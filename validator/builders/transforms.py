@@ -3,18 +3,20 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from validator.analyses.bins import Groups, distribution
-from validator.analyses.development import Removal
-from validator.analyses.logit import standardised
-from validator.builders.material import gini_of
+from validator.binning.bins import CategoryGroups, distribution
 from validator.builders.screening import counted, special_of, without_special
-from validator.models.modular import EXTREME, Financial, Qualitative
-from validator.portfolio import Categories, Numbers
-from validator.stats.arrays import Floats, mean
+from validator.builders.training import gini_of
+from validator.development import Removal
+from validator.models.kinds.modular import EXTREME, Financial, Qualitative
+from validator.portfolio import CategoricalColumn, NumericColumn
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.logit import standardised
 from validator.study import Loans
 
 
-def logistic_factor(name: str, column: Numbers, train: Loans, tail: float, deviation: float) -> Financial | Removal:
+def logistic_factor(
+    name: str, column: NumericColumn, train: Loans, tail: float, deviation: float
+) -> Financial | Removal:
     """The curve takes the percentiles at `tail` and 1 - `tail` to those same two values."""
     spread = distribution(column.take(train.rows), train.design)
     low, high = spread.quantile(tail), spread.quantile(1 - tail)
@@ -27,7 +29,7 @@ def logistic_factor(name: str, column: Numbers, train: Loans, tail: float, devia
     values, centre = values[~np.isnan(values)], (low + high) / 2
     steepness = 2 * logit(1 - tail) / (high - low) * (-1 if gini_of(values, known) > 0 else 1)
     curve = expit(steepness * (values - centre))
-    middle = mean(curve, known.weight)
+    middle = weighted_mean(curve, known.weight)
     # Gaps will score the mean, and count in the deviation as such.
     variance = (known.weight * (curve - middle) ** 2).sum() / train.weight.sum()
     return Financial(
@@ -41,17 +43,17 @@ def logistic_factor(name: str, column: Numbers, train: Loans, tail: float, devia
 
 
 def category_scores(
-    name: str, column: Categories, train: Loans, deviation: float, least_rows: int
+    name: str, column: CategoricalColumn, train: Loans, deviation: float, least_rows: int
 ) -> tuple[Qualitative, Floats]:
     """From the log-odds of not defaulting; also the training loans' scores. Thin categories share one score."""
     rows = np.bincount(column.codes[train.rows], minlength=column.missing + 1)
     common = np.flatnonzero(rows[: column.rare] >= least_rows)
-    plain = Categories(column.codes, column.labels)
-    bins = Groups.of(plain, common[:, np.newaxis].tolist())
+    plain = CategoricalColumn(column.codes, column.labels)
+    bins = CategoryGroups.of(plain, common[:, np.newaxis].tolist())
     table, bin_of = counted(name, plain, bins, {"train": train}), bins.assign(plain)[train.rows]
     # WoE is the log-odds less a constant. Where even the pooled rows are too few, the sample's own odds stand in.
     woe = np.where(table.reference.rows >= least_rows, table.woe, 0)
     spread = standardised(woe[bin_of, np.newaxis], train.weight)[1][0]
-    scores = (woe - mean(woe[bin_of], train.weight)) * (deviation / spread if spread > 1e-12 else 0)
+    scores = (woe - weighted_mean(woe[bin_of], train.weight)) * (deviation / spread if spread > 1e-12 else 0)
     by_label = {column.labels[code]: scores[bins.bin_of_code[code]] for code in np.flatnonzero(rows[: column.rare])}
     return Qualitative(name=name, scores=by_label, other=scores[-2], missing=scores[-1]), scores[bin_of]

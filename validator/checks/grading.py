@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from validator.analyses.grades import grades
-from validator.analyses.periods import immaturity
+from validator.binning.grades import grades
 from validator.checks.presenting import sentences
 from validator.declaration import Need
+from validator.performance.periods import immaturity
 from validator.results import Message, Text, caveat, say, say_count
 from validator.spec import Model
 from validator.study import Study

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from validator.analyses.periods import immaturity
+from validator.performance.periods import immaturity
 from validator.results import SAMPLE_TITLES, Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
-from validator.stats.estimate import Estimate, percentile
+from validator.stats.estimate import Estimate, percentile_estimate
 from validator.study import Study
 
 APPROVAL_AXIS = Axis(label=say("Approval rate"), unit=Unit.PERCENT, span=(0, 1))
@@ -34,7 +34,7 @@ def worst_first(measures: Iterable[Figure]) -> tuple[bool, bool, float]:
     return "red" not in ratings, "amber" not in ratings, -max((abs(one.value or 0) for one in figures), default=0)
 
 
-def marked(shown: Figure, rated: Measure) -> Figure:
+def with_rating_of(shown: Figure, rated: Measure) -> Figure:
     """One figure with the rating of another, which judges it."""
     return Figure(value=shown.value, low=shown.low, high=shown.high, unit=shown.unit, rating=rated.rating)
 
@@ -43,7 +43,7 @@ def flagged_items(measures: Iterable[Measure]) -> list[str]:
     return list(dict.fromkeys(one.item for one in measures if one.flagged and one.item))
 
 
-def band(
+def interval_series(
     study: Study,
     style: Literal["line", "points", "bars"],
     x: Floats | Sequence[float],
@@ -69,11 +69,11 @@ def band(
     )
 
 
-def money_draws(study: Study, draws: Floats, *, signed: bool = False) -> Figure:
-    return study.figure(percentile(draws), Unit.MONEY, signed=signed)
+def money_with_interval(study: Study, draws: Floats, *, signed: bool = False) -> Figure:
+    return study.figure(percentile_estimate(draws), Unit.MONEY, signed=signed)
 
 
-def thinned(x: Floats, y: Floats, points: int = 120) -> tuple[Floats, Floats]:
+def thinned_curve(x: Floats, y: Floats, points: int = 120) -> tuple[Floats, Floats]:
     """A rising curve, at about `points` of its own corners, evenly spaced along it."""
     keep = np.unique(np.searchsorted(x + y, np.linspace(0, (x + y)[-1], points)).clip(max=len(x) - 1))
     return x[keep], y[keep]

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from validator.analyses.book import book
-from validator.analyses.decisions import deployed
-from validator.analyses.performance import in_sample_doubt
-from validator.analyses.periods import immaturity
-from validator.analyses.subgroups import Samples, Showing, showing
-from validator.checks.presenting import marked, sentences
+from validator.checks.presenting import sentences, with_rating_of
+from validator.decisions.approvals import deployed_approvals
+from validator.decisions.book import loan_book
 from validator.declaration import ECONOMICS, RULE
+from validator.performance.models import in_sample_doubt
+from validator.performance.periods import immaturity
+from validator.performance.subgroups import Samples, SubgroupPerformance, subgroup_performance
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.results import Cell, Measure, Message, Table, Unit, Value, count, index, percent, say, some
-from validator.stats.arrays import Ints, mean
+from validator.results import Cell, Measure, Message, Table, Unit, Value, count, first_few, index, percent, say
+from validator.stats.arrays import Ints, weighted_mean
 from validator.stats.contrasts import group_totals
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Loans, Study, Trial
@@ -41,7 +41,7 @@ _MOST_MODELS_IN_ONE_TABLE = 2
 
 
 @dataclass(frozen=True)
-class Part:
+class Subgroup:
     item: str
     label: Value
     loans: Loans
@@ -53,7 +53,7 @@ class Part:
 class Reading:
     """One model on one part."""
 
-    found: Showing
+    found: SubgroupPerformance
     gini: Measure
     shortfall: Measure
     observed_over_expected: Measure
@@ -64,14 +64,14 @@ class Reading:
         return [self.gini, self.shortfall, self.observed_over_expected, self.gap]
 
 
-Row = tuple[Part, dict[str, Reading]]
+Row = tuple[Subgroup, dict[str, Reading]]
 
 
 def read(
-    study: Study, prefix: str, part: Part, model: str, family: int, ranking: Concern | None, level: Concern | None
+    study: Study, prefix: str, part: Subgroup, model: str, family: int, ranking: Concern | None, level: Concern | None
 ) -> Reading:
     """The metrics' names start with `prefix`. A figure with no concern is not rated."""
-    found = showing(study, part.samples, model, part.loans)
+    found = subgroup_performance(study, part.samples, model, part.loans)
     sample = part.samples[0] if len(part.samples) == 1 else None
     measure = partial(study.measure, model=model, sample=sample, item=part.item)
     gini = measure(f"{prefix}_gini", found.gini, Unit.INDEX)
@@ -101,7 +101,7 @@ def read(
     )
 
 
-def read_all(study: Study, prefix: str, parts: Sequence[Part], ranking: Concern, level: Concern) -> list[Row]:
+def read_all(study: Study, prefix: str, parts: Sequence[Subgroup], ranking: Concern, level: Concern) -> list[Row]:
     return [
         (part, {model: read(study, prefix, part, model, 2 * len(parts), ranking, level) for model in study.models})
         for part in parts
@@ -117,7 +117,9 @@ def profits(study: Study, group: Ints, groups: int) -> dict[str, list[Estimate]]
     if not (ECONOMICS.met(study) and RULE.met(study)):
         return {}
     loans = study.samples[study.headline]
-    earned = {model: (book(study).profit * deployed(study, model))[loans.has_outcome] for model in study.models}
+    earned = {
+        model: (loan_book(study).profit * deployed_approvals(study, model))[loans.has_outcome] for model in study.models
+    }
     return {
         model: group_totals(one, loans.known.weight, loans.known.design, group, groups) for model, one in earned.items()
     }
@@ -131,7 +133,7 @@ def faults(study: Study, rows: Sequence[Row]) -> Message | None:
         (say("{model} overstates the risk for {parts}."), lambda one: one.gap.flagged and (one.gap.value or 0) < 0),
     ]
     found = [
-        wording.given(model=model, parts=some(labels, 3))
+        wording.given(model=model, parts=first_few(labels, 3))
         for model in study.models
         for wording, holds in kinds
         if (labels := [part.label for part, readings in rows if holds(readings[model])])
@@ -166,7 +168,7 @@ def side_by_side(
     heading: Message,
     rows: Sequence[Row],
     most: int,
-    precedence: Callable[[Part], float] = lambda part: -len(part.loans),
+    precedence: Callable[[Subgroup], float] = lambda part: -len(part.loans),
     profit: dict[str, dict[str, Measure]] | None = None,
 ) -> Iterator[Table]:
     """Prints up to `most` parts in their own order: those past a limit, then the first by `precedence`.
@@ -180,12 +182,12 @@ def side_by_side(
     printed = {part.item for part, _ in urgent[:most]}
     rows.sort(key=lambda row: row[0].item not in printed)
 
-    panels: list[tuple[Message, Sequence[str], Callable[[Part, str, Reading], Cell]]] = [
-        (say("Gini"), study.models, lambda part, model, one: marked(one.gini, one.shortfall)),
+    panels: list[tuple[Message, Sequence[str], Callable[[Subgroup, str, Reading], Cell]]] = [
+        (say("Gini"), study.models, lambda part, model, one: with_rating_of(one.gini, one.shortfall)),
         (
             say("Observed over expected"),
             study.models_with_pd,
-            lambda part, model, one: marked(one.observed_over_expected, one.gap),
+            lambda part, model, one: with_rating_of(one.observed_over_expected, one.gap),
         ),
     ]
     if profit:
@@ -209,7 +211,7 @@ def side_by_side(
                 [
                     part.label,
                     count(len(part.loans)),
-                    percent(mean(part.loans.outcome, part.loans.weight)),
+                    percent(weighted_mean(part.loans.outcome, part.loans.weight)),
                     *(cell(part, model, readings[model]) for _, model, cell in columns),
                 ]
                 for part, readings in rows

@@ -118,10 +118,10 @@ def diff(
     """Show the findings, ratings, figures and limits that have changed between two dossiers."""
     from validator.api import handover
     from validator.cli.reports import print_changes
-    from validator.governance.stored import distrusting
+    from validator.governance.stored import report_as_damaged
 
     changes = handover.diff(old, new)
-    with distrusting(old):
+    with report_as_damaged(old):
         print_changes(changes, everything=everything)
 
 

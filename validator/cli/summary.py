@@ -11,7 +11,7 @@ from rich.text import Text
 from validator.cli.terminal import complain, console, inert
 from validator.governance.filing import Written
 from validator.language import Language
-from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value, some
+from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value, first_few
 
 _FINDINGS_SHOWN = 8
 _LEVEL_STYLES = {"none": "green", "minor": "yellow", "major": "red", "severe": "bold red"}
@@ -60,7 +60,7 @@ class _Summary:
         findings = self._results.main_findings
         for finding in findings[:_FINDINGS_SHOWN]:
             rating = self._text(RATING_WORDS[finding.rating], _RATING_STYLES[finding.rating])
-            about = ", ".join(map(self._language.text, filter(None, [finding.model, *some(finding.items, 2)])))
+            about = ", ".join(map(self._language.text, filter(None, [finding.model, *first_few(finding.items, 2)])))
             yield rating, Text.assemble(self._text(finding.title), "  ", self._text(about, "dim"))
         if len(findings) > _FINDINGS_SHOWN:
             yield Text(), Text(f"and {len(findings) - _FINDINGS_SHOWN} more in the dossier", "dim")

@@ -12,9 +12,9 @@ from validator.drafting.roles import assign_roles, likely_targets
 from validator.drafting.suspects import suspects
 from validator.drafting.writing import spec_text
 from validator.errors import InputError, Problems
-from validator.loaders import Reader, Request, Table, Typing, open_table
-from validator.loaders.numerals import are_numbers
-from validator.loaders.table import fold
+from validator.loaders import ColumnReader, RawTable, TableRequest, TypingHints, open_table
+from validator.loaders.cells.numerals import are_numbers
+from validator.loaders.table import column_key
 from validator.settings import parse
 from validator.spec import Data
 
@@ -39,7 +39,7 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
         # A header that is a quarter numbers is the first loan of a file that has none.
         reading["column_names"] = [f"column_{at}" for at in range(1, len(names) + 1)]
         table = _open(data, reading, target)
-    reader = Reader(table, Typing(decimal=reading.get("decimal"), date_format=reading.get("date_format")))
+    reader = ColumnReader(table, TypingHints(decimal=reading.get("decimal"), date_format=reading.get("date_format")))
     columns = [sketch(reader, table.column(column.name).name) for column in table.columns]
     roles = assign_roles(columns, _target(table, columns, target))
     taken = [roles.target, *roles.certain.values(), *roles.pds, *roles.free_text]
@@ -49,15 +49,15 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
     return Draft(text, is_recipe=not (roles.pds or roles.scores))
 
 
-def _open(data: Path, reading: dict[str, Any], target: str | None) -> Table:
+def _open(data: Path, reading: dict[str, Any], target: str | None) -> RawTable:
     problems = Problems()
     settings = parse(Data, reading | {"path": data, "target": target or ""}, "init", problems)
-    table = open_table(Request(settings, frozenset([fold(target)] if target else []), problems=problems))
+    table = open_table(TableRequest(settings, frozenset([column_key(target)] if target else []), problems=problems))
     problems.raise_if_any()
     return table
 
 
-def _target(table: Table, columns: list[Sketch], named: str | None) -> Sketch:
+def _target(table: RawTable, columns: list[Sketch], named: str | None) -> Sketch:
     if named:
         chosen = next(one for one in columns if one.name == table.column(named, "--target").name)
         if not chosen.labels:

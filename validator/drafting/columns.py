@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from validator.errors import InputError
-from validator.loaders import Reader
-from validator.loaders.labels import MISSING_MARKERS
-from validator.loaders.numerals import are_numbers
-from validator.portfolio import Numbers
+from validator.loaders import ColumnReader
+from validator.loaders.cells.labels import MISSING_MARKERS
+from validator.loaders.cells.numerals import are_numbers
+from validator.portfolio import NumericColumn
 from validator.stats.arrays import Floats
 
 _MOST_LABELS = 12
@@ -46,11 +46,11 @@ class Sketch:
         return self.distinct == self.rows
 
 
-def sketch(reader: Reader, name: str) -> Sketch:
+def sketch(reader: ColumnReader, name: str) -> Sketch:
     rows = reader.table.rows
     try:
         column = reader.typed(name)
-        if isinstance(column, Numbers):
+        if isinstance(column, NumericColumn):
             return _of_numbers(reader, name, column.values)
         if column == "nested":
             return Sketch(name=name, kind="unreadable", rows=rows, trouble="It holds nested values.")
@@ -64,7 +64,7 @@ def sketch(reader: Reader, name: str) -> Sketch:
     )
 
 
-def _labels(reader: Reader, name: str) -> dict[str, int] | None:
+def _labels(reader: ColumnReader, name: str) -> dict[str, int] | None:
     text = reader.labels(name)
     if len(text.values) > _MOST_LABELS:
         return None
@@ -73,7 +73,7 @@ def _labels(reader: Reader, name: str) -> dict[str, int] | None:
     )
 
 
-def _of_numbers(reader: Reader, name: str, values: Floats) -> Sketch:
+def _of_numbers(reader: ColumnReader, name: str, values: Floats) -> Sketch:
     distinct = np.unique(values[~np.isnan(values)])
     negative = distinct[distinct < 0]
     # -1 and -2 are usually the start of a scale, where -7, -9 or -999 stand apart from it.
@@ -96,14 +96,14 @@ def _of_numbers(reader: Reader, name: str, values: Floats) -> Sketch:
     )
 
 
-def _of_dates(reader: Reader, name: str) -> Sketch:
+def _of_dates(reader: ColumnReader, name: str) -> Sketch:
     try:
         return Sketch(name=name, kind="date", rows=reader.table.rows, gaps=int(np.isnan(reader.days(name)).sum()))
     except InputError as error:
         return Sketch(name=name, kind="date", rows=reader.table.rows, trouble=str(error))
 
 
-def _with_words(reader: Reader, name: str, trouble: str) -> Sketch:
+def _with_words(reader: ColumnReader, name: str, trouble: str) -> Sketch:
     """A column of numbers that could not be read: it has words among them, or another fault."""
     text = reader.text(name)
     words = text.values.filter(~are_numbers(text.values, months=False) & ~text.among(MISSING_MARKERS)).to_pylist()

@@ -38,7 +38,7 @@ _WEIGHT_NAMES = (["w"], ["weight"], ["weights"], ["freq"], ["sample", "weight"],
 
 
 @dataclass(frozen=True, kw_only=True)
-class Roles:
+class GuessedRoles:
     target: Sketch
     other_targets: list[Sketch]
     certain: dict[str, Sketch]
@@ -65,7 +65,7 @@ def likely_targets(columns: Sequence[Sketch]) -> list[Sketch]:
     ]
 
 
-def assign_roles(columns: Sequence[Sketch], target: Sketch) -> Roles:
+def assign_roles(columns: Sequence[Sketch], target: Sketch) -> GuessedRoles:
     free = [one for one in columns if one is not target]
 
     def take(test: Callable[[Sketch], object], among: Iterable[Sketch] | None = None) -> list[Sketch]:
@@ -117,7 +117,7 @@ def assign_roles(columns: Sequence[Sketch], target: Sketch) -> Roles:
         ],
         "term_months": [one for one in free if one.named("term", "duration", "tenor")],
     }
-    return Roles(
+    return GuessedRoles(
         target=target,
         other_targets=[one for one in likely_targets(columns) if one is not target and one.distinct == 2][:3],
         certain={key: found[0] for key, found in certain.items() if found},

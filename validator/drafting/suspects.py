@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from validator.analyses.leaks import leaking_features
-from validator.analyses.quality import qualities
 from validator.drafting.columns import Sketch
 from validator.errors import Problems
-from validator.loaders import Table, load_portfolio
+from validator.loaders import RawTable, load_portfolio
 from validator.policy import judge, read_policy
+from validator.profiling.leaks import leaking_features
+from validator.profiling.quality import feature_quality
 from validator.spec import Spec
 from validator.study import Study, Workers
 
@@ -24,7 +24,7 @@ class Suspects:
     codes: dict[str, float] = field(default_factory=dict)
 
 
-def suspects(table: Table, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
+def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
     """Which label is bad is not known, so each of the less common ones is tried against the commonest."""
     _, *others = (target.labels or {"": 0}).items()
     labels = [label for label, rows in others if rows >= _FEWEST_ROWS]
@@ -42,5 +42,5 @@ def suspects(table: Table, reading: dict[str, Any], target: Sketch, features: Se
         study = Study(spec, load_portfolio(spec, table, Problems()), Workers(), partial(judge, policy))
         leaks |= set(leaking_features(study))
         if label == labels[0]:
-            codes = {name: one.code[0] for name, one in qualities(study).items() if one.code}
+            codes = {name: one.code[0] for name, one in feature_quality(study).items() if one.code}
     return Suspects([name for name in names if name in leaks], codes)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from validator.drafting.columns import Sketch
-from validator.drafting.roles import Roles
+from validator.drafting.roles import GuessedRoles
 from validator.drafting.suspects import Suspects
 
 _WIDTH = 116
@@ -48,7 +48,7 @@ def needs_bad_label(target: Sketch) -> bool:
     return not {*map(str.lower, target.labels or ["?"])} <= {"0", "1", "true", "false"}
 
 
-def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: Roles, found: Suspects) -> str:
+def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> str:
     parts = [
         _comment(
             "Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."
@@ -62,7 +62,7 @@ def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: Roles, 
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
-def _data(reading: dict[str, Any], roles: Roles) -> Iterator[str]:
+def _data(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
     yield "[data]"
     for key, value in reading.items():
         yield from _array(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
@@ -91,7 +91,7 @@ def _data(reading: dict[str, Any], roles: Roles) -> Iterator[str]:
     yield from _array("segments", [one.name for one in roles.segments] or ["COLUMN"], active=False)
 
 
-def _features(columns: Sequence[Sketch], roles: Roles, found: Suspects) -> Iterator[str]:
+def _features(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> Iterator[str]:
     unreadable = [one for one in columns if one.kind == "unreadable"]
     ignored = [one.name for one in (*roles.free_text, *unreadable)]
     if roles.free_text:
@@ -113,7 +113,7 @@ def _features(columns: Sequence[Sketch], roles: Roles, found: Suspects) -> Itera
         yield from _array("ignore", list(dict.fromkeys(ignored)))
 
 
-def _special_values(columns: Sequence[Sketch], roles: Roles, found: Suspects) -> Iterator[str]:
+def _special_values(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> Iterator[str]:
     codes: dict[str, list[Any]] = {
         one.name: list(one.codes) for one in columns if one.codes and one is not roles.target
     }
@@ -124,7 +124,7 @@ def _special_values(columns: Sequence[Sketch], roles: Roles, found: Suspects) ->
         yield from (f"{_key(name)} = {_toml(values)}" for name, values in codes.items())
 
 
-def _models(roles: Roles) -> Iterator[str]:
+def _models(roles: GuessedRoles) -> Iterator[str]:
     if len(roles.pds or roles.scores) > 1:
         yield "# The first model is the champion, and the others are its challengers."
     for column in roles.pds:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from validator.engine.execution import Outcome, combined_rating
+from validator.engine.execution import CheckRun, combined_rating
 from validator.policy import Policy
 from validator.results import Finding, Level, Measure, ModelResult, Standing, say_count
 from validator.study import Study
@@ -12,7 +12,7 @@ from validator.study import Study
 _MOST_OBSERVATIONS = 6
 
 
-def findings(study: Study, policy: Policy, outcomes: Sequence[Outcome]) -> list[Finding]:
+def findings(study: Study, policy: Policy, outcomes: Sequence[CheckRun]) -> list[Finding]:
     """One finding for each check, limit and model, however many items are past the limit.
 
     The gravest come first, and last those that count against no model.
@@ -26,7 +26,7 @@ def findings(study: Study, policy: Policy, outcomes: Sequence[Outcome]) -> list[
     return merged
 
 
-def _findings_of(study: Study, policy: Policy, outcome: Outcome) -> Iterator[tuple[Finding, str | None]]:
+def _findings_of(study: Study, policy: Policy, outcome: CheckRun) -> Iterator[tuple[Finding, str | None]]:
     """Each with its cause."""
     groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
     for measure in outcome.measures:
@@ -65,11 +65,11 @@ def gravity(policy: Policy, measure: Measure) -> str | None:
     return "severe" if measure.rating == "red" and policy.limits[measure.limit].severe else measure.rating
 
 
-def assess(study: Study, policy: Policy, outcomes: Sequence[Outcome], model: str) -> ModelResult:
+def assess(study: Study, policy: Policy, outcomes: Sequence[CheckRun], model: str) -> ModelResult:
     declared = study.spec.models[model]
     gravities = {gravity(policy, one) for outcome in outcomes for one in outcome.measures if one.bears_on(model)}
     levels: list[Level] = [getattr(policy.levels, one) for one in gravities if one]
-    chapters: dict[str, list[Outcome]] = defaultdict(list)
+    chapters: dict[str, list[CheckRun]] = defaultdict(list)
     for outcome in outcomes:
         chapters[outcome.result.chapter].append(outcome)
     required = [one for one in outcomes if one.result.required and one.check.suits(declared)]
@@ -84,7 +84,7 @@ def assess(study: Study, policy: Policy, outcomes: Sequence[Outcome], model: str
     )
 
 
-def standing(outcomes: Sequence[Outcome], model: str) -> Standing:
+def standing(outcomes: Sequence[CheckRun], model: str) -> Standing:
     measures = [one for outcome in outcomes for one in outcome.measures if one.bears_on(model)]
     rating, states = combined_rating(measures), {outcome.result.state for outcome in outcomes}
     if "failed" in states and rating not in ("amber", "red"):

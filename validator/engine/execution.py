@@ -18,7 +18,7 @@ _GRAVITY: list[Rating] = ["green", "inconclusive", "amber", "red"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckRun:
     check: Check
     result: CheckResult
     measures: list[Measure] = field(default_factory=list)
@@ -27,13 +27,13 @@ class Outcome:
     left_out: bool = False
 
 
-def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Outcome:
+def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> CheckRun:
     def result(**facts: Any) -> CheckResult:
         return CheckResult(id=check.id, title=check.title, method=check.method, required=required, **facts)
 
-    def without_result(state: str, why: Message, key: str | None = None) -> Outcome:
+    def without_result(state: str, why: Message, key: str | None = None) -> CheckRun:
         reason = Language().text(why) + (f" The spec key {key} would enable it." if key else "")
-        return Outcome(check, result(state=state, reason=reason, explanation=why, enabled_by=key))
+        return CheckRun(check, result(state=state, reason=reason, explanation=why, enabled_by=key))
 
     if not chosen:
         return replace(without_result("not_run", say("It was left out of this run.")), left_out=True)
@@ -57,7 +57,7 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Outc
         explanation=next(doubts) if rating == "inconclusive" else None,
         blocks=[block for block in exhibits if block.placement not in ("summary", "sign_off")],
     )
-    return Outcome(check, ran, measures, exhibits)
+    return CheckRun(check, ran, measures, exhibits)
 
 
 def combined_rating(measures: Iterable[Measure]) -> Rating | None:

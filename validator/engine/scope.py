@@ -19,10 +19,10 @@ from validator.results import (
     caveat,
     count,
     exact,
+    first_few,
     percent,
     say,
     say_count,
-    some,
 )
 from validator.spec import Model, Rule
 from validator.stats.bootstrap import LOTS
@@ -159,7 +159,7 @@ def _roles(study: Study) -> list[list[Cell]]:
         (say("Features"), study.portfolio.features),
     ]
     named = [(role, [name for name in names if name]) for role, names in roles]
-    rows: list[list[Cell]] = [[role, say("{names}", names=some(names, 20))] for role, names in named if names]
+    rows: list[list[Cell]] = [[role, say("{names}", names=first_few(names, 20))] for role, names in named if names]
     return rows + [[say("Derived column {name}", name=name), sql] for name, sql in data.derived.items()]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from validator.engine.assessment import gravity, standing
-from validator.engine.execution import Outcome
+from validator.engine.execution import CheckRun
 from validator.policy import Policy
 from validator.results import (
     RATING_WORDS,
@@ -22,10 +22,10 @@ from validator.results import (
     Verdict,
     caveat,
     count,
+    first_few,
     lead,
     say,
     say_count,
-    some,
 )
 from validator.study import Study
 
@@ -41,7 +41,7 @@ class _Dossier:
 
     study: Study
     policy: Policy
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[CheckRun]
     findings: Sequence[Finding]
 
     def metric(self, name: str, model: str) -> Measure | None:
@@ -68,7 +68,7 @@ class _Dossier:
         return {one.result.chapter for one in required if standing([one], model) == "inconclusive"}
 
 
-def sign_off(study: Study, policy: Policy, outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> SignOff | None:
+def sign_off(study: Study, policy: Policy, outcomes: Sequence[CheckRun], findings: Sequence[Finding]) -> SignOff | None:
     """None where no challenger was compared in money."""
     dossier = _Dossier(study, policy, outcomes, findings)
     gains = {name: gain for name in study.spec.challengers if (gain := dossier.metric("profit_difference", name))}
@@ -125,7 +125,7 @@ def _weigh(dossier: _Dossier, name: str, gain: Measure) -> tuple[Verdict, list[M
 
 
 def _standing_against(findings: Sequence[Finding]) -> Message:
-    titles = some([say("“{title}”", title=one.title) for one in findings], 2)
+    titles = first_few([say("“{title}”", title=one.title) for one in findings], 2)
     return say_count(
         "the finding {titles} stands against it", "the findings {titles} stand against it", len(findings), titles=titles
     )
@@ -173,7 +173,7 @@ def _page(dossier: _Dossier, leader: str, reasons: list[Message], verdicts: dict
             say(
                 "Keeping {model} does not clear it. Still to be mended: {faults}.",
                 model=champion,
-                faults=some(faults, 2),
+                faults=first_few(faults, 2),
             )
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from validator.engine.execution import Outcome
+from validator.engine.execution import CheckRun
 from validator.engine.sign_off import reasons_beyond_money
 from validator.results import Chart, Level, Message, ModelResult, SignOff, Summary, Text, Verdict, conclusion, say
 
@@ -20,8 +20,8 @@ _PROPOSALS: dict[Verdict, Message] = {
 }
 
 
-def summarise(outcomes: Sequence[Outcome], models: Sequence[ModelResult], sign_off: SignOff | None) -> Summary:
-    def precedence(outcome: Outcome) -> int:
+def summarise(outcomes: Sequence[CheckRun], models: Sequence[ModelResult], sign_off: SignOff | None) -> Summary:
+    def precedence(outcome: CheckRun) -> int:
         chapter = outcome.result.chapter
         return _MONEY_FIRST.index(chapter) if chapter in _MONEY_FIRST else len(_MONEY_FIRST)
 

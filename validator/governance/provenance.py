@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from validator.declaration import Check
 from validator.governance.stored import digest_of, read
 from validator.language import Language
-from validator.loaders import Table
+from validator.loaders import RawTable
 from validator.policy import Policy
 from validator.results import Message
 from validator.results.provenance import Input, Provenance
@@ -27,7 +27,7 @@ def record(
     spec: Spec,
     spec_file: Path | None,
     policy: Policy,
-    table: Table | None,
+    table: RawTable | None,
     own_checks: Sequence[Check],
     only: Collection[str] | None,
 ) -> Provenance:
@@ -70,7 +70,7 @@ def hashed(key: str, path: Path) -> Input:
     return Input(key=key, kind="folder", name=path.resolve().name, sha256=sha256(listing.encode()).hexdigest())
 
 
-def table_digest(table: Table) -> str:
+def table_digest(table: RawTable) -> str:
     """Of the names and values in their order, whichever library held them and however it laid them out."""
     whole = sha256()
     for column in table.columns:

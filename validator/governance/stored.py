@@ -56,13 +56,13 @@ def read_results(directory: Path) -> Results:
     except ValidationError as invalid:
         first = invalid.errors()[0]
         raise _damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    with distrusting(directory):
+    with report_as_damaged(directory):
         results.model_dump_json()  # Text that is not Unicode fails only here.
     return results
 
 
 @contextmanager
-def distrusting(directory: Path) -> Iterator[None]:
+def report_as_damaged(directory: Path) -> Iterator[None]:
     """For work on results that were read back: well-formed parts may still contradict each other in any way."""
     try:
         yield

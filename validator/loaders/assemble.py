@@ -7,18 +7,18 @@ from itertools import chain
 import numpy as np
 
 from validator.errors import InputError, Problems
-from validator.loaders import plan
+from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import with_derived
-from validator.loaders.features import Features, choose_features
 from validator.loaders.limits import check_limit
 from validator.loaders.order import canonical_order, dense_codes
-from validator.loaders.reader import Reader
-from validator.loaders.role_columns import RoleColumns
-from validator.loaders.screening import first_immature_period
+from validator.loaders.roles import plan
+from validator.loaders.roles.columns import RoleColumns
+from validator.loaders.roles.features import Features, choose_features
+from validator.loaders.roles.screening import first_immature_period
+from validator.loaders.roles.supplied import features_of, supply
 from validator.loaders.sources import open_table
-from validator.loaders.supplied import features_of, supply
-from validator.loaders.table import fold
-from validator.portfolio import Immature, Portfolio, Pricing, Score
+from validator.loaders.table import column_key
+from validator.portfolio import ImmatureCohorts, Portfolio, Pricing, Score
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.recalibration import pd_from_score
@@ -30,13 +30,13 @@ def load_portfolio(spec: Spec, data: object | None, problems: Problems, jobs: in
         check_limit("models", len(spec.models), "[models]", "Validate them in several runs.")
         check_limit("segment columns", len(spec.data.segments), "data.segments", "Keep the ones that matter.")
         table = open_table(plan.request_of(spec, problems), data)
-        derived = with_derived(Reader(table, plan.typing_of(spec)), spec.data.derived, problems)
+        derived = with_derived(ColumnReader(table, plan.typing_of(spec)), spec.data.derived, problems)
         for mention in plan.mentions(spec):
-            if fold(mention.column) not in derived.failed:
+            if column_key(mention.column) not in derived.failed:
                 with problems.gathering():
                     derived.reader.table.column(mention.column, mention.key)
         loans = RoleColumns(spec, derived.reader, problems, supply(spec, derived.reader, problems), jobs)
-        target_sources = derived.sources.get(fold(spec.data.target), ())
+        target_sources = derived.sources.get(column_key(spec.data.target), ())
         features = choose_features(spec, derived.reader, target_sources, problems, features_of(loans.supplied))
         loans.read(features, derived.failed)
     problems.raise_if_any()
@@ -55,7 +55,7 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
     )
     immature = None
     if calendar and (first := first_immature_period(loans.spec.data, calendar)) is not None:
-        immature = Immature(first, numbers["outcome"])
+        immature = ImmatureCohorts(first, numbers["outcome"])
         numbers["outcome"] = np.where(calendar.codes < first, numbers["outcome"], np.nan)
     return Portfolio(
         source=table.name,

@@ -9,23 +9,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validator.errors import InputError, Problems
-from validator.loaders.labels import as_text
+from validator.loaders.cells.labels import as_text
+from validator.loaders.cells.numerals import are_numbers
+from validator.loaders.cells.reader import ColumnReader, TypingHints, is_number
 from validator.loaders.limits import check_size
-from validator.loaders.numerals import are_numbers
-from validator.loaders.reader import Reader, Typing, is_number
-from validator.loaders.table import Request, Stored, Table, fold, taken, value_type
-from validator.results import say, say_count, some
+from validator.loaders.table import RawColumn, RawTable, TableRequest, column_key, taken, value_type
+from validator.results import first_few, say, say_count
 from validator.stats.arrays import Ints
 
 
-def stack(by_sample: Mapping[str, Table]) -> Table:
+def stack(by_sample: Mapping[str, RawTable]) -> RawTable:
     """One table below the other, with the columns that all of them have."""
     tables = list(by_sample.values())
     starts = np.cumsum([0, *(table.rows for table in tables)])
     name = ", ".join(table.name for table in tables)
     check_size(name, starts[-1], 0)
     columns, partial_names = [], []
-    for key, title in {fold(column.name): column.name for table in tables[::-1] for column in table.columns}.items():
+    for key, title in {
+        column_key(column.name): column.name for table in tables[::-1] for column in table.columns
+    }.items():
         if all(key in table for table in tables):
             parts = [table.by_name[key] for table in tables]
             columns += [_stacked([part[0] for part in parts], starts)] * max(map(len, parts))
@@ -33,11 +35,13 @@ def stack(by_sample: Mapping[str, Table]) -> Table:
             partial_names.append(title)
     notes = []
     if partial_names:
-        notes.append(say("Columns that not every sample's file has are left out: {names}.", names=some(partial_names)))
-    return Table(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
+        notes.append(
+            say("Columns that not every sample's file has are left out: {names}.", names=first_few(partial_names))
+        )
+    return RawTable(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
 
 
-def _stacked(parts: Sequence[Stored], starts: Ints) -> Stored:
+def _stacked(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
     kinds = {value_type(part.type) for part in parts} - {pa.null()}
     if len(kinds) == 1 and is_number(*kinds):
         (kind,) = kinds
@@ -51,16 +55,16 @@ def _stacked(parts: Sequence[Stored], starts: Ints) -> Stored:
         file = np.searchsorted(starts, rows, side="right") - 1
         return "; ".join(parts[at].locate(rows[file == at] - starts[at]) for at in np.unique(file))
 
-    return Stored(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal)
+    return RawColumn(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal)
 
 
-def _read_stacked(parts: Sequence[Stored], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
+def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
     if kind == pa.large_string():
         return pa.chunked_array([_written(part, decimal) for part in parts], kind)
     return pa.chunked_array([chunk.cast(kind, safe=False) for part in parts for chunk in part.read().chunks], kind)
 
 
-def _written(part: Stored, decimal: str | None) -> pa.Array:
+def _written(part: RawColumn, decimal: str | None) -> pa.Array:
     """One file's part as text, with its numbers in the decimal mark of the whole."""
     text = as_text(part.read())
     values = text.values
@@ -72,10 +76,10 @@ def _written(part: Stored, decimal: str | None) -> pa.Array:
     return text.mapped(values).to_arrow()
 
 
-def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> Table:
+def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableRequest) -> RawTable:
     """The loans, in their order, with the score file's other columns. A loan that is not in it gets gaps."""
     loan_column, score_column = loans.column(id_name, "data.id"), scores.column(id_name, "data.id")
-    loan_ids, score_ids = (Reader(table, Typing()).id_texts(id_name) for table in (loans, scores))
+    loan_ids, score_ids = (ColumnReader(table, TypingHints()).id_texts(id_name) for table in (loans, scores))
     problems = Problems()
     for rows, fault in [(score_ids.codes < 0, "is empty"), (score_ids.rows_with(score_ids.counts() > 1), "repeats")]:
         if rows.any():
@@ -115,11 +119,11 @@ def join_scores(loans: Table, scores: Table, id_name: str, request: Request) -> 
     joined = [
         replace(taken(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
         for column in scores.columns
-        if column.name not in loans or fold(column.name) in request.scores
+        if column.name not in loans or column_key(column.name) in request.scores
     ]
     return replace(loans, name=f"{loans.title}, {scores.name}", columns=[*loans.columns, *joined], notes=notes)
 
 
-def _locate_joined(column: Stored, loan_column: Stored, partner: Ints, rows: Ints) -> str:
+def _locate_joined(column: RawColumn, loan_column: RawColumn, partner: Ints, rows: Ints) -> str:
     found = partner[rows][partner[rows] >= 0]
     return column.locate(np.unique(found)) if len(found) else loan_column.locate(rows)

@@ -7,22 +7,22 @@ import numpy as np
 import pyarrow as pa
 
 from validator.errors import Problems
-from validator.loaders.labels import Text
+from validator.loaders.cells.labels import CodedText
+from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.limits import check_limit
-from validator.loaders.reader import Reader
-from validator.loaders.table import Stored, fold, held, locator
+from validator.loaders.table import RawColumn, column_key, in_memory_column, locator
 
 
 @dataclass(frozen=True)
 class Derived:
-    reader: Reader
+    reader: ColumnReader
     """Of the table with the new columns. One with the name of a stored column takes its place."""
     failed: set[str]
     sources: dict[str, set[str]]
     """The columns that each is made from, directly or not. All names are folded."""
 
 
-def with_derived(reader: Reader, expressions: Mapping[str, str], problems: Problems) -> Derived:
+def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems: Problems) -> Derived:
     check_limit("derived columns", len(expressions), "data.derived", "Add them to the data instead.")
     failed: set[str] = set()
     sources: dict[str, set[str]] = {}
@@ -30,23 +30,25 @@ def with_derived(reader: Reader, expressions: Mapping[str, str], problems: Probl
         made = None
         with problems.gathering():
             made = evaluate(reader, name, sql, f"data.derived.{name}", failed)
-        kept = [column for column in reader.table.columns if fold(column.name) != fold(name)]
+        kept = [column for column in reader.table.columns if column_key(column.name) != column_key(name)]
         if made:
             column, inputs = made
             kept.append(column)
-            sources[fold(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
+            sources[column_key(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
         else:
-            failed.add(fold(name))
+            failed.add(column_key(name))
         reader = replace(reader, table=replace(reader.table, columns=kept))
     return Derived(reader, failed, sources)
 
 
-def evaluate(reader: Reader, name: str, sql: str, place: str, failed: set[str]) -> tuple[Stored, set[str]] | None:
+def evaluate(
+    reader: ColumnReader, name: str, sql: str, place: str, failed: set[str]
+) -> tuple[RawColumn, set[str]] | None:
     """The new column and its inputs, or None if an input is among those that have `failed` already."""
     from validator.loaders.sql import Expression  # DuckDB is slow to import.
 
     expression = Expression(sql, place)
-    inputs = set(map(fold, expression.columns))
+    inputs = set(map(column_key, expression.columns))
     if inputs & failed:
         return None
     problems = Problems()
@@ -57,13 +59,13 @@ def evaluate(reader: Reader, name: str, sql: str, place: str, failed: set[str]) 
             columns[one] = _for_sql(reader, one)
     problems.raise_if_any()
     locate = reader.table.columns[0].locate if reader.table.columns else locator(reader.table.title)
-    return held(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
+    return in_memory_column(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
 
 
-def _for_sql(reader: Reader, name: str) -> pa.Array | pa.ChunkedArray:
+def _for_sql(reader: ColumnReader, name: str) -> pa.Array | pa.ChunkedArray:
     """Typed as anywhere else, so an expression means the same for every file format. Gaps are NULL."""
     column = reader.typed(name)
-    if isinstance(column, Text):
+    if isinstance(column, CodedText):
         return column.to_arrow()
     if column == "nested":
         return reader.text(name).to_arrow()

@@ -10,20 +10,20 @@ import pyarrow as pa
 
 from validator.errors import InputError, Problems
 from validator.loaders.combine import join_scores, stack
-from validator.loaders.delimited import open_delimited
-from validator.loaders.memory import open_in_memory
-from validator.loaders.parquet import open_parquet
-from validator.loaders.spreadsheet import open_spreadsheet
-from validator.loaders.table import Request, Table, without_empty_rows
+from validator.loaders.formats.delimited import open_delimited
+from validator.loaders.formats.memory import open_in_memory
+from validator.loaders.formats.parquet import open_parquet
+from validator.loaders.formats.spreadsheet import open_spreadsheet
+from validator.loaders.table import RawTable, TableRequest, without_empty_rows
 
 _PARQUET = {".parquet", ".parq", ".pq"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _DAMAGE = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
-def open_table(request: Request, data: object | None = None) -> Table:
+def open_table(request: TableRequest, data: object | None = None) -> RawTable:
     """The loans, with any score file joined. `data` is a table in memory that stands in for the loans' files."""
-    if isinstance(data, Table):
+    if isinstance(data, RawTable):
         return data
     settings = request.settings
     try:
@@ -51,7 +51,7 @@ def is_parquet(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in _PARQUET
 
 
-def open_file(path: Path, request: Request) -> Table:
+def open_file(path: Path, request: TableRequest) -> RawTable:
     """The format follows from the file's name; a folder is Parquet, and any other name delimited text."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
@@ -72,10 +72,10 @@ def open_file(path: Path, request: Request) -> Table:
         raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
 
 
-def _sample_files(request: Request) -> dict[str, Table]:
+def _sample_files(request: TableRequest) -> dict[str, RawTable]:
     if request.settings.path or request.settings.sample:
         raise InputError("data.sample_files takes the place of data.path and data.sample. Remove those keys.")
-    tables: dict[str, Table] = {}
+    tables: dict[str, RawTable] = {}
     unreadable = Problems()
     for sample, path in request.settings.sample_files.items():
         with unreadable.gathering():
@@ -84,7 +84,7 @@ def _sample_files(request: Request) -> dict[str, Table]:
     return tables
 
 
-def _open_sas(path: Path, request: Request) -> Table:
+def _open_sas(path: Path, request: TableRequest) -> RawTable:
     import pandas as pd
 
     try:
@@ -96,7 +96,7 @@ def _open_sas(path: Path, request: Request) -> Table:
     return open_in_memory(frame, request, path.name)
 
 
-def _with_rows(table: Table, request: Request) -> Table:
+def _with_rows(table: RawTable, request: TableRequest) -> RawTable:
     table = table if request.keeps_empty_rows else without_empty_rows(table)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")

@@ -19,7 +19,7 @@ Locator = Callable[[Ints], str]
 
 
 @dataclass(frozen=True)
-class Request:
+class TableRequest:
     """What opening a table needs to know."""
 
     settings: Data
@@ -35,7 +35,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Stored:
+class RawColumn:
     name: str
     type: pa.DataType
     read: Callable[[], pa.ChunkedArray]
@@ -45,11 +45,11 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     name: str
     """Empty for a table in memory."""
     rows: int
-    columns: Sequence[Stored]
+    columns: Sequence[RawColumn]
     notes: Sequence[Message] = ()
     sample_rows: dict[str, int] = field(default_factory=dict)
     """With one file for each sample: the number of rows of each, in the table's order."""
@@ -59,18 +59,18 @@ class Table:
         return self.name or "the table"
 
     @cached_property
-    def by_name(self) -> dict[str, list[Stored]]:
-        found: dict[str, list[Stored]] = {}
+    def by_name(self) -> dict[str, list[RawColumn]]:
+        found: dict[str, list[RawColumn]] = {}
         for column in self.columns:
-            found.setdefault(fold(column.name), []).append(column)
+            found.setdefault(column_key(column.name), []).append(column)
         return found
 
     def __contains__(self, name: str) -> bool:
-        return fold(name) in self.by_name
+        return column_key(name) in self.by_name
 
-    def column(self, name: str, key: str = "") -> Stored:
+    def column(self, name: str, key: str = "") -> RawColumn:
         """The one column of this name. `key` is the spec key that asks for it."""
-        found = self.by_name.get(fold(name), [])
+        found = self.by_name.get(column_key(name), [])
         asked = f" ({key})" if key else ""
         if not found:
             names = [column.name for column in self.columns]
@@ -85,11 +85,11 @@ class Table:
             )
         return found[0]
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> "RawTable":
         return replace(self, rows=len(rows), columns=[taken(column, rows) for column in self.columns])
 
 
-def taken(column: Stored, rows: Ints) -> Stored:
+def taken(column: RawColumn, rows: Ints) -> RawColumn:
     """The column at these rows. A row of -1 gives a gap."""
 
     def locate(some: Ints) -> str:
@@ -98,13 +98,15 @@ def taken(column: Stored, rows: Ints) -> Stored:
     return replace(column, read=lambda: column.read().take(pa.array(rows, mask=rows < 0)), locate=locate)
 
 
-def held(name: str, values: pa.Array | pa.ChunkedArray, locate: Locator, decimal: str | None = None) -> Stored:
+def in_memory_column(
+    name: str, values: pa.Array | pa.ChunkedArray, locate: Locator, decimal: str | None = None
+) -> RawColumn:
     """A column that is already in memory."""
     chunked = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-    return Stored(name.strip(), chunked.type, lambda: chunked, locate, decimal)
+    return RawColumn(name.strip(), chunked.type, lambda: chunked, locate, decimal)
 
 
-def fold(name: str) -> str:
+def column_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
@@ -122,7 +124,7 @@ def is_blank(values: pa.ChunkedArray) -> Flags:
     return np.asarray(values.is_null(nan_is_null=True))
 
 
-def without_empty_rows(table: Table) -> Table:
+def without_empty_rows(table: RawTable) -> RawTable:
     empty = np.arange(table.rows)
     for column in sorted(table.columns, key=lambda column: is_text(column.type)):
         values = column.read()

@@ -31,7 +31,7 @@ def trimmed(label: object) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
-def loosely(label: object) -> str:
+def loose_label(label: object) -> str:
     """Without letter case, and with a number or a truth value in one spelling."""
     text = trimmed(label).casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
@@ -47,7 +47,7 @@ class Lookup:
     """Finds a label's place among known ones, by the strictest of the spellings that matches."""
 
     def __init__(
-        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed, loosely)
+        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed, loose_label)
     ) -> None:
         last_first = list(enumerate(known))[::-1]
         self._places = [(spell, {spell(one): at for at, one in last_first}) for spell in spellings]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from validator.models.boosted import AFFORDABLE_TREE_STEPS
+from validator.models.kinds.boosted import AFFORDABLE_TREE_STEPS
 from validator.models.predictor import Contributions, Scale
 from validator.stats.arrays import Floats
 

@@ -43,6 +43,7 @@ from validator.results.text import (
     Value,
     count,
     exact,
+    first_few,
     index,
     money,
     number,
@@ -50,7 +51,6 @@ from validator.results.text import (
     percent,
     say,
     say_count,
-    some,
 )
 
 __all__ = [
@@ -91,6 +91,7 @@ __all__ = [
     "conclusion",
     "count",
     "exact",
+    "first_few",
     "index",
     "lead",
     "money",
@@ -99,5 +100,4 @@ __all__ = [
     "percent",
     "say",
     "say_count",
-    "some",
 ]

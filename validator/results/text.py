@@ -111,7 +111,7 @@ def exact(value: float) -> Figure:
     return Figure(value=value, unit=Unit.EXACT)
 
 
-def some(values: Sequence[Value], most: int = 4) -> list[Value]:
+def first_few(values: Sequence[Value], most: int = 4) -> list[Value]:
     """The first few of a long list, and how many more there are."""
     if len(values) <= most + 1:
         return list(values)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validator.stats.arrays import Floats, Ints, divide, mean, sum_by
+from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean
 from validator.stats.ranking import Ranking
 
 _NEAR_THE_CUTOFF = 0.05
@@ -56,4 +56,4 @@ def default_rate_range(outcome: Floats, weight: Floats) -> tuple[float, float, f
     """The observed default rate, and what it would be if every unknown outcome were good, or bad."""
     unknown = np.isnan(outcome)
     good, bad = np.where(unknown, 0, outcome), np.where(unknown, 1, outcome)
-    return mean(good, weight * ~unknown), mean(good, weight), mean(bad, weight)
+    return weighted_mean(good, weight * ~unknown), weighted_mean(good, weight), weighted_mean(bad, weight)

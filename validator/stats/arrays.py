@@ -25,16 +25,16 @@ def ratio(top: float, bottom: float) -> float:
     return float(top) / float(bottom) if bottom else math.nan
 
 
-def difference(first: Floats, second: Floats) -> Floats:
+def difference_beyond_rounding(first: Floats, second: Floats) -> Floats:
     """Exactly 0 where two sums differ by rounding alone, so that neither seems to be ahead."""
     return np.where(np.isclose(first, second, rtol=1e-11, atol=0), 0, first - second)
 
 
-def mean(values: Floats | Flags, weight: Floats) -> float:
-    return ratio(total(values, weight), weight.sum())
+def weighted_mean(values: Floats | Flags, weight: Floats) -> float:
+    return ratio(weighted_sum(values, weight), weight.sum())
 
 
-def total(values: Floats | Flags, weight: Floats) -> float:
+def weighted_sum(values: Floats | Flags, weight: Floats) -> float:
     # Not a dot product: BLAS adds in an order that depends on its number of threads.
     return float((values * weight).sum())
 

@@ -19,7 +19,7 @@ from scipy import sparse
 from scipy.special import pdtr
 
 from validator.stats.arrays import Floats, Ints, divide, sum_by
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 
 LOTS = 10_000
 _BATCH_CELLS = 3_000_000
@@ -50,7 +50,7 @@ class Statistic:
 class Bootstrap:
     """Results are *draws*: along the last axis, the estimate itself and then its replicates."""
 
-    design: Design
+    design: SamplingDesign
     replicates: int
     seed: tuple[int, ...]
     run: Runner = map

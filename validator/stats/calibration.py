@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.stats.arrays import Floats, divide, mean, sum_by
+from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.bootstrap import Statistic
-from validator.stats.design import Design
-from validator.stats.proportions import Rates, rates
+from validator.stats.design import SamplingDesign
+from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking
 
 ECE_BINS = 20
@@ -18,16 +18,18 @@ SMALLEST_PD = 1e-15
 class Reliability:
     """Mean PD against default rate, in equal-count bins that never split a tie."""
 
-    observed: Rates
+    observed: GroupRates
     mean_pd: Floats
     statistic: Statistic
     """Its figures are ECE, mean PD, default rate, Brier score and log loss."""
 
     @classmethod
-    def of(cls, pd: Floats, ranking: Ranking, outcome: Floats, design: Design, bins: int = ECE_BINS) -> "Reliability":
+    def of(
+        cls, pd: Floats, ranking: Ranking, outcome: Floats, design: SamplingDesign, bins: int = ECE_BINS
+    ) -> "Reliability":
         weight = design.weight
         bin_of, bins = ranking.equal_parts(weight, bins)
-        observed = rates(outcome, design, bin_of, bins)
+        observed = group_rates(outcome, design, bin_of, bins)
         likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
         overall = [weight * one for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
         tallies = design.tally(weight * (pd - outcome), bin_of, bins), design.totals(overall)
@@ -45,10 +47,14 @@ class Reliability:
     def noise_level(self) -> float:
         """The ECE that a perfect model shows on average at this size: the mean of a folded normal in each bin."""
         errors = np.sqrt(self.mean_pd * np.maximum(1 - self.mean_pd, 0) / self.observed.effective)
-        return mean(errors, self.observed.weight) * float(np.sqrt(2 / np.pi))
+        return weighted_mean(errors, self.observed.weight) * float(np.sqrt(2 / np.pi))
 
     def brier_parts(self) -> tuple[float, float, float]:
         """Murphy's miscalibration, resolution and uncertainty, on these bins."""
         rate, weight = self.observed.rate, self.observed.weight
-        overall = mean(rate, weight)
-        return mean((self.mean_pd - rate) ** 2, weight), mean((rate - overall) ** 2, weight), overall * (1 - overall)
+        overall = weighted_mean(rate, weight)
+        return (
+            weighted_mean((self.mean_pd - rate) ** 2, weight),
+            weighted_mean((rate - overall) ** 2, weight),
+            overall * (1 - overall),
+        )

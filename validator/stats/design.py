@@ -11,7 +11,7 @@ from validator.stats.arrays import Floats, Ints, sum_by
 
 
 @dataclass(frozen=True)
-class Design:
+class SamplingDesign:
     weight: Floats
     """Rescaled to mean 1."""
     weighted: bool
@@ -19,7 +19,7 @@ class Design:
     """Codes from 0 with no gaps; None where no borrower has two rows."""
 
     @classmethod
-    def of(cls, rows: int, weight: Floats | None = None, borrower: Ints | None = None) -> "Design":
+    def of(cls, rows: int, weight: Floats | None = None, borrower: Ints | None = None) -> "SamplingDesign":
         if borrower is not None:
             present = np.bincount(borrower) > 0
             borrower = (np.cumsum(present) - 1)[borrower] if present.sum() < rows else None

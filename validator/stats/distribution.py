@@ -56,7 +56,7 @@ class Distribution:
         return np.flatnonzero(self.shares >= 1 / parts - 1e-12)
 
 
-def assign(values: Floats, edges: Floats) -> Ints:
+def bin_index(values: Floats, edges: Floats) -> Ints:
     """Each value's bin, as [low, high) with infinite outer edges. The caller sets gaps apart."""
     if len(edges) > _MOST_EDGES_TO_COMPARE:
         return np.searchsorted(edges, values, side="right")
@@ -68,7 +68,7 @@ def assign(values: Floats, edges: Floats) -> Ints:
     return bin_of
 
 
-def roundest(above: float, up_to: float) -> float:
+def roundest_between(above: float, up_to: float) -> float:
     """The number with the fewest digits in (above, up_to]."""
     if above < 0 <= up_to:
         return 0.0

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri, chndtrinc
 
 from validator.stats.arrays import Floats, Ints, divide, sum_by
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_quantile
 
 _EMPTY_BIN_FILL = 0.5
@@ -29,7 +29,7 @@ class Histogram:
         return divide(self.counts, self.counts.sum())
 
 
-def histogram(bin_of: Ints, bins: int, design: Design) -> Histogram:
+def histogram(bin_of: Ints, bins: int, design: SamplingDesign) -> Histogram:
     counts = sum_by(bin_of, design.weight if design.weighted else None, bins)
     rows, filled = len(bin_of), counts > 0
     if design.simple or filled.sum() < 2:

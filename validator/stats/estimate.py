@@ -44,12 +44,12 @@ def normal_quantile(tail: float) -> float:
     return float(-ndtri(tail))
 
 
-def normal(value: float, error: float) -> Estimate:
+def normal_estimate(value: float, error: float) -> Estimate:
     value = float(value)
     return Estimate(value, lambda tail: (value - normal_quantile(tail) * error, value + normal_quantile(tail) * error))
 
 
-def percentile(draws: Floats) -> Estimate:
+def percentile_estimate(draws: Floats) -> Estimate:
     """The percentile bootstrap. `draws[0]` is the estimate and the rest are its replicates."""
     value, replicates = float(draws[0]), draws[1:][np.isfinite(draws[1:])]
 
@@ -67,9 +67,9 @@ def percentile(draws: Floats) -> Estimate:
     return Estimate(value, bounds)
 
 
-def centred(draws: Floats) -> Estimate:
+def centred_estimate(draws: Floats) -> Estimate:
     """A normal interval with the replicates' spread, for a statistic whose replicates are biased, such as ECE."""
-    return normal(draws[0], float(np.std(draws[1:], ddof=1)))
+    return normal_estimate(draws[0], float(np.std(draws[1:], ddof=1)))
 
 
 def clear_of_zero_jointly(draws: Floats, confidence: float) -> Flags:

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.special import ndtr
 
 from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by
-from validator.stats.design import Design
-from validator.stats.estimate import Estimate, normal
+from validator.stats.design import SamplingDesign
+from validator.stats.estimate import Estimate, normal_estimate
 
 
-def variation(shares: Floats) -> float:
+def coefficient_of_variation(shares: Floats) -> float:
     """The coefficient of variation of the grades' shares."""
     return math.sqrt(len(shares) * np.square(shares - 1 / len(shares)).sum())
 
 
-def herfindahl(grade: Ints, grades: int, design: Design, size: Floats | float = 1.0) -> Estimate:
+def herfindahl(grade: Ints, grades: int, design: SamplingDesign, size: Floats | float = 1.0) -> Estimate:
     """The ECB's index: 0 for an even spread, 1 for a single grade. `size` weighs the loans further."""
     mass = divide(design.weight * size, (design.weight * size).sum())
     shares = sum_by(grade, mass, grades)
@@ -24,7 +24,7 @@ def herfindahl(grade: Ints, grades: int, design: Design, size: Floats | float = 
     error = math.sqrt(design.variance(2 * mass * (shares[grade] - squares)))
     if not (squares > 0 and grades > 1):
         return Estimate(math.nan)
-    return normal(1 + math.log(squares) / math.log(grades), error / squares / math.log(grades)).clipped(0, 1)
+    return normal_estimate(1 + math.log(squares) / math.log(grades), error / squares / math.log(grades)).clipped(0, 1)
 
 
 def concentration_p(current: float, initial: float, grades: int) -> float:
@@ -42,7 +42,7 @@ class Migration:
     rise_error: Floats
 
     @classmethod
-    def of(cls, before: Ints, after: Ints, grades: int, design: Design) -> "Migration":
+    def of(cls, before: Ints, after: Ints, grades: int, design: SamplingDesign) -> "Migration":
         cell, every = before * grades + after, np.arange(grades)
         weight = sum_by(cell, design.weight, grades**2).reshape(grades, grades)
         tally = design.tally(design.weight, cell, grades**2).tocsr()

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, betaincinv, chdtrc, expit, ndtr, ndtri
 
-from validator.stats.arrays import Floats, divide, mean, ratio, total
-from validator.stats.design import Design
-from validator.stats.estimate import Estimate, normal
+from validator.stats.arrays import Floats, divide, ratio, weighted_mean, weighted_sum
+from validator.stats.design import SamplingDesign
+from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.recalibration import log_odds
 
 _NODES = np.linspace(-8, 8, 401)
@@ -44,7 +44,7 @@ def _chance_of_at_least(rows: float, defaults: float, correlation: float) -> Cal
     # So many default when the year's PD exceeds a beta variable. Integrating over that variable, not over the
     # factor, keeps the integrand smooth however many rows there are.
     needed = ndtri(betaincinv(*shape, ndtr(_NODES)).clip(1e-300, 1 - 1e-16)) * math.sqrt(1 - correlation)
-    return lambda pd: mean(ndtr((ndtri(pd) - needed) / math.sqrt(correlation)), _NODE_WEIGHTS)
+    return lambda pd: weighted_mean(ndtr((ndtri(pd) - needed) / math.sqrt(correlation)), _NODE_WEIGHTS)
 
 
 def prudent_pds(rows: Floats, defaults: Floats, confidence: float, correlation: float = 0.0) -> Floats:
@@ -69,13 +69,13 @@ def hosmer_lemeshow(rows: Floats, defaults: Floats, pd: Floats, *, in_sample: bo
     return statistic, freedom, float(chdtrc(freedom, statistic)) if freedom else math.nan
 
 
-def spiegelhalter_z(pd: Floats, outcome: Floats, design: Design) -> float:
+def spiegelhalter_z(pd: Floats, outcome: Floats, design: SamplingDesign) -> float:
     terms = (outcome - pd) * (1 - 2 * pd)
     if design.simple:
-        variance = total((1 - 2 * pd) ** 2, pd * (1 - pd))
+        variance = weighted_sum((1 - 2 * pd) ** 2, pd * (1 - pd))
     else:
-        variance = design.variance(design.weight * (terms - mean(terms, design.weight)))
-    return ratio(total(terms, design.weight), math.sqrt(variance))
+        variance = design.variance(design.weight * (terms - weighted_mean(terms, design.weight)))
+    return ratio(weighted_sum(terms, design.weight), math.sqrt(variance))
 
 
 def several_years_z(default_rate: Floats, pd: Floats) -> float:
@@ -84,22 +84,22 @@ def several_years_z(default_rate: Floats, pd: Floats) -> float:
     return float(divide(gaps.sum(), math.sqrt(len(gaps)) * gaps.std(ddof=1)))
 
 
-def intercept_and_slope(pd: Floats, outcome: Floats, design: Design) -> tuple[Estimate, Estimate]:
+def intercept_and_slope(pd: Floats, outcome: Floats, design: SamplingDesign) -> tuple[Estimate, Estimate]:
     """Cox's calibration: the shift in log-odds with the slope held at 1, and the slope with the shift free."""
     odds, ones = log_odds(pd), np.ones(len(pd))
     intercept = _last_correction(odds, np.array([ones]), outcome, design)
-    centred = odds - mean(odds, design.weight)
+    centred = odds - weighted_mean(odds, design.weight)
     if np.ptp(odds) == 0 or math.isnan(intercept.value):
         return intercept, Estimate(math.nan)
     extra = _last_correction(odds + intercept.value, np.array([ones, centred]), outcome, design)
     return intercept, extra.transformed(lambda value: 1 + value)
 
 
-def _last_correction(offset: Floats, terms: Floats, outcome: Floats, design: Design) -> Estimate:
+def _last_correction(offset: Floats, terms: Floats, outcome: Floats, design: SamplingDesign) -> Estimate:
     """The last coefficient of a logit on top of `offset`, by Newton's method; NaN where there is no maximum."""
 
     def deviance(odds: Floats) -> float:
-        return total(np.logaddexp(0, odds * (1 - 2 * outcome)), design.weight)
+        return weighted_sum(np.logaddexp(0, odds * (1 - 2 * outcome)), design.weight)
 
     value, odds, current = 0.0, offset, deviance(offset)
     for _ in range(_NEWTON_STEPS):
@@ -112,7 +112,7 @@ def _last_correction(offset: Floats, terms: Floats, outcome: Floats, design: Des
         step = bread @ (terms @ residual)
         if np.abs(step).max() < 1e-6:
             variance = bread[-1, -1] if design.simple else design.variance(residual * (bread[-1] @ terms))
-            return normal(value + step[-1], math.sqrt(variance))
+            return normal_estimate(value + step[-1], math.sqrt(variance))
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         while (proposed := deviance(odds + step @ terms)) > current * (1 + 1e-12):
             step /= 2

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from validator.stats.arrays import Flags, Floats, Ints, divide, sum_by
-from validator.stats.design import Design
-from validator.stats.estimate import Estimate, normal, normal_quantile
+from validator.stats.design import SamplingDesign
+from validator.stats.estimate import Estimate, normal_estimate, normal_quantile
 
 
 @dataclass(frozen=True)
-class Rates:
+class GroupRates:
     """For each group: how often an event, usually default, occurs."""
 
     rows: Floats
@@ -37,7 +37,7 @@ class Rates:
 
     def difference(self, first: int, second: int) -> Estimate:
         """First less second, with the pooled error of the two-proportion test."""
-        return normal(self.rate[first] - self.rate[second], self._pooled_error(first, second))
+        return normal_estimate(self.rate[first] - self.rate[second], self._pooled_error(first, second))
 
     def p_value(self, first: int, second: int) -> float:
         gap, error = abs(self.rate[first] - self.rate[second]), self._pooled_error(first, second)
@@ -49,11 +49,13 @@ class Rates:
         return float(np.sqrt(pooled * (1 - pooled) * divide(1, sizes).sum()))
 
 
-def rates(event: Floats | Flags, design: Design, group: Ints | None = None, groups: int = 1) -> Rates:
+def group_rates(
+    event: Floats | Flags, design: SamplingDesign, group: Ints | None = None, groups: int = 1
+) -> GroupRates:
     group = np.zeros(len(event), np.intp) if group is None else group.astype(np.intp, copy=False)
     rows, events = sum_by(group, None, groups), sum_by(group, event, groups)
     if design.simple:
-        return Rates(rows, events, rows, events, rows)
+        return GroupRates(rows, events, rows, events, rows)
     weight, event_weight = sum_by(group, design.weight, groups), sum_by(group, design.weight * event, groups)
     rate = divide(event_weight, weight)
     spread = design.variances(design.weight * (event - rate[group]), group, groups)
@@ -62,14 +64,16 @@ def rates(event: Floats | Flags, design: Design, group: Ints | None = None, grou
     degenerate = ~(spread > 1e-12) | (events == 0) | (events == rows)
     if (degenerate & (rows > 0)).any():
         effective = np.where(degenerate, divide(weight**2, design.variances(design.weight, group, groups)), effective)
-    return Rates(rows, events, weight, event_weight, np.nan_to_num(effective))
+    return GroupRates(rows, events, weight, event_weight, np.nan_to_num(effective))
 
 
-def part_rate(event: Floats, design: Design, share: Floats) -> Estimate:
+def part_rate(event: Floats, design: SamplingDesign, share: Floats) -> Estimate:
     """The rate among rows that each belong to a set by some share, as under pro-rata ties."""
     inside = share > 0
     borrower = None if design.borrower is None else design.borrower[inside]
-    return rates(event[inside], Design.of(int(inside.sum()), (design.weight * share)[inside], borrower)).estimate()
+    return group_rates(
+        event[inside], SamplingDesign.of(int(inside.sum()), (design.weight * share)[inside], borrower)
+    ).estimate()
 
 
 def wilson(rate: float, size: float) -> Estimate:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from validator.stats.arrays import Flags, Floats, Ints, divide, running_sums, sum_by
-from validator.stats.design import Design
+from validator.stats.design import SamplingDesign
 
 
 @dataclass(frozen=True)
@@ -75,24 +75,24 @@ def gini(good: Floats, bad: Floats) -> float:
     return float(2 * auc_and_ks(good, bad)[0] - 1)
 
 
-def from_risky_end(weights: Floats) -> Floats:
+def cumulative_from_riskiest(weights: Floats) -> Floats:
     """Cumulative shares from 0 to 1: an axis of the ROC or CAP curve."""
     return divide(np.r_[0, np.cumsum(weights[::-1])], weights.sum())
 
 
 def levels_approved_at_max_ks(good: Floats, bad: Floats) -> int:
-    lead = np.nan_to_num(from_risky_end(bad) - from_risky_end(good))
+    lead = np.nan_to_num(cumulative_from_riskiest(bad) - cumulative_from_riskiest(good))
     # Of equal leads the loosest cut-off is taken, whatever rounding error makes of them.
     return len(good) - int(lead.round(12).argmax())
 
 
-def auc_influence(ranking: Ranking, outcome: Floats, design: Design) -> tuple[float, Floats]:
+def auc_influence(ranking: Ranking, outcome: Floats, design: SamplingDesign) -> tuple[float, Floats]:
     """The AUC, and each row's pull on it. Squared and summed, the pulls are DeLong's variance."""
-    auc, pulls = auc_pulls(*ranking.classes(outcome, design.weight), int(outcome.sum()), design)
+    auc, pulls = auc_influence_by_score(*ranking.classes(outcome, design.weight), int(outcome.sum()), design)
     return auc, design.weight * pulls[outcome.astype(np.intp), ranking.level]
 
 
-def auc_pulls(good: Floats, bad: Floats, bads: int, design: Design) -> tuple[float, Floats]:
+def auc_influence_by_score(good: Floats, bad: Floats, bads: int, design: SamplingDesign) -> tuple[float, Floats]:
     """The AUC, and the pull of a good loan and of a bad one at each level. `bads` of the design's rows defaulted."""
     auc, goods = float(auc_and_ks(good, bad)[0]), len(design.weight) - bads
     if min(goods, bads, design.units) < 2:
@@ -104,7 +104,7 @@ def auc_pulls(good: Floats, bad: Floats, bads: int, design: Design) -> tuple[flo
     return auc, np.array([pull_if_good, pull_if_bad])
 
 
-def delong_p_value(first: Ranking, second: Ranking, outcome: Floats, design: Design) -> float:
+def delong_p_value(first: Ranking, second: Ranking, outcome: Floats, design: SamplingDesign) -> float:
     """Two-sided, for equal AUCs on the same rows."""
     (auc_1, pull_1), (auc_2, pull_2) = (auc_influence(one, outcome, design) for one in (first, second))
     error = np.sqrt(design.variance(pull_1 - pull_2))

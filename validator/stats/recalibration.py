@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.calibration import SMALLEST_PD
 from validator.stats.ranking import Ranking, gini
 
@@ -32,13 +32,15 @@ def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice
     if not observed > _ROUNDING_ERROR:
         return np.full(len(risk), central_tendency)
     mass = ranking.totals(weight[fit_rows])
-    centre = mean(ranking.values, mass)
-    spread = np.sqrt(mean((ranking.values - centre) ** 2, mass))
+    centre = weighted_mean(ranking.values, mass)
+    spread = np.sqrt(weighted_mean((ranking.values - centre) ** 2, mass))
     standard = (ranking.values - centre) / spread
 
     def level_for(slope: float) -> float:
         reach = slope * np.abs(standard).max() + 40
-        return float(brentq(lambda a: mean(expit(a + slope * standard), mass) - central_tendency, -reach, reach))
+        return float(
+            brentq(lambda a: weighted_mean(expit(a + slope * standard), mass) - central_tendency, -reach, reach)
+        )
 
     def excess_gini(slope: float) -> float:
         pd = expit(level_for(slope) + slope * standard)
@@ -58,7 +60,7 @@ def implied_state(pd: Floats, weight: Floats, default_rate: float, correlation: 
     from scipy.optimize import brentq
 
     def excess(state: float) -> float:
-        return mean(in_cycle(pd, state, correlation), weight) - default_rate
+        return weighted_mean(in_cycle(pd, state, correlation), weight) - default_rate
 
     if not excess(-_DEEPEST_CYCLE) > 0 > excess(_DEEPEST_CYCLE):
         return np.nan

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.stats.arrays import Floats, mean, ratio, total
-from validator.stats.estimate import Estimate, normal
+from validator.stats.arrays import Floats, ratio, weighted_mean, weighted_sum
+from validator.stats.estimate import Estimate, normal_estimate
 
 # A step has to fit this much better, in chi-square, before a fall is put down to one sudden change.
 _STEP_ADVANTAGE = 2.0
@@ -35,11 +35,11 @@ def tail_off(values: Floats, variance: Floats) -> TailOff:
     position, precision = np.arange(len(values)), 1 / variance
 
     def fit(start: int, shape: Floats) -> _Fit:
-        offset = shape - mean(shape, precision)
-        information = total(offset**2, precision)
-        slope = total(offset * values, precision) / information
-        misfit = total((values - mean(values, precision) - slope * offset) ** 2, precision)
-        return _Fit(misfit, start, mean(values - slope * shape, precision), -slope, 1 / information)
+        offset = shape - weighted_mean(shape, precision)
+        information = weighted_sum(offset**2, precision)
+        slope = weighted_sum(offset * values, precision) / information
+        misfit = weighted_sum((values - weighted_mean(values, precision) - slope * offset) ** 2, precision)
+        return _Fit(misfit, start, weighted_mean(values - slope * shape, precision), -slope, 1 / information)
 
     starts = range(1, len(values))
     slides = [fit(start, np.maximum(position - start + 1, 0) / (len(values) - start)) for start in starts]
@@ -50,4 +50,4 @@ def tail_off(values: Floats, variance: Floats) -> TailOff:
     sudden = slide.misfit - step.misfit > _STEP_ADVANTAGE * dispersion
     best = step if sudden else slide
     error = ratio(np.sqrt(best.drop_variance * dispersion), abs(best.level))
-    return TailOff(best.start, normal(ratio(best.drop, best.level), error).clipped(high=1), sudden)
+    return TailOff(best.start, normal_estimate(ratio(best.drop, best.level), error).clipped(high=1), sudden)

@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import create_model
 
 from validator.builders.recipe.common import Settings, Stackable
-from validator.builders.recipe.others import Boosting, Forest, Modular
-from validator.builders.recipe.sample import Split, Statements
-from validator.builders.recipe.scorecard import Scorecard, Stack
+from validator.builders.recipe.others import BoostingRecipe, ForestRecipe, ModularRecipe
+from validator.builders.recipe.sample import SplitRecipe, Statements
+from validator.builders.recipe.scorecard import ScorecardRecipe, StackRecipe
 from validator.errors import InputError, Problems, suggestion
 from validator.settings import Section, parse, read_toml, with_paths
 from validator.spec import Spec
@@ -21,16 +21,16 @@ from validator.spec.consistency import inconsistencies
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
 
 KINDS: dict[str, type[Settings]] = {
-    "scorecard": Scorecard,
-    "modular": Modular,
-    "lightgbm": Boosting,
-    "random_forest": Forest,
-    "stack": Stack,
+    "scorecard": ScorecardRecipe,
+    "modular": ModularRecipe,
+    "lightgbm": BoostingRecipe,
+    "random_forest": ForestRecipe,
+    "stack": StackRecipe,
 }
 
 
 class _Sample(Section):
-    split: Split = Split()
+    split: SplitRecipe = SplitRecipe()
     statements: Statements | None = None
 
 
@@ -40,12 +40,12 @@ class Recipe:
     spec: Spec
     """All that passes through to the dossier. A model to be built stands in it with made-up columns."""
     models: dict[str, Settings]
-    split: Split | None
+    split: SplitRecipe | None
     """None where the data comes with its samples."""
     statements: Statements | None
 
-    def members(self, stack: Stack) -> list[str]:
-        return stack.members or [name for name, model in self.models.items() if isinstance(model, Scorecard)]
+    def members(self, stack: StackRecipe) -> list[str]:
+        return stack.members or [name for name, model in self.models.items() if isinstance(model, ScorecardRecipe)]
 
     def applies_to(self, name: str) -> str | None:
         model = self.models[name]
@@ -127,7 +127,7 @@ def _model_faults(recipe: Recipe) -> Iterator[str]:
         yield from (f"models.{name}.{fault}" for fault in model.faults())
         if not re.fullmatch(r"\w[\w -]{0,59}", name) or names.count(name.casefold()) > 1:
             yield f"the name '{name}' also names files. Use up to 60 letters, digits, _ and -, unlike any other's."
-        if isinstance(model, Stack):
+        if isinstance(model, StackRecipe):
             stacked += (members := recipe.members(model))
             if len(set(members)) < max(len(members), 2):
                 yield f"models.{name}.members should name two or more different scorecards or modular ratings."

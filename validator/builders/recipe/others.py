@@ -18,7 +18,7 @@ Share = Annotated[Fraction, Field(gt=0)]
 _Grid = Field(min_length=1, max_length=8)
 
 
-class Modular(Stackable):
+class ModularRecipe(Stackable):
     qualitative: Annotated[dict[str, Columns], BeforeValidator(_grouped)] = Field(default_factory=dict)
     signals: Columns = Field(default_factory=list)
     percentile: Annotated[InnerFraction, Field(lt=0.5)] = 0.05
@@ -45,7 +45,7 @@ class Modular(Stackable):
                 yield f"qualitative and signals name '{column}' twice. A factor belongs to one group or module."
 
 
-class Boosting(FromFeatures):
+class BoostingRecipe(FromFeatures):
     max_trees: Annotated[int, Field(ge=1, le=20_000)] = 2000
     learning_rate: Share = 0.05
     leaves: Annotated[int, Field(ge=2, le=1024)] = 15
@@ -64,7 +64,7 @@ class Boosting(FromFeatures):
         yield from (("monotone", column) for column in self.monotone)
 
 
-class Forest(FromFeatures):
+class ForestRecipe(FromFeatures):
     trees: Annotated[list[Annotated[int, Field(ge=1, le=5000)]], _Grid] = [300]
     depths: Annotated[list[Annotated[int, Field(ge=1, le=40)]], _Grid] = [4, 6, 8]
     feature_shares: Annotated[list[Share], _Grid] = [0.2, 0.4]

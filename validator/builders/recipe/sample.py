@@ -37,7 +37,7 @@ class Statements(Section):
     ratios: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]] = Field(default_factory=dict)
 
 
-class Split(Section):
+class SplitRecipe(Section):
     kind: Annotated[Literal["random", "stratified", "group", "out_of_time", "folds"], AnyCase] = "random"
     shares: dict[Part, InnerFraction] = Field(default_factory=dict)
     by: Columns = Field(default_factory=list)

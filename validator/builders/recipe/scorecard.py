@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from validator.analyses.optimal_bins import Binning
+from validator.binning.optimal_bins import BinningSettings
 from validator.builders.recipe.common import Settings, Stackable
 from validator.settings import Section
 from validator.spec import DeclaredBins
@@ -46,9 +46,9 @@ class Points(Section):
     to_double: PositiveFloat = 20.0
 
 
-class Scorecard(Stackable):
+class ScorecardRecipe(Stackable):
     filters: Filters = Filters()
-    binning: Binning = Binning()
+    binning: BinningSettings = BinningSettings()
     stepwise: Stepwise = Stepwise()
     correction: Correction = Correction()
     points: Points = Points()
@@ -76,6 +76,6 @@ class Scorecard(Stackable):
                 yield f"binning.min_{limit} is above max_{limit}, which is {most}. Lower one or raise the other."
 
 
-class Stack(Settings):
+class StackRecipe(Settings):
     members: Annotated[Columns, Field(min_length=2)] | None = None
     fill: Annotated[Literal["default_rate", "mean"], AnyCase] = "default_rate"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.development import PathStep, Removal, ScorecardRecord, StepName
-from validator.builders.material import Fitted, Funnel, Material
-from validator.builders.recipe.scorecard import Scorecard, Stepwise
+from validator.builders.recipe.scorecard import ScorecardRecipe, Stepwise
 from validator.builders.regression import regress
 from validator.builders.scorecard import card, filters, stepwise
 from validator.builders.scorecard.correction import Corrector, woe_samples
 from validator.builders.screening import counted, unusable
+from validator.builders.training import Fitted, Funnel, TrainingData
+from validator.development import PathStep, Removal, ScorecardRecord, StepName
 from validator.models import Scorecard as Card
 from validator.models import write_scorecard
 
@@ -26,7 +26,7 @@ _TITLES: dict[StepName, str] = {
 }
 
 
-def build_scorecard(material: Material, settings: Scorecard) -> Fitted:
+def build_scorecard(material: TrainingData, settings: ScorecardRecipe) -> Fitted:
     funnel, limits = Funnel(material, settings.model_dump(), _TITLES), settings.filters
     funnel.remove("basic", unusable(material, limits.max_missing, limits.max_same))
     tables, unbinned = filters.binned(material, funnel.features, settings.binning)

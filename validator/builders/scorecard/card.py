@@ -6,25 +6,25 @@ from math import inf
 
 import numpy as np
 
-from validator.analyses.bins import Groups, Intervals, ordinary
-from validator.analyses.development import BinLine, Factor
-from validator.analyses.woe import WoeTable
+from validator.binning.bins import CategoryGroups, Intervals, is_ordinary
+from validator.binning.woe import WoeTable
 from validator.builders.screening import special_of
+from validator.development import BinLine, FactorRecord
 from validator.models import Bin, Interval
 from validator.models import Factor as ScoringFactor
 from validator.models.columns import trimmed
-from validator.portfolio import Column, Numbers
+from validator.portfolio import Column, NumericColumn
 
 
-def described(table: WoeTable, column: Column, slope: float, p_value: float, per_log_odds: float) -> Factor:
+def described(table: WoeTable, column: Column, slope: float, p_value: float, per_log_odds: float) -> FactorRecord:
     counts, bins = table.reference, table.bins
-    return Factor(
+    return FactorRecord(
         name=table.feature,
         coefficient=slope,
         p_value=p_value,
         iv=table.information("train").distance.value,
         edges=bins.edges.tolist() if isinstance(bins, Intervals) else None,
-        groups=bins.members if isinstance(bins, Groups) else [],
+        groups=bins.members if isinstance(bins, CategoryGroups) else [],
         special=list(map(trimmed, _special(column))),
         lines=[
             BinLine(rows=int(rows), default_rate=rate, woe=woe, points=-per_log_odds * slope * woe + 0.0)
@@ -33,7 +33,7 @@ def described(table: WoeTable, column: Column, slope: float, p_value: float, per
     )
 
 
-def scoring(factor: Factor, column: Column) -> ScoringFactor:
+def scoring(factor: FactorRecord, column: Column) -> ScoringFactor:
     """A bin that no training loan fell in has a WoE of 0, so every loan gets a score."""
     special = [Bin(special=(value,)) for value in _special(column)]
     if factor.edges is None:
@@ -46,15 +46,15 @@ def scoring(factor: Factor, column: Column) -> ScoringFactor:
     return ScoringFactor(factor.name, tuple(scored), factor.coefficient)
 
 
-def declared(factor: Factor, column: Column) -> list[float] | list[list[str]]:
-    if not isinstance(column, Numbers):
+def declared(factor: FactorRecord, column: Column) -> list[float] | list[list[str]]:
+    if not isinstance(column, NumericColumn):
         return factor.groups
     if factor.edges:
         return factor.edges
     # A spec needs an edge, or the dossier would draw bins of its own. At the lowest value, it parts nothing.
-    values = column.values[ordinary(column) & np.isfinite(column.values)]
+    values = column.values[is_ordinary(column) & np.isfinite(column.values)]
     return [float(values.min())] if len(values) else []
 
 
 def _special(column: Column) -> list[float | str]:
-    return special_of(column) if isinstance(column, Numbers) else list(column.special)
+    return special_of(column) if isinstance(column, NumericColumn) else list(column.special)

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from validator.analyses.bins import Bins, Groups, Intervals, declared_bins
-from validator.analyses.development import Change, Removal
-from validator.analyses.logit import correlations, standardised, variance_inflation
-from validator.analyses.woe import Neighbours, WoeTable
-from validator.builders.material import Material
-from validator.builders.recipe.scorecard import Scorecard
+from validator.binning.bins import Bins, CategoryGroups, Intervals, declared_bins
+from validator.binning.woe import Neighbours, WoeTable
+from validator.builders.recipe.scorecard import ScorecardRecipe
 from validator.builders.scorecard.filters import tuning_samples
 from validator.builders.scorecard.trials import Fit, Sample, fit
 from validator.builders.screening import counted
+from validator.builders.training import TrainingData
+from validator.development import BinCorrection, Removal
 from validator.errors import InputError
-from validator.portfolio import Categories, Column
+from validator.portfolio import CategoricalColumn, Column
 from validator.spec import DeclaredBins
+from validator.stats.logit import correlations, standardised, variance_inflation
 
 Merge = tuple[Bins, dict[str, object]]
 """The new bins, and what the log says of them."""
 
 
-def woe_samples(material: Material, tables: list[WoeTable]) -> tuple[Sample, Sample]:
+def woe_samples(material: TrainingData, tables: list[WoeTable]) -> tuple[Sample, Sample]:
     """The factors' weights of evidence, on train and on validation."""
     train, validation = (
         Sample(np.empty((len(tables), len(loans))), loans.outcome, loans.design) for loans in material.tuning
@@ -35,14 +35,14 @@ def woe_samples(material: Material, tables: list[WoeTable]) -> tuple[Sample, Sam
 
 
 class Corrector:
-    def __init__(self, material: Material, tables: list[WoeTable], settings: Scorecard) -> None:
+    def __init__(self, material: TrainingData, tables: list[WoeTable], settings: ScorecardRecipe) -> None:
         self._material, self._settings = material, settings
         self._tail = (1 - material.spec.confidence) / 2
         self._tables, self._samples = list(tables), woe_samples(material, tables)
         self._chosen = list(range(len(tables)))
         self._model: Fit | None = None
         self._ginis = self._refit()
-        self.changes: list[Change] = []
+        self.changes: list[BinCorrection] = []
         self.removals: list[Removal] = []
 
     def corrected(self) -> list[WoeTable]:
@@ -151,7 +151,7 @@ class Corrector:
         earlier, self._ginis = self._ginis, self._refit()
         costs = {"train_cost": earlier[0] - self._ginis[0], "validation_cost": earlier[1] - self._ginis[1]}
         facts = {"feature": feature, "action": action, "bins_before": before, "bins_after": after}
-        self.changes.append(Change.model_validate(facts | costs | detail))
+        self.changes.append(BinCorrection.model_validate(facts | costs | detail))
 
     def _refit(self) -> list[float]:
         warm = self._model.coefficients if self._model and list(self._model.chosen) == self._chosen else None
@@ -170,7 +170,7 @@ def _merged(bins: Bins, column: Column, runs: list[list[int]]) -> Merge:
     if isinstance(bins, Intervals):
         inner = [edge for run in runs for edge in run[:-1]]
         return replace(bins, edges=np.delete(bins.edges, inner)), {"edges": bins.edges[inner].tolist()}
-    assert isinstance(bins, Groups)
+    assert isinstance(bins, CategoryGroups)
     joined = [[label for one in run for label in bins.members[one]] for run in runs]
     others = [labels for one, labels in enumerate(bins.members) if not any(one in run for run in runs)]
     moved = [label for run, labels in zip(runs, joined, strict=True) if len(run) > 1 for label in labels]
@@ -180,9 +180,9 @@ def _merged(bins: Bins, column: Column, runs: list[list[int]]) -> Merge:
 def _respelled(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins:
     """Each set of spellings moves to the bin of the commonest among them."""
     same = declared_bins(column, spellings)
-    assert isinstance(same, Groups)
-    assert isinstance(table.bins, Groups)
-    assert isinstance(column, Categories)
+    assert isinstance(same, CategoryGroups)
+    assert isinstance(table.bins, CategoryGroups)
+    assert isinstance(column, CategoricalColumn)
     groups = [list(labels) for labels in table.bins.members]
     rows = dict(zip(column.labels, np.bincount(column.codes, minlength=column.rare), strict=False))
     for labels in same.members:
@@ -193,7 +193,7 @@ def _respelled(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins
     return _grouped(column, [group for group in groups if group])
 
 
-def _grouped(column: Column, groups: list[list[str]]) -> Groups:
-    assert isinstance(column, Categories)
+def _grouped(column: Column, groups: list[list[str]]) -> CategoryGroups:
+    assert isinstance(column, CategoricalColumn)
     code_of = {label: code for code, label in enumerate(column.labels)}
-    return Groups.of(column, [[code_of[label] for label in group] for group in groups])
+    return CategoryGroups.of(column, [[code_of[label] for label in group] for group in groups])

@@ -7,26 +7,28 @@ from typing import Literal
 import numpy as np
 from scipy.special import kolmogi
 
-from validator.analyses.bins import declared_bins
-from validator.analyses.development import Removal
-from validator.analyses.drift import Drift, measure_drift
-from validator.analyses.optimal_bins import Binning, UnsolvedError, optimal_bins
-from validator.analyses.roll_up import comparison_weights, rolled_up
-from validator.analyses.woe import WoeTable
-from validator.builders.material import Material
+from validator.binning.bins import declared_bins
+from validator.binning.optimal_bins import BinningSettings, UnsolvedError, optimal_bins
+from validator.binning.woe import WoeTable
 from validator.builders.recipe.scorecard import Filters
 from validator.builders.screening import counted
+from validator.builders.training import TrainingData
+from validator.development import Removal
+from validator.profiling.drift import Drift, measure_drift
+from validator.profiling.roll_up import comparison_weights, rolled_up
 from validator.spec import SampleName
 from validator.spec.schema import Stability
-from validator.stats.arrays import Floats, divide, mean
+from validator.stats.arrays import Floats, divide, weighted_mean
 from validator.study import Loans
 
 
-def tuning_samples(material: Material) -> dict[SampleName, Loans]:
+def tuning_samples(material: TrainingData) -> dict[SampleName, Loans]:
     return {"train": material.tuning[0], "validation": material.tuning[1]}
 
 
-def binned(material: Material, features: Sequence[str], settings: Binning) -> tuple[dict[str, WoeTable], list[Removal]]:
+def binned(
+    material: TrainingData, features: Sequence[str], settings: BinningSettings
+) -> tuple[dict[str, WoeTable], list[Removal]]:
     """The recipe's top-level bins are the developer's own, and are taken as they are."""
     samples = tuning_samples(material)
 
@@ -67,7 +69,7 @@ def _below_the_top(
         yield Removal(feature=feature, reason=reason, value=place, limit=most)
 
 
-def unstable(material: Material, features: Sequence[str], limits: Filters) -> list[Removal | None]:
+def unstable(material: TrainingData, features: Sequence[str], limits: Filters) -> list[Removal | None]:
     """Train against validation and, where there are dates, period by period. Noise alone removes nothing."""
     samples, settings = tuning_samples(material), material.spec.stability
     cohorts, labels = _periods(material)
@@ -96,12 +98,12 @@ def _ks_noise(drift: Drift, weight: Floats, settings: Stability) -> float:
     ordinary = drift.histograms["train"].shares[: drift.bins.regular].sum()
     scale = np.sqrt(divide([shift.psi.scale for shift in shifts], ordinary))
     if settings.roll_up == "mean":
-        return float(kolmogi(0.05)) * mean(scale, weight)
+        return float(kolmogi(0.05)) * weighted_mean(scale, weight)
     widest = np.nanargmax(np.where(weight > 0, [shift.ks for shift in shifts], np.nan))
     return float(kolmogi(0.05 / np.count_nonzero(weight)) * scale[widest])
 
 
-def _periods(material: Material) -> tuple[list[Loans], list[str]]:
+def _periods(material: TrainingData) -> tuple[list[Loans], list[str]]:
     """Of the training and validation samples alone."""
     portfolio = material.train.portfolio
     if not portfolio.calendar:

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from validator.analyses.logit import correlations, variance_inflation
 from validator.builders.recipe.scorecard import Stepwise
 from validator.builders.scorecard.trials import Fit, Prospect, Sample, Screen, fit
+from validator.stats.logit import correlations, variance_inflation
 from validator.study import Workers
 
 _TOGETHER = 24

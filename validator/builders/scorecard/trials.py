@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
-from validator.stats.arrays import Floats, mean
-from validator.stats.design import Design
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.design import SamplingDesign
 from validator.stats.ranking import Ranking, gini
 
 Singles = NDArray[np.float32]
@@ -31,7 +31,7 @@ class Sample:
     factors: Floats
     """One row for each candidate."""
     outcome: Floats
-    design: Design
+    design: SamplingDesign
 
     def gini(self, chosen: Sequence[int], slopes: Floats) -> float:
         # Factor by factor, since a matrix product can round equal rows differently and so break their tie.
@@ -75,7 +75,7 @@ def _terms(factors: NDArray[np.floating], chosen: Sequence[int]) -> NDArray[np.f
 def fit(train: Sample, chosen: Sequence[int], start: Floats | None = None) -> Fit | None:
     """Newton's method to full precision; None where there is no maximum to find, as under separation."""
     terms, weight = _terms(train.factors, chosen), train.design.weight
-    cold = np.r_[logit(mean(train.outcome, weight)), np.zeros(len(chosen))]
+    cold = np.r_[logit(weighted_mean(train.outcome, weight)), np.zeros(len(chosen))]
     coefficients = cold if start is None else start
     for _ in range(_NEWTON_STEPS):
         pd = expit(coefficients @ terms)

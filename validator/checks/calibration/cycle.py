@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.periods import immaturity
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.performance.periods import immaturity
 from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, percent, say
-from validator.stats.arrays import mean
+from validator.stats.arrays import weighted_mean
 from validator.stats.estimate import normal_quantile
 from validator.stats.ranking import Ranking
 from validator.stats.recalibration import implied_state, in_cycle
@@ -23,7 +23,7 @@ _YEARS = {
 @check("calibration.cycle", say("PDs through the credit cycle"), needs=[PD, OUTCOMES])
 def cycle(study: Study) -> Iterator[Block]:
     known, correlation = study.samples[study.headline].known, study.spec.cycle.correlation
-    observed = mean(known.outcome, known.weight)
+    observed = weighted_mean(known.outcome, known.weight)
     rows: list[list[Cell]] = []
     for model in study.models_with_pd:
         order = Ranking.of(study.pd(model)[known.rows])
@@ -31,7 +31,7 @@ def cycle(study: Study) -> Iterator[Block]:
         stressed = {
             year: study.measure(
                 "cycle_pd",
-                mean(in_cycle(pd, -normal_quantile(rank), correlation), weight),
+                weighted_mean(in_cycle(pd, -normal_quantile(rank), correlation), weight),
                 Unit.PERCENT,
                 model=model,
                 sample=study.headline,
@@ -46,14 +46,14 @@ def cycle(study: Study) -> Iterator[Block]:
                 "If the PDs of {model} are averages over the cycle, their mean of "
                 "{pd} becomes {bad} in the worst year in ten.",
                 model=model,
-                pd=percent(mean(pd, weight)),
+                pd=percent(weighted_mean(pd, weight)),
                 bad=stressed["bad_1_in_10"],
             )
             second = say(
                 "The observed {rate} corresponds to a cycle state of {state}.", rate=percent(observed), state=implied
             )
             yield lead(sentences(first, None if np.isnan(state) else second))
-        rows.append([model, percent(mean(pd, weight)), *stressed.values(), implied])
+        rows.append([model, percent(weighted_mean(pd, weight)), *stressed.values(), implied])
 
     if doubt := immaturity(study):
         yield caveat(sentences(doubt, say("The implied state then looks better than the economy was.")))

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from validator.analyses.performance import Calibration, calibration, in_sample_doubt
-from validator.analyses.periods import immaturity
-from validator.checks.presenting import band, on_sample, sentences
+from validator.checks.presenting import interval_series, on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.performance.models import Calibration, calibration, in_sample_doubt
+from validator.performance.periods import immaturity
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -24,7 +24,7 @@ from validator.results import (
 )
 from validator.spec import SampleName
 from validator.stats.arrays import divide
-from validator.stats.estimate import centred, percentile
+from validator.stats.estimate import centred_estimate, percentile_estimate
 from validator.study import Concern, Study, Trial
 
 _OBSERVED = say(
@@ -142,14 +142,14 @@ def _excess(study: Study, model: str, sample: SampleName, found: Calibration) ->
 
 
 def _errors(study: Study, model: str, sample: SampleName, found: Calibration) -> list[Cell]:
-    observed_over_expected = percentile(divide(found.default_rate, found.mean_pd))
+    observed_over_expected = percentile_estimate(divide(found.default_rate, found.mean_pd))
     return [
         model,
         SAMPLE_TITLES[sample],
         study.measure("mean_pd", found.mean_pd[0], Unit.PERCENT, model=model, sample=sample),
         percent(found.default_rate[0]),
         study.measure("observed_over_expected", observed_over_expected, Unit.NUMBER, model=model, sample=sample),
-        study.measure("ece", centred(found.ece).clipped(0, 1), Unit.FINE, model=model, sample=sample),
+        study.measure("ece", centred_estimate(found.ece).clipped(0, 1), Unit.FINE, model=model, sample=sample),
         study.measure("ece_noise", found.bins.noise_level, Unit.FINE, model=model, sample=sample),
         _excess(study, model, sample, found),
     ]
@@ -159,9 +159,9 @@ def _scores(study: Study, model: str, sample: SampleName, found: Calibration) ->
     return [
         model,
         SAMPLE_TITLES[sample],
-        study.measure("brier", percentile(found.brier), Unit.FINE, model=model, sample=sample),
+        study.measure("brier", percentile_estimate(found.brier), Unit.FINE, model=model, sample=sample),
         *(study.figure(part, Unit.FINE) for part in found.bins.brier_parts()),
-        study.measure("log_loss", percentile(found.log_loss), Unit.FINE, model=model, sample=sample),
+        study.measure("log_loss", percentile_estimate(found.log_loss), Unit.FINE, model=model, sample=sample),
     ]
 
 
@@ -192,7 +192,9 @@ def _verdict(study: Study, headline: dict[str, Calibration], excess: dict[str, M
 
 def _diagram(study: Study, model: str, found: Calibration) -> Chart:
     bins = found.bins
-    points = band(study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model)
+    points = interval_series(
+        study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model
+    )
     top = float(max(bins.mean_pd.max(), bins.observed.rate.max()))
     return Chart(
         title=on_sample(say("Reliability of {model}", model=model), study.headline),

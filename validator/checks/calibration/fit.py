@@ -4,12 +4,12 @@ from itertools import islice
 
 from scipy.special import ndtr
 
-from validator.analyses.grades import experience
-from validator.analyses.performance import in_sample_doubt
-from validator.analyses.periods import immaturity
+from validator.binning.grades import grade_outcomes
 from validator.checks.grading import immaturity_caveat
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.performance.models import in_sample_doubt
+from validator.performance.periods import immaturity
 from validator.results import Block, Cell, Measure, Message, Table, Unit, count, lead, say
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
 from validator.study import Concern, Study, Trial
@@ -43,7 +43,7 @@ def fit(study: Study) -> Iterator[Block]:
     rated: list[Measure] = []
     for model in study.models_with_pd:
         measure = partial(study.measure, model=model, sample=study.headline)
-        pd, graded = study.pd(model)[known.rows], experience(study, model)
+        pd, graded = study.pd(model)[known.rows], grade_outcomes(study, model)
         intercept, steepness = intercept_and_slope(pd, known.outcome, known.design)
         statistic, freedom, p = hosmer_lemeshow(
             graded.observed.effective, graded.effective_defaults, graded.mean_pd, in_sample=study.headline == "train"

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from validator.analyses.grades import experience, grade_heading
-from validator.analyses.grades import grades as grades_of
-from validator.analyses.performance import in_sample_doubt
-from validator.analyses.periods import immaturity
+from validator.binning.grades import grade_heading, grade_outcomes
+from validator.binning.grades import grades as grades_of
 from validator.checks.grading import immaturity_caveat, ungraded_caveat
 from validator.checks.presenting import flagged_items, on_sample, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.performance.models import in_sample_doubt
+from validator.performance.periods import immaturity
 from validator.results import (
     Block,
     Cell,
@@ -19,16 +19,16 @@ from validator.results import (
     Unit,
     count,
     exact,
+    first_few,
     lead,
     percent,
     say,
     say_count,
-    some,
 )
-from validator.stats.arrays import mean
+from validator.stats.arrays import weighted_mean
 from validator.stats.contrasts import relative_excess
 from validator.stats.grade_tests import binomial_p, jeffreys_p, jeffreys_rate, prudent_pds
-from validator.stats.proportions import Rates, rates
+from validator.stats.proportions import GroupRates, group_rates
 from validator.study import Concern, Study, Trial
 
 _UNDERSTATED = Concern(
@@ -79,11 +79,11 @@ def grades(study: Study) -> Iterator[Block]:
 
 
 def _back_test(study: Study, model: str) -> Table:
-    scale, found, known = grades_of(study, model), experience(study, model), study.samples[study.headline].known
+    scale, found, known = grades_of(study, model), grade_outcomes(study, model), study.samples[study.headline].known
     concern = _UNDERSTATED_ALREADY if immaturity(study) else _UNDERSTATED
     doubt = in_sample_doubt(study) or immaturity(study)
 
-    def cells(observed: Rates, at: int, pd: float, item: str | None) -> list[Cell]:
+    def cells(observed: GroupRates, at: int, pd: float, item: str | None) -> list[Cell]:
         size, rate = float(observed.effective[at]), float(observed.rate[at])
         rate_with_bounds = jeffreys_rate(size, size * rate)
         where = say("the whole sample") if item is None else _name(study, model, [item])
@@ -126,7 +126,9 @@ def _back_test(study: Study, model: str) -> Table:
         [scale.label(grade), *cells(found.observed, at, found.mean_pd[at], scale.names[grade])]
         for at, grade in enumerate(found.grades)
     ]
-    overall = cells(rates(known.outcome, known.design), 0, mean(study.pd(model)[known.rows], known.weight), None)
+    overall = cells(
+        group_rates(known.outcome, known.design), 0, weighted_mean(study.pd(model)[known.rows], known.weight), None
+    )
     return Table(
         title=on_sample(say("PD of {model} against defaults", model=model), study.headline),
         columns=[
@@ -152,8 +154,8 @@ def _back_test(study: Study, model: str) -> Table:
 
 def _name(study: Study, model: str, items: list[str]) -> Message:
     if study.spec.models[model].has_grades:
-        return say_count("grade {names}", "grades {names}", len(items), names=some(items))
-    return say_count("PD band {names}", "PD bands {names}", len(items), names=some(items))
+        return say_count("grade {names}", "grades {names}", len(items), names=first_few(items))
+    return say_count("PD band {names}", "PD bands {names}", len(items), names=first_few(items))
 
 
 def _verdict(study: Study, tables: dict[str, Table]) -> Message:
@@ -178,7 +180,7 @@ def _verdict(study: Study, tables: dict[str, Table]) -> Message:
 
 
 def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:
-    found, scale = experience(study, model), grades_of(study, model)
+    found, scale = grade_outcomes(study, model), grades_of(study, model)
     if not len(few := np.flatnonzero(found.observed.events < _FEW_DEFAULTS)):
         return
     bounds = {

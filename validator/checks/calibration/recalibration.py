@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
-from validator.analyses.book import book, resampled_totals
-from validator.analyses.decisions import per_loan, under_deployed_rule
-from validator.analyses.periods import immaturity
-from validator.analyses.recalibration import FOLDS, can_recalibrate, recalibrated
 from validator.checks.presenting import clears_zero, on_sample, sentences, value_of
+from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
+from validator.decisions.book import loan_book, resampled_totals
 from validator.declaration import OUTCOMES, NotRunError, check
+from validator.performance.periods import immaturity
+from validator.performance.recalibration import FOLDS, can_recalibrate, recalibrated
 from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, caveat, count, lead, say
-from validator.stats.arrays import Floats, difference
+from validator.stats.arrays import Floats, difference_beyond_rounding
 from validator.stats.calibration import Reliability
-from validator.stats.estimate import percentile
+from validator.stats.estimate import percentile_estimate
 from validator.stats.ranking import Ranking, gini
 from validator.study import Study
 
@@ -78,10 +78,10 @@ def _money(study: Study, pds: dict[_Key, Floats]) -> tuple[Message | None, dict[
         decisions = [under_deployed_rule(study, model, pd) for (model, _), pd in pds.items()]
     elif study.portfolio.pricing:
         named = say("Profit is that of deciding loan by loan; a rule that uses only the order of scores gains nothing.")
-        decisions = [per_loan(study, pd) for pd in pds.values()]
+        decisions = [approve_if_profitable(study, pd) for pd in pds.values()]
     else:
         return None, {}
-    draws = dict(zip(pds, resampled_totals(study, (book(study).profit * one for one in decisions)), strict=True))
+    draws = dict(zip(pds, resampled_totals(study, (loan_book(study).profit * one for one in decisions)), strict=True))
 
     def cells(model: str, method: str) -> Iterator[Measure | None]:
         after, before = draws[model, method], draws.get((model, "as_given"))
@@ -91,7 +91,7 @@ def _money(study: Study, pds: dict[_Key, Floats]) -> tuple[Message | None, dict[
         if before is None or method == "as_given":
             yield None
         else:
-            change = percentile(difference(after, before))
+            change = percentile_estimate(difference_beyond_rounding(after, before))
             yield study.measure(
                 "recalibration_gain", change, Unit.MONEY, model=model, sample=study.headline, item=method, signed=True
             )

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from validator.analyses.grades import grades
+from validator.binning.grades import grades
 from validator.checks.grading import immaturity_caveat
 from validator.declaration import DATES, PD, NotRunError, check
 from validator.results import Block, Cell, Table, Unit, caveat, count, lead, say

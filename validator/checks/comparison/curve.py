@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.decisions import approval_rate, deployed
-from validator.analyses.rules import APPROVAL_RATES, profit_curves
 from validator.checks.comparison.gaps import profit_gap, unknown_caveat
-from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, band, on_sample, profit_caveat, sentences
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, on_sample, profit_caveat, sentences
+from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.rules import APPROVAL_RATES, profit_curves
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, lead, say, some
-from validator.stats.arrays import Flags, difference
-from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile
+from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, first_few, lead, say
+from validator.stats.arrays import Flags, difference_beyond_rounding
+from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile_estimate
 from validator.study import Study
 
 # The band is read at a hundred points, so it clears zero here and there by chance.
@@ -19,8 +19,11 @@ _SHORTEST_STRETCH = 3
 @check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
 def curve(study: Study) -> Iterator[Block]:
     curves, champion = profit_curves(study), study.spec.champion
-    draws = {name: difference(curves[name].realised, curves[champion].realised) for name in study.spec.challengers}
-    gaps = {name: [percentile(row) for row in rows] for name, rows in draws.items()}
+    draws = {
+        name: difference_beyond_rounding(curves[name].realised, curves[champion].realised)
+        for name in study.spec.challengers
+    }
+    gaps = {name: [percentile_estimate(row) for row in rows] for name, rows in draws.items()}
     verdicts = []
     for name, estimates in gaps.items():
         low, high = np.array([one.between(study.tail) for one in estimates]).T
@@ -63,7 +66,7 @@ def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[
         wording = say("At no stretch of approval rates is {model} clearly ahead or behind.")
     elsewhere = say("Elsewhere the band clears zero by no more than chance would bring somewhere along the range.")
     return sentences(
-        wording.given(model=name, ahead=some(ahead, 3), behind=some(behind, 3), seen=some(seen, 3)),
+        wording.given(model=name, ahead=first_few(ahead, 3), behind=first_few(behind, 3), seen=first_few(seen, 3)),
         elsewhere if 0 < len(ahead) + len(behind) < len(seen) else None,
     )
 
@@ -72,15 +75,15 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
     champion = study.spec.champion
     series = [
         ZERO_LINE,
-        *(band(study, "line", APPROVAL_RATES, estimates, model=name) for name, estimates in gaps.items()),
+        *(interval_series(study, "line", APPROVAL_RATES, estimates, model=name) for name, estimates in gaps.items()),
     ]
     if RULE.met(study):
-        rate = approval_rate(study, deployed(study, champion))
+        rate = approval_rate(study, deployed_approvals(study, champion))
         series.append(Series(style="guide", x=[rate], label=say("Champion's deployed rate")))
         series += [
             Series(
                 style="marker",
-                x=[approval_rate(study, deployed(study, name))],
+                x=[approval_rate(study, deployed_approvals(study, name))],
                 y=[profit_gap(study, name).value],
                 model=name,
                 label=say("Under the deployed rules"),

@@ -3,15 +3,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.bins import quantile_bins
-from validator.analyses.book import book, resampled_totals
-from validator.analyses.decisions import at_champions_rate, deployed, preference
-from validator.analyses.performance import known_ranking
-from validator.analyses.strata import strata
+from validator.binning.bins import quantile_bins
 from validator.checks.comparison.gaps import money_and_gini_disagree, profit_gap_draws, swapped
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band, money_draws, sentences
+from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, money_with_interval, sentences
+from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals
+from validator.decisions.book import loan_book, resampled_totals
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
-from validator.portfolio import Numbers
+from validator.performance.models import known_ranking
+from validator.performance.segments import strata
+from validator.portfolio import NumericColumn
 from validator.results import (
     Axis,
     Block,
@@ -31,9 +31,9 @@ from validator.results import (
     say,
 )
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Floats, Ints, divide, mean, sum_by
-from validator.stats.estimate import percentile
-from validator.stats.proportions import rates
+from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean
+from validator.stats.estimate import percentile_estimate
+from validator.stats.proportions import group_rates
 from validator.stats.ranking import gini
 from validator.study import Study
 
@@ -95,24 +95,24 @@ def _bands(study: Study) -> Iterator[_Bands]:
         ("amount", say("amount"), study.portfolio.amount),
     ):
         if values is not None and np.ptp(values[loans.rows]) > 0:
-            bins = quantile_bins(Numbers(values), loans, _BANDS, isolate=False)
-            used, band_of = np.unique(bins.assign(Numbers(values[loans.rows])), return_inverse=True)
+            bins = quantile_bins(NumericColumn(values), loans, _BANDS, isolate=False)
+            used, band_of = np.unique(bins.assign(NumericColumn(values[loans.rows])), return_inverse=True)
             yield _Bands(key, name, [bins.labels()[one] for one in used], band_of)
 
 
 def _at_champions_band_rates(study: Study, name: str, bands: _Bands) -> Floats:
-    champion, weight = deployed(study, study.spec.champion), study.samples[study.headline].weight
+    champion, weight = deployed_approvals(study, study.spec.champion), study.samples[study.headline].weight
     approved = np.empty(len(weight))
     for rows in bands.members():
         approved[rows] = approve_best(
-            preference(study, name).take(rows), weight[rows], mean(champion[rows], weight[rows])
+            approval_order(study, name).take(rows), weight[rows], weighted_mean(champion[rows], weight[rows])
         )
     return approved
 
 
 def _splits(study: Study, bands: list[_Bands]) -> dict[str, list[_Split]]:
     """Walks from the champion's decisions to the challenger's: first inside bands, then across them, then in number."""
-    champion, profit = deployed(study, study.spec.champion), book(study).profit
+    champion, profit = deployed_approvals(study, study.spec.champion), loan_book(study).profit
     steps: list[Floats] = []
     for name in study.spec.challengers:
         for one in bands:
@@ -120,7 +120,7 @@ def _splits(study: Study, bands: list[_Bands]) -> dict[str, list[_Split]]:
                 champion,
                 _at_champions_band_rates(study, name, one),
                 at_champions_rate(study, name),
-                deployed(study, name),
+                deployed_approvals(study, name),
             ]
             steps += list(np.diff(path, axis=0) * profit)
     draws = iter(resampled_totals(study, steps))
@@ -161,7 +161,7 @@ def _verdict(study: Study, name: str, splits: list[_Split]) -> Message:
     return wording.given(
         model=name,
         band=split.bands.name,
-        **{part: money_draws(study, draws, signed=True) for part, draws in parts.items()},
+        **{part: money_with_interval(study, draws, signed=True) for part, draws in parts.items()},
     )
 
 
@@ -173,7 +173,7 @@ def _split_table(study: Study, splits: dict[str, list[_Split]]) -> Table:
             *(
                 study.measure(
                     metric,
-                    percentile(draws),
+                    percentile_estimate(draws),
                     Unit.MONEY,
                     model=name,
                     sample=study.headline,
@@ -208,14 +208,14 @@ def _split_table(study: Study, splits: dict[str, list[_Split]]) -> Table:
 
 def _band_chart(study: Study, bands: _Bands) -> Chart:
     loans, size = study.samples[study.headline], len(bands.labels)
-    known, stakes, places = loans.known, book(study).stakes, np.arange(size, dtype=np.float64)
+    known, stakes, places = loans.known, loan_book(study).stakes, np.arange(size, dtype=np.float64)
     band_of = bands.band[loans.has_outcome]
-    observed = rates(known.outcome, known.design, band_of, size)
+    observed = group_rates(known.outcome, known.design, band_of, size)
 
     def by_band(values: Floats) -> Floats:
         return divide(sum_by(band_of, values[loans.has_outcome] * known.design.weight, size), observed.weight)
 
-    series = [band(study, "points", places, map(observed.estimate, range(size)), label=say("Observed"))]
+    series = [interval_series(study, "points", places, map(observed.estimate, range(size)), label=say("Observed"))]
     series += [
         Series(style="line", x=places, y=by_band(study.pd(one)[loans.rows]), model=one, label=one)
         for one in study.models_with_pd
@@ -232,20 +232,20 @@ def _band_chart(study: Study, bands: _Bands) -> Chart:
 
 
 def _band_table(study: Study, bands: _Bands) -> Table:
-    loans, held = study.samples[study.headline], book(study)
+    loans, held = study.samples[study.headline], loan_book(study)
     known, weight = loans.known, loans.weight
     rows: list[list[Cell]] = []
     for place, (label, members) in enumerate(zip(bands.labels, bands.members(), strict=True)):
         inside = bands.band[loans.has_outcome] == place
         for model in study.models:
-            approved = deployed(study, model)
+            approved = deployed_approvals(study, model)
             change = held.total((bands.band == place) * swapped(study, model) * held.profit)
             rows.append(
                 [
                     label,
                     model,
-                    percent(mean(known.outcome[inside], known.weight[inside])),
-                    percent(mean(study.pd(model)[known.rows][inside], known.weight[inside]))
+                    percent(weighted_mean(known.outcome[inside], known.weight[inside])),
+                    percent(weighted_mean(study.pd(model)[known.rows][inside], known.weight[inside]))
                     if model in study.models_with_pd
                     else None,
                     study.figure(
@@ -254,7 +254,7 @@ def _band_table(study: Study, bands: _Bands) -> Table:
                         ),
                         Unit.INDEX,
                     ),
-                    percent(mean(approved[members], weight[members])),
+                    percent(weighted_mean(approved[members], weight[members])),
                     None if model == study.spec.champion else money(change, signed=True),
                 ]
             )
@@ -275,7 +275,7 @@ def _band_table(study: Study, bands: _Bands) -> Table:
 
 
 def _segment_table(study: Study) -> Table:
-    loans, profit = study.samples[study.headline], book(study).profit
+    loans, profit = study.samples[study.headline], loan_book(study).profit
     found: list[tuple[float, list[Cell]]] = []
     for name in study.spec.challengers:
         change = swapped(study, name)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.book import allowing_for_unknown
-from validator.analyses.decisions import deployed, deployed_profit
-from validator.analyses.performance import discrimination, in_sample_doubt
-from validator.analyses.periods import immaturity
 from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.decisions.approvals import deployed_approvals, deployed_profit
+from validator.decisions.book import allowing_for_unknown
+from validator.performance.models import discrimination, in_sample_doubt
+from validator.performance.periods import immaturity
 from validator.results import Measure, Message, Text, Unit, caveat, say
-from validator.stats.arrays import Floats, difference
-from validator.stats.estimate import Estimate, percentile
+from validator.stats.arrays import Floats, difference_beyond_rounding
+from validator.stats.estimate import Estimate, percentile_estimate
 from validator.study import Concern, Study, Trial, shared
 
 _EARNS_LESS = Concern(
@@ -23,12 +23,12 @@ _EARNS_LESS = Concern(
 
 
 def profit_gap_draws(study: Study, challenger: str) -> Floats:
-    return difference(deployed_profit(study)[challenger], deployed_profit(study)[study.spec.champion])
+    return difference_beyond_rounding(deployed_profit(study)[challenger], deployed_profit(study)[study.spec.champion])
 
 
 def swapped(study: Study, challenger: str) -> Floats:
     """+1 where only the challenger approves and -1 where only the champion does."""
-    return deployed(study, challenger) - deployed(study, study.spec.champion)
+    return deployed_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
 
 
 @shared
@@ -46,13 +46,13 @@ def profit_gap(study: Study, challenger: str) -> Measure:
             "profit_difference", gap, Unit.MONEY, model=challenger, sample=study.headline, signed=True, trial=trial
         )
 
-    return allowing_for_unknown(study, change, percentile(profit_gap_draws(study, challenger)), rate)
+    return allowing_for_unknown(study, change, percentile_estimate(profit_gap_draws(study, challenger)), rate)
 
 
 @shared
 def gini_gap(study: Study, challenger: str) -> Measure:
     draws = discrimination(study, study.headline)
-    gap = percentile(draws[challenger].gini - draws[study.spec.champion].gini)
+    gap = percentile_estimate(draws[challenger].gini - draws[study.spec.champion].gini)
     return study.measure("gini_difference", gap, Unit.POINTS, model=challenger, sample=study.headline, signed=True)
 
 

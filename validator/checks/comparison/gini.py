@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from validator.analyses.performance import discrimination, known_ranking
 from validator.checks.comparison.gaps import gini_gap, gini_in_words
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.performance.models import discrimination, known_ranking
 from validator.results import Block, Cell, Table, Unit, conclusion, index, lead, say
 from validator.stats.ranking import delong_p_value
 from validator.study import Study

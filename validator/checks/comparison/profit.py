@@ -1,7 +1,5 @@
 from collections.abc import Iterator
 
-from validator.analyses.decisions import deployed_profit
-from validator.analyses.periods import immaturity
 from validator.checks.comparison.gaps import (
     gini_in_words,
     money_and_gini_disagree,
@@ -11,7 +9,9 @@ from validator.checks.comparison.gaps import (
     unknown_caveat,
 )
 from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
+from validator.decisions.approvals import deployed_profit
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.performance.periods import immaturity
 from validator.results import (
     Block,
     Cell,

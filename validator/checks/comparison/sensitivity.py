@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from itertools import product
 
-from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, profit_if, resampled_totals, scenario_name, shift_label
-from validator.analyses.decisions import deployed_earnings
 from validator.checks.comparison.gaps import unknown_caveat
 from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.decisions.approvals import deployed_earnings
+from validator.decisions.book import LGD_SHIFTS, MARGIN_SHIFTS, profit_if, resampled_totals, scenario_name, shift_label
 from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Text, Unit, count, lead, money, say
-from validator.stats.arrays import difference
-from validator.stats.estimate import percentile
+from validator.stats.arrays import difference_beyond_rounding
+from validator.stats.estimate import percentile_estimate
 from validator.study import Study
 
 _Grid = dict[tuple[float, float], Measure]
@@ -28,7 +28,9 @@ def sensitivity(study: Study) -> Iterator[Block]:
         name: {
             shifts: study.measure(
                 "scenario_profit_difference",
-                percentile(difference(draws[shifts, name], draws[shifts, study.spec.champion])),
+                percentile_estimate(
+                    difference_beyond_rounding(draws[shifts, name], draws[shifts, study.spec.champion])
+                ),
                 Unit.MONEY,
                 model=name,
                 sample=study.headline,

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.book import book, priced, profit_range, resampled_totals
-from validator.analyses.decisions import at_champions_rate, deployed
 from validator.checks.presenting import on_sample, sentences
+from validator.decisions.approvals import at_champions_rate, deployed_approvals
+from validator.decisions.book import loan_book, profit_range, resampled_totals, stated_payoffs
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
 from validator.results import (
     Block,
@@ -19,8 +19,8 @@ from validator.results import (
     say_count,
 )
 from validator.stats.approval import default_rate_range, swap_cells
-from validator.stats.arrays import Floats, mean, ratio
-from validator.stats.estimate import Estimate, percentile
+from validator.stats.arrays import Floats, ratio, weighted_mean
+from validator.stats.estimate import Estimate, percentile_estimate
 from validator.stats.proportions import part_rate
 from validator.study import Study
 
@@ -35,16 +35,16 @@ _Cells = dict[str, Floats]
 
 @check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES])
 def swap_set(study: Study) -> Iterator[Block]:
-    champion = deployed(study, study.spec.champion)
+    champion = deployed_approvals(study, study.spec.champion)
     cells: dict[tuple[str, bool], _Cells] = {}
     for name in study.spec.challengers:
-        cells[name, False] = swap_cells(champion, deployed(study, name))
-        if not np.allclose(at_champions_rate(study, name), deployed(study, name)):
+        cells[name, False] = swap_cells(champion, deployed_approvals(study, name))
+        if not np.allclose(at_champions_rate(study, name), deployed_approvals(study, name)):
             cells[name, True] = swap_cells(champion, at_champions_rate(study, name))
     profits: Iterator[Floats] | None = None
     if study.spec.economics:
         profits = iter(
-            resampled_totals(study, (book(study).profit * one for four in cells.values() for one in four.values()))
+            resampled_totals(study, (loan_book(study).profit * one for four in cells.values() for one in four.values()))
         )
 
     yield lead(sentences(*(_verdict(study, name, cells[name, False]) for name in study.spec.challengers[:3])))
@@ -69,7 +69,7 @@ def _verdict(study: Study, name: str, four: _Cells) -> Message:
         say(
             "{model} changes {share} of the decisions: it takes on {taken} and gives up {dropped}.",
             model=name,
-            share=percent(mean(taken + dropped, loans.weight)),
+            share=percent(weighted_mean(taken + dropped, loans.weight)),
             taken=_loans_in_words(study, taken),
             dropped=_loans_in_words(study, dropped),
         ),
@@ -113,11 +113,11 @@ def _table(
         [
             _CELLS[cell],
             measure("swap_rows", share.sum(), Unit.COUNT, cell),
-            percent(mean(share, loans.weight)),
+            percent(weighted_mean(share, loans.weight)),
             measure("swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT, cell),
             measure("swap_default_rate", _bad_rate(study, share), Unit.PERCENT, cell),
-            *(study.figure(mean(values, share * loans.weight), unit) for _, values, unit in means),
-            *([measure("swap_profit", percentile(next(profits)), Unit.MONEY, cell)] if profits else []),
+            *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
+            *([measure("swap_profit", percentile_estimate(next(profits)), Unit.MONEY, cell)] if profits else []),
         ]
         for cell, share in four.items()
     ]
@@ -159,7 +159,7 @@ def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]
             ("swap_in_default_rate_highest", highest, Unit.PERCENT),
         ]
         if study.portfolio.pricing:
-            held, stakes = book(study), priced(study)
+            held, stakes = loan_book(study), stated_payoffs(study)
             gain, loss = max(held.total(taken * stakes.gain), 0), held.total(taken * stakes.loss)
             worst, best = profit_range(held, change)
             figures += [

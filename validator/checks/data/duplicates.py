@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.twins import twins
+from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import Need, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, Value, count, lead, say
@@ -30,7 +30,7 @@ _REPEATED = Concern(
 def duplicates(study: Study) -> Iterator[Block]:
     loans = _loan_codes(study)
     repeated = {} if loans is None else {sample: _repeated(study, loans, sample) for sample in study.populations}
-    copies = {sample: _repeats(twins(study)[rows]) for sample, rows in study.portfolio.samples.items()}
+    copies = {sample: _repeats(identical_row_codes(study)[rows]) for sample, rows in study.portfolio.samples.items()}
     faults = [one.objection.observation for one in repeated.values() if one.objection]
     yield lead(
         sentences(

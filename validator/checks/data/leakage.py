@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from validator.analyses.leaks import leaking_features, strengths
 from validator.checks.presenting import worst_first
 from validator.declaration import FEATURES, NotRunError, check
-from validator.results import Block, Table, conclusion, count, lead, say, some
+from validator.profiling.leaks import leak_screen, leaking_features
+from validator.results import Block, Table, conclusion, count, first_few, lead, say
 from validator.study import Study
 
 _SHOWN = 5
@@ -11,13 +11,15 @@ _SHOWN = 5
 
 @check("data.leakage", say("Leakage of the outcome"), needs=[FEATURES], limits=["leakage", "certain_defaults"])
 def leakage(study: Study) -> Iterator[Block]:
-    found = strengths(study)
+    found = leak_screen(study)
     if not found:
         raise NotRunError(say("The data does not hold both defaults and good loans."), "data.target")
     ranked = sorted(found, key=lambda name: worst_first([found[name].of_values, found[name].certain_defaults]))
     leaks = sorted(leaking_features(study), key=ranked.index)
     if leaks:
-        verdict = say("The outcome can be all but read off {features}, which points to a leak.", features=some(leaks))
+        verdict = say(
+            "The outcome can be all but read off {features}, which points to a leak.", features=first_few(leaks)
+        )
         yield conclusion(verdict, "caveat")
     else:
         verdict = say(

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses import periods
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band, sentences
+from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
 from validator.declaration import DATES, OUTCOMES, NotRunError, check
-from validator.portfolio import Immature
+from validator.performance import periods
+from validator.portfolio import ImmatureCohorts
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -60,7 +60,7 @@ def _left_out(study: Study) -> Message:
     )
 
 
-def _immature_table(study: Study, immature: Immature) -> Table:
+def _immature_table(study: Study, immature: ImmatureCohorts) -> Table:
     calendar = study.portfolio.calendar
     assert calendar
     rows: list[list[Cell]] = []
@@ -95,7 +95,9 @@ def _chart(study: Study) -> Chart:
         x=Axis(categories=list(cohorts.labels)),
         y=DEFAULT_RATE_AXIS,
         series=[
-            band(study, "line", places, map(cohorts.observed.estimate, range(len(places))), label=say("Observed")),
+            interval_series(
+                study, "line", places, map(cohorts.observed.estimate, range(len(places))), label=say("Observed")
+            ),
             *(
                 Series(style="dashed", x=places, y=mean_pd, model=model, label=say("Mean PD of {model}", model=model))
                 for model, mean_pd in cohorts.mean_pd.items()

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.twins import twins
+from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import SEVERAL_SAMPLES, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, lead, percent, say
 from validator.spec import SampleName
 from validator.stats.arrays import Flags, Ints
-from validator.stats.estimate import normal
+from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Study, Trial
 
 _SHARED_IDS = Concern(
@@ -84,7 +84,7 @@ def _shared(study: Study, metric: str, codes: Ints, sample: SampleName, trial: T
 
 
 def _has_twin_in_reference(study: Study) -> Flags:
-    codes = twins(study)
+    codes = identical_row_codes(study)
     in_reference = np.arange(len(codes)) < study.portfolio.samples[study.reference].stop
     has_twin: Flags = np.bincount(codes, in_reference)[codes] > in_reference
     return has_twin
@@ -94,7 +94,7 @@ def _identical(study: Study, has_twin: Flags, sample: SampleName) -> Measure:
     own, here = (has_twin[study.portfolio.samples[one]] for one in (study.reference, sample))
     # Twins within one sample come in pairs, which doubles the variance of their share.
     variance = 2 * own.var() / len(own) + here.var() / len(here)
-    excess = normal(here.mean() - own.mean(), float(np.sqrt(variance))).clipped(low=0)
+    excess = normal_estimate(here.mean() - own.mean(), float(np.sqrt(variance))).clipped(low=0)
     trial = Trial(_IDENTICAL, details={"share": percent(float(here.mean())), "own": percent(float(own.mean()))})
     return study.measure("identical_rows", excess, Unit.PERCENT, sample=sample, trial=trial)
 

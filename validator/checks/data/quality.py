@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from validator.analyses.quality import Quality, qualities
 from validator.checks.presenting import flagged_items, worst_first
 from validator.declaration import FEATURES, check
+from validator.profiling.quality import FeatureQuality, feature_quality
 from validator.results import (
     Block,
     Cell,
@@ -14,10 +14,10 @@ from validator.results import (
     Value,
     count,
     exact,
+    first_few,
     lead,
     percent,
     say,
-    some,
 )
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
@@ -57,7 +57,7 @@ _SHOWN = 8
     limits=["missing_share", "constant_feature", "undeclared_code", "gap_change"],
 )
 def quality(study: Study) -> Iterator[Block]:
-    found = qualities(study)
+    found = feature_quality(study)
     measures = {name: list(_measures(study, name, one)) for name, one in found.items()}
     yield from (measure for own in measures.values() for measure in own)
     ranked = sorted(found, key=lambda name: worst_first(measures[name]))
@@ -69,7 +69,7 @@ def quality(study: Study) -> Iterator[Block]:
         if faulty
         else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
-    yield lead(wording.given(all=count(len(found)), gaps=with_gaps, names=some(faulty)))
+    yield lead(wording.given(all=count(len(found)), gaps=with_gaps, names=first_few(faulty)))
     first_with = {one.digest: name for name, one in reversed(found.items()) if one.digest and not one.constant}
     yield Table(
         title=say("What each feature holds, the most doubtful first"),
@@ -89,7 +89,7 @@ def quality(study: Study) -> Iterator[Block]:
     )
 
 
-def _measures(study: Study, name: str, found: Quality) -> Iterator[Measure]:
+def _measures(study: Study, name: str, found: FeatureQuality) -> Iterator[Measure]:
     def measure(concern: Concern, value: Estimate | float, unit: Unit, family: int = 1, **details: Value) -> Measure:
         trial = Trial(concern, family=family, screening=True, affects=study.possible_users(name), details=details)
         return study.measure(concern.limit, value, unit, item=name, trial=trial)
@@ -105,7 +105,7 @@ def _measures(study: Study, name: str, found: Quality) -> Iterator[Measure]:
         yield measure(_SOURCE_CHANGED, gaps.change, Unit.POINTS, tries, period=gaps.period, **sides)
 
 
-def _row(name: str, found: Quality, measures: list[Measure], copy_of: str) -> list[Cell]:
+def _row(name: str, found: FeatureQuality, measures: list[Measure], copy_of: str) -> list[Cell]:
     return [
         name,
         measures[0],
@@ -121,7 +121,7 @@ def _three_digits(value: float) -> Figure:
     return exact(float(f"{value:.3g}"))
 
 
-def _remark(found: Quality, flagged: set[str], copy_of: str | None) -> Message | None:
+def _remark(found: FeatureQuality, flagged: set[str], copy_of: str | None) -> Message | None:
     remarks = []
     if found.constant:
         remarks.append(say("constant"))

@@ -2,10 +2,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.drift import Drift, measure_drift
 from validator.checks.presenting import flagged_items, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, Need, check
-from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Block, Cell, Table, Unit, index, lead, percent, say, some
+from validator.profiling.drift import Drift, measure_drift
+from validator.results import (
+    SAMPLE_PHRASES,
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Table,
+    Unit,
+    first_few,
+    index,
+    lead,
+    percent,
+    say,
+)
 from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
 
@@ -45,7 +57,7 @@ def representativeness(study: Study) -> Iterator[Block]:
     )
     yield lead(
         wording.given(
-            names=some(flagged_items(measures)),
+            names=first_few(flagged_items(measures)),
             name=worst.item or "",
             psi=worst,
             sample=SAMPLE_PHRASES[worst.sample or ""],

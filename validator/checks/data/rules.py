@@ -4,8 +4,8 @@ import numpy as np
 
 from validator.checks.presenting import flagged_items
 from validator.declaration import Need, check
-from validator.results import Block, Cell, Table, Unit, count, lead, percent, say, some
-from validator.stats.arrays import mean
+from validator.results import Block, Cell, Table, Unit, count, first_few, lead, percent, say
+from validator.stats.arrays import weighted_mean
 from validator.study import Concern, Study, Trial
 
 _RULES = Need(lambda study: study.spec.data.rules, say("No data rules are stated."), "data.rules")
@@ -26,7 +26,7 @@ def rules(study: Study) -> Iterator[Block]:
         broken = holds == 0
         trial = Trial(_BROKEN, details={"rows": count(broken.sum())})
         shares.append(study.measure("rule_breaches", float(broken.mean()), Unit.PERCENT, item=name, trial=trial))
-        default_rates = [mean(known.outcome, known.weight * side[known.rows]) for side in (broken, ~broken)]
+        default_rates = [weighted_mean(known.outcome, known.weight * side[known.rows]) for side in (broken, ~broken)]
         untested = int(np.isnan(holds).sum())
         rows.append(
             [
@@ -45,7 +45,7 @@ def rules(study: Study) -> Iterator[Block]:
         if failing
         else say("Of {all} rules stated, none is broken by more rows than the policy allows.")
     )
-    yield lead(wording.given(all=count(len(rows)), names=some(failing)))
+    yield lead(wording.given(all=count(len(rows)), names=first_few(failing)))
     yield Table(
         title=say("Each rule, on the rows that remain after exclusions"),
         columns=[

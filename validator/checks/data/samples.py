@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from validator.analyses.development import developments
 from validator.checks.presenting import sentences
 from validator.declaration import check
+from validator.development import development_records
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -18,7 +18,7 @@ from validator.results import (
     say,
     say_count,
 )
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.study import Loans, Study
 
 
@@ -31,7 +31,9 @@ def samples(study: Study) -> Iterator[Block]:
         known = loans.known
         size = study.measure("rows", len(loans), Unit.COUNT, sample=name)
         defaults = study.measure("defaults", loans.defaults, Unit.COUNT, sample=name)
-        rate = study.measure("default_rate", rates(known.outcome, known.design).estimate(), Unit.PERCENT, sample=name)
+        rate = study.measure(
+            "default_rate", group_rates(known.outcome, known.design).estimate(), Unit.PERCENT, sample=name
+        )
         span = [_span(loans)] if study.portfolio.calendar else []
         open_rows = [count(len(loans) - len(known))] if unknown else []
         rows.append([SAMPLE_TITLES[name], *span, size, *open_rows, defaults, rate])
@@ -80,7 +82,7 @@ def _span(loans: Loans) -> Message:
 
 
 def _no_holdout(study: Study) -> Message:
-    records = developments(study)
+    records = development_records(study)
     if all(name in records and records[name].split == "folds" for name in study.models):
         return say("There is no holdout. Each loan is scored out of fold, by a model that was not fitted on it.")
     return say(

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.strata import Stratum, strata
-from validator.checks.presenting import band, sentences, worst_first
+from validator.checks.presenting import interval_series, sentences, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
+from validator.performance.segments import Stratum, strata
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -27,7 +27,7 @@ from validator.results import (
 from validator.spec import SampleName
 from validator.stats.arrays import Flags, Ints, ratio
 from validator.stats.estimate import Estimate
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.study import Concern, Loans, Study, Trial
 
 _REDRAW = say("Redraw the split at random, stratified by outcome and segment, and refit the models.")
@@ -112,8 +112,8 @@ def _parts(
     study: Study, pool: Loans, sample: SampleName, member: Flags, code: Ints, groups: list[Stratum], family: int
 ) -> list[_Part]:
     known, size = pool.known, len(groups)
-    shares = rates(member, pool.design, code, size)
-    defaults = rates(known.outcome, known.design, (2 * code.astype(np.intp) + member)[pool.has_outcome], 2 * size)
+    shares = group_rates(member, pool.design, code, size)
+    defaults = group_rates(known.outcome, known.design, (2 * code.astype(np.intp) + member)[pool.has_outcome], 2 * size)
     stated = {str(name): share for name, share in study.spec.split.shares.items()}
     intended = stated.get(sample, ratio(shares.event_weight.sum(), shares.weight.sum()))
     parts = []
@@ -194,7 +194,9 @@ def _chart(study: Study, parts: list[_Part]) -> Chart:
     for sample in dict.fromkeys(part.sample for part in parts):
         own = [part for part in parts if part.sample == sample]
         places, gaps = [labels.index(part.label) for part in own], [part.gap for part in own]
-        series.append(band(study, "points", places, gaps, label=SAMPLE_TITLES[sample], sample=sample, horizontal=True))
+        series.append(
+            interval_series(study, "points", places, gaps, label=SAMPLE_TITLES[sample], sample=sample, horizontal=True)
+        )
     return Chart(
         title=say("Gap in default rate between each holdout and the rest, overall and in the least even strata"),
         x=Axis(label=say("Relative gap"), unit=Unit.PERCENT),

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.performance import known_ranking
 from validator.checks.presenting import sentences
 from validator.declaration import check
+from validator.performance.models import known_ranking
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -23,7 +23,7 @@ from validator.results import (
 from validator.spec import SampleName
 from validator.stats.arrays import ratio
 from validator.stats.estimate import normal_quantile
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.stats.ranking import auc_influence
 from validator.study import Concern, Loans, Study, Trial
 
@@ -96,7 +96,7 @@ def _precision(study: Study, sample: SampleName) -> tuple[Figure, Figure]:
     if not known.rarer_outcomes:
         return study.figure(np.nan, Unit.POINTS), percent(np.nan)
     _, influence = auc_influence(known_ranking(study, sample, study.spec.champion), known.outcome, known.design)
-    observed = rates(known.outcome, known.design)
+    observed = group_rates(known.outcome, known.design)
     detectable = (reach + normal_quantile(_MISSED)) * ratio(np.sqrt(observed.variance[0]), observed.rate[0])
     return study.figure(2 * reach * np.sqrt(known.design.variance(influence)), Unit.POINTS), percent(detectable)
 

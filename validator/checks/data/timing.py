@@ -4,8 +4,8 @@ import numpy as np
 
 from validator.checks.presenting import flagged_items
 from validator.declaration import DATES, Need, check
-from validator.results import Block, Cell, Table, Unit, count, lead, percent, say, some
-from validator.stats.arrays import mean
+from validator.results import Block, Cell, Table, Unit, count, first_few, lead, percent, say
+from validator.stats.arrays import weighted_mean
 from validator.study import Concern, Study, Trial
 
 _INFORMATION_DATES = Need(
@@ -37,7 +37,7 @@ def timing(study: Study) -> Iterator[Block]:
         doubt = say("The column holds no dates.") if np.isnan(lag).all() else None
         trial = Trial(_FROM_THE_FUTURE, doubt=doubt, details={"rows": count(late.sum())})
         shares.append(study.measure("late_information", float(late.mean()), Unit.PERCENT, item=name, trial=trial))
-        default_rates = [mean(known.outcome, known.weight * side[known.rows]) for side in (late, ~late)]
+        default_rates = [weighted_mean(known.outcome, known.weight * side[known.rows]) for side in (late, ~late)]
         delay = count(float(np.median(lag[late]))) if late.any() else None
         rows.append(
             [name, count(np.isnan(lag).sum()), count(late.sum()), shares[-1], delay, *map(percent, default_rates)]
@@ -49,7 +49,7 @@ def timing(study: Study) -> Iterator[Block]:
         if late_columns
         else say("No more information is dated after the decision than the policy allows.")
     )
-    yield lead(wording.given(names=some(late_columns)))
+    yield lead(wording.given(names=first_few(late_columns)))
     yield Table(
         title=say("Dates of information against the date of the loan"),
         columns=[

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from validator.analyses.development import Development, Preparation, Reason, Removal, Stage, StepName
-from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, say, some
+from validator.development import DevelopmentRecord, FunnelStage, Preparation, Reason, Removal, StepName
+from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, first_few, say
 
 _STEPS: dict[StepName, Message] = {
     "basic": say("Basic filters"),
@@ -64,10 +64,10 @@ def preparation(record: Preparation) -> Iterator[Block]:
         (say("Ratios with a zero denominator, which count as extreme: {counts}."), record.extreme),
     ):
         if listed := [say("{count} in {name}", name=name, count=count(rows)) for name, rows in counts.items() if rows]:
-            yield Text(message=wording.given(counts=some(listed, 8)))
+            yield Text(message=wording.given(counts=first_few(listed, 8)))
 
 
-def features(model: str, stages: Sequence[Stage]) -> Iterator[Block]:
+def features(model: str, stages: Sequence[FunnelStage]) -> Iterator[Block]:
     removals = [(stage.step, one) for stage in reversed(stages) for one in stage.removed]
     if not removals:
         yield Text(message=say("No candidate feature was removed."))
@@ -78,7 +78,7 @@ def features(model: str, stages: Sequence[Stage]) -> Iterator[Block]:
         for reason in dict.fromkeys(one.reason for one in stage.removed):
             names = [one.feature for one in stage.removed if one.reason == reason]
             left -= len(names)
-            named = say("{names}", names=some(names, 2))
+            named = say("{names}", names=first_few(names, 2))
             rows.append([_STEPS[stage.step], _REASONS[reason][0], count(len(names)), count(left), named])
         if not stage.removed:
             rows.append([_STEPS[stage.step], None, count(0), count(left), None])
@@ -108,7 +108,7 @@ def _removal(one: Removal) -> list[Cell]:
     return [one.feature, wording, value, None if one.limit is None else Figure(value=one.limit, unit=unit), one.other]
 
 
-def settings(model: str, record: Development) -> Table:
+def settings(model: str, record: DevelopmentRecord) -> Table:
     def flat(values: Mapping[str, object], prefix: str) -> Iterator[list[Cell]]:
         for key, value in values.items():
             if isinstance(value, dict):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from validator.analyses.development import BoostingRecord, ForestRecord
 from validator.checks.presenting import sentences
+from validator.development import BoostingRecord, ForestRecord
 from validator.results import (
     Block,
     Figure,
@@ -12,12 +12,12 @@ from validator.results import (
     Unit,
     count,
     exact,
+    first_few,
     index,
     money,
     percent,
     say,
     say_count,
-    some,
 )
 
 _LEADING = 4
@@ -42,7 +42,7 @@ def boosting(model: str, record: BoostingRecord) -> Iterator[Block]:
         for name, share in list(record.gain_shares.items())[:_LEADING]
     ]
     gains = say("The largest shares of its splits' gain go to {features}.", features=leading) if leading else None
-    held = say("It is held monotone in {features}.", features=some(record.monotone)) if record.monotone else None
+    held = say("It is held monotone in {features}.", features=first_few(record.monotone)) if record.monotone else None
     yield Text(message=sentences(size, gains, held))
     yield from _seeds(model, record)
 

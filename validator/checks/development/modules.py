@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from validator.analyses.development import ModularRecord, ModuleName, StackRecord
+from validator.development import ModularRecord, ModuleName, StackRecord
 from validator.results import (
     SAMPLE_TITLES,
     Block,
@@ -14,10 +14,10 @@ from validator.results import (
     Unit,
     caveat,
     count,
+    first_few,
     number,
     percent,
     say,
-    some,
 )
 from validator.spec import SAMPLE_ORDER
 
@@ -112,5 +112,5 @@ def stack(model: str, record: StackRecord) -> Iterator[Block]:
     )
     if reversed_ := [one.name for one in record.members if one.coefficient < 0]:
         yield caveat(
-            say("The stack gives a negative weight to {members}, reversing its ranking.", members=some(reversed_))
+            say("The stack gives a negative weight to {members}, reversing its ranking.", members=first_few(reversed_))
         )

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from validator.analyses.development import Development, developments
 from validator.checks.development import funnel, learners, modules, scorecard
 from validator.checks.presenting import sentences
 from validator.declaration import Need, check
+from validator.development import DevelopmentRecord, development_records
 from validator.results import (
     SAMPLE_TITLES,
     Block,
@@ -13,11 +13,11 @@ from validator.results import (
     Text,
     caveat,
     count,
+    first_few,
     index,
     lead,
     say,
     say_count,
-    some,
 )
 from validator.spec import SAMPLE_ORDER
 from validator.study import Study
@@ -50,7 +50,7 @@ _SPLITS = {
 
 @check("development.record", say("How the models were built"), needs=[_RECORD])
 def record(study: Study) -> Iterator[Block]:
-    records = developments(study)
+    records = development_records(study)
     yield lead(sentences(*(_in_short(name, one) for name, one in list(records.items())[:4])))
     split = {(one.split, one.folds): _SPLITS[one.split].given(folds=count(one.folds)) for one in records.values()}
     origin = say("The figures in this chapter are the builder's own; the other chapters test the models afresh.")
@@ -68,7 +68,7 @@ def record(study: Study) -> Iterator[Block]:
         yield from _model(name, one, name if name in records else None)
 
 
-def _with_members(records: dict[str, Development]) -> Iterator[tuple[str, Development]]:
+def _with_members(records: dict[str, DevelopmentRecord]) -> Iterator[tuple[str, DevelopmentRecord]]:
     for name, one in records.items():
         for member in one.stack.members if one.stack else ():
             if member.development:
@@ -76,9 +76,11 @@ def _with_members(records: dict[str, Development]) -> Iterator[tuple[str, Develo
         yield name, one
 
 
-def _in_short(name: str, one: Development) -> Message:
+def _in_short(name: str, one: DevelopmentRecord) -> Message:
     if one.stack:
-        return say("{model} stacks {members}.", model=name, members=some([part.name for part in one.stack.members]))
+        return say(
+            "{model} stacks {members}.", model=name, members=first_few([part.name for part in one.stack.members])
+        )
     if not one.funnel:
         return say("The record of {model} lists no selection of features.", model=name)
     return say_count(
@@ -90,14 +92,14 @@ def _in_short(name: str, one: Development) -> Message:
     )
 
 
-def _doubts(study: Study, records: dict[str, Development]) -> Iterator[Text]:
+def _doubts(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Text]:
     tuned = [name for name, one in records.items() if one.tuned_on and not one.tuned_within_train]
     if tuned and study.headline == "validation":
         yield caveat(
             say(
                 "The validation sample guided the building of {models} and is also the sample under review, so the "
                 "dossier's figures are optimistic. Add a test sample.",
-                models=some(tuned),
+                models=first_few(tuned),
             )
         )
     reference = study.samples[study.reference].known
@@ -109,20 +111,22 @@ def _doubts(study: Study, records: dict[str, Development]) -> Iterator[Text]:
             say(
                 "The record of {models} counts another number of training loans than this data holds, "
                 "so its figures describe other data.",
-                models=some(strangers),
+                models=first_few(strangers),
             )
         )
 
 
-def _overview(records: dict[str, Development]) -> Table:
+def _overview(records: dict[str, DevelopmentRecord]) -> Table:
     samples = [sample for sample in SAMPLE_ORDER if any(sample in one.gini for one in records.values())]
 
-    def line(name: str, one: Development) -> list[Cell]:
+    def line(name: str, one: DevelopmentRecord) -> list[Cell]:
         ginis = [None if (gini := one.gini.get(sample)) is None else index(gini) for sample in samples]
         return [name, _KINDS[one.kind], count(one.fitted_on.rows), count(one.fitted_on.defaults), *ginis]
 
     inner = [name for name, one in records.items() if one.tuned_within_train]
-    note = say("For {models}, validation means a part of the training loans that was set aside.", models=some(inner))
+    note = say(
+        "For {models}, validation means a part of the training loans that was set aside.", models=first_few(inner)
+    )
     return Table(
         title=say("The models, and their Gini on each sample"),
         columns=[
@@ -137,7 +141,7 @@ def _overview(records: dict[str, Development]) -> Table:
     )
 
 
-def _model(name: str, one: Development, colour: str | None) -> Iterator[Block]:
+def _model(name: str, one: DevelopmentRecord, colour: str | None) -> Iterator[Block]:
     if one.funnel:
         yield from funnel.features(name, one.funnel)
     if one.scorecard:

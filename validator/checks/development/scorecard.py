@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from validator.analyses.bins import Bins, Groups, Intervals
-from validator.analyses.development import Change, Factor, ScorecardRecord
+from validator.binning.bins import Bins, CategoryGroups, Intervals
+from validator.development import BinCorrection, FactorRecord, ScorecardRecord
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -23,13 +23,13 @@ from validator.results import (
     caveat,
     count,
     exact,
+    first_few,
     index,
     number,
     p_value,
     percent,
     say,
     say_count,
-    some,
 )
 
 _STEPS_PAST_THE_CUT = 4
@@ -41,7 +41,7 @@ def exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterato
     yield from _path(model, record, colour)
     if record.unsolved:
         wording = say("Some trial fits with {names} found no maximum. They were refused, and chose nothing.")
-        yield caveat(wording.given(names=some(record.unsolved)))
+        yield caveat(wording.given(names=first_few(record.unsolved)))
     yield from _corrections(model, record.changes)
     yield from _card(model, record)
 
@@ -121,7 +121,7 @@ def _path(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[B
     )
 
 
-def _corrections(model: str, changes: list[Change]) -> Iterator[Block]:
+def _corrections(model: str, changes: list[BinCorrection]) -> Iterator[Block]:
     if not changes:
         yield Text(message=say("No bin was corrected."))
         return
@@ -142,7 +142,7 @@ def _corrections(model: str, changes: list[Change]) -> Iterator[Block]:
         yield _log(say("The corrections to {model}, merge by merge", model=model), changes, "data")
 
 
-def _together(run: list[Change]) -> Change:
+def _together(run: list[BinCorrection]) -> BinCorrection:
     """One factor's merges as one line."""
     summed = {
         "edges": sorted(edge for one in run for edge in one.edges),
@@ -153,8 +153,8 @@ def _together(run: list[Change]) -> Change:
     return run[0].model_copy(update=summed | {"bins_after": run[-1].bins_after})
 
 
-def _log(title: Message, changes: list[Change], placement: Literal["body", "data"]) -> Table:
-    def line(one: Change) -> list[Cell]:
+def _log(title: Message, changes: list[BinCorrection], placement: Literal["body", "data"]) -> Table:
+    def line(one: BinCorrection) -> list[Cell]:
         bins = say("{before} to {after}", before=count(one.bins_before), after=count(one.bins_after))
         costs = _gini_points(one.train_cost), _gini_points(one.validation_cost)
         return [one.feature, _change(one), None if one.action == "unused" else bins, *costs]
@@ -170,11 +170,11 @@ def _log(title: Message, changes: list[Change], placement: Literal["body", "data
     )
 
 
-def _change(change: Change) -> Message:
+def _change(change: BinCorrection) -> Message:
     if change.action == "merged" and change.edges:
         return say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
     return {
-        "merged": say("Overlapping bins merged among {labels}", labels=some(change.labels, 3)),
+        "merged": say("Overlapping bins merged among {labels}", labels=first_few(change.labels, 3)),
         "expert_bins": say("The expert's bins applied"),
         "spellings": say("Spellings merged"),
         "dropped": say("Dropped as a last resort"),
@@ -182,9 +182,9 @@ def _change(change: Change) -> Message:
     }[change.action]
 
 
-def _bins(factor: Factor) -> Bins:
+def _bins(factor: FactorRecord) -> Bins:
     if factor.edges is None:
-        return Groups(factor.groups, tuple(factor.special), np.zeros(0, np.intp))
+        return CategoryGroups(factor.groups, tuple(factor.special), np.zeros(0, np.intp))
     return Intervals(np.array(factor.edges), dict(enumerate(factor.special)))
 
 
@@ -207,7 +207,7 @@ def _card(model: str, record: ScorecardRecord) -> Iterator[Block]:
     for factor in record.factors:
         labels = _bins(factor).labels()
         # A card cannot be applied from a shortened list of categories.
-        labels[: len(factor.groups)] = [say("{names}", names=some(one, _LABELS_SHOWN)) for one in factor.groups]
+        labels[: len(factor.groups)] = [say("{names}", names=first_few(one, _LABELS_SHOWN)) for one in factor.groups]
         for label, line in zip(labels, factor.lines, strict=True):
             if line.rows and line.default_rate is not None:
                 figures = count(line.rows), percent(line.default_rate), number(line.woe), number(line.points)

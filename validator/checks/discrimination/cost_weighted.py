@@ -2,12 +2,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validator.analyses.performance import auc_statistic, discrimination, known_ranking
 from validator.checks.presenting import on_sample, value_of
 from validator.declaration import OUTCOMES, NotRunError, check
+from validator.performance.models import auc_statistic, discrimination, known_ranking
 from validator.results import Block, Cell, Measure, Message, Table, Unit, index, lead, say
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
-from validator.stats.estimate import Estimate, percentile
+from validator.stats.estimate import Estimate, percentile_estimate
 from validator.study import Study
 
 _ROUNDING_ERROR = 1e-12
@@ -32,7 +32,7 @@ def cost_weighted(study: Study) -> Iterator[Block]:
         statistics = [
             auc_statistic(order, known.outcome, known.design, amount[known.rows]) for order in orders.values()
         ]
-        by_amount = [percentile(auc) for auc, _ in study.bootstrap(study.headline).draws(statistics)]
+        by_amount = [percentile_estimate(auc) for auc, _ in study.bootstrap(study.headline).draws(statistics)]
         columns.append((say("AUC by amount"), column("amount_weighted_auc", Unit.INDEX, by_amount)))
     columns.append((say("H-measure"), column("h_measure", Unit.INDEX, [h_measure(*one) for one in classes.values()])))
     columns.append((say("EMP"), column("emp", Unit.FINE, [expected_maximum_profit(*one) for one in classes.values()])))

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from validator.analyses.performance import discrimination
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
+from validator.performance.models import discrimination
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -18,7 +18,7 @@ from validator.results import (
     say,
 )
 from validator.stats.arrays import divide
-from validator.stats.estimate import percentile
+from validator.stats.estimate import percentile_estimate
 from validator.study import Concern, Study, Trial
 
 _FALL = say("The Gini of {model} falls from {train} in training to {holdout} on {sample}, by {value:full}.")
@@ -52,9 +52,9 @@ def fall(study: Study) -> Iterator[Block]:
             defaults = min(study.samples[one].rarer_outcomes for one in ("train", sample))
             details = {"train": index(train[0]), "holdout": index(later[0])}
             trial = Trial(concern, defaults, len(holdouts), details=details)
-            share = percentile(divide(train - later, abs(train)))
+            share = percentile_estimate(divide(train - later, abs(train)))
             falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample, trial=trial))
-            points = study.figure(percentile(train - later), Unit.POINTS)
+            points = study.figure(percentile_estimate(train - later), Unit.POINTS)
             rows.append([model, SAMPLE_TITLES[sample], *details.values(), points, falls[-1]])
         worst.append(min(falls, key=lambda one: (*worst_first([one])[:2], -(one.value or 0))))
 

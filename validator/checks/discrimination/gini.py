@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from validator.analyses.performance import discrimination, in_sample_doubt, known_ranking
-from validator.checks.presenting import on_sample, sentences, thinned
+from validator.checks.presenting import on_sample, sentences, thinned_curve
 from validator.declaration import OUTCOMES, check
+from validator.performance.models import discrimination, in_sample_doubt, known_ranking
 from validator.results import (
     SAMPLE_PHRASES,
     SAMPLE_TITLES,
@@ -19,8 +19,8 @@ from validator.results import (
     lead,
     say,
 )
-from validator.stats.estimate import percentile
-from validator.stats.ranking import from_risky_end
+from validator.stats.estimate import percentile_estimate
+from validator.stats.ranking import cumulative_from_riskiest
 from validator.study import Concern, Study, Trial
 
 _WEAK = Concern(
@@ -46,13 +46,15 @@ def gini(study: Study) -> Iterator[Block]:
     for model in study.models:
         for sample, loans in study.samples.items():
             draws = discrimination(study, sample)[model]
-            concern = _REVERSED if percentile(draws.gini).between(study.tail)[1] < 0 else _WEAK
+            concern = _REVERSED if percentile_estimate(draws.gini).between(study.tail)[1] < 0 else _WEAK
             trial = (
                 Trial(concern, loans.rarer_outcomes, doubt=in_sample_doubt(study)) if sample == study.headline else None
             )
-            ginis = study.measure("gini", percentile(draws.gini), Unit.INDEX, model=model, sample=sample, trial=trial)
-            auc = study.measure("auc", percentile(draws.auc), Unit.INDEX, model=model, sample=sample)
-            ks = study.measure("ks", percentile(draws.ks), Unit.INDEX, model=model, sample=sample)
+            ginis = study.measure(
+                "gini", percentile_estimate(draws.gini), Unit.INDEX, model=model, sample=sample, trial=trial
+            )
+            auc = study.measure("auc", percentile_estimate(draws.auc), Unit.INDEX, model=model, sample=sample)
+            ks = study.measure("ks", percentile_estimate(draws.ks), Unit.INDEX, model=model, sample=sample)
             rows.append([model, SAMPLE_TITLES[sample], ginis, auc, ks])
             if trial:
                 headline.append(ginis)
@@ -104,7 +106,7 @@ def _curves(study: Study) -> Iterator[Chart]:
     for model in study.models:
         good, bad = known_ranking(study, study.headline, model).classes(known.outcome, known.weight)
         for series, across in ((roc, good), (cap, good + bad)):
-            x, y = thinned(from_risky_end(across), from_risky_end(bad))
+            x, y = thinned_curve(cumulative_from_riskiest(across), cumulative_from_riskiest(bad))
             series.append(Series(style="line", x=x, y=y, model=model, label=model))
     chance = Series(style="guide", x=[0, 1], y=[0, 1], label=say("Chance"))
     perfect = Series(style="dashed", x=[0, bad.sum() / (good + bad).sum(), 1], y=[0, 1, 1], label=say("Perfect"))

@@ -3,15 +3,15 @@ from functools import partial
 
 from scipy.special import ndtr
 
-from validator.analyses.grades import grades
-from validator.analyses.performance import in_sample_doubt
+from validator.binning.grades import grades
 from validator.checks.presenting import on_sample
 from validator.declaration import OUTCOMES, NotRunError, check
+from validator.performance.models import in_sample_doubt
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
 from validator.spec import SampleName
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import delong_auc
-from validator.stats.estimate import normal
+from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Study, Trial
 
 _FALLEN = Concern(
@@ -42,7 +42,7 @@ def initial(study: Study) -> Iterator[Block]:
         auc, error = _auc(study, model, study.headline)
         statistic = ratio(first - auc, error)
         now, p = (
-            measure("grade_auc", normal(auc, error).clipped(0, 1), Unit.INDEX),
+            measure("grade_auc", normal_estimate(auc, error).clipped(0, 1), Unit.INDEX),
             measure("initial_auc_p", ndtr(-statistic), Unit.P_VALUE),
         )
         # A fall from the training sample is already rated, on the scores themselves.
@@ -52,7 +52,7 @@ def initial(study: Study) -> Iterator[Block]:
             trial = Trial(
                 _FALLEN, defaults, doubt=in_sample_doubt(study), details={"now": index(auc), "initial": index(first)}
             )
-            lost = normal(first - auc, error).scaled(ratio(1, abs(first - 0.5)))
+            lost = normal_estimate(first - auc, error).scaled(ratio(1, abs(first - 0.5)))
             fall = measure("initial_gini_fall", lost, Unit.PERCENT, trial=trial)
         source = say("As stated") if stated else SAMPLE_TITLES["train"]
         rows.append([model, source, index(first), now, measure("initial_auc_s", statistic, Unit.NUMBER), p, fall])

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.bins import ordinary
+from validator.binning.bins import is_ordinary
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, check
@@ -23,7 +23,9 @@ def modules(study: Study) -> Iterator[Block]:
         parts = []
         for name, module in study.spec.models[model].sub_scores.items():
             column = study.portfolio.read_numbers(module.score)
-            risk = np.where(ordinary(column), -column.values if module.higher_is == "safer" else column.values, np.nan)
+            risk = np.where(
+                is_ordinary(column), -column.values if module.higher_is == "safer" else column.values, np.nan
+            )
             ginis = list(_ginis(study, model, name, risk))
             scored = ~np.isnan(risk[study.samples[study.headline].known.rows])
             rows.append([model, name, count(scored.sum()), *ginis])

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from validator.analyses.grades import experience, grade_heading, grades
-from validator.analyses.performance import in_sample_doubt
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band, flagged_items, sentences
+from validator.binning.grades import grade_heading, grade_outcomes, grades
+from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, sentences
 from validator.declaration import OUTCOMES, check
+from validator.performance.models import in_sample_doubt
 from validator.results import (
     Axis,
     Block,
@@ -14,11 +14,11 @@ from validator.results import (
     Series,
     Unit,
     Value,
+    first_few,
     lead,
     percent,
     say,
     say_count,
-    some,
 )
 from validator.stats.arrays import ratio
 from validator.study import Concern, Study, Trial
@@ -49,7 +49,7 @@ def monotonic(study: Study) -> Iterator[Block]:
 
 
 def _steps(study: Study, model: str) -> Iterator[Measure]:
-    found, names = experience(study, model), grades(study, model).names
+    found, names = grade_outcomes(study, model), grades(study, model).names
     observed = found.observed
     for safer, riskier in pairwise(range(len(found.grades))):
         first, second = names[found.grades[safer]], names[found.grades[riskier]]
@@ -81,7 +81,7 @@ def _verdict(steps: list[Measure]) -> Message:
     if all(step.value is None for step in steps):
         return say("There are no defaults to order the grades of {model} by.")
     if reversals := flagged_items(steps):
-        return say("Under {model}, the default rate falls materially at {steps}.", steps=some(reversals))
+        return say("Under {model}, the default rate falls materially at {steps}.", steps=first_few(reversals))
     if dips := sum((step.value or 0) > 0 for step in steps):
         return say_count(
             "Under {model}, the default rate dips at {count} step, which is small or within chance.",
@@ -92,10 +92,12 @@ def _verdict(steps: list[Measure]) -> Message:
 
 
 def _chart(study: Study, model: str) -> Chart:
-    found, scale = experience(study, model), grades(study, model)
+    found, scale = grade_outcomes(study, model), grades(study, model)
     places = range(len(found.grades))
     series = [
-        band(study, "points", places, map(found.observed.estimate, places), model=model, label=say("Default rate"))
+        interval_series(
+            study, "points", places, map(found.observed.estimate, places), model=model, label=say("Default rate")
+        )
     ]
     if model in study.models_with_pd:
         series.append(Series(style="dashed", x=list(places), y=found.mean_pd, label=say("Mean PD")))

@@ -3,15 +3,15 @@ from functools import partial
 
 import numpy as np
 
-from validator.analyses.grades import UNGRADED, Grades, grades, on_scale
+from validator.binning.grades import UNGRADED, Grades, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
-from validator.stats.arrays import mean
+from validator.stats.arrays import weighted_mean
 from validator.stats.contrasts import delong_gini, gini_gain
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.study import Concern, Loans, Study, Trial
 
 _OVERRIDES = some_model(
@@ -45,7 +45,9 @@ def overrides(study: Study) -> Iterator[Block]:
         sample = study.samples[study.headline]
         loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)
         known, move = loans.known, np.sign(after.codes - before.codes)[loans.rows]
-        rate = measure("override_rate", rates(move != 0, loans.design).estimate(), Unit.PERCENT, trial=Trial(_FREQUENT))
+        rate = measure(
+            "override_rate", group_rates(move != 0, loans.design).estimate(), Unit.PERCENT, trial=Trial(_FREQUENT)
+        )
         gain = gini_gain(after.ranking(known), before.ranking(known), known.outcome, known.design)
         effect = measure("override_effect", gain, Unit.POINTS, signed=True, trial=Trial(_HARMFUL, known.rarer_outcomes))
         ginis = [
@@ -89,5 +91,5 @@ def _outcome(study: Study, model: str, loans: Loans) -> list[Cell]:
     known, pd = loans.known, study.portfolio.scores[model].pd
     if len(known) < RARE_LABEL_ROWS:
         return [count(len(loans)), None, None]
-    rate = study.figure(rates(known.outcome, known.design).estimate(), Unit.PERCENT)
-    return [count(len(loans)), None if pd is None else percent(mean(pd[known.rows], known.weight)), rate]
+    rate = study.figure(group_rates(known.outcome, known.design).estimate(), Unit.PERCENT)
+    return [count(len(loans)), None if pd is None else percent(weighted_mean(pd[known.rows], known.weight)), rate]

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.book import book, profit_range
-from validator.analyses.decisions import deployed
 from validator.checks.presenting import on_sample, sentences
+from validator.decisions.approvals import deployed_approvals
+from validator.decisions.book import loan_book, profit_range
 from validator.declaration import OUTCOMES, RULE, check
 from validator.results import (
     SAMPLE_PHRASES,
@@ -60,7 +60,7 @@ def declined(study: Study) -> Iterator[Block]:
     with_money = bool(study.portfolio.pricing)
     rows: list[list[Cell]] = []
     for model in study.models:
-        approved = deployed(study, model)
+        approved = deployed_approvals(study, model)
         row: list[Cell] = [
             model,
             study.measure(
@@ -72,7 +72,7 @@ def declined(study: Study) -> Iterator[Block]:
             row += [
                 study.measure(metric, value, Unit.MONEY, model=model, sample=study.headline)
                 for metric, value in zip(
-                    ("profit_worst_case", "profit_best_case"), profit_range(book(study), approved), strict=True
+                    ("profit_worst_case", "profit_best_case"), profit_range(loan_book(study), approved), strict=True
                 )
             ]
         rows.append(row)
@@ -90,7 +90,7 @@ def declined(study: Study) -> Iterator[Block]:
             say(
                 "Of the rows with no outcome, {model} approves {approved}.",
                 model=study.models[0],
-                approved=count(deployed(study, study.spec.champion)[unknown].sum()),
+                approved=count(deployed_approvals(study, study.spec.champion)[unknown].sum()),
             ),
         )
     )

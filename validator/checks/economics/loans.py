@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.book import Stakes, book
 from validator.checks.presenting import on_sample, sentences
+from validator.decisions.book import LoanPayoffs, loan_book
 from validator.declaration import ECONOMICS, check
 from validator.results import (
     Axis,
@@ -21,7 +21,7 @@ from validator.results import (
     lead,
     say,
 )
-from validator.stats.arrays import Floats, mean
+from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.distribution import Distribution
 from validator.study import Study
 
@@ -31,7 +31,7 @@ _QUANTILES = {"p5": 0.05, "median": 0.5, "p95": 0.95}
 
 @check("economics.loans", say("What a loan earns and loses"), needs=[ECONOMICS])
 def loans(study: Study) -> Iterator[Block]:
-    economics, money, portfolio = study.spec.economics, book(study), study.portfolio
+    economics, money, portfolio = study.spec.economics, loan_book(study), study.portfolio
     assert economics
     rows, weight = money.loans.rows, money.loans.weight
 
@@ -39,7 +39,10 @@ def loans(study: Study) -> Iterator[Block]:
         found = Distribution.of(values, weight)
         return [
             title,
-            *(study.figure(one, unit) for one in (mean(values, weight), *map(found.quantile, _QUANTILES.values()))),
+            *(
+                study.figure(one, unit)
+                for one in (weighted_mean(values, weight), *map(found.quantile, _QUANTILES.values()))
+            ),
         ]
 
     table = []
@@ -77,7 +80,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield _chart(Distribution.of(money.stakes.break_even_pd, weight))
 
 
-def _break_even(study: Study, stakes: Stakes) -> Iterator[Block]:
+def _break_even(study: Study, stakes: LoanPayoffs) -> Iterator[Block]:
     found = Distribution.of(stakes.break_even_pd, study.samples[study.headline].weight)
     quantiles = {
         name: study.measure("break_even_pd", found.quantile(share), Unit.PERCENT, sample=study.headline, item=name)

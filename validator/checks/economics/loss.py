@@ -2,24 +2,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.book import book, priced, resampled_totals
-from validator.analyses.decisions import deployed
-from validator.analyses.periods import immaturity
 from validator.checks.presenting import on_sample, sentences
+from validator.decisions.approvals import deployed_approvals
+from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
 from validator.declaration import OUTCOMES, PD, PRICING, check
+from validator.performance.periods import immaturity
 from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, say
 from validator.stats.arrays import divide
-from validator.stats.estimate import normal_quantile, percentile
+from validator.stats.estimate import normal_quantile, percentile_estimate
 from validator.stats.recalibration import in_cycle
 from validator.study import Study
 
 
 @check("economics.loss", say("Expected and realised loss"), needs=[PRICING, PD, OUTCOMES])
 def loss(study: Study) -> Iterator[Block]:
-    held, cycle, models = book(study), study.spec.cycle, study.models_with_pd
+    held, cycle, models = loan_book(study), study.spec.cycle, study.models_with_pd
     loans, by_rule = held.loans, all(map(study.spec.rule_of, models))
     exposures = [
-        priced(study).loss * ~np.isnan(loans.outcome) * (deployed(study, model) if by_rule else 1) for model in models
+        stated_payoffs(study).loss * ~np.isnan(loans.outcome) * (deployed_approvals(study, model) if by_rule else 1)
+        for model in models
     ]
     pds = [study.pd(model)[loans.rows] for model in models]
     draws = resampled_totals(
@@ -34,8 +35,8 @@ def loss(study: Study) -> Iterator[Block]:
             metric: study.measure(metric, value, unit, model=model, sample=study.headline)
             for metric, value, unit in (
                 ("expected_loss", expected[0], Unit.MONEY),
-                ("realised_loss", percentile(realised), Unit.MONEY),
-                ("loss_ratio", percentile(divide(realised, expected)), Unit.NUMBER),
+                ("realised_loss", percentile_estimate(realised), Unit.MONEY),
+                ("loss_ratio", percentile_estimate(divide(realised, expected)), Unit.NUMBER),
                 ("loss_quantile", stressed, Unit.MONEY),
             )
         }

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from validator.analyses.book import book, resampled_totals
-from validator.analyses.decisions import approval_rate, per_loan
-from validator.analyses.recalibration import can_recalibrate, recalibrated
-from validator.checks.presenting import ZERO_LINE, band, on_sample, profit_caveat
+from validator.checks.presenting import ZERO_LINE, interval_series, on_sample, profit_caveat
+from validator.decisions.approvals import approval_rate, approve_if_profitable
+from validator.decisions.book import loan_book, resampled_totals
 from validator.declaration import OUTCOMES, PRICING, NotRunError, check
+from validator.performance.recalibration import can_recalibrate, recalibrated
 from validator.results import Axis, Block, Cell, Chart, Table, Unit, exact, lead, money, percent, say
-from validator.stats.arrays import difference, ratio
-from validator.stats.estimate import percentile
+from validator.stats.arrays import difference_beyond_rounding, ratio
+from validator.stats.estimate import percentile_estimate
 from validator.stats.recalibration import scale_odds
 from validator.study import Study
 
@@ -19,10 +19,14 @@ def miscalibration(study: Study) -> Iterator[Block]:
     if not can_recalibrate(study):
         raise NotRunError(say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target")
     keys = [(model, factor) for model in study.models for factor in _FACTORS]
-    decisions = [per_loan(study, scale_odds(recalibrated(study, model, "isotonic"), factor)) for model, factor in keys]
-    draws = dict(zip(keys, resampled_totals(study, (book(study).profit * one for one in decisions)), strict=True))
+    decisions = [
+        approve_if_profitable(study, scale_odds(recalibrated(study, model, "isotonic"), factor))
+        for model, factor in keys
+    ]
+    draws = dict(zip(keys, resampled_totals(study, (loan_book(study).profit * one for one in decisions)), strict=True))
     change = {
-        (model, factor): percentile(difference(draws[model, factor], draws[model, 1.0])) for model, factor in keys
+        (model, factor): percentile_estimate(difference_beyond_rounding(draws[model, factor], draws[model, 1.0]))
+        for model, factor in keys
     }
     measures = {
         (model, factor): study.measure(
@@ -82,7 +86,9 @@ def miscalibration(study: Study) -> Iterator[Block]:
         series=[
             ZERO_LINE,
             *(
-                band(study, "bars", range(len(_FACTORS)), (change[model, one] for one in _FACTORS), model=model)
+                interval_series(
+                    study, "bars", range(len(_FACTORS)), (change[model, one] for one in _FACTORS), model=model
+                )
                 for model in study.models
             ),
         ],

@@ -3,12 +3,12 @@ from functools import partial
 
 import numpy as np
 
-from validator.analyses.book import allowing_for_unknown, book
-from validator.analyses.decisions import deployed, deployed_profit, intake
-from validator.analyses.performance import in_sample_doubt
-from validator.analyses.periods import immaturity
 from validator.checks.presenting import on_sample, profit_caveat, sentences
+from validator.decisions.approvals import approved_loans, deployed_approvals, deployed_profit
+from validator.decisions.book import allowing_for_unknown, loan_book
 from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
+from validator.performance.models import in_sample_doubt
+from validator.performance.periods import immaturity
 from validator.results import (
     SAMPLE_PHRASES,
     Block,
@@ -23,7 +23,7 @@ from validator.results import (
     say,
 )
 from validator.stats.arrays import Floats, ratio
-from validator.stats.estimate import percentile
+from validator.stats.estimate import percentile_estimate
 from validator.study import Concern, Study, Trial
 
 _LOSS_MAKING = Concern(
@@ -38,15 +38,15 @@ _LOSS_MAKING = Concern(
 def profit(study: Study) -> Iterator[Block]:
     loans, draws, sample = study.samples[study.headline], deployed_profit(study), study.headline
     trial = Trial(_LOSS_MAKING, loans.defaults, doubt=in_sample_doubt(study) or immaturity(study))
-    approve_all = study.measure("profit_approve_all", percentile(draws[None]), Unit.MONEY, sample=sample)
+    approve_all = study.measure("profit_approve_all", percentile_estimate(draws[None]), Unit.MONEY, sample=sample)
     profits, approvals = {}, {}
     rows: list[list[Cell]] = []
     for model in study.models:
-        approved = deployed(study, model)
+        approved = deployed_approvals(study, model)
         rate = partial(study.measure, "profit", unit=Unit.MONEY, model=model, sample=sample, trial=trial)
-        profits[model] = allowing_for_unknown(study, approved, percentile(draws[model]), rate)
+        profits[model] = allowing_for_unknown(study, approved, percentile_estimate(draws[model]), rate)
         approvals[model] = study.measure(
-            "approval_rate", intake(study, approved).approval_rate, Unit.PERCENT, model=model, sample=sample
+            "approval_rate", approved_loans(study, approved).approval_rate, Unit.PERCENT, model=model, sample=sample
         )
         rows.append([model, approvals[model], *_returns(study, approved, profits[model]), _expected(study, model)])
     rows.append([say("Approve all"), percent(1), *_returns(study, np.ones(len(loans)), approve_all), None])
@@ -86,13 +86,13 @@ def profit(study: Study) -> Iterator[Block]:
 
 
 def _returns(study: Study, approved: Floats, earned: Measure) -> list[Cell]:
-    taken = intake(study, approved)
+    taken = approved_loans(study, approved)
     return [percent(taken.bad_rate), money(taken.volume), earned, percent(ratio(earned.value or 0, taken.volume))]
 
 
 def _expected(study: Study, model: str) -> Measure | None:
-    held = book(study)
+    held = loan_book(study)
     if not held.stakes or model not in study.models_with_pd:
         return None
-    expected = held.total(deployed(study, model) * held.stakes.expected(study.pd(model)[held.loans.rows]))
+    expected = held.total(deployed_approvals(study, model) * held.stakes.expected(study.pd(model)[held.loans.rows]))
     return study.measure("expected_profit", expected, Unit.MONEY, model=model, sample=study.headline)

@@ -1,18 +1,18 @@
 from collections.abc import Iterator
 
-from validator.analyses.decisions import approval_rate, intake
-from validator.analyses.periods import immaturity
-from validator.analyses.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, Ruling, profit_curves, rulings
 from validator.checks.presenting import (
     APPROVAL_AXIS,
-    band,
     clears_zero,
-    money_draws,
+    interval_series,
+    money_with_interval,
     on_sample,
     profit_caveat,
     sentences,
 )
+from validator.decisions.approvals import approval_rate, approved_loans
+from validator.decisions.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, RuleResult, profit_curves, rule_results
 from validator.declaration import ECONOMICS, OUTCOMES, check
+from validator.performance.periods import immaturity
 from validator.results import (
     Axis,
     Block,
@@ -29,8 +29,8 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Floats, difference, divide, ratio
-from validator.stats.estimate import percentile
+from validator.stats.arrays import Floats, difference_beyond_rounding, divide, ratio
+from validator.stats.estimate import percentile_estimate
 from validator.study import Concern, Study, Trial
 
 _SHORTFALL = say("With {model}, the deployed rule earns {value:full} less than {best}.")
@@ -56,7 +56,7 @@ _MARKS = {"deployed": say("Deployed"), "ks_cutoff": say("Maximum KS"), "best_cut
     "economics.rules", say("The profit curve and other rules"), needs=[ECONOMICS, OUTCOMES], limits=["rule_shortfall"]
 )
 def rules(study: Study) -> Iterator[Block]:
-    found = rulings(study)
+    found = rule_results(study)
     rows = [_row(study, model, name, by_rule) for model, by_rule in found.items() for name in by_rule]
     verdict = _verdict(study, study.spec.champion, found[study.spec.champion])
     deployed = (
@@ -90,17 +90,19 @@ def rules(study: Study) -> Iterator[Block]:
     )
     for model, by_rule in found.items():
         yield from (
-            study.measure(metric, percentile(by_rule[name].profit), Unit.MONEY, model=model, sample=study.headline)
+            study.measure(
+                metric, percentile_estimate(by_rule[name].profit), Unit.MONEY, model=model, sample=study.headline
+            )
             for name, metric in _OWN_METRICS.items()
             if name in by_rule
         )
 
 
-def _best(by_rule: dict[str, Ruling]) -> str:
+def _best(by_rule: dict[str, RuleResult]) -> str:
     return max(by_rule, key=lambda name: by_rule[name].profit[0])
 
 
-def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) -> Measure:
+def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, RuleResult]) -> Measure:
     best, doubt, trial = _best(by_rule), immaturity(study), None
     if name == "deployed":
         too_tight = doubt and approval_rate(study, by_rule[best].approved) > approval_rate(
@@ -108,14 +110,16 @@ def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) 
         )
         concern, defaults = _MONEY_LEFT_FOR_NOW if too_tight else _MONEY_LEFT, study.samples[study.headline].defaults
         trial = Trial(concern, defaults, _TRIES, doubt=doubt, details={"best": RULE_PHRASES[best]})
-    share = percentile(divide(difference(by_rule[best].profit, by_rule[name].profit), abs(by_rule[best].profit[0])))
+    share = percentile_estimate(
+        divide(difference_beyond_rounding(by_rule[best].profit, by_rule[name].profit), abs(by_rule[best].profit[0]))
+    )
     return study.measure(
         "rule_shortfall", share, Unit.PERCENT, model=model, sample=study.headline, item=name, trial=trial
     )
 
 
-def _row(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) -> list[Cell]:
-    taken, earned = intake(study, by_rule[name].approved), by_rule[name].profit[0]
+def _row(study: Study, model: str, name: str, by_rule: dict[str, RuleResult]) -> list[Cell]:
+    taken, earned = approved_loans(study, by_rule[name].approved), by_rule[name].profit[0]
     return [
         model,
         RULE_TITLES[name],
@@ -128,13 +132,13 @@ def _row(study: Study, model: str, name: str, by_rule: dict[str, Ruling]) -> lis
     ]
 
 
-def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
+def _verdict(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Message:
     best = by_rule["best_cutoff"]
     if best.profit[0] <= 0:
         return say("With {model}, no cut-off earns anything on these economics.", model=model)
 
     def against_best(name: str) -> Floats:
-        return difference(by_rule[name].profit, best.profit)
+        return difference_beyond_rounding(by_rule[name].profit, best.profit)
 
     ks = against_best("ks_cutoff")[0]
     first = (
@@ -155,7 +159,7 @@ def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
     )
     if "per_loan" not in by_rule:
         return first
-    gain = money_draws(study, against_best("per_loan"))
+    gain = money_with_interval(study, against_best("per_loan"))
     if not gain.value:
         wording = say("Deciding loan by loan on calibrated PD earns the same as that best cut-off.")
     elif gain.value < 0:
@@ -170,13 +174,17 @@ def _verdict(study: Study, model: str, by_rule: dict[str, Ruling]) -> Message:
     return sentences(first, wording.given(share=percent(abs(gain.value or 0) / best.profit[0]), gain=gain))
 
 
-def _curve(study: Study, model: str, by_rule: dict[str, Ruling]) -> Chart:
+def _curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Chart:
     curve = profit_curves(study)[model]
     marked = {name: approval_rate(study, by_rule[name].approved) for name in _MARKS if name in by_rule}
     # The top of the curve is what matters, and it is flat on a scale that starts at no lending.
     first = max(0, 10 * int(10 * min(marked.values())) - 20)
     rates = APPROVAL_RATES[first:]
-    series = [band(study, "line", rates, map(percentile, curve.realised[first:]), label=say("Realised"), model=model)]
+    series = [
+        interval_series(
+            study, "line", rates, map(percentile_estimate, curve.realised[first:]), label=say("Realised"), model=model
+        )
+    ]
     if curve.expected is not None:
         series.append(Series(style="dashed", x=rates, y=curve.expected[first:], label=say("Expected"), model=model))
     series += [
@@ -195,7 +203,7 @@ def _curve(study: Study, model: str, by_rule: dict[str, Ruling]) -> Chart:
 
 def _whole_curves(study: Study) -> Chart:
     series = [
-        band(study, "line", APPROVAL_RATES, map(percentile, curve.realised), model=model)
+        interval_series(study, "line", APPROVAL_RATES, map(percentile_estimate, curve.realised), model=model)
         for model, curve in profit_curves(study).items()
     ]
     profit = Axis(label=say("Profit"), unit=Unit.MONEY)

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from itertools import product
 
-from validator.analyses.book import LGD_SHIFTS, MARGIN_SHIFTS, book, profit_if, scenario_name, shift_label
-from validator.analyses.decisions import approval_rate, deployed
-from validator.analyses.rules import best_cutoff_decision
 from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
+from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.book import LGD_SHIFTS, MARGIN_SHIFTS, loan_book, profit_if, scenario_name, shift_label
+from validator.decisions.rules import best_cutoff_decision
 from validator.declaration import OUTCOMES, PRICING, RULE, check
 from validator.results import (
     Block,
@@ -78,10 +78,14 @@ def _verdict(model: str, best_rates: list[Measure], shortfalls: list[Measure]) -
 
 
 def _scenario(study: Study, margin_shift: float, lgd_shift: float) -> Iterator[Measure]:
-    profit, held, item = profit_if(study, margin_shift, lgd_shift), book(study), scenario_name(margin_shift, lgd_shift)
+    profit, held, item = (
+        profit_if(study, margin_shift, lgd_shift),
+        loan_book(study),
+        scenario_name(margin_shift, lgd_shift),
+    )
     for model in study.models:
         best = best_cutoff_decision(study, model, profit)
         most = held.total(profit * best)
-        shortfall = ratio(most - held.total(profit * deployed(study, model)), most)
+        shortfall = ratio(most - held.total(profit * deployed_approvals(study, model)), most)
         for metric, value in (("best_approval_rate", approval_rate(study, best)), ("cutoff_shortfall", shortfall)):
             yield study.measure(metric, value, Unit.PERCENT, model=model, sample=study.headline, item=item)

@@ -3,11 +3,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.bins import fine_bins
-from validator.analyses.card_bins import card_bins, scorecard_of
-from validator.analyses.lime import Surrogate, lime
-from validator.analyses.opened import Drawn, Opened, deployed_approval, opened_models
+from validator.binning.bins import fine_bins
+from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
 from validator.checks.explainability.common import EXPLAINABLE, kept_short, margin_axis, output_name, output_unit
+from validator.checks.explainability.context import (
+    ExplanationContext,
+    RowSample,
+    deployed_approval,
+    explanation_contexts,
+)
+from validator.checks.explainability.lime import Surrogate, lime
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.models import Contributions, Scorecard
@@ -27,7 +32,7 @@ _POOR_FIT = 0.5
 class _Case:
     key: str
     title: Message
-    loan: Drawn
+    loan: RowSample
     shap: Contributions
     surrogate: Surrogate
 
@@ -46,7 +51,7 @@ class _Case:
 
 @check("explainability.cases", say("Single cases"), needs=EXPLAINABLE)
 def cases(study: Study) -> Iterator[Block]:
-    for model in opened_models(study):
+    for model in explanation_contexts(study):
         found = study.workers.map(lambda one: _case(study, *one), list(_chosen(study, model)), "Explaining cases")
         yield lead(_verdict(study, model, found))
         if len(model.named) < len(study.spec.explain.cases):
@@ -64,13 +69,13 @@ def cases(study: Study) -> Iterator[Block]:
         yield from kept_short(study, model, exhibits)
 
 
-def _chosen(study: Study, model: Opened) -> Iterator[tuple[Opened, str, Message, Drawn]]:
+def _chosen(study: Study, model: ExplanationContext) -> Iterator[tuple[ExplanationContext, str, Message, RowSample]]:
     drawn = model.holdout
     order = np.argsort(model.riskier * drawn.output, kind="stable")
     weight = drawn.loans.weight[order]
     below = np.cumsum(weight) / weight.sum()
 
-    def at_share(share: float) -> Drawn:
+    def at_share(share: float) -> RowSample:
         return drawn.part(order[[np.searchsorted(below[:-1], share)]])
 
     yield model, "safe", say("Safe case"), at_share(_SAFE)
@@ -86,12 +91,12 @@ def _chosen(study: Study, model: Opened) -> Iterator[tuple[Opened, str, Message,
         yield model, f"named {names[row]}", wording.given(name=names[row]), model.named.part(slice(at, at + 1))
 
 
-def _case(study: Study, model: Opened, key: str, title: Message, loan: Drawn) -> _Case:
+def _case(study: Study, model: ExplanationContext, key: str, title: Message, loan: RowSample) -> _Case:
     shap = model.predictor.contributions(loan.frame, model.background, study.spec.seed)
     return _Case(key, title, loan, shap, lime(model.predictor, loan.frame, model.background, _SHOWN, study.spec.seed))
 
 
-def _verdict(study: Study, model: Opened, found: list[_Case]) -> Message:
+def _verdict(study: Study, model: ExplanationContext, found: list[_Case]) -> Message:
     safe, middle, risky = (study.figure(one.loan.output[0], output_unit(model)) for one in found[:3])
     poor = [one.title for one in found if one.surrogate.fit < _POOR_FIT]
     wording = (
@@ -120,22 +125,26 @@ def _verdict(study: Study, model: Opened, found: list[_Case]) -> Message:
 def _bands(study: Study, model: str, feature: str) -> tuple[list[Value], Ints]:
     """The bands' names, and each row's band. One that few loans are in goes unnamed."""
     column = study.portfolio.read_feature(feature)
-    bins = card_bins(study, model, feature) if scorecard_of(study, model) else fine_bins(column, study.everyone, _BANDS)
+    bins = (
+        scorecard_bins(study, model, feature)
+        if scorecard_of(study, model)
+        else fine_bins(column, study.everyone, _BANDS)
+    )
     band_of = bins.assign(column)
     common = np.bincount(band_of, minlength=len(bins)) >= RARE_LABEL_ROWS
     return [name if shown else say("a rare value") for name, shown in zip(bins.labels(), common, strict=True)], band_of
 
 
-def _band(study: Study, model: Opened, case: _Case, at: int) -> Value:
+def _band(study: Study, model: ExplanationContext, case: _Case, at: int) -> Value:
     names, band_of = _bands(study, model.name, model.features[at])
     return names[int(band_of[case.loan.rows[0]])]
 
 
-def _label(study: Study, model: Opened, case: _Case, at: int) -> Value:
+def _label(study: Study, model: ExplanationContext, case: _Case, at: int) -> Value:
     return say("{column}: {value}", column=model.features[at], value=_band(study, model, case, at))
 
 
-def _bars(model: Opened, steps: Floats, starts: Floats | None) -> Iterator[Series]:
+def _bars(model: ExplanationContext, steps: Floats, starts: Floats | None) -> Iterator[Series]:
     raises = model.riskier * steps > 0
     for label, chosen in ((say("Riskier"), raises), (say("Safer"), ~raises)):
         yield Series(
@@ -148,7 +157,7 @@ def _bars(model: Opened, steps: Floats, starts: Floats | None) -> Iterator[Serie
         )
 
 
-def _waterfall(study: Study, model: Opened, case: _Case) -> Chart:
+def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
     values, shown, rest = case.shap.values[0], case.order[:_SHOWN], case.order[_SHOWN:]
     names: list[Value] = [_label(study, model, case, at) for at in shown]
     steps = values[shown]
@@ -175,7 +184,7 @@ def _waterfall(study: Study, model: Opened, case: _Case) -> Chart:
     )
 
 
-def _lime(study: Study, model: Opened, case: _Case) -> Chart:
+def _lime(study: Study, model: ExplanationContext, case: _Case) -> Chart:
     surrogate = case.surrogate
     return Chart(
         title=say("{case}: LIME, with an R² of {fit}", case=case.title, fit=study.figure(surrogate.fit, Unit.NUMBER)),
@@ -186,7 +195,7 @@ def _lime(study: Study, model: Opened, case: _Case) -> Chart:
     )
 
 
-def _points(study: Study, model: Opened, card: Scorecard, found: list[_Case]) -> Table:
+def _points(study: Study, model: ExplanationContext, card: Scorecard, found: list[_Case]) -> Table:
     points = [card.points_by_factor(case.loan.frame)[0] for case in found]
     whole = all(float(one.points or 0).is_integer() for factor in card.factors for one in factor.bins)
 

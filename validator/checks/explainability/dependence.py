@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from validator.analyses.card_bins import scorecard_of
-from validator.analyses.dependence import Dependence, dependences, groups_by, interaction
-from validator.analyses.importance import leading
-from validator.analyses.opened import Opened, opened_models
+from validator.binning.scorecard_bins import scorecard_of
 from validator.checks.explainability.common import EXPLAINABLE, data_only, kept_short, output_name, output_unit
+from validator.checks.explainability.context import ExplanationContext, explanation_contexts
+from validator.checks.explainability.feature_importance import leading
+from validator.checks.explainability.partial_dependence import Dependence, dependences, groups_by, interaction
 from validator.checks.presenting import ZERO_LINE, sentences
 from validator.declaration import check
 from validator.results import Axis, Block, Chart, Message, Series, Table, Unit, Value, count, lead, say
@@ -23,7 +23,7 @@ _CURVES = 25
 
 @check("explainability.dependence", say("How the output follows each feature"), needs=EXPLAINABLE)
 def dependence(study: Study) -> Iterator[Block]:
-    models = opened_models(study)
+    models = explanation_contexts(study)
     for model in models:
         asked = [model.features.index(name) for name in study.spec.explain.features if name in model.features]
         most = _FEATURES_ALONE if len(models) == 1 else _FEATURES_AMONG_SEVERAL
@@ -57,7 +57,7 @@ def _in_order(found: Dependence) -> Dependence:
     return replace(found, grid=grid, curves=found.curves[:, order])
 
 
-def _verdict(study: Study, model: Opened, found: list[Dependence]) -> Message:
+def _verdict(study: Study, model: ExplanationContext, found: list[Dependence]) -> Message:
     widest = max(found, key=lambda one: np.ptp(one.mean()))
     low, high = (study.figure(float(end(widest.mean())), output_unit(model)) for end in (np.min, np.max))
     return sentences(
@@ -94,17 +94,17 @@ def _series(
     return Series(style=style, x=x.tolist(), y=y.round(5).tolist(), label=label, model=model)
 
 
-def _chart(model: Opened, found: Dependence, title: Message, y: Axis, series: list[Series]) -> Chart:
+def _chart(model: ExplanationContext, found: Dependence, title: Message, y: Axis, series: list[Series]) -> Chart:
     feature = model.features[found.at]
     x = Axis(label=feature, categories=found.grid.labels)
     return Chart(title=title.given(feature=feature, model=model.name), x=x, y=y, series=series, width="half")
 
 
-def _output_axis(model: Opened) -> Axis:
+def _output_axis(model: ExplanationContext) -> Axis:
     return Axis(label=say("PD") if model.predictor.gives_pd else say("Score"), unit=output_unit(model))
 
 
-def _curves(model: Opened, found: Dependence) -> Iterator[Chart]:
+def _curves(model: ExplanationContext, found: Dependence) -> Iterator[Chart]:
     def lines(curves: Floats, mean: Floats) -> list[Series]:
         return [
             _series("line", found, mean, say("Mean"), model.name),
@@ -126,7 +126,7 @@ def _curves(model: Opened, found: Dependence) -> Iterator[Chart]:
     yield _chart(model, found, title, change, [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE])
 
 
-def _split(study: Study, model: Opened, found: Dependence) -> Iterator[Chart]:
+def _split(study: Study, model: ExplanationContext, found: Dependence) -> Iterator[Chart]:
     """By the feature that the user names, or else by the leading one that changes the curve's shape most."""
     asked = [at for at, name in enumerate(model.features) if name == study.spec.explain.split_by and at != found.at]
     others = asked or [at for at in leading(study, model)[:_SPLIT_CANDIDATES] if at != found.at]

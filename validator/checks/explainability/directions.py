@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.dependence import Dependence, dependences, largest_fall
-from validator.analyses.opened import Opened, opened_models
 from validator.checks.explainability.common import EXPLAINABLE, output_name, output_unit
+from validator.checks.explainability.context import ExplanationContext, explanation_contexts
+from validator.checks.explainability.partial_dependence import Dependence, dependences, largest_fall
 from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import NotRunError, check
-from validator.results import Block, Cell, Measure, Table, Unit, lead, percent, say, say_count, some
-from validator.stats.arrays import mean
+from validator.results import Block, Cell, Measure, Table, Unit, first_few, lead, percent, say, say_count
+from validator.stats.arrays import weighted_mean
 from validator.study import Concern, Study, Trial
 
 _REVERSED = Concern(
@@ -27,7 +27,7 @@ _SMALLEST_MOVE = 0.01
 @check("explainability.directions", say("Declared directions"), needs=EXPLAINABLE, limits=["direction"])
 def directions(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
-    for model in opened_models(study):
+    for model in explanation_contexts(study):
         declared = study.spec.explain.directions | study.spec.models[model.name].raw_factors
         places = [at for at, name in enumerate(model.features) if name in declared]
         found = {one.at: one for one in dependences(study, model, places) if one.grid.values is not None}
@@ -59,11 +59,11 @@ def directions(study: Study) -> Iterator[Block]:
     )
 
 
-def _lead(model: Opened, measures: list[Measure]) -> Block:
+def _lead(model: ExplanationContext, measures: list[Measure]) -> Block:
     against, untested = flagged_items(measures), [one.item or "" for one in measures if one.value is None]
     tested = len(measures) - len(untested)
     verdict = (
-        say("{model} goes against the declared direction of {names}.", names=some(against))
+        say("{model} goes against the declared direction of {names}.", names=first_few(against))
         if against
         else say_count(
             "{model} makes no material move against the {count} direction tested.",
@@ -71,11 +71,11 @@ def _lead(model: Opened, measures: list[Measure]) -> Block:
             tested,
         )
     )
-    doubt = say("No direction can be tested for {names}, for lack of a range of numbers.", names=some(untested))
+    doubt = say("No direction can be tested for {names}, for lack of a range of numbers.", names=first_few(untested))
     return lead(sentences(verdict.given(model=model.name) if tested else None, doubt if untested else None))
 
 
-def _row(study: Study, model: Opened, at: int, expected: str, found: Dependence | None) -> list[Cell]:
+def _row(study: Study, model: ExplanationContext, at: int, expected: str, found: Dependence | None) -> list[Cell]:
     facts: list[Cell] = [None, None, None]
     size = breach = np.nan
     if found:
@@ -83,7 +83,7 @@ def _row(study: Study, model: Opened, at: int, expected: str, found: Dependence 
         deviation = float(np.sqrt(np.cov(model.holdout.output, aweights=model.holdout.loans.weight, ddof=0))) or 1.0
         size = float(largest_fall(way * curve))
         breach = size / deviation
-        against = mean(largest_fall(way * found.curves) > _SMALLEST_MOVE * deviation, found.drawn.loans.weight)
+        against = weighted_mean(largest_fall(way * found.curves) > _SMALLEST_MOVE * deviation, found.drawn.loans.weight)
         facts = [*(study.figure(end, output_unit(model)) for end in curve[[0, -1]]), percent(against)]
     moved = (
         say("{size} points", size=study.figure(size, Unit.POINTS))

@@ -3,7 +3,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.importance import (
+from validator.checks.explainability.common import EXPLAINABLE, SCALE_WORDS, margin_axis
+from validator.checks.explainability.context import ExplanationContext, RowSample, explanation_contexts
+from validator.checks.explainability.feature_importance import (
     Explained,
     explain,
     explained,
@@ -11,8 +13,6 @@ from validator.analyses.importance import (
     rank_agreement,
     shuffled_gini_falls,
 )
-from validator.analyses.opened import Drawn, Opened, opened_models
-from validator.checks.explainability.common import EXPLAINABLE, SCALE_WORDS, margin_axis
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import check
 from validator.models.exact_shap import INSTALL_EXTRA
@@ -31,10 +31,10 @@ from validator.results import (
     Value,
     caveat,
     count,
+    first_few,
     lead,
     percent,
     say,
-    some,
 )
 from validator.spec import SampleName
 from validator.stats.arrays import Floats, divide
@@ -57,14 +57,14 @@ _NOTABLE_FALL = 0.03
 class _Ranked:
     sample: SampleName
     shap: Explained
-    shuffled: Drawn
+    shuffled: RowSample
     falls: Floats
     """As [feature, repeat]."""
 
 
 @check("explainability.importance", say("What drives the model"), needs=EXPLAINABLE, limits=["importance_shift"])
 def importance(study: Study) -> Iterator[Block]:
-    for model in opened_models(study):
+    for model in explanation_contexts(study):
         later = _ranked(
             study, model, study.headline, explained(study, model), model.holdout, study.spec.explain.repeats
         )
@@ -84,14 +84,18 @@ def importance(study: Study) -> Iterator[Block]:
         yield _table(study, model, later, earlier, order)
 
 
-def _ranked(study: Study, model: Opened, sample: SampleName, shap: Explained, drawn: Drawn, repeats: int) -> _Ranked:
+def _ranked(
+    study: Study, model: ExplanationContext, sample: SampleName, shap: Explained, drawn: RowSample, repeats: int
+) -> _Ranked:
     shuffled = drawn.first(model.rows_to_shuffle)
     if not shuffled.loans.rarer_outcomes:
         return _Ranked(sample, shap, shuffled, np.full((len(model.features), repeats), np.nan))
     return _Ranked(sample, shap, shuffled, shuffled_gini_falls(study, model, shuffled, repeats))
 
 
-def _comparisons(study: Study, model: Opened, later: _Ranked, earlier: _Ranked | None) -> dict[str, Measure]:
+def _comparisons(
+    study: Study, model: ExplanationContext, later: _Ranked, earlier: _Ranked | None
+) -> dict[str, Measure]:
     shap, falls = later.shap.importance, later.falls.mean(axis=1)
     pairs = {"importance_agreement": (shap, falls)}
     if earlier:
@@ -109,7 +113,7 @@ def _comparisons(study: Study, model: Opened, later: _Ranked, earlier: _Ranked |
     return measures
 
 
-def _verdict(model: Opened, later: _Ranked, order: list[int], measures: dict[str, Measure]) -> Message:
+def _verdict(model: ExplanationContext, later: _Ranked, order: list[int], measures: dict[str, Measure]) -> Message:
     shap, agreement = later.shap.importance, measures["importance_agreement"]
     if not shap.any():
         return say("No feature moves the output of {model} on these loans.", model=model.name)
@@ -139,7 +143,7 @@ def _verdict(model: Opened, later: _Ranked, order: list[int], measures: dict[str
     return sentences(*parts)
 
 
-def _overfitted(model: Opened, later: _Ranked, earlier: _Ranked | None) -> Message | None:
+def _overfitted(model: ExplanationContext, later: _Ranked, earlier: _Ranked | None) -> Message | None:
     if earlier is None:
         return None
     before, after = earlier.falls.mean(axis=1), later.falls.mean(axis=1)
@@ -149,11 +153,13 @@ def _overfitted(model: Opened, later: _Ranked, earlier: _Ranked | None) -> Messa
         if before[at] - after[at] > max(_NOTABLE_FALL, after[at])
     ]
     return (
-        say("Most of the worth of {names} in training is gone on the holdout.", names=some(names, 3)) if names else None
+        say("Most of the worth of {names} in training is gone on the holdout.", names=first_few(names, 3))
+        if names
+        else None
     )
 
 
-def _charts(model: Opened, samples: list[_Ranked], shown: list[int]) -> Iterator[Chart]:
+def _charts(model: ExplanationContext, samples: list[_Ranked], shown: list[int]) -> Iterator[Chart]:
     names, places = Axis(categories=[model.features[at] for at in shown]), list(range(len(shown)))
 
     def bars(one: _Ranked, values: Floats, **whiskers: Floats) -> Series:
@@ -181,7 +187,7 @@ def _charts(model: Opened, samples: list[_Ranked], shown: list[int]) -> Iterator
         )
 
 
-def _table(study: Study, model: Opened, later: _Ranked, earlier: _Ranked | None, order: list[int]) -> Table:
+def _table(study: Study, model: ExplanationContext, later: _Ranked, earlier: _Ranked | None, order: list[int]) -> Table:
     shap, falls = later.shap.importance, later.falls.mean(axis=1)
     shares, spread = divide(shap, shap.sum()), later.falls.std(axis=1, ddof=1)
     figures: list[tuple[Value, str, Floats, Unit, SampleName]] = [
@@ -221,7 +227,7 @@ def _table(study: Study, model: Opened, later: _Ranked, earlier: _Ranked | None,
     )
 
 
-def _basis(study: Study, model: Opened, later: _Ranked, earlier: _Ranked | None) -> Message:
+def _basis(study: Study, model: ExplanationContext, later: _Ranked, earlier: _Ranked | None) -> Message:
     values = (
         say("SHAP values are exact, in {scale}, on {rows} of the {all} loans in {sample}.")
         if later.shap.contributions.exact

@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.importance import explained
-from validator.analyses.opened import Opened, deployed_approval, opened_models
 from validator.checks.explainability.common import EXPLAINABLE
+from validator.checks.explainability.context import ExplanationContext, deployed_approval, explanation_contexts
+from validator.checks.explainability.feature_importance import explained
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Flags, Floats, mean
+from validator.stats.arrays import Flags, Floats, weighted_mean
 from validator.stats.proportions import part_rate
 from validator.stats.ranking import Ranking
 from validator.study import Study
@@ -21,7 +21,7 @@ _ASSUMED_APPROVAL = 0.8
 
 @check("explainability.reasons", say("Reasons for declines"), needs=EXPLAINABLE)
 def reasons(study: Study) -> Iterator[Block]:
-    for model in opened_models(study):
+    for model in explanation_contexts(study):
         drawn = explained(study, model).drawn
         if study.spec.rule_of(model.name):
             approved = deployed_approval(study, model, drawn)
@@ -34,7 +34,7 @@ def reasons(study: Study) -> Iterator[Block]:
             yield from _report(study, model, approved)
 
 
-def _shortfalls(study: Study, model: Opened, approved: Floats) -> tuple[list[str], Floats]:
+def _shortfalls(study: Study, model: ExplanationContext, approved: Floats) -> tuple[list[str], Floats]:
     """The reasons, and how much each adds to each loan's risk beyond what it adds to an approved loan's on average."""
     found = explained(study, model)
     risk = model.riskier * found.contributions.values
@@ -44,7 +44,7 @@ def _shortfalls(study: Study, model: Opened, approved: Floats) -> tuple[list[str
     return names, beyond @ np.equal.outer(wordings, names)
 
 
-def _report(study: Study, model: Opened, approved: Floats) -> Iterator[Block]:
+def _report(study: Study, model: ExplanationContext, approved: Floats) -> Iterator[Block]:
     loans, declined = explained(study, model).drawn.loans, 1 - approved
     names, shortfall = _shortfalls(study, model, approved)
     rank = np.argsort(np.argsort(-shortfall, axis=1, kind="stable"), axis=1)
@@ -52,7 +52,7 @@ def _report(study: Study, model: Opened, approved: Floats) -> Iterator[Block]:
     first = given & (rank == 0)
 
     def share(cited: Flags) -> float:
-        return mean(cited, loans.weight * declined)
+        return weighted_mean(cited, loans.weight * declined)
 
     order = sorted(range(len(names)), key=lambda at: -share(first[:, at]) - share(given[:, at]))
     commonest = max(order, key=lambda at: share(first[:, at]))

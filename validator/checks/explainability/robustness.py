@@ -6,16 +6,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.analyses.importance import leading
-from validator.analyses.opened import Drawn, Opened, approvals, opened_models, ordinary_numbers
 from validator.checks.explainability.common import EXPLAINABLE, output_unit
+from validator.checks.explainability.context import (
+    ExplanationContext,
+    RowSample,
+    approvals,
+    explanation_contexts,
+    ordinary_numbers,
+)
+from validator.checks.explainability.feature_importance import leading
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.models.columns import spliced
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, exact, lead, say, some
-from validator.stats.arrays import Flags, Floats, Ints, mean
+from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, exact, first_few, lead, say
+from validator.stats.arrays import Flags, Floats, Ints, weighted_mean
 from validator.stats.estimate import Estimate
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.study import Concern, Study, Trial
 
 if TYPE_CHECKING:
@@ -48,13 +54,13 @@ class _Scenario:
     limits=["jitter_decisions"],
 )
 def robustness(study: Study) -> Iterator[Block]:
-    for model in opened_models(study):
+    for model in explanation_contexts(study):
         yield from _report(
             study, model, model.holdout.first(min(model.rows_to_shuffle, study.spec.explain.rows or _LOANS))
         )
 
 
-def _scenarios(study: Study, model: Opened, drawn: Drawn) -> Iterator[_Scenario]:
+def _scenarios(study: Study, model: ExplanationContext, drawn: RowSample) -> Iterator[_Scenario]:
     yield _Scenario("as given", say("As given"), drawn.frame)
     numeric = {
         at: values
@@ -83,7 +89,7 @@ def _nearby_rows(values: Floats, size: float, rng: np.random.Generator) -> Ints:
     return rows
 
 
-def _output(model: Opened, scenario: _Scenario) -> Floats:
+def _output(model: ExplanationContext, scenario: _Scenario) -> Floats:
     try:
         return model.predictor.predict(scenario.frame)
     except Exception:
@@ -92,7 +98,7 @@ def _output(model: Opened, scenario: _Scenario) -> Floats:
         return np.full(len(scenario.frame), np.nan)  # Refusing a gap, in whatever words, is the result.
 
 
-def _report(study: Study, model: Opened, drawn: Drawn) -> Iterator[Block]:
+def _report(study: Study, model: ExplanationContext, drawn: RowSample) -> Iterator[Block]:
     scenarios = list(_scenarios(study, model, drawn))
     outputs = study.workers.map(lambda one: _output(model, one), scenarios, "Disturbing inputs")
     found = {
@@ -124,14 +130,16 @@ def _report(study: Study, model: Opened, drawn: Drawn) -> Iterator[Block]:
     )
 
 
-def _effects(study: Study, model: Opened, drawn: Drawn, key: str, output: Floats, before: Floats) -> dict[str, Measure]:
+def _effects(
+    study: Study, model: ExplanationContext, drawn: RowSample, key: str, output: Floats, before: Floats
+) -> dict[str, Measure]:
     weight, is_pd = drawn.loans.weight * ~np.isnan(output), model.predictor.gives_pd
     gini = drawn.gini(model.riskier * output)
     figures: dict[str, tuple[Estimate | float, Unit]] = {
         "gini": (gini, Unit.INDEX),
         "gini_change": (gini - drawn.gini(model.riskier * before), Unit.POINTS),
-        "mean": (mean(np.nan_to_num(output), weight), output_unit(model)),
-        "move": (mean(np.nan_to_num(np.abs(output - before)), weight), Unit.POINTS if is_pd else Unit.NUMBER),
+        "mean": (weighted_mean(np.nan_to_num(output), weight), output_unit(model)),
+        "move": (weighted_mean(np.nan_to_num(np.abs(output - before)), weight), Unit.POINTS if is_pd else Unit.NUMBER),
     }
 
     def approved(values: Floats) -> Flags:
@@ -139,8 +147,8 @@ def _effects(study: Study, model: Opened, drawn: Drawn, key: str, output: Floats
         return approvals(study, model.name, today, drawn.rows, model.riskier * values, is_pd=is_pd)
 
     if study.spec.rule_of(model.name):
-        changed = rates(approved(output) != approved(before), drawn.loans.design).estimate()
-        figures["approval_rate"] = mean(approved(output), drawn.loans.weight), Unit.PERCENT
+        changed = group_rates(approved(output) != approved(before), drawn.loans.design).estimate()
+        figures["approval_rate"] = weighted_mean(approved(output), drawn.loans.weight), Unit.PERCENT
         figures["decisions_changed"] = 0.0 if key == "as given" else changed, Unit.PERCENT
     return {
         name: study.measure(
@@ -157,7 +165,7 @@ def _effects(study: Study, model: Opened, drawn: Drawn, key: str, output: Floats
     }
 
 
-def _verdict(model: Opened, scenarios: list[_Scenario], found: dict[str, dict[str, Measure]]) -> Message:
+def _verdict(model: ExplanationContext, scenarios: list[_Scenario], found: dict[str, dict[str, Measure]]) -> Message:
     def effect(cause: Message, measures: dict[str, Measure]) -> Message:
         gini, decisions = measures["gini_change"], measures.get("decisions_changed")
         if gini.value is None:
@@ -175,5 +183,5 @@ def _verdict(model: Opened, scenarios: list[_Scenario], found: dict[str, dict[st
         worst = max(scored, key=lambda name: scored[name]["move"].value or 0)
         parts.append(effect(say("{feature} missing", feature=worst), scored[worst]))
     if refused := [name for name in gaps if name not in scored]:
-        parts.append(say("{model} gives no score when it lacks {names}.", model=model.name, names=some(refused)))
+        parts.append(say("{model} gives no score when it lacks {names}.", model=model.name, names=first_few(refused)))
     return sentences(*parts or [say("No feature moves the output of {model} on these loans.", model=model.name)])

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from validator.analyses.woe import WoeTable, users, woe_tables
+from validator.binning.woe import WoeTable, models_using, woe_tables
 from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart, woe_sheet
-from validator.checks.presenting import band, flagged_items, sentences
+from validator.checks.presenting import flagged_items, interval_series, sentences
 from validator.declaration import FEATURES, check
 from validator.results import (
     SAMPLE_TITLES,
@@ -14,10 +14,10 @@ from validator.results import (
     Table,
     Unit,
     count,
+    first_few,
     index,
     lead,
     say,
-    some,
 )
 from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
@@ -41,7 +41,7 @@ _MOST_SHEETS = 40
 )
 def information(study: Study) -> Iterator[Block]:
     tables = woe_tables(study)
-    factors = [table for table in tables if users(study, table)]
+    factors = [table for table in tables if models_using(study, table)]
     samples = list(dict.fromkeys([study.reference, study.headline]))
     values = [{sample: _iv(study, table, sample) for sample in study.samples} for table in tables]
     yield from (measure for by_sample in values for measure in by_sample.values())
@@ -55,14 +55,16 @@ def information(study: Study) -> Iterator[Block]:
                 name=strongest.item or "",
                 iv=strongest,
             ),
-            say("Among the models' factors, almost nothing comes from {names}.", names=some(weak)) if weak else None,
+            say("Among the models' factors, almost nothing comes from {names}.", names=first_few(weak))
+            if weak
+            else None,
         )
     )
     shown = max(_SHOWN, min(len(factors), _MOST_SHEETS))
     rows: list[list[Cell]] = [
         [
             name_of(table),
-            say("{names}", names=models) if (models := users(study, table)) else None,
+            say("{names}", names=models) if (models := models_using(study, table)) else None,
             say("declared") if table.declared else say("proposed"),
             count(int((table.reference.rows > 0).sum())),
             *(by_sample[sample] for sample in samples),
@@ -96,7 +98,7 @@ def information(study: Study) -> Iterator[Block]:
 
 
 def _iv(study: Study, table: WoeTable, sample: SampleName) -> Measure:
-    estimate, models = table.information(sample).distance.estimate, users(study, table)
+    estimate, models = table.information(sample).distance.estimate, models_using(study, table)
     rated = models and sample == study.reference
     trial = Trial(_WEAK, study.samples[sample].rarer_outcomes, affects=models) if rated else None
     return study.measure("iv", estimate, Unit.INDEX, model=table.model, sample=sample, item=table.feature, trial=trial)
@@ -108,7 +110,7 @@ def _chart(study: Study, tables: list[WoeTable], samples: list[SampleName]) -> C
         x=Axis(label=say("Information value"), unit=Unit.INDEX, span=(0, None)),
         y=Axis(categories=[name_of(table) for table in tables]),
         series=[
-            band(
+            interval_series(
                 study,
                 "points",
                 range(len(tables)),

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from validator.analyses.woe import Neighbours, WoeTable, users, woe_tables
+from validator.binning.woe import Neighbours, WoeTable, models_using, woe_tables
 from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import FEATURES, check
@@ -12,12 +12,12 @@ from validator.results import (
     Table,
     Unit,
     count,
+    first_few,
     lead,
     p_value,
     percent,
     say,
     say_count,
-    some,
 )
 from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
@@ -67,7 +67,7 @@ def overlap(study: Study) -> Iterator[Block]:
     reversals = sum(_reverses(study, table, pair) for table, pair in doubtful)
     yield lead(
         sentences(
-            wording.given(some=count(len(overlapping)), names=some([*map(name_of, overlapping)], 5)),
+            wording.given(some=count(len(overlapping)), names=first_few([*map(name_of, overlapping)], 5)),
             say_count(
                 "{count} pair changes order out of sample.", "{count} pairs change order out of sample.", reversals
             )
@@ -98,7 +98,7 @@ def overlap(study: Study) -> Iterator[Block]:
 
 
 def _is_models_own(study: Study, table: WoeTable) -> bool:
-    return table.declared and bool(users(study, table))
+    return table.declared and bool(models_using(study, table))
 
 
 def _is_rated(study: Study, sample: SampleName) -> bool:
@@ -111,7 +111,9 @@ def _overlaps(study: Study, table: WoeTable, sample: SampleName) -> Measure:
     trial = None
     if _is_models_own(study, table) and _is_rated(study, sample):
         details = {"pairs": say_count("{count} pair of bins", "{count} pairs of bins", pairs)}
-        trial = Trial(_OVERLAPPING, study.samples[sample].rarer_outcomes, affects=users(study, table), details=details)
+        trial = Trial(
+            _OVERLAPPING, study.samples[sample].rarer_outcomes, affects=models_using(study, table), details=details
+        )
     return study.measure(
         "woe_overlaps", pairs, Unit.COUNT, model=table.model, sample=sample, item=table.feature, trial=trial
     )

@@ -3,9 +3,15 @@ from itertools import combinations
 
 import numpy as np
 
-from validator.analyses.logit import variance_inflation
-from validator.analyses.regressors import Regression, p_value_by_chance, regression_of
-from validator.checks.presenting import band, flagged_items, marked, on_sample, sentences, worst_first
+from validator.checks.factors.refit import Refit, p_value_by_chance, regression_of
+from validator.checks.presenting import (
+    flagged_items,
+    interval_series,
+    on_sample,
+    sentences,
+    with_rating_of,
+    worst_first,
+)
 from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
     SAMPLE_TITLES,
@@ -20,12 +26,13 @@ from validator.results import (
     Unit,
     Value,
     count,
+    first_few,
     lead,
     number,
     say,
-    some,
 )
-from validator.stats.estimate import Estimate, normal
+from validator.stats.estimate import Estimate, normal_estimate
+from validator.stats.logit import variance_inflation
 from validator.study import Concern, Study, Trial
 
 _SAME_FIT = 0.01  # standard errors
@@ -110,14 +117,14 @@ def regression(study: Study) -> Iterator[Block]:
             yield from _report(study, regression_of(study, model))
 
 
-def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Measure]:
+def _factor(study: Study, fit: Refit, at: int, vif: float) -> dict[str, Measure]:
     def measure(metric: str, value: Estimate | float, unit: Unit, trial: Trial | None = None) -> Measure:
         return study.measure(
             metric, value, unit, model=fit.model, sample=study.reference, item=fit.factors[at], trial=trial
         )
 
     logit, defaults = fit.development, study.samples[study.reference].rarer_outcomes
-    coefficient = measure("coefficient", normal(fit.coefficient[at], logit.error[at]), Unit.INDEX)
+    coefficient = measure("coefficient", normal_estimate(fit.coefficient[at], logit.error[at]), Unit.INDEX)
     expected = say("positive") if fit.sign[at] > 0 else say("negative")
     wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
     unconfirmed = say("A factor that is significant in development is not confirmed on the holdout.")
@@ -142,14 +149,14 @@ def _factor(study: Study, fit: Regression, at: int, vif: float) -> dict[str, Mea
     if fit.holdout:
         measures["holdout"] = _on_holdouts(study, fit, at)
     if fit.own is not None:
-        refit = measure("refit_coefficient", normal(logit.coefficient[at], logit.error[at]), Unit.INDEX)
+        refit = measure("refit_coefficient", normal_estimate(logit.coefficient[at], logit.error[at]), Unit.INDEX)
         trial = Trial(_NOT_REPRODUCED, defaults, details={"own": coefficient.bare(), "refit": refit})
         gap = (fit.own[at] - logit.coefficient[at]) / logit.error[at]
         measures |= {"refit": refit, "gap": measure("coefficient_gap", gap, Unit.NUMBER, trial)}
     return measures
 
 
-def _on_holdouts(study: Study, fit: Regression, at: int) -> Measure:
+def _on_holdouts(study: Study, fit: Refit, at: int) -> Measure:
     assert fit.holdout
     concern = _REVERSED_NOISE if fit.reversed_on_holdouts(at) else _FITTED_NOISE
     trial = Trial(concern, fit.holdout_defaults, noise=p_value_by_chance(fit.holdout, at))
@@ -163,7 +170,7 @@ def _on_holdouts(study: Study, fit: Regression, at: int) -> Measure:
     )
 
 
-def _report(study: Study, fit: Regression) -> Iterator[Block]:
+def _report(study: Study, fit: Refit) -> Iterator[Block]:
     factors = [_factor(study, fit, at, vif) for at, vif in enumerate(variance_inflation(fit.correlation))]
     pairs = sorted(_correlations(study, fit), key=lambda one: worst_first([one]))
     yield lead(_verdict(fit, factors, pairs))
@@ -173,12 +180,12 @@ def _report(study: Study, fit: Regression) -> Iterator[Block]:
     yield from _charts(study, fit)
 
 
-def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> Table:
+def _table(study: Study, fit: Refit, factors: list[dict[str, Measure]]) -> Table:
     rows: list[list[Cell]] = []
     for at, factor in enumerate(factors):
         coefficient = factor["coefficient"] if fit.own is None else factor["coefficient"].bare()
         if factor["sign"].flagged:
-            coefficient = marked(coefficient, factor["sign"])
+            coefficient = with_rating_of(coefficient, factor["sign"])
         row: list[Cell] = [
             fit.factors[at],
             coefficient,
@@ -216,7 +223,7 @@ def _table(study: Study, fit: Regression, factors: list[dict[str, Measure]]) -> 
     )
 
 
-def _sign(fit: Regression, at: int, factor: dict[str, Measure]) -> Message:
+def _sign(fit: Refit, at: int, factor: dict[str, Measure]) -> Message:
     if fit.development.separating[at]:
         return say("separation")
     if fit.development.redundant[at]:
@@ -226,7 +233,7 @@ def _sign(fit: Regression, at: int, factor: dict[str, Measure]) -> Message:
     return say("wrong") if factor["sign"].value else say("right")
 
 
-def _correlations(study: Study, fit: Regression) -> Iterator[Measure]:
+def _correlations(study: Study, fit: Refit) -> Iterator[Measure]:
     for a, b in combinations(range(len(fit.factors)), 2):
         first, second = fit.factors[a], fit.factors[b]
         yield study.measure(
@@ -240,7 +247,7 @@ def _correlations(study: Study, fit: Regression) -> Iterator[Measure]:
         )
 
 
-def _verdict(fit: Regression, factors: list[dict[str, Measure]], pairs: list[Measure]) -> Message:
+def _verdict(fit: Refit, factors: list[dict[str, Measure]], pairs: list[Measure]) -> Message:
     faults = {
         "sign": say("a significant wrong sign in {names}"),
         "p_value": say("no significance in {names}"),
@@ -249,7 +256,7 @@ def _verdict(fit: Regression, factors: list[dict[str, Measure]], pairs: list[Mea
         "separation": say("complete separation by {names}"),
     }
     found = [
-        wording.given(names=some(names))
+        wording.given(names=first_few(names))
         for part, wording in faults.items()
         if (names := flagged_items(one[part] for one in factors if part in one))
     ]
@@ -269,13 +276,13 @@ def _verdict(fit: Regression, factors: list[dict[str, Measure]], pairs: list[Mea
         wording.given(all=count(len(factors)), model=fit.model, faults=found),
         None if fit.own is None else _against_refit([one["gap"] for one in factors]),
         pairs[0].objection.observation if pairs and pairs[0].objection else None,
-        say("The holdouts do not confirm {names}.", names=some(unconfirmed)) if unconfirmed else None,
+        say("The holdouts do not confirm {names}.", names=first_few(unconfirmed)) if unconfirmed else None,
     )
 
 
 def _against_refit(gaps: list[Measure]) -> Message | None:
     if names := flagged_items(gaps):
-        return say("A refit gives other coefficients for {names}.", names=some(names))
+        return say("A refit gives other coefficients for {names}.", names=first_few(names))
     sizes = [abs(one.value) for one in gaps if one.value is not None]
     wording = say("A refit comes within {errors} standard errors of the model's own coefficients.")
     if sizes and max(sizes) < _SAME_FIT:
@@ -283,7 +290,7 @@ def _against_refit(gaps: list[Measure]) -> Message | None:
     return wording.given(errors=number(max(sizes))) if sizes else None
 
 
-def _charts(study: Study, fit: Regression) -> Iterator[Chart]:
+def _charts(study: Study, fit: Refit) -> Iterator[Chart]:
     names, places = Axis(categories=list(fit.factors)), np.arange(len(fit.factors), dtype=np.float64)
     if fit.on_woe:
         fits = [
@@ -306,11 +313,11 @@ def _charts(study: Study, fit: Regression) -> Iterator[Chart]:
                     else [Series(style="marker", x=fit.own, y=places, label=say("The model's own"))]
                 ),
                 *(
-                    band(
+                    interval_series(
                         study,
                         "points",
                         places,
-                        map(normal, logit.coefficient, logit.error),
+                        map(normal_estimate, logit.coefficient, logit.error),
                         label=label,
                         sample=sample,
                         horizontal=True,

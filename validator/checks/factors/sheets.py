@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from validator.analyses.woe import Neighbours, WoeTable
-from validator.checks.presenting import band, on_sample
+from validator.binning.woe import Neighbours, WoeTable
+from validator.checks.presenting import interval_series, on_sample
 from validator.declaration import Need
 from validator.results import (
     SAMPLE_TITLES,
@@ -99,7 +99,7 @@ def rate_chart(study: Study, table: WoeTable, placement: Literal["body", "append
         x=Axis(label=say("Default rate"), unit=Unit.PERCENT),
         y=Axis(categories=[labels[one] for one in bins]),
         series=[
-            band(
+            interval_series(
                 study,
                 "points",
                 range(len(bins)),

@@ -7,7 +7,7 @@ from validator.checks.presenting import on_sample, sentences
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
-    Part,
+    Subgroup,
     faults,
     gini_range,
     measures,
@@ -38,11 +38,11 @@ _SHOWN = 24
     limits=["group_gini_shortfall", "group_gap"],
 )
 def accuracy(study: Study) -> Iterator[Block]:
-    known, parts = study.samples[study.headline].known, list[Part]()
+    known, parts = study.samples[study.headline].known, list[Subgroup]()
     for attribute in comparable(study):
         loans = known.split(attribute.codes[known.rows], len(attribute.labels))
         parts += [
-            Part(attribute.item(group), group_label(attribute, group), loans[group], (study.headline,))
+            Subgroup(attribute.item(group), group_label(attribute, group), loans[group], (study.headline,))
             for group in attribute.groups
         ]
     rows = read_all(study, "group", parts, _RANKING, _LEVEL)

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from validator.analyses.decisions import deployed
-from validator.analyses.protected import Attribute
+from validator.checks.fairness.attributes import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.presenting import on_sample, sentences, value_of
+from validator.decisions.approvals import deployed_approvals
 from validator.declaration import RULE, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
@@ -17,14 +17,14 @@ from validator.results import (
     Unit,
     conclusion,
     count,
+    first_few,
     lead,
     say,
-    some,
 )
 from validator.stats.arrays import Flags, Floats
-from validator.stats.contrasts import UNDEFINED, difference, quotient
+from validator.stats.contrasts import UNDEFINED, independent_difference, ratio_of_rates
 from validator.stats.estimate import Estimate
-from validator.stats.proportions import Rates, rates
+from validator.stats.proportions import GroupRates, group_rates
 from validator.study import Concern, Study, Trial
 
 _JUSTIFY = say(
@@ -103,13 +103,13 @@ def decisions(study: Study) -> Iterator[Block]:
 
 
 def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Iterator[_Line]:
-    loans, approved = study.samples[study.headline], deployed(study, model)
+    loans, approved = study.samples[study.headline], deployed_approvals(study, model)
 
-    def among(chosen: Flags, event: Floats) -> Rates:
+    def among(chosen: Flags, event: Floats) -> GroupRates:
         part = loans.where(chosen)
-        return rates(event[chosen], part.design, attribute.codes[part.rows], len(attribute.labels))
+        return group_rates(event[chosen], part.design, attribute.codes[part.rows], len(attribute.labels))
 
-    approval = rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.labels))
+    approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.labels))
     declined, accepted = among(loans.outcome == 0, 1 - approved), among(loans.outcome == 1, approved)
     reference = _reference(attribute, approval)
     for group in attribute.groups:
@@ -122,7 +122,7 @@ def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Itera
             yield _Line(say("{group} (reference)", group=label), [size, rate, None, good, None, bad, None])
             continue
         trial = partial(Trial, family=family, details={"group": label, "reference": group_label(attribute, reference)})
-        relative = quotient(approval.estimate(group), approval.estimate(reference))
+        relative = ratio_of_rates(approval.estimate(group), approval.estimate(reference))
         ratio = measure(
             "approval_ratio",
             relative,
@@ -134,7 +134,7 @@ def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Itera
             ),
         )
         good_more, bad_more = (
-            difference(_estimate(one, group), _estimate(one, reference)) for one in (declined, accepted)
+            independent_difference(_estimate(one, group), _estimate(one, reference)) for one in (declined, accepted)
         )
         good_gap = measure(
             "good_declined_gap",
@@ -147,15 +147,15 @@ def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Itera
         yield _Line(label, [size, rate, ratio, good, good_gap, bad, bad_gap], ratio, good_gap)
 
 
-def _doubt(approval: Rates, group: int) -> Message | None:
+def _doubt(approval: GroupRates, group: int) -> Message | None:
     return say("The group is too small for a gap to show.") if approval.effective[group] < 3 * RARE_LABEL_ROWS else None
 
 
-def _estimate(found: Rates, group: int) -> Estimate:
+def _estimate(found: GroupRates, group: int) -> Estimate:
     return found.estimate(group) if found.rows[group] >= RARE_LABEL_ROWS else UNDEFINED
 
 
-def _reference(attribute: Attribute, approval: Rates) -> int:
+def _reference(attribute: Attribute, approval: GroupRates) -> int:
     """As declared, or else the sizeable group that is approved most often."""
     if attribute.reference is not None:
         return attribute.reference
@@ -179,7 +179,7 @@ def _verdict(model: str, lines: list[_Line]) -> Message:
             first,
             say(
                 "The gap in approvals or in good loans declined is past the limit for {groups}.",
-                groups=some(flagged, 3),
+                groups=first_few(flagged, 3),
             ),
         )
     return sentences(first, say("That is the lowest ratio, and no gap is shown to be past a limit."))

@@ -1,6 +1,6 @@
 """What the fairness checks share."""
 
-from validator.analyses.protected import Attribute, attributes
+from validator.checks.fairness.attributes import Attribute, attributes
 from validator.declaration import Need, NotRunError
 from validator.results import Message, say
 from validator.study import Study

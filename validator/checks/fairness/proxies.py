@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.bins import fine_bins
-from validator.analyses.protected import Attribute
+from validator.binning.bins import fine_bins
+from validator.checks.fairness.attributes import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.presenting import sentences, value_of
 from validator.declaration import FEATURES, NotRunError, check
-from validator.results import Block, Cell, Measure, Message, Table, Unit, lead, say, some
+from validator.results import Block, Cell, Measure, Message, Table, Unit, first_few, lead, say
 from validator.stats.arrays import Ints, sum_by
 from validator.stats.contrasts import UNDEFINED, delong_gini
 from validator.stats.estimate import Estimate
@@ -110,7 +110,7 @@ def proxies(study: Study) -> Iterator[Block]:
 
 def _users(study: Study, feature: str) -> Message:
     users = study.possible_users(feature)
-    return say("{names}", names=some(users)) if users else say("no model")
+    return say("{names}", names=first_few(users)) if users else say("no model")
 
 
 def _direct_use(study: Study) -> Iterator[Measure]:

@@ -3,14 +3,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.analyses.leaks import leaking_features
 from validator.checks.explainability.common import SUPPLIED
 from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import check
 from validator.models import Additive
 from validator.models.columns import distinct, name_lookup, trimmed
 from validator.models.supplied import SuppliedModel
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, lead, say, say_count, some
+from validator.profiling.leaks import leaking_features
+from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _PROTECTED = Concern(
@@ -107,7 +107,7 @@ def _is_protected(study: Study, column: str, through: tuple[str, ...] = ()) -> b
 
 def _tally(study: Study, model: str, metric: str, names: list[str], concern: Concern) -> Measure:
     return study.measure(
-        metric, len(names), Unit.COUNT, model=model, trial=Trial(concern, details={"names": some(names)})
+        metric, len(names), Unit.COUNT, model=model, trial=Trial(concern, details={"names": first_few(names)})
     )
 
 
@@ -139,15 +139,15 @@ def _verdict(
     strange: list[Value] = [*flagged_items(unseen)]
     return sentences(
         say_count("{model} uses {count} feature.", "{model} uses {count} features.", used, model=model),
-        say("It reads what is declared as protected: {names}.", names=some(protected))
+        say("It reads what is declared as protected: {names}.", names=first_few(protected))
         if protected
         else say("None is a protected attribute.")
         if study.spec.fairness.attributes
         else None,
-        say("The outcome leaks through {names}.", names=some(leaking))
+        say("The outcome leaks through {names}.", names=first_few(leaking))
         if leaking
         else say("None is flagged as a leak.")
         if study.everyone.rarer_outcomes
         else None,
-        say("It does not know many of the labels in {names}.", names=some(strange)) if strange else None,
+        say("It does not know many of the labels in {names}.", names=first_few(strange)) if strange else None,
     )

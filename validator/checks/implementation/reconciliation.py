@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from validator.analyses.bins import each_category, fine_bins
-from validator.analyses.opened import approvals
+from validator.binning.bins import each_category, fine_bins
 from validator.checks.explainability.common import SUPPLIED
+from validator.checks.explainability.context import approvals
 from validator.checks.presenting import sentences
 from validator.declaration import NotRunError, check
 from validator.portfolio import RARE_LABEL_ROWS

@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
-from validator.analyses.strata import strata
 from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
-    Part,
+    Subgroup,
     faults,
     gini_range,
     measures,
@@ -14,6 +13,7 @@ from validator.checks.subgroups import (
     side_by_side,
 )
 from validator.declaration import OUTCOMES, Need, check
+from validator.performance.segments import strata
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
@@ -21,10 +21,10 @@ from validator.results import (
     Message,
     Unit,
     conclusion,
+    first_few,
     lead,
     say,
     say_count,
-    some,
 )
 from validator.study import Study
 
@@ -40,14 +40,14 @@ _SHOWN = 24
 )
 def columns(study: Study) -> Iterator[Block]:
     known = study.samples[study.headline].known
-    parts: list[Part] = []
+    parts: list[Subgroup] = []
     profit: dict[str, dict[str, Measure]] = {}
     for name, column in study.portfolio.segments.items():
         codes, values = column.codes[known.rows], strata(name, column)
         earned = profits(study, codes, len(values))
         for stratum, loans in zip(values, known.split(codes, len(values)), strict=True):
             if len(loans):
-                parts.append(Part(stratum.item, stratum.label, loans, (study.headline,)))
+                parts.append(Subgroup(stratum.item, stratum.label, loans, (study.headline,)))
             if earned and len(loans) >= RARE_LABEL_ROWS:
                 profit[stratum.item] = {
                     model: study.measure(
@@ -78,12 +78,12 @@ def columns(study: Study) -> Iterator[Block]:
     yield from side_by_side(study, title, say("Segment"), rows, _SHOWN, profit=profit)
 
 
-def _losses(study: Study, parts: list[Part], profit: dict[str, dict[str, Measure]]) -> Message | None:
+def _losses(study: Study, parts: list[Subgroup], profit: dict[str, dict[str, Measure]]) -> Message | None:
     champion = study.models[0]
     earned = [(profit[part.item][champion], part.label) for part in parts if part.item in profit]
     losing = [label for one, label in sorted(earned, key=lambda pair: value_of(pair[0])) if (one.high or 0) < 0]
     return (
-        say("Under its deployed rule, {model} loses money on {parts}.", model=champion, parts=some(losing, 3))
+        say("Under its deployed rule, {model} loses money on {parts}.", model=champion, parts=first_few(losing, 3))
         if losing
         else None
     )

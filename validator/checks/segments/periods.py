@@ -3,15 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from validator.analyses.periods import immaturity
-from validator.analyses.subgroups import Samples, pool
-from validator.checks.presenting import DEFAULT_RATE_AXIS, band, sentences
+from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
-    Part,
     Reading,
     Row,
+    Subgroup,
     faults,
     gini_range,
     measures,
@@ -20,6 +18,8 @@ from validator.checks.subgroups import (
     side_by_side,
 )
 from validator.declaration import DATES, OUTCOMES, NotRunError, check
+from validator.performance.periods import immaturity
+from validator.performance.subgroups import Samples, pool
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     SAMPLE_PHRASES,
@@ -125,20 +125,20 @@ def periods(study: Study) -> Iterator[Block]:
         yield _recent_reliability(study, tested[-_RECENT_COHORTS:])
 
 
-def _parts(study: Study) -> list[Part]:
+def _parts(study: Study) -> list[Subgroup]:
     """Each period's loans outside training; where it has too few, its training loans, labelled as such."""
     calendar = study.portfolio.calendar
     assert calendar
     pools: list[Samples] = [
         tuple(name for name in study.samples if (name == "train") == fitted) for fitted in (True, False)
     ]
-    chosen: dict[int, Part] = {}
+    chosen: dict[int, Subgroup] = {}
     for samples in filter(None, pools):
         known = pool(study, samples)
         for code, loans in enumerate(known.split(calendar.codes[known.rows], len(calendar.labels))):
             if len(loans) >= RARE_LABEL_ROWS:
                 name = calendar.labels[code]
-                chosen[code] = Part(
+                chosen[code] = Subgroup(
                     name, say("{period} (in-sample)", period=name) if "train" in samples else name, loans, samples
                 )
     return [chosen[code] for code in sorted(chosen)]
@@ -181,7 +181,9 @@ def _over_time(
         x=Axis(categories=[part.item for part, _ in rows]),
         y=axis,
         series=[
-            band(study, "line", range(len(rows)), (pick(readings[model]) for _, readings in rows), model=model)
+            interval_series(
+                study, "line", range(len(rows)), (pick(readings[model]) for _, readings in rows), model=model
+            )
             for model in models
         ],
         note=say("In-sample: {first} to {last}.", first=in_sample[0], last=in_sample[-1]) if in_sample else None,
@@ -189,7 +191,7 @@ def _over_time(
     )
 
 
-def _recent_reliability(study: Study, cohorts: list[Part]) -> Chart:
+def _recent_reliability(study: Study, cohorts: list[Subgroup]) -> Chart:
     every = np.arange(study.portfolio.rows)
     loans = Loans(study.portfolio, np.concatenate([every[part.loans.rows] for part in cohorts]))
     series, top = [], 0.0
@@ -199,7 +201,9 @@ def _recent_reliability(study: Study, cohorts: list[Part]) -> Chart:
             pd, Ranking.of(pd), loans.outcome, loans.design, min(_RECENT_BINS, len(loans) // RARE_LABEL_ROWS)
         )
         series.append(
-            band(study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model)
+            interval_series(
+                study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model
+            )
         )
         top = max(top, bins.mean_pd.max(), bins.observed.rate.max())
     return Chart(

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from validator.analyses.slice_search import search
 from validator.checks.presenting import sentences
-from validator.checks.subgroups import OFF_LEVEL, RANKS_WORSE, Part, read
+from validator.checks.segments.slice_search import search
+from validator.checks.subgroups import OFF_LEVEL, RANKS_WORSE, Subgroup, read
 from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
@@ -45,7 +45,7 @@ def slices(study: Study) -> Iterator[Block]:
     confirmed = []
     for one in found:
         label = one.label
-        part = Part(Language().text(label), label, fresh.where(one.members[fresh.rows]), (study.headline,))
+        part = Subgroup(Language().text(label), label, fresh.where(one.members[fresh.rows]), (study.headline,))
         reading = read(study, "slice", part, one.model, 2, _RANKING, _LEVEL)
         seen = reading.found
         if one.fault == "level":

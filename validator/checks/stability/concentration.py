@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from validator.analyses.grades import Grades, grades
+from validator.binning.grades import Grades, grades
 from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import on_sample, sentences
 from validator.declaration import NotRunError, check
@@ -21,7 +21,7 @@ from validator.results import (
     say,
 )
 from validator.stats.arrays import Floats, divide
-from validator.stats.grade_structure import concentration_p, herfindahl, variation
+from validator.stats.grade_structure import coefficient_of_variation, concentration_p, herfindahl
 from validator.study import Concern, Loans, Study, Trial
 
 _GRADES = some_model(lambda model: model.has_grades, say("No model has grades of its own."), "models.NAME.grade")
@@ -61,7 +61,10 @@ def concentration(study: Study) -> Iterator[Block]:
             }
             index = herfindahl(scale.codes[loans.rows], size, loans.design, weight)
             level = measure("herfindahl", index, Unit.INDEX, trial=Trial(_CROWDED, details=facts))
-            current, first = variation(shares), _initial_variation(study, model) if basis == "count" else None
+            current, first = (
+                coefficient_of_variation(shares),
+                _initial_variation(study, model) if basis == "count" else None,
+            )
             test = (
                 [None, None]
                 if first is None
@@ -121,4 +124,4 @@ def _initial_variation(study: Study, model: str) -> float | None:
     stated, scale = study.spec.models[model].initial_cv, grades(study, model)
     if stated is not None or not study.reference == "train" != study.headline:
         return stated
-    return variation(_shares(scale, scale.graded(study.samples["train"])))
+    return coefficient_of_variation(_shares(scale, scale.graded(study.samples["train"])))

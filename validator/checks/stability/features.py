@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from validator.analyses.drift import feature_drift
 from validator.checks.presenting import flagged_items, worst_first
 from validator.checks.stability.shifts import (
     EMPTY_BIN_NOTE,
@@ -10,7 +9,21 @@ from validator.checks.stability.shifts import (
     noise_cell,
 )
 from validator.declaration import FEATURES, TRAIN_AND_HOLDOUT, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, Value, count, lead, say, say_count, some
+from validator.profiling.drift import feature_drift
+from validator.results import (
+    SAMPLE_TITLES,
+    Block,
+    Cell,
+    Measure,
+    Table,
+    Unit,
+    Value,
+    count,
+    first_few,
+    lead,
+    say,
+    say_count,
+)
 from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
@@ -54,7 +67,7 @@ def features(study: Study) -> Iterator[Block]:
     else:
         verdict = say("No feature is shown to have shifted since training. The largest PSI is {psi}, for {name}.")
     largest = min(psi[ranked[0]], key=lambda one: worst_first([one]))
-    yield lead(verdict.given(all=count(len(drifts)), names=some(shifted), psi=largest, name=ranked[0]))
+    yield lead(verdict.given(all=count(len(drifts)), names=first_few(shifted), psi=largest, name=ranked[0]))
 
     columns: list[Value] = [say("Feature")]
     for sample in holdouts:

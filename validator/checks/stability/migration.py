@@ -4,15 +4,15 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from validator.analyses.grades import UNGRADED, grade_heading, grades, on_scale
+from validator.binning.grades import UNGRADED, grade_heading, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import NotRunError, check
 from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
 from validator.stats.arrays import Floats, Ints, sum_by
-from validator.stats.estimate import normal
+from validator.stats.estimate import normal_estimate
 from validator.stats.grade_structure import Migration, rows_a_lag_apart
-from validator.stats.proportions import rates
+from validator.stats.proportions import group_rates
 from validator.study import Concern, Study, Trial
 
 _EARLIER_GRADES = some_model(
@@ -47,7 +47,7 @@ def migration(study: Study) -> Iterator[Block]:
         matrix = Migration.of(before, after, size, loans.design)
         moves = {"migration_up": after < before, "migration_stay": after == before, "migration_down": after > before}
         up, stay, down = (
-            measure(name, rates(moved, loans.design).estimate(), Unit.PERCENT) for name, moved in moves.items()
+            measure(name, group_rates(moved, loans.design).estimate(), Unit.PERCENT) for name, moved in moves.items()
         )
         bandwidths = map(measure, ("mwb_upper", "mwb_lower"), matrix.bandwidths(), [Unit.INDEX] * 2)
         rows.append([model, count(len(loans)), count(len(sample) - len(loans)), up, stay, down, *bandwidths])
@@ -132,7 +132,7 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
         # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
         rated = study.spec.models[model].has_grades and starts[row] >= _FEWEST_IN_A_ROW
         trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
-        rise = normal(matrix.rise[row, column], matrix.rise_error[row, column])
+        rise = normal_estimate(matrix.rise[row, column], matrix.rise_error[row, column])
         tests.append(
             (
                 percent(shares[row, column]),

@@ -3,12 +3,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analyses.drift import Drift, feature_drift, score_drift
-from validator.analyses.periods import periods
-from validator.analyses.roll_up import comparison_weights, rolled_up
-from validator.checks.presenting import band, sentences, worst_first
+from validator.checks.presenting import interval_series, sentences, worst_first
 from validator.checks.stability.shifts import blank_if_undefined
 from validator.declaration import DATES, NotRunError, check
+from validator.performance.periods import periods
+from validator.profiling.drift import Drift, feature_drift, score_drift
+from validator.profiling.roll_up import comparison_weights, rolled_up
 from validator.results import (
     SAMPLE_PHRASES,
     Axis,
@@ -23,10 +23,10 @@ from validator.results import (
     Value,
     count,
     exact,
+    first_few,
     index,
     lead,
     say,
-    some,
 )
 from validator.stats.arrays import Floats
 from validator.study import Concern, Study, Trial
@@ -80,7 +80,10 @@ def over_time(study: Study) -> Iterator[Block]:
         )
     )
     verdict = wording.given(
-        periods=count(len(labels)), names=some([row.subject for row in unstable]), psi=worst.psi, name=worst.subject
+        periods=count(len(labels)),
+        names=first_few([row.subject for row in unstable]),
+        psi=worst.psi,
+        name=worst.subject,
     )
     broken = [row.remark for row in features if row.remark]
     yield lead(sentences(verdict, *broken[:2]))
@@ -171,7 +174,7 @@ def _charts(study: Study, labels: list[str], scores: list[_Row], features: list[
         y=Axis(label=say("PSI"), unit=Unit.INDEX, span=(0, None)),
         series=[
             *(
-                band(
+                interval_series(
                     study,
                     "line",
                     places,

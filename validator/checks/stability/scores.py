@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from validator.analyses.drift import score_drift
 from validator.checks.presenting import worst_first
 from validator.checks.stability.shifts import EMPTY_BIN_NOTE, NOISE_NOTE, distribution_chart, noise_cell
 from validator.declaration import TRAIN_AND_HOLDOUT, check
+from validator.profiling.drift import score_drift
 from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, lead, say
 from validator.study import Concern, Study, Trial
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from validator.analyses.drift import Drift
+from validator.profiling.drift import Drift
 from validator.results import SAMPLE_TITLES, Axis, Cell, Chart, Figure, Message, Series, Unit, index, say
 from validator.spec import SampleName
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from validator.engine.card import card_is_complete, stated_fields
-from validator.engine.execution import Outcome
+from validator.engine.execution import CheckRun
 from validator.results import RATING_WORDS, Cell, CheckResult, Exhibit, Link, Message, Table, Text, say
 from validator.settings import Section, read_toml
 from validator.study import Study
@@ -46,7 +46,7 @@ def read_framework(name: str) -> Framework:
     return Framework.model_validate(read_toml(Path(__file__).with_name(f"{name}.toml")))
 
 
-def cross_reference(study: Study, outcomes: Sequence[Outcome]) -> Iterator[Exhibit]:
+def cross_reference(study: Study, outcomes: Sequence[CheckRun]) -> Iterator[Exhibit]:
     if not study.spec.frameworks:
         return
     yield Text(

@@ -1,7 +1,7 @@
 """A chart in words, for those who cannot see it."""
 
 from validator.language import Language
-from validator.results import Axis, Chart, Message, Unit, Value, say, some
+from validator.results import Axis, Chart, Message, Unit, Value, first_few, say
 
 
 def axis_title(axis: Axis, language: Language) -> Value | None:
@@ -18,7 +18,7 @@ def description(chart: Chart, language: Language) -> str:
         (say("Shades: {names}."), chart.shade or Axis()),
     ):
         title = axis_title(axis, language)
-        if names := [title] if title else some(axis.categories or []):
+        if names := [title] if title else first_few(axis.categories or []):
             sentences.append(sentence.given(names=names))
     if labels := dict.fromkeys(language.text(series.label) for series in chart.series if series.label is not None):
         sentences.append(say("Series: {names}.", names=list(labels)))

@@ -6,7 +6,7 @@ from itertools import count as counter
 from itertools import groupby
 
 from validator import results
-from validator.language import Language, in_company
+from validator.language import Language, shared_money_scale
 from validator.render import style
 from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
 from validator.render.outline.references import References
@@ -140,7 +140,8 @@ class Composer:
         for position, values in enumerate(shown):
             sizes = [size if own else _largest_money(values) for size, own in zip(largest, is_money, strict=True)]
             cells = [
-                self.cell(one, size and in_company(size, overall)) for one, size in zip(values, sizes, strict=True)
+                self.cell(one, size and shared_money_scale(size, overall))
+                for one, size in zip(values, sizes, strict=True)
             ]
             repeated = _shared_start(values[: table.groups], shown[position - 1]) if position else 0
             cells[:repeated] = [replace(cell, words=(), badge=None, interval="") for cell in cells[:repeated]]

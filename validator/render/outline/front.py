@@ -15,9 +15,9 @@ from validator.results import (
     SignOff,
     Value,
     count,
+    first_few,
     say,
     say_count,
-    some,
 )
 from validator.results.review import DECISION_WORDS, Answer
 
@@ -212,7 +212,7 @@ class Front:
             )
         if consequences := [other for one in same for other in self._refer.consequences[one.id]]:
             numbers = [self._refer.findings[one.id].number for one in consequences]
-            seen.append(say("The same cause lies behind {findings}.", findings=some(numbers)))
+            seen.append(say("The same cause lies behind {findings}.", findings=first_few(numbers)))
         return " ".join(map(text, seen)), text(say("Action: {action}", action=same[0].action))
 
     def _concerned(self, same: list[Finding]) -> Cell:

@@ -1,1 +1,0 @@
-"""Work that several checks share: bins, count tables, resamples and decisions."""

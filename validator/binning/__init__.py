@@ -1,0 +1,1 @@
+"""Cutting columns into bins and scores into grades, and the count tables on them."""

@@ -1,0 +1,137 @@
+"""Each model's grades: from a column, from a master scale, or else bands of its PD or score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.binning.bins import Intervals, quantile_bins
+from validator.errors import InputError
+from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, NumericColumn
+from validator.results import Message, Value, say
+from validator.spec.grading import MOST_GRADES
+from validator.stats.arrays import SINGLE_PRECISION, Floats, Ints, divide, sum_by
+from validator.stats.proportions import GroupRates, group_rates
+from validator.stats.ranking import Ranking
+from validator.study import Loans, Study, shared
+
+UNGRADED = -1
+_BANDS = 10
+
+
+@dataclass(frozen=True)
+class Grades:
+    names: list[str]
+    """Safest first, with those of a declared scale that hold no loan."""
+    codes: Ints
+    """Each row's place in `names`, or `UNGRADED`."""
+    ranges: Sequence[Value] = ()
+    """For bands: the PDs or scores that each covers."""
+
+    def graded(self, loans: Loans) -> Loans:
+        has_grade = self.codes[loans.rows] != UNGRADED
+        return loans if has_grade.all() else loans.where(has_grade)
+
+    def ranking(self, loans: Loans) -> Ranking:
+        return Ranking(self.codes[loans.rows], np.arange(len(self.names)))
+
+    def label(self, grade: int) -> Value:
+        if not self.ranges:
+            return self.names[grade]
+        return say("{band}: {range}", band=self.names[grade], range=self.ranges[grade])
+
+
+@shared
+def grades(study: Study, model: str) -> Grades:
+    declared = study.spec.models[model]
+    if declared.grade:
+        return _from_column(study, model, declared.grade)
+    if not declared.master_scale:
+        return _bands(study, model)
+    tops = np.array(list(declared.master_scale.values())) * (1 + SINGLE_PRECISION)
+    return Grades(list(declared.master_scale), np.searchsorted(tops, study.pd(model)))
+
+
+def on_scale(study: Study, model: str, column: str) -> Ints:
+    """Another column of grades, as places on the model's scale. A label that is not on it is `UNGRADED`."""
+    return _places(study.portfolio.read_labels(column, keep_rare=True), grades(study, model).names)
+
+
+def _places(column: CategoricalColumn, names: Sequence[str]) -> Ints:
+    place = {name.strip().casefold(): position for position, name in enumerate(names)}
+    lookup = [place.get(label.strip().casefold(), UNGRADED) for label in column.labels]
+    return np.array([*lookup, UNGRADED, UNGRADED])[column.codes]
+
+
+def _from_column(study: Study, model: str, name: str) -> Grades:
+    declared, column = study.spec.models[model], study.portfolio.read_labels(name, keep_rare=True)
+    if len(column.labels) > MOST_GRADES:
+        raise InputError(
+            f"models.{model}.grade: '{name}' has {len(column.labels):,} values, over the limit of {MOST_GRADES} "
+            "grades. Name the column of grades, or give a master_scale instead."
+        )
+    names = list(declared.master_scale) or [str(label) for label in declared.grade_order]
+    if not names:
+        risk = Ranking.of(study.portfolio.scores[model].risk).level.astype(np.float64)
+        sums, rows = (sum_by(column.codes, one, column.missing + 1)[: column.rare] for one in (risk, None))
+        order = np.argsort(divide(sums, rows), kind="stable")
+        places = np.r_[np.argsort(order), UNGRADED, UNGRADED]
+        return Grades([column.labels[code] for code in order], places[column.codes])
+    codes = _places(column, names)
+    if len(strangers := column.codes[(codes == UNGRADED) & (column.codes < column.rare)]):
+        key = "master_scale" if declared.master_scale else "grade_order"
+        raise InputError(
+            f"models.{model}.{key} lacks the grade '{column.labels[strangers.min()]}' of the column '{name}'. Add it."
+        )
+    return Grades(names, codes)
+
+
+def _bands(study: Study, model: str) -> Grades:
+    """Deciles of the reference sample, or one band for each of a few values, as where PDs come from a scale."""
+    score, reference = study.portfolio.scores[model], study.samples[study.reference]
+    by_pd = score.pd is not None
+    falling = not by_pd and study.spec.models[model].higher_is == "safer"
+    column = NumericColumn(study.pd(model) * 100 if by_pd else -score.risk if falling else score.risk)
+    values = np.unique(column.values)
+    if len(values) <= min(MOST_GRADES / 2, len(column.values) / RARE_LABEL_ROWS):
+        bins = Intervals.of(column, values[1:], approximate=True)
+    else:
+        bins = quantile_bins(column, reference, _BANDS)
+    codes, ranges = bins.assign(column).astype(np.intp), bins.labels()[: bins.regular]
+    if falling:
+        codes, ranges = bins.regular - 1 - codes, ranges[::-1]
+    return Grades([str(band + 1) for band in range(bins.regular)], codes, ranges)
+
+
+def grade_heading(study: Study, model: str) -> Message:
+    if study.spec.models[model].has_grades:
+        return say("Grade")
+    return say("PD band, %") if model in study.models_with_pd else say("Score band")
+
+
+@dataclass(frozen=True)
+class GradeOutcomes:
+    """The grades that hold loans with a known outcome in the sample under review."""
+
+    loans: Loans
+    grades: list[int]
+    observed: GroupRates
+    mean_pd: Floats
+    """NaN for a model with no PD."""
+
+    @property
+    def effective_defaults(self) -> Floats:
+        return self.observed.effective * self.observed.rate
+
+
+@shared
+def grade_outcomes(study: Study, model: str) -> GradeOutcomes:
+    scale = grades(study, model)
+    loans = scale.graded(study.samples[study.headline].known)
+    held = scale.ranking(loans).take(slice(None))
+    observed, pd = (
+        group_rates(loans.outcome, loans.design, held.level, len(held.values)),
+        study.portfolio.scores[model].pd,
+    )
+    expected = held.totals(loans.design.weight * (np.nan if pd is None else pd[loans.rows]))
+    return GradeOutcomes(loans, held.values.tolist(), observed, (expected / observed.weight).clip(0, 1))

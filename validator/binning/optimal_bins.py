@@ -1,0 +1,208 @@
+"""Bins for a feature that has no declared ones. optbinning proposes the splits; all counting is ours."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from validator.binning.bins import Bins, CategoryGroups, Intervals, each_category, is_ordinary, quantile_bins
+from validator.portfolio import CategoricalColumn, Column, NumericColumn
+from validator.settings import Section
+from validator.spec.values import AnyCase, Fraction, InnerFraction
+from validator.stats.arrays import Floats, Ints, sum_by
+from validator.stats.distribution import roundest_between
+from validator.stats.ranking import Ranking
+from validator.study import Loans
+
+_FEW_CATEGORIES = 10
+_CART_LEAF = 0.05
+_LEAST = 0.5
+
+
+class BinningSettings(Section):
+    """optbinning's settings. Sizes are shares of the training sample; gaps and special values are exempt."""
+
+    prebinning: Annotated[Literal["quantile", "uniform", "cart"], AnyCase] = "quantile"
+    prebins: Annotated[int, Field(ge=2, le=100)] = 20
+    min_prebin_size: InnerFraction | None = None
+    divergence: Annotated[Literal["iv", "js", "hellinger", "triangular"], AnyCase] = "iv"
+    trend: Annotated[
+        Literal["auto", "monotonic", "ascending", "descending", "peak", "valley", "concave", "convex", "none"], AnyCase
+    ] = "auto"
+    min_bins: PositiveInt | None = None
+    max_bins: Annotated[int, Field(ge=2)] = 8
+    min_bin_size: Annotated[InnerFraction, Field(le=0.5)] | None = None
+    max_bin_size: InnerFraction | None = None
+    min_bin_defaults: PositiveInt | None = None
+    max_bin_defaults: PositiveInt | None = None
+    min_bin_goods: PositiveInt | None = None
+    max_bin_goods: PositiveInt | None = None
+    min_rate_difference: Fraction = 0.0
+    max_p_value: InnerFraction | None = None
+    p_value_policy: Annotated[Literal["consecutive", "all"], AnyCase] = "consecutive"
+    digits: Annotated[int, Field(ge=-12, le=12)] | None = None
+
+    @property
+    def limits_bins(self) -> bool:
+        """Whether even a few bins have to be put to the solver."""
+        limits = {key for key in self.model_dump(exclude_defaults=True) if key.startswith(("min_", "max_", "trend"))}
+        return bool(limits - {"min_prebin_size"})
+
+
+class UnsolvedError(RuntimeError):
+    def __init__(self, status: str) -> None:
+        super().__init__(f"optbinning ended with the status {status}")
+        self.status = status
+
+
+_USUAL = BinningSettings()
+
+
+def optimal_bins(column: Column, train: Loans, settings: BinningSettings = _USUAL) -> Bins:
+    if isinstance(column, CategoricalColumn):
+        return _grouped(column, train, settings)
+    fine = _pre_bins(column, train, settings)
+    trend = {"auto": "auto_heuristic", "monotonic": "auto_asc_desc", "none": None}.get(settings.trend, settings.trend)
+    return Intervals.of(column, fine.edges[_splits(*_classes(fine, column, train), trend, settings, len(train))])
+
+
+def _pre_bins(column: NumericColumn, train: Loans, settings: BinningSettings) -> Intervals:
+    if settings.prebinning == "quantile":
+        edges = quantile_bins(column, train, settings.prebins).edges
+    else:
+        edges = _uniform_or_cart_edges(column, train, settings)
+    if settings.digits is not None:
+        edges = np.unique(edges.round(settings.digits))
+    if settings.min_prebin_size or settings.digits is not None or settings.prebinning == "uniform":
+        sizes = np.add(*_classes(Intervals.of(column, edges), column, train))
+        edges = edges[_wide_enough(sizes, (settings.min_prebin_size or 0) * len(train))]
+    return Intervals.of(column, edges)
+
+
+def _uniform_or_cart_edges(column: NumericColumn, train: Loans, settings: BinningSettings) -> Floats:
+    usable = is_ordinary(column) & np.isfinite(column.values)
+    values = np.unique(column.values[train.rows][usable[train.rows]])
+    if len(values) < 2:
+        return values[:0]
+    if settings.prebinning == "uniform":
+        starts = np.searchsorted(values, np.linspace(values[0], values[-1], settings.prebins + 1)[1:-1])
+    else:
+        from sklearn.tree import DecisionTreeClassifier
+
+        loans = train.where(usable[train.rows])
+        leaf = min(settings.min_prebin_size or _CART_LEAF, 0.5)
+        tree = DecisionTreeClassifier(max_leaf_nodes=settings.prebins, min_weight_fraction_leaf=leaf, random_state=0)
+        # On ranks, because the tree works in single precision.
+        tree.fit(np.searchsorted(values, column.values[loans.rows])[:, np.newaxis], loans.outcome, loans.weight)
+        starts = np.ceil(tree.tree_.threshold[tree.tree_.feature >= 0]).astype(np.intp)
+    return np.array(
+        [roundest_between(float(values[at - 1]), float(values[at])) for at in np.unique(starts[starts > 0])]
+    )
+
+
+def _wide_enough(sizes: Floats, least: float) -> list[int]:
+    """The boundaries to keep so that no pre-bin is empty or smaller than `least`."""
+    kept, held = [], 0.0
+    for boundary, size in enumerate(sizes[:-1]):
+        held += size
+        if min(held, sizes[boundary + 1 :].sum()) >= max(least, 1e-9):
+            kept.append(boundary)
+            held = 0.0
+    return kept
+
+
+def _grouped(column: CategoricalColumn, train: Loans, settings: BinningSettings) -> CategoryGroups:
+    fine = each_category(column)
+    good, bad = _classes(fine, column, train)
+    seen = np.flatnonzero(good + bad)
+    codes = np.flatnonzero(np.isin(fine.bin_of_code, seen))
+    if len(seen) <= (1 if settings.limits_bins else _FEW_CATEGORIES):
+        return CategoryGroups.of(column, codes[:, np.newaxis].tolist())
+    good, bad = good[seen], bad[seen]
+    by_rate = Ranking.of(bad / (good + bad))
+    few = len(seen) <= _FEW_CATEGORIES
+    part, parts = (by_rate.level, len(by_rate.values)) if few else by_rate.equal_parts(good + bad, settings.prebins)
+    splits = _splits(sum_by(part, good, parts), sum_by(part, bad, parts), "ascending", settings, len(train))
+    group = np.searchsorted(splits, part)
+    largest_first = np.argsort(-(good + bad), kind="stable")
+    return CategoryGroups.of(
+        column, [codes[largest_first][group[largest_first] == one].tolist() for one in np.unique(group)]
+    )
+
+
+def _classes(bins: Bins, column: Column, train: Loans) -> tuple[Floats, Floats]:
+    bin_of, weight = bins.assign(column.take(train.rows)), train.design.weight
+    bad = sum_by(bin_of, weight * train.outcome, len(bins))
+    return (sum_by(bin_of, weight, len(bins)) - bad)[: bins.regular], bad[: bins.regular]
+
+
+def _splits(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
+    """Which of the boundaries between neighbouring pre-bins to keep."""
+    boundaries = np.arange(len(good) - 1)
+    if len(good) <= (1 if settings.limits_bins else 2):
+        return boundaries
+    if not (good.any() and bad.any()):
+        return boundaries[:0]
+    if settings.limits_bins:
+        return _solved(good, bad, trend, settings, rows)
+    # The best bins with a trend never part neighbours that go against it. Once those are pooled, every choice has
+    # the trend, and the solver is spared the constraints that take most of its time.
+    kept = _following_trend(_settled(good), _settled(bad), trend)
+    if len(kept) < settings.max_bins:
+        return kept
+    starts = np.r_[0, kept + 1]
+    return kept[_solved(np.add.reduceat(good, starts), np.add.reduceat(bad, starts), None, settings, rows)]
+
+
+def _settled(weights: Floats) -> Floats:
+    """Never 0, and rounded, so that equal rates stay equal whatever the scale of the weights."""
+    return np.maximum(weights.round(2), _LEAST)
+
+
+def _following_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
+    """The boundaries that are left when neighbours that go against the trend are pooled."""
+    from optbinning.binning.auto_monotonic import auto_monotonic
+    from scipy.optimize import isotonic_regression
+
+    rate, size, last = bad / (good + bad), good + bad, len(good) - 1
+    with np.errstate(invalid="ignore"):  # It divides 0 by 0 when the rates are all alike.
+        shape = auto_monotonic(good, bad, trend) if trend == "auto_heuristic" else trend
+    turn = {"peak": int(rate.argmax()), "valley": int(rate.argmin())}.get(shape or "", last)
+    rising = shape in ("ascending", "peak")
+    before = isotonic_regression(rate[: turn + 1], weights=size[: turn + 1], increasing=rising).blocks
+    after = isotonic_regression(rate[turn:], weights=size[turn:], increasing=not rising).blocks
+    return np.concatenate([before[1:-1], turn + after[1:-1]]) - 1
+
+
+def _solved(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
+    from optbinning import OptimalBinning
+
+    boundaries = np.arange(len(good) - 1)
+    # optbinning truncates weights to whole numbers, and merges away a one-class bin, which is where a leak shows.
+    # Its p-values take the counts at face value, so they cannot be scaled up then.
+    scale = 1 if np.allclose(np.r_[good, bad] % 1, 0) or settings.max_p_value else 100
+    binned = (good + bad).sum() / rows
+    if settings.min_bin_size and settings.min_bin_size > binned / 2:
+        return boundaries[:0]
+    solver = OptimalBinning(
+        user_splits=boundaries + 0.5,
+        monotonic_trend=trend,
+        divergence=settings.divergence,
+        min_n_bins=settings.min_bins,
+        max_n_bins=settings.max_bins,
+        min_bin_size=settings.min_bin_size and settings.min_bin_size / binned,
+        max_bin_size=settings.max_bin_size and min(settings.max_bin_size / binned, 1),
+        min_bin_n_event=settings.min_bin_defaults and settings.min_bin_defaults * scale,
+        max_bin_n_event=settings.max_bin_defaults and settings.max_bin_defaults * scale,
+        min_bin_n_nonevent=settings.min_bin_goods and settings.min_bin_goods * scale,
+        max_bin_n_nonevent=settings.max_bin_goods and settings.max_bin_goods * scale,
+        min_event_rate_diff=settings.min_rate_difference,
+        max_pvalue=settings.max_p_value,
+        max_pvalue_policy=settings.p_value_policy,
+    )
+    counts = np.maximum((np.r_[good, bad] * scale).round(), 1)
+    with np.errstate(invalid="ignore"):  # Its choice of a trend divides 0 by 0 when the rates are all alike.
+        solver.fit(np.tile(np.arange(len(good)), 2), np.repeat([0, 1], len(good)), counts)
+    if solver.status != "OPTIMAL":
+        raise UnsolvedError(solver.status)
+    return np.array(solver.splits, np.intp)

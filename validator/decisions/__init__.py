@@ -1,0 +1,1 @@
+"""Who is approved, and what that earns: the loan book, the deployed rule and its alternatives."""

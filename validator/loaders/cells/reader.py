@@ -1,0 +1,217 @@
+"""Typing one column of a table: as numbers, labels, ids or dates, or as whichever it holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from validator.errors import InputError
+from validator.loaders.cells import dates
+from validator.loaders.cells.labels import (
+    MISSING_MARKERS,
+    CodedText,
+    as_ids,
+    as_text,
+    id_ranks,
+    merge_cases,
+    without_point_zero,
+)
+from validator.loaders.cells.numerals import are_numbers, parse_numbers
+from validator.loaders.table import RawColumn, RawTable, column_key, is_text, listed, quoted, value_type
+from validator.models.columns import word_stand_in
+from validator.portfolio import NumericColumn
+from validator.spec import Label
+from validator.stats.arrays import Flags, Floats, Ints
+
+Unusable = Literal["date", "nested"]
+
+_MOST_DATES = 100_000
+
+
+@dataclass(frozen=True)
+class TypingHints:
+    """What the spec says about how to read columns. Names are folded."""
+
+    decimal: str | None = None
+    date_format: str | None = None
+    special: Mapping[str, Sequence[Label]] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
+    in_months: frozenset[str] = frozenset()
+    """Columns that may carry the unit, as in "36 months"."""
+    exact: frozenset[str] = frozenset()
+    """Columns that meet a cut-off or a bin's edge, so that a single-precision 0.3 has to become 0.3."""
+
+
+@dataclass(frozen=True)
+class ColumnReader:
+    """Every method gives all rows in the table's order, keeps nothing, and may be called from any thread."""
+
+    table: RawTable
+    typing: TypingHints
+
+    def typed(self, name: str) -> NumericColumn | CodedText | Unusable:
+        """The column as what it holds. Text that is mostly numbers has to be numbers throughout."""
+        stored = self.table.column(name)
+        kind = value_type(stored.type)
+        if pa.types.is_nested(kind):
+            return "nested"
+        if column_key(name) in self.typing.categorical:
+            return self.labels(name)
+        if is_number(kind):
+            return self.numbers(name)
+        if not is_text(kind):
+            return "date" if pa.types.is_temporal(kind) else "nested"
+        text = self.text(name)
+        telling = ~text.among([*MISSING_MARKERS, *self._special(name)])
+        if not len(text.values) or self._mostly_numbers(stored, text, telling):
+            return self._parse(stored, text, ", or list the column in data.categorical")
+        if dates.look_like_dates(text.values.filter(telling)):
+            return "date"
+        return self._as_labels(stored, text)
+
+    def numbers(self, name: str) -> NumericColumn:
+        stored = self.table.column(name)
+        kind = value_type(stored.type)
+        if not is_number(kind):
+            return self._parse(stored, self.text(name), "")
+        values = stored.read().cast(kind)
+        if pa.types.is_decimal(kind) or (kind == pa.float32() and column_key(name) in self.typing.exact):
+            values = values.cast(pa.large_string())  # By way of text, to land on the nearest double.
+        return NumericColumn(np.asarray(values.cast(pa.float64(), safe=False)), self._special_numbers(name))
+
+    def text(self, name: str) -> CodedText:
+        stored = self.table.column(name)
+        with self._as_flat(stored):
+            return as_text(stored.read())
+
+    def labels(self, name: str) -> CodedText:
+        return self._as_labels(self.table.column(name), self.text(name))
+
+    def id_texts(self, name: str) -> CodedText:
+        stored = self.table.column(name)
+        with self._as_flat(stored):
+            return as_ids(stored.read(), self.typing.decimal or stored.decimal)
+
+    def ids(self, name: str) -> Ints:
+        """Ranks, equal where the ids are. A gap is -1."""
+        stored = self.table.column(name)
+        with self._as_flat(stored):
+            return id_ranks(stored.read(), self.typing.decimal or stored.decimal)
+
+    def days(self, name: str) -> Floats:
+        """Days since 1970. A gap is NaN."""
+        stored = self.table.column(name)
+        kind = value_type(stored.type)
+        if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+            return dates.stored_days(stored.read().cast(kind))
+        text = dates.without_times(without_point_zero(self.text(name), None))
+        text = text.mapped(pc.if_else(text.among(MISSING_MARKERS), None, text.values))
+        if len(text.values) > _MOST_DATES and not self.typing.date_format:
+            raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
+        days = self._parse_days(stored, text)
+        if np.isnan(days).any():
+            raise InputError(
+                f"{_showing(stored, text, np.isnan(days))}, which cannot be read as a date. Correct it, or give the "
+                'layout in data.date_format: such as "%d.%m.%Y", or "excel" or "sas" for day numbers. '
+                "For years or numbered periods use data.period."
+            )
+        return np.append(days, np.nan)[text.codes]
+
+    def refuse(self, name: str, rows: Flags, complaint: str) -> None:
+        """Raise if any row is marked. The complaint goes on from the column's name."""
+        if rows.any():
+            raise InputError(f"{self.table.column(name).locate(np.flatnonzero(rows))}: '{name}' {complaint}")
+
+    def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
+        values = text.values.to_pylist()
+        declared = dates.days_by_format(values, self.typing.date_format) if self.typing.date_format else None
+        if declared is not None and not (np.isnan(declared).all() and dates.look_like_dates(text.values)):
+            return declared
+        try:
+            return dates.written_days(values)
+        except dates.AmbiguousDatesError as doubt:
+            example = values[doubt.differing.argmax()]
+            mark = next((mark for mark in "/.-" if mark in example), " ")
+            year = "%Y" if len(example.split(mark)[-1]) == 4 else "%y"
+            raise InputError(
+                f"{_showing(stored, text, doubt.differing)}, and nothing shows whether the day or the month comes "
+                f'first. Set data.date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}".'
+            ) from None
+
+    def _special(self, name: str) -> Sequence[Label]:
+        return self.typing.special.get(column_key(name), ())
+
+    def _special_numbers(self, name: str) -> tuple[float, ...]:
+        if not (special := self._special(name)):
+            return ()
+        written = pa.array([str(int(value) if isinstance(value, bool) else value) for value in special])
+        values = parse_numbers(written, None, ".").values
+        return tuple(dict.fromkeys(values[~np.isnan(values)].tolist()))
+
+    def _as_labels(self, stored: RawColumn, text: CodedText) -> CodedText:
+        return merge_cases(without_point_zero(text, self.typing.decimal or stored.decimal))
+
+    def _mostly_numbers(self, stored: RawColumn, text: CodedText, telling: Flags) -> bool:
+        """By rows or by distinct values: a word can fill most rows of a numeric column."""
+        values = text.values.filter(telling)
+        if not len(values):
+            return bool(are_numbers(text.values, months=False).any())
+        if pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"], values.type))).as_py():
+            return True
+        months = column_key(stored.name) in self.typing.in_months
+        numeric = are_numbers(values, months=months)
+        counts = text.counts()[telling]
+        return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
+
+    def _parse(self, stored: RawColumn, text: CodedText, other_fix: str) -> NumericColumn:
+        months = column_key(stored.name) in self.typing.in_months
+        parsed = parse_numbers(text.values, self.typing.decimal, stored.decimal, months=months)
+        if parsed.ambiguous.any():
+            raise InputError(
+                f"{_showing(stored, text, parsed.ambiguous)}, and nothing shows whether the mark sets off decimals "
+                'or thousands. Set data.decimal = "." or data.decimal = ",".'
+            )
+        values = parsed.values.copy()
+        special = self._special_numbers(stored.name)
+        bare = ~parsed.percent & (np.abs(values) > 1) & ~np.isin(values, special)
+        if bare.any() and parsed.percent.any():
+            raise InputError(f"{_showing(stored, text, bare)}, but other rows have a % sign. Write all rows alike.")
+        if (text.among(["true", "false"]) | np.isnan(values) | np.isin(values, (0, 1))).all():
+            values[text.among(["true"])], values[text.among(["false"])] = 1, 0
+        names: dict[float, str] = {}
+        for word in self._special(stored.name):
+            if (here := text.among([word]) & np.isnan(values)).any():
+                values[here] = stand_in = word_stand_in(len(names))
+                names[stand_in] = str(word).strip()
+        stray = np.isnan(values) & ~text.among(MISSING_MARKERS)
+        if stray.any():
+            raise InputError(
+                f"{_showing(stored, text, stray)} where a number is expected. "
+                f"Correct it, or declare it in data.special_values{other_fix}."
+            )
+        return NumericColumn(np.append(values, np.nan)[text.codes], (*special, *names), names)
+
+    @contextmanager
+    def _as_flat(self, stored: RawColumn) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise InputError(
+                f"{self.table.title}: '{stored.name}' holds {stored.type}, which is neither numbers nor text."
+            ) from None
+
+
+def is_number(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
+    return any(check(value_type(kind)) for check in checks)
+
+
+def _showing(stored: RawColumn, text: CodedText, chosen: Flags) -> str:
+    """The start of a complaint about some values: their rows, the column and the first few of them."""
+    rows = np.flatnonzero(text.rows_with(chosen))
+    first = dict.fromkeys(text.values.take(text.codes[rows[:8]]).to_pylist())
+    return f"{stored.locate(rows)}: '{stored.name}' holds {listed(map(quoted, list(first)[:3]))}"

@@ -1,0 +1,208 @@
+"""CSV and its kin, plain or compressed."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from validator.errors import InputError
+from validator.loaders.cells.labels import MISSING_MARKERS
+from validator.loaders.cells.numerals import decimal_mark
+from validator.loaders.formats.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, without_unnamed
+from validator.loaders.formats.text_file import BLOCK_BYTES, open_text, utf8_stream
+from validator.loaders.limits import check_size
+from validator.loaders.table import RawTable, TableRequest, column_key, in_memory_column, locator, rows_named
+from validator.stats.arrays import Ints
+
+_DELIMITERS = ",;\t| "
+_GAPS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    delimiter: str
+    header: Header
+    lines_above_data: int
+    width: int
+    first_rows: list[list[str]]
+
+
+@dataclass
+class _Scan:
+    """Passes over the file's rows, which note those that have the wrong number of cells."""
+
+    name: str
+    layout: _Layout
+    open: Callable[[], pa.NativeFile]
+    skipped: dict[int, bool] = field(default_factory=dict)
+    """Row numbers, and whether the row held anything."""
+
+    def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        names = [str(at) for at in range(self.layout.width)]
+        with self.open() as stream:
+            yield from pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,  # Only then are invalid rows numbered.
+                    block_size=BLOCK_BYTES,
+                    skip_rows=self.layout.lines_above_data,
+                    column_names=names,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.layout.delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=self._skip,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    include_columns=[names[at] for at in columns],
+                    null_values=gaps,
+                    strings_can_be_null=True,
+                ),
+            )
+
+    def _skip(self, row: Any) -> str:
+        self.skipped[row.number] = bool(row.text.replace(self.layout.delimiter, "").strip(' \t\r\n"\x1a'))
+        return "skip"
+
+    def row_numbers(self, rows: int) -> Ints:
+        first = self.layout.lines_above_data + 1
+        numbers = np.arange(first, first + rows + len(self.skipped))
+        return np.delete(numbers, [number - first for number in self.skipped])
+
+
+def open_delimited(path: Path, request: TableRequest) -> RawTable:
+    encoding = request.settings.encoding
+    try:
+        return _read(_Scan(path.name, _find_layout(path, request), utf8_stream(path, encoding)), request)
+    except pa.ArrowInvalid as error:
+        if "straddl" not in str(error):
+            raise
+        raise InputError(f"{path.name} has a row of over 2 MB. Look for a quotation mark that is not closed.") from None
+    except UnicodeError:
+        raise InputError(
+            f'{path.name} is not text in the encoding "{encoding}". Set data.encoding to the one it was saved in, '
+            'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16". '
+            "If it is Parquet or Excel, give it that ending."
+        ) from None
+
+
+def _find_layout(path: Path, request: TableRequest) -> _Layout:
+    with open_text(path, request.settings.encoding) as file:
+        lines = list(islice(iter(lambda: file.readline(BLOCK_BYTES), ""), HEAD_ROWS))
+    if not "".join(lines).strip("\ufeff \t\r\n"):
+        raise InputError(f"{path.name} is empty.")
+    if "\0" in lines[0]:
+        raise UnicodeError
+    lines[0] = lines[0].removeprefix("\ufeff")
+    return max((_layout(lines, delimiter, request) for delimiter in _DELIMITERS), key=_merit)
+
+
+def _layout(lines: list[str], delimiter: str, request: TableRequest) -> _Layout:
+    reader = csv.reader(lines, delimiter=delimiter)
+    rows, ends = [], [0]
+    with suppress(csv.Error):  # A cell of huge length: the wrong delimiter, or damage that the full pass will name.
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+    header = find_header(rows or [[]], request)
+    body = rows[header.rows_above_data :]
+    width = len(header.names)
+    usual = max(Counter(len(row) for row in body if row).most_common(1), default=(width, 0))[0]
+    if usual > width or not any(header.names[usual:]):
+        width = usual  # Rows end in a delimiter and the header does not, or the reverse.
+    return _Layout(delimiter, header, ends[min(header.rows_above_data, len(rows))], width, body)
+
+
+def _merit(layout: _Layout) -> tuple[int, bool, float, int]:
+    named = len(layout.header.names)
+    regular = sum(len(row) == named for row in layout.first_rows) / max(len(layout.first_rows), 1)
+    return layout.header.matches, named > 1 and layout.width > 1, regular, named
+
+
+def _read(scan: _Scan, request: TableRequest) -> RawTable:
+    layout, name = scan.layout, scan.name
+    check_size(name, 0, layout.width)
+    if not any(layout.first_rows):
+        raise InputError(f"{name} has no rows below its header.")
+    names = (layout.header.names + [""] * layout.width)[: layout.width]
+    first_cells = pa.array([cell for row in layout.first_rows for cell in row], pa.large_string())
+    decimal = request.settings.decimal or decimal_mark(first_cells)
+    candidates = [at for at, one in enumerate(names) if column_key(one) not in request.verbatim]
+    columns = _plain_numbers(scan, candidates, decimal or ("." if layout.delimiter == "," else None))
+    columns |= _texts(scan, [at for at in range(layout.width) if at not in columns])
+    pa.default_memory_pool().release_unused()
+    rows = len(columns[0])
+    numbers = scan.row_numbers(rows)
+    if damaged := [number for number, filled in sorted(scan.skipped.items()) if filled]:
+        request.problems.add(
+            f"{name}, {rows_named(damaged, DAMAGED_ROWS_NAMED)}: the number of cells is not {layout.width}, as in the "
+            f"header. Look for a stray {layout.delimiter!r} or quotation mark, a cut-off line or a footer."
+        )
+    if swallowing := _swallowing_rows(list(columns.values()), layout):
+        request.problems.add(
+            f"{name}, {rows_named(numbers[swallowing])}: a quotation mark is not closed, "
+            "so one cell swallows the rows below. Close or remove it."
+        )
+    locate = locator(name, numbers)
+    table = RawTable(name, rows, [in_memory_column(one, columns[at], locate, decimal) for at, one in enumerate(names)])
+    return without_unnamed(table, numbers, request)
+
+
+def _plain_numbers(scan: _Scan, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
+    """The columns that are plain numbers throughout. Held as numbers, they take a fraction of the memory."""
+    chunks: dict[int, list[pa.Array]] = {at: [] for at in candidates}
+    rows = 0
+    for batch in scan.batches(candidates, _GAPS) if candidates else ():
+        check_size(scan.name, rows := rows + len(batch), 0)
+        for at in list(chunks):
+            try:
+                chunks[at].append(_with_point(batch[str(at)], mark).cast(pa.float64()))
+            except pa.ArrowInvalid:
+                del chunks[at]
+    columns = {at: pa.chunked_array(parts, pa.float64()) for at, parts in chunks.items()}
+    return {at: column for at, column in columns.items() if column.null_count < len(column)}
+
+
+def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
+    """Ready for Arrow's cast. A point that may set off thousands is spoilt, which leaves the column as text."""
+    if mark == ".":
+        return cells
+    cells = pc.replace_substring(cells, ".", "?")
+    return pc.replace_substring(cells, ",", ".") if mark else cells
+
+
+def _texts(scan: _Scan, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
+    chunks: dict[int, list[pa.Array]] = {at: [] for at in wanted}
+    rows = 0
+    for batch in scan.batches(wanted, [""]) if wanted else ():
+        check_size(scan.name, rows := rows + len(batch), 0)
+        for at, parts in chunks.items():
+            parts.append(batch[str(at)].dictionary_encode())
+    return {at: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for at, parts in chunks.items()}
+
+
+def _swallowing_rows(columns: list[pa.ChunkedArray], layout: _Layout) -> list[int]:
+    """Rows with a cell that runs over a line end and holds a whole row's worth of delimiters."""
+    found: set[int] = set()
+    for column in (column for column in columns if pa.types.is_dictionary(column.type)):
+        start = 0
+        for chunk in column.chunks:
+            broken = pc.match_substring_regex(chunk.dictionary, r"[\r\n]")
+            if broken.true_count and layout.delimiter != " ":
+                long = pc.greater_equal(pc.count_substring(chunk.dictionary, layout.delimiter), layout.width - 1)
+                found.update(
+                    start + row for row in pc.indices_nonzero(pc.and_(broken, long).take(chunk.indices)).to_pylist()
+                )
+            start += len(chunk)
+    return sorted(found)

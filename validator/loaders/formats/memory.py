@@ -1,0 +1,95 @@
+"""Tables that are already in memory: pandas, Polars, Arrow, and what spreadsheets and SAS files are read into."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from validator.errors import InputError
+from validator.loaders.cells.numerals import decimal_mark
+from validator.loaders.limits import check_size
+from validator.loaders.table import RawTable, TableRequest, column_key, in_memory_column, locator, value_type
+
+_REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+
+
+def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable:
+    if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+        check_size(name or "the table", *data.shape)
+        rows, columns = len(data), _from_pandas(data, request)
+    elif hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or hasattr(data, "columns")):
+        arrow = pa.table(data)
+        check_size("the table", *arrow.shape)
+        rows, columns = len(arrow), list(zip(arrow.column_names, arrow.columns, strict=True))
+    else:
+        raise InputError(f"data should be a pandas, Polars or Arrow table, not {type(data).__name__}.")
+    locate = locator(name or "the table")
+    return RawTable(name, rows, [in_memory_column(title, _plain(values), locate) for title, values in columns])
+
+
+def from_objects(cells: Sequence[Any], decimal: str | None) -> pa.Array:
+    """Python values, with None for a gap. Values of several types become text, as they would in a CSV file."""
+    types = {type(cell) for cell in cells} - {type(None)}
+    # Arrow would turn a number among dates into a date, and move every stamp to the first one's time zone.
+    if types <= {int, float} or (len(types) == 1 and not any(getattr(cell, "tzinfo", None) for cell in cells)):
+        try:
+            return pa.array(cells)
+        except _REFUSALS:
+            pass
+    mark = decimal or decimal_mark(pa.array([cell for cell in cells if isinstance(cell, str)], pa.large_string()))
+    return pa.array([None if cell is None else _written(cell, mark or ".") for cell in cells], pa.large_string())
+
+
+def _written(cell: object, mark: str) -> str:
+    return str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
+
+
+def _from_pandas(frame: Any, request: TableRequest) -> list[tuple[str, Any]]:
+    """By position, never by index. A named index counts as a column where the spec asks for it."""
+    series = [(_title(title), frame.iloc[:, at]) for at, title in enumerate(frame.columns)]
+    lacking = request.expected - {column_key(title) for title, _ in series}
+    series += [
+        (str(title), frame.index.get_level_values(at).to_series())
+        for at, title in enumerate(frame.index.names)
+        if title is not None and column_key(str(title)) in lacking
+    ]
+    columns = []
+    for title, values in series:
+        try:
+            columns.append((title, _from_series(values, request.settings.decimal)))
+        except UnicodeError:
+            raise InputError(f"'{title}' holds broken text. Read its file again in the right encoding.") from None
+    return columns
+
+
+def _title(name: object) -> str:
+    return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
+def _from_series(series: Any, decimal: str | None) -> Any:
+    import pandas as pd
+
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.start_time
+    elif isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    elif isinstance(series.dtype, pd.CategoricalDtype):
+        codes = series.cat.codes.to_numpy()
+        return _from_series(series.cat.categories.to_series(), decimal).take(pa.array(codes, mask=codes < 0))
+    if isinstance(series.dtype, pd.IntervalDtype):
+        series = series.astype(str).where(series.notna())
+    if series.dtype != object or pd.api.types.infer_dtype(series) == "string":
+        try:
+            return pa.array(series, from_pandas=True)
+        except _REFUSALS:
+            pass
+    return from_objects(series.astype(object).where(series.notna(), None).tolist(), decimal)
+
+
+def _plain(values: Any) -> Any:
+    """In a layout that every Arrow function accepts."""
+    if pa.types.is_string_view(value_type(values.type)):
+        encoded = pa.types.is_dictionary(values.type)
+        return values.cast(pa.dictionary(pa.int32(), pa.large_string()) if encoded else pa.large_string())
+    return values.cast(pa.float32()) if values.type == pa.float16() else values

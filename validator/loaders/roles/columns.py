@@ -1,0 +1,190 @@
+"""Reading every column that has a role, and noting each problem and each row that is left out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from validator.errors import Problems
+from validator.loaders.cells import dates
+from validator.loaders.cells.reader import ColumnReader
+from validator.loaders.limits import check_limit
+from validator.loaders.roles import plan
+from validator.loaders.roles.features import Features
+from validator.loaders.roles.outcome import read_outcome
+from validator.loaders.roles.screening import conditions
+from validator.loaders.roles.supplied import no_score, scored, unscorable
+from validator.loaders.roles.values import RoleReader, read_score
+from validator.loaders.table import column_key, is_text
+from validator.models.supplied import SuppliedModel
+from validator.portfolio import Calendar, CategoricalColumn, Exclusion
+from validator.results import Message, Value, say
+from validator.spec import Spec
+from validator.stats.arrays import Flags, Floats, Ints
+
+T = TypeVar("T")
+
+
+@dataclass
+class RoleColumns:
+    """The role columns in the table's order. One that has a problem is left out."""
+
+    spec: Spec
+    reader: ColumnReader
+    problems: Problems
+    supplied: dict[str, SuppliedModel]
+    jobs: int | None
+    in_use: Flags = field(init=False)
+    sample: Ints = field(init=False)
+    ids: dict[str, Ints] = field(default_factory=dict)
+    numbers: dict[str, Floats] = field(default_factory=dict)
+    """By role."""
+    scores: dict[str, Floats] = field(default_factory=dict)
+    """By column."""
+    decisions: dict[str, Flags] = field(default_factory=dict)
+    segments: dict[str, CategoricalColumn] = field(default_factory=dict)
+    """For the rows in use only. Likewise `calendar`."""
+    calendar: Calendar | None = None
+    notes: list[Message] = field(default_factory=list)
+    exclusions: list[Exclusion] = field(default_factory=list)
+    rules: dict[str, Floats] = field(default_factory=dict)
+    information_days: dict[str, Floats] = field(default_factory=dict)
+
+    def read(self, features: Features, failed: set[str]) -> None:
+        """`failed` names the derived columns that could not be worked out."""
+        data, economics = self.spec.data, self.spec.economics
+        target = self._attempt(data.target, lambda _: read_outcome(self.reader, data))
+        outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
+        self.numbers["outcome"] = outcome
+        self.in_use = np.ones(self.reader.table.rows, bool)
+        for step, met in conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems).items():
+            self._exclude(step, data.exclusions[step], met == 1)
+        self.rules = conditions(self.reader, "data.rules", data.rules, failed, self.problems)
+        self._read_scores()
+        for column in data.information_dates:
+            self._keep(self.information_days, column, column, self.reader.days)
+        roles = RoleReader(self.reader, self.in_use)
+        if not data.sample or self._is_there(data.sample):
+            with self.problems.gathering():
+                self.sample = roles.samples(data)
+        for role, name in (("id", data.id), ("borrower", data.borrower)):
+            self._keep(self.ids, role, name, self.reader.ids)
+        self._keep(self.numbers, "date", data.date, roles.days)
+        self._keep(self.numbers, "period", data.period, roles.periods)
+        self._keep(self.numbers, "weight", data.weight, roles.weights)
+        self._keep(self.numbers, "amount", data.amount, roles.amounts)
+        self._keep(self.numbers, "term", data.term_months, roles.terms)
+        for model in self.spec.models:
+            self._keep(self.decisions, model, plan.decision_column(self.spec, model), roles.decisions)
+        for name in data.segments:
+            self._keep(self.segments, name, name, partial(self._segment, features))
+        with self.problems.gathering():
+            self.calendar = self._calendar()
+        if economics:
+            profit = partial(roles.realised_profit, outcome=outcome)
+            self._keep(self.numbers, "profit", economics.realised_profit, profit)
+            columns = [one.column for one in plan.mentions(self.spec) if one.key.startswith("economics.")]
+            if economics.has_formula and all(map(self._is_there, columns)):
+                with self.problems.gathering():
+                    self.numbers["margin"], self.numbers["lgd"] = roles.pricing(economics)
+
+    def sort_keys(self) -> Iterator[Ints | Floats]:
+        """Nothing here depends on which model is champion, nor on the scale of a score or of the weights."""
+        yield self.sample
+        yield from self.ids.values()
+        yield from (self.numbers[role] for role in ("date", "period", "outcome") if role in self.numbers)
+        models = [self.spec.models[name] for name in sorted(self.spec.models)]
+        yield from map(self.risk, sorted(self.spec.models))
+        yield from self.numbers.values()
+        for name in sorted(self.segments, key=column_key):
+            codes = np.zeros(len(self.in_use), np.intp)
+            codes[self.in_use] = self.segments[name].codes
+            yield codes
+        yield from (self.decisions[name].astype(np.int8) for name in sorted(self.decisions))
+        yield from (self.scores[model.pd] for model in models if model.pd)
+
+    def risk(self, name: str) -> Floats:
+        model = self.spec.models[name]
+        if model.has_score:
+            values = self.scores[model.score] if model.score else self.supplied[name].points
+        else:
+            values = self.pd(name)
+        assert values is not None
+        return -values if model.higher_is == "safer" else values
+
+    def pd(self, name: str) -> Floats | None:
+        """The column is what is validated; the model itself stands in where there is none."""
+        if column := self.spec.models[name].pd:
+            return self.scores[column]
+        return self.supplied[name].pds if name in self.supplied else None
+
+    def _read_scores(self) -> None:
+        models = self.spec.models.values()
+        pds = {model.pd for model in models}
+        for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
+            self._keep(self.scores, name, name, partial(read_score, self.reader, self.in_use, is_pd=name in pds))
+        unscored = {name: np.isnan(values) & self.in_use for name, values in self.scores.items()}
+        beyond_model = {}
+        for name, model in self.supplied.items():
+            with self.problems.gathering():
+                self.supplied[name] = scored(name, model, self.in_use, self.jobs)
+                beyond_model[name] = self.in_use & unscorable(self.spec.models[name], self.supplied[name])
+        lacking = np.any([*unscored.values(), *beyond_model.values()], axis=0)
+        if self.spec.data.unscored == "exclude" and lacking.any():
+            self._exclude(say("No score from some model"), None, lacking)
+            return
+        fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
+        for name, rows in unscored.items():
+            with self.problems.gathering():
+                self.reader.refuse(name, rows, f"has no score. {fix}")
+        for name, rows in beyond_model.items():
+            if rows.any():
+                self.problems.add(f"models.{name}: {no_score(self.supplied[name], rows, self.reader)} {fix}")
+
+    def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
+        rows = rows & self.in_use
+        self.in_use = self.in_use & ~rows
+        self.exclusions.append(
+            Exclusion(name, condition, int(rows.sum()), int((self.numbers["outcome"][rows] == 1).sum()))
+        )
+        if rows.any() and not self.in_use.any():
+            cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
+            self.problems.add(f"{self.reader.table.title}: {cause}.")
+
+    def _segment(self, features: Features, name: str) -> CategoricalColumn:
+        segment = features.labels(np.flatnonzero(self.in_use), name)
+        check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
+        return segment
+
+    def _calendar(self) -> Calendar | None:
+        if not self.in_use.any():
+            return None
+        if self.spec.data.date and "date" in self.numbers:
+            name = self.spec.data.date
+            quarterly = is_text(self.reader.table.column(name).type) and dates.are_quarters(
+                self.reader.text(name).values
+            )
+            days = self.numbers["date"][self.in_use].astype(np.int64)
+            calendar = dates.calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
+        elif "period" in self.numbers:
+            calendar = dates.calendar_of_periods(self.numbers["period"][self.in_use].astype(np.int64))
+        else:
+            return None
+        check_limit("periods", len(calendar.labels), "data.date or data.period", "Use longer periods.")
+        return calendar
+
+    def _is_there(self, column: str) -> bool:
+        """A column that is absent or named twice has been reported already."""
+        return len(self.reader.table.by_name.get(column_key(column), ())) == 1
+
+    def _attempt(self, column: str | None, read: Callable[[str], T]) -> T | None:
+        if column and self._is_there(column):
+            with self.problems.gathering():
+                return read(column)
+        return None
+
+    def _keep(self, into: dict[str, T], key: str, column: str | None, read: Callable[[str], T]) -> None:
+        if (values := self._attempt(column, read)) is not None:
+            into[key] = values

@@ -1,0 +1,173 @@
+"""Which columns are features, and reading one of them on demand."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from validator.errors import InputError, Problems
+from validator.loaders.cells.labels import CodedText, as_categories
+from validator.loaders.cells.reader import ColumnReader, Unusable, is_number
+from validator.loaders.limits import check_limit
+from validator.loaders.roles import plan
+from validator.loaders.roles.plan import Mention
+from validator.loaders.table import column_key
+from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, Column, NumericColumn
+from validator.results import Message, first_few, say
+from validator.spec import Label, Spec
+from validator.stats.arrays import Floats, Ints
+
+_KEPT_CELLS = 50_000_000
+_SMALLEST_IDENTIFIER = 100_000_000
+
+
+@dataclass(frozen=True)
+class Features:
+    reader: ColumnReader
+    spelled_out: Mapping[str, Sequence[Label]]
+    holder: str | None
+    """The column of borrowers, or else of loans."""
+    names: list[str] = field(default_factory=list)
+    unasked: set[str] = field(default_factory=set)
+    """Those of them that neither the spec nor a model names."""
+    notes: list[Message] = field(default_factory=list)
+    parsed: dict[str, NumericColumn | CodedText] = field(default_factory=dict)
+    """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
+
+    def read(self, rows: Ints, name: str) -> Column:
+        column = self.parsed.get(column_key(name)) or self.reader.typed(name)
+        if isinstance(column, CodedText):
+            return self.categories(name, column, rows)
+        assert isinstance(column, NumericColumn)
+        if name in self.unasked and _are_identifiers(column.values):
+            # A bin's edge would be someone's passport or telephone number, so all are pooled as rare labels are.
+            return CategoricalColumn(np.isnan(column.values[rows]).astype(np.intp), ())
+        return column.take(rows)
+
+    def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> CategoricalColumn:
+        text = self.reader.labels(name)
+        if keep_rare:
+            check_limit("grades", len(text.values), f"The column '{name}'", "Name the column of grades, not of scores.")
+        return self.categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
+
+    def numbers(self, rows: Ints, name: str) -> NumericColumn:
+        return self.reader.numbers(name).take(rows)
+
+    def categories(self, name: str, text: CodedText, rows: Ints, kept: Sequence[Label] = ()) -> CategoricalColumn:
+        special, kept = (
+            self.reader.typing.special.get(column_key(name), ()),
+            [*kept, *self.spelled_out.get(column_key(name), ())],
+        )
+        holders = None if self._holders is None else self._holders[rows]
+        return as_categories(CodedText(text.codes[rows], text.values), kept, special, holders)
+
+    @cached_property
+    def _holders(self) -> Ints | None:
+        """Each row's borrower or loan, numbered from 0. None where no two rows share one."""
+        if not self.holder or self.holder not in self.reader.table:
+            return None
+        ids = self.reader.ids(self.holder)
+        distinct, codes = np.unique(np.where(ids < 0, -1 - np.arange(len(ids)), ids), return_inverse=True)
+        return codes if len(distinct) < len(ids) else None
+
+    def sort_keys(self) -> Iterator[Floats | Ints]:
+        everything = np.arange(self.reader.table.rows)
+        for name in sorted(self.names, key=column_key):
+            column = self.read(everything, name)
+            yield column.values if isinstance(column, NumericColumn) else column.codes
+
+
+def _are_identifiers(values: Floats) -> bool:
+    """Long whole numbers, nearly all of one length. Amounts vary more, or are round."""
+    if not (values >= _SMALLEST_IDENTIFIER).any():
+        return False
+    values = values[np.isfinite(values)]
+    long = values[(values >= _SMALLEST_IDENTIFIER) & (values % 1 == 0)]
+    of_one_length = np.bincount(np.log10(long).astype(np.intp), minlength=1).max()
+    return bool(of_one_length > 0.8 * len(values) and (long % 10 == 0).mean() < 0.5 and len(np.unique(long)) > 20)
+
+
+def choose_features(
+    spec: Spec, reader: ColumnReader, target_sources: Collection[str], problems: Problems, more: Sequence[Mention] = ()
+) -> Features:
+    """Every text column is typed here, so that its problems are listed with all the others."""
+    features = Features(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
+    asked = [one for one in (*plan.mentions(spec), *more) if one.use == "feature" and one.column in reader.table]
+    for mention in asked:
+        if column_key(mention.column) == column_key(spec.data.target):
+            problems.add(f"{mention.key} names the target '{mention.column}', which cannot predict itself. Remove it.")
+    spellings = _spellings(asked, problems)
+    names = dict(spellings)
+    if spec.data.features is None:
+        taken = plan.columns_used(spec, "label", "number", "score", "date") | set(target_sources)
+        others = {column_key(column.name): column.name for column in reader.table.columns}
+        names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
+    features.unasked.update(name for key, name in names.items() if key not in spellings)
+    needing_numbers = _needing_numbers(spec, problems)
+    left_out = []
+    for key, name in names.items():
+        with problems.gathering():
+            if is_number(reader.table.column(name).type) and key not in reader.typing.categorical:
+                features.names.append(name)
+                continue
+            column = reader.typed(name)
+            if isinstance(column, str) and key not in spellings:
+                left_out.append(name)
+                continue
+            usable = _usable(name, column, needing_numbers.get(key))
+            features.names.append(name)
+            if (len(features.parsed) + 1) * reader.table.rows <= _KEPT_CELLS:
+                features.parsed[key] = usable
+    if left_out:
+        note = say(
+            "Columns of dates or nested values are not treated as features: {names}.", names=first_few(left_out, 8)
+        )
+        features.notes.append(note)
+    return features
+
+
+def _spellings(asked: list[Mention], problems: Problems) -> dict[str, str]:
+    """A feature goes by the spec's spelling, so checks can look up its bins and factors by that name."""
+    spellings: dict[str, str] = {}
+    for mention in asked:
+        first = spellings.setdefault(column_key(mention.column), mention.column)
+        if first != mention.column:
+            problems.add(
+                f"{mention.key} has '{mention.column}' for the feature '{first}'. Spell it one way throughout."
+            )
+    return spellings
+
+
+def _needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
+    """Folded names, and the key that makes sense only for numbers."""
+    needing = {
+        column_key(column): f"models.{name}.raw_factors"
+        for name, model in spec.models.items()
+        for column in model.raw_factors
+    }
+    for key, column, bins in plan.declared_bins(spec):
+        if not bins or any(group == [] for group in bins):
+            problems.add(f"{key}.{column} has no edges, or an empty group. Fill it in or remove it.")
+        elif not isinstance(bins[0], list):
+            needing[column_key(column)] = f"{key}.{column}"
+    return needing
+
+
+def _usable(
+    name: str, column: NumericColumn | CodedText | Unusable, needs_numbers: str | None
+) -> NumericColumn | CodedText:
+    if isinstance(column, str):
+        raise InputError(
+            f"The feature '{name}' holds {'dates' if column == 'date' else 'nested values'}. "
+            "Turn it into a number under [data.derived], such as an age in months, or remove it."
+        )
+    if isinstance(column, CodedText):
+        if needs_numbers:
+            raise InputError(
+                f"{needs_numbers} needs numbers, but '{name}' is read as categories. For categories, use factors "
+                'and bins of groups, like [["rent"], ["own", "mortgage"]].'
+            )
+        common = int((column.counts() >= RARE_LABEL_ROWS).sum())
+        check_limit("categories", common, f"The feature '{name}'", "Group them, or leave it out of data.features.")
+    return column

@@ -1,0 +1,235 @@
+"""Opening the spec's models, and scoring the table with them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from validator.errors import InputError, Problems, suggestion
+from validator.loaders.cells.labels import MISSING_MARKERS, label_text
+from validator.loaders.cells.numerals import are_numbers
+from validator.loaders.cells.reader import ColumnReader, is_number
+from validator.loaders.roles import plan
+from validator.loaders.roles.plan import Mention
+from validator.loaders.table import column_key, listed, quoted, value_type
+from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
+from validator.models.columns import name_lookup
+from validator.models.supplied import SuppliedModel
+from validator.portfolio import NumericColumn
+from validator.spec import Model, Spec
+from validator.spec.consistency import inconsistencies
+from validator.stats.arrays import Flags, Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CELLS_HELD = 40_000_000
+_ROWS_AT_ONCE = 20_000
+
+
+def open_models(spec: Spec, problems: Problems) -> Spec:
+    """The spec with each supplied model opened into `fitted`, and a regression's features as its factors."""
+    opened, unopened = dict(spec.models), Problems()
+    for name, model in spec.models.items():
+        if model.is_supplied:
+            try:
+                opened[name] = _opened(spec, model)
+            except InputError as error:
+                unopened.add(*(f"models.{name}: {problem}" for problem in error.problems))
+    unopened.raise_if_any()
+    known = set(inconsistencies(spec))
+    spec = spec.model_copy(update={"models": opened})
+    problems.add(*(problem for problem in inconsistencies(spec) if problem not in known))
+    return spec
+
+
+def _predictor(model: Model) -> Predictor:
+    if model.fitted is not None:
+        return from_object(model.fitted, inputs=model.inputs, category_columns=model.category_columns)
+    if model.file:
+        return load_model(model.file, inputs=model.inputs, category_columns=model.category_columns)
+    return Linear(model.intercept or 0.0, model.coefficients)
+
+
+def _opened(spec: Spec, model: Model) -> Model:
+    predictor = _predictor(model)
+    if not (predictor.gives_pd or model.higher_is):
+        raise InputError('the scorecard gives points with no direction. Add higher_is = "safer" or "riskier".')
+    if model.higher_is and not (model.score or predictor.gives_points):
+        raise InputError("the model gives a PD and no points, and a higher PD is always riskier. Remove higher_is.")
+    if model.central_tendency and predictor.gives_pd:
+        raise InputError("central_tendency turns a score into a PD, but this model gives a PD. Remove the key.")
+    if not isinstance(predictor, Scorecard | Linear):
+        return model.model_copy(update={"fitted": predictor})
+    own = _as_spelled(spec, predictor.names)
+    if strangers := [name for name in model.all_factors if name not in own]:
+        raise InputError(f"the model has no factor {listed(map(quoted, strangers))}. It lists its own: remove the key.")
+    if model.coefficients and model.factors:
+        raise InputError(
+            "coefficients apply to columns as they stand, but factors are on WoE. Remove factors, "
+            "or give the bins with their WoE and coefficients as a scorecard table in file."
+        )
+    if isinstance(predictor, Scorecard) and (model.bins or model.raw_factors):
+        raise InputError("a scorecard brings its own bins. Remove the model's bins and raw_factors.")
+    factors = [name for name in own if name not in model.raw_factors]
+    return model.model_copy(update={"fitted": predictor, "factors": factors})
+
+
+def _as_spelled(spec: Spec, names: Iterable[str]) -> list[str]:
+    """A feature goes by the spec's spelling, where the spec has one."""
+    spelling = {column_key(one.column): one.column for one in reversed(plan.mentions(spec)) if one.use == "feature"}
+    return [spelling.get(column_key(name), name) for name in names]
+
+
+def supply(spec: Spec, reader: ColumnReader, problems: Problems) -> dict[str, SuppliedModel]:
+    """Each supplied model bound to the table's columns, but not yet `scored`. One that has a problem is left out."""
+    supplied = {}
+    for name, model in spec.models.items():
+        if model.is_supplied:
+            with problems.gathering():
+                supplied[name] = _bound(spec, name, reader)
+    if supplied and len(supplied) == sum(model.is_supplied for model in spec.models.values()):
+        problems.add(*_unknown_in_explain(spec, supplied))
+        with problems.gathering():
+            cases = _cases(spec, reader)
+            supplied = {name: replace(one, cases=cases) for name, one in supplied.items()}
+    return supplied
+
+
+def features_of(supplied: Mapping[str, SuppliedModel]) -> list[Mention]:
+    return [Mention(f"models.{name}", column, "feature") for name, one in supplied.items() for column in one.columns]
+
+
+def unscorable(model: Model, supplied: SuppliedModel) -> Flags:
+    """The rows that lack an output for which no column stands in."""
+    needed = [None if model.pd else supplied.pds, supplied.points if model.higher_is and not model.score else None]
+    return np.asarray(np.any([np.isnan(output) for output in needed if output is not None], axis=0))
+
+
+def no_score(supplied: SuppliedModel, lacking: Flags, reader: ColumnReader) -> str:
+    """A complaint about rows that the model cannot score."""
+    rows, predictor = np.flatnonzero(lacking), supplied.predictor
+    if not isinstance(predictor, Additive):
+        return f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model gives no score."
+    gaps = np.isnan(predictor.terms(supplied.inputs(rows[:_ROWS_AT_ONCE])))
+    culprits = [name for at, name in enumerate(supplied.columns) if gaps[:, at].any()]
+    return (
+        f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model has no bin or coefficient "
+        f"for a value or a gap in {listed(map(quoted, culprits))}."
+    )
+
+
+def _bound(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
+    predictor, table = _predictor(spec.models[name]), reader.table
+    present, absent, found = [column.name for column in table.columns], Problems(), []
+    place_of = name_lookup(present)
+    for feature in predictor.names:
+        with absent.gathering():
+            at = place_of(feature)
+            found.append(table.column(present[at] if at >= 0 else feature, f"models.{name}").name)
+    absent.raise_if_any()
+    columns = tuple(_as_spelled(spec, found))
+    # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
+    exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())
+    reader = replace(reader, typing=replace(reader.typing, exact=exact))
+    return SuppliedModel(
+        predictor, columns, lambda at, rows: read_input(reader, columns[at], predictor.features[at], rows)
+    )
+
+
+def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) -> pd.Series[Any]:
+    import pandas as pd
+
+    stored = reader.table.column(name)
+    if feature.kind == "number" or is_number(stored.type) or (feature.kind == "any" and _holds_numbers(reader, name)):
+        numbers = reader.numbers(name)
+        values = numbers.values[rows]
+        for stand_in, word in numbers.special_names.items():
+            values[numbers.values[rows] == stand_in] = feature.stand_in(word)
+        return pd.Series(values)
+    # Untrimmed, for a model may tell "rent" from "rent ".
+    text = stored.read().take(rows).cast(value_type(stored.type)).cast(pa.large_string())
+    labels: pd.Series[Any] = text.dictionary_encode().to_pandas()
+    gaps = [
+        label
+        for label in labels.cat.categories
+        if not label.strip()
+        or (feature.labels and label.strip().lower() in MISSING_MARKERS and feature.place_of(label) < 0)
+    ]
+    return labels.cat.remove_categories(gaps)
+
+
+def _holds_numbers(reader: ColumnReader, name: str) -> bool:
+    if column_key(name) in reader.typing.categorical:
+        return bool(are_numbers(reader.text(name).values, months=False).all())
+    return isinstance(reader.typed(name), NumericColumn)
+
+
+def scored(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) -> SuppliedModel:
+    """The model with its outputs in the table's order. Rows that are not in use are never shown to it."""
+    rows = np.flatnonzero(in_use)
+    predictor, outputs = supplied.predictor, [np.empty((2, 0))]
+    with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+        for block in np.array_split(rows, 1 + len(rows) * len(supplied.columns) // _CELLS_HELD):
+            frame = supplied.inputs(block)
+            parts = [frame.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(frame), _ROWS_AT_ONCE)]
+            outputs += pool.map(partial(_outputs, name, predictor), parts)
+    pds, points = both = np.full((2, len(in_use)), np.nan)
+    both[:, rows] = np.hstack(outputs)
+    if ((pds < 0) | (pds > 1)).any():
+        raise InputError(f"models.{name} gives values outside 0 to 1, which are not probabilities.")
+    return replace(supplied, pds=pds if predictor.gives_pd else None, points=points if predictor.gives_points else None)
+
+
+def _outputs(name: str, predictor: Predictor, frame: pd.DataFrame) -> Floats:
+    both = np.full((2, len(frame)), np.nan)
+    try:
+        if predictor.gives_pd:
+            both[0] = predictor.predict(frame)
+        if predictor.gives_points:
+            both[1] = predictor.points(frame)
+    except Exception as error:  # The model is somebody else's code.
+        raise InputError(
+            f"models.{name} cannot score the data. It says: {str(error).partition(chr(10))[0][:300]} "
+            "The model must take the columns as they stand, so keep any filling and encoding inside its pipeline."
+        ) from error
+    return both
+
+
+def _unknown_in_explain(spec: Spec, supplied: Mapping[str, SuppliedModel]) -> Iterator[str]:
+    explain, used = spec.explain, [column for one in supplied.values() for column in one.columns]
+    named = {
+        "features": explain.features,
+        "split_by": filter(None, [explain.split_by]),
+        "directions": explain.directions,
+        "reasons": explain.reasons,
+    }
+    for key, names in named.items():
+        for name in names:
+            if name not in used:
+                yield f"explain.{key} has '{name}', which no supplied model uses.{suggestion(name, used)}"
+
+
+def _cases(spec: Spec, reader: ColumnReader) -> dict[str, int]:
+    wanted, table = list(map(label_text, spec.explain.cases)), reader.table
+    ids = reader.id_texts(spec.data.id) if wanted and spec.data.id else None
+    cases = {}
+    for name in wanted:
+        if ids is None:
+            if not (name.isdecimal() and 1 <= int(name) <= table.rows):
+                raise InputError(f"explain.cases has '{name}'. With no data.id, give rows from 1 to {table.rows}.")
+            cases[name] = int(name) - 1
+            continue
+        code = ids.values.index(name).as_py()
+        rows = np.flatnonzero((ids.codes == code) & (code >= 0))
+        if len(rows) != 1:
+            raise InputError(f"explain.cases has the id '{name}', which should be on one row but is on {len(rows)}.")
+        cases[name] = int(rows[0])
+    return cases

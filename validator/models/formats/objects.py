@@ -1,0 +1,112 @@
+"""A fitted Python object as a model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from validator.errors import InputError
+from validator.models.columns import Feature, input_names
+from validator.models.formats.optbinning_card import from_optbinning
+from validator.models.kinds.boosted import Boosted
+from validator.models.kinds.estimator import as_trained, from_estimator
+from validator.models.kinds.linear import Linear
+from validator.models.predictor import Predictor
+from validator.results import say
+from validator.stats.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LEVEL = re.compile(r"(?:C\((\w+)\)|(\w+))\[(?:T\.)?(.*)\]")
+
+
+def from_object(model: Any, *, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()) -> Predictor:
+    """The keywords are the spec's keys of the same names, for objects that lack these facts."""
+    if isinstance(model, Predictor):
+        return model
+    library = type(model).__module__.partition(".")[0]
+    if library == "lightgbm" and list(getattr(model, "classes_", (0, 1))) == [0, 1]:
+        booster = getattr(model, "booster_", model)
+        if hasattr(booster, "model_to_string"):
+            return Boosted(booster.model_to_string(), inputs, category_columns)
+    if library == "optbinning" and hasattr(model, "binning_process_"):
+        return from_optbinning(model)
+    if library == "statsmodels":
+        return _from_statsmodels(model, inputs)
+    return from_estimator(model, inputs)
+
+
+def _from_statsmodels(result: Any, inputs: Sequence[str]) -> Predictor:
+    model = getattr(result, "model", None)
+    kind, family = type(model).__name__, getattr(model, "family", None)
+    if model is None or not (kind in ("Logit", "Probit") or type(family).__name__ == "Binomial"):
+        raise InputError("a statsmodels model should be the result of fit() on a Logit, a Probit or a binomial GLM.")
+    if np.any(getattr(model, "offset", None)):
+        raise InputError("the model was fitted with an offset, which it cannot work out for other loans.")
+    is_logit = kind == "Logit" or type(getattr(family, "link", None)).__name__ == "Logit"
+    slopes = dict(zip(model.exog_names, np.asarray(result.params).tolist(), strict=True))
+    if formula := getattr(model, "formula", None):
+        features = _formula_features(str(formula), model.data.frame)
+        return (is_logit and _as_linear(slopes, features)) or _Formula(result, features)
+    constant = [name for name, values in zip(slopes, model.exog.T, strict=True) if (values == 1).all()]
+    intercept = sum(slopes.pop(name) for name in constant)
+    names = input_names(list(slopes) if hasattr(model.data.orig_exog, "columns") else None, inputs, len(slopes))
+    linear = Linear(intercept, dict(zip(names, slopes.values(), strict=True)))
+    return linear if is_logit else _OtherLink(linear, model.cdf if family is None else family.link.inverse)
+
+
+def _formula_features(formula: str, trained_on: pd.DataFrame) -> list[Feature]:
+    terms = formula.partition("~")[2]
+    words = {"".join(found) for found in re.findall(r"""'([^']*)'|"([^"]*)"|`([^`]*)`|(\w+)\b(?!\()""", terms)}
+    features = []
+    for name, column in trained_on.items():
+        if name in words:
+            numeric = column.dtype.kind in "iuf" and not re.search(rf"\bC\({re.escape(str(name))}\b", terms)
+            labels = () if numeric else tuple(column.dropna().unique().tolist())
+            features.append(Feature(str(name), "number" if numeric else "category", labels))
+    return features
+
+
+def _as_linear(slopes: dict[str, float], features: list[Feature]) -> Linear | None:
+    """None if some term is more than a column or one of its labels."""
+    terms: dict[str, Any] = {one.name: dict.fromkeys(map(str, one.labels), 0.0) for one in features}
+    for term, slope in slopes.items():
+        if (level := _LEVEL.fullmatch(term)) and level[3] in terms.get(level[1] or level[2], ()):
+            terms[level[1] or level[2]][level[3]] = slope
+        elif term in terms:
+            terms[term] = slope
+        elif term != "Intercept":
+            return None
+    return Linear(slopes.get("Intercept", 0.0), terms)
+
+
+class _OtherLink(Predictor):
+    description = say("Binomial regression")
+
+    def __init__(self, linear: Linear, inverse_link: Any) -> None:
+        self.features = linear.features
+        self._linear, self._inverse_link = linear, inverse_link
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        return np.asarray(self._inverse_link(self._linear.margin(frame)))
+
+
+class _Formula(Predictor):
+    description = say("Binomial regression")
+
+    def __init__(self, result: Any, features: list[Feature]) -> None:
+        self.features = features
+        self._result = result
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        import pandas as pd
+
+        given = pd.DataFrame(dict(zip(self.names, map(as_trained, self.features, self.columns(frame)), strict=True)))
+        complete, chances = given.notna().all(axis=1).to_numpy(), np.full(len(given), np.nan)
+        if complete.any():
+            chances[complete] = self._result.predict(given[complete].infer_objects())
+        return chances

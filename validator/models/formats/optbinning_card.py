@@ -1,0 +1,47 @@
+"""An optbinning `Scorecard` as one of ours, with the values that it really scores with."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from validator.errors import InputError
+from validator.models.kinds.scorecard import Bin, Factor, Interval, Scorecard
+
+
+def from_optbinning(card: Any) -> Scorecard:
+    if not type(card.estimator_).__name__.startswith("LogisticRegression") or list(card.estimator_.classes_) != [0, 1]:
+        raise InputError("an optbinning Scorecard should be fitted with LogisticRegression, on a target of 0 and 1.")
+    factors = [_factor(card, name, rows) for name, rows in card.table("detailed").groupby("Variable", sort=False)]
+    base_points = float(np.ravel(card.intercept_)[0]) if card.scaling_method else 0.0
+    return Scorecard(factors, float(np.ravel(card.estimator_.intercept_)[0]), base_points)
+
+
+def _factor(card: Any, name: str, rows: Any) -> Factor:
+    process = card.binning_process_
+    binning = process.get_binned_variable(name)
+    # Its table shows the observed WoE of gaps and special values, but by default it scores them as 0.
+    settings = {"metric_special": card._metric_special, "metric_missing": card._metric_missing}
+    own = (process.binning_transform_params or {}).get(name, {})
+    settings = {key: own.get(key, value) for key, value in settings.items()}
+    codes = binning.special_codes
+    special = [np.ravel(one).tolist() for one in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
+    if binning.dtype == "numerical":
+        bins = [Bin(interval=Interval(*ends)) for ends in pairwise([-np.inf, *binning.splits.tolist(), np.inf])]
+    else:
+        bins = [Bin(labels=tuple(map(str, labels))) for labels in rows["Bin"].iloc[: -1 - len(special)]]
+    used = ["empirical"] * len(bins) + [settings["metric_special"]] * len(special) + [settings["metric_missing"]]
+    bins += [*(Bin(special=tuple(values)) for values in special), Bin(missing=True)]
+    woes = [float(seen if how == "empirical" else how) for seen, how in zip(rows["WoE"], used, strict=True)]
+    points = rows["Points"].tolist()
+    if binning.dtype != "numerical":
+        unseen = float(binning.transform(np.array(["\0"], object), metric="woe", **settings)[0])
+        slope, level = np.linalg.lstsq(np.column_stack([woes, np.ones(len(woes))]), points)[0]
+        bins, woes, points = [*bins, Bin(other=True)], [*woes, unseen], [*points, float(level + slope * unseen)]
+    filled = [
+        replace(one, woe=woe, points=score if card.scaling_method else None)
+        for one, woe, score in zip(bins, woes, points, strict=True)
+        if one != Bin()
+    ]
+    return Factor(name, tuple(filled), float(rows["Coefficient"].iloc[0]))

@@ -1,0 +1,1 @@
+"""The kinds of model, each behind the `Predictor` interface."""

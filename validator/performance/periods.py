@@ -1,0 +1,100 @@
+"""The loans period by period, and whether the latest ones have had time to default."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.results import Measure, Message, Unit, Value, percent, say
+from validator.stats.arrays import Floats, sum_by, weighted_mean
+from validator.stats.proportions import GroupRates, group_rates
+from validator.stats.tail_off import tail_off
+from validator.study import Concern, Loans, Study, Trial, shared
+
+FEWEST_COHORTS = 4
+
+_IMMATURE = Concern(
+    limit="cohort_fall",
+    title=say("Recent outcomes are probably immature"),
+    observation=say(
+        "The default rate falls cohort by cohort, from {earlier} before {start} to {last} in {end}, while the mean PD "
+        "does not fall with it. These loans have probably not had time to default, so the PDs look too high "
+        "and profit is overstated."
+    ),
+    action=say(
+        "Do not recalibrate on these outcomes. Repeat the validation when the cohorts from {start} on have been "
+        "observed for the full horizon, or leave them out."
+    ),
+)
+
+
+@shared
+def periods(study: Study) -> list[Loans]:
+    calendar = study.portfolio.calendar
+    return study.everyone.split(calendar.codes, len(calendar.labels)) if calendar else []
+
+
+@dataclass(frozen=True)
+class Cohorts:
+    """The periods that hold loans with a known outcome."""
+
+    labels: list[str]
+    observed: GroupRates
+    mean_pd: dict[str, Floats]
+
+
+@shared
+def cohorts(study: Study) -> Cohorts:
+    calendar, known = study.portfolio.calendar, study.everyone.known
+    assert calendar
+    present, cohort = np.unique(calendar.codes[known.rows], return_inverse=True)
+    observed = group_rates(known.outcome, known.design, cohort, len(present))
+    mean_pd = {
+        model: sum_by(cohort, known.design.weight * study.pd(model)[known.rows], len(present)) / observed.weight
+        for model in study.models_with_pd
+    }
+    return Cohorts([calendar.labels[code] for code in present], observed, mean_pd)
+
+
+@dataclass(frozen=True)
+class Maturity:
+    fall: Measure
+    start: str
+    """The first cohort of the fall."""
+    sudden: bool
+
+
+@shared
+def maturity(study: Study) -> Maturity | None:
+    """None where there are too few cohorts to tell."""
+    if not study.portfolio.calendar or len((by_period := cohorts(study)).labels) < FEWEST_COHORTS:
+        return None
+    observed, labels = by_period.observed, by_period.labels
+    overall = weighted_mean(observed.rate, observed.weight)
+    if not 0 < overall < 1:
+        return None
+    # Only the shape of the PDs is used, so a model that is off by a constant factor does not disturb the test.
+    shape = np.maximum(next(iter(by_period.mean_pd.values()), np.ones(len(labels))), 1e-9)
+    expected = np.minimum(shape * overall / weighted_mean(shape, observed.weight), 0.99)
+    slide = tail_off(observed.rate / expected, (1 - expected) / expected / observed.effective)
+    earlier = weighted_mean(observed.rate[: slide.start], observed.weight[: slide.start])
+    details: dict[str, Value] = {
+        "earlier": percent(earlier),
+        "last": percent(observed.rate[-1]),
+        "start": labels[slide.start],
+        "end": labels[-1],
+    }
+    # A fall in one step, or one that comes only from rising PDs, is a matter for calibration.
+    sliding = not slide.sudden and observed.rate[-1] < earlier
+    trial = Trial(_IMMATURE, study.everyone.defaults, family=len(labels) - 1, details=details)
+    fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT, trial=trial)
+    return Maturity(fall, labels[slide.start], slide.sudden and slide.fall.between(study.tail / len(labels))[0] > 0)
+
+
+def immaturity(study: Study) -> Message | None:
+    """The doubt that immature outcomes cast on the sample under review, if any."""
+    found, calendar = maturity(study), study.portfolio.calendar
+    if not (found and found.fall.flagged and calendar):
+        return None
+    if calendar.codes[study.samples[study.headline].known.rows].max(initial=-1) < calendar.labels.index(found.start):
+        return None
+    return say("The outcomes from {start} on are probably immature.", start=found.start)

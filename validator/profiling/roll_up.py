@@ -1,0 +1,54 @@
+"""A column's drift between samples and over time, folded into one PSI and one KS."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from validator.errors import InputError, suggestion
+from validator.profiling.drift import Drift
+from validator.spec.schema import Stability
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.divergence import Distance, mean_distance
+
+
+class RolledUp(NamedTuple):
+    psi: Distance
+    ks: float
+    comparisons: int
+    """How many figures it is the largest of; 1 for a mean."""
+
+
+def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequence[float], holdouts: int) -> Floats:
+    """A weight for each period against the reference, then against the period before, then for each holdout."""
+    for label in settings.period_weights:
+        if label not in labels:
+            hint = suggestion(label, labels) or f" The periods run from '{labels[0]}' to '{labels[-1]}'."
+            raise InputError(
+                f"stability.period_weights names the period '{label}', which the data does not have.{hint}"
+            )
+    period = np.array(
+        [settings.period_weights.get(label, 1.0) for label in labels] if settings.period_weights else sizes
+    )
+    kinds = [
+        (settings.weights.get("reference", 1.0), period),
+        (settings.weights.get("previous", 1.0), period[1:]),
+        (settings.weights.get("samples", 1.0), np.ones(holdouts)),
+    ]
+    weight = np.concatenate([share * within / (within.sum() or 1) for share, within in kinds])
+    if not weight.any():
+        raise InputError("stability.weights and stability.period_weights leave no comparison with any weight.")
+    return weight
+
+
+def rolled_up(drift: Drift, weight: Floats, settings: Stability) -> RolledUp:
+    comparisons = [*drift.from_reference, *drift.from_previous, *drift.samples.values()]
+    shifts = [shift for shift, share in zip(comparisons, weight, strict=True) if share]
+    weight, gaps = weight[weight > 0], np.array([shift.ks for shift in shifts])
+    defined = ~np.isnan(gaps)
+    if settings.roll_up == "max":
+        worst = max((shift.psi for shift in shifts), key=lambda one: one.value)
+        return RolledUp(worst, gaps[defined].max() if defined.any() else np.nan, len(shifts))
+    return RolledUp(
+        mean_distance([shift.psi for shift in shifts], weight), weighted_mean(gaps[defined], weight[defined]), 1
+    )
