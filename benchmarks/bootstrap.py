@@ -14,7 +14,7 @@ from validator.performance.models import auc_statistic
 from validator.stats.bootstrap import Bootstrap
 from validator.stats.design import SamplingDesign
 from validator.stats.ranking import Ranking
-from validator.study import Workers
+from validator.workers import Workers
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import lightgbm
@@ -22,10 +21,11 @@ from validator.checks.explainability.context import explanation_contexts
 from validator.checks.explainability.feature_importance import explained, leading
 from validator.errors import Problems
 from validator.loaders import load_portfolio, open_models
-from validator.policy import judge, read_policy
+from validator.policy import read_policy
 from validator.settings import read_toml
 from validator.spec import read_spec
-from validator.study import Study, Workers
+from validator.study import Study
+from validator.workers import Workers
 
 _CORES = 2
 _TREES = 500
@@ -55,7 +55,7 @@ def _study(spec_path: Path, model_file: Path) -> Study:
     raw["explain"] = {"directions": {"feature_000": "riskier", "feature_001": "riskier"}}
     spec = open_models(read_spec(raw, problems), problems)
     portfolio = load_portfolio(spec, None, problems, _CORES)
-    return Study(spec, portfolio, Workers(_CORES), partial(judge, read_policy(None, problems)))
+    return Study(spec, portfolio, read_policy(None, problems), Workers(_CORES))
 
 
 def _plain(study: Study, model_file: Path) -> None:

@@ -20,7 +20,7 @@ from validator.builders.recipe.scorecard import Stepwise
 from validator.builders.scorecard.stepwise import search
 from validator.builders.scorecard.trials import Sample
 from validator.stats.design import SamplingDesign
-from validator.study import Workers
+from validator.workers import Workers
 
 
 def synthetic(rows: int, candidates: int, seed: int = 0, *, weights: bool = False) -> tuple[Sample, Sample]:

@@ -6,16 +6,16 @@ import pytest
 
 from tests.support import loans, run, words
 from validator.errors import InputError, Problems
-from validator.policy import judge, read_policy
+from validator.policy import read_policy
 from validator.results import say
 from validator.stats.estimate import Estimate, normal_estimate
-from validator.study import Concern, Trial
+from validator.study import Concern, Trial, rating
 
 BUILT_IN = read_policy(None, Problems())
 
 
 def rate(limit, estimate, policy=BUILT_IN, **evidence):
-    return judge(policy, estimate, Trial(Concern(limit, say("a"), say("b"), say("c")), **evidence)).rating
+    return rating.rate(policy, estimate, Trial(Concern(limit, say("a"), say("b"), say("c")), **evidence))[0]
 
 
 @pytest.fixture

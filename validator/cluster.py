@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from validator.errors import InputError
 from validator.loaders.sources import is_parquet
 from validator.spec import Data
-from validator.study import Workers
+from validator.workers import Workers
 
 T = TypeVar("T")
 R = TypeVar("R")

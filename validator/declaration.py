@@ -61,16 +61,16 @@ def check(
 
 
 TRAIN_AND_HOLDOUT = Need(
-    lambda study: study.reference == "train" and study.portfolio.holdouts,
+    lambda study: study.has_reference,
     say("The data is not divided into a training sample and a holdout."),
     "data.sample",
 )
-SEVERAL_SAMPLES = Need(lambda study: study.portfolio.holdouts, say("The data is a single sample."), "data.sample")
+SEVERAL_SAMPLES = Need(lambda study: study.holdouts, say("The data is a single sample."), "data.sample")
 DATES = Need(lambda study: study.portfolio.calendar, say("The loans have no dates."), "data.date")
 FEATURES = Need(lambda study: study.portfolio.features, say("The data holds no features."), "data.features")
 AMOUNTS = Need(lambda study: study.portfolio.amount is not None, say("The loans have no amounts."), "data.amount")
 OUTCOMES = Need(
-    lambda study: len(study.samples[study.headline].known),
+    lambda study: len(study.reviewed.known),
     say("No loan in the sample under review has a known outcome."),
     "data.target",
 )

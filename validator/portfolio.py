@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from functools import partial
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from validator.models.supplied import SuppliedModel
 from validator.results import Message, Value
-from validator.spec import SampleName
 from validator.stats.arrays import Flags, Floats, Ints
 
+OutcomeKind = Literal["default", "amount", "time"]
+"""A yes-or-no default; an amount, such as a realised LGD; or a default together with the time until it."""
+
 RARE_LABEL_ROWS = 10
+"""The fewest rows on which a label or a figure may be shown."""
+_NOT_COLUMNS = {"source", "samples", "outcome_kind", "features", "exclusions", "immature", "notes"}
+_NOT_COLUMNS |= {"read_feature", "read_labels", "read_numbers"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,9 @@ class Score:
     risk: Floats
     pd: Floats | None
 
+    def take(self, rows: Ints) -> "Score":
+        return Score(self.risk[rows], None if self.pd is None else self.pd[rows])
+
 
 @dataclass(frozen=True)
 class Calendar:
@@ -73,6 +82,10 @@ class Calendar:
     moment: Ints
     """Days since 1970, or the period's number."""
 
+    def take(self, rows: Ints) -> "Calendar":
+        periods, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Calendar(codes, tuple(self.labels[code] for code in periods), self.unit, self.moment[rows])
+
 
 @dataclass(frozen=True)
 class Pricing:
@@ -80,6 +93,9 @@ class Pricing:
 
     margin: Floats
     lgd: Floats
+
+    def take(self, rows: Ints) -> "Pricing":
+        return Pricing(self.margin[rows], self.lgd[rows])
 
 
 @dataclass(frozen=True)
@@ -107,11 +123,16 @@ class LabelReader(Protocol):
 class Portfolio:
     source: str
     """The file's name, without its folder; empty for a table in memory."""
-    samples: Mapping[SampleName, slice]
-    """The samples that hold rows, one after the other in `SAMPLE_ORDER`."""
+    samples: Mapping[str, slice]
+    """The samples that hold rows, one after the other. The first is the reference."""
     outcome: Floats
-    """1 for a default, 0 for a good loan, NaN where unknown."""
+    """1 for a default and 0 for a good loan, or else an amount; NaN where unknown."""
+    outcome_kind: OutcomeKind | None = "default"
+    """None where the data has no outcomes, so that all are unknown."""
+    duration: Floats | None = None
+    """For an outcome that is a time: how long each loan was observed, until its default or its exit."""
     scores: Mapping[str, Score]
+    """Each model's output, the champion's first. There may be no model."""
     weight: Floats | None = None
     """As given, and above 0."""
     loan_id: Ints | None = None
@@ -148,17 +169,31 @@ class Portfolio:
     def rows(self) -> int:
         return len(self.outcome)
 
-    @property
-    def reference(self) -> SampleName:
-        """The sample that bins are fitted on: train where there is one."""
-        return next(iter(self.samples))
+    def take(self, samples: Mapping[str, Ints]) -> "Portfolio":
+        """A portfolio of some of these loans, given the rows of each of its samples. Features are still read lazily."""
+        rows = np.concatenate(list(samples.values()))
+        ends = np.cumsum([0, *map(len, samples.values())]).tolist()
 
-    @property
-    def headline(self) -> SampleName:
-        """The sample that conclusions rest on: the first of oot, test, validation, all and train with any outcome."""
-        observed = [name for name, rows in self.samples.items() if not np.isnan(self.outcome[rows]).all()]
-        return (observed or list(self.samples))[-1]
+        def taken(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {name: taken(column) for name, column in value.items()}
+            return None if value is None else value.take(rows)
 
-    @property
-    def holdouts(self) -> list[SampleName]:
-        return [sample for sample in self.samples if sample != self.reference]
+        taken_columns = {name: taken(value) for name, value in vars(self).items() if name not in _NOT_COLUMNS}
+        immature = None
+        if self.immature and self.calendar and (young := self.calendar.codes[rows] >= self.immature.first_period).any():
+            immature = ImmatureCohorts(int(taken_columns["calendar"].codes[young].min()), self.immature.recorded[rows])
+        return replace(
+            self,
+            samples={name: slice(*ends[at : at + 2]) for at, name in enumerate(samples)},
+            read_feature=partial(_read_rows, self.read_feature, rows),
+            read_labels=partial(_read_rows, self.read_labels, rows),
+            read_numbers=partial(_read_rows, self.read_numbers, rows),
+            exclusions=(),
+            immature=immature,
+            **taken_columns,
+        )
+
+
+def _read_rows(read: Callable[..., Any], rows: Ints, name: str, **options: bool) -> Any:
+    return read(name, **options).take(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,12 @@ from validator.checks.comparison.gaps import gini_gap, profit_gap, swapped
 from validator.errors import Problems
 from validator.loaders import load_portfolio
 from validator.performance.models import discrimination
-from validator.policy import judge, read_policy
+from validator.policy import read_policy
 from validator.results import Figure, Unit
 from validator.spec import read_spec
 from validator.stats.estimate import percentile_estimate
-from validator.study import Study, Workers
+from validator.study import Study
+from validator.workers import Workers
 
 DESIGNS = ("plain", "weights", "repeated borrowers")
 LEAST, MOST, ENOUGH_DEFAULTS = 0.93, 0.97, 100
@@ -92,21 +93,21 @@ def coverage(design: str, defaulters: int, seeds: Iterable[int]) -> Coverage:
         },
         problems,
     )
-    rule = partial(judge, read_policy(None, problems))
+    policy = read_policy(None, problems)
     runs = []
     for seed in seeds:
         loans = _sample(design, defaulters, np.random.default_rng((seed, DESIGNS.index(design), defaulters)))
         # The figures that the checks print, without the rest of a dossier, which would take most of the time.
         portfolio = load_portfolio(spec, pa.table(loans), problems, 1)
         problems.raise_if_any()
-        runs.append(_run(Study(spec.model_copy(update={"seed": seed}), portfolio, Workers(1), rule)))
+        runs.append(_run(Study(spec.model_copy(update={"seed": seed}), portfolio, policy, Workers(1))))
     table = pd.DataFrame(runs)
     return Coverage(*table.iloc[:, :3].mean(), table[3].median())
 
 
 def _run(study: Study) -> tuple[bool, bool, bool, int]:
     gini, gini_difference, profit_a_loan = truth()
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     return (
         _holds(study.figure(percentile_estimate(discrimination(study, study.headline)["new"].gini), Unit.INDEX), gini),
         _holds(gini_gap(study, "new"), gini_difference),

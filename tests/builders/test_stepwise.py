@@ -8,7 +8,7 @@ from validator.builders.recipe.scorecard import Stepwise
 from validator.builders.scorecard.stepwise import search
 from validator.builders.scorecard.trials import Sample, fit
 from validator.stats.design import SamplingDesign
-from validator.study import Workers
+from validator.workers import Workers
 
 
 def chosen(samples, limits, jobs=1):

@@ -24,7 +24,7 @@ from validator.loaders.roles.plan import request_of
 from validator.policy import read_policy
 from validator.results.brand import Brand
 from validator.spec import Spec, SpecSource, read_spec
-from validator.study import Workers
+from validator.workers import Workers
 
 
 def validate(

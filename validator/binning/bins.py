@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from validator.loans import Loans
 from validator.portfolio import CategoricalColumn, Column, NumericColumn
 from validator.results import Value, exact, first_few, say
 from validator.spec import DeclaredBins, Label
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.design import SamplingDesign
 from validator.stats.distribution import Distribution, bin_index, roundest_between
-from validator.study import Loans
 
 _PSI_BINS = 10
 _MISSING = say("Missing")

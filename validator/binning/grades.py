@@ -7,13 +7,14 @@ import numpy as np
 
 from validator.binning.bins import Intervals, quantile_bins
 from validator.errors import InputError
+from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, NumericColumn
 from validator.results import Message, Value, say
 from validator.spec.grading import MOST_GRADES
 from validator.stats.arrays import SINGLE_PRECISION, Floats, Ints, divide, sum_by
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
 UNGRADED = -1
 _BANDS = 10
@@ -88,7 +89,7 @@ def _from_column(study: Study, model: str, name: str) -> Grades:
 
 def _bands(study: Study, model: str) -> Grades:
     """Deciles of the reference sample, or one band for each of a few values, as where PDs come from a scale."""
-    score, reference = study.portfolio.scores[model], study.samples[study.reference]
+    score, reference = study.portfolio.scores[model], study.reference
     by_pd = score.pd is not None
     falling = not by_pd and study.spec.models[model].higher_is == "safer"
     column = NumericColumn(study.pd(model) * 100 if by_pd else -score.risk if falling else score.risk)
@@ -127,7 +128,7 @@ class GradeOutcomes:
 @shared
 def grade_outcomes(study: Study, model: str) -> GradeOutcomes:
     scale = grades(study, model)
-    loans = scale.graded(study.samples[study.headline].known)
+    loans = scale.graded(study.reviewed.known)
     held = scale.ranking(loans).take(slice(None))
     observed, pd = (
         group_rates(loans.outcome, loans.design, held.level, len(held.values)),

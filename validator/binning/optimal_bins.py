@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from validator.binning.bins import Bins, CategoryGroups, Intervals, each_category, is_ordinary, quantile_bins
+from validator.loans import Loans
 from validator.portfolio import CategoricalColumn, Column, NumericColumn
 from validator.settings import Section
 from validator.spec.values import AnyCase, Fraction, InnerFraction
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.distribution import roundest_between
 from validator.stats.ranking import Ranking
-from validator.study import Loans
 
 _FEW_CATEGORIES = 10
 _CART_LEAF = 0.05

@@ -1,6 +1,6 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,13 +9,14 @@ import numpy as np
 from validator.binning.bins import Bins, CategoryGroups, declared_bins
 from validator.binning.optimal_bins import optimal_bins
 from validator.binning.scorecard_bins import ScorecardBins, scorecard_bins, scorecard_of
+from validator.loans import Loans
 from validator.portfolio import Column
-from validator.spec import DeclaredBins, SampleName
+from validator.spec import DeclaredBins
 from validator.stats.arrays import Floats, Ints, ratio
 from validator.stats.divergence import Divergence, Histogram, divergence
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking, gini
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
 _Key = tuple[str, str | None]
 """A feature, and the model whose own bins are meant."""
@@ -38,15 +39,15 @@ class WoeTable:
     """The model whose own bins these are; None for those that all models share."""
     declared: bool
     bins: Bins
-    counts: dict[SampleName, GroupRates]
+    counts: dict[str, GroupRates]
     """The first is the reference sample's."""
-    _pairs: dict[tuple[SampleName, float], list[Neighbours]] = field(default_factory=dict, compare=False, repr=False)
+    _pairs: dict[tuple[str, float], list[Neighbours]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def reference(self) -> GroupRates:
         return next(iter(self.counts.values()))
 
-    def information(self, sample: SampleName) -> Divergence:
+    def information(self, sample: str) -> Divergence:
         """Goods against bads: its value is the IV, and its log ratios are the WoE."""
         counts = self.counts[sample]
         design_effect = ratio(counts.weight.sum(), counts.effective.sum())
@@ -60,7 +61,7 @@ class WoeTable:
     def woe(self) -> Floats:
         return self.information(next(iter(self.counts))).log_ratio
 
-    def gini(self, sample: SampleName) -> float:
+    def gini(self, sample: str) -> float:
         """Of the reference sample's WoE, used as a score on this sample."""
         counts, ranking = self.counts[sample], Ranking.of(-self.woe)
         return gini(ranking.totals(counts.weight - counts.event_weight), ranking.totals(counts.event_weight))
@@ -75,12 +76,12 @@ class WoeTable:
             regular = np.argsort(self.reference.rate[regular], kind="stable")
         return [*regular.tolist(), *range(self.bins.regular, len(self.bins))]
 
-    def neighbours(self, sample: SampleName, tail: float) -> list[Neighbours]:
+    def neighbours(self, sample: str, tail: float) -> list[Neighbours]:
         if (sample, tail) not in self._pairs:
             self._pairs[sample, tail] = self._compared(sample, tail)
         return self._pairs[sample, tail]
 
-    def _compared(self, sample: SampleName, tail: float) -> list[Neighbours]:
+    def _compared(self, sample: str, tail: float) -> list[Neighbours]:
         counts, rate, expected = self.counts[sample], self.counts[sample].rate, self.reference.rate
         ends = {one: counts.estimate(one).between(tail) for one in self.order[: self.bins.regular] if counts.rows[one]}
         return [
@@ -96,14 +97,14 @@ class WoeTable:
 
 
 def woe_table(
-    feature: str, model: str | None, column: Column, declared: DeclaredBins | None, samples: dict[SampleName, Loans]
+    feature: str, model: str | None, column: Column, declared: DeclaredBins | None, samples: Mapping[str, Loans]
 ) -> WoeTable:
     """The first of `samples` is the one that bins are fitted on."""
     bins = declared_bins(column, declared) if declared else optimal_bins(column, next(iter(samples.values())).known)
     return WoeTable(feature, model, bool(declared), bins, _counts(bins, bins.assign(column), samples))
 
 
-def _counts(bins: Bins, bin_of: Ints, samples: dict[SampleName, Loans]) -> dict[SampleName, GroupRates]:
+def _counts(bins: Bins, bin_of: Ints, samples: Mapping[str, Loans]) -> dict[str, GroupRates]:
     known = {name: loans.known for name, loans in samples.items()}
     return {
         name: group_rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in known.items()
@@ -160,5 +161,8 @@ def woe_tables(study: Study) -> list[WoeTable]:
     tables = [found[key] for key in wanted]
     return sorted(
         tables,
-        key=lambda one: (not models_using(study, one), -np.nan_to_num(one.information(study.reference).distance.value)),
+        key=lambda one: (
+            not models_using(study, one),
+            -np.nan_to_num(one.information(study.reference.name).distance.value),
+        ),
     )

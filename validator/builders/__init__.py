@@ -19,7 +19,7 @@ from validator.builders.recipe.others import ForestRecipe
 from validator.builders.scoring import score
 from validator.errors import InputError
 from validator.models.exact_shap import INSTALL_EXTRA
-from validator.study import Workers
+from validator.workers import Workers
 
 __all__ = ["Build", "build", "score"]
 

@@ -10,9 +10,9 @@ from validator.builders.screening import unusable
 from validator.builders.training import Fitted, Funnel, TrainingData
 from validator.development import BoostingRecord
 from validator.errors import InputError
+from validator.loans import Loans
 from validator.models.kinds.boosted import Boosted
 from validator.portfolio import CategoricalColumn, Column
-from validator.study import Loans
 
 if TYPE_CHECKING:
     import lightgbm

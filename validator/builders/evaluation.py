@@ -2,9 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NoReturn
-
-import numpy as np
 
 from validator.builders.fitting import Built, Scores
 from validator.builders.loading import Loaded
@@ -14,10 +11,14 @@ from validator.builders.training import gini_of
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.development import BoostingRecord, DevelopmentRecord, Ginis, SeedRun
+from validator.errors import Problems
+from validator.loans import Loans
+from validator.policy import read_policy
 from validator.portfolio import Score
 from validator.spec import Model, Rule
 from validator.stats.arrays import Flags, Floats
-from validator.study import Loans, Study, Workers
+from validator.study import Study
+from validator.workers import Workers
 
 
 def records(
@@ -85,11 +86,7 @@ def _profit(loaded: Loaded, pd: Floats, rule: Rule | None) -> float:
     """By the dossier's own arithmetic."""
     spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
     portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})
-    study = Study(spec, portfolio, Workers(1), _unrated)
-    study.headline = loaded.samples[-1]
-    study.samples = {study.headline: Loans(portfolio, np.flatnonzero(loaded.in_sample(study.headline)))}
+    study = Study(spec, portfolio, read_policy(None, Problems()), Workers(1))
+    name = loaded.samples[-1]
+    study = study.on(study.everyone.where(loaded.in_sample(name)).named(name))
     return loan_book(study).total(loan_book(study).profit * deployed_approvals(study, "model"))
-
-
-def _unrated(*_: object) -> NoReturn:
-    raise AssertionError("building rates nothing")

@@ -19,9 +19,10 @@ from validator.builders.tables import frame_of, outputs
 from validator.builders.training import Fitted, TrainingData
 from validator.errors import InputError
 from validator.loaders.table import column_key
+from validator.loans import Loans
 from validator.models import Predictor, load_model
 from validator.stats.arrays import Flags, Floats, Ints
-from validator.study import Loans, Workers
+from validator.workers import Workers
 
 _ROWS_AT_ONCE = 20_000
 Scores = dict[str, Floats]

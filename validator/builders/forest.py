@@ -14,13 +14,14 @@ from validator.builders.training import Fitted, Funnel, TrainingData, gini_of, s
 from validator.builders.transforms import category_scores
 from validator.development import ForestRecord, GridPoint, Removal, StepName
 from validator.errors import InputError
+from validator.loans import Loans
 from validator.models.formats import composite
 from validator.models.kinds.calibrated import CalibratedFile, Category, Isotonic, Platt, as_inputs, encoded
 from validator.models.kinds.modular import Quantity
 from validator.portfolio import RARE_LABEL_ROWS, NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.recalibration import log_odds
-from validator.study import Loans, Workers
+from validator.workers import Workers
 
 _TITLES: dict[StepName, str] = {"basic": "The basic filter", "importance": "The limit on correlation"}
 _TREES_FOR_IMPORTANCE = 100

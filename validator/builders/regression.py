@@ -8,9 +8,9 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from validator.errors import InputError
+from validator.loans import Loans
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.logit import fit_logit
-from validator.study import Loans
 
 
 class Regression(NamedTuple):

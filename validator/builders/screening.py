@@ -8,13 +8,12 @@ from validator.binning.bins import Bins, is_ordinary
 from validator.binning.woe import WoeTable
 from validator.builders.training import TrainingData
 from validator.development import Removal
+from validator.loans import Loans
 from validator.portfolio import Column, NumericColumn
-from validator.spec import SampleName
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.logit import correlations, standardised
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking
-from validator.study import Loans
 
 
 def unusable(material: TrainingData, max_missing: float = 1.0, max_same: float = 1.0) -> list[Removal | None]:
@@ -37,7 +36,7 @@ def unusable(material: TrainingData, max_missing: float = 1.0, max_same: float =
     return material.workers.map(fault, material.candidates, material.label("basic filters"))
 
 
-def counted(feature: str, column: Column, bins: Bins, samples: dict[SampleName, Loans]) -> WoeTable:
+def counted(feature: str, column: Column, bins: Bins, samples: dict[str, Loans]) -> WoeTable:
     bin_of = bins.assign(column)
     counts = {name: group_rates(one.outcome, one.design, bin_of[one.rows], len(bins)) for name, one in samples.items()}
     return WoeTable(feature, None, False, bins, counts)

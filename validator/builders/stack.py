@@ -10,12 +10,12 @@ from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.regression import regress
 from validator.builders.training import Fitted, TrainingData
 from validator.development import MemberRecord, StackRecord
+from validator.loans import Loans
 from validator.models import Predictor
 from validator.models.formats import composite
 from validator.models.kinds import stack
 from validator.stats.arrays import Flags, weighted_mean
 from validator.stats.logit import standardised
-from validator.study import Loans
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from validator.builders.split import deal
 from validator.development import DevelopmentRecord, FunnelStage, Removal, SampleSize, StepName
 from validator.errors import InputError
+from validator.loans import Loans
 from validator.models import Feature, Predictor
 from validator.portfolio import Column
 from validator.spec import Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.ranking import Ranking, gini
-from validator.study import Loans, Workers
+from validator.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ from validator.binning.bins import CategoryGroups, distribution
 from validator.builders.screening import counted, special_of, without_special
 from validator.builders.training import gini_of
 from validator.development import Removal
+from validator.loans import Loans
 from validator.models.kinds.modular import EXTREME, Financial, Qualitative
 from validator.portfolio import CategoricalColumn, NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.logit import standardised
-from validator.study import Loans
 
 
 def logistic_factor(

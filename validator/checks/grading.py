@@ -28,7 +28,7 @@ def immaturity_caveat(study: Study) -> Iterator[Text]:
 
 
 def ungraded_caveat(study: Study, models: Iterable[str]) -> Iterator[Text]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     for model in models:
         if left_out := len(loans) - len(grades(study, model).graded(loans)):
             yield caveat(

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from validator.performance.periods import immaturity
-from validator.results import SAMPLE_TITLES, Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
+from validator.results import Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate, percentile_estimate
 from validator.study import Study
@@ -20,11 +20,6 @@ ZERO_LINE = Series(style="guide", y=[0])
 def sentences(*parts: Message | None) -> Message:
     first, *rest = filter(None, parts)
     return say("{first} {second}", first=first, second=sentences(*rest)) if rest else first
-
-
-def on_sample(title: Message, sample: str) -> Message:
-    """A caption names its sample, unless there is no other."""
-    return title if sample == "all" else say("{title}: {sample}", title=title, sample=SAMPLE_TITLES[sample])
 
 
 def worst_first(measures: Iterable[Figure]) -> tuple[bool, bool, float]:

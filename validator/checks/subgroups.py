@@ -10,6 +10,7 @@ from validator.checks.presenting import sentences, with_rating_of
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.declaration import ECONOMICS, RULE
+from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
 from validator.performance.subgroups import Samples, SubgroupPerformance, subgroup_performance
@@ -18,7 +19,7 @@ from validator.results import Cell, Measure, Message, Table, Unit, Value, count,
 from validator.stats.arrays import Ints, weighted_mean
 from validator.stats.contrasts import group_totals
 from validator.stats.estimate import Estimate
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 RANKS_WORSE = Concern(
     limit="group_gini_shortfall",
@@ -116,7 +117,7 @@ def profits(study: Study, group: Ints, groups: int) -> dict[str, list[Estimate]]
     """Each group's profit under each model's deployed rule, given the group of each known loan under review."""
     if not (ECONOMICS.met(study) and RULE.met(study)):
         return {}
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     earned = {
         model: (loan_book(study).profit * deployed_approvals(study, model))[loans.has_outcome] for model in study.models
     }

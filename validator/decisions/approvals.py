@@ -15,12 +15,12 @@ from validator.study import Study, shared
 @shared
 def deployed_approvals(study: Study, model: str) -> Floats:
     own = study.portfolio.scores[model].pd
-    return under_deployed_rule(study, model, None if own is None else own[study.samples[study.headline].rows])
+    return under_deployed_rule(study, model, None if own is None else own[study.reviewed.rows])
 
 
 def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
     """The model's rule, with these PDs for the sample's rows."""
-    rule, loans = study.spec.rule_of(model), study.samples[study.headline]
+    rule, loans = study.spec.rule_of(model), study.reviewed
     assert rule
     if rule.rate is not None:
         return approve_best(ranking(study, study.headline, model), loans.weight, rule.rate)
@@ -48,20 +48,20 @@ def approval_order(study: Study, model: str) -> Ranking:
     """The order in which the model's deployed rule would take loans, were it loosened or tightened."""
     rule = study.spec.rule_of(model)
     if rule and rule.kind == "expected_profit":
-        pd = study.pd(model)[study.samples[study.headline].rows]
+        pd = study.pd(model)[study.reviewed.rows]
         return Ranking.of(np.nan_to_num(divide(pd, stated_payoffs(study).break_even_pd), nan=np.inf))
     return ranking(study, study.headline, model)
 
 
 def approval_rate(study: Study, approved: Floats) -> float:
-    return weighted_mean(approved, study.samples[study.headline].weight)
+    return weighted_mean(approved, study.reviewed.weight)
 
 
 @shared
 def at_champions_rate(study: Study, challenger: str) -> Floats:
     """The challenger's decisions if it approved as many as the champion does."""
     rate = approval_rate(study, deployed_approvals(study, study.spec.champion))
-    return approve_best(approval_order(study, challenger), study.samples[study.headline].weight, rate)
+    return approve_best(approval_order(study, challenger), study.reviewed.weight, rate)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class ApprovedLoans:
 
 
 def approved_loans(study: Study, approved: Floats) -> ApprovedLoans:
-    loans, amount = study.samples[study.headline], study.portfolio.amount
+    loans, amount = study.reviewed, study.portfolio.amount
     known, taken = loans.known, approved[loans.has_outcome]
     return ApprovedLoans(
         approval_rate(study, approved),
@@ -85,7 +85,7 @@ def approved_loans(study: Study, approved: Floats) -> ApprovedLoans:
 
 def at_the_margin(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:
     """What one more approved loan would earn, at each approval rate."""
-    return marginal_profit(ranking(study, study.headline, model), study.samples[study.headline].weight, profit, rates)
+    return marginal_profit(ranking(study, study.headline, model), study.reviewed.weight, profit, rates)
 
 
 def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
@@ -94,7 +94,7 @@ def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
     With decisions fixed, a resample approves more or less than an approval rate allows. That surplus is taken back at
     the profit of the loans near the cut-off, as the rule would do. On the sample itself there is no surplus.
     """
-    approved, loans, champion = deployed_approvals(study, model), study.samples[study.headline], study.spec.champion
+    approved, loans, champion = deployed_approvals(study, model), study.reviewed, study.spec.champion
     if study.spec.rule_of(champion) and np.array_equal(approved, deployed_approvals(study, champion)):
         model = champion  # The same decisions must earn the same in every resample.
     rule = study.spec.rule_of(model)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.loans import Loans
 from validator.results import Figure, Measure, Message, Unit, say
 from validator.stats.arrays import Floats, divide, weighted_sum
 from validator.stats.estimate import Estimate
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
 MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
 LGD_SHIFTS = (-0.10, 0.0, 0.10)
@@ -33,7 +34,7 @@ class LoanPayoffs:
 
 
 def loan_payoffs(study: Study, margin_shift: float = 0.0, lgd_shift: float = 0.0) -> LoanPayoffs:
-    portfolio, rows = study.portfolio, study.samples[study.headline].rows
+    portfolio, rows = study.portfolio, study.reviewed.rows
     assert portfolio.pricing
     assert portfolio.amount is not None
     assert portfolio.term_months is not None
@@ -57,7 +58,7 @@ class LoanBook:
 
 @shared
 def loan_book(study: Study) -> LoanBook:
-    loans, realised = study.samples[study.headline], study.portfolio.realised_profit
+    loans, realised = study.reviewed, study.portfolio.realised_profit
     at_stake = loan_payoffs(study) if study.portfolio.pricing else None
     if realised is not None:
         return LoanBook(loans, np.where(np.isnan(loans.outcome), 0, realised[loans.rows]), at_stake)
@@ -116,13 +117,13 @@ def allowing_for_unknown(
 
     widened = rate(Estimate(seen.value, bounds))
     if widened.rating != "inconclusive":
-        return widened.model_copy(update={"low": measure.low, "high": measure.high, "objection": measure.objection})
+        return widened.model_copy(update={"low": measure.low, "high": measure.high, "finding": measure.finding})
     doubt = say("The loans whose outcome is unknown could reverse the result.")
-    return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "objection": None})
+    return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "finding": None})
 
 
 def resampled_totals(study: Study, columns: Iterable[Floats]) -> Floats:
     """Bootstrap draws of each column's total over the loans with a known outcome, for a book of the same size."""
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     means = study.bootstrap(study.headline).means(column[loans.has_outcome] for column in columns)
     return means * float(loans.known.weight.sum())

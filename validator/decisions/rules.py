@@ -43,7 +43,7 @@ class Curve:
 
 def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
     """The statistic of the realised curve, and the expected curve."""
-    loans, money = study.samples[study.headline], loan_book(study)
+    loans, money = study.reviewed, loan_book(study)
     design, size = loans.known.design, loans.known.weight.sum()
     rung, shares = approval_ladder(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
     rung, rungs = rung[loans.has_outcome], shares.shape[1]
@@ -69,11 +69,11 @@ def profit_curves(study: Study) -> dict[str, Curve]:
 
 def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
     order = ranking(study, study.headline, model)
-    return (order.level < best_cutoff(order, profit * study.samples[study.headline].weight)).astype(np.float64)
+    return (order.level < best_cutoff(order, profit * study.reviewed.weight)).astype(np.float64)
 
 
 def _decisions(study: Study, model: str) -> dict[str, Floats]:
-    loans, order, money = study.samples[study.headline], ranking(study, study.headline, model), loan_book(study)
+    loans, order, money = study.reviewed, ranking(study, study.headline, model), loan_book(study)
     classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
     rules = {"approve_all": np.ones(len(loans))}
     if study.spec.rule_of(model):

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from validator.drafting.columns import Sketch
 from validator.errors import Problems
 from validator.loaders import RawTable, load_portfolio
-from validator.policy import judge, read_policy
+from validator.policy import read_policy
 from validator.profiling.leaks import leaking_features
 from validator.profiling.quality import feature_quality
 from validator.spec import Spec
-from validator.study import Study, Workers
+from validator.study import Study
+from validator.workers import Workers
 
 _FEWEST_ROWS = 20
 _STAND_IN = "stand-in PD"
@@ -39,7 +39,7 @@ def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features:
     for label in labels:
         outcome = {"bad": [label], "unknown": [other for other, _ in others if other != label]}
         spec = Spec.model_validate({"data": data | outcome, "models": {"none": {"pd": _STAND_IN}}})
-        study = Study(spec, load_portfolio(spec, table, Problems()), Workers(), partial(judge, policy))
+        study = Study(spec, load_portfolio(spec, table, Problems()), policy, Workers())
         leaks |= set(leaking_features(study))
         if label == labels[0]:
             codes = {name: one.code[0] for name, one in feature_quality(study).items() if one.code}

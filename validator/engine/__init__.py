@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
-from functools import partial
 
 from threadpoolctl import threadpool_limits
 
@@ -16,11 +15,12 @@ from validator.engine.frameworks import cross_reference
 from validator.engine.sign_off import sign_off
 from validator.engine.summary import summarise
 from validator.errors import Problems, suggestion
-from validator.policy import Policy, judge
+from validator.policy import Policy
 from validator.portfolio import Portfolio
 from validator.results import CHAPTERS, CheckResult, Exhibit, Results, Text, say
 from validator.spec import Spec
-from validator.study import Study, Workers
+from validator.study import Study
+from validator.workers import Workers
 
 
 def select(checks: Sequence[Check], only: Collection[str] | None, problems: Problems) -> set[str]:
@@ -41,7 +41,7 @@ def run(
     checks: Sequence[Check], chosen: Collection[str], spec: Spec, portfolio: Portfolio, policy: Policy, workers: Workers
 ) -> Results:
     _refuse_misfits(checks, policy)
-    study = Study(spec, portfolio, workers, partial(judge, policy))
+    study = Study(spec, portfolio, policy, workers)
     outcomes = []
     # Our own threads use the cores, and a threaded BLAS would make sums depend on how many there are.
     # Libraries change the warning filters from our threads, which can leave them changed.

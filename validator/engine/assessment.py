@@ -30,12 +30,12 @@ def _findings_of(study: Study, policy: Policy, outcome: CheckRun) -> Iterator[tu
     """Each with its cause."""
     groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
     for measure in outcome.measures:
-        if measure.objection and measure.limit:
+        if measure.finding and measure.limit:
             groups[measure.limit, measure.model].append(measure)
     for (limit, model), measures in groups.items():
         measures.sort(key=lambda one: one.rating != "red")
         red = measures[0].rating == "red"
-        objections = [one.objection for one in measures if one.objection]
+        objections = [one.finding for one in measures if one.finding]
         observations = [objection.observation for objection in objections[:_MOST_OBSERVATIONS]]
         if more := len(objections) - len(observations):
             observations.append(say_count("{count} more is past the limit.", "{count} more are past the limit.", more))

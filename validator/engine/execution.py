@@ -38,8 +38,11 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
     if not chosen:
         return replace(without_result("not_run", say("It was left out of this run.")), left_out=True)
     try:
+        study.stated.clear()
         blocks = check.run(study)
         measures = _distinct(_measures_in(blocks), check.id)
+        shown = {measure.key for measure in measures}
+        measures += _distinct({m.key: m for m in study.stated if m.key not in shown}.values(), check.id)
     except NotRunError as declined:
         return without_result("not_run", declined.reason, declined.key)
     except InputError:

@@ -8,7 +8,6 @@ from validator.policy import Policy
 from validator.results import (
     LEVEL_WORDS,
     SAMPLE_PHRASES,
-    SAMPLE_TITLES,
     Cell,
     Exhibit,
     Measure,
@@ -50,7 +49,7 @@ def control(study: Study) -> list[tuple[Message, Value]]:
     ]
     if calendar := portfolio.calendar:
         facts.append((say("Period covered"), say("{low} to {high}", low=calendar.labels[0], high=calendar.labels[-1])))
-    facts.append((say("Sample under review"), SAMPLE_TITLES[study.headline]))
+    facts.append((say("Sample under review"), study.reviewed.title))
     return facts
 
 
@@ -62,7 +61,7 @@ def scope(study: Study) -> Iterator[Exhibit]:
             "This dossier tests {count} models on the same {rows} rows of data. Its conclusions rest on {sample}.",
             len(study.models),
             rows=count(portfolio.rows),
-            sample=SAMPLE_PHRASES[study.headline],
+            sample=study.reviewed.phrase,
         )
     )
     if spec.data.description:

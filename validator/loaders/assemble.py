@@ -19,7 +19,7 @@ from validator.loaders.roles.supplied import features_of, supply
 from validator.loaders.sources import open_table
 from validator.loaders.table import column_key
 from validator.portfolio import ImmatureCohorts, Portfolio, Pricing, Score
-from validator.spec import SAMPLE_ORDER, SampleName, Spec
+from validator.spec import SAMPLE_ORDER, Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.recalibration import pd_from_score
 
@@ -85,14 +85,12 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
     )
 
 
-def _slices(sample: Ints) -> dict[SampleName, slice]:
+def _slices(sample: Ints) -> dict[str, slice]:
     edges = np.searchsorted(sample, np.arange(len(SAMPLE_ORDER) + 1)).tolist()
     return {name: slice(*edges[at : at + 2]) for at, name in enumerate(SAMPLE_ORDER) if edges[at] < edges[at + 1]}
 
 
-def _score(
-    loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[SampleName, slice]
-) -> Score:
+def _score(loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[str, slice]) -> Score:
     model = loans.spec.models[name]
     risk = loans.risk(name)[order]
     if (pd := loans.pd(name)) is not None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.results import Message, say
-from validator.spec import SampleName
 from validator.stats.arrays import Floats, ratio
 from validator.stats.bootstrap import Statistic
 from validator.stats.calibration import Reliability
@@ -20,13 +19,13 @@ def in_sample_doubt(study: Study) -> Message | None:
 
 
 @shared
-def ranking(study: Study, sample: SampleName, model: str) -> Ranking:
+def ranking(study: Study, sample: str, model: str) -> Ranking:
     """Of all the sample's rows."""
     return Ranking.of(study.portfolio.scores[model].risk[study.samples[sample].rows])
 
 
 @shared
-def known_ranking(study: Study, sample: SampleName, model: str) -> Ranking:
+def known_ranking(study: Study, sample: str, model: str) -> Ranking:
     """Of the rows with a known outcome."""
     loans = study.samples[sample]
     return (
@@ -54,7 +53,7 @@ class Discrimination:
 
 
 @shared
-def discrimination(study: Study, sample: SampleName) -> dict[str, Discrimination]:
+def discrimination(study: Study, sample: str) -> dict[str, Discrimination]:
     known = study.samples[sample].known
     if not known.rarer_outcomes:
         undefined = np.full(study.spec.replicates + 1, np.nan)
@@ -84,7 +83,7 @@ class Calibration:
 
 
 @shared
-def reliability(study: Study, sample: SampleName, model: str) -> Reliability:
+def reliability(study: Study, sample: str, model: str) -> Reliability:
     known = study.samples[sample].known
     pd = study.pd(model)[known.rows]
     order = Ranking.of(pd) if study.spec.models[model].has_score else known_ranking(study, sample, model)
@@ -92,7 +91,7 @@ def reliability(study: Study, sample: SampleName, model: str) -> Reliability:
 
 
 @shared
-def calibration(study: Study, sample: SampleName) -> dict[str, Calibration]:
+def calibration(study: Study, sample: str) -> dict[str, Calibration]:
     """Empty where the sample has no known outcome."""
     if not len(study.samples[sample].known):
         return {}

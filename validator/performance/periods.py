@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.loans import Loans
 from validator.results import Measure, Message, Unit, Value, percent, say
 from validator.stats.arrays import Floats, sum_by, weighted_mean
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.tail_off import tail_off
-from validator.study import Concern, Loans, Study, Trial, shared
+from validator.study import Concern, Study, Trial, shared
 
 FEWEST_COHORTS = 4
 
@@ -95,6 +96,6 @@ def immaturity(study: Study) -> Message | None:
     found, calendar = maturity(study), study.portfolio.calendar
     if not (found and found.fall.flagged and calendar):
         return None
-    if calendar.codes[study.samples[study.headline].known.rows].max(initial=-1) < calendar.labels.index(found.start):
+    if calendar.codes[study.reviewed.known.rows].max(initial=-1) < calendar.labels.index(found.start):
         return None
     return say("The outcomes from {start} on are probably immature.", start=found.start)

@@ -15,19 +15,19 @@ Method = Literal["isotonic", "platt"]
 
 @shared
 def folds(study: Study) -> Ints:
-    return study.samples[study.headline].design.folds(FOLDS, study.spec.seed)
+    return study.reviewed.design.folds(FOLDS, study.spec.seed)
 
 
 def can_recalibrate(study: Study) -> bool:
     """Whether goods and bads are left whichever fold is held out."""
-    outcome = study.samples[study.headline].outcome
+    outcome = study.reviewed.outcome
     return all(len(np.unique(folds(study)[outcome == value])) > 1 for value in (0, 1))
 
 
 @shared
 def recalibrated(study: Study, model: str, method: Method) -> Floats:
     """A PD for each row, those with no outcome too."""
-    loans, order, fold = study.samples[study.headline], ranking(study, study.headline, model), folds(study)
+    loans, order, fold = study.reviewed, ranking(study, study.headline, model), folds(study)
     outcome, weight = np.nan_to_num(loans.outcome), loans.design.weight * ~np.isnan(loans.outcome)
     score = order.values if study.spec.models[model].has_score else log_odds(order.values)
     fit = _isotonic if method == "isotonic" else _platt

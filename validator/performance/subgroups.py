@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.spec import SampleName
 from validator.stats.arrays import Floats, ratio, weighted_mean
 from validator.stats.contrasts import UNDEFINED, delong_gini, relative_excess
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking, gini
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
-Samples = tuple[SampleName, ...]
+Samples = tuple[str, ...]
 
 
 @shared

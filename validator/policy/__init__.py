@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import Problems, suggestion
-from validator.policy.rule import judge
 from validator.policy.schema import Limit, Policy
 from validator.results import Message, say
 from validator.settings import parse, read_toml
 
-__all__ = ["Limit", "Policy", "judge", "read_policy"]
+__all__ = ["Limit", "Policy", "read_policy"]
 
 _BUILT_IN = Path(__file__).with_name("default.toml")
 

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, model_validator
 
 from validator.results import Figure, Level, Message, Rating, Unit, Value, count, say
 from validator.settings import Section
 
 Confidence = Annotated[float, Field(ge=0.5, lt=1)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
 Threshold = Annotated[
     float | None, BeforeValidator(lambda value: None if str(value).strip().lower() == "never" else value)
 ]
@@ -27,11 +28,11 @@ class Limit(Section):
 
     @model_validator(mode="after")
     def _red_is_worse(self) -> Self:
-        if self.amber is not None and self.red is not None and self.worse(self.amber) > self.worse(self.red):
+        if self.amber is not None and self.red is not None and self.severity(self.amber) > self.severity(self.red):
             raise ValueError(f"red ({self.red:g}) should lie beyond amber ({self.amber:g})")
         return self
 
-    def worse(self, value: float) -> float:
+    def severity(self, value: float) -> float:
         """The value on a scale where more is always worse."""
         return {"above": value, "below": -value, "either": abs(value)}[self.side]
 
@@ -56,6 +57,16 @@ class RatingRule(Section):
     required: list[str]
 
 
+class EvidenceRules(Section):
+    """What counts as evidence in the tests of factors and of leaks, before any limit is applied."""
+
+    significance: Probability
+    material_effect: PositiveFloat
+    power: Confidence
+    certain_default_rate: Probability
+    certain_by_chance: Probability
+
+
 class Levels(Section):
     amber: Level
     red: Level
@@ -70,6 +81,7 @@ class Promotion(Section):
 
 class Policy(Section):
     rating: RatingRule
+    evidence: EvidenceRules
     levels: Levels
     promotion: Promotion
     limits: dict[str, Limit]

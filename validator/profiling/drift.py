@@ -1,19 +1,20 @@
 """PSI and KS of one column: between samples, from period to period, and rolled up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from validator.binning.bins import Bins, declared_bins, distribution, each_category, stability_bins
+from validator.loans import Loans
 from validator.performance.periods import periods
 from validator.portfolio import CategoricalColumn, Column, NumericColumn
-from validator.spec import DeclaredBins, SampleName
+from validator.spec import DeclaredBins
 from validator.stats.arrays import Floats
 from validator.stats.divergence import Distance, Histogram, divergences, histogram
 from validator.stats.two_sample import two_sample_ks
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Shift:
 @dataclass(frozen=True)
 class Drift:
     bins: Bins
-    histograms: dict[SampleName, Histogram]
-    samples: dict[SampleName, Shift]
+    histograms: dict[str, Histogram]
+    samples: dict[str, Shift]
     """Each other sample against the reference."""
     from_reference: list[Shift]
     """Each period against the reference sample."""
@@ -39,7 +40,7 @@ class Drift:
 
 
 def measure_drift(
-    column: Column, declared: DeclaredBins | None, samples: dict[SampleName, Loans], cohorts: Sequence[Loans]
+    column: Column, declared: DeclaredBins | None, samples: Mapping[str, Loans], cohorts: Sequence[Loans]
 ) -> Drift:
     """The first of `samples` is the reference, on which the bins are frozen."""
     groups = [*samples.values(), *cohorts]

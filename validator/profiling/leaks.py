@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.binning.bins import fine_bins
+from validator.loans import Loans
 from validator.portfolio import Column, NumericColumn
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.ranking import Ranking, auc_influence_by_score, gini
-from validator.study import Concern, Loans, Study, Trial, shared
+from validator.study import Concern, Study, Trial, shared
 
 _LEAK = Concern(
     limit="leakage",

@@ -6,9 +6,9 @@ from validator.results.blocks import (
     Cell,
     Chart,
     Exhibit,
+    FindingText,
     Link,
     Measure,
-    Objection,
     Placement,
     Series,
     Table,
@@ -32,6 +32,7 @@ from validator.results.document import (
     Summary,
     Verdict,
 )
+from validator.results.items import Item
 from validator.results.text import (
     RATING_WORDS,
     SAMPLE_PHRASES,
@@ -69,12 +70,13 @@ __all__ = [
     "Exhibit",
     "Figure",
     "Finding",
+    "FindingText",
+    "Item",
     "Level",
     "Link",
     "Measure",
     "Message",
     "ModelResult",
-    "Objection",
     "Placement",
     "Rating",
     "Results",

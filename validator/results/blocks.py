@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from validator.results.items import Segment
 from validator.results.text import Figure, Message, Number, Record, Unit, Value
 
 
@@ -19,7 +20,7 @@ Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
 """In the check's own section, among the appendix's sheets, only in `results.json`, or lifted to a front page."""
 
 
-class Objection(Record):
+class FindingText(Record):
     """What a finding says of a measure that is past its limit."""
 
     title: Message
@@ -35,6 +36,13 @@ class Measure(Figure):
     model: str | None = None
     sample: str | None = None
     item: str | None = None
+    """The feature, grade, period, segment or scenario that it is about, in words. The next four give it as facts."""
+    period: str | None = None
+    segment: Segment | None = None
+    scenario: dict[str, float] | None = None
+    """What was assumed, such as `{"margin_shift": 0.05, "lgd_shift": 0}`."""
+    pair: tuple[str, str] | None = None
+    """Two factors, or two grades in the order of the move from one to the other."""
     affects: list[str] | None = Field(default=None, exclude=True)
     """The models that its rating counts against, where that is neither `model` alone nor all of them."""
     limit: str | None = None
@@ -44,7 +52,7 @@ class Measure(Figure):
     screening: bool = False
     """One of many small slices: too little data in it does not make the whole check inconclusive."""
     cause: str | None = Field(default=None, exclude=True)
-    objection: Objection | None = Field(default=None, exclude=True)
+    finding: FindingText | None = Field(default=None, exclude=True)
 
     @property
     def key(self) -> tuple[str, str | None, str | None, str | None]:

@@ -39,6 +39,10 @@ class Figure(Record):
     edges: tuple[float, ...] = ()
     """Limits that rounding must not carry the value onto or across."""
 
+    def as_figure(self, **changes: Any) -> "Figure":
+        """The value with its interval, but with no name or rating other than what `changes` gives."""
+        return Figure(value=self.value, unit=self.unit, low=self.low, high=self.high, signed=self.signed, **changes)
+
     def bare(self) -> "Figure":
         """The value without its interval or rating, for a crowded table."""
         return Figure(value=self.value, unit=self.unit, signed=self.signed, edges=self.edges)

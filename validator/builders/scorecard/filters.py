@@ -14,15 +14,14 @@ from validator.builders.recipe.scorecard import Filters
 from validator.builders.screening import counted
 from validator.builders.training import TrainingData
 from validator.development import Removal
+from validator.loans import Loans
 from validator.profiling.drift import Drift, measure_drift
 from validator.profiling.roll_up import comparison_weights, rolled_up
-from validator.spec import SampleName
 from validator.spec.schema import Stability
 from validator.stats.arrays import Floats, divide, weighted_mean
-from validator.study import Loans
 
 
-def tuning_samples(material: TrainingData) -> dict[SampleName, Loans]:
+def tuning_samples(material: TrainingData) -> dict[str, Loans]:
     return {"train": material.tuning[0], "validation": material.tuning[1]}
 
 

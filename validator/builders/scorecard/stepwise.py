@@ -10,7 +10,7 @@ import numpy as np
 from validator.builders.recipe.scorecard import Stepwise
 from validator.builders.scorecard.trials import Fit, Prospect, Sample, Screen, fit
 from validator.stats.logit import correlations, variance_inflation
-from validator.study import Workers
+from validator.workers import Workers
 
 _TOGETHER = 24
 _TIE = 1e-12

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.periods import immaturity
 from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, percent, say
@@ -22,7 +22,7 @@ _YEARS = {
 
 @check("calibration.cycle", say("PDs through the credit cycle"), needs=[PD, OUTCOMES])
 def cycle(study: Study) -> Iterator[Block]:
-    known, correlation = study.samples[study.headline].known, study.spec.cycle.correlation
+    known, correlation = study.reviewed.known, study.spec.cycle.correlation
     observed = weighted_mean(known.outcome, known.weight)
     rows: list[list[Cell]] = []
     for model in study.models_with_pd:
@@ -58,7 +58,7 @@ def cycle(study: Study) -> Iterator[Block]:
     if doubt := immaturity(study):
         yield caveat(sentences(doubt, say("The implied state then looks better than the economy was.")))
     yield Table(
-        title=on_sample(say("Mean PD in good and bad years"), study.headline),
+        title=study.reviewed.caption(say("Mean PD in good and bad years")),
         columns=[say("Model"), say("As given"), *(title for title, _ in _YEARS.values()), say("Implied state")],
         rows=rows,
         note=say(

@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
-from validator.checks.presenting import interval_series, on_sample, sentences
+from validator.checks.presenting import interval_series, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import Calibration, calibration, in_sample_doubt
 from validator.performance.periods import immaturity
 from validator.results import (
-    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Axis,
     Block,
@@ -22,7 +21,6 @@ from validator.results import (
     percent,
     say,
 )
-from validator.spec import SampleName
 from validator.stats.arrays import divide
 from validator.stats.estimate import centred_estimate, percentile_estimate
 from validator.study import Concern, Study, Trial
@@ -132,7 +130,7 @@ def _concern(study: Study, model: str, found: Calibration) -> Concern:
     return _PERHAPS_REBALANCED if far_above(found) and not train else _MISCALIBRATED
 
 
-def _excess(study: Study, model: str, sample: SampleName, found: Calibration) -> Measure:
+def _excess(study: Study, model: str, sample: str, found: Calibration) -> Measure:
     trial = None
     if sample == study.headline:
         details = {"pd": percent(found.mean_pd[0]), "rate": percent(found.default_rate[0])}
@@ -141,7 +139,7 @@ def _excess(study: Study, model: str, sample: SampleName, found: Calibration) ->
     return study.measure("ece_excess", found.excess, Unit.PERCENT, model=model, sample=sample, trial=trial)
 
 
-def _errors(study: Study, model: str, sample: SampleName, found: Calibration) -> list[Cell]:
+def _errors(study: Study, model: str, sample: str, found: Calibration) -> list[Cell]:
     observed_over_expected = percentile_estimate(divide(found.default_rate, found.mean_pd))
     return [
         model,
@@ -155,7 +153,7 @@ def _errors(study: Study, model: str, sample: SampleName, found: Calibration) ->
     ]
 
 
-def _scores(study: Study, model: str, sample: SampleName, found: Calibration) -> list[Cell]:
+def _scores(study: Study, model: str, sample: str, found: Calibration) -> list[Cell]:
     return [
         model,
         SAMPLE_TITLES[sample],
@@ -169,7 +167,7 @@ def _verdict(study: Study, headline: dict[str, Calibration], excess: dict[str, M
     first = say(
         "Against a default rate of {rate} on {sample}, the mean PD is {means}.",
         rate=percent(next(iter(headline.values())).default_rate[0]),
-        sample=SAMPLE_PHRASES[study.headline],
+        sample=study.reviewed.phrase,
         means=[
             say("{value} for {model}", value=percent(found.mean_pd[0]), model=model)
             for model, found in headline.items()
@@ -197,7 +195,7 @@ def _diagram(study: Study, model: str, found: Calibration) -> Chart:
     )
     top = float(max(bins.mean_pd.max(), bins.observed.rate.max()))
     return Chart(
-        title=on_sample(say("Reliability of {model}", model=model), study.headline),
+        title=study.reviewed.caption(say("Reliability of {model}", model=model)),
         x=Axis(label=say("Mean PD in the bin"), unit=Unit.PERCENT, span=(0, None)),
         y=Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None)),
         series=[points, Series(style="guide", x=[0, top], y=[0, top], label=say("Perfect calibration"))],

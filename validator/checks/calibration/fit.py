@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
@@ -37,7 +37,7 @@ _WRONG_SPREAD = Concern(
     limits=["pd_level", "pd_slope"],
 )
 def fit(study: Study) -> Iterator[Block]:
-    known = study.samples[study.headline].known
+    known = study.reviewed.known
     rows: list[list[Cell]] = []
     slopes: dict[str, Measure] = {}
     rated: list[Measure] = []
@@ -67,12 +67,12 @@ def fit(study: Study) -> Iterator[Block]:
                 measure("spiegelhalter_p", 2 * ndtr(-abs(z)), Unit.P_VALUE),
             ]
         )
-    wrong_levels = (one.objection.observation for one in rated if one.objection and one.limit == _WRONG_LEVEL.limit)
+    wrong_levels = (one.finding.observation for one in rated if one.finding and one.limit == _WRONG_LEVEL.limit)
     yield lead(sentences(_verdict(slopes, rated), *islice(wrong_levels, 3)))
     yield from rated
     yield from immaturity_caveat(study)
     yield Table(
-        title=on_sample(say("Tests of the PDs as a whole"), study.headline),
+        title=study.reviewed.caption(say("Tests of the PDs as a whole")),
         columns=[
             say("Model"),
             say("Slope"),
@@ -95,7 +95,7 @@ def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
     """Immature outcomes make right PDs look wrong, which the calibration error already says."""
     if immaturity(study):
         return None
-    defaults = study.samples[study.headline].rarer_outcomes
+    defaults = study.reviewed.rarer_outcomes
     return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
 
 

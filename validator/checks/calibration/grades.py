@@ -6,7 +6,7 @@ import numpy as np
 from validator.binning.grades import grade_heading, grade_outcomes
 from validator.binning.grades import grades as grades_of
 from validator.checks.grading import immaturity_caveat, ungraded_caveat
-from validator.checks.presenting import flagged_items, on_sample, sentences
+from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
@@ -79,7 +79,7 @@ def grades(study: Study) -> Iterator[Block]:
 
 
 def _back_test(study: Study, model: str) -> Table:
-    scale, found, known = grades_of(study, model), grade_outcomes(study, model), study.samples[study.headline].known
+    scale, found, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
     concern = _UNDERSTATED_ALREADY if immaturity(study) else _UNDERSTATED
     doubt = in_sample_doubt(study) or immaturity(study)
 
@@ -130,7 +130,7 @@ def _back_test(study: Study, model: str) -> Table:
         group_rates(known.outcome, known.design), 0, weighted_mean(study.pd(model)[known.rows], known.weight), None
     )
     return Table(
-        title=on_sample(say("PD of {model} against defaults", model=model), study.headline),
+        title=study.reviewed.caption(say("PD of {model} against defaults", model=model)),
         columns=[
             grade_heading(study, model),
             say("Loans"),

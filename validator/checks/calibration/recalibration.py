@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from validator.checks.presenting import clears_zero, on_sample, sentences, value_of
+from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.book import loan_book, resampled_totals
 from validator.declaration import OUTCOMES, NotRunError, check
@@ -24,7 +24,7 @@ def recalibration(study: Study) -> Iterator[Block]:
     pds: dict[_Key, Floats] = {}
     for model in study.models:
         if model in study.models_with_pd:
-            pds[model, "as_given"] = study.pd(model)[study.samples[study.headline].rows]
+            pds[model, "as_given"] = study.pd(model)[study.reviewed.rows]
         pds[model, "isotonic"] = recalibrated(study, model, "isotonic")
         pds[model, "platt"] = recalibrated(study, model, "platt")
     quality = dict(
@@ -43,7 +43,7 @@ def recalibration(study: Study) -> Iterator[Block]:
     columns: list[Value] = [say("Model"), say("PD"), say("ECE"), say("Gini")]
     rows: list[list[Cell]] = [[key[0], _TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds]
     yield Table(
-        title=on_sample(say("Before and after cross-fitted recalibration"), study.headline),
+        title=study.reviewed.caption(say("Before and after cross-fitted recalibration")),
         columns=columns + ([say("Profit"), say("Change in profit")] if money else []),
         rows=rows,
         groups=1,
@@ -59,7 +59,7 @@ def recalibration(study: Study) -> Iterator[Block]:
 
 
 def _quality(study: Study, key: _Key, pd: Floats) -> list[Measure]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     known, pd = loans.known, pd[loans.has_outcome]
     order = Ranking.of(pd)
     figures = [

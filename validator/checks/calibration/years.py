@@ -7,10 +7,11 @@ from scipy.special import ndtr
 from validator.binning.grades import grades
 from validator.checks.grading import immaturity_caveat
 from validator.declaration import DATES, PD, NotRunError, check
+from validator.loans import Loans
 from validator.results import Block, Cell, Table, Unit, caveat, count, lead, say
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.grade_tests import several_years_z
-from validator.study import Loans, Study
+from validator.study import Study
 
 _FEWEST_YEARS = 3
 

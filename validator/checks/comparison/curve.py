@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.comparison.gaps import profit_gap, unknown_caveat
-from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, on_sample, profit_caveat, sentences
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.rules import APPROVAL_RATES, profit_curves
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
@@ -91,7 +91,7 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
             for name in gaps
         ]
     return Chart(
-        title=on_sample(say("Gain over {champion} at each approval rate", champion=champion), study.headline),
+        title=study.reviewed.caption(say("Gain over {champion} at each approval rate", champion=champion)),
         x=APPROVAL_AXIS,
         y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
         series=series,

@@ -89,7 +89,7 @@ def drivers(study: Study) -> Iterator[Block]:
 
 
 def _bands(study: Study) -> Iterator[_Bands]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     for key, name, values in (
         ("term", say("term"), study.portfolio.term_months),
         ("amount", say("amount"), study.portfolio.amount),
@@ -101,7 +101,7 @@ def _bands(study: Study) -> Iterator[_Bands]:
 
 
 def _at_champions_band_rates(study: Study, name: str, bands: _Bands) -> Floats:
-    champion, weight = deployed_approvals(study, study.spec.champion), study.samples[study.headline].weight
+    champion, weight = deployed_approvals(study, study.spec.champion), study.reviewed.weight
     approved = np.empty(len(weight))
     for rows in bands.members():
         approved[rows] = approve_best(
@@ -207,7 +207,7 @@ def _split_table(study: Study, splits: dict[str, list[_Split]]) -> Table:
 
 
 def _band_chart(study: Study, bands: _Bands) -> Chart:
-    loans, size = study.samples[study.headline], len(bands.labels)
+    loans, size = study.reviewed, len(bands.labels)
     known, stakes, places = loans.known, loan_book(study).stakes, np.arange(size, dtype=np.float64)
     band_of = bands.band[loans.has_outcome]
     observed = group_rates(known.outcome, known.design, band_of, size)
@@ -232,7 +232,7 @@ def _band_chart(study: Study, bands: _Bands) -> Chart:
 
 
 def _band_table(study: Study, bands: _Bands) -> Table:
-    loans, held = study.samples[study.headline], loan_book(study)
+    loans, held = study.reviewed, loan_book(study)
     known, weight = loans.known, loans.weight
     rows: list[list[Cell]] = []
     for place, (label, members) in enumerate(zip(bands.labels, bands.members(), strict=True)):
@@ -275,7 +275,7 @@ def _band_table(study: Study, bands: _Bands) -> Table:
 
 
 def _segment_table(study: Study) -> Table:
-    loans, profit = study.samples[study.headline], loan_book(study).profit
+    loans, profit = study.reviewed, loan_book(study).profit
     found: list[tuple[float, list[Cell]]] = []
     for name in study.spec.challengers:
         change = swapped(study, name)

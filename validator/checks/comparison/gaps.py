@@ -33,7 +33,7 @@ def swapped(study: Study, challenger: str) -> Floats:
 
 @shared
 def profit_gap(study: Study, challenger: str) -> Measure:
-    loans, change = study.samples[study.headline], swapped(study, challenger)
+    loans, change = study.reviewed, swapped(study, challenger)
     doubt = in_sample_doubt(study) or immaturity(study)
     # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
     defaults = int(np.nansum(loans.outcome[change != 0]))
@@ -61,7 +61,7 @@ def money_and_gini_disagree(study: Study, challenger: str) -> bool:
 
 
 def unknown_caveat(study: Study) -> Iterator[Text]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     if loans.known is not loans:
         yield caveat(
             say(

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import gini_gap, gini_in_words
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.models import discrimination, known_ranking
 from validator.results import Block, Cell, Table, Unit, conclusion, index, lead, say
@@ -30,7 +30,7 @@ def gini(study: Study) -> Iterator[Block]:
         )
         yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, unpriced))
     yield Table(
-        title=on_sample(say("Gini of each challenger against {champion}", champion=champion), sample),
+        title=study.samples[sample].caption(say("Gini of each challenger against {champion}", champion=champion)),
         columns=[
             say("Challenger"),
             say("Its Gini"),

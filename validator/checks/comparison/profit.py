@@ -8,7 +8,7 @@ from validator.checks.comparison.gaps import (
     profit_in_words,
     unknown_caveat,
 )
-from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
+from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.decisions.approvals import deployed_profit
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.periods import immaturity
@@ -58,8 +58,8 @@ def profit(study: Study) -> Iterator[Block]:
         yield Text(message=_money_then_gini(study, name), placement="sign_off", about=name)
     yield from (conclusion(_money_then_gini(study, name)) for name in leading)
     yield Table(
-        title=on_sample(
-            say("Each challenger against {champion}, under the deployed rules", champion=champion), study.headline
+        title=study.reviewed.caption(
+            say("Each challenger against {champion}, under the deployed rules", champion=champion)
         ),
         columns=[
             say("Challenger"),

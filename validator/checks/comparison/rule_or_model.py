@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import unknown_caveat
-from validator.checks.presenting import money_with_interval, on_sample, profit_caveat, sentences
+from validator.checks.presenting import money_with_interval, profit_caveat, sentences
 from validator.decisions.rules import RULE_PHRASES, RULE_TITLES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.periods import immaturity
@@ -43,7 +43,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
         )
 
     yield Table(
-        title=on_sample(say("Gain over the champion under its deployed rule, for each model and rule"), study.headline),
+        title=study.reviewed.caption(say("Gain over the champion under its deployed rule, for each model and rule")),
         columns=[say("Rule"), *study.models],
         rows=[[RULE_TITLES[rule], *(cell(model, rule) for model in study.models)] for rule in champion],
         emphasis=[list(champion).index("deployed")],

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
 from validator.decisions.book import loan_book, profit_range, resampled_totals, stated_payoffs
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
@@ -54,7 +54,7 @@ def swap_set(study: Study) -> Iterator[Block]:
 
 
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     return part_rate(loans.known.outcome, loans.known.design, cell[loans.has_outcome])
 
 
@@ -62,7 +62,7 @@ def _verdict(study: Study, name: str, four: _Cells) -> Message:
     taken, dropped = four["challenger_only"], four["champion_only"]
     if not (taken.any() or dropped.any()):
         return say("Under the deployed rules {model} changes no decision.", model=name)
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     unseen = loans.known is not loans and taken[np.isnan(loans.outcome)].any()
     _, lowest, highest = map(percent, default_rate_range(loans.outcome, taken * loans.weight))
     return sentences(
@@ -95,7 +95,7 @@ def _loans_in_words(study: Study, cell: Floats) -> Message:
 def _table(
     study: Study, name: str, four: _Cells, profits: Iterator[Floats] | None, *, equal_rate: bool, also_equal: bool
 ) -> Table:
-    loans, portfolio = study.samples[study.headline], study.portfolio
+    loans, portfolio = study.reviewed, study.portfolio
     means = [
         (title, values[loans.rows], unit)
         for title, values, unit in (
@@ -128,7 +128,7 @@ def _table(
     else:
         title = say("{model} against {champion}, under the deployed rules")
     return Table(
-        title=on_sample(title.given(model=name, champion=study.spec.champion), study.headline),
+        title=study.reviewed.caption(title.given(model=name, champion=study.spec.champion)),
         columns=[
             say("Cell"),
             say("Rows"),
@@ -144,7 +144,7 @@ def _table(
 
 
 def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     unknown = np.isnan(loans.outcome)
     if not unknown.any():
         return

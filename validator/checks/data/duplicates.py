@@ -6,7 +6,6 @@ from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import Need, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, Value, count, lead, say
-from validator.spec import SampleName
 from validator.stats.arrays import Ints
 from validator.study import Concern, Study, Trial
 
@@ -31,7 +30,7 @@ def duplicates(study: Study) -> Iterator[Block]:
     loans = _loan_codes(study)
     repeated = {} if loans is None else {sample: _repeated(study, loans, sample) for sample in study.populations}
     copies = {sample: _repeats(identical_row_codes(study)[rows]) for sample, rows in study.portfolio.samples.items()}
-    faults = [one.objection.observation for one in repeated.values() if one.objection]
+    faults = [one.finding.observation for one in repeated.values() if one.finding]
     yield lead(
         sentences(
             *faults[:2],
@@ -71,7 +70,7 @@ def _repeats(codes: Ints) -> int:
     return int((np.diff(np.sort(codes)) == 0).sum())
 
 
-def _repeated(study: Study, codes: Ints, sample: SampleName) -> Measure:
+def _repeated(study: Study, codes: Ints, sample: str) -> Measure:
     own = codes[study.portfolio.samples[sample]]
     trial = Trial(_REPEATED, details={"rows": count(_repeats(own))})
     return study.measure("repeated_ids", _repeats(own) / len(own), Unit.PERCENT, sample=sample, trial=trial)

@@ -37,8 +37,8 @@ def maturity(study: Study) -> Iterator[Block]:
     yield lead(sentences(_left_out(study) if stated else None, _verdict(found) if found else None))
     if found:
         yield found.fall
-    if found and found.fall.objection and periods.immaturity(study):
-        warning = sentences(found.fall.objection.observation, say("No recalibration is advised on them."))
+    if found and found.fall.finding and periods.immaturity(study):
+        warning = sentences(found.fall.finding.observation, say("No recalibration is advised on them."))
         yield conclusion(warning, "caveat")
         yield conclusion(warning, "caveat").model_copy(update={"placement": "sign_off"})
     if study.portfolio.immature:
@@ -107,8 +107,8 @@ def _chart(study: Study) -> Chart:
 
 
 def _verdict(found: periods.Maturity) -> Message:
-    if found.fall.objection:
-        return found.fall.objection.observation
+    if found.fall.finding:
+        return found.fall.finding.observation
     if found.sudden:
         return say(
             "The default rate falls in one step, in {start}. That points to a change in the portfolio or in the "

@@ -6,7 +6,6 @@ from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import SEVERAL_SAMPLES, check
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, lead, percent, say
-from validator.spec import SampleName
 from validator.stats.arrays import Flags, Ints
 from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Study, Trial
@@ -47,7 +46,7 @@ _TOO_EARLY = Concern(
     limits=["shared_ids", "shared_borrowers", "identical_rows", "oot_too_early"],
 )
 def overlap(study: Study) -> Iterator[Block]:
-    portfolio, holdouts = study.portfolio, study.portfolio.holdouts
+    portfolio, holdouts = study.portfolio, study.holdouts
     tests: list[tuple[Message, list[Measure | None]]] = []
     # An id that is declared as the borrower too is meant to repeat.
     if portfolio.loan_id is not None and study.spec.data.id != study.spec.data.borrower:
@@ -63,7 +62,7 @@ def overlap(study: Study) -> Iterator[Block]:
         early = _too_early(study, portfolio.calendar.moment)
         tests.append((say("Rows dated before development ends"), [early if one == "oot" else None for one in holdouts]))
 
-    failed = [one.objection.observation for _, row in tests for one in row if one and one.objection]
+    failed = [one.finding.observation for _, row in tests for one in row if one and one.finding]
     unchecked = (
         say("Without a loan id, repeated loans show only as identical rows.") if portfolio.loan_id is None else None
     )
@@ -77,7 +76,7 @@ def overlap(study: Study) -> Iterator[Block]:
     )
 
 
-def _shared(study: Study, metric: str, codes: Ints, sample: SampleName, trial: Trial | None) -> Measure:
+def _shared(study: Study, metric: str, codes: Ints, sample: str, trial: Trial | None) -> Measure:
     rows = study.portfolio.samples[sample]
     repeated = np.unique(codes[rows][np.isin(codes[rows], codes[: rows.start], kind="table")])
     return study.measure(metric, len(repeated), Unit.COUNT, sample=sample, trial=trial)
@@ -85,13 +84,13 @@ def _shared(study: Study, metric: str, codes: Ints, sample: SampleName, trial: T
 
 def _has_twin_in_reference(study: Study) -> Flags:
     codes = identical_row_codes(study)
-    in_reference = np.arange(len(codes)) < study.portfolio.samples[study.reference].stop
+    in_reference = np.arange(len(codes)) < study.portfolio.samples[study.reference.name].stop
     has_twin: Flags = np.bincount(codes, in_reference)[codes] > in_reference
     return has_twin
 
 
-def _identical(study: Study, has_twin: Flags, sample: SampleName) -> Measure:
-    own, here = (has_twin[study.portfolio.samples[one]] for one in (study.reference, sample))
+def _identical(study: Study, has_twin: Flags, sample: str) -> Measure:
+    own, here = (has_twin[study.portfolio.samples[one]] for one in (study.reference.name, sample))
     # Twins within one sample come in pairs, which doubles the variance of their share.
     variance = 2 * own.var() / len(own) + here.var() / len(here)
     excess = normal_estimate(here.mean() - own.mean(), float(np.sqrt(variance))).clipped(low=0)

@@ -18,7 +18,6 @@ from validator.results import (
     percent,
     say,
 )
-from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
 
 _SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
@@ -33,7 +32,7 @@ _UNLIKE = Concern(
 
 @check("data.representativeness", say("Representativeness"), needs=[_SEGMENTS, TRAIN_AND_HOLDOUT], limits=["psi"])
 def representativeness(study: Study) -> Iterator[Block]:
-    segments, holdouts = study.portfolio.segments, study.portfolio.holdouts
+    segments, holdouts = study.portfolio.segments, study.holdouts
     rows: list[list[Cell]] = []
     measures = []
     for name, column in segments.items():
@@ -79,7 +78,7 @@ def representativeness(study: Study) -> Iterator[Block]:
     )
 
 
-def _largest_move(drift: Drift, sample: SampleName) -> list[Cell]:
+def _largest_move(drift: Drift, sample: str) -> list[Cell]:
     before, after = drift.histograms["train"].shares, drift.histograms[sample].shares
     moved = int(np.abs(after - before).argmax())
     return [drift.bins.labels()[moved], percent(before[moved]), percent(after[moved])]

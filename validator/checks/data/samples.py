@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.development import development_records
+from validator.loans import Loans
 from validator.results import (
-    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Block,
     Cell,
@@ -19,7 +19,7 @@ from validator.results import (
     say_count,
 )
 from validator.stats.proportions import group_rates
-from validator.study import Loans, Study
+from validator.study import Study
 
 
 @check("data.samples", say("Size of the samples"))
@@ -43,9 +43,9 @@ def samples(study: Study) -> Iterator[Block]:
         sentences(
             say(
                 "Conclusions rest on {sample}: {rows} with {defaults}, a default rate of {rate:full}.",
-                sample=SAMPLE_PHRASES[study.headline],
+                sample=study.reviewed.phrase,
                 rows=say_count("{count} row", "{count} rows", len(study.populations[study.headline])),
-                defaults=say_count("{count} default", "{count} defaults", study.samples[study.headline].defaults),
+                defaults=say_count("{count} default", "{count} defaults", study.reviewed.defaults),
                 rate=figures[study.headline],
             ),
             say_count(

@@ -5,6 +5,7 @@ import numpy as np
 
 from validator.checks.presenting import interval_series, sentences, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
+from validator.loans import Loans
 from validator.performance.segments import Stratum, strata
 from validator.results import (
     SAMPLE_PHRASES,
@@ -24,11 +25,10 @@ from validator.results import (
     percent,
     say,
 )
-from validator.spec import SampleName
 from validator.stats.arrays import Flags, Ints, ratio
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import group_rates
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _REDRAW = say("Redraw the split at random, stratified by outcome and segment, and refit the models.")
 _UNEVEN_RATE = Concern(
@@ -52,7 +52,7 @@ class _Part:
     """One sample's part of one stratum."""
 
     label: Message
-    sample: SampleName
+    sample: str
     cells: list[Cell]
     share_gap: Measure
     rate_gap: Measure
@@ -109,7 +109,7 @@ def split(study: Study) -> Iterator[Block]:
 
 
 def _parts(
-    study: Study, pool: Loans, sample: SampleName, member: Flags, code: Ints, groups: list[Stratum], family: int
+    study: Study, pool: Loans, sample: str, member: Flags, code: Ints, groups: list[Stratum], family: int
 ) -> list[_Part]:
     known, size = pool.known, len(groups)
     shares = group_rates(member, pool.design, code, size)

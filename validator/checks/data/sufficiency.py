@@ -4,9 +4,9 @@ import numpy as np
 
 from validator.checks.presenting import sentences
 from validator.declaration import check
+from validator.loans import Loans
 from validator.performance.models import known_ranking
 from validator.results import (
-    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Block,
     Cell,
@@ -20,12 +20,11 @@ from validator.results import (
     percent,
     say,
 )
-from validator.spec import SampleName
 from validator.stats.arrays import ratio
 from validator.stats.estimate import normal_quantile
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import auc_influence
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _FEW_DEFAULTS = Concern(
     limit="defaulted_borrowers",
@@ -58,9 +57,9 @@ def sufficiency(study: Study) -> Iterator[Block]:
             "Defaulted borrowers in {sample}: {defaulters}. That is too few, or good "
             "loans are too few, to conclude on ranking or calibration."
         )
-    verdict = wording.given(defaulters=defaulters, sample=SAMPLE_PHRASES[study.headline], gini=gini, level=level)
+    verdict = wording.given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
     per_factor = list(_per_factor(study))
-    yield lead(sentences(verdict, *(one.objection.observation for one in per_factor if one.objection)))
+    yield lead(sentences(verdict, *(one.finding.observation for one in per_factor if one.finding)))
     if defaulters.rating != "green":
         yield conclusion(verdict, "caveat")
     yield from per_factor
@@ -84,14 +83,14 @@ def _defaulted_borrowers(loans: Loans) -> int:
     return int((loans.known.design.by_unit(loans.known.outcome) > 0).sum())
 
 
-def _defaulters(study: Study, sample: SampleName) -> Measure:
+def _defaulters(study: Study, sample: str) -> Measure:
     loans = study.samples[sample]
     defaulters = _defaulted_borrowers(loans)
     trial = Trial(_FEW_DEFAULTS, min(defaulters, loans.rarer_outcomes)) if sample == study.headline else None
     return study.measure("defaulted_borrowers", defaulters, Unit.COUNT, sample=sample, trial=trial)
 
 
-def _precision(study: Study, sample: SampleName) -> tuple[Figure, Figure]:
+def _precision(study: Study, sample: str) -> tuple[Figure, Figure]:
     known, reach = study.samples[sample].known, normal_quantile(study.tail)
     if not known.rarer_outcomes:
         return study.figure(np.nan, Unit.POINTS), percent(np.nan)

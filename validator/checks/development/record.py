@@ -102,7 +102,7 @@ def _doubts(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Tex
                 models=first_few(tuned),
             )
         )
-    reference = study.samples[study.reference].known
+    reference = study.reference.known
     rows = {name: one.fitted_on.rows for name, one in records.items()}
     for name, one in records.items():
         rows[name] += one.tuned_on.rows if one.tuned_on and one.forest and one.tuned_within_train else 0

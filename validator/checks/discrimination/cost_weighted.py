@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, value_of
+from validator.checks.presenting import value_of
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.performance.models import auc_statistic, discrimination, known_ranking
 from validator.results import Block, Cell, Measure, Message, Table, Unit, index, lead, say
@@ -15,7 +15,7 @@ _ROUNDING_ERROR = 1e-12
 
 @check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[OUTCOMES])
 def cost_weighted(study: Study) -> Iterator[Block]:
-    known, amount = study.samples[study.headline].known, study.portfolio.amount
+    known, amount = study.reviewed.known, study.portfolio.amount
     if not known.rarer_outcomes:
         raise NotRunError(say("The sample under review does not hold both defaults and good loans."), "data.target")
     orders = {model: known_ranking(study, study.headline, model) for model in study.models}
@@ -58,7 +58,7 @@ def cost_weighted(study: Study) -> Iterator[Block]:
         [model, index(auc[at]), *(measures[at] for _, measures in columns)] for at, model in enumerate(study.models)
     ]
     yield Table(
-        title=on_sample(say("Cost-weighted measures"), study.headline),
+        title=study.reviewed.caption(say("Cost-weighted measures")),
         columns=[say("Model"), say("AUC"), *(title for title, _ in columns)],
         rows=rows,
         note=say(

@@ -38,7 +38,7 @@ _AGED = Concern(
 
 @check("discrimination.fall", say("Fall in Gini from training"), needs=[TRAIN_AND_HOLDOUT], limits=["gini_fall"])
 def fall(study: Study) -> Iterator[Block]:
-    holdouts = [sample for sample in study.portfolio.holdouts if len(study.samples[sample].known)]
+    holdouts = [sample for sample in study.holdouts if len(study.samples[sample].known)]
     if not holdouts:
         raise NotRunError(say("No loan in a holdout has a known outcome."), "data.target")
     rows: list[list[Cell]] = []
@@ -77,7 +77,7 @@ def fall(study: Study) -> Iterator[Block]:
 
 
 def _verdict(fall: Measure) -> Message:
-    if fall.objection and fall.objection.title == _OVERFITTED.title:
+    if fall.finding and fall.finding.title == _OVERFITTED.title:
         wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")
     elif fall.value is None:
         wording = say("The fall in the Gini of {model} is undefined.")

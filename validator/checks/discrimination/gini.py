@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
-from validator.checks.presenting import on_sample, sentences, thinned_curve
+from validator.checks.presenting import sentences, thinned_curve
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
 from validator.results import (
-    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Axis,
     Block,
@@ -68,13 +67,13 @@ def gini(study: Study) -> Iterator[Block]:
         rows=rows,
         groups=1,
     )
-    if study.samples[study.headline].rarer_outcomes:
+    if study.reviewed.rarer_outcomes:
         yield from _curves(study)
 
 
 def _verdict(study: Study, ginis: list[Measure]) -> Message:
-    sample = SAMPLE_PHRASES[study.headline]
-    if not study.samples[study.headline].rarer_outcomes:
+    sample = study.reviewed.phrase
+    if not study.reviewed.rarer_outcomes:
         return say("Gini is undefined, because {sample} does not hold both defaults and good loans.", sample=sample)
     champion, *others = ginis
     first = say("On {sample}, {model} has a Gini of {gini:full}.", sample=sample, model=study.models[0], gini=champion)
@@ -95,13 +94,13 @@ def _verdict(study: Study, ginis: list[Measure]) -> Message:
         *(
             wording.given(models=models)
             for wording, concern in faults
-            if (models := [one.model or "" for one in ginis if one.objection and one.objection.title == concern.title])
+            if (models := [one.model or "" for one in ginis if one.finding and one.finding.title == concern.title])
         ),
     )
 
 
 def _curves(study: Study) -> Iterator[Chart]:
-    known = study.samples[study.headline].known
+    known = study.reviewed.known
     roc, cap = list[Series](), list[Series]()
     for model in study.models:
         good, bad = known_ranking(study, study.headline, model).classes(known.outcome, known.weight)
@@ -116,7 +115,7 @@ def _curves(study: Study) -> Iterator[Chart]:
         (say("CAP curve"), say("Share of all loans, riskiest first"), [*cap, chance, perfect]),
     ):
         yield Chart(
-            title=on_sample(title, study.headline),
+            title=study.reviewed.caption(title),
             x=Axis(label=label, unit=Unit.PERCENT, span=(0, 1)),
             y=caught,
             series=series,

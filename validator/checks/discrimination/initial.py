@@ -4,11 +4,9 @@ from functools import partial
 from scipy.special import ndtr
 
 from validator.binning.grades import grades
-from validator.checks.presenting import on_sample
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.performance.models import in_sample_doubt
 from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
-from validator.spec import SampleName
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import delong_auc
 from validator.stats.estimate import normal_estimate
@@ -27,7 +25,7 @@ _FALLEN = Concern(
 
 @check("discrimination.initial", say("AUC against its initial value"), needs=[OUTCOMES], limits=["initial_gini_fall"])
 def initial(study: Study) -> Iterator[Block]:
-    trained = study.reference == "train" != study.headline
+    trained = study.reference.name == "train" != study.headline
     models = [name for name in study.models if trained or study.spec.models[name].initial_auc]
     if not models:
         raise NotRunError(say("No initial AUC is stated, and no training sample stands in."), "models.NAME.initial_auc")
@@ -48,7 +46,7 @@ def initial(study: Study) -> Iterator[Block]:
         # A fall from the training sample is already rated, on the scores themselves.
         fall: Measure | None = None
         if stated:
-            defaults = grades(study, model).graded(study.samples[study.headline].known).rarer_outcomes
+            defaults = grades(study, model).graded(study.reviewed.known).rarer_outcomes
             trial = Trial(
                 _FALLEN, defaults, doubt=in_sample_doubt(study), details={"now": index(auc), "initial": index(first)}
             )
@@ -76,7 +74,7 @@ def initial(study: Study) -> Iterator[Block]:
     ]
     width = len(columns) if any(row[-1] for row in rows) else -1
     yield Table(
-        title=on_sample(say("The ECB's test of the AUC on grades"), study.headline),
+        title=study.reviewed.caption(say("The ECB's test of the AUC on grades")),
         columns=[*columns[:width]],
         rows=[row[:width] for row in rows],
         note=say(
@@ -85,7 +83,7 @@ def initial(study: Study) -> Iterator[Block]:
     )
 
 
-def _auc(study: Study, model: str, sample: SampleName) -> tuple[float, float]:
+def _auc(study: Study, model: str, sample: str) -> tuple[float, float]:
     scale = grades(study, model)
     loans = scale.graded(study.samples[sample].known)
     return delong_auc(scale.ranking(loans), loans.outcome, loans.design)

@@ -27,11 +27,11 @@ def modules(study: Study) -> Iterator[Block]:
                 is_ordinary(column), -column.values if module.higher_is == "safer" else column.values, np.nan
             )
             ginis = list(_ginis(study, model, name, risk))
-            scored = ~np.isnan(risk[study.samples[study.headline].known.rows])
+            scored = ~np.isnan(risk[study.reviewed.known.rows])
             rows.append([model, name, count(scored.sum()), *ginis])
             parts.append(say("{value} for {module}", value=ginis[reviewed], module=name))
         whole = list(_ginis(study, model, None, study.portfolio.scores[model].risk))
-        rows.append([model, say("Whole model"), count(len(study.samples[study.headline].known)), *whole])
+        rows.append([model, say("Whole model"), count(len(study.reviewed.known)), *whole])
         readings.append(
             say("{model} has a Gini of {whole}, against {parts}.", model=model, whole=whole[reviewed], parts=parts)
         )

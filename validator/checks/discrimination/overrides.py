@@ -7,12 +7,13 @@ from validator.binning.grades import UNGRADED, Grades, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences
 from validator.declaration import check
+from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
 from validator.stats.arrays import weighted_mean
 from validator.stats.contrasts import delong_gini, gini_gain
 from validator.stats.proportions import group_rates
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _OVERRIDES = some_model(
     lambda model: model.grade_before_override,
@@ -42,7 +43,7 @@ def overrides(study: Study) -> Iterator[Block]:
     for model in models_for(study, _OVERRIDES):
         measure, after = partial(study.measure, model=model, sample=study.headline), grades(study, model)
         before = Grades(after.names, on_scale(study, model, study.spec.models[model].grade_before_override or ""))
-        sample = study.samples[study.headline]
+        sample = study.reviewed
         loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)
         known, move = loans.known, np.sign(after.codes - before.codes)[loans.rows]
         rate = measure(

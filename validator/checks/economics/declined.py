@@ -2,12 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book, profit_range
 from validator.declaration import OUTCOMES, RULE, check
 from validator.results import (
-    SAMPLE_PHRASES,
     Block,
     Cell,
     Table,
@@ -27,7 +26,7 @@ from validator.study import Study
 
 @check("economics.declined", say("Applicants with no outcome"), needs=[RULE, OUTCOMES])
 def declined(study: Study) -> Iterator[Block]:
-    loans = study.samples[study.headline]
+    loans = study.reviewed
     unknown = np.isnan(loans.outcome)
     yield study.measure("rows_without_outcome", int(unknown.sum()), Unit.COUNT, sample=study.headline)
     recorded = study.portfolio.recorded_decisions.get(study.spec.champion)
@@ -81,7 +80,7 @@ def declined(study: Study) -> Iterator[Block]:
         "In {sample}, {count} row ({share}) has no outcome. It counts in approval rates, and never as a good loan.",
         "In {sample}, {count} rows ({share}) have no outcome. They count in approval rates, and never as good loans.",
         int(unknown.sum()),
-        sample=SAMPLE_PHRASES[study.headline],
+        sample=study.reviewed.phrase,
         share=percent(float(unknown.mean())),
     )
     yield lead(
@@ -104,7 +103,7 @@ def declined(study: Study) -> Iterator[Block]:
         say("If all default"),
     ]
     yield Table(
-        title=on_sample(say("What the unknown outcomes could change"), study.headline),
+        title=study.reviewed.caption(say("What the unknown outcomes could change")),
         columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if with_money else []),
         rows=rows,
     )

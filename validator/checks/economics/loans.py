@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.decisions.book import LoanPayoffs, loan_book
 from validator.declaration import ECONOMICS, check
 from validator.results import (
@@ -71,7 +71,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield conclusion(warning, "caveat")
         yield Text(message=warning, role="caveat", placement="sign_off")
     yield Table(
-        title=on_sample(say("Economics of a loan"), study.headline),
+        title=study.reviewed.caption(say("Economics of a loan")),
         columns=[say("For each loan"), say("Mean"), say("5th percentile"), say("Median"), say("95th percentile")],
         rows=table,
         note=_assumptions(study),
@@ -81,7 +81,7 @@ def loans(study: Study) -> Iterator[Block]:
 
 
 def _break_even(study: Study, stakes: LoanPayoffs) -> Iterator[Block]:
-    found = Distribution.of(stakes.break_even_pd, study.samples[study.headline].weight)
+    found = Distribution.of(stakes.break_even_pd, study.reviewed.weight)
     quantiles = {
         name: study.measure("break_even_pd", found.quantile(share), Unit.PERCENT, sample=study.headline, item=name)
         for name, share in _QUANTILES.items()

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
 from validator.declaration import OUTCOMES, PD, PRICING, check
@@ -57,7 +57,7 @@ def loss(study: Study) -> Iterator[Block]:
         yield caveat(sentences(doubt, say("The realised loss is then understated.")))
     title = say("Loss on the approved loans") if by_rule else say("Loss on all loans")
     yield Table(
-        title=on_sample(title, study.headline),
+        title=study.reviewed.caption(title),
         columns=[
             say("Model"),
             say("Expected loss"),

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from validator.checks.presenting import ZERO_LINE, interval_series, on_sample, profit_caveat
+from validator.checks.presenting import ZERO_LINE, interval_series, profit_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.book import loan_book, resampled_totals
 from validator.declaration import OUTCOMES, PRICING, NotRunError, check
@@ -68,7 +68,7 @@ def miscalibration(study: Study) -> Iterator[Block]:
         for label, key, approved in zip(labels, keys, decisions, strict=False)
     ]
     yield Table(
-        title=on_sample(say("The per-loan rule of {model} on distorted PDs", model=champion), study.headline),
+        title=study.reviewed.caption(say("The per-loan rule of {model} on distorted PDs", model=champion)),
         columns=[
             say("Odds of calibrated PD"),
             say("Approval rate"),

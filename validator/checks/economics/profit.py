@@ -3,7 +3,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import on_sample, profit_caveat, sentences
+from validator.checks.presenting import profit_caveat, sentences
 from validator.decisions.approvals import approved_loans, deployed_approvals, deployed_profit
 from validator.decisions.book import allowing_for_unknown, loan_book
 from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
@@ -36,7 +36,7 @@ _LOSS_MAKING = Concern(
 
 @check("economics.profit", say("Profit under the deployed rule"), needs=[ECONOMICS, RULE, OUTCOMES], limits=["profit"])
 def profit(study: Study) -> Iterator[Block]:
-    loans, draws, sample = study.samples[study.headline], deployed_profit(study), study.headline
+    loans, draws, sample = study.reviewed, deployed_profit(study), study.headline
     trial = Trial(_LOSS_MAKING, loans.defaults, doubt=in_sample_doubt(study) or immaturity(study))
     approve_all = study.measure("profit_approve_all", percentile_estimate(draws[None]), Unit.MONEY, sample=sample)
     profits, approvals = {}, {}
@@ -68,7 +68,7 @@ def profit(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(
-        title=on_sample(say("Profit under the deployed rule"), sample),
+        title=study.samples[sample].caption(say("Profit under the deployed rule")),
         columns=[
             say("Model"),
             say("Approval rate"),

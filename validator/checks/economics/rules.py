@@ -5,7 +5,6 @@ from validator.checks.presenting import (
     clears_zero,
     interval_series,
     money_with_interval,
-    on_sample,
     profit_caveat,
     sentences,
 )
@@ -62,14 +61,14 @@ def rules(study: Study) -> Iterator[Block]:
     deployed = (
         _shortfall(study, model, "deployed", by_rule) for model, by_rule in found.items() if "deployed" in by_rule
     )
-    yield lead(sentences(*[one.objection.observation for one in deployed if one.objection][:2], verdict))
+    yield lead(sentences(*[one.finding.observation for one in deployed if one.finding][:2], verdict))
     if not immaturity(study):
         yield conclusion(verdict)
     yield from profit_caveat(study)
     yield from (_curve(study, model, by_rule) for model, by_rule in found.items())
     yield _whole_curves(study)
     yield Table(
-        title=on_sample(say("The rules side by side"), study.headline),
+        title=study.reviewed.caption(say("The rules side by side")),
         columns=[
             say("Model"),
             say("Rule"),
@@ -108,7 +107,7 @@ def _shortfall(study: Study, model: str, name: str, by_rule: dict[str, RuleResul
         too_tight = doubt and approval_rate(study, by_rule[best].approved) > approval_rate(
             study, by_rule[name].approved
         )
-        concern, defaults = _MONEY_LEFT_FOR_NOW if too_tight else _MONEY_LEFT, study.samples[study.headline].defaults
+        concern, defaults = _MONEY_LEFT_FOR_NOW if too_tight else _MONEY_LEFT, study.reviewed.defaults
         trial = Trial(concern, defaults, _TRIES, doubt=doubt, details={"best": RULE_PHRASES[best]})
     share = percentile_estimate(
         divide(difference_beyond_rounding(by_rule[best].profit, by_rule[name].profit), abs(by_rule[best].profit[0]))

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
+from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import LGD_SHIFTS, MARGIN_SHIFTS, loan_book, profit_if, scenario_name, shift_label
 from validator.decisions.rules import best_cutoff_decision
@@ -34,8 +34,8 @@ def sensitivity(study: Study) -> Iterator[Block]:
         columns += [say("{model}: best approval rate", model=model), say("{model}: shortfall", model=model)]
     rows: list[list[Cell]] = [[*map(shift_label, shifts), *cells[shifts]] for shifts in scenarios]
     yield Table(
-        title=on_sample(
-            say("Best approval rate, and the deployed rule's shortfall, under other economics"), study.headline
+        title=study.reviewed.caption(
+            say("Best approval rate, and the deployed rule's shortfall, under other economics")
         ),
         columns=columns,
         rows=rows,

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from validator.decisions.approvals import approval_rate, deployed_approvals, under_deployed_rule
+from validator.loans import Loans
 from validator.models import Predictor, Scorecard
 from validator.models.columns import is_stand_in
 from validator.portfolio import NumericColumn
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.distribution import Distribution
 from validator.stats.ranking import Ranking, gini
-from validator.study import Loans, Study, shared
+from validator.study import Study, shared
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,7 +103,9 @@ def _opened(study: Study, name: str) -> ExplanationContext | None:
     later = draw(study.portfolio.samples[study.headline])
     if not len(later):
         return None
-    earlier = draw(study.portfolio.samples[study.reference]) if study.reference != study.headline else later[:0]
+    earlier = (
+        draw(study.portfolio.samples[study.reference.name]) if study.reference.name != study.headline else later[:0]
+    )
     named = np.array([row for row in supplied.cases.values() if not np.isnan(outputs[row])], np.intp)
     rows = np.r_[later, earlier, named]
     every = RowSample(Loans(study.portfolio, rows), rows, supplied.inputs(rows), outputs[rows])
@@ -140,7 +143,7 @@ def approvals(study: Study, model: str, today: Floats, rows: Ints, risk: Floats,
 
     `today` is that same measure of risk for the whole portfolio, and sets the cut-off of a rule that states no PD.
     """
-    rule, loans = study.spec.rule_of(model), study.samples[study.headline]
+    rule, loans = study.spec.rule_of(model), study.reviewed
     assert rule
     if rule.decides_on_pd and is_pd:
         pd = today.copy()

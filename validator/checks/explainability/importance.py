@@ -13,7 +13,7 @@ from validator.checks.explainability.feature_importance import (
     rank_agreement,
     shuffled_gini_falls,
 )
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.models.exact_shap import INSTALL_EXTRA
 from validator.results import (
@@ -36,7 +36,6 @@ from validator.results import (
     percent,
     say,
 )
-from validator.spec import SampleName
 from validator.stats.arrays import Floats, divide
 from validator.study import Concern, Study, Trial
 
@@ -55,7 +54,7 @@ _NOTABLE_FALL = 0.03
 
 @dataclass(frozen=True)
 class _Ranked:
-    sample: SampleName
+    sample: str
     shap: Explained
     shuffled: RowSample
     falls: Floats
@@ -71,7 +70,7 @@ def importance(study: Study) -> Iterator[Block]:
         earlier = None
         if model.train:
             shap = explain(study, model, model.train.first(model.rows_to_explain // 2))
-            earlier = _ranked(study, model, study.reference, shap, model.train, _TRAIN_REPEATS)
+            earlier = _ranked(study, model, study.reference.name, shap, model.train, _TRAIN_REPEATS)
         order = np.argsort(-later.shap.importance, kind="stable").tolist()
         measures = _comparisons(study, model, later, earlier)
         yield lead(sentences(_verdict(model, later, order, measures), _overfitted(model, later, earlier)))
@@ -85,7 +84,7 @@ def importance(study: Study) -> Iterator[Block]:
 
 
 def _ranked(
-    study: Study, model: ExplanationContext, sample: SampleName, shap: Explained, drawn: RowSample, repeats: int
+    study: Study, model: ExplanationContext, sample: str, shap: Explained, drawn: RowSample, repeats: int
 ) -> _Ranked:
     shuffled = drawn.first(model.rows_to_shuffle)
     if not shuffled.loans.rarer_outcomes:
@@ -190,7 +189,7 @@ def _charts(model: ExplanationContext, samples: list[_Ranked], shown: list[int])
 def _table(study: Study, model: ExplanationContext, later: _Ranked, earlier: _Ranked | None, order: list[int]) -> Table:
     shap, falls = later.shap.importance, later.falls.mean(axis=1)
     shares, spread = divide(shap, shap.sum()), later.falls.std(axis=1, ddof=1)
-    figures: list[tuple[Value, str, Floats, Unit, SampleName]] = [
+    figures: list[tuple[Value, str, Floats, Unit, str]] = [
         (say("SHAP importance"), "shap_importance", shap, Unit.INDEX, later.sample),
         (say("Share"), "shap_share", shares, Unit.PERCENT, later.sample),
         (say("Gini points lost"), "permutation_importance", falls, Unit.POINTS, later.sample),
@@ -219,7 +218,7 @@ def _table(study: Study, model: ExplanationContext, later: _Ranked, earlier: _Ra
         for at in order
     ]
     return Table(
-        title=on_sample(say("The features of {model}", model=model.name), later.sample),
+        title=study.samples[later.sample].caption(say("The features of {model}", model=model.name)),
         columns=[say("Feature"), *(heading for heading, *_ in figures)],
         rows=rows,
         shown=_TOP,

@@ -19,7 +19,6 @@ from validator.results import (
     lead,
     say,
 )
-from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
 
 _WEAK = Concern(
@@ -42,12 +41,12 @@ _MOST_SHEETS = 40
 def information(study: Study) -> Iterator[Block]:
     tables = woe_tables(study)
     factors = [table for table in tables if models_using(study, table)]
-    samples = list(dict.fromkeys([study.reference, study.headline]))
+    samples = list(dict.fromkeys([study.reference.name, study.headline]))
     values = [{sample: _iv(study, table, sample) for sample in study.samples} for table in tables]
     yield from (measure for by_sample in values for measure in by_sample.values())
 
-    strongest = max((one[study.reference] for one in values), key=lambda one: one.value or 0)
-    weak = flagged_items(one[study.reference] for one in values)
+    strongest = max((one[study.reference.name] for one in values), key=lambda one: one.value or 0)
+    weak = flagged_items(one[study.reference.name] for one in values)
     yield lead(
         sentences(
             say(
@@ -97,14 +96,14 @@ def information(study: Study) -> Iterator[Block]:
     yield from (woe_sheet(study, table, "data") for table in tables[len(sheets) :])
 
 
-def _iv(study: Study, table: WoeTable, sample: SampleName) -> Measure:
+def _iv(study: Study, table: WoeTable, sample: str) -> Measure:
     estimate, models = table.information(sample).distance.estimate, models_using(study, table)
-    rated = models and sample == study.reference
+    rated = models and sample == study.reference.name
     trial = Trial(_WEAK, study.samples[sample].rarer_outcomes, affects=models) if rated else None
     return study.measure("iv", estimate, Unit.INDEX, model=table.model, sample=sample, item=table.feature, trial=trial)
 
 
-def _chart(study: Study, tables: list[WoeTable], samples: list[SampleName]) -> Chart:
+def _chart(study: Study, tables: list[WoeTable], samples: list[str]) -> Chart:
     return Chart(
         title=say("Information value of the leading features"),
         x=Axis(label=say("Information value"), unit=Unit.INDEX, span=(0, None)),

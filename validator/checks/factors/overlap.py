@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from validator.binning.woe import Neighbours, WoeTable, models_using, woe_tables
 from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import FEATURES, check
 from validator.results import (
     Block,
@@ -19,7 +19,6 @@ from validator.results import (
     say,
     say_count,
 )
-from validator.spec import SampleName
 from validator.study import Concern, Study, Trial
 
 _OVERLAPPING = Concern(
@@ -77,7 +76,7 @@ def overlap(study: Study) -> Iterator[Block]:
     )
     if doubtful:
         yield Table(
-            title=on_sample(say("Neighbouring bins that overlap or change order"), study.reference),
+            title=study.reference.caption(say("Neighbouring bins that overlap or change order")),
             columns=[
                 say("Feature"),
                 say("Bin"),
@@ -101,12 +100,12 @@ def _is_models_own(study: Study, table: WoeTable) -> bool:
     return table.declared and bool(models_using(study, table))
 
 
-def _is_rated(study: Study, sample: SampleName) -> bool:
+def _is_rated(study: Study, sample: str) -> bool:
     """On a small holdout nearly every factor overlaps, so only the samples used in development count."""
-    return sample in (study.reference, "validation")
+    return sample in (study.reference.name, "validation")
 
 
-def _overlaps(study: Study, table: WoeTable, sample: SampleName) -> Measure:
+def _overlaps(study: Study, table: WoeTable, sample: str) -> Measure:
     pairs = sum(pair.overlap for pair in table.neighbours(sample, study.tail))
     trial = None
     if _is_models_own(study, table) and _is_rated(study, sample):
@@ -119,7 +118,7 @@ def _overlaps(study: Study, table: WoeTable, sample: SampleName) -> Measure:
     )
 
 
-def _same_pair(study: Study, table: WoeTable, pair: Neighbours, sample: SampleName) -> Neighbours | None:
+def _same_pair(study: Study, table: WoeTable, pair: Neighbours, sample: str) -> Neighbours | None:
     return next(
         (one for one in table.neighbours(sample, study.tail) if (one.first, one.second) == (pair.first, pair.second)),
         None,
@@ -127,13 +126,11 @@ def _same_pair(study: Study, table: WoeTable, pair: Neighbours, sample: SampleNa
 
 
 def _reverses(study: Study, table: WoeTable, pair: Neighbours) -> bool:
-    return any(
-        (same := _same_pair(study, table, pair, sample)) and same.reversed for sample in study.portfolio.holdouts
-    )
+    return any((same := _same_pair(study, table, pair, sample)) and same.reversed for sample in study.holdouts)
 
 
 def _doubtful_pairs(study: Study, table: WoeTable) -> Iterator[Neighbours]:
-    for pair in table.neighbours(study.reference, study.tail):
+    for pair in table.neighbours(study.reference.name, study.tail):
         validation = _same_pair(study, table, pair, "validation") if "validation" in study.samples else None
         if pair.overlap or _reverses(study, table, pair) or (validation and validation.overlap):
             yield pair

@@ -8,12 +8,13 @@ from scipy.special import chdtri, ndtr
 from validator.binning.bins import is_ordinary
 from validator.binning.optimal_bins import BinningSettings
 from validator.binning.woe import factor_table
+from validator.loans import Loans
 from validator.models import Linear, Scorecard
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Column, NumericColumn
 from validator.stats.arrays import Floats, Ints, weighted_mean
 from validator.stats.logit import Logit, fit_logit
-from validator.study import Loans, Study
+from validator.study import Study
 
 _SIGNIFICANT = 0.05
 _ERRORS_BY_LUCK = 1.645
@@ -89,8 +90,10 @@ def p_value_by_chance(logit: Logit, at: int) -> float | None:
 def regression_of(study: Study, model: str) -> Refit:
     entering = _regressors(study, model)
     inputs = entering.inputs
-    train = study.samples[study.reference].known
-    later = Loans(study.portfolio, slice(study.portfolio.samples[study.reference].stop, study.portfolio.rows)).known
+    train = study.reference.known
+    later = Loans(
+        study.portfolio, slice(study.portfolio.samples[study.reference.name].stop, study.portfolio.rows)
+    ).known
     return Refit(
         model,
         study.spec.models[model].all_factors,
@@ -138,19 +141,19 @@ def _column_levels(study: Study, column: Column) -> int:
 
 
 def _levels(study: Study, values: Floats | Ints, *, numeric: bool) -> int:
-    distinct = len(np.unique(values[study.samples[study.reference].known.rows]))
+    distinct = len(np.unique(values[study.reference.known.rows]))
     return min(distinct, BinningSettings().prebins) if numeric else distinct
 
 
 def _filled(study: Study, values: Floats) -> Floats:
     """With gaps at the reference sample's mean."""
-    usable, train = np.isfinite(values), study.samples[study.reference]
+    usable, train = np.isfinite(values), study.reference
     values = np.where(usable, values, 0)
     return np.where(usable, values, np.nan_to_num(weighted_mean(values[train.rows], train.weight * usable[train.rows])))
 
 
 def _of_scorecard(study: Study, supplied: SuppliedModel, card: Scorecard) -> Regressors:
-    everyone, train = np.arange(study.portfolio.rows), study.samples[study.reference].known
+    everyone, train = np.arange(study.portfolio.rows), study.reference.known
     inputs, levels = np.empty((len(everyone), len(card.factors))), np.empty(len(card.factors), np.intp)
     for at, factor in enumerate(card.factors):
         column = supplied.read(at, everyone)

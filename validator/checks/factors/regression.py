@@ -7,14 +7,12 @@ from validator.checks.factors.refit import Refit, p_value_by_chance, regression_
 from validator.checks.presenting import (
     flagged_items,
     interval_series,
-    on_sample,
     sentences,
     with_rating_of,
     worst_first,
 )
 from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
     Cell,
@@ -110,7 +108,7 @@ _NOT_REPRODUCED = Concern(
     limits=["wrong_sign", "p_value", "vif", "correlation", "separation", "coefficient_gap"],
 )
 def regression(study: Study) -> Iterator[Block]:
-    if not study.samples[study.reference].rarer_outcomes:
+    if not study.reference.rarer_outcomes:
         raise NotRunError(say("The development sample does not hold both defaults and good loans."), "data.target")
     for model in study.models:
         if study.spec.models[model].all_factors:
@@ -120,10 +118,10 @@ def regression(study: Study) -> Iterator[Block]:
 def _factor(study: Study, fit: Refit, at: int, vif: float) -> dict[str, Measure]:
     def measure(metric: str, value: Estimate | float, unit: Unit, trial: Trial | None = None) -> Measure:
         return study.measure(
-            metric, value, unit, model=fit.model, sample=study.reference, item=fit.factors[at], trial=trial
+            metric, value, unit, model=fit.model, sample=study.reference.name, item=fit.factors[at], trial=trial
         )
 
-    logit, defaults = fit.development, study.samples[study.reference].rarer_outcomes
+    logit, defaults = fit.development, study.reference.rarer_outcomes
     coefficient = measure("coefficient", normal_estimate(fit.coefficient[at], logit.error[at]), Unit.INDEX)
     expected = say("positive") if fit.sign[at] > 0 else say("negative")
     wrong_way = -fit.sign[at] * fit.coefficient[at] / logit.error[at]
@@ -206,7 +204,7 @@ def _table(study: Study, fit: Refit, factors: list[dict[str, Measure]]) -> Table
         say("VIF"),
     ]
     return Table(
-        title=on_sample(say("Logit of default on the factors of {model}", model=fit.model), study.reference),
+        title=study.reference.caption(say("Logit of default on the factors of {model}", model=fit.model)),
         columns=columns + ([say("P-value, holdouts"), say("Confirmed")] if fit.holdout else []),
         rows=rows,
         note=sentences(
@@ -241,7 +239,7 @@ def _correlations(study: Study, fit: Refit) -> Iterator[Measure]:
             fit.correlation[a, b],
             Unit.NUMBER,
             model=fit.model,
-            sample=study.reference,
+            sample=study.reference.name,
             item=f"{first} ~ {second}",
             trial=Trial(_CORRELATED, details={"first": first, "second": second}),
         )
@@ -275,7 +273,7 @@ def _verdict(fit: Refit, factors: list[dict[str, Measure]], pairs: list[Measure]
     return sentences(
         wording.given(all=count(len(factors)), model=fit.model, faults=found),
         None if fit.own is None else _against_refit([one["gap"] for one in factors]),
-        pairs[0].objection.observation if pairs and pairs[0].objection else None,
+        pairs[0].finding.observation if pairs and pairs[0].finding else None,
         say("The holdouts do not confirm {names}.", names=first_few(unconfirmed)) if unconfirmed else None,
     )
 
@@ -294,7 +292,7 @@ def _charts(study: Study, fit: Refit) -> Iterator[Chart]:
     names, places = Axis(categories=list(fit.factors)), np.arange(len(fit.factors), dtype=np.float64)
     if fit.on_woe:
         fits = [
-            (SAMPLE_TITLES[study.reference], study.reference, fit.development),
+            (study.reference.title, study.reference.name, fit.development),
             (say("Holdouts"), study.headline, fit.holdout),
         ]
         yield Chart(

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from validator.binning.woe import Neighbours, WoeTable
-from validator.checks.presenting import interval_series, on_sample
+from validator.checks.presenting import interval_series
 from validator.declaration import Need
 from validator.results import (
     SAMPLE_TITLES,
@@ -24,7 +24,7 @@ from validator.stats.arrays import divide
 from validator.study import Study
 
 BOTH_CLASSES = Need(
-    lambda study: study.samples[study.reference].rarer_outcomes,
+    lambda study: study.reference.rarer_outcomes,
     say("The development sample does not hold both defaults and good loans."),
     "data.target",
 )
@@ -45,10 +45,10 @@ def _against_next(pair: Neighbours) -> Value:
 
 
 def woe_sheet(study: Study, table: WoeTable, placement: Literal["appendix", "data"]) -> Table:
-    counts, information, labels = table.reference, table.information(study.reference), table.bins.labels()
+    counts, information, labels = table.reference, table.information(study.reference.name), table.bins.labels()
     shares = divide(counts.weight, counts.weight.sum())
-    against_next = {pair.first: pair for pair in table.neighbours(study.reference, study.tail)}
-    holdout = study.headline if study.headline != study.reference else None
+    against_next = {pair.first: pair for pair in table.neighbours(study.reference.name, study.tail)}
+    holdout = study.headline if study.headline != study.reference.name else None
     holdout_woe = table.information(study.headline).log_ratio
     rows: list[list[Cell]] = []
     for one in _used_bins(table):
@@ -86,7 +86,7 @@ def woe_sheet(study: Study, table: WoeTable, placement: Literal["appendix", "dat
     note: Message | None = (
         say("† The bin holds one class only, so 0.5 was added to both counts.") if len(information.one_sided) else None
     )
-    title = on_sample(wording.given(name=name_of(table)), study.reference)
+    title = study.reference.caption(wording.given(name=name_of(table)))
     return Table(title=title, columns=columns, rows=rows, note=note, placement=placement)
 
 
@@ -108,7 +108,7 @@ def rate_chart(study: Study, table: WoeTable, placement: Literal["body", "append
                 sample=sample,
                 horizontal=True,
             )
-            for sample in dict.fromkeys([study.reference, study.headline])
+            for sample in dict.fromkeys([study.reference.name, study.headline])
         ],
         width="half",
         placement=placement,

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
@@ -38,7 +38,7 @@ _SHOWN = 24
     limits=["group_gini_shortfall", "group_gap"],
 )
 def accuracy(study: Study) -> Iterator[Block]:
-    known, parts = study.samples[study.headline].known, list[Subgroup]()
+    known, parts = study.reviewed.known, list[Subgroup]()
     for attribute in comparable(study):
         loans = known.split(attribute.codes[known.rows], len(attribute.labels))
         parts += [
@@ -50,4 +50,4 @@ def accuracy(study: Study) -> Iterator[Block]:
     yield lead(sentences(faults(study, rows) or quiet, gini_range(study, rows)))
     yield from immaturity_caveat(study)
     yield from measures(rows)
-    yield from side_by_side(study, on_sample(say("Each group"), study.headline), say("Group"), rows, _SHOWN)
+    yield from side_by_side(study, study.reviewed.caption(say("Each group")), say("Group"), rows, _SHOWN)

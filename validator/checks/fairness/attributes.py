@@ -40,7 +40,7 @@ def attributes(study: Study) -> list[Attribute]:
 def _attribute(study: Study, name: str) -> Attribute:
     column, bins = _grouped(study, name)
     codes, labels = bins.assign(column).astype(np.intp), bins.labels()
-    rows = sum_by(codes[study.samples[study.headline].rows], None, len(bins))
+    rows = sum_by(codes[study.reviewed.rows], None, len(bins))
     groups = np.flatnonzero(rows >= RARE_LABEL_ROWS).tolist()
     if len(groups) > _MOST_GROUPS:
         raise InputError(
@@ -72,6 +72,6 @@ def _grouped(study: Study, name: str) -> tuple[Column, Bins]:
         return column, bins
     column = portfolio.read_feature(name)
     if isinstance(column, NumericColumn) and len(np.unique(column.values[is_ordinary(column)])) > _MOST_CODES:
-        return column, quantile_bins(column, study.samples[study.headline], _PARTS, isolate=False)
+        return column, quantile_bins(column, study.reviewed, _PARTS, isolate=False)
     labels = portfolio.read_labels(name)
     return labels, each_category(labels)

@@ -4,7 +4,7 @@ from functools import partial
 
 from validator.checks.fairness.attributes import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
-from validator.checks.presenting import on_sample, sentences, value_of
+from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import RULE, check
 from validator.portfolio import RARE_LABEL_ROWS
@@ -82,7 +82,7 @@ def decisions(study: Study) -> Iterator[Block]:
         if len(own) > _SHOWN:
             own.sort(key=lambda line: not line.flagged)
         yield Table(
-            title=on_sample(say("Decisions of {model} under its deployed rule", model=model), study.headline),
+            title=study.reviewed.caption(say("Decisions of {model} under its deployed rule", model=model)),
             columns=[
                 say("Group"),
                 say("Rows"),
@@ -103,7 +103,7 @@ def decisions(study: Study) -> Iterator[Block]:
 
 
 def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Iterator[_Line]:
-    loans, approved = study.samples[study.headline], deployed_approvals(study, model)
+    loans, approved = study.reviewed, deployed_approvals(study, model)
 
     def among(chosen: Flags, event: Floats) -> GroupRates:
         part = loans.where(chosen)

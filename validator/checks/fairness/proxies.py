@@ -7,12 +7,13 @@ from validator.checks.fairness.attributes import Attribute
 from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
 from validator.checks.presenting import sentences, value_of
 from validator.declaration import FEATURES, NotRunError, check
+from validator.loans import Loans
 from validator.results import Block, Cell, Measure, Message, Table, Unit, first_few, lead, say
 from validator.stats.arrays import Ints, sum_by
 from validator.stats.contrasts import UNDEFINED, delong_gini
 from validator.stats.estimate import Estimate
 from validator.stats.ranking import Ranking, gini
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _STANDS_IN = Concern(
     limit="proxy",
@@ -38,7 +39,7 @@ _SHOWN = 8
     limits=["proxy", "protected_factors"],
 )
 def proxies(study: Study) -> Iterator[Block]:
-    found, loans = comparable(study), study.samples[study.headline]
+    found, loans = comparable(study), study.reviewed
     half = loans.design.folds(2, study.spec.seed) == 0
     searched, fresh = loans.where(half), loans.where(~half)
 
@@ -93,7 +94,7 @@ def proxies(study: Study) -> Iterator[Block]:
             group=label,
             gini=measure,
         )
-    uses = [one.objection.observation for one in direct if one.objection]
+    uses = [one.finding.observation for one in direct if one.finding]
     yield lead(
         sentences(*uses, strongest) if uses or strongest else say("No model lists a protected attribute as a factor.")
     )

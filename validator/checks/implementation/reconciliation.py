@@ -12,7 +12,6 @@ from validator.checks.presenting import sentences
 from validator.declaration import NotRunError, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
-    SAMPLE_PHRASES,
     SAMPLE_TITLES,
     Axis,
     Block,
@@ -106,7 +105,7 @@ def reconciliation(study: Study) -> Iterator[Block]:
         note=say(
             "Gaps are in points of PD or of score. A row differs if its gap exceeds the column's own rounding and a "
             "thousandth of its PD. Decisions are those in {sample}. Counts and shares are of rows, unweighted.",
-            sample=SAMPLE_PHRASES[study.headline],
+            sample=study.reviewed.phrase,
         ),
     )
     for pair, found in zip(pairs, clusters, strict=True):
@@ -180,7 +179,7 @@ def _verdict(study: Study, pair: _Pair, measures: dict[str, Measure], clusters: 
             "{count} decision would change in {sample}.",
             "{count} decisions would change in {sample}.",
             int(decisions.value),
-            sample=SAMPLE_PHRASES[study.headline],
+            sample=study.reviewed.phrase,
         ),
         say("The differences cluster in the rows with {place}.", place=clusters[0][0]) if clusters else None,
     )

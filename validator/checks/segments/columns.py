@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from validator.checks.presenting import on_sample, profit_caveat, sentences, value_of
+from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.checks.subgroups import (
     OFF_LEVEL,
     RANKS_WORSE,
@@ -39,7 +39,7 @@ _SHOWN = 24
     limits=["group_gini_shortfall", "group_gap"],
 )
 def columns(study: Study) -> Iterator[Block]:
-    known = study.samples[study.headline].known
+    known = study.reviewed.known
     parts: list[Subgroup] = []
     profit: dict[str, dict[str, Measure]] = {}
     for name, column in study.portfolio.segments.items():
@@ -74,7 +74,7 @@ def columns(study: Study) -> Iterator[Block]:
     if profit:
         yield from profit_caveat(study)
     yield from measures(rows)
-    title = on_sample(say("Each segment"), study.headline)
+    title = study.reviewed.caption(say("Each segment"))
     yield from side_by_side(study, title, say("Segment"), rows, _SHOWN, profit=profit)
 
 

@@ -18,11 +18,11 @@ from validator.checks.subgroups import (
     side_by_side,
 )
 from validator.declaration import DATES, OUTCOMES, NotRunError, check
+from validator.loans import Loans
 from validator.performance.periods import immaturity
 from validator.performance.subgroups import Samples, pool
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
-    SAMPLE_PHRASES,
     Axis,
     Block,
     Chart,
@@ -38,7 +38,7 @@ from validator.results import (
 from validator.stats.calibration import Reliability
 from validator.stats.estimate import Estimate
 from validator.stats.ranking import Ranking
-from validator.study import Loans, Study
+from validator.study import Study
 
 _WEAK_PERIOD = replace(
     RANKS_WORSE,
@@ -120,7 +120,7 @@ def periods(study: Study) -> Iterator[Block]:
         profit,
     )
     if profit and study.samples.keys() - {"train", study.headline}:
-        yield Text(message=say("Profit covers only the loans of {sample}.", sample=SAMPLE_PHRASES[study.headline]))
+        yield Text(message=say("Profit covers only the loans of {sample}.", sample=study.reviewed.phrase))
     if study.models_with_pd:
         yield _recent_reliability(study, tested[-_RECENT_COHORTS:])
 
@@ -146,7 +146,7 @@ def _parts(study: Study) -> list[Subgroup]:
 
 def _profit(study: Study) -> dict[str, dict[str, Measure]]:
     """Of the sample under review, which alone is priced."""
-    calendar, reviewed = study.portfolio.calendar, study.samples[study.headline].known
+    calendar, reviewed = study.portfolio.calendar, study.reviewed.known
     assert calendar
     codes = calendar.codes[reviewed.rows]
     earned, sizes = profits(study, codes, len(calendar.labels)), np.bincount(codes)

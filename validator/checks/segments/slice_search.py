@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 
 from validator.binning.bins import Bins, Intervals, fine_bins
+from validator.loans import Loans
 from validator.performance.subgroups import pooled_curve
 from validator.results import Message, say
 from validator.stats.arrays import Flags, Floats, Ints, divide, sum_by, weighted_mean
 from validator.stats.recalibration import log_odds
-from validator.study import Loans, Study
+from validator.study import Study
 
 Fault = Literal["level", "ranking"]
 

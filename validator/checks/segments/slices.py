@@ -26,7 +26,7 @@ _FEWEST_DEFAULTS = 100
     limits=["slice_gini_shortfall", "slice_gap"],
 )
 def slices(study: Study) -> Iterator[Block]:
-    known = study.samples[study.headline].known
+    known = study.reviewed.known
     if known.rarer_outcomes < _FEWEST_DEFAULTS:
         raise NotRunError(
             say("A search needs at least {least} defaults and as many good loans.", least=count(_FEWEST_DEFAULTS))

@@ -3,8 +3,9 @@ from functools import partial
 
 from validator.binning.grades import Grades, grades
 from validator.checks.grading import models_for, some_model, ungraded_caveat
-from validator.checks.presenting import on_sample, sentences
+from validator.checks.presenting import sentences
 from validator.declaration import NotRunError, check
+from validator.loans import Loans
 from validator.results import (
     Axis,
     Block,
@@ -22,7 +23,7 @@ from validator.results import (
 )
 from validator.stats.arrays import Floats, divide
 from validator.stats.grade_structure import coefficient_of_variation, concentration_p, herfindahl
-from validator.study import Concern, Loans, Study, Trial
+from validator.study import Concern, Study, Trial
 
 _GRADES = some_model(lambda model: model.has_grades, say("No model has grades of its own."), "models.NAME.grade")
 _CROWDED = Concern(
@@ -36,7 +37,7 @@ _BASES = {"count": say("number"), "exposure": say("exposure")}
 
 @check("stability.concentration", say("Concentration in grades"), needs=[_GRADES], limits=["concentration"])
 def concentration(study: Study) -> Iterator[Block]:
-    sample, amount = study.samples[study.headline], study.portfolio.amount
+    sample, amount = study.reviewed, study.portfolio.amount
     models = [model for model in models_for(study, _GRADES) if len(grades(study, model).graded(sample))]
     if not models:
         raise NotRunError(say("No loan in the sample under review has a grade."), "models.NAME.grade")
@@ -95,7 +96,7 @@ def concentration(study: Study) -> Iterator[Block]:
     yield lead(sentences(*readings))
     yield from ungraded_caveat(study, models)
     yield Table(
-        title=on_sample(say("Concentration"), study.headline),
+        title=study.reviewed.caption(say("Concentration")),
         columns=[
             say("Model"),
             say("By"),
@@ -122,6 +123,6 @@ def _shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:
 
 def _initial_variation(study: Study, model: str) -> float | None:
     stated, scale = study.spec.models[model].initial_cv, grades(study, model)
-    if stated is not None or not study.reference == "train" != study.headline:
+    if stated is not None or not study.reference.name == "train" != study.headline:
         return stated
     return coefficient_of_variation(_shares(scale, scale.graded(study.samples["train"])))

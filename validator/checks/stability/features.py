@@ -42,7 +42,7 @@ _CHARTS = 2
 
 @check("stability.features", say("Stability of the features"), needs=[FEATURES, TRAIN_AND_HOLDOUT], limits=["psi"])
 def features(study: Study) -> Iterator[Block]:
-    drifts, holdouts = feature_drift(study), study.portfolio.holdouts
+    drifts, holdouts = feature_drift(study), study.holdouts
     psi: dict[str, list[Measure]] = {name: [] for name in drifts}
     cells: dict[str, list[Cell]] = {name: [] for name in drifts}
     for name, drift in drifts.items():

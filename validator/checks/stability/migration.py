@@ -32,7 +32,7 @@ _SHOWN = 5
 
 @check("stability.migration", say("Migration between grades"), needs=[_EARLIER_GRADES], limits=["migration_rise"])
 def migration(study: Study) -> Iterator[Block]:
-    sample = study.samples[study.headline]
+    sample = study.reviewed
     rows: list[list[Cell]] = []
     exhibits: list[Block] = []
     readings = []

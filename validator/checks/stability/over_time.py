@@ -10,7 +10,6 @@ from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
 from validator.profiling.roll_up import comparison_weights, rolled_up
 from validator.results import (
-    SAMPLE_PHRASES,
     Axis,
     Block,
     Chart,
@@ -64,7 +63,7 @@ def over_time(study: Study) -> Iterator[Block]:
     if len(labels) < 2:
         raise NotRunError(say("All the loans fall in one period."), "stability.frequency")
     sizes = [float(loans.weight.sum()) for loans in periods(study)]
-    weight = comparison_weights(study.spec.stability, labels, sizes, len(study.portfolio.holdouts))
+    weight = comparison_weights(study.spec.stability, labels, sizes, len(study.holdouts))
     scores = [_roll_up(study, drift, weight, labels, model=name) for name, drift in score_drift(study).items()]
     features = [_roll_up(study, drift, weight, labels, feature=name) for name, drift in feature_drift(study).items()]
     features.sort(key=lambda row: worst_first([row.psi]))
@@ -162,7 +161,7 @@ def _method_note(study: Study) -> Message:
     )
     weights = {str(kind): exact(value) for kind, value in settings.weights.items()}
     first, second, third = (weights.get(kind, exact(1)) for kind in ("reference", "previous", "samples"))
-    return wording.given(reference=SAMPLE_PHRASES[study.reference], first=first, second=second, third=third)
+    return wording.given(reference=study.reference.phrase, first=first, second=second, third=third)
 
 
 def _charts(study: Study, labels: list[str], scores: list[_Row], features: list[_Row]) -> Iterator[Chart]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from validator.profiling.drift import Drift
 from validator.results import SAMPLE_TITLES, Axis, Cell, Chart, Figure, Message, Series, Unit, index, say
-from validator.spec import SampleName
 
 _MOST_BARS = 12
 
@@ -25,7 +24,7 @@ def blank_if_undefined(figure: Figure) -> Cell:
     return None if figure.value is None else figure
 
 
-def distribution_chart(title: Message, drift: Drift, samples: Sequence[SampleName]) -> Chart:
+def distribution_chart(title: Message, drift: Drift, samples: Sequence[str]) -> Chart:
     shares = np.array([drift.histograms[sample].shares for sample in samples])
     used = np.flatnonzero(shares.any(axis=0))
     shown = np.sort(used[np.argsort(-np.ptp(shares[:, used], axis=0), kind="stable")[:_MOST_BARS]])

@@ -1,0 +1,121 @@
+"""Sets of a portfolio's loans, with and without a name."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from validator.portfolio import Portfolio
+from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Message, Value, say
+from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.design import SamplingDesign
+
+
+@dataclass(frozen=True, eq=False)
+class Loans:
+    """Some of the portfolio's rows. `column[loans.rows]` picks them from any of its columns."""
+
+    portfolio: Portfolio
+    rows: slice | Ints
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def row_numbers(self) -> Ints:
+        """The rows as an array, even where they are a slice."""
+        return np.arange(self.rows.start, self.rows.stop) if isinstance(self.rows, slice) else self.rows
+
+    @cached_property
+    def outcome(self) -> Floats:
+        """Each loan's outcome, of the portfolio's kind; NaN where it is unknown."""
+        return self.portfolio.outcome[self.rows]
+
+    @cached_property
+    def defaults(self) -> int:
+        """The number of loans that defaulted, unweighted."""
+        assert self.portfolio.outcome_kind != "amount", "amounts are not defaults"
+        return int(np.nansum(self.outcome))
+
+    @property
+    def rarer_outcomes(self) -> int:
+        """The number of defaults, or of good loans where those are fewer: what a ranking measure rests on."""
+        return min(self.defaults, len(self.known) - self.defaults)
+
+    @cached_property
+    def design(self) -> SamplingDesign:
+        """The weights and repeated borrowers that intervals on these loans allow for."""
+        borrower = self.portfolio.borrower
+        return SamplingDesign.of(len(self), self.weight, None if borrower is None else borrower[self.rows])
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Each loan's sampling weight, not rescaled: money adds up to the book that the sample stands for."""
+        return np.ones(len(self)) if self.portfolio.weight is None else self.portfolio.weight[self.rows]
+
+    @cached_property
+    def has_outcome(self) -> slice | Ints:
+        """The positions, among these loans, of those with a known outcome."""
+        unknown = np.isnan(self.outcome)
+        return np.flatnonzero(~unknown) if unknown.any() else slice(None)
+
+    @property
+    def known(self) -> Self:
+        """The loans with a known outcome."""
+        return self if self._known_subset is None else self._known_subset
+
+    @cached_property
+    def _known_subset(self) -> Self | None:
+        # Not `self`: a cycle would keep the whole portfolio alive until the garbage collector came by.
+        return None if isinstance(self.has_outcome, slice) else self.where(self.has_outcome)
+
+    @property
+    def mature(self) -> Self:
+        """The loans without the cohorts that are too young to have an outcome, unless that would leave nothing."""
+        immature, calendar = self.portfolio.immature, self.portfolio.calendar
+        if not (immature and calendar):
+            return self
+        is_mature = calendar.codes[self.rows] < immature.first_period
+        return self.where(is_mature) if is_mature.any() and not is_mature.all() else self
+
+    def where(self, chosen: Flags | Ints) -> Self:
+        """Some of these loans, by a flag for each or by their positions among them."""
+        if not isinstance(self.rows, slice):
+            return replace(self, rows=self.rows[chosen])
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else np.asarray(chosen, np.intp)
+        return replace(self, rows=positions + self.rows.start)
+
+    def split(self, group: Ints, groups: int) -> list[Self]:
+        """The loans of each group, given each of these rows' group."""
+        order = np.argsort(group, kind="stable")
+        return [self.where(part) for part in np.split(order, np.cumsum(np.bincount(group, minlength=groups))[:-1])]
+
+    def named(self, name: str, title: Value | None = None, phrase: Value | None = None) -> "Sample":
+        """These loans as a sample. The words are the dossier's own for `train`, `test` and so on, or else the name."""
+        title = title or SAMPLE_TITLES.get(name, name)
+        phrase = phrase or SAMPLE_PHRASES.get(name) or say("the sample “{name}”", name=title)
+        return Sample(self.portfolio, self.rows, name, title, phrase, in_sample=name == "train")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Loans):
+    """A named set of loans: the test sample, the latest month, an arm of a test. Any part of it keeps the name."""
+
+    name: str
+    """What `results.json` calls it, such as `oot`."""
+    title: Value
+    """What a table or a legend calls it, such as "Out of time"."""
+    phrase: Value
+    """What a sentence calls it, such as "the out-of-time sample"."""
+    in_sample: bool
+    """Whether the models were fitted on any of these loans."""
+
+    @property
+    def is_random_split(self) -> bool:
+        """Whether it was drawn at random from the development data, and so should be like the rest of that."""
+        return self.name in ("train", "validation", "test")
+
+    def caption(self, title: Message) -> Message:
+        """A table's or chart's title with this sample's, unless it is the whole portfolio."""
+        return title if self.name == "all" else say("{title}: {sample}", title=title, sample=self.title)

@@ -1,0 +1,208 @@
+"""What a check is handed: a pair of samples, the spec, and a way to state a measure."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from zlib import crc32
+
+import numpy as np
+
+from validator.loans import Loans, Sample
+from validator.policy import Policy
+from validator.portfolio import Portfolio
+from validator.results import Figure, FindingText, Item, Measure, Unit
+from validator.spec import SAMPLE_ORDER, Spec
+from validator.stats.arrays import Floats
+from validator.stats.bootstrap import Bootstrap
+from validator.stats.estimate import Estimate
+from validator.study.rating import rate
+from validator.study.trial import Concern, Trial
+from validator.workers import Workers
+
+__all__ = ["Concern", "Study", "Trial", "shared"]
+
+R = TypeVar("R")
+P = ParamSpec("P")
+
+
+class Study:
+    """The loans under review and their reference, with the models to be judged on them.
+
+    A new study takes the portfolio's own samples. The one under review is the first of oot, test, validation, all
+    and train with any outcome. `on` asks about any other pair.
+    """
+
+    def __init__(self, spec: Spec, portfolio: Portfolio, policy: Policy, workers: Workers) -> None:
+        self.spec = spec
+        self.portfolio = portfolio
+        self.workers = workers
+        self.models = list(portfolio.scores)
+        """The models' names, the champion first."""
+        self.tail = (1 - spec.confidence) / 2
+        """The probability beyond each end of a printed interval."""
+        self.evidence_rules = policy.evidence
+        self.everyone = Loans(portfolio, slice(0, portfolio.rows))
+        """The loans of all the samples together."""
+        self.stated: list[Measure] = []
+        """The measures that the running check has stated so far."""
+        self._policy = policy
+        self._shared: dict[Hashable, Any] = {}
+        samples = [Loans(portfolio, rows).named(name) for name, rows in portfolio.samples.items()]
+        observed = [sample for sample in samples if not np.isnan(sample.outcome).all()]
+        self._compare(samples, (observed or samples)[-1], has_reference=samples[0].in_sample and len(samples) > 1)
+
+    def _compare(self, samples: Sequence[Sample], reviewed: Sample, *, has_reference: bool) -> None:
+        """Set which of the samples is under review. The first is the reference."""
+        self.populations = {sample.name: sample for sample in samples}
+        """Every row of each sample, for what needs no outcome."""
+        self.samples = {sample.name: sample.mature for sample in samples}
+        """Each sample without its immature cohorts."""
+        self.headline = reviewed.name
+        """The name of the sample under review."""
+        self.reviewed = self.samples[reviewed.name]
+        """The sample under review, which conclusions rest on."""
+        self.reference = self.samples[samples[0].name]
+        """The sample that bins are fitted on, and that the others are compared with if `has_reference`."""
+        self.has_reference = has_reference
+        """Whether there is a training sample, or a chosen reference, and another sample to set against it."""
+        self.holdouts = list(self.samples)[1:]
+        """The names of the samples other than the reference."""
+
+    def on(self, reviewed: Sample, reference: Sample | None = None) -> "Study":
+        """The same models, spec and policy on other loans. Every check and all shared work then sees those alone.
+
+        Example:
+            calendar = study.portfolio.calendar
+            latest = study.everyone.where(calendar.codes == calendar.codes.max()).named(calendar.labels[-1])
+            study.on(latest, study.reference)
+        """
+        pair = [reviewed] if reference is None else [reference, reviewed]
+        rows = {sample.name: np.unique(sample.row_numbers) for sample in pair if sample.portfolio is self.portfolio}
+        if len(rows) < len(pair) or not all(map(len, rows.values())):
+            raise ValueError("each sample needs some of this study's loans, and a name of its own")
+        fitted_on = np.zeros(self.portfolio.rows, bool)
+        for sample in self.populations.values():
+            fitted_on[sample.rows] = sample.in_sample
+        portfolio = self.portfolio.take(rows)
+        samples = [
+            replace(sample, portfolio=portfolio, rows=span, in_sample=bool(fitted_on[sample.rows].any()))
+            for sample, span in zip(pair, portfolio.samples.values(), strict=True)
+        ]
+        study = Study(self.spec, portfolio, self._policy, self.workers)
+        study._compare(samples, samples[-1], has_reference=reference is not None)
+        study.stated = self.stated
+        return study
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a task takes along to another machine: the loans' roles and the spec, but no results."""
+        return self.__dict__ | {"_shared": {}, "stated": [], "workers": None}
+
+    @property
+    def models_with_pd(self) -> list[str]:
+        return [model for model in self.models if self.portfolio.scores[model].pd is not None]
+
+    def pd(self, model: str) -> Floats:
+        """The model's PD for each row of the portfolio."""
+        pd = self.portfolio.scores[model].pd
+        assert pd is not None, f"{model} has no PD"
+        return pd
+
+    def features_of(self, model: str) -> Sequence[str]:
+        """The features that the model itself reads, or else those that the spec lists. Empty if neither is known."""
+        supplied, declared = self.portfolio.supplied.get(model), self.spec.models[model]
+        return supplied.columns if supplied else list(dict.fromkeys([*declared.all_factors, *declared.features]))
+
+    def possible_users(self, feature: str) -> list[str]:
+        """The models that read the feature, or that do not say what they read."""
+        return [name for name in self.models if feature in (self.features_of(name) or [feature])]
+
+    def bootstrap(self, sample: str) -> Bootstrap:
+        """The resamples of the sample's loans with a known outcome: the same for every model and metric."""
+        return _bootstrap(self, sample)
+
+    def figure(self, estimate: Estimate | float, unit: Unit, *, signed: bool = False) -> Figure:
+        """A number to print, with its interval at the spec's confidence. It has no name and no rating."""
+        if not isinstance(estimate, Estimate):
+            return Figure(value=estimate, unit=unit, signed=signed)
+        low, high = estimate.bounds(self.tail) if estimate.bounds else (None, None)
+        return Figure(value=estimate.value, low=low, high=high, unit=unit, signed=signed)
+
+    def measure(
+        self,
+        metric: str,
+        estimate: Estimate | float,
+        unit: Unit,
+        *,
+        model: str | None = None,
+        sample: str | None = None,
+        item: str | Item | None = None,
+        signed: bool = False,
+        trial: Trial | None = None,
+    ) -> Measure:
+        """State a named figure for `results.json`. It counts from now on, wherever it is then printed.
+
+        With a trial the policy rates it, so a check may speak of the rating, never of the limit.
+        """
+        figure = self.figure(estimate, unit, signed=signed)
+        subject = {"item": item.name, **item.facts} if isinstance(item, Item) else {"item": item}
+        measure = Measure(**dict(figure), metric=metric, model=model, sample=sample, **subject)
+        if trial:
+            measure = self._rated(measure, estimate if isinstance(estimate, Estimate) else Estimate(estimate), trial)
+        self.stated.append(measure)
+        return measure
+
+    def _rated(self, measure: Measure, estimate: Estimate, trial: Trial) -> Measure:
+        """The measure with its rating and, if that is amber or red, the text of its finding."""
+        concern, text = trial.concern, None
+        rating, doubt = rate(self._policy, estimate, trial)
+        edges = self._policy.limits[concern.limit].edges
+        if rating in ("amber", "red"):
+            sample = measure.sample and self.samples.get(measure.sample, self.everyone.named(measure.sample)).phrase
+            facts = {
+                "value": measure.as_figure(edges=edges),
+                "model": measure.model or "",
+                "sample": sample or "",
+                "item": measure.item or "",
+                **trial.details,
+            }
+            text = FindingText(**{part: getattr(concern, part).given(**facts) for part in FindingText.model_fields})
+        return measure.model_copy(
+            update={
+                "rating": rating,
+                "doubt": doubt,
+                "edges": edges,
+                "limit": concern.limit,
+                "screening": bool(trial.screening),
+                "cause": concern.cause,
+                "affects": None if trial.affects is None else list(trial.affects),
+                "finding": text,
+            }
+        )
+
+
+def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:
+    """Decorate work that several checks need, so that it is done once for each study.
+
+    A measure that it states belongs to the check that yields it, not to the one that happened to ask first.
+    """
+
+    @wraps(work)
+    def once(study: Study, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        key = (work, args, *kwargs.items())
+        if key not in study._shared:
+            already_stated = len(study.stated)
+            study._shared[key] = work(study, *args, **kwargs)
+            del study.stated[already_stated:]
+        result: R = study._shared[key]
+        return result
+
+    return once
+
+
+@shared
+def _bootstrap(study: Study, sample: str) -> Bootstrap:
+    # Each name has its own stream of random numbers, so that two samples' resamples are independent.
+    stream = SAMPLE_ORDER.index(sample) if sample in SAMPLE_ORDER else crc32(sample.encode())
+    run = partial(study.workers.map, label="Resampling")
+    return Bootstrap(study.samples[sample].known.design, study.spec.replicates, (study.spec.seed, stream), run)

@@ -1,0 +1,43 @@
+"""The rating rule, which weighs size and noise together."""
+
+import math
+
+from validator.policy import Policy
+from validator.results import Message, Rating, count, say
+from validator.stats.estimate import Estimate
+from validator.study.trial import Trial
+
+
+def rate(policy: Policy, estimate: Estimate, trial: Trial) -> tuple[Rating, Message | None]:
+    """The rating of an estimate against the policy's limit, with the reason if it is inconclusive."""
+    rule, limit = policy.rating, policy.limits[trial.concern.limit]
+    if trial.defaults is not None and trial.defaults < rule.min_defaults:
+        too_few = say("It rests on fewer than {least} defaults or good loans.", least=count(rule.min_defaults))
+        return "inconclusive", too_few
+    tail = (1 - rule.amber_confidence) / 2
+    if any(map(math.isnan, (estimate.value, *estimate.between(tail)))):
+        return "inconclusive", say("It is undefined on these data.")
+
+    def best_and_worst(tail: float) -> tuple[float, float]:
+        low, high = estimate.between(tail)
+        best, worst = sorted((limit.severity(low), limit.severity(high)))
+        return (0 if limit.side == "either" and low <= 0 <= high else best), worst
+
+    value = limit.severity(estimate.value)
+    red = math.inf if limit.red is None else limit.severity(limit.red)
+    green_ends = red if limit.amber is None else limit.severity(limit.amber)
+
+    if trial.noise is not None and value <= trial.noise:
+        if not trial.noise < green_ends:
+            return "inconclusive", say("With so few rows, chance alone could reach the limit.")
+    elif value > red and best_and_worst((1 - rule.red_confidence) / trial.family)[0] > green_ends:
+        return "red", None
+    elif value > green_ends:
+        if limit.amber is not None and best_and_worst(tail / trial.family)[0] > green_ends:
+            return "amber", None
+        return "inconclusive", say("It is past the limit, but by no more than chance could explain.")
+    elif limit.proof and best_and_worst(tail / trial.family)[1] >= green_ends:
+        return "inconclusive", say("It is on the good side of the limit, but by no more than chance could explain.")
+    elif best_and_worst(tail)[1] > red:
+        return "inconclusive", say("One figure is within the limit, but its interval reaches the red zone.")
+    return ("inconclusive", trial.doubt) if trial.doubt else ("green", None)

@@ -1,0 +1,42 @@
+"""How a check asks for a measure to be rated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from validator.results import Message, Value
+
+
+@dataclass(frozen=True)
+class Concern:
+    """The wording of the finding that is raised when a measure is past the policy's limit called `limit`.
+
+    The messages may hold {value}, {model}, {sample}, {item} and any of the trial's details.
+    """
+
+    limit: str
+    title: Message
+    observation: Message
+    action: Message
+    cause: str | None = None
+    """A name for the underlying fault. Findings on one model that share a cause are shown as one."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A request to rate a measure: the concern that it tests, and what the rating rule must know of the evidence."""
+
+    concern: Concern
+    defaults: int | None = None
+    """How many defaults the measure rests on, where outcomes matter."""
+    family: int = 1
+    """How many like measures are rated at once, for Bonferroni's correction."""
+    noise: float | None = None
+    """The level that chance alone reaches."""
+    doubt: Message | None = None
+    """A reason why the measure cannot be green, whatever its value."""
+    screening: bool = False
+    """Whether it is one of many small slices, so that too little data in it leaves the check's rating alone."""
+    affects: Sequence[str] | None = None
+    """The models that the rating counts against, where that is neither the measure's own nor all of them."""
+    details: Mapping[str, Value | Sequence[Value]] = field(default_factory=dict)
+    """Values for the concern's own placeholders."""
