@@ -1,12 +1,10 @@
 """Typesets the dossier with WeasyPrint."""
 
 import base64
-import gc
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -28,25 +26,12 @@ The HTML was written but not the PDF, because WeasyPrint cannot load its system 
 def missing_libraries() -> str | None:
     """What to tell the user, if WeasyPrint cannot run here."""
     try:
-        with redirect_stdout(io.StringIO()):  # it prints advice of its own
-            import weasyprint  # noqa: F401
+        import weasyprint  # noqa: F401
     except OSError:
         return _INSTALL
     return None
 
 
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Layout makes millions of objects that all stay alive; searching them for cycles takes a quarter of its time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(0)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_no_garbage_collection()
 def typeset(pages: Pages, attachments: Mapping[str, bytes]) -> bytes:
     """As PDF/A-3b, the archival form that may carry other files."""
     from weasyprint import CSS, HTML, Attachment

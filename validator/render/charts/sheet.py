@@ -7,6 +7,7 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from threading import Lock
 from typing import Literal, NamedTuple
 
 import matplotlib
@@ -24,6 +25,7 @@ LINE_HEIGHT = 1.2 * CHART_SIZE
 Align = Literal["left", "centre", "right"]
 Dashes = tuple[float, ...]
 _INDENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
+_SETTINGS_LOCK = Lock()
 
 
 class Lettering(NamedTuple):
@@ -110,8 +112,11 @@ class Sheet:
 
 @contextmanager
 def default_settings() -> Iterator[None]:
-    """Keeps the caller's Matplotlib style out of the dossier, and leaves it as it was."""
-    with matplotlib.rc_context():
+    """Keeps the caller's Matplotlib style out of the dossier, and leaves it as it was.
+
+    The settings belong to the whole process, so threads take turns: else one would restore the other's.
+    """
+    with _SETTINGS_LOCK, matplotlib.rc_context():
         matplotlib.rcdefaults()
         yield
 
