@@ -1,6 +1,7 @@
 """The Russian catalogue against the source, and a whole dossier written with it.
 
-After changing any wording, run `python -m validator.locale` and translate what it leaves.
+After changing any wording, run `python -m validator.locale` and translate what it lists. Until then the first
+test fails, and no other may: none of them relies on the source's present wording.
 """
 
 # ruff: noqa: RUF001
@@ -14,15 +15,27 @@ from zipfile import ZipFile
 import pytest
 import tomlkit
 from openpyxl import load_workbook
+from pypdf import PdfReader
 
 import validator
 from tests.builders.support import QUICK, loans, recipe
+from tests.render import sample
 from tests.support import MONEY
+from validator import locale, render
 from validator.builders import build
 from validator.language import Language
-from validator.locale import catalogue_path, passages, read_catalogue, translated_page
-from validator.locale.__main__ import forms, messages, said, unfinished, update
-from validator.results import CHAPTERS, SAMPLE_PHRASES, Figure, Unit, money, say, say_count
+from validator.locale import __main__ as command
+from validator.locale import (
+    catalogue_path,
+    finished_entries,
+    forms,
+    passages,
+    read_catalogue,
+    translate,
+    translated_page,
+)
+from validator.locale.__main__ import messages, messages_in_code, update
+from validator.results import CHAPTERS, Figure, Text, Unit, money, say, say_count
 from validator.settings import read_toml
 
 RUSSIAN = Language("ru", currency="RUB")
@@ -41,8 +54,24 @@ IN_THE_MANIFEST = "spec Python credit numpy scipy pandas pyarrow duckdb"
 
 
 @pytest.fixture(scope="module")
+def wanted():
+    return set(messages())
+
+
+@pytest.fixture(scope="module")
 def entries():
-    return [entry for entry in read_catalogue(catalogue_path("ru")) if entry.id]
+    """Those that a dossier can print, retired ones too."""
+    return list(finished_entries(read_catalogue(catalogue_path("ru"))).values())
+
+
+@pytest.fixture(scope="module")
+def missing(wanted, entries):
+    return sorted(wanted - {entry.id for entry in entries}, key=forms)
+
+
+@pytest.fixture(scope="module")
+def untranslated_words(missing):
+    return english_words(" ".join(wording for english in missing for wording in forms(english)))
 
 
 def russian(value):
@@ -53,14 +82,9 @@ def english_words(text):
     return set(LATIN.findall(text)) - set(ABBREVIATIONS.split())
 
 
-def test_the_catalogue_holds_every_message_and_no_other(entries):
-    assert {entry.id for entry in entries} == messages()
-    assert "#~" not in catalogue_path("ru").read_text(encoding="utf-8")
-
-
-def test_every_message_is_translated_in_every_form(entries):
-    assert [entry.id for entry in unfinished(entries)] == []
-    assert {len(entry.string) for entry in entries if entry.pluralizable} == {3}
+def test_every_message_is_translated(missing):
+    listed = "".join(f"\n  {english}" for english in missing)
+    assert not missing, f"Run `python -m validator.locale`, and translate:{listed}"
 
 
 def test_translations_have_the_placeholders_of_the_english(entries):
@@ -73,13 +97,14 @@ def test_translations_have_the_placeholders_of_the_english(entries):
     assert differing == []
 
 
-def test_no_translation_keeps_an_english_word_outside_the_references(entries):
+def test_no_translation_keeps_an_english_word_outside_the_references(entries, wanted):
     cited = {
         passage
         for page in PACKAGE.glob("checks/*/*.md")
         for passage in passages(page.read_text(encoding="utf-8").partition("## References")[2])
     }
-    wordings = (wording for entry in entries if entry.id not in cited for wording in forms(entry.string))
+    checked = wanted - cited
+    wordings = (wording for entry in entries if entry.id in checked for wording in forms(entry.string))
     assert [wording for wording in wordings if english_words(VERBATIM.sub("", wording))] == []
 
 
@@ -87,21 +112,87 @@ def test_no_translation_keeps_an_english_word_outside_the_references(entries):
 def test_a_computed_wording_is_refused(call, tmp_path):
     (tmp_path / "check.py").write_text(f"say('Fine')\n{call}\n")
     with pytest.raises(ValueError, match=r"line 2: say\w* needs its wording as a literal"):
-        list(said(tmp_path / "check.py"))
+        list(messages_in_code(tmp_path / "check.py"))
 
 
-def test_an_update_keeps_what_stands_and_marks_what_was_reworded(tmp_path):
-    path = tmp_path / "dossier.po"
-    update(path, "ru", {"Kept", "The old wording", "Gone"})
-    path.write_text(re.sub(r'(msgid ".+"\nmsgstr )""', r'\1"done"', path.read_text()))
+FIRMS = ("{count} firm", "{count} firms")
 
-    wanted = {"Kept", "The older wording", ("{count} firm", "{count} firms")}
-    left = update(path, "ru", wanted)
-    assert {entry.id: (forms(entry.string)[0], entry.fuzzy) for entry in left} == {
-        "The older wording": ("done", True),
-        ("{count} firm", "{count} firms"): ("", False),
-    }
-    assert {entry.id for entry in read_catalogue(path) if entry.id} == wanted
+
+@pytest.fixture
+def catalogue(tmp_path, monkeypatch):
+    """The path of a small Russian catalogue of the test's own, which stands in for the package's."""
+    monkeypatch.setattr(locale, "_FOLDER", tmp_path)
+    locale._translations.cache_clear()
+    path = catalogue_path("ru")
+    update(path, "ru", {"Kept", "The old wording", "Gone", FIRMS})
+    translate_the_rest(path, "готово")
+    yield path
+    locale._translations.cache_clear()
+
+
+def translate_the_rest(path, wording):
+    """As a translator would: fill each empty form, and take away each fuzzy mark."""
+    text = re.sub(r'(?m)^(msgstr(?:\[\d\])? )""\n(?!")', rf'\1"{wording}"\n', path.read_text(encoding="utf-8"))
+    path.write_text(text.replace(", fuzzy", "").replace("#\n", ""), encoding="utf-8")
+
+
+def test_a_reworded_message_is_offered_its_old_translation_but_printed_in_english(catalogue):
+    assert update(catalogue, "ru", {"Kept", "The older wording", "New"}) == ["New", "The older wording"]
+    offered = read_catalogue(catalogue)["The older wording"]
+    assert (offered.string, offered.fuzzy) == ("готово", True)
+    assert [translate(text, "ru") for text in ("Kept", "The older wording", "New")] == [
+        "готово",
+        "The older wording",
+        "New",
+    ]
+
+
+def test_a_message_whose_plural_alone_is_reworded_is_printed_in_english(catalogue):
+    reworded = ("{count} firm", "{count} firms in {place}")
+    assert update(catalogue, "ru", {reworded}) == [reworded]
+    assert [translate(reworded, "ru", number) for number in (1, 21)] == list(reworded)
+    assert translate(FIRMS, "ru", 21) == "готово"
+
+
+def test_the_wording_in_stored_results_is_still_translated_after_it_has_left_the_source(catalogue):
+    for wanted in ({"The older wording"}, {"The oldest wording"}):
+        update(catalogue, "ru", wanted)
+    assert {translate(english, "ru") for english in ("The old wording", "Gone", FIRMS)} == {"готово"}
+    assert "The older wording" not in catalogue.read_text(encoding="utf-8")  # It was never translated.
+
+
+def test_a_retired_message_that_comes_back_needs_no_translation(catalogue):
+    before = catalogue.read_bytes()
+    update(catalogue, "ru", {"Kept", "The older wording"})
+    assert update(catalogue, "ru", {"Kept", "The old wording", "Gone", FIRMS}) == []
+    assert catalogue.read_bytes() == before
+
+
+def test_rewording_leaves_no_comments_behind(catalogue):
+    for wording in ("The older wording", "The oldest wording"):
+        update(catalogue, "ru", {wording})
+        translate_the_rest(catalogue, "снова")
+    assert update(catalogue, "ru", {"The oldest wording"}) == []
+    assert "| msgid" not in catalogue.read_text(encoding="utf-8")
+
+
+def test_the_command_lists_each_missing_message(catalogue, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["locale"])
+    monkeypatch.setattr(command, "messages", lambda: ["Kept", "The older wording", "New"])
+    command.main()
+    tally, *listed = capsys.readouterr().out.splitlines()
+    assert tally.endswith("2 of 3 messages left to translate.")
+    assert listed == ["  New", "  The older wording"]
+
+
+def test_every_format_prints_a_retired_message_in_russian_and_a_reworded_one_in_english(catalogue, tmp_path):
+    update(catalogue, "ru", {"The older wording"})
+    results = sample.holding(*(Text(message=say(text), role="lead") for text in ("Gone", "The older wording")))
+    files, _ = render.documents(results, ["html", "pdf", "docx", "xlsx"], "ru")
+    for name in render.DOCUMENTS.values():
+        (tmp_path / name).write_bytes(files[name])
+        text = text_of(tmp_path / name)
+        assert ("готово" in text, "The older wording" in text, "Gone" in text) == (True, True, False), name
 
 
 @pytest.mark.parametrize(
@@ -114,18 +205,22 @@ def test_a_count_takes_its_plural_form(number, expected):
 
 def test_numbers_lists_and_dates_are_written_the_russian_way():
     gini = Figure(value=0.392, low=0.36, high=0.423, unit=Unit.INDEX)
-    sentence = say(
-        "On {sample}, {model} has a Gini of {gini:full}.", sample=SAMPLE_PHRASES["test"], model="m", gini=gini
-    )
-    assert russian(sentence) == "На тестовой выборке Джини модели m равен 0,392 (95% ДИ от 0,360 до 0,423)."
-    assert russian(money(-22_700_000)) == "−22,7 млн RUB"
+    assert re.findall(r"0[.,]\d+", russian(say("{gini:full}", gini=gini))) == ["0,392", "0,360", "0,423"]
+    assert "−22,7" in russian(money(-22_700_000))
     assert russian(say("{names}", names=["x", "y", "z"])) == "x, y и z"
     assert russian(RUSSIAN.date(date(2027, 3, 8))).startswith("8 марта 2027")
 
 
+def test_a_phrase_takes_the_form_that_its_sentence_needs():
+    sentence = say(
+        "On {sample}, {model} has a Gini of {gini:full}.", sample=say("the test sample"), model="m", gini="0"
+    )
+    assert russian(sentence) == "На тестовой выборке Джини модели m равен 0."
+
+
 def test_the_point_of_an_abbreviation_also_ends_the_sentence():
-    sentence = say("Its profit under the deployed rule spans {gap}.", gap=money(45_000))
-    assert Language("ru").text(sentence).endswith("45,0\N{NO-BREAK SPACE}тыс.")
+    sentence = say("Its profit under the deployed rule spans {gap}.", gap=say("{amount} k", amount="45"))
+    assert russian(sentence).endswith("45 тыс.")
 
 
 def test_a_method_page_is_translated_however_it_is_wrapped_and_a_banks_own_text_is_kept():
@@ -157,20 +252,22 @@ def written(tmp_path_factory):
 
 
 def text_of(path):
+    if path.suffix == ".pdf":
+        return "".join(page.extract_text() for page in PdfReader(path).pages)
     if path.suffix == ".html":
         markup = re.sub(r"<style.*?</style>", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
     else:
         with ZipFile(path) as package:
-            markup = package.read("word/document.xml").decode()
+            markup = package.read("word/document.xml" if path.suffix == ".docx" else "xl/sharedStrings.xml").decode()
         markup = re.sub(r"<w:instrText.*?</w:instrText>", "", markup)
     return html.unescape(re.sub(r"<[^>]*>", " ", markup.replace("<wbr>", "")))
 
 
 @pytest.mark.parametrize("name", ["dossier.html", "dossier.docx"])
-def test_no_english_is_left_in_a_russian_dossier(written, entries, name):
+def test_no_english_is_left_in_a_russian_dossier(written, entries, untranslated_words, name):
     folder, users_names = written
     text = text_of(folder / name)
-    assert "Отчёт о валидации модели" in text
+    assert len(re.findall("[а-я]+", text)) > 5000
     # The catalogue's own Latin words, which are code and authors, are held to account above.
     cited = {
         word
@@ -178,10 +275,11 @@ def test_no_english_is_left_in_a_russian_dossier(written, entries, name):
         for wording in forms(entry.string)
         for word in english_words(PLACEHOLDER.sub("", wording))
     }
-    assert english_words(IDENTIFIER.sub("", text)) - users_names - cited - set(IN_THE_MANIFEST.split()) == set()
+    expected = users_names | cited | untranslated_words | set(IN_THE_MANIFEST.split())
+    assert english_words(IDENTIFIER.sub("", text)) - expected == set()
 
 
-def test_the_workbook_is_in_russian(written):
-    book = load_workbook(written[0] / "evidence.xlsx")
-    assert book.sheetnames[:5] == ["Содержание", "Проверки", "Замечания", "Метрики", "Данные графиков"]
-    assert [name for name in book.sheetnames if not re.search("[а-я]", name)] == []
+def test_the_workbooks_sheets_are_named_in_russian(written, untranslated_words):
+    names = " ".join(load_workbook(written[0] / "evidence.xlsx").sheetnames)
+    assert re.search("[а-я]", names)
+    assert english_words(names) - untranslated_words == set()

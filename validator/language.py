@@ -11,7 +11,7 @@ from babel import Locale
 from babel.dates import format_date
 from babel.lists import format_list
 
-from validator.locale import translations
+from validator.locale import translate
 from validator.results import Figure, Message, Unit, Value, say
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
@@ -48,7 +48,6 @@ class Language:
         self.currency = currency
         # The dossier's English is British: the day comes first, and there is no comma before "and".
         self.locale = Locale.parse("en_GB" if code == "en" else code)
-        self._catalogue = translations(code)
         self.confidence = Figure(value=round(confidence * 100, 6), unit=Unit.EXACT)
 
     def text(self, value: Value) -> str:
@@ -117,8 +116,8 @@ class Language:
 
     def _translate(self, message: Message) -> str:
         if message.plural is None or message.count is None:
-            return self._catalogue.gettext(message.text)
-        return self._catalogue.ngettext(message.text, message.plural, message.count)
+            return translate(message.text, self.code)
+        return translate((message.text, message.plural), self.code, message.count)
 
     def _fill(self, wording: str, values: "dict[str, Value | list[Value]] | dict[str, Value]") -> Iterator[Phrase]:
         position, slots = 0, list(_PLACEHOLDER.finditer(wording))
