@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +43,6 @@ _UNEVEN_SHARE = Concern(
     observation=say("{stratum}: {sample} holds {share} of the rows, where {intended} is intended."),
     action=_REDRAW,
 )
-_OVERALL = Stratum(0, "", say("Overall"))
 _SHOWN_STRATA = 6
 
 
@@ -75,7 +74,7 @@ def split(study: Study) -> Iterator[Block]:
     for sample in drawn[1:]:
         member = np.zeros(len(pool), bool)
         member[study.portfolio.samples[sample]] = True
-        overall += _parts(study, pool, sample, member, np.zeros(len(pool), np.intp), [_OVERALL], len(drawn) - 1)
+        overall += _parts(study, pool, sample, member, np.zeros(len(pool), np.intp), [None], len(drawn) - 1)
         for name, column in segments.items():
             inside += _parts(study, pool, sample, member, column.codes[pool.rows], strata(name, column), family)
     inside.sort(key=lambda part: (*worst_first([part.rate_gap, part.share_gap])[:2], -_surprise(part.gap)))
@@ -109,7 +108,7 @@ def split(study: Study) -> Iterator[Block]:
 
 
 def _parts(
-    study: Study, pool: Loans, sample: str, member: Flags, code: Ints, groups: list[Stratum], family: int
+    study: Study, pool: Loans, sample: str, member: Flags, code: Ints, groups: Sequence[Stratum | None], family: int
 ) -> list[_Part]:
     known, size = pool.known, len(groups)
     shares = group_rates(member, pool.design, code, size)
@@ -117,24 +116,27 @@ def _parts(
     stated = {str(name): share for name, share in study.spec.split.shares.items()}
     intended = stated.get(sample, ratio(shares.event_weight.sum(), shares.weight.sum()))
     parts = []
-    for stratum in (one for one in groups if shares.rows[one.code]):
-        rest, own = 2 * stratum.code, 2 * stratum.code + 1
+    for stratum in groups:
+        place, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)
+        if not shares.rows[place]:
+            continue
+        rest, own = 2 * place, 2 * place + 1
         bad, every = defaults.event_weight[[rest, own]], defaults.weight[[rest, own]]
         figures = {
-            "share": shares.rate[stratum.code],
+            "share": shares.rate[place],
             "intended": intended,
             "rate": defaults.rate[own],
             "rest": defaults.rate[rest],
         }
         details: dict[str, Value] = {
-            "stratum": stratum.label,
+            "stratum": label,
             **{name: percent(value) for name, value in figures.items()},
         }
-        screening, item = stratum is not _OVERALL, stratum.item or None
+        screening = stratum is not None
         gap = defaults.difference(own, rest).scaled(ratio(every.sum(), bad.sum()))
         share_gap = study.measure(
             "sample_share_gap",
-            shares.estimate(stratum.code).transformed(lambda share: share - intended),
+            shares.estimate(place).transformed(lambda share: share - intended),
             Unit.POINTS,
             sample=sample,
             item=item,
@@ -150,14 +152,14 @@ def _parts(
         share = percent(figures["share"]).model_copy(update={"rating": share_gap.rating if share_gap.flagged else None})
         class_shares = [percent(ratio(one[1], one.sum())) for one in (bad, every - bad)]
         cells: list[Cell] = [
-            count(shares.events[stratum.code]),
+            count(shares.events[place]),
             details["intended"],
             share,
             *class_shares,
             details["rate"],
             details["rest"],
         ]
-        parts.append(_Part(stratum.label, sample, cells, share_gap, rate_gap, gap, (details["rate"], details["rest"])))
+        parts.append(_Part(label, sample, cells, share_gap, rate_gap, gap, (details["rate"], details["rest"])))
     return parts
 
 
