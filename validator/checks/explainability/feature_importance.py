@@ -7,7 +7,7 @@ import numpy as np
 from validator.checks.explainability.context import ExplanationContext, RowSample
 from validator.models import Contributions
 from validator.stats.arrays import Floats, divide
-from validator.stats.estimate import Estimate, centred_estimate
+from validator.stats.estimate import Estimate, normal_estimate
 from validator.study import Study, shared
 
 _SHUFFLED_TOGETHER = 5_000
@@ -79,7 +79,8 @@ def importance_shift(first: Explained, second: Explained, seed: int) -> Estimate
         )
         return divide(totals, totals.sum(axis=1, keepdims=True))
 
-    return centred_estimate(np.abs(shares(first) - shares(second)).sum(axis=1) / 2).clipped(0, 1)
+    shift, *replicates = np.abs(shares(first) - shares(second)).sum(axis=1) / 2
+    return normal_estimate(shift, float(np.std(replicates, ddof=1))).clipped(0, 1)
 
 
 def rank_agreement(first: Floats, second: Floats, top: int) -> float:
