@@ -43,6 +43,8 @@ def test_paths_are_relative_to_the_file(tmp_path):
         ({"replicats": 500}, "unknown key 'replicats'. Did you mean 'replicates'"),
         ({"models": {"m": {"pd": "pd", "factor": ["x"]}}}, "'models.m.factor'. Did you mean 'factors'"),
         ({"data": {}}, "'data.target' is required"),
+        ({"data": {"target": ""}}, "'data.target' is required"),
+        ({"models": {}}, "'models' is required, with at least one"),
         ({"confidence": 95}, "for 95% write 0.95"),
         ({"bins": {"age": [35, 25]}}, "edges should rise"),
         ({"bins": {"home": [["own"], ["Own"]]}}, "one group only"),

@@ -22,8 +22,6 @@ from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.spec.schema import Explain
 from validator.stats.arrays import Flags, Floats, Ints
 
-_ROW = "<row>"
-
 
 @dataclass(frozen=True)
 class Loaded:
@@ -82,9 +80,9 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
 
     spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
     barred = _barred(recipe, spec, sources)
-    numbered = with_columns(reader, {_ROW: pa.array(np.arange(reader.table.rows))}).table
-    portfolio = load_portfolio(spec, numbered, problems)
-    table_row = portfolio.scores[next(iter(recipe.models))].risk.astype(np.intp)
+    portfolio = load_portfolio(spec, reader.table, problems)
+    table_row = portfolio.table_row
+    assert table_row is not None
     pool = spec.data.features or [name for name in portfolio.features if column_key(name) not in barred]
     candidates = {
         name: _candidates(recipe, model, pool)
@@ -96,11 +94,11 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
 
 
 def _reading_spec(recipe: Recipe) -> Spec:
-    """Each model to be built has the row's number as its score, which tells where the loader has put each row."""
+    """The spec to load the data by. A model to be built names its inputs in it, and has no output yet."""
     spec, models = recipe.spec, dict(recipe.spec.models)
     for name, model in recipe.models.items():
         inputs = {"factors": [column for _, column in model.columns()], "bins": model.spelled_out()}
-        models[name] = models[name].model_copy(update={"pd": None, "score": _ROW, "higher_is": "riskier", **inputs})
+        models[name] = models[name].model_copy(update={"pd": None, "score": None, **inputs})
     categorical = [
         *spec.data.categorical,
         *(one for model in recipe.models.values() for one in model.category_columns()),

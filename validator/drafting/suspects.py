@@ -15,7 +15,6 @@ from validator.study import Study
 from validator.workers import Workers
 
 _FEWEST_ROWS = 20
-_STAND_IN = "stand-in PD"
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,11 @@ def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features:
         "target": target.name,
         "features": names,
         "special_values": {one.name: list(one.codes) for one in features if one.codes},
-        "derived": {_STAND_IN: "0.5"},
     }
     policy, leaks, codes = read_policy(None, Problems()), set(), {}
     for label in labels:
         outcome = {"bad": [label], "unknown": [other for other, _ in others if other != label]}
-        spec = Spec.model_validate({"data": data | outcome, "models": {"none": {"pd": _STAND_IN}}})
+        spec = Spec.model_validate({"data": data | outcome})
         study = Study(spec, load_portfolio(spec, table, Problems()), policy, Workers())
         leaks |= set(leaking_features(study))
         if label == labels[0]:

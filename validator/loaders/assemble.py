@@ -14,18 +14,22 @@ from validator.loaders.order import canonical_order, dense_codes
 from validator.loaders.roles import plan
 from validator.loaders.roles.columns import RoleColumns
 from validator.loaders.roles.features import Features, choose_features
+from validator.loaders.roles.outcome import misfitting_keys
 from validator.loaders.roles.screening import first_immature_period
 from validator.loaders.roles.supplied import features_of, supply
 from validator.loaders.sources import open_table
 from validator.loaders.table import column_key
-from validator.portfolio import ImmatureCohorts, Portfolio, Pricing, Score
+from validator.portfolio import ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.recalibration import pd_from_score
 
 
-def load_portfolio(spec: Spec, data: object | None, problems: Problems, jobs: int | None = None) -> Portfolio:
+def load_portfolio(
+    spec: Spec, data: object | None, problems: Problems, jobs: int | None = None, outcome: OutcomeKind = "default"
+) -> Portfolio:
     """The spec's loans, from its files or from `data`. Raises with every problem found, those given included."""
+    problems.add(*misfitting_keys(spec.data, outcome))
     with problems.gathering():
         check_limit("models", len(spec.models), "[models]", "Validate them in several runs.")
         check_limit("segment columns", len(spec.data.segments), "data.segments", "Keep the ones that matter.")
@@ -35,7 +39,7 @@ def load_portfolio(spec: Spec, data: object | None, problems: Problems, jobs: in
             if column_key(mention.column) not in derived.failed:
                 with problems.gathering():
                     derived.reader.table.column(mention.column, mention.key)
-        loans = RoleColumns(spec, derived.reader, problems, supply(spec, derived.reader, problems), jobs)
+        loans = RoleColumns(spec, derived.reader, problems, supply(spec, derived.reader, problems), jobs, outcome)
         target_sources = derived.sources.get(column_key(spec.data.target), ())
         features = choose_features(spec, derived.reader, target_sources, problems, features_of(loans.supplied))
         loans.read(features, derived.failed)
@@ -57,11 +61,15 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
     if calendar and (first := first_immature_period(loans.spec.data, calendar)) is not None:
         immature = ImmatureCohorts(first, numbers["outcome"])
         numbers["outcome"] = np.where(calendar.codes < first, numbers["outcome"], np.nan)
+    models = [name for name in loans.spec.model_names if loans.spec.models[name].has_output]
     return Portfolio(
         source=table.name,
         samples=samples,
+        table_row=order,
         outcome=numbers["outcome"],
-        scores={name: _score(loans, name, order, numbers, samples) for name in loans.spec.model_names},
+        outcome_kind=loans.outcome_kind if loans.spec.data.target else None,
+        duration=numbers.get("duration"),
+        scores={name: _score(loans, name, order, numbers, samples) for name in models},
         weight=numbers.get("weight"),
         loan_id=ids.get("id"),
         borrower=ids.get("borrower"),
@@ -99,7 +107,7 @@ def _score(loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats
         return Score(risk, None)
     reference, fit_rows = next(iter(samples.items()))
     outcome = numbers["outcome"]
-    if not {0, 1} <= set(np.unique(outcome[fit_rows]).tolist()):
+    if loans.outcome_kind == "amount" or not {0, 1} <= set(np.unique(outcome[fit_rows]).tolist()):
         raise InputError(
             f"models.{name}.central_tendency needs both good and bad loans in the sample '{reference}' "
             "to turn the score into a PD. Remove the key, or give the model a pd column."

@@ -11,6 +11,7 @@ _RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_pr
 
 
 def inconsistencies(spec: Spec) -> Iterator[str]:
+    yield from _missing_target_or_model(spec)
     yield from _dates(spec.data)
     roles = [model.role for model in spec.models.values()]
     if roles.count("champion") > 1 or set(roles) == {"challenger"}:
@@ -31,6 +32,14 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
             yield from _rule(spec, name, rule)
 
 
+def _missing_target_or_model(spec: Spec) -> Iterator[str]:
+    """A validation needs both, though a portfolio needs neither."""
+    if not spec.data.target:
+        yield "the key 'data.target' is required."
+    if not spec.models:
+        yield "the key 'models' is required, with at least one table such as [models.NAME]."
+
+
 def _dates(data: Data) -> Iterator[str]:
     if data.date and data.period:
         yield "give data.date or data.period, not both."
@@ -45,7 +54,7 @@ def _dates(data: Data) -> Iterator[str]:
 
 
 def _model(name: str, model: Model) -> Iterator[str]:
-    if not (model.pd or model.score or model.is_supplied):
+    if not model.has_output:
         yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
     if model.score and not model.higher_is:
         yield f'models.{name} has a score with no direction. Add higher_is = "safer" or higher_is = "riskier".'

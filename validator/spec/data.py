@@ -16,9 +16,12 @@ class Data(Section):
     description: str | None = None
     synthetic: bool = False
 
-    target: str
+    target: str = ""
+    """The column of outcomes; empty where the data has none."""
     bad: LabelList | None = None
     unknown: LabelList = Field(default_factory=list)
+    duration: str | None = None
+    """How long each loan was observed. Only for an outcome that is a time, which no user can ask for yet."""
 
     id: str | None = None
     borrower: str | None = None

@@ -61,6 +61,11 @@ class Model(Grading):
         return self.file is not None or self.fitted is not None or bool(self.coefficients)
 
     @property
+    def has_output(self) -> bool:
+        """Whether there is a PD or a score to read. A model that is still to be built has none."""
+        return bool(self.pd or self.score or self.is_supplied)
+
+    @property
     def computes_pd(self) -> bool:
         """Whether the supplied model is the source of a PD. A card of points only says no once opened."""
         return self.is_supplied and bool(getattr(self.fitted, "gives_pd", True))

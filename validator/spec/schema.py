@@ -80,7 +80,7 @@ class Spec(Section):
     frameworks: list[Annotated[FrameworkName, AnyCase]] = Field(default_factory=list)
 
     data: Data
-    models: Annotated[dict[str, Model], Field(min_length=1)]
+    models: dict[str, Model] = {}
     bins: dict[str, DeclaredBins] = Field(default_factory=dict)
     economics: Economics | None = None
     rule: Rule | None = None
@@ -93,6 +93,7 @@ class Spec(Section):
 
     @property
     def champion(self) -> str:
+        """The model in use: the one with that role, or else the first that is not called a challenger."""
         precedence = {"champion": 0, None: 1, "challenger": 2}
         return min(self.models, key=lambda name: precedence[self.models[name].role])
 
@@ -103,7 +104,7 @@ class Spec(Section):
     @property
     def model_names(self) -> list[str]:
         """The champion first."""
-        return [self.champion, *self.challengers]
+        return [self.champion, *self.challengers] if self.models else []
 
     def rule_of(self, model: str) -> Rule | None:
         return self.models[model].rule or self.rule

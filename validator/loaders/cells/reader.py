@@ -83,6 +83,11 @@ class ColumnReader:
             values = values.cast(pa.large_string())  # By way of text, to land on the nearest double.
         return NumericColumn(np.asarray(values.cast(pa.float64(), safe=False)), self._special_numbers(name))
 
+    def ordinary_numbers(self, name: str) -> Floats:
+        """The column's numbers, with NaN in place of its special values."""
+        numbers = self.numbers(name)
+        return np.where(np.isin(numbers.values, numbers.special), np.nan, numbers.values)
+
     def text(self, name: str) -> CodedText:
         stored = self.table.column(name)
         with self._as_flat(stored):

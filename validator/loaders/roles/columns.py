@@ -19,7 +19,7 @@ from validator.loaders.roles.supplied import no_score, scored, unscorable
 from validator.loaders.roles.values import RoleReader, read_score
 from validator.loaders.table import column_key, is_text
 from validator.models.supplied import SuppliedModel
-from validator.portfolio import Calendar, CategoricalColumn, Exclusion
+from validator.portfolio import Calendar, CategoricalColumn, Exclusion, OutcomeKind
 from validator.results import Message, Value, say
 from validator.spec import Spec
 from validator.stats.arrays import Flags, Floats, Ints
@@ -36,6 +36,7 @@ class RoleColumns:
     problems: Problems
     supplied: dict[str, SuppliedModel]
     jobs: int | None
+    outcome_kind: OutcomeKind
     in_use: Flags = field(init=False)
     sample: Ints = field(init=False)
     ids: dict[str, Ints] = field(default_factory=dict)
@@ -55,7 +56,7 @@ class RoleColumns:
     def read(self, features: Features, failed: set[str]) -> None:
         """`failed` names the derived columns that could not be worked out."""
         data, economics = self.spec.data, self.spec.economics
-        target = self._attempt(data.target, lambda _: read_outcome(self.reader, data))
+        target = self._attempt(data.target, lambda _: read_outcome(self.reader, data, self.outcome_kind))
         outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
         self.numbers["outcome"] = outcome
         self.in_use = np.ones(self.reader.table.rows, bool)
@@ -76,6 +77,7 @@ class RoleColumns:
         self._keep(self.numbers, "weight", data.weight, roles.weights)
         self._keep(self.numbers, "amount", data.amount, roles.amounts)
         self._keep(self.numbers, "term", data.term_months, roles.terms)
+        self._keep(self.numbers, "duration", data.duration, partial(roles.durations, outcome=outcome))
         for model in self.spec.models:
             self._keep(self.decisions, model, plan.decision_column(self.spec, model), roles.decisions)
         for name in data.segments:
@@ -95,15 +97,15 @@ class RoleColumns:
         yield self.sample
         yield from self.ids.values()
         yield from (self.numbers[role] for role in ("date", "period", "outcome") if role in self.numbers)
-        models = [self.spec.models[name] for name in sorted(self.spec.models)]
-        yield from map(self.risk, sorted(self.spec.models))
+        models = sorted(self.spec.models.items())
+        yield from (self.risk(name) for name, model in models if model.has_output)
         yield from self.numbers.values()
         for name in sorted(self.segments, key=column_key):
             codes = np.zeros(len(self.in_use), np.intp)
             codes[self.in_use] = self.segments[name].codes
             yield codes
         yield from (self.decisions[name].astype(np.int8) for name in sorted(self.decisions))
-        yield from (self.scores[model.pd] for model in models if model.pd)
+        yield from (self.scores[model.pd] for _, model in models if model.pd)
 
     def risk(self, name: str) -> Floats:
         model = self.spec.models[name]
@@ -146,9 +148,8 @@ class RoleColumns:
     def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
         rows = rows & self.in_use
         self.in_use = self.in_use & ~rows
-        self.exclusions.append(
-            Exclusion(name, condition, int(rows.sum()), int((self.numbers["outcome"][rows] == 1).sum()))
-        )
+        defaults = 0 if self.outcome_kind == "amount" else int((self.numbers["outcome"][rows] == 1).sum())
+        self.exclusions.append(Exclusion(name, condition, int(rows.sum()), defaults))
         if rows.any() and not self.in_use.any():
             cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
             self.problems.add(f"{self.reader.table.title}: {cause}.")

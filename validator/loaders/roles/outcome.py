@@ -1,4 +1,6 @@
-"""The target: which loans are bad, good, or not yet known."""
+"""The target: which loans are bad, good or not yet known, or else each loan's amount."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -6,7 +8,7 @@ from validator.errors import InputError, suggestion
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.table import listed, quoted
-from validator.portfolio import RARE_LABEL_ROWS
+from validator.portfolio import RARE_LABEL_ROWS, OutcomeKind
 from validator.results import Message, Value, first_few, say, say_count
 from validator.spec import Data, Label
 from validator.stats.arrays import Flags, Floats
@@ -15,7 +17,28 @@ _YES, _NO = ("1", "true"), ("0", "false")
 _MAY_MEAN_NO_DEFAULT = ("none", "-", "–", "—")
 
 
-def read_outcome(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message]]:
+def read_outcome(reader: ColumnReader, data: Data, kind: OutcomeKind = "default") -> tuple[Floats, list[Message]]:
+    """Each row's outcome, NaN where it is unknown, and notes on how the target was read."""
+    return _READERS[kind](reader, data)
+
+
+def misfitting_keys(data: Data, kind: OutcomeKind) -> Iterator[str]:
+    """Complaints about keys that this kind of outcome lacks, or has no use for."""
+    if kind == "time" and not data.duration:
+        yield "the key 'data.duration' is required: name the column of how long each loan was observed."
+    if kind != "time" and data.duration:
+        yield "data.duration is only for a review of the time until default. Remove the key."
+    if kind == "amount" and (data.bad or data.unknown):
+        yield "data.bad and data.unknown sort labels, but the target is an amount. Put codes in data.special_values."
+
+
+def _read_amounts(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message]]:
+    amounts = reader.ordinary_numbers(data.target)
+    reader.refuse(data.target, np.isinf(amounts), "is infinite. Correct it, or leave it empty.")
+    return amounts, []
+
+
+def _read_defaults(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message]]:
     text = reader.labels(data.target)
     if both := {*map(label_key, data.bad or ())} & {*map(label_key, data.unknown)}:
         raise InputError(f"data.bad and data.unknown both list {listed(map(quoted, sorted(both)))}. Keep it in one.")
@@ -32,6 +55,9 @@ def read_outcome(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message
     if binary and not (bad & text.among(_NO)).any() and not data.unknown:
         return outcome, []
     return outcome, _account(text, data, bad, unknown)
+
+
+_READERS = {"default": _read_defaults, "amount": _read_amounts, "time": _read_defaults}
 
 
 def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) -> Flags:

@@ -30,7 +30,7 @@ def _of_data(spec: Spec) -> Iterator[Mention]:
     for key in ("target", "id", "borrower", "sample"):
         if column := getattr(data, key):
             yield Mention(f"data.{key}", column, "label")
-    for key in ("period", "weight", "amount", "term_months"):
+    for key in ("period", "weight", "amount", "term_months", "duration"):
         if column := getattr(data, key):
             yield Mention(f"data.{key}", column, "number")
     if data.date:

@@ -20,7 +20,7 @@ _FIRST_DAY, _LAST_DAY = np.array(["1901-01-01", "2199-12-31"], "datetime64[D]").
 
 def read_score(reader: ColumnReader, in_use: Flags, name: str, *, is_pd: bool) -> Floats:
     """NaN where the row has no score."""
-    values = np.where(in_use, _ordinary(reader, name), np.nan)
+    values = np.where(in_use, reader.ordinary_numbers(name), np.nan)
     reader.refuse(name, np.isinf(values), "is infinite. Correct it, or leave it empty.")
     outside = (values < 0) | (values > 1)
     if is_pd and outside.any():
@@ -30,11 +30,6 @@ def read_score(reader: ColumnReader, in_use: Flags, name: str, *, is_pd: bool) -
             fix = "Correct it, declare a code in data.special_values, or, for points, use score and higher_is."
         reader.refuse(name, outside, f"holds {values[outside][0]:g}, but a PD lies from 0 to 1. {fix}")
     return values
-
-
-def _ordinary(reader: ColumnReader, name: str) -> Floats:
-    numbers = reader.numbers(name)
-    return np.where(np.isin(numbers.values, numbers.special), np.nan, numbers.values)
 
 
 @dataclass(frozen=True)
@@ -78,29 +73,39 @@ class RoleReader:
         return days
 
     def periods(self, name: str) -> Floats:
-        values = _ordinary(self.reader, name)
+        values = self.reader.ordinary_numbers(name)
         odd = (values != np.trunc(values)) | (np.abs(values) > 1e15)
         return self._checked(name, values, (odd, "a period is a whole number. For dates use data.date."))
 
     def weights(self, name: str) -> Floats:
-        values = _ordinary(self.reader, name)
+        values = self.reader.ordinary_numbers(name)
         return self._checked(name, values, (values <= 0, "a weight is above 0. Correct it, or remove the row."))
 
     def amounts(self, name: str) -> Floats:
-        values = _ordinary(self.reader, name)
+        values = self.reader.ordinary_numbers(name)
         return self._checked(name, values, (values < 0, "an amount lent cannot be negative. Correct its sign."))
 
     def terms(self, name: str) -> Floats:
-        values = _ordinary(self.reader, name)
+        values = self.reader.ordinary_numbers(name)
         impossible = (values <= 0) | (values > _LONGEST_TERM)
         return self._checked(
             name, values, (impossible, f"a term is in months: above 0, and {_LONGEST_TERM:,} at most.")
         )
 
     def realised_profit(self, name: str, outcome: Floats) -> Floats:
-        values = _ordinary(self.reader, name)
-        RoleReader(self.reader, self.in_use & (~np.isnan(outcome) | np.isinf(values)))._checked(name, values)
-        return values
+        """Each loan's profit, which may be empty only where the outcome is unknown."""
+        values = self.reader.ordinary_numbers(name)
+        return self._where_known(outcome, values)._checked(name, values)
+
+    def durations(self, name: str, outcome: Floats) -> Floats:
+        """How long each loan was observed, which may be empty only where the outcome is unknown."""
+        values = self.reader.ordinary_numbers(name)
+        negative = (values < 0, "a duration cannot be negative. Correct it.")
+        return self._where_known(outcome, values)._checked(name, values, negative)
+
+    def _where_known(self, outcome: Floats, values: Floats) -> "RoleReader":
+        """A reader that passes over the rows with neither an outcome nor a value."""
+        return RoleReader(self.reader, self.in_use & ~(np.isnan(outcome) & np.isnan(values)))
 
     def pricing(self, economics: Economics) -> tuple[Floats, Floats]:
         """Each loan's margin and loss given default."""
@@ -119,7 +124,7 @@ class RoleReader:
         return margin, found["lgd"]
 
     def _rate(self, key: str, given: float | str, *, high_cost: bool) -> Floats:
-        values = _ordinary(self.reader, given) if isinstance(given, str) else np.full(len(self.in_use), given)
+        values = self.reader.ordinary_numbers(given) if isinstance(given, str) else np.full(len(self.in_use), given)
         too_high = f"economics.{key} is a fraction: for 24% write 0.24"
         too_high += ", or divide the column by 100 under [data.derived]." if isinstance(given, str) else "."
         if key != "lgd":
