@@ -17,8 +17,8 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from validator.builders.recipe.scorecard import Stepwise
+from validator.builders.scorecard.candidates import Sample
 from validator.builders.scorecard.stepwise import search
-from validator.builders.scorecard.trials import Sample
 from validator.stats.design import SamplingDesign
 from validator.workers import Workers
 

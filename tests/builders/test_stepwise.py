@@ -5,8 +5,8 @@ from scipy.special import expit
 
 from benchmarks.stepwise import literal, synthetic
 from validator.builders.recipe.scorecard import Stepwise
+from validator.builders.scorecard.candidates import Sample, fit
 from validator.builders.scorecard.stepwise import search
-from validator.builders.scorecard.trials import Sample, fit
 from validator.stats.design import SamplingDesign
 from validator.workers import Workers
 

@@ -20,7 +20,8 @@ from validator.models.kinds.calibrated import CalibratedFile, Category, Isotonic
 from validator.models.kinds.modular import Quantity
 from validator.portfolio import RARE_LABEL_ROWS, NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.recalibration import log_odds
+from validator.stats.ranking import Ranking
+from validator.stats.recalibration import isotonic_curve, log_odds
 from validator.workers import Workers
 
 _TITLES: dict[StepName, str] = {"basic": "The basic filter", "importance": "The limit on correlation"}
@@ -130,13 +131,12 @@ def _redundant(material: TrainingData, settings: ForestRecipe, columns: dict[str
 
 def _curve(material: TrainingData, settings: ForestRecipe, vote: Floats) -> Platt | Isotonic:
     """Fitted on loans that no tree was grown on."""
-    from sklearn.isotonic import IsotonicRegression
-
     validation = material.tuning[1]
     if settings.calibration == "platt":
         fit = regress(material.name, ["the forest's vote"], log_odds(vote)[:, np.newaxis], validation)
-        return Platt(intercept=fit.intercept, slope=fit.slopes[0])
+        return Platt(intercept=fit.intercept, slope=fit.coefficient[0])
+    ranking = Ranking.of(vote)
+    votes, pds = isotonic_curve(ranking.values, *ranking.classes(validation.outcome, validation.weight))
     # A step with no defaults does not show that none can happen.
     floor = 0.5 / len(validation)
-    steps = IsotonicRegression(y_min=floor, y_max=1 - floor).fit(vote, validation.outcome, validation.weight)
-    return Isotonic(votes=steps.X_thresholds_.tolist(), pds=steps.y_thresholds_.tolist())
+    return Isotonic(votes=votes.tolist(), pds=pds.clip(floor, 1 - floor).tolist())

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from validator.builders.recipe.others import ModularRecipe
-from validator.builders.regression import Regression, regress
+from validator.builders.regression import regress
 from validator.builders.screening import correlated, special_of, unusable, without_special
 from validator.builders.training import Fitted, Funnel, TrainingData, gini_of
 from validator.builders.transforms import category_scores, logistic_factor
@@ -17,6 +17,7 @@ from validator.models.formats import composite
 from validator.models.kinds.modular import Financial, ModularFile, Qualitative, Signal, Weights
 from validator.portfolio import CategoricalColumn
 from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.logit import Logit
 from validator.stats.recalibration import pd_from_score
 
 _TITLES: dict[StepName, str] = {
@@ -50,11 +51,12 @@ def build_modular(material: TrainingData, settings: ModularRecipe) -> Fitted:
     fit = _regress(material, chosen)
     while settings.drop_wrong_signs and (worst := _wrong_sign(chosen, fit)) is not None:
         wrong.append(Removal(feature=chosen.pop(worst).factor.name, reason="sign"))
-        fit = _regress(material, chosen) if chosen else Regression(0, np.zeros(0), np.zeros(0))
+        if chosen:
+            fit = _regress(material, chosen)
     funnel.remove("weights", wrong)
 
-    coefficients = {one.factor.name: -float(slope) for one, slope in zip(chosen, fit.slopes, strict=True)}
-    p_values = dict(zip(coefficients, fit.p_values, strict=True))
+    coefficients = {one.factor.name: -float(slope) for one, slope in zip(chosen, fit.coefficient, strict=True)}
+    p_values = dict(zip(coefficients, fit.p_value, strict=True))
     members = {module: [one for one in chosen if one.module == module] for module in _MODULES}
     by_module = {
         str(module): {one.factor.name: coefficients[one.factor.name] for one in some}
@@ -136,15 +138,15 @@ def _outshone(material: TrainingData, settings: ModularRecipe, candidates: dict[
             yield Removal(feature=name, reason="group", value=candidates[name].gini, other=ranked[0])
 
 
-def _regress(material: TrainingData, chosen: Sequence[_Candidate]) -> Regression:
+def _regress(material: TrainingData, chosen: Sequence[_Candidate]) -> Logit:
     scores = np.column_stack([one.scores for one in chosen])
     return regress(material.name, [one.factor.name for one in chosen], scores, material.train)
 
 
-def _wrong_sign(chosen: Sequence[_Candidate], fit: Regression) -> int | None:
+def _wrong_sign(chosen: Sequence[_Candidate], fit: Logit) -> int | None:
     """The factor by which a safer score most raises the PD, if any. A signal may work either way."""
-    wrong = [at for at, one in enumerate(chosen) if one.module != "signals" and fit.slopes[at] >= 0]
-    return max(wrong, key=fit.slopes.__getitem__, default=None)
+    wrong = [at for at, one in enumerate(chosen) if one.module != "signals" and fit.coefficient[at] >= 0]
+    return max(wrong, key=fit.coefficient.__getitem__, default=None)
 
 
 def _to_central_tendency(material: TrainingData, score: Floats, central_tendency: float) -> tuple[float, float]:

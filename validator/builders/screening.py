@@ -11,7 +11,7 @@ from validator.development import Removal
 from validator.loans import Loans
 from validator.portfolio import Column, NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.logit import correlations, standardised
+from validator.stats.logit import correlations, standardise
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking
 
@@ -44,7 +44,7 @@ def counted(feature: str, column: Column, bins: Bins, samples: dict[str, Loans])
 
 def correlated(strongest_first: Sequence[str], columns: Floats, weight: Floats, limit: float) -> Iterator[Removal]:
     """Of two features that correlate above the limit, the stronger stays."""
-    sizes, kept = np.abs(correlations(standardised(columns, weight)[0], weight)), list[int]()
+    sizes, kept = np.abs(correlations(standardise(columns, weight)[0], weight)), list[int]()
     for position, feature in enumerate(strongest_first):
         if (size := sizes[position, kept].max(initial=0)) > limit:
             rival = strongest_first[kept[sizes[position, kept].argmax()]]

@@ -1,4 +1,4 @@
-"""Step 9: a logit on the standardised log-odds of several models."""
+"""Step 9: a logit on the standardise log-odds of several models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from validator.models import Predictor
 from validator.models.formats import composite
 from validator.models.kinds import stack
 from validator.stats.arrays import Flags, weighted_mean
-from validator.stats.logit import standardised
+from validator.stats.logit import standardise
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,16 @@ def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[F
             weighted_mean(margin[applies], train.weight[applies]) if by_mean else _implied(train.where(~applies))
         )
         columns[:, at] = np.where(applies, margin, fills[at])
-    standard, deviation = standardised(columns, train.weight)
+    standard, mean, deviation = standardise(columns, train.weight)
     fit = regress(material.name, [part.name for part in parts], standard, train)
     members = [
         stack.Member(
             **dict(composite.link_to(part.fitted.file)),
             applies_to=part.applies_to,
             fill=fills[at],
-            mean=weighted_mean(columns[:, at], train.weight),
+            mean=mean[at],
             deviation=deviation[at],
-            coefficient=fit.slopes[at],
+            coefficient=fit.coefficient[at],
         )
         for at, part in enumerate(parts)
     ]
@@ -58,8 +58,8 @@ def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[F
             name=part.name,
             coverage=weighted_mean(part.applies[train.rows], train.weight),
             fill_pd=expit(fills[at]),
-            coefficient=fit.slopes[at],
-            p_value=fit.p_values[at],
+            coefficient=fit.coefficient[at],
+            p_value=fit.p_value[at],
         )
         for at, part in enumerate(parts)
     ]

@@ -1,4 +1,4 @@
-"""A ratio or a category as a standardised score, higher being safer."""
+"""A ratio or a category as a standardise score, higher being safer."""
 
 import numpy as np
 from scipy.special import expit, logit
@@ -11,7 +11,7 @@ from validator.loans import Loans
 from validator.models.kinds.modular import EXTREME, Financial, Qualitative
 from validator.portfolio import CategoricalColumn, NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.logit import standardised
+from validator.stats.logit import standardise
 
 
 def logistic_factor(
@@ -53,7 +53,7 @@ def category_scores(
     table, bin_of = counted(name, plain, bins, {"train": train}), bins.assign(plain)[train.rows]
     # WoE is the log-odds less a constant. Where even the pooled rows are too few, the sample's own odds stand in.
     woe = np.where(table.reference.rows >= least_rows, table.woe, 0)
-    spread = standardised(woe[bin_of, np.newaxis], train.weight)[1][0]
-    scores = (woe - weighted_mean(woe[bin_of], train.weight)) * (deviation / spread if spread > 1e-12 else 0)
+    _, (mean,), (spread,) = standardise(woe[bin_of, np.newaxis], train.weight)
+    scores = (woe - mean) * (deviation / spread if spread > 1e-12 else 0)
     by_label = {column.labels[code]: scores[bins.bin_of_code[code]] for code in np.flatnonzero(rows[: column.rare])}
     return Qualitative(name=name, scores=by_label, other=scores[-2], missing=scores[-1]), scores[bin_of]

@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 
 from validator.performance.models import ranking
-from validator.stats.arrays import Floats, Ints, weighted_mean
-from validator.stats.recalibration import log_odds
+from validator.stats.arrays import Floats, Ints
+from validator.stats.logit import standardise
+from validator.stats.recalibration import isotonic_curve, log_odds
 from validator.study import Study, shared
 
 FOLDS = 5
@@ -39,18 +40,19 @@ def recalibrated(study: Study, model: str, method: Method) -> Floats:
 
 
 def _isotonic(score: Floats, good: Floats, bad: Floats) -> Floats:
-    from sklearn.isotonic import isotonic_regression
-
-    seen = good + bad > 0
-    fitted = isotonic_regression(bad[seen] / (good + bad)[seen], sample_weight=(good + bad)[seen])
-    return np.asarray(np.interp(score, score[seen], fitted))
+    """The PD at each score, by isotonic regression."""
+    return np.asarray(np.interp(score, *isotonic_curve(score, good, bad)))
 
 
 def _platt(score: Floats, good: Floats, bad: Floats) -> Floats:
+    """The PD at each score, by Platt's logistic curve.
+
+    scikit-learn stops up to 1e-6 short of the maximum, and stored dossiers must reproduce to 1e-9, so `solve_logit`
+    cannot take its place.
+    """
     from sklearn.linear_model import LogisticRegression
 
-    centred = score - weighted_mean(score, good + bad)
-    standard = (centred / (np.sqrt(weighted_mean(centred**2, good + bad)) or 1))[:, np.newaxis]
+    standard = standardise(score[:, np.newaxis], good + bad)[0]
     weight, outcome = np.r_[good, bad], np.repeat([0, 1], len(score))
     # The penalty is too slight to move a real fit; it keeps the slope finite where the score separates the classes.
     curve = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8)

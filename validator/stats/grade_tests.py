@@ -4,17 +4,18 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc, betaincinv, chdtrc, expit, ndtr, ndtri
+from scipy.special import betainc, betaincinv, chdtrc, ndtr, ndtri
 
 from validator.stats.arrays import Floats, divide, ratio, weighted_mean, weighted_sum
 from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_estimate
+from validator.stats.logit import solve_logit, standard_errors
 from validator.stats.recalibration import log_odds
 
 _NODES = np.linspace(-8, 8, 401)
 _NODE_WEIGHTS = np.exp(-(_NODES**2) / 2)
-_NEWTON_STEPS = 40
-_LONGEST_STEP = 2.0
+_MAX_STEP = 2.0
+"""The longest Newton step of a calibration's logit, whose start is far from the maximum if the PDs are poor."""
 
 
 def jeffreys_p(rows: float, defaults: float, pd: float) -> float:
@@ -87,34 +88,17 @@ def several_years_z(default_rate: Floats, pd: Floats) -> float:
 def intercept_and_slope(pd: Floats, outcome: Floats, design: SamplingDesign) -> tuple[Estimate, Estimate]:
     """Cox's calibration: the shift in log-odds with the slope held at 1, and the slope with the shift free."""
     odds, ones = log_odds(pd), np.ones(len(pd))
-    intercept = _last_correction(odds, np.array([ones]), outcome, design)
+    intercept = _last_coefficient(odds, np.array([ones]), outcome, design)
     centred = odds - weighted_mean(odds, design.weight)
     if np.ptp(odds) == 0 or math.isnan(intercept.value):
         return intercept, Estimate(math.nan)
-    extra = _last_correction(odds + intercept.value, np.array([ones, centred]), outcome, design)
+    extra = _last_coefficient(odds + intercept.value, np.array([ones, centred]), outcome, design)
     return intercept, extra.transformed(lambda value: 1 + value)
 
 
-def _last_correction(offset: Floats, terms: Floats, outcome: Floats, design: SamplingDesign) -> Estimate:
-    """The last coefficient of a logit on top of `offset`, by Newton's method; NaN where there is no maximum."""
-
-    def deviance(odds: Floats) -> float:
-        return weighted_sum(np.logaddexp(0, odds * (1 - 2 * outcome)), design.weight)
-
-    value, odds, current = 0.0, offset, deviance(offset)
-    for _ in range(_NEWTON_STEPS):
-        fitted = expit(odds)
-        residual = design.weight * (outcome - fitted)
-        information = (terms * (design.weight * fitted * (1 - fitted))) @ terms.T
-        if not np.linalg.det(information) > 1e-12:
-            break
-        bread = np.linalg.inv(information)
-        step = bread @ (terms @ residual)
-        if np.abs(step).max() < 1e-6:
-            variance = bread[-1, -1] if design.simple else design.variance(residual * (bread[-1] @ terms))
-            return normal_estimate(value + step[-1], math.sqrt(variance))
-        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
-        while (proposed := deviance(odds + step @ terms)) > current * (1 + 1e-12):
-            step /= 2
-        value, odds, current = value + step[-1], odds + step @ terms, proposed
-    return Estimate(math.nan)
+def _last_coefficient(offset: Floats, terms: Floats, outcome: Floats, design: SamplingDesign) -> Estimate:
+    """The last coefficient of a logit on top of `offset`; NaN where the likelihood has no maximum."""
+    coefficients, pd, covariance = solve_logit(terms, outcome, design.weight, np.zeros(len(terms)), offset, _MAX_STEP)
+    if covariance is None:
+        return Estimate(math.nan)
+    return normal_estimate(coefficients[-1], standard_errors(covariance, terms, outcome - pd, design)[-1])

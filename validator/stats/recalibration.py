@@ -20,6 +20,20 @@ def scale_odds(pd: Floats, factor: float) -> Floats:
     return pd * factor / (1 - pd + pd * factor)
 
 
+def isotonic_curve(score: Floats, good: Floats, bad: Floats) -> tuple[Floats, Floats]:
+    """The knots, as scores and PDs, of the isotonic regression of default on a score.
+
+    `good` and `bad` are the weights of each class at each score, in rising order of score.
+    """
+    from scipy.optimize import isotonic_regression
+
+    seen = good + bad > 0
+    weight = (good + bad)[seen]
+    fit = isotonic_regression(bad[seen] / weight, weights=weight)
+    ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
+    return score[seen][ends], fit.x[ends]
+
+
 def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice, central_tendency: float) -> Floats:
     """Tasche's quasi moment matching: the logistic curve with the stated mean and the score's observed Gini.
 

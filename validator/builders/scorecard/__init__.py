@@ -61,7 +61,7 @@ def build_scorecard(material: TrainingData, settings: ScorecardRecipe) -> Fitted
     base_points = settings.points.base - per_log_odds * (math.log(settings.points.odds) + logit.intercept)
     factors = [
         card.described(table, columns[table.feature], slope, p_value, per_log_odds)
-        for table, slope, p_value in zip(final, logit.slopes, logit.p_values, strict=True)
+        for table, slope, p_value in zip(final, logit.coefficient, logit.p_value, strict=True)
     ]
     file = material.file("scorecard.csv")
     write_scorecard(Card([card.scoring(one, columns[one.name]) for one in factors], logit.intercept, base_points), file)

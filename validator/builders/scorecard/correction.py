@@ -9,15 +9,15 @@ import numpy as np
 from validator.binning.bins import Bins, CategoryGroups, Intervals, declared_bins
 from validator.binning.woe import Neighbours, WoeTable
 from validator.builders.recipe.scorecard import ScorecardRecipe
+from validator.builders.scorecard.candidates import Fit, Sample, fit
 from validator.builders.scorecard.filters import tuning_samples
-from validator.builders.scorecard.trials import Fit, Sample, fit
 from validator.builders.screening import counted
 from validator.builders.training import TrainingData
 from validator.development import BinCorrection, Removal
 from validator.errors import InputError
 from validator.portfolio import CategoricalColumn, Column
 from validator.spec import DeclaredBins
-from validator.stats.logit import correlations, standardised, variance_inflation
+from validator.stats.logit import correlations, standardise, variance_inflation
 
 Merge = tuple[Bins, dict[str, object]]
 """The new bins, and what the log says of them."""
@@ -116,7 +116,7 @@ class Corrector:
         if not self._model or not self._chosen:
             return
         limits, train = self._settings.stepwise, self._samples[0]
-        standard = standardised(train.factors[self._chosen].T, train.design.weight)[0]
+        standard = standardise(train.factors[self._chosen].T, train.design.weight)[0]
         correlation = correlations(standard, train.design.weight)
         worst = [
             ("sign", self._model.coefficients[1:], 0.0),

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from validator.builders.recipe.scorecard import Stepwise
-from validator.builders.scorecard.trials import Fit, Prospect, Sample, Screen, fit
-from validator.stats.logit import correlations, variance_inflation
+from validator.builders.scorecard.candidates import Fit, Prospect, Sample, Screen, fit
+from validator.stats.logit import correlations, standardise, variance_inflation
 from validator.workers import Workers
 
 _TOGETHER = 24
@@ -78,13 +78,10 @@ def _last_two_swapped(model: Fit, step: Step) -> tuple[Fit, Step]:
 class _Search:
     def __init__(self, train: Sample, validation: Sample, limits: Stepwise, workers: Workers) -> None:
         weight = train.design.weight
-        centre = np.array([[np.average(row, weights=weight)] for row in train.factors])
-        standard = train.factors - centre
-        deviation = np.sqrt([[np.average(row**2, weights=weight)] for row in standard]).clip(1e-9)
-        standard /= deviation
-        self.train = replace(train, factors=standard)
-        self.validation = replace(validation, factors=(validation.factors - centre) / deviation)
-        self.correlation = correlations(standard.T, weight).clip(-1, 1)
+        standard, mean, deviation = standardise(train.factors.T, weight)
+        self.train = replace(train, factors=standard.T)
+        self.validation = replace(validation, factors=((validation.factors.T - mean) / deviation.clip(1e-9)).T)
+        self.correlation = correlations(standard, weight).clip(-1, 1)
         self.screen = Screen(self.train, self.validation)
         self.limits, self.path = limits, Path()
         self.workers = Workers(workers.jobs)

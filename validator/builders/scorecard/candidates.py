@@ -5,24 +5,22 @@ for many of them is two matrix products. That gives each a ceiling on its Gini. 
 the best model so far are then fitted to full precision, and only such fits decide anything.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, ndtr
 
-from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.arrays import Floats
 from validator.stats.design import SamplingDesign
+from validator.stats.logit import row_blocks, solve_logit, standard_errors, wald_p
 from validator.stats.ranking import Ranking, gini
 
 Singles = NDArray[np.float32]
 
-_ROWS_IN_CACHE = 4096
 _SHARED_PASSES = 5
 _SETTLED = 1e-3
-_NEWTON_STEPS = 35
-_CONVERGED = 1e-7
 _BUCKETS = 2**16
 
 
@@ -61,11 +59,7 @@ class Prospect:
     wrong_sign: bool
 
 
-def _blocks(rows: int) -> Iterator[slice]:
-    return (slice(start, start + _ROWS_IN_CACHE) for start in range(0, rows, _ROWS_IN_CACHE))
-
-
-def _terms(factors: NDArray[np.floating], chosen: Sequence[int]) -> NDArray[np.floating]:
+def _terms(factors: NDArray[Any], chosen: Sequence[int]) -> NDArray[Any]:
     terms = np.ones((len(chosen) + 1, factors.shape[1]), factors.dtype)
     for row, factor in enumerate(chosen, 1):
         terms[row] = factors[factor]
@@ -73,26 +67,13 @@ def _terms(factors: NDArray[np.floating], chosen: Sequence[int]) -> NDArray[np.f
 
 
 def fit(train: Sample, chosen: Sequence[int], start: Floats | None = None) -> Fit | None:
-    """Newton's method to full precision; None where there is no maximum to find, as under separation."""
-    terms, weight = _terms(train.factors, chosen), train.design.weight
-    cold = np.r_[logit(weighted_mean(train.outcome, weight)), np.zeros(len(chosen))]
-    coefficients = cold if start is None else start
-    for _ in range(_NEWTON_STEPS):
-        pd = expit(coefficients @ terms)
-        residual, root = weight * (train.outcome - pd), np.sqrt(weight * pd * (1 - pd))
-        scaled = (terms[:, rows] * root[rows] for rows in _blocks(len(pd)))
-        hessian = np.sum([block @ block.T for block in scaled], axis=0)
-        if not np.linalg.cond(hessian) < 1e13:
-            break
-        bread = np.linalg.inv(hessian)
-        step = bread @ (terms @ residual)
-        coefficients = coefficients + step
-        if np.abs(step).max() < _CONVERGED:
-            variance = np.diag(bread)
-            if not train.design.simple:
-                variance = np.array([train.design.variance(residual * pull) for pull in bread @ terms])
-            return Fit(tuple(chosen), coefficients, 2 * ndtr(-np.abs(coefficients / np.sqrt(variance)))[1:], pd)
-    return None if start is None else fit(train, chosen)
+    """Fit the logit on the chosen factors to full precision; None where it has no maximum, as under separation."""
+    terms = _terms(train.factors, chosen)
+    coefficients, pd, covariance = solve_logit(terms, train.outcome, train.design.weight, start)
+    if covariance is None:
+        return None if start is None else fit(train, chosen)
+    errors = standard_errors(covariance, terms, train.outcome - pd, train.design)
+    return Fit(tuple(chosen), coefficients, wald_p(coefficients, errors)[1:], pd)
 
 
 class Screen:
@@ -104,7 +85,7 @@ class Screen:
         self._offsets = [sample.outcome.astype(np.intp) * _BUCKETS for sample in self._samples]
 
     def prospects(self, base: Fit, candidates: Sequence[int]) -> list[Prospect]:
-        terms = [_terms(factors, base.chosen).astype(np.float32, copy=False) for factors in self._factors]
+        terms = [_terms(factors, base.chosen) for factors in self._factors]
         extra = self._factors[0][list(candidates)]
         inverse, slope = self._bordered(base, terms[0], extra)
         coefficients = np.c_[np.tile(base.coefficients, (len(extra), 1)), np.zeros(len(extra))]
@@ -128,7 +109,7 @@ class Screen:
         curvature = (train.design.weight * base.pd * (1 - base.pd)).astype(np.float32)
         residual = (train.design.weight * (train.outcome - base.pd)).astype(np.float32)
         hessian, slope = np.zeros((len(extra), known + 1, known + 1)), np.zeros(len(extra))
-        for rows in _blocks(len(residual)):
+        for rows in row_blocks(len(residual)):
             bent = terms[:, rows] * curvature[rows]
             hessian[:, :known, :known] += bent @ terms[:, rows].T
             hessian[:, known, :known] += extra[:, rows] @ bent.T
@@ -142,7 +123,7 @@ class Screen:
         # The PD is (1 + tanh(half the log-odds)) / 2, which cannot overflow.
         half, weight = (coefficients / 2).astype(np.float32), (train.design.weight / 2).astype(np.float32)
         side = (2 * train.outcome - 1).astype(np.float32)
-        for rows in _blocks(len(side)):
+        for rows in row_blocks(len(side)):
             residual = half[:, :-1] @ terms[:, rows]
             residual += half[:, -1:] * extra[:, rows]
             np.subtract(side[rows], np.tanh(residual, out=residual), out=residual)
