@@ -1,5 +1,9 @@
+import io
+import zipfile
+
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from tests.builders.support import QUICK, built, loans, removals
@@ -70,3 +74,20 @@ def test_the_forest_drops_a_twin_takes_the_best_of_its_grid_and_is_calibrated(ca
     assert record.forest.mean_vote > 1.5 * validation.bad.mean()
     assert validation.pd_m.mean() == pytest.approx(validation.bad.mean(), abs=0.001)
     assert validation.pd_m.between(0, 1, inclusive="neither").all()
+
+
+def test_a_saved_forest_holds_nothing_for_each_training_loan_whatever_it_is_called(tmp_path, monkeypatch):
+    fit, table = RandomForestClassifier.fit, loans(1000)
+
+    def fit_of_a_later_version(forest, inputs, outcome, weight):
+        fit(forest, inputs, outcome, weight)
+        forest._weights = vars(forest).pop("_sample_weight", weight)
+        forest.estimators_[0].cache_ = {"outcomes": [outcome]}
+        return forest
+
+    monkeypatch.setattr(RandomForestClassifier, "fit", fit_of_a_later_version)
+    built(table, FOREST).write(tmp_path)
+    with zipfile.ZipFile(tmp_path / "m.forest.skops") as saved:
+        shapes = [np.load(io.BytesIO(saved.read(name))).shape for name in saved.namelist() if name.endswith(".npy")]
+    assert shapes
+    assert not any((table["sample"] == "train").sum() in shape for shape in shapes)

@@ -127,6 +127,23 @@ def test_a_tree_that_points_outside_itself_is_refused(tmp_path, field):
         through_skops(tmp_path, fitted)
 
 
+@pytest.mark.parametrize("name", ["_predictors", "_stages"])
+def test_a_damaged_boosted_tree_is_found_whatever_its_attribute_is_called(tmp_path, name):
+    fitted = pipeline(HistGradientBoostingClassifier(max_iter=3))
+    stages = vars(fitted[-1])[name] = vars(fitted[-1]).pop("_predictors")
+    stages[1][0].nodes["left"][0] = 10_000
+    with pytest.raises(InputError, match="trees is damaged"):
+        through_skops(tmp_path, fitted)
+
+
+def test_a_tree_in_an_unknown_place_is_refused(tmp_path):
+    fitted = pipeline(forest())
+    member = vars(fitted[-1].estimators_[2])
+    member["_tree"] = member.pop("tree_")
+    with pytest.raises(InputError, match="a tree that cannot be checked"):
+        through_skops(tmp_path, fitted)
+
+
 def test_classes_other_than_0_and_1_are_never_guessed():
     fitted = LogisticRegression().fit(COMPLETE[NUMBERS], COMPLETE.y.map({0: "good", 1: "bad"}))
     with pytest.raises(InputError, match="classes are bad, good"):
@@ -176,3 +193,14 @@ def test_an_optbinning_scorecard_scores_as_it_does_itself(treatment):
     model, unseen = from_object(fitted), train.assign(housing=train.housing.mask(TABLE.noise < -1, "boat"))
     assert model.predict(unseen) == pytest.approx(fitted.predict_proba(unseen)[:, 1])
     assert model.points(train) == pytest.approx(fitted.score(train))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("setting", ["metric_special", "metric_missing"])
+def test_an_optbinning_scorecard_that_hides_how_it_scores_gaps_is_refused(setting):
+    from optbinning import BinningProcess, Scorecard
+
+    fitted = Scorecard(BinningProcess(NUMBERS, max_n_prebins=3), LogisticRegression()).fit(COMPLETE, COMPLETE.y)
+    vars(fitted)["_renamed"] = vars(fitted).pop(f"_{setting}")
+    with pytest.raises(InputError, match=f"does not tell the Scorecard's {setting}"):
+        from_object(fitted)

@@ -26,6 +26,8 @@ from validator.workers import Workers
 
 _TITLES: dict[StepName, str] = {"basic": "The basic filter", "importance": "The limit on correlation"}
 _TREES_FOR_IMPORTANCE = 100
+_KEPT = {"classes_", "estimator", "estimator_", "estimator_params", "estimators_", "feature_names_in_", "tree_"}
+"""The attributes of a forest and its trees that are saved although they hold more than a single value."""
 
 
 def build_forest(material: TrainingData, settings: ForestRecipe) -> Fitted:
@@ -66,7 +68,7 @@ def build_forest(material: TrainingData, settings: ForestRecipe) -> Fitted:
     skops.io.dump(forest, base := material.file("forest.skops"), compression=ZIP_DEFLATED)
     inputs, file = [sources[name] for name in funnel.features], material.file("forest.json")
     saved = CalibratedFile(format=1, kind="calibrated", base=composite.link_to(base), inputs=inputs, curve=curve)
-    composite.save(saved, file)
+    composite.write_json(saved, file)
     found = ForestRecord(
         grid=[point for point, *_ in ranked],
         calibration=settings.calibration,
@@ -111,9 +113,19 @@ def _grown(
     )
     # Threads change no tree, but they would change the order in which votes are added.
     forest.fit(table, train.outcome.astype(int), weight).set_params(n_jobs=None)
-    # It keeps each training loan's weight, which gives away its outcome, and scoring has no need of it.
-    vars(forest).pop("_sample_weight", None)
+    for estimator in (forest, *forest.estimators_):
+        _forget_training_loans(estimator)
     return forest
+
+
+def _forget_training_loans(estimator: Any) -> None:
+    """Delete all but single values and the model itself, so that nothing with an entry for each loan is saved.
+
+    scikit-learn keeps each training loan's weight, for one, and a balanced weight gives away the loan's outcome.
+    """
+    for name, value in list(vars(estimator).items()):
+        if not (name in _KEPT or value is None or np.isscalar(value)):
+            delattr(estimator, name)
 
 
 def _redundant(material: TrainingData, settings: ForestRecipe, columns: dict[str, list[Floats]]) -> Iterator[Removal]:

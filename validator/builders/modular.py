@@ -76,7 +76,7 @@ def build_modular(material: TrainingData, settings: ModularRecipe) -> Fitted:
     file = material.file("modular.json")
     factors = {str(module): [one.factor for one in some] for module, some in members.items()}
     saved = {"format": 1, "kind": "modular", "weights": weights, "intercept": intercept, "slope": slope}
-    composite.save(ModularFile.model_validate(saved | factors), file)
+    composite.write_json(ModularFile.model_validate(saved | factors), file)
 
     def described(one: _Candidate) -> WeightedFactor:
         name = one.factor.name

@@ -52,7 +52,7 @@ def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[F
         for at, part in enumerate(parts)
     ]
     file = material.file("stack.json")
-    composite.save(stack.StackFile(format=1, kind="stack", members=members, intercept=fit.intercept), file)
+    composite.write_json(stack.StackFile(format=1, kind="stack", members=members, intercept=fit.intercept), file)
     described = [
         MemberRecord(
             name=part.name,

@@ -18,13 +18,21 @@ def from_optbinning(card: Any) -> Scorecard:
     return Scorecard(factors, float(np.ravel(card.estimator_.intercept_)[0]), base_points)
 
 
+def _fit_setting(card: Any, key: str) -> Any:
+    """The WoE that the card gives gaps or special values: a number, or "empirical".
+
+    Its table shows their observed WoE, but by default it scores them as 0, and only a private attribute says which.
+    """
+    if (setting := getattr(card, f"_{key}", None)) is None:
+        raise InputError(f"this version of optbinning does not tell the Scorecard's {key}. Supply it as a table.")
+    return setting
+
+
 def _factor(card: Any, name: str, rows: Any) -> Factor:
     process = card.binning_process_
     binning = process.get_binned_variable(name)
-    # Its table shows the observed WoE of gaps and special values, but by default it scores them as 0.
-    settings = {"metric_special": card._metric_special, "metric_missing": card._metric_missing}
-    own = (process.binning_transform_params or {}).get(name, {})
-    settings = {key: own.get(key, value) for key, value in settings.items()}
+    overrides = (process.binning_transform_params or {}).get(name, {})
+    settings = {key: overrides.get(key, _fit_setting(card, key)) for key in ("metric_special", "metric_missing")}
     codes = binning.special_codes
     special = [np.ravel(one).tolist() for one in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
     if binning.dtype == "numerical":

@@ -11,23 +11,26 @@ from validator.models.exact_shap import INSTALL_EXTRA
 from validator.models.kinds.estimator import from_estimator, parts
 from validator.models.predictor import Predictor
 
+_TREE = "sklearn.tree._tree.Tree"
+_HISTOGRAM_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
 # Beyond skops's own list. All hold plain data; the two kinds of tree also hold indices, which are checked below.
 _ALSO_TRUSTED = {
+    _TREE,
+    _HISTOGRAM_TREE,
     "numpy.dtype",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.compose._column_transformer._RemainderColsList",
     "sklearn.compose._column_transformer.make_column_selector",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.model_selection._split.GroupKFold",
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedGroupKFold",
     "sklearn.model_selection._split.StratifiedKFold",
-    "sklearn.tree._tree.Tree",
 }
 
 
 def read_skops(path: Path, inputs: Sequence[str]) -> Predictor:
+    """Read a skops file, refusing types that could run code and trees that could crash the process."""
     try:
         import skops.io
     except ImportError:
@@ -39,35 +42,55 @@ def read_skops(path: Path, inputs: Sequence[str]) -> Predictor:
             "best_estimator_ alone and LightGBM as text, or hand over the fitted object from Python."
         )
     model = skops.io.load(path, trusted=unknown)
-    if not all(map(_is_sound, parts(model))):
-        raise InputError("one of its trees is damaged. Save the model again.")
+    _check_trees(model)
     return from_estimator(model, inputs)
 
 
-def _is_sound(part: Any) -> bool:
-    """scikit-learn follows a tree's indices unchecked, so each must point onwards and inside its array."""
-    width = getattr(part, "__dict__", {}).get("n_features_in_")
-    if hasattr(part, "tree_") or hasattr(part, "estimators_"):
-        members = [part, *np.ravel(np.array(getattr(part, "estimators_", []), object))]
-        return all(_is_sound_tree(one.tree_, width) for one in members if hasattr(one, "tree_"))
-    return all(_is_sound_predictor(one, width) for stage in getattr(part, "_predictors", ()) for one in stage)
+def _check_trees(model: Any) -> None:
+    """Refuse a model unless each of its trees is sound, since scikit-learn follows a tree's indices unchecked."""
+    unchecked = set(map(id, _trees_in(model)))
+    for estimator in parts(model):
+        width = getattr(estimator, "__dict__", {}).get("n_features_in_", 0)
+        for tree in _trees_scored_by(estimator):
+            if not _is_sound(tree, width):
+                raise InputError("one of its trees is damaged. Save the model again.")
+            unchecked.discard(id(tree))
+    if unchecked:
+        raise InputError("it holds a tree that cannot be checked. Hand over the fitted object from Python.")
 
 
-def _is_sound_tree(tree: Any, width: int | None) -> bool:
-    if not 0 < tree.node_count <= tree.capacity:
-        return False
-    return _points_inside(tree.children_left, tree.children_right, tree.feature, tree.children_left != -1, width)
+def _trees_in(model: Any) -> list[Any]:
+    """Every tree inside a model, found by its type and so under any attribute's name."""
+    return [part for part in parts(model) if _type_name(part) in (_TREE, _HISTOGRAM_TREE)]
 
 
-def _is_sound_predictor(predictor: Any, width: int | None) -> bool:
-    nodes = predictor.nodes
+def _type_name(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}"
+
+
+def _trees_scored_by(estimator: Any) -> list[Any]:
+    """The trees to which an estimator hands its own columns."""
+    if type(estimator).__name__.startswith("HistGradientBoosting"):
+        return _trees_in(estimator)
+    members = [estimator, *np.ravel(np.array(getattr(estimator, "estimators_", []), object))]
+    return [member.tree_ for member in members if hasattr(member, "tree_")]
+
+
+def _is_sound(tree: Any, width: int) -> bool:
+    """Whether every index in a tree lies inside its array, for an input of `width` columns."""
+    if _type_name(tree) == _TREE:
+        return 0 < tree.node_count <= tree.capacity and _splits_are_valid(
+            tree.children_left, tree.children_right, tree.feature, tree.children_left != -1, width
+        )
+    nodes = tree.nodes
     splits = nodes["is_leaf"] == 0
     sets = nodes["bitset_idx"][splits & (nodes["is_categorical"] != 0)]
-    inside = _points_inside(nodes["left"], nodes["right"], nodes["feature_idx"], splits, width)
-    return inside and bool((sets < len(predictor.raw_left_cat_bitsets)).all())
+    inside = _splits_are_valid(nodes["left"], nodes["right"], nodes["feature_idx"], splits, width)
+    return inside and bool((sets < len(tree.raw_left_cat_bitsets)).all())
 
 
-def _points_inside(left: Any, right: Any, feature: Any, splits: Any, width: int | None) -> bool:
+def _splits_are_valid(left: Any, right: Any, feature: Any, splits: Any, width: int) -> bool:
+    """Whether each split names an existing feature and two later nodes."""
     at = np.flatnonzero(splits)
     onwards = all(((at < side[at]) & (side[at] < len(splits))).all() for side in (left, right))
-    return bool(len(splits) and onwards and ((feature[at] >= 0) & (feature[at] < (width or 0))).all())
+    return bool(len(splits) and onwards and ((feature[at] >= 0) & (feature[at] < width)).all())

@@ -60,7 +60,7 @@ def parts(model: Any, seen: set[int] | None = None) -> Iterator[Any]:
     inside: Any = ()
     if isinstance(model, dict):
         inside = model.values()
-    elif isinstance(model, list | tuple):
+    elif isinstance(model, list | tuple | set):
         inside = model
     elif isinstance(model, np.ndarray) and model.dtype == object:
         inside = model.flat
