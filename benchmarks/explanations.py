@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.workload import Workload
 from validator.checks import explainability
 from validator.checks.explainability.context import explanation_contexts
-from validator.checks.explainability.feature_importance import explained, leading
+from validator.checks.explainability.feature_importance import leading_features, reviewed_shap
 from validator.errors import Problems
 from validator.loaders import load_portfolio, open_models
 from validator.policy import read_policy
@@ -33,12 +33,14 @@ _TREES = 500
 
 @contextmanager
 def _timed(step: str) -> Iterator[None]:
+    """Print how long the block takes."""
     wall, cpu = time.perf_counter(), time.process_time()
     yield
     print(f"{step:<58}{time.perf_counter() - wall:7.1f} s, {time.process_time() - cpu:6.1f} s of CPU", flush=True)
 
 
 def _model_file(spec_path: Path) -> Path:
+    """The LightGBM model, trained on first use."""
     path, features = spec_path.with_name("boosted.txt"), read_toml(spec_path)["data"]["features"]
     if not path.exists():
         train = pd.read_parquet(spec_path.with_name("loans.parquet")).query("sample == 'train'")
@@ -49,6 +51,7 @@ def _model_file(spec_path: Path) -> Path:
 
 
 def _study(spec_path: Path, model_file: Path) -> Study:
+    """A study of the workload with that model alone."""
     raw, problems = read_toml(spec_path), Problems()
     raw["data"]["path"] = spec_path.with_name("loans.parquet")
     raw["models"] = {"boosted": {"file": model_file}}
@@ -58,7 +61,8 @@ def _study(spec_path: Path, model_file: Path) -> Study:
     return Study(spec, portfolio, read_policy(None, problems), Workers(_CORES))
 
 
-def _plain(study: Study, model_file: Path) -> None:
+def _time_libraries(study: Study, model_file: Path) -> None:
+    """Time shap and scikit-learn on the rows that the chapter used."""
     import shap
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.inspection import partial_dependence, permutation_importance
@@ -78,19 +82,20 @@ def _plain(study: Study, model_file: Path) -> None:
             chance = np.asarray(booster.predict(inputs, num_threads=_CORES))
             return np.column_stack([1 - chance, chance])
 
-    ours, shuffled = explained(study, model), model.holdout.first(model.rows_to_shuffle)
-    with _timed(f"shap.TreeExplainer, {len(ours.drawn):,} holdout rows"):
-        values = shap.TreeExplainer(booster).shap_values(ours.drawn.frame)
+    ours, shuffled = reviewed_shap(study, model), model.reviewed.first(model.rows_to_shuffle)
+    with _timed(f"shap.TreeExplainer, {len(ours.rows):,} holdout rows"):
+        values = shap.TreeExplainer(booster).shap_values(ours.rows.inputs)
     assert np.allclose(values, ours.contributions.values)
     with _timed("partial_dependence with ICE, 4 features"):
-        for at in leading(study, model)[:4]:
-            inputs, name = model.holdout.first(1_000).frame, model.predictor.names[at]
+        for feature in leading_features(study, model)[:4]:
+            inputs, name = model.reviewed.first(1_000).inputs, model.predictor.names[feature]
             partial_dependence(Classifier(), inputs, [name], grid_resolution=20, kind="both")
     with _timed(f"permutation_importance, {len(shuffled):,} holdout rows, 5 shuffles"):
-        permutation_importance(Classifier(), shuffled.frame, shuffled.loans.outcome, scoring="roc_auc", random_state=0)
+        permutation_importance(Classifier(), shuffled.inputs, shuffled.loans.outcome, scoring="roc_auc", random_state=0)
 
 
 def main() -> None:
+    """Time the chapter, then the libraries."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "validator-benchmarks")
     parser.add_argument("--ours-only", action="store_true")
@@ -108,7 +113,7 @@ def main() -> None:
     (model,) = explanation_contexts(study)
     print(f"It explained {model.rows_to_explain:,} holdout rows and shuffled {model.rows_to_shuffle:,}.")
     if not options.ours_only:
-        _plain(study, model_file)
+        _time_libraries(study, model_file)
 
 
 if __name__ == "__main__":

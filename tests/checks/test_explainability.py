@@ -154,6 +154,24 @@ def test_a_missing_feature_is_scored_as_lightgbm_scores_it():
     assert not boosted().findings("explainability.robustness")
 
 
+def test_a_disturbance_is_stored_as_a_scenario():
+    assumed = {measure.item: measure.scenario for measure in boosted().metrics("disturbed_gini")}
+    assert assumed["as given"] == {"jitter": 0}
+    assert assumed["double jitter"]["jitter"] == 2 * assumed["jitter"]["jitter"] > 0
+    assert assumed["missing income"] == {"missing_share": 1}
+
+
+@pytest.mark.parametrize("rule", [RULE, {"kind": "cutoff", "pd": 0.2}])
+def test_immature_cohorts_are_explained_as_if_they_were_not_in_the_data(rule):
+    table, model = TABLE.assign(period=TABLE.id // 2 % 10), {"fitted": booster()}
+    data = {"period": "period", "horizon": 3, "observed_until": 8}
+    whole = explain(None, model, table, rule=rule, data=data)
+    cut = explain(None, model, table[table.period <= 5], rule=rule, data={"period": "period"})
+    assert whole.metrics("first_reason_share")
+    assert whole.metrics("disturbed_decisions_changed")
+    assert whole.results.metrics == cut.results.metrics
+
+
 def test_a_jagged_model_is_fragile_and_a_logit_cannot_score_a_gap():
     class Jagged:
         def predict_proba(self, table):

@@ -1,17 +1,15 @@
+"""The check that explains single loans by SHAP and by LIME."""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from validator.binning.bins import fine_bins
 from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
-from validator.checks.explainability.common import EXPLAINABLE, kept_short, margin_axis, output_name, output_unit
-from validator.checks.explainability.context import (
-    ExplanationContext,
-    RowSample,
-    deployed_approval,
-    explanation_contexts,
-)
+from validator.checks.explainability.common import EXPLAINABLE, margin_axis, place_exhibits
+from validator.checks.explainability.context import ExplanationContext, RowSample, approved_shares, explanation_contexts
 from validator.checks.explainability.lime import Surrogate, lime
 from validator.checks.presenting import sentences
 from validator.declaration import check
@@ -21,84 +19,90 @@ from validator.results import Axis, Block, Cell, Chart, Message, Series, Table, 
 from validator.stats.arrays import Floats, Ints
 from validator.study import Study, shared
 
-_SHOWN = 7
-_COMPARED = 5
-_BANDS = 5
-_SAFE, _RISKY = 0.05, 0.95
-_POOR_FIT = 0.5
+_FEATURES_SHOWN = 7
+_FEATURES_COMPARED = 5
+_BANDS_PER_FEATURE = 5
+_SAFE_QUANTILE, _RISKY_QUANTILE = 0.05, 0.95
+_POOR_R_SQUARED = 0.5
 
 
 @dataclass(frozen=True)
 class _Case:
-    key: str
+    """One loan with its explanations."""
+
+    item: str
     title: Message
     loan: RowSample
     shap: Contributions
     surrogate: Surrogate
 
     @property
-    def order(self) -> list[int]:
+    def leading_features(self) -> list[int]:
         """The features that contribute, the strongest first."""
         size = np.abs(self.shap.values[0])
-        return [int(at) for at in np.argsort(-size, kind="stable") if size[at] > 0]
+        return [int(feature) for feature in np.argsort(-size, kind="stable") if size[feature] > 0]
 
     @property
-    def agreeing(self) -> int:
-        """How many of SHAP's leading features LIME also shows, with the same sign."""
+    def confirmed_by_lime(self) -> list[bool]:
+        """For each of SHAP's leading features, whether LIME also shows it with the same sign."""
         signs = dict(zip(self.surrogate.features.tolist(), np.sign(self.surrogate.effects), strict=True))
-        return sum(bool(signs.get(at) == np.sign(self.shap.values[0, at])) for at in self.order[:_COMPARED])
+        compared = self.leading_features[:_FEATURES_COMPARED]
+        return [bool(signs.get(feature) == np.sign(self.shap.values[0, feature])) for feature in compared]
 
 
 @check("explainability.cases", say("Single cases"), needs=EXPLAINABLE)
 def cases(study: Study) -> Iterator[Block]:
+    """Explain a safe, a borderline and a risky loan, and any that the user names."""
     for model in explanation_contexts(study):
-        found = study.workers.map(lambda one: _case(study, *one), list(_chosen(study, model)), "Explaining cases")
-        yield lead(_verdict(study, model, found))
-        if len(model.named) < len(study.spec.explain.cases):
+        chosen = list(_choose_loans(study, model))
+        examples = study.workers.map(partial(_explain, study, model), chosen, "Explaining cases")
+        yield lead(_verdict(study, model, examples))
+        if len(model.named_cases) < len(study.spec.explain.cases):
             yield caveat(say("A case that was asked for is left out: it is excluded, or the model cannot score it."))
         exhibits: list[Chart | Table] = []
         if (card := scorecard_of(study, model.name)) and card.gives_points:
-            exhibits += (_points(study, model, card, found[at : at + 3]) for at in range(0, len(found), 3))
-        for case in found:
-            for metric, value, unit in (
-                ("lime_fit", case.surrogate.fit, Unit.NUMBER),
-                ("lime_agreement", case.agreeing, Unit.COUNT),
-            ):
-                yield study.measure(metric, value, unit, model=model.name, item=case.key)
-            exhibits += [_waterfall(study, model, case), _lime(study, model, case)]
-        yield from kept_short(study, model, exhibits)
+            for start in range(0, len(examples), 3):
+                exhibits.append(_points_table(study, model, card, examples[start : start + 3]))
+        for case in examples:
+            study.measure("lime_fit", case.surrogate.r_squared, Unit.NUMBER, model=model.name, item=case.item)
+            study.measure("lime_agreement", sum(case.confirmed_by_lime), Unit.COUNT, model=model.name, item=case.item)
+            exhibits += [_waterfall(study, model, case), _lime_chart(study, model, case)]
+        yield from place_exhibits(study, model, exhibits)
 
 
-def _chosen(study: Study, model: ExplanationContext) -> Iterator[tuple[ExplanationContext, str, Message, RowSample]]:
-    drawn = model.holdout
-    order = np.argsort(model.riskier * drawn.output, kind="stable")
-    weight = drawn.loans.weight[order]
+def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str, Message, RowSample]]:
+    """The loans to explain, each with its item and its title."""
+    rows, named = model.reviewed, model.named_cases
+    order = np.argsort(model.risk_sign * rows.output, kind="stable")
+    weight = rows.loans.weight[order]
     below = np.cumsum(weight) / weight.sum()
 
-    def at_share(share: float) -> RowSample:
-        return drawn.part(order[[np.searchsorted(below[:-1], share)]])
+    def at_quantile(share: float) -> RowSample:
+        return rows.take(order[[np.searchsorted(below[:-1], share)]])
 
-    yield model, "safe", say("Safe case"), at_share(_SAFE)
+    yield "safe", say("Safe case"), at_quantile(_SAFE_QUANTILE)
     if study.spec.rule_of(model.name):
-        approved = np.average(deployed_approval(study, model, drawn), weights=drawn.loans.weight)
-        yield model, "borderline", say("Borderline case"), at_share(float(approved) - 1e-9)
+        approved = np.average(approved_shares(study, model, rows), weights=rows.loans.weight)
+        yield "borderline", say("Borderline case"), at_quantile(float(approved) - 1e-9)
     else:
-        yield model, "borderline", say("Middling case"), at_share(0.5)
-    yield model, "risky", say("Risky case"), at_share(_RISKY)
+        yield "borderline", say("Middling case"), at_quantile(0.5)
+    yield "risky", say("Risky case"), at_quantile(_RISKY_QUANTILE)
     names = {row: name for name, row in study.portfolio.supplied[model.name].cases.items()}
     wording = say("Loan {name}") if study.spec.data.id else say("Row {name}")
-    for at, row in enumerate(model.named.rows.tolist()):
-        yield model, f"named {names[row]}", wording.given(name=names[row]), model.named.part(slice(at, at + 1))
+    for position, row in enumerate(named.loans.row_numbers):
+        yield f"named {names[row]}", wording.given(name=names[row]), named.take(slice(position, position + 1))
 
 
-def _case(study: Study, model: ExplanationContext, key: str, title: Message, loan: RowSample) -> _Case:
-    shap = model.predictor.contributions(loan.frame, model.background, study.spec.seed)
-    return _Case(key, title, loan, shap, lime(model.predictor, loan.frame, model.background, _SHOWN, study.spec.seed))
+def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message, RowSample]) -> _Case:
+    inputs, seed = choice[-1].inputs, study.spec.seed
+    shap = model.predictor.contributions(inputs, model.background, seed)
+    return _Case(*choice, shap, lime(model.predictor, inputs, model.background, _FEATURES_SHOWN, seed))
 
 
-def _verdict(study: Study, model: ExplanationContext, found: list[_Case]) -> Message:
-    safe, middle, risky = (study.figure(one.loan.output[0], output_unit(model)) for one in found[:3])
-    poor = [one.title for one in found if one.surrogate.fit < _POOR_FIT]
+def _verdict(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:
+    safe, middle, risky = (study.figure(case.loan.output[0], model.output_unit) for case in examples[:3])
+    poor = [case.title for case in examples if case.surrogate.r_squared < _POOR_R_SQUARED]
+    confirmed = [agrees for case in examples for agrees in case.confirmed_by_lime]
     wording = (
         say(
             "{model} gives a {output} of {safe} to a safe case, {middle} to one "
@@ -110,11 +114,11 @@ def _verdict(study: Study, model: ExplanationContext, found: list[_Case]) -> Mes
         )
     )
     return sentences(
-        wording.given(model=model.name, output=output_name(model), safe=safe, middle=middle, risky=risky),
+        wording.given(model=model.name, output=model.output_name, safe=safe, middle=middle, risky=risky),
         say(
             "LIME confirms {agreeing} of the {all} leading SHAP contributions.",
-            agreeing=count(sum(one.agreeing for one in found)),
-            all=count(sum(len(one.order[:_COMPARED]) for one in found)),
+            agreeing=count(sum(confirmed)),
+            all=count(len(confirmed)),
         ),
         say("It fits too poorly to rely on for: {names}.", names=poor) if poor else None,
         say("Values are shown as bands that many loans share."),
@@ -123,29 +127,34 @@ def _verdict(study: Study, model: ExplanationContext, found: list[_Case]) -> Mes
 
 @shared
 def _bands(study: Study, model: str, feature: str) -> tuple[list[Value], Ints]:
-    """The bands' names, and each row's band. One that few loans are in goes unnamed."""
+    """The names of the feature's bands, and each row's band. One that few loans are in goes unnamed."""
     column = study.portfolio.read_feature(feature)
     bins = (
         scorecard_bins(study, model, feature)
         if scorecard_of(study, model)
-        else fine_bins(column, study.everyone, _BANDS)
+        else fine_bins(column, study.everyone, _BANDS_PER_FEATURE)
     )
     band_of = bins.assign(column)
     common = np.bincount(band_of, minlength=len(bins)) >= RARE_LABEL_ROWS
     return [name if shown else say("a rare value") for name, shown in zip(bins.labels(), common, strict=True)], band_of
 
 
-def _band(study: Study, model: ExplanationContext, case: _Case, at: int) -> Value:
-    names, band_of = _bands(study, model.name, model.features[at])
-    return names[int(band_of[case.loan.rows[0]])]
+def _band(study: Study, model: ExplanationContext, case: _Case, feature: int) -> Value:
+    """The name of the band that the loan's value is in, which is shown in place of the value."""
+    names, band_of = _bands(study, model.name, model.features[feature])
+    return names[band_of[case.loan.loans.rows].item()]
 
 
-def _label(study: Study, model: ExplanationContext, case: _Case, at: int) -> Value:
-    return say("{column}: {value}", column=model.features[at], value=_band(study, model, case, at))
+def _bar_labels(study: Study, model: ExplanationContext, case: _Case, features: list[int]) -> list[Value]:
+    return [
+        say("{column}: {value}", column=model.features[feature], value=_band(study, model, case, feature))
+        for feature in features
+    ]
 
 
 def _bars(model: ExplanationContext, steps: Floats, starts: Floats | None) -> Iterator[Series]:
-    raises = model.riskier * steps > 0
+    """Two series of bars: the steps that raise the risk, and those that lower it."""
+    raises = model.risk_sign * steps > 0
     for label, chosen in ((say("Riskier"), raises), (say("Safer"), ~raises)):
         yield Series(
             style="bars",
@@ -158,19 +167,19 @@ def _bars(model: ExplanationContext, steps: Floats, starts: Floats | None) -> It
 
 
 def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
-    values, shown, rest = case.shap.values[0], case.order[:_SHOWN], case.order[_SHOWN:]
-    names: list[Value] = [_label(study, model, case, at) for at in shown]
-    steps = values[shown]
+    """A chart of the SHAP contributions that lead from a typical loan's output to this one's."""
+    shown, rest = case.leading_features[:_FEATURES_SHOWN], case.leading_features[_FEATURES_SHOWN:]
+    names, steps = _bar_labels(study, model, case, shown), case.shap.values[0, shown]
     if rest:
         names.append(say("All other features"))
-        steps = np.append(steps, values[rest].sum())
+        steps = np.append(steps, case.shap.values[0, rest].sum())
     levels = case.shap.base + np.r_[0, np.cumsum(steps)]
     return Chart(
         title=say(
             "{case}, {output} {value}: SHAP in {model}",
             case=case.title,
-            output=output_name(model),
-            value=study.figure(case.loan.output[0], output_unit(model)),
+            output=model.output_name,
+            value=study.figure(case.loan.output[0], model.output_unit),
             model=model.name,
         ),
         x=margin_axis(model, say("Running total, {scale}")),
@@ -184,35 +193,36 @@ def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
     )
 
 
-def _lime(study: Study, model: ExplanationContext, case: _Case) -> Chart:
-    surrogate = case.surrogate
+def _lime_chart(study: Study, model: ExplanationContext, case: _Case) -> Chart:
+    fit = study.figure(case.surrogate.r_squared, Unit.NUMBER)
     return Chart(
-        title=say("{case}: LIME, with an R² of {fit}", case=case.title, fit=study.figure(surrogate.fit, Unit.NUMBER)),
+        title=say("{case}: LIME, with an R² of {fit}", case=case.title, fit=fit),
         x=margin_axis(model, say("Effect, {scale}")),
-        y=Axis(categories=[_label(study, model, case, at) for at in surrogate.features.tolist()]),
-        series=list(_bars(model, surrogate.effects, None)),
+        y=Axis(categories=_bar_labels(study, model, case, case.surrogate.features.tolist())),
+        series=list(_bars(model, case.surrogate.effects, None)),
         width="half",
     )
 
 
-def _points(study: Study, model: ExplanationContext, card: Scorecard, found: list[_Case]) -> Table:
-    points = [card.points_by_factor(case.loan.frame)[0] for case in found]
-    whole = all(float(one.points or 0).is_integer() for factor in card.factors for one in factor.bins)
+def _points_table(study: Study, model: ExplanationContext, card: Scorecard, examples: list[_Case]) -> Table:
+    """A scorecard's points for these cases, factor by factor."""
+    points = np.array([card.points_by_factor(case.loan.inputs)[0] for case in examples])
+    possible = [card.base_points, *(band.points or 0 for factor in card.factors for band in factor.bins)]
+    unit = Unit.COUNT if all(float(score).is_integer() for score in possible) else Unit.NUMBER
 
-    def row(name: Value, cells: list[tuple[Value | None, float]]) -> list[Cell]:
-        unit = Unit.COUNT if whole and float(card.base_points).is_integer() else Unit.NUMBER
-        return [name, *(cell for band, score in cells for cell in (band, study.figure(score, unit)))]
+    def row(name: Value, scores: Floats, feature: int | None = None) -> list[Cell]:
+        cells: list[Cell] = [name]
+        for case, score in zip(examples, scores, strict=True):
+            cells += [None if feature is None else _band(study, model, case, feature), study.figure(score, unit)]
+        return cells
 
-    rows = [
-        row(name, [(_band(study, model, case, at), own[at]) for case, own in zip(found, points, strict=True)])
-        for at, name in enumerate(model.features)
-    ]
+    rows = [row(name, points[:, feature], feature) for feature, name in enumerate(model.features)]
     if card.base_points:
-        rows.append(row(say("Base points"), [(None, card.base_points)] * len(found)))
-    rows.append(row(say("Total"), [(None, card.base_points + own.sum()) for own in points]))
+        rows.append(row(say("Base points"), np.full(len(examples), card.base_points)))
+    rows.append(row(say("Total"), card.base_points + points.sum(axis=1)))
     return Table(
         title=say("The points of each case in {model}", model=model.name),
-        columns=[say("Factor"), *(heading for case in found for heading in (case.title, say("Points")))],
+        columns=[say("Factor"), *(heading for case in examples for heading in (case.title, say("Points")))],
         rows=rows,
         emphasis=[len(rows) - 1],
     )

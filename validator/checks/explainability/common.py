@@ -1,4 +1,4 @@
-"""What the checks on a supplied model share."""
+"""The needs, axes and placement of exhibits that the explainability checks share."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from validator.models.predictor import Scale
 from validator.results import Axis, Block, Chart, Message, Table, Text, Unit, say
 from validator.study import Study
 
-_MODELS_DRAWN = 2
+_MODELS_WITH_CHARTS = 2
 
 SUPPLIED = Need(
     lambda study: study.portfolio.supplied,
@@ -16,10 +16,12 @@ SUPPLIED = Need(
     "models.NAME.file",
     suits=lambda model: model.is_supplied,
 )
+"""The need for a model itself, and not only its scores."""
 EXPLAINABLE = [
     SUPPLIED,
     Need(explanation_contexts, say("No supplied model can score a loan of the sample under review.")),
 ]
+"""The needs of every check in this chapter."""
 
 SCALE_WORDS: dict[Scale, Message] = {
     "log_odds": say("log-odds"),
@@ -27,29 +29,23 @@ SCALE_WORDS: dict[Scale, Message] = {
     "uncalibrated": say("score before calibration"),
     "points": say("points"),
 }
+"""What a sentence calls each scale of contributions."""
 
 
 def margin_axis(model: ExplanationContext, wording: Message) -> Axis:
-    """`wording` has a place for the {scale}."""
+    """An axis on the scale that the model's contributions add up on. `wording` has a place for the {scale}."""
     unit = Unit.PERCENT if model.predictor.scale == "probability" else Unit.NUMBER
     return Axis(label=wording.given(scale=SCALE_WORDS[model.predictor.scale]), unit=unit)
 
 
-def output_unit(model: ExplanationContext) -> Unit:
-    return Unit.PERCENT if model.predictor.gives_pd else Unit.NUMBER
-
-
-def output_name(model: ExplanationContext) -> Message:
-    return say("PD") if model.predictor.gives_pd else say("score")
-
-
 def data_only(exhibit: Chart | Table) -> Chart | Table:
+    """The exhibit, kept in `results.json` but out of the documents."""
     return exhibit.model_copy(update={"placement": "data"})
 
 
-def kept_short(study: Study, model: ExplanationContext, exhibits: Iterable[Chart | Table]) -> Iterator[Block]:
-    """However many models there are, the documents draw these for the first few only."""
-    if model in explanation_contexts(study)[:_MODELS_DRAWN]:
+def place_exhibits(study: Study, model: ExplanationContext, exhibits: Iterable[Chart | Table]) -> Iterator[Block]:
+    """Yield a model's exhibits: into the documents for the first few models, and as data only for the rest."""
+    if model in explanation_contexts(study)[:_MODELS_WITH_CHARTS]:
         yield from exhibits
     else:
         yield Text(message=say("The charts of {model} are left to results.json.", model=model.name))

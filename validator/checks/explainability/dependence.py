@@ -1,138 +1,142 @@
+"""The check that draws how a model's output follows each of its leading features."""
+
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from validator.binning.scorecard_bins import scorecard_of
-from validator.checks.explainability.common import EXPLAINABLE, data_only, kept_short, output_name, output_unit
+from validator.checks.explainability.common import EXPLAINABLE, data_only, place_exhibits
 from validator.checks.explainability.context import ExplanationContext, explanation_contexts
-from validator.checks.explainability.feature_importance import leading
-from validator.checks.explainability.partial_dependence import Dependence, dependences, groups_by, interaction
+from validator.checks.explainability.feature_importance import leading_features
+from validator.checks.explainability.partial_dependence import (
+    PartialDependence,
+    groups_by,
+    interaction_strength,
+    partial_dependences,
+)
 from validator.checks.presenting import ZERO_LINE, sentences
 from validator.declaration import check
 from validator.results import Axis, Block, Chart, Message, Series, Table, Unit, Value, count, lead, say
 from validator.stats.arrays import Floats
 from validator.study import Study
 
-_FEATURES_ALONE, _FEATURES_AMONG_SEVERAL = 4, 2
-_SPLIT_FEATURES = 2
+_FEATURES_FOR_ONE_MODEL, _FEATURES_FOR_SEVERAL_MODELS = 4, 2
+_FEATURES_SPLIT = 2
 _SPLIT_CANDIDATES = 6
-_CURVES = 25
+_ICE_CURVES_SHOWN = 25
 
 
 @check("explainability.dependence", say("How the output follows each feature"), needs=EXPLAINABLE)
 def dependence(study: Study) -> Iterator[Block]:
+    """Draw the partial dependence and ICE curves of each model's leading features."""
     models = explanation_contexts(study)
+    most = _FEATURES_FOR_ONE_MODEL if len(models) == 1 else _FEATURES_FOR_SEVERAL_MODELS
     for model in models:
         asked = [model.features.index(name) for name in study.spec.explain.features if name in model.features]
-        most = _FEATURES_ALONE if len(models) == 1 else _FEATURES_AMONG_SEVERAL
-        found = list(map(_in_order, dependences(study, model, asked or leading(study, model)[:most])))
-        if not found:
+        features = asked or leading_features(study, model)[:most]
+        effects = list(map(_sort_categories, partial_dependences(study, model, features)))
+        if not effects:
             yield lead(say("No leading feature of {model} has two values common enough to draw.", model=model.name))
             continue
-        yield lead(_verdict(study, model, found))
-        for one in found:
-            span = float(np.ptp(one.mean()))
-            item = model.features[one.at]
-            yield study.measure(
-                "dependence_range", span, output_unit(model), model=model.name, sample=study.headline, item=item
-            )
+        yield lead(_verdict(study, model, effects))
+        measure = partial(study.measure, model=model.name, sample=study.headline)
         charts: list[Chart | Table] = []
         # A scorecard's factors do not interact, so centred and split curves would only repeat its mean ones.
         additive = scorecard_of(study, model.name) and not study.spec.explain.split_by
-        for plain, centred in (_curves(model, one) for one in found):
+        for effect in effects:
+            measure("dependence_range", np.ptp(effect.mean()), model.output_unit, item=model.features[effect.feature])
+            plain, centred = _ice_charts(model, effect)
             charts += [plain, data_only(centred) if additive else centred]
-        splits = (chart for one in found[:_SPLIT_FEATURES] for chart in _split(study, model, one))
+        splits = (chart for effect in effects[:_FEATURES_SPLIT] for chart in _split_chart(study, model, effect))
         charts += map(data_only, splits) if additive else splits
-        yield from kept_short(study, model, charts)
+        yield from place_exhibits(study, model, charts)
 
 
-def _in_order(found: Dependence) -> Dependence:
-    """Categories have no order of their own, so the curve takes them by rising output and does not zigzag."""
-    if found.grid.values is not None or found.grid.labels is None:
-        return found
-    order = np.argsort(found.mean(), kind="stable")
-    grid = replace(found.grid, rows=found.grid.rows[order], labels=[found.grid.labels[at] for at in order])
-    return replace(found, grid=grid, curves=found.curves[:, order])
+def _sort_categories(effect: PartialDependence) -> PartialDependence:
+    """The same with any categories in order of rising output, so that the curve does not zigzag."""
+    grid = effect.grid
+    if grid.values is not None or grid.labels is None:
+        return effect
+    order = np.argsort(effect.mean(), kind="stable")
+    grid = replace(grid, positions=grid.positions[order], labels=[grid.labels[point] for point in order])
+    return replace(effect, grid=grid, curves=effect.curves[:, order])
 
 
-def _verdict(study: Study, model: ExplanationContext, found: list[Dependence]) -> Message:
-    widest = max(found, key=lambda one: np.ptp(one.mean()))
-    low, high = (study.figure(float(end(widest.mean())), output_unit(model)) for end in (np.min, np.max))
+def _verdict(study: Study, model: ExplanationContext, effects: list[PartialDependence]) -> Message:
+    widest = max(effects, key=lambda effect: np.ptp(effect.mean()))
     return sentences(
         say(
             "With all else held, {feature} moves the mean {output} of {model} between {low} and {high}.",
-            feature=model.features[widest.at],
-            output=output_name(model),
+            feature=model.features[widest.feature],
+            output=model.output_name,
             model=model.name,
-            low=low,
-            high=high,
+            low=study.figure(widest.mean().min(), model.output_unit),
+            high=study.figure(widest.mean().max(), model.output_unit),
         ),
         say(
             "Each bold line is the mean over {rows} loans, and the faint lines are {some} of them.",
-            rows=count(len(widest.drawn)),
-            some=count(min(_CURVES, len(widest.drawn))),
+            rows=count(len(widest.rows)),
+            some=count(min(_ICE_CURVES_SHOWN, len(widest.rows))),
         ),
     )
 
 
-def _places(found: Dependence) -> Floats:
-    grid = found.grid
-    return np.arange(len(grid.rows), dtype=np.float64) if grid.labels or grid.values is None else grid.values
-
-
 def _series(
-    style: Literal["line", "faint"], found: Dependence, curves: Floats, label: Value, model: str | None
+    model: ExplanationContext, effect: PartialDependence, style: Literal["line", "faint"], curves: Floats, label: Value
 ) -> Series:
-    """Several curves make one series, broken between them."""
-    rows = np.atleast_2d(curves)
-    x, y = (
-        np.column_stack([one, np.full(len(rows), np.nan)]).ravel()[:-1]
-        for one in np.broadcast_arrays(_places(found), rows)
-    )
-    return Series(style=style, x=x.tolist(), y=y.round(5).tolist(), label=label, model=model)
+    """One curve or several as a single series, broken between the curves."""
+    grid, curves = effect.grid, np.atleast_2d(curves)
+    places = np.arange(len(grid.positions)) if grid.labels or grid.values is None else grid.values
+    breaks = np.full(len(curves), np.nan)
+    x, y = (np.column_stack([values, breaks]).ravel()[:-1] for values in np.broadcast_arrays(places, curves))
+    return Series(style=style, x=x.tolist(), y=y.round(5).tolist(), label=label, model=model.name)
 
 
-def _chart(model: ExplanationContext, found: Dependence, title: Message, y: Axis, series: list[Series]) -> Chart:
-    feature = model.features[found.at]
-    x = Axis(label=feature, categories=found.grid.labels)
+def _chart(
+    model: ExplanationContext, effect: PartialDependence, title: Message, series: list[Series], y: Axis | None = None
+) -> Chart:
+    """A chart along the feature's grid. Its y axis is the model's output unless another is given."""
+    feature = model.features[effect.feature]
+    x = Axis(label=feature, categories=effect.grid.labels)
+    y = y or Axis(label=say("PD") if model.predictor.gives_pd else say("Score"), unit=model.output_unit)
     return Chart(title=title.given(feature=feature, model=model.name), x=x, y=y, series=series, width="half")
 
 
-def _output_axis(model: ExplanationContext) -> Axis:
-    return Axis(label=say("PD") if model.predictor.gives_pd else say("Score"), unit=output_unit(model))
+def _ice_charts(model: ExplanationContext, effect: PartialDependence) -> Iterator[Chart]:
+    """The mean curve among those of single loans: first as they are, then centred on their first point."""
 
-
-def _curves(model: ExplanationContext, found: Dependence) -> Iterator[Chart]:
     def lines(curves: Floats, mean: Floats) -> list[Series]:
         return [
-            _series("line", found, mean, say("Mean"), model.name),
-            _series("faint", found, curves, say("Single loans (ICE)"), model.name),
+            _series(model, effect, "line", mean, say("Mean")),
+            _series(model, effect, "faint", curves, say("Single loans (ICE)")),
         ]
 
-    curves, mean = found.curves[:_CURVES], found.mean()
-    missing = []
-    if found.when_missing is not None:
-        missing = [Series(style="guide", y=[found.when_missing], label=say("Mean when missing"))]
-    title = say("{feature} in {model}: partial dependence")
-    yield _chart(model, found, title, _output_axis(model), [*lines(curves, mean), *missing])
+    curves, mean = effect.curves[:_ICE_CURVES_SHOWN], effect.mean()
+    series = lines(curves, mean)
+    if effect.mean_when_missing is not None:
+        series.append(Series(style="guide", y=[effect.mean_when_missing], label=say("Mean when missing")))
+    yield _chart(model, effect, say("{feature} in {model}: partial dependence"), series)
     change = (
         Axis(label=say("Change in PD, points"), unit=Unit.POINTS)
         if model.predictor.gives_pd
         else Axis(label=say("Change in score"))
     )
-    title = say("{feature} in {model}: centred ICE")
-    yield _chart(model, found, title, change, [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE])
+    series = [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE]
+    yield _chart(model, effect, say("{feature} in {model}: centred ICE"), series, change)
 
 
-def _split(study: Study, model: ExplanationContext, found: Dependence) -> Iterator[Chart]:
-    """By the feature that the user names, or else by the leading one that changes the curve's shape most."""
-    asked = [at for at, name in enumerate(model.features) if name == study.spec.explain.split_by and at != found.at]
-    others = asked or [at for at in leading(study, model)[:_SPLIT_CANDIDATES] if at != found.at]
-    splits = {at: groups for at in others if len(groups := groups_by(study, model, found.drawn, at)) > 1}
+def _split_chart(study: Study, model: ExplanationContext, effect: PartialDependence) -> Iterator[Chart]:
+    """The mean curve by a second feature: the user's choice, or else the leading one that changes its shape most."""
+    asked = study.spec.explain.split_by
+    if asked in model.features and asked != model.features[effect.feature]:
+        others = [model.features.index(asked)]
+    else:
+        others = [other for other in leading_features(study, model)[:_SPLIT_CANDIDATES] if other != effect.feature]
+    splits = {feature: groups for feature in others if len(groups := groups_by(study, model, effect.rows, feature)) > 1}
     if splits:
-        by = max(splits, key=lambda at: round(interaction(model, found, [among for _, among in splits[at]]), 9))
-        title = say("{feature} in {model}, by {second}", second=model.features[by])
-        series = [_series("line", found, found.mean(among), label, model.name) for label, among in splits[by]]
-        yield _chart(model, found, title, _output_axis(model), series)
+        second = max(splits, key=lambda feature: round(interaction_strength(model, effect.curves, splits[feature]), 9))
+        series = [_series(model, effect, "line", effect.mean(members), label) for label, members in splits[second]]
+        yield _chart(model, effect, say("{feature} in {model}, by {second}", second=model.features[second]), series)

@@ -1,17 +1,19 @@
+"""The check that a model's output moves with each feature in the direction that the spec declares."""
+
 from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.explainability.common import EXPLAINABLE, output_name, output_unit
+from validator.checks.explainability.common import EXPLAINABLE
 from validator.checks.explainability.context import ExplanationContext, explanation_contexts
-from validator.checks.explainability.partial_dependence import Dependence, dependences, largest_fall
+from validator.checks.explainability.partial_dependence import PartialDependence, largest_fall, partial_dependences
 from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import NotRunError, check
-from validator.results import Block, Cell, Measure, Table, Unit, first_few, lead, percent, say, say_count
+from validator.results import Block, Cell, Measure, Table, Unit, first_few, lead, number, percent, say, say_count
 from validator.stats.arrays import weighted_mean
 from validator.study import Concern, Study, Trial
 
-_REVERSED = Concern(
+_WRONG_WAY = Concern(
     limit="direction",
     title=say("The model goes against a declared direction"),
     observation=say(
@@ -20,21 +22,28 @@ _REVERSED = Concern(
     ),
     action=say("Refit with a monotone constraint or merged bins, or record why the declared direction does not hold."),
 )
-_WORDS = {"riskier": say("riskier"), "safer": say("safer")}
+_DIRECTION_WORDS = {"riskier": say("riskier"), "safer": say("safer")}
 _SMALLEST_MOVE = 0.01
+"""How far a loan's own curve must move the wrong way to count, in standard deviations of the output."""
 
 
 @check("explainability.directions", say("Declared directions"), needs=EXPLAINABLE, limits=["direction"])
 def directions(study: Study) -> Iterator[Block]:
+    """Test that each model's partial dependence never moves materially against a declared direction."""
     rows: list[list[Cell]] = []
     for model in explanation_contexts(study):
         declared = study.spec.explain.directions | study.spec.models[model.name].raw_factors
-        places = [at for at, name in enumerate(model.features) if name in declared]
-        found = {one.at: one for one in dependences(study, model, places) if one.grid.values is not None}
-        own = [_row(study, model, at, declared[model.features[at]], found.get(at)) for at in places]
-        if own:
-            yield _lead(model, [row[-1] for row in own if isinstance(row[-1], Measure)])
-        rows += own
+        expected = {feature: declared[name] for feature, name in enumerate(model.features) if name in declared}
+        effects = partial_dependences(study, model, list(expected))
+        numeric = {effect.feature: effect for effect in effects if effect.grid.values is not None}
+        breaches = []
+        for feature, direction in expected.items():
+            name = model.features[feature]
+            cells, breach = _test_direction(study, model, name, direction, numeric.get(feature))
+            rows.append([model.name, name, _DIRECTION_WORDS[direction], *cells, breach])
+            breaches.append(breach)
+        if breaches:
+            yield _lead(model, breaches)
     if not rows:
         raise NotRunError(say("No direction is declared for a feature of a supplied model."), "explain.directions")
     yield Table(
@@ -59,9 +68,9 @@ def directions(study: Study) -> Iterator[Block]:
     )
 
 
-def _lead(model: ExplanationContext, measures: list[Measure]) -> Block:
-    against, untested = flagged_items(measures), [one.item or "" for one in measures if one.value is None]
-    tested = len(measures) - len(untested)
+def _lead(model: ExplanationContext, breaches: list[Measure]) -> Block:
+    against, untested = flagged_items(breaches), [breach.item or "" for breach in breaches if breach.value is None]
+    tested = len(breaches) - len(untested)
     verdict = (
         say("{model} goes against the declared direction of {names}.", names=first_few(against))
         if against
@@ -75,29 +84,24 @@ def _lead(model: ExplanationContext, measures: list[Measure]) -> Block:
     return lead(sentences(verdict.given(model=model.name) if tested else None, doubt if untested else None))
 
 
-def _row(study: Study, model: ExplanationContext, at: int, expected: str, found: Dependence | None) -> list[Cell]:
-    facts: list[Cell] = [None, None, None]
+def _test_direction(
+    study: Study, model: ExplanationContext, feature: str, direction: str, effect: PartialDependence | None
+) -> tuple[list[Cell], Measure]:
+    """The cells that describe the feature's curve, and the rated size of its largest move against the direction."""
+    cells: list[Cell] = [None, None, None]
     size = breach = np.nan
-    if found:
-        way, curve = model.riskier * (1 if expected == "riskier" else -1), found.mean()
-        deviation = float(np.sqrt(np.cov(model.holdout.output, aweights=model.holdout.loans.weight, ddof=0))) or 1.0
-        size = float(largest_fall(way * curve))
+    if effect:
+        sign, curve = model.risk_sign * (1 if direction == "riskier" else -1), effect.mean()
+        deviation = float(np.sqrt(np.cov(model.reviewed.output, aweights=model.reviewed.loans.weight, ddof=0))) or 1.0
+        size = float(largest_fall(sign * curve))
         breach = size / deviation
-        against = weighted_mean(largest_fall(way * found.curves) > _SMALLEST_MOVE * deviation, found.drawn.loans.weight)
-        facts = [*(study.figure(end, output_unit(model)) for end in curve[[0, -1]]), percent(against)]
-    moved = (
-        say("{size} points", size=study.figure(size, Unit.POINTS))
-        if model.predictor.gives_pd
-        else study.figure(size, Unit.NUMBER)
+        against = largest_fall(sign * effect.curves) > _SMALLEST_MOVE * deviation
+        ends = (study.figure(end, model.output_unit) for end in curve[[0, -1]])
+        cells = [*ends, percent(weighted_mean(against, effect.rows.loans.weight))]
+    moved = say("{size} points", size=study.figure(size, Unit.POINTS)) if model.predictor.gives_pd else number(size)
+    trial = Trial(
+        _WRONG_WAY, details={"expected": _DIRECTION_WORDS[direction], "output": model.output_name, "size": moved}
     )
-    trial = Trial(_REVERSED, details={"expected": _WORDS[expected], "output": output_name(model), "size": moved})
-    measure = study.measure(
-        "direction_breach",
-        breach,
-        Unit.NUMBER,
-        model=model.name,
-        sample=study.headline,
-        item=model.features[at],
-        trial=trial,
+    return cells, study.measure(
+        "direction_breach", breach, Unit.NUMBER, model=model.name, sample=study.headline, item=feature, trial=trial
     )
-    return [model.name, model.features[at], _WORDS[expected], *facts, measure]

@@ -10,73 +10,80 @@ from validator.stats.arrays import Floats, divide
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.study import Study, shared
 
-_SHUFFLED_TOGETHER = 5_000
-_BATCHES = 16
+_ROWS_SHUFFLED_TOGETHER = 5_000
+_SHAP_BATCHES = 16
 _SHIFT_REPLICATES = 100
 
 
 @dataclass(frozen=True)
-class Explained:
-    drawn: RowSample
+class ShapValues:
+    """Some loans, and each feature's contribution to the model's output for each."""
+
+    rows: RowSample
     contributions: Contributions
 
     @property
     def importance(self) -> Floats:
-        return np.asarray(np.average(np.abs(self.contributions.values), axis=0, weights=self.drawn.loans.weight))
+        """Each feature's mean absolute contribution."""
+        return np.asarray(np.average(np.abs(self.contributions.values), axis=0, weights=self.rows.loans.weight))
 
 
-def explain(study: Study, model: ExplanationContext, drawn: RowSample) -> Explained:
+def shap_values(study: Study, model: ExplanationContext, rows: RowSample) -> ShapValues:
+    """The model's SHAP values for these loans."""
     parts = study.workers.map(
-        lambda batch: model.predictor.contributions(batch.frame, model.background, study.spec.seed),
-        drawn.batches(max(25, -(-len(drawn) // _BATCHES))),
+        lambda batch: model.predictor.contributions(batch.inputs, model.background, study.spec.seed),
+        rows.batches(max(25, -(-len(rows) // _SHAP_BATCHES))),
         "Explaining loans",
     )
-    return Explained(drawn, Contributions(parts[0].base, np.vstack([one.values for one in parts]), parts[0].exact))
+    return ShapValues(rows, Contributions(parts[0].base, np.vstack([part.values for part in parts]), parts[0].exact))
 
 
 @shared
-def explained(study: Study, model: ExplanationContext) -> Explained:
-    return explain(study, model, model.holdout.first(model.rows_to_explain))
+def reviewed_shap(study: Study, model: ExplanationContext) -> ShapValues:
+    """The model's SHAP values on loans of the sample under review."""
+    return shap_values(study, model, model.reviewed.first(model.rows_to_explain))
 
 
-def leading(study: Study, model: ExplanationContext) -> list[int]:
-    """The places of the features that move the output at all, the strongest first."""
-    importance = explained(study, model).importance
-    return [int(at) for at in np.argsort(-importance, kind="stable") if importance[at] > 1e-12]
+def leading_features(study: Study, model: ExplanationContext) -> list[int]:
+    """The features that move the output at all, the strongest first."""
+    importance = reviewed_shap(study, model).importance
+    return [int(feature) for feature in np.argsort(-importance, kind="stable") if importance[feature] > 1e-12]
 
 
-def shuffled_gini_falls(study: Study, model: ExplanationContext, drawn: RowSample, repeats: int) -> Floats:
-    """As [feature, repeat]."""
+def permutation_importance(study: Study, model: ExplanationContext, rows: RowSample, repeats: int) -> Floats:
+    """The Gini lost when each feature is shuffled, as [feature, repeat]. NaN unless there are good and bad loans."""
     features = range(len(model.features))
+    if not rows.loans.rarer_outcomes:
+        return np.full((len(features), repeats), np.nan)
     # Each batch is a random sample, so a shuffle within it is as good as one across all, and threads can share them.
-    batches = drawn.batches(min(_SHUFFLED_TOGETHER, max(500, -(-len(drawn) // 2))))
+    batches = rows.batches(min(_ROWS_SHUFFLED_TOGETHER, max(500, -(-len(rows) // 2))))
     rng = np.random.default_rng(study.spec.seed)
-    tasks = [(batch, np.array([batch.donors(rng, len(batch)) for _ in range(repeats)])) for batch in batches]
+    tasks = [
+        (batch.inputs, np.array([batch.draw_positions(rng, len(batch)) for _ in range(repeats)])) for batch in batches
+    ]
     outputs = study.workers.map(
-        lambda task: model.predictor.swapped(task[0].frame, task[0].frame, task[1], features),
-        tasks,
-        "Shuffling features",
+        lambda task: model.predictor.swapped(task[0], task[0], task[1], features), tasks, "Shuffling features"
     )
-    before = drawn.gini(model.riskier * drawn.output)
+    before = rows.gini(model.risk_sign * rows.output)
 
-    def falls(at: int) -> list[float]:
-        turns = np.hstack([one[at] for one in outputs])
-        unmoved = np.allclose(turns, drawn.output, rtol=1e-12, atol=0)
-        return [before - (before if unmoved else drawn.gini(model.riskier * turn)) for turn in turns]
+    def gini_lost(feature: int) -> list[float]:
+        shuffles = np.hstack([batch[feature] for batch in outputs])
+        unmoved = np.allclose(shuffles, rows.output, rtol=1e-12, atol=0)
+        return [before - (before if unmoved else rows.gini(model.risk_sign * output)) for output in shuffles]
 
-    return np.array(study.workers.map(falls, features, "Ranking features"))
+    return np.array(study.workers.map(gini_lost, features, "Ranking features"))
 
 
-def importance_shift(first: Explained, second: Explained, seed: int) -> Estimate:
-    """The share of all importance that would have to move between features to turn the one into the other."""
+def importance_shift(first: ShapValues, second: ShapValues, seed: int) -> Estimate:
+    """The share of all importance that would have to move between features to turn the first into the second."""
     rng = np.random.default_rng(seed)
 
-    def shares(one: Explained) -> Floats:
-        design = one.drawn.loans.design
+    def shares(shap: ShapValues) -> Floats:
+        """Each feature's share: a row for the loans as they are, then one for each replicate."""
+        design = shap.rows.loans.design
         times = np.vstack([np.ones(design.units), rng.exponential(size=(_SHIFT_REPLICATES, design.units))])
-        totals = (times if design.borrower is None else times[:, design.borrower]) @ (
-            np.abs(one.contributions.values) * design.weight[:, np.newaxis]
-        )
+        sizes = np.abs(shap.contributions.values) * design.weight[:, np.newaxis]
+        totals = (times if design.borrower is None else times[:, design.borrower]) @ sizes
         return divide(totals, totals.sum(axis=1, keepdims=True))
 
     shift, *replicates = np.abs(shares(first) - shares(second)).sum(axis=1) / 2
@@ -87,7 +94,7 @@ def rank_agreement(first: Floats, second: Floats, top: int) -> float:
     """Spearman's correlation over the features that are in the top of either ranking."""
     from scipy.stats import rankdata
 
-    either = np.union1d(*(np.argsort(-one, kind="stable")[:top] for one in (first, second)))
-    ranks = np.array([rankdata(one[either]) for one in (first, second)])
+    either = np.union1d(*np.argsort([-first, -second], kind="stable")[:, :top])
+    ranks = rankdata([first[either], second[either]], axis=1)
     ranks -= ranks.mean(axis=1, keepdims=True)
     return float(divide(ranks[0] @ ranks[1], np.sqrt(np.square(ranks).sum(axis=1).prod())))

@@ -17,35 +17,40 @@ if TYPE_CHECKING:
 
 _NEIGHBOURS = 400
 _TYPICAL_LOANS = 32
-_TYPICAL_AMONG = 1_000
+_BACKGROUND_ROWS = 1_000
 _KERNEL_WIDTH = 0.75
 
 
 @dataclass(frozen=True)
 class Surrogate:
+    """The local linear model that LIME fits around one loan."""
+
     features: Ints
-    """The strongest first."""
+    """The positions of the features that it keeps, the strongest first."""
     effects: Floats
     """What each adds to the margin by having the loan's own value and not a typical one."""
-    fit: float
+    r_squared: float
     """Weighted R² among the neighbours; NaN where the model is flat there."""
 
 
-def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, most: int, seed: int) -> Surrogate:
-    """A neighbour keeps some of the loan's values and takes the rest from typical loans, over which it is averaged."""
+def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, features: int, seed: int) -> Surrogate:
+    """Fit a surrogate of up to this many features to the model's output around one loan.
+
+    A neighbour keeps some of the loan's values and takes the rest from typical loans, over which it is averaged.
+    """
     from sklearn.linear_model import Ridge
 
-    width, background = loan.shape[1], background.iloc[:_TYPICAL_AMONG]
+    width, background = loan.shape[1], background.iloc[:_BACKGROUND_ROWS]
     kept = np.random.default_rng(seed).random((max(_NEIGHBOURS, 2 * width), width)) < 0.5
     typical = 1 + spread_over(predictor.margin(background), _TYPICAL_LOANS)
-    made_up = spliced(stacked(loan, background), lambda at: np.where(kept[:, [at]], 0, typical).ravel())
-    margins = predictor.margin(made_up).reshape(len(kept), -1).mean(axis=1)
+    neighbours = spliced(stacked(loan, background), lambda feature: np.where(kept[:, [feature]], 0, typical).ravel())
+    margins = predictor.margin(neighbours).reshape(len(kept), -1).mean(axis=1)
     nearness = np.exp(-(~kept).mean(axis=1) / _KERNEL_WIDTH**2)
 
     def regression(columns: Ints) -> Ridge:
         return Ridge(alpha=1e-3).fit(kept[:, columns].astype(np.float64), margins, sample_weight=nearness)
 
-    chosen = np.argsort(-np.abs(regression(np.arange(width)).coef_), kind="stable")[:most]
+    chosen = np.argsort(-np.abs(regression(np.arange(width)).coef_), kind="stable")[:features]
     small = regression(chosen)
     fit = small.score(kept[:, chosen].astype(np.float64), margins, sample_weight=nearness)
     order = np.argsort(-np.abs(small.coef_), kind="stable")

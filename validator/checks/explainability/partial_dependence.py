@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.binning.bins import Intervals
 from validator.checks.explainability.context import ExplanationContext, RowSample, ordinary_numbers
 from validator.models.columns import distinct, spliced, trimmed
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.results import Value, exact, say
+from validator.results import Value, say
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.distribution import Distribution, roundest_between
 from validator.stats.recalibration import log_odds
 from validator.study import Study
 
-_LOANS = 1_000
+_LOANS_AVERAGED = 1_000
 _GRID_POINTS = 20
 _MOST_CATEGORIES = 8
 _MOST_GROUPS = 3
@@ -22,102 +23,110 @@ _MOST_GROUPS = 3
 
 @dataclass(frozen=True)
 class ValueGrid:
-    """Values that real loans have: `rows` are rows of the model's holdout sample that hold them."""
+    """The values that a feature is moved through, each of which some real loan has."""
 
-    rows: Ints
+    positions: Ints
+    """A loan that holds each value, among those drawn from the sample under review."""
     values: Floats | None
-    """Rising; None for text."""
+    """The values as rising numbers; None for text."""
     labels: list[Value] | None
-    """For categories."""
-    gap_row: int | None
+    """The values' names, for categories."""
+    missing_position: int | None
+    """A loan that lacks the feature, if any does."""
 
 
 @dataclass(frozen=True)
-class Dependence:
-    at: int
+class PartialDependence:
+    """A model's output for some loans, as one feature moves along its grid."""
+
+    feature: int
     grid: ValueGrid
-    drawn: RowSample
+    rows: RowSample
     curves: Floats
-    """As [loan, grid point]."""
-    when_missing: float | None
+    """Each loan's own curve (ICE), as [loan, grid point]."""
+    mean_when_missing: float | None
 
     def mean(self, among: Flags | slice = slice(None)) -> Floats:
-        return np.asarray(np.average(self.curves[among], axis=0, weights=self.drawn.loans.weight[among]))
+        """The mean curve of all the loans, or of some."""
+        return np.asarray(np.average(self.curves[among], axis=0, weights=self.rows.loans.weight[among]))
 
 
-def _grid(study: Study, model: ExplanationContext, at: int) -> ValueGrid:
-    """It leaves out special values, and any value or tail so rare that it could point to a borrower."""
-    drawn, values = model.holdout, ordinary_numbers(study, model, model.holdout, at)
-    codes, found = distinct(drawn.frame.iloc[:, at])
-    gap_row = int((codes < 0).argmax()) if (codes < 0).any() else None
-    if values is None or model.predictor.features[at].kind == "category":
-        present, first, counts = np.unique(codes, return_index=True, return_counts=True)
-        common = [one for one in np.argsort(-counts, kind="stable") if present[one] >= 0]
-        common = [one for one in common if counts[one] >= RARE_LABEL_ROWS][:_MOST_CATEGORIES]
-        rows = first[common] if values is None else first[common][np.argsort(values[first[common]])]
-        return ValueGrid(
-            rows, None if values is None else values[rows], [trimmed(found[codes[r]]) for r in rows], gap_row
-        )
+def _grid(study: Study, model: ExplanationContext, feature: int) -> ValueGrid:
+    """The feature's grid, without special values or any value or tail so rare that it could point to a borrower."""
+    rows = model.reviewed
+    values = ordinary_numbers(study, model, rows, feature)
+    codes, levels = distinct(rows.inputs.iloc[:, feature])
+    missing = int((codes < 0).argmax()) if (codes < 0).any() else None
+    if values is None or model.predictor.features[feature].kind == "category":
+        positions = np.array([(codes == code).argmax() for code in _commonest(codes, _MOST_CATEGORIES)], np.intp)
+        if values is not None:
+            positions = positions[np.argsort(values[positions])]
+        labels: list[Value] = [trimmed(levels[code]) for code in codes[positions]]
+        return ValueGrid(positions, None if values is None else values[positions], labels, missing)
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     inner = order[RARE_LABEL_ROWS - 1 : len(order) - RARE_LABEL_ROWS + 1]
-    rows = inner[np.unique(values[inner], return_index=True)[1]]
-    if len(rows) > _GRID_POINTS:
-        spread = Distribution.of(values[inner], drawn.loans.weight[inner])
-        rows = rows[np.unique(np.searchsorted(spread.below[1:-1], np.linspace(0.02, 0.98, _GRID_POINTS)))]
-    return ValueGrid(rows, values[rows], None, gap_row)
+    positions = inner[np.unique(values[inner], return_index=True)[1]]
+    if len(positions) > _GRID_POINTS:
+        spread = Distribution.of(values[inner], rows.loans.weight[inner])
+        positions = positions[np.unique(np.searchsorted(spread.below[1:-1], np.linspace(0.02, 0.98, _GRID_POINTS)))]
+    return ValueGrid(positions, values[positions], None, missing)
 
 
-def dependences(study: Study, model: ExplanationContext, features: Sequence[int]) -> list[Dependence]:
-    """For those of the features that have two values or more to move between."""
-    grids = {at: grid for at in features if len((grid := _grid(study, model, at)).rows) > 1}
+def _commonest(codes: Ints, most: int) -> list[int]:
+    """The codes of the commonest categories, of those that are common enough to show."""
+    counts = np.bincount(codes[codes >= 0])
+    return [code for code in np.argsort(-counts, kind="stable")[:most] if counts[code] >= RARE_LABEL_ROWS]
+
+
+def partial_dependences(study: Study, model: ExplanationContext, features: Sequence[int]) -> list[PartialDependence]:
+    """The partial dependence on each of the features that has two values or more to move between."""
+    grids = {feature: grid for feature in features if len((grid := _grid(study, model, feature)).positions) > 1}
     if not grids:
         return []
-    points = 1 + max(len(grid.rows) for grid in grids.values())
-    sources = {
-        at: np.r_[np.resize(grid.rows, points - 1), grid.gap_row or 0].astype(np.intp) for at, grid in grids.items()
-    }
-    donors = spliced(model.holdout.frame, lambda at: sources.get(at, np.zeros(points, np.intp)))
-    drawn = model.holdout.first(_LOANS)
-    picks = np.repeat(np.arange(points)[:, np.newaxis], len(drawn), axis=1)
+    # All grids are padded to one length and end in a gap, so that one call scores them all.
+    points = 1 + max(len(grid.positions) for grid in grids.values())
+    sources = np.zeros((len(model.features), points), np.intp)
+    for feature, grid in grids.items():
+        sources[feature] = np.r_[np.resize(grid.positions, points - 1), grid.missing_position or 0]
+    donors, rows = spliced(model.reviewed.inputs, sources.__getitem__), model.reviewed.first(_LOANS_AVERAGED)
+    picks = np.repeat(np.arange(points)[:, np.newaxis], len(rows), axis=1)
+    outputs = model.predictor.swapped(rows.inputs, donors, picks, list(grids))
     return [
-        Dependence(
-            at,
+        PartialDependence(
+            feature,
             grid,
-            drawn,
-            outputs[: len(grid.rows)].T,
-            None if grid.gap_row is None else float(np.average(outputs[-1], weights=drawn.loans.weight)),
+            rows,
+            output[: len(grid.positions)].T,
+            None if grid.missing_position is None else float(np.average(output[-1], weights=rows.loans.weight)),
         )
-        for (at, grid), outputs in zip(
-            grids.items(), model.predictor.swapped(drawn.frame, donors, picks, list(grids)), strict=True
-        )
+        for (feature, grid), output in zip(grids.items(), outputs, strict=True)
     ]
 
 
-def groups_by(study: Study, model: ExplanationContext, drawn: RowSample, at: int) -> list[tuple[Value, Flags]]:
+def groups_by(study: Study, model: ExplanationContext, rows: RowSample, feature: int) -> list[tuple[Value, Flags]]:
     """The loans below and above the feature's middle, or in its commonest categories, and those that lack it."""
-    values = ordinary_numbers(study, model, drawn, at)
-    codes, found = distinct(drawn.frame.iloc[:, at])
+    values = ordinary_numbers(study, model, rows, feature)
+    codes, levels = distinct(rows.inputs.iloc[:, feature])
     groups: list[tuple[Value, Flags]] = []
-    if values is None or model.predictor.features[at].kind == "category":
-        commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_MOST_GROUPS]
-        groups = [(trimmed(found[code]), codes == code) for code in commonest]
+    if values is None or model.predictor.features[feature].kind == "category":
+        groups = [(trimmed(levels[code]), codes == code) for code in _commonest(codes, _MOST_GROUPS)]
     elif len((spread := Distribution.of(values[~np.isnan(values)])).values) > 1:
         middle = 1 + int(np.abs(spread.below[1:-1] - 0.5).argmin())
         slack = len(spread.values) // 50
-        below, above = spread.values[np.clip([middle - 1 - slack, middle + slack], 0, len(spread.values) - 1)].tolist()
-        edge = roundest_between(below, above)
-        groups = [
-            (say("under {high}", high=exact(edge)), values < edge),
-            (say("{low} and over", low=exact(edge)), values >= edge),
-        ]
-    return [one for one in [*groups, (say("Missing"), codes < 0)] if one[1].sum() >= RARE_LABEL_ROWS]
+        edge = roundest_between(*spread.values.take([middle - 1 - slack, middle + slack], mode="clip").tolist())
+        under, over, _ = Intervals(np.array([edge]), {}).labels()
+        groups = [(under, values < edge), (over, values >= edge)]
+    groups.append((say("Missing"), codes < 0))
+    return [(label, members) for label, members in groups if members.sum() >= RARE_LABEL_ROWS]
 
 
-def interaction(model: ExplanationContext, found: Dependence, groups: Sequence[Flags]) -> float:
+def interaction_strength(model: ExplanationContext, curves: Floats, groups: list[tuple[Value, Flags]]) -> float:
     """How far the groups' curves differ in shape, on the scale where a model without interactions gives 0."""
-    curves = log_odds(found.curves.clip(1e-3, 1 - 1e-3)) if model.predictor.scale == "log_odds" else found.curves
+    if model.predictor.scale == "log_odds":
+        curves = log_odds(curves.clip(1e-3, 1 - 1e-3))
     shapes = curves - curves.mean(axis=1, keepdims=True)
-    return float(sum(one.sum() * np.square(shapes[one].mean(axis=0) - shapes.mean(axis=0)).mean() for one in groups))
+    overall = shapes.mean(axis=0)
+    return float(sum(group.sum() * np.square(shapes[group].mean(axis=0) - overall).mean() for _, group in groups))
 
 
 def largest_fall(curves: Floats) -> Floats:

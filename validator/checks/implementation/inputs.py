@@ -1,5 +1,8 @@
+"""The check of what a supplied model reads: protected attributes, leaks and categories that it does not know."""
+
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -8,26 +11,25 @@ from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import check
 from validator.models import Additive
 from validator.models.columns import distinct, name_lookup, trimmed
-from validator.models.supplied import SuppliedModel
 from validator.profiling.leaks import leaking_features
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, first_few, lead, say, say_count
+from validator.results import Block, Cell, Measure, Message, Table, Unit, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
-_PROTECTED = Concern(
+_PROTECTED_INPUT = Concern(
     limit="protected_input",
     title=say("The model reads a protected attribute"),
     observation=say("{model} uses {names}, declared as protected or derived from what is."),
     action=say("Refit without it, or record the legal ground on which it may be used."),
     cause="protected",
 )
-_LEAKING = Concern(
+_LEAKING_INPUT = Concern(
     limit="leaking_input",
     title=say("The model reads a feature that gives the outcome away"),
     observation=say("{model} uses {names}, which the leakage check flags."),
     action=say("Establish when the value becomes known. If that is after the decision, refit without it."),
     cause="leak",
 )
-_UNSEEN = Concern(
+_UNSEEN_CATEGORIES = Concern(
     limit="unseen_categories",
     title=say("The model meets categories that it does not know"),
     observation=say("In {value} of the rows, {item} holds a label that {model} does not know."),
@@ -42,16 +44,17 @@ _UNSEEN = Concern(
     limits=["protected_input", "leaking_input", "unseen_categories"],
 )
 def inputs(study: Study) -> Iterator[Block]:
+    """Test whether each supplied model reads a protected attribute, a leak, or categories that it does not know."""
     models: list[list[Cell]] = []
     unseen: list[tuple[Measure, list[Cell]]] = []
     for name in (name for name in study.models if name in study.portfolio.supplied):
         supplied, source = study.portfolio.supplied[name], study.spec.models[name]
-        used = [column for at, column in enumerate(supplied.columns) if at not in supplied.predictor.idle]
+        used = [column for position, column in enumerate(supplied.columns) if position not in supplied.predictor.idle]
         protected = [column for column in used if _is_protected(study, column)]
         leaking = [column for column in leaking_features(study) if column in used]
-        own = list(_unseen(study, name, supplied))
-        unseen += own
-        yield lead(_verdict(study, name, len(used), protected, leaking, [share for share, _ in own]))
+        its_unseen = list(_unseen_categories(study, name))
+        unseen += its_unseen
+        yield lead(_verdict(study, name, len(used), protected, leaking, [share for share, _ in its_unseen]))
         models.append(
             [
                 name,
@@ -59,10 +62,10 @@ def inputs(study: Study) -> Iterator[Block]:
                 source.file.name if source.file else say("the spec") if source.coefficients else "Python",
                 count(len(supplied.columns)),
                 count(len(used)),
-                _tally(study, name, "protected_inputs", protected, _PROTECTED)
+                _count_inputs(study, name, "protected_inputs", protected, _PROTECTED_INPUT)
                 if study.spec.fairness.attributes
                 else say("none declared"),
-                _tally(study, name, "leaking_inputs", leaking, _LEAKING)
+                _count_inputs(study, name, "leaking_inputs", leaking, _LEAKING_INPUT)
                 if study.everyone.rarer_outcomes
                 else say("not tested"),
             ]
@@ -80,8 +83,8 @@ def inputs(study: Study) -> Iterator[Block]:
         ],
         rows=models,
     )
-    yield from (share for share, _ in unseen)
-    if rows := [row for share, row in sorted(unseen, key=lambda one: worst_first(one[:1])) if share.value]:
+    yield from (share for share, _ in unseen)  # So that a finding lists the features in the model's order.
+    if rows := [row for _, row in sorted(unseen, key=lambda pair: worst_first(pair[:1])) if row]:
         yield Table(
             title=say("Categories that the model does not know"),
             columns=[say("Model"), say("Feature"), say("Labels"), say("Rows"), say("Share of all rows")],
@@ -94,49 +97,48 @@ def inputs(study: Study) -> Iterator[Block]:
 
 
 def _is_protected(study: Study, column: str, through: tuple[str, ...] = ()) -> bool:
-    """Itself, or by way of the expressions that derive it."""
+    """Whether the column is a protected attribute, or is derived from one."""
     spec = study.spec
     if name_lookup(spec.fairness.attributes)(column) >= 0:
         return True
-    at = name_lookup(list(spec.data.derived))(column)
-    if at < 0 or column in through:
+    position = name_lookup(list(spec.data.derived))(column)
+    if position < 0 or column in through:
         return False
-    words = re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", list(spec.data.derived.values())[at])
+    words = re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", list(spec.data.derived.values())[position])
     return any(_is_protected(study, name, (*through, column)) for name in map("".join, words) if name)
 
 
-def _tally(study: Study, model: str, metric: str, names: list[str], concern: Concern) -> Measure:
+def _count_inputs(study: Study, model: str, metric: str, names: list[str], concern: Concern) -> Measure:
+    """The rated number of inputs that are at fault."""
     return study.measure(
         metric, len(names), Unit.COUNT, model=model, trial=Trial(concern, details={"names": first_few(names)})
     )
 
 
-def _unseen(study: Study, model: str, supplied: SuppliedModel) -> Iterator[tuple[Measure, list[Cell]]]:
-    predictor, everyone = supplied.predictor, np.arange(study.portfolio.rows)
-    for at, feature in enumerate(predictor.features):
-        if feature.kind != "category" or at in predictor.idle:
+def _unseen_categories(study: Study, model: str) -> Iterator[tuple[Measure, list[Cell]]]:
+    """For each categorical input, the share of rows whose label the model does not know, and a table's row if any."""
+    supplied = study.portfolio.supplied[model]
+    for position, feature in enumerate(supplied.predictor.features):
+        if feature.kind != "category" or position in supplied.predictor.idle:
             continue
-        name, column = supplied.columns[at], supplied.read(at, everyone)
-        codes, found = distinct(column)
+        name, column = supplied.columns[position], supplied.read(position, study.everyone.row_numbers)
+        codes, levels = distinct(column)
         unknown = (feature.codes(column) < 0) & (codes >= 0)
-        rated = not isinstance(predictor, Additive) or (unknown == (codes >= 0)).all()
-        share = study.measure(
-            "unseen_share",
-            unknown.mean(),
-            Unit.PERCENT,
-            model=model,
-            item=name,
-            trial=Trial(_UNSEEN) if rated else None,
+        rated = not isinstance(supplied.predictor, Additive) or (unknown == (codes >= 0)).all()
+        measure = partial(study.measure, model=model, item=name)
+        share = measure(
+            "unseen_share", unknown.mean(), Unit.PERCENT, trial=Trial(_UNSEEN_CATEGORIES) if rated else None
         )
-        labels = {trimmed(found[code]) for code in np.unique(codes[unknown])}
-        rows = study.measure("unseen_rows", unknown.sum(), Unit.COUNT, model=model, item=name)
-        yield share, [model, name, count(len(labels)), rows, share]
+        if labels := {trimmed(levels[code]) for code in np.unique(codes[unknown])}:
+            yield share, [model, name, count(len(labels)), measure("unseen_rows", unknown.sum(), Unit.COUNT), share]
+        else:
+            yield share, []
 
 
 def _verdict(
     study: Study, model: str, used: int, protected: list[str], leaking: list[str], unseen: list[Measure]
 ) -> Message:
-    strange: list[Value] = [*flagged_items(unseen)]
+    strange = flagged_items(unseen)
     return sentences(
         say_count("{model} uses {count} feature.", "{model} uses {count} features.", used, model=model),
         say("It reads what is declared as protected: {names}.", names=first_few(protected))

@@ -1,20 +1,22 @@
+"""The check that a supplied model reproduces the scores in the data."""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from validator.binning.bins import each_category, fine_bins
+from validator.binning.bins import Intervals, each_category, fine_bins
 from validator.checks.explainability.common import SUPPLIED
-from validator.checks.explainability.context import approvals
 from validator.checks.presenting import sentences
+from validator.decisions.what_if import approvals_if_rescored
 from validator.declaration import NotRunError, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
+    Cell,
     Chart,
     Measure,
     Message,
@@ -24,7 +26,6 @@ from validator.results import (
     Value,
     conclusion,
     count,
-    exact,
     lead,
     percent,
     say,
@@ -33,7 +34,7 @@ from validator.results import (
 from validator.stats.arrays import Flags, Floats, Ints, divide, sum_by
 from validator.study import Concern, Study, Trial
 
-_MISMATCH = Concern(
+_SCORES_DIFFER = Concern(
     limit="score_mismatch",
     title=say("The model does not reproduce the scores"),
     observation=say("{model} gives another result than the column {item} for {rows} rows, or {value} of all."),
@@ -43,14 +44,16 @@ _MISMATCH = Concern(
     ),
 )
 _PD_TOLERANCE = 1e-3
-_BINS = 10
-_CLUSTERS = 5
-_CLUSTER_Z = 5
+"""The share of a PD by which it may differ and still match."""
+_BINS_PER_FEATURE = 10
+_CLUSTERS_SHOWN = 5
+_LEAST_CLUSTER_Z = 5
+_FEWEST_CLUSTER_MISMATCHES = 5
 
 
 @dataclass(frozen=True)
-class _Pair:
-    """A column and the model's own result, both rising with risk."""
+class _ScorePair:
+    """A column of scores or PDs and the model's own result, both rising with risk."""
 
     model: str
     column: str
@@ -60,32 +63,43 @@ class _Pair:
 
     @cached_property
     def gap(self) -> Floats:
+        """Each row's absolute difference; NaN where the model cannot score it."""
         return np.abs(self.computed - self.given)
 
     @cached_property
     def rounding(self) -> float:
         """Half the last digit that the column is written to."""
         places = range(2 if self.is_pd else 0, 9)
-        written = (one for one in places if np.allclose(self.given, self.given.round(one), rtol=1e-7, atol=0))
+        written = (digits for digits in places if np.allclose(self.given, self.given.round(digits), rtol=1e-7, atol=0))
         return 0.5 * 10.0 ** -next(written, places.stop)
 
     @cached_property
     def differs(self) -> Flags:
-        """A row that the model cannot score differs too."""
+        """Whether each row is a mismatch. One that the model cannot score is."""
         return ~(self.gap <= self.rounding + (_PD_TOLERANCE if self.is_pd else 1e-6) * np.abs(self.given))
+
+
+class _Cluster(NamedTuple):
+    """A group of rows that holds many of the mismatches."""
+
+    z: float
+    label: Message
+    cells: list[Cell]
 
 
 @check("implementation.reconciliation", say("The scores, recomputed"), needs=[SUPPLIED], limits=["score_mismatch"])
 def reconciliation(study: Study) -> Iterator[Block]:
-    pairs = [pair for model in study.models for pair in _pairs(study, model)]
+    """Test that each supplied model gives the scores and PDs that the data holds for it."""
+    pairs = [pair for model in study.models for pair in _score_pairs(study, model)]
     if not pairs:
         raise NotRunError(say("No supplied model has a column of its own output to compare with."), "models.NAME.pd")
     results = [_measures(study, pair) for pair in pairs]
-    clusters = [_clusters(study, pair) for pair in pairs]
-    for pair, measures, found in zip(pairs, results, clusters, strict=True):
-        yield lead(_verdict(study, pair, measures, found))
+    clusters_by_pair = [_clusters(study, pair) for pair in pairs]
+    for pair, measures, clusters in zip(pairs, results, clusters_by_pair, strict=True):
+        verdict, wording = _verdict(study, pair, measures), say("The differences cluster in the rows with {place}.")
+        yield lead(sentences(verdict, wording.given(place=clusters[0].label) if clusters else None))
         if measures["share"].flagged:
-            yield conclusion(_verdict(study, pair, measures, []), "caveat")
+            yield conclusion(verdict, "caveat")
     yield Table(
         title=say(
             "The supplied columns against the models' own results, on all {rows} rows", rows=count(study.portfolio.rows)
@@ -100,7 +114,7 @@ def reconciliation(study: Study) -> Iterator[Block]:
             say("Not scored"),
             say("Decisions changed"),
         ],
-        rows=[[pair.model, pair.column, *one.values()] for pair, one in zip(pairs, results, strict=True)],
+        rows=[[pair.model, pair.column, *measures.values()] for pair, measures in zip(pairs, results, strict=True)],
         groups=1,
         note=say(
             "Gaps are in points of PD or of score. A row differs if its gap exceeds the column's own rounding and a "
@@ -108,8 +122,8 @@ def reconciliation(study: Study) -> Iterator[Block]:
             sample=study.reviewed.phrase,
         ),
     )
-    for pair, found in zip(pairs, clusters, strict=True):
-        if found:
+    for pair, clusters in zip(pairs, clusters_by_pair, strict=True):
+        if clusters:
             yield Table(
                 title=say("Where {model} and {column} differ most often", model=pair.model, column=pair.column),
                 columns=[
@@ -119,31 +133,31 @@ def reconciliation(study: Study) -> Iterator[Block]:
                     say("Differ elsewhere"),
                     say("Of all that differ"),
                 ],
-                rows=found,
+                rows=[[cluster.label, *cluster.cells] for cluster in clusters],
             )
         if (pair.differs & ~np.isnan(pair.gap)).any():
-            yield _sizes(pair)
+            yield _gap_histogram(pair)
 
 
-def _pairs(study: Study, name: str) -> Iterator[_Pair]:
+def _score_pairs(study: Study, name: str) -> Iterator[_ScorePair]:
+    """The model's PD and its score, for each that the data has a column of."""
     supplied, model, scores = study.portfolio.supplied.get(name), study.spec.models[name], study.portfolio.scores[name]
     if supplied and model.pd and supplied.pds is not None:
-        yield _Pair(name, model.pd, study.pd(name), supplied.pds, is_pd=True)
+        yield _ScorePair(name, model.pd, study.pd(name), supplied.pds, is_pd=True)
     if supplied and model.score and model.score != model.pd and supplied.points is not None:
         risk = -supplied.points if model.higher_is == "safer" else supplied.points
-        yield _Pair(name, model.score, scores.risk, risk, is_pd=False)
+        yield _ScorePair(name, model.score, scores.risk, risk, is_pd=False)
 
 
-def _measures(study: Study, pair: _Pair) -> dict[str, Measure]:
-    def measure(metric: str, value: float, unit: Unit, trial: Trial | None = None) -> Measure:
-        return study.measure(metric, value, unit, model=pair.model, item=pair.column, trial=trial)
-
+def _measures(study: Study, pair: _ScorePair) -> dict[str, Measure]:
+    """The measures of the mismatches, in the order of the table's columns."""
+    measure = partial(study.measure, model=pair.model, item=pair.column)
     rows, scored = int(pair.differs.sum()), ~np.isnan(pair.gap)
     gaps, unit = pair.gap[pair.differs & scored], Unit.POINTS if pair.is_pd else Unit.NUMBER
-    trial = Trial(_MISMATCH, details={"rows": count(rows)})
+    trial = Trial(_SCORES_DIFFER, details={"rows": count(rows)})
     return {
         "rows": measure("mismatched_rows", rows, Unit.COUNT),
-        "share": measure("mismatched_share", rows / len(scored), Unit.PERCENT, trial),
+        "share": measure("mismatched_share", rows / len(scored), Unit.PERCENT, trial=trial),
         "mean": measure("mean_mismatch", gaps.mean() if len(gaps) else np.nan, unit),
         "largest": measure("largest_mismatch", pair.gap[scored].max() if scored.any() else np.nan, unit),
         "unscored": measure("unscored_rows", int((~scored).sum()), Unit.COUNT),
@@ -151,27 +165,22 @@ def _measures(study: Study, pair: _Pair) -> dict[str, Measure]:
     }
 
 
-def _decisions_changed(study: Study, pair: _Pair) -> float:
+def _decisions_changed(study: Study, pair: _ScorePair) -> float:
+    """How many decisions in the sample under review the model's own result would change; NaN without a rule."""
     if not study.spec.rule_of(pair.model):
         return np.nan
-    sample = study.portfolio.samples[study.headline]
-    rows = sample.start + np.flatnonzero(pair.differs[sample])
-    before, after = (
-        approvals(study, pair.model, pair.given, rows, risk[rows], is_pd=pair.is_pd)
-        for risk in (pair.given, pair.computed)
-    )
-    return float((before != after).sum())
+    rows = study.reviewed.row_numbers[pair.differs[study.reviewed.rows]]
+    decide = partial(approvals_if_rescored, study, pair.model, pair.given, rows, is_pd=pair.is_pd)
+    return float((decide(pair.given[rows]) != decide(pair.computed[rows])).sum())
 
 
-def _verdict(study: Study, pair: _Pair, measures: dict[str, Measure], clusters: list[list[Value]]) -> Message:
-    names: dict[str, Value] = {"model": pair.model, "column": pair.column, "all": count(study.portfolio.rows)}
+def _verdict(study: Study, pair: _ScorePair, measures: dict[str, Measure]) -> Message:
+    facts: dict[str, Value] = {"model": pair.model, "column": pair.column, "all": count(study.portfolio.rows)}
     if not pair.differs.any():
-        return say("{model} reproduces the column {column} on all {all} rows.").given(**names)
+        return say("{model} reproduces the column {column} on all {all} rows.", **facts)
     decisions, largest = measures["decisions"], measures["largest"]
     return sentences(
-        say("{model} does not reproduce the column {column} on {rows} of {all} rows.", rows=measures["rows"]).given(
-            **names
-        ),
+        say("{model} does not reproduce the column {column} on {rows} of {all} rows.", rows=measures["rows"], **facts),
         None if largest.value is None else say("The largest gap is {gap} points.", gap=largest),
         None
         if decisions.value is None
@@ -181,51 +190,48 @@ def _verdict(study: Study, pair: _Pair, measures: dict[str, Measure], clusters: 
             int(decisions.value),
             sample=study.reviewed.phrase,
         ),
-        say("The differences cluster in the rows with {place}.", place=clusters[0][0]) if clusters else None,
     )
 
 
-def _clusters(study: Study, pair: _Pair) -> list[list[Value]]:
+def _clusters(study: Study, pair: _ScorePair) -> list[_Cluster]:
     """The one group of each column in which differences are commonest beyond chance, the most telling first."""
     portfolio, differing = study.portfolio, int(pair.differs.sum())
     if differing in (0, portfolio.rows):
         return []
 
-    def worst(column: Value, labels: list[Value], group: Ints) -> tuple[float, list[Value]]:
+    def worst_group(column: Value, labels: list[Value], group: Ints) -> _Cluster:
         rows, there = sum_by(group, None, len(labels)), sum_by(group, pair.differs, len(labels))
         rest, overall = portfolio.rows - rows, differing / portfolio.rows
         inside, outside = divide(there, rows), divide(differing - there, rest)
         z = (inside - outside) / np.sqrt(overall * (1 - overall) * (divide(1, rows) + divide(1, rest)))
         # Two or three stray rows make a large z in any small group that happens to hold them.
-        z = np.where((rows >= RARE_LABEL_ROWS) & (there >= _CLUSTER_Z), np.nan_to_num(z), 0)
-        at = int(z.argmax())
-        place = say("{column}: {value}", column=column, value=labels[at])
-        return z[at], [place, count(rows[at]), *map(percent, (inside[at], outside[at], there[at] / differing))]
+        z = np.where((rows >= RARE_LABEL_ROWS) & (there >= _FEWEST_CLUSTER_MISMATCHES), np.nan_to_num(z), 0)
+        worst = int(z.argmax())
+        label = say("{column}: {value}", column=column, value=labels[worst])
+        shares = map(percent, (inside[worst], outside[worst], there[worst] / differing))
+        return _Cluster(z[worst], label, [count(rows[worst]), *shares])
 
-    def in_column(name: str) -> tuple[float, list[Value]]:
+    def in_column(name: str) -> _Cluster:
         segment = portfolio.segments.get(name)
         column = segment or portfolio.read_feature(name)
-        bins = each_category(segment) if segment else fine_bins(column, study.everyone, _BINS)
-        return worst(name, bins.labels(), bins.assign(column))
+        bins = each_category(segment) if segment else fine_bins(column, study.everyone, _BINS_PER_FEATURE)
+        return worst_group(name, bins.labels(), bins.assign(column))
 
     columns = list(dict.fromkeys([*portfolio.segments, *portfolio.supplied[pair.model].columns]))
-    sizes = [len(loans) for loans in study.samples.values()]
-    found = [worst(say("Sample"), [SAMPLE_TITLES[one] for one in study.samples], np.repeat(range(len(sizes)), sizes))]
+    samples = study.populations.values()
+    sample_of = np.repeat(range(len(samples)), list(map(len, samples)))
+    clusters = [worst_group(say("Sample"), [sample.title for sample in samples], sample_of)]
     if calendar := portfolio.calendar:
-        found.append(worst(say("Period"), list(calendar.labels), calendar.codes))
-    found += study.workers.map(in_column, columns, "Locating differences")
-    found.sort(key=lambda one: -one[0])
-    return [row for z, row in found[:_CLUSTERS] if z > max(_CLUSTER_Z, found[0][0] / 4)]
+        clusters.append(worst_group(say("Period"), list(calendar.labels), calendar.codes))
+    clusters += study.workers.map(in_column, columns, "Locating differences")
+    clusters.sort(key=lambda cluster: -cluster.z)
+    return [cluster for cluster in clusters[:_CLUSTERS_SHOWN] if cluster.z > max(_LEAST_CLUSTER_Z, clusters[0].z / 4)]
 
 
-def _sizes(pair: _Pair) -> Chart:
-    edges, scale = (0.1, 1.0, 5.0, 20.0), 100 if pair.is_pd else 1
+def _gap_histogram(pair: _ScorePair) -> Chart:
+    edges, scale = np.array([0.1, 1, 5, 20]), 100 if pair.is_pd else 1
     size = np.searchsorted(edges, np.nan_to_num(pair.gap) * scale, side="right")
-    labels: list[Value] = [
-        say("under {high}", high=exact(edges[0])),
-        *(say("{low} to under {high}", low=exact(low), high=exact(high)) for low, high in pairwise(edges)),
-        say("{low} and over", low=exact(edges[-1])),
-    ]
+    *labels, _missing = Intervals(edges, {}).labels()
     ways = [
         (say("The model is riskier"), pair.computed > pair.given),
         (say("The column is riskier"), pair.computed < pair.given),
