@@ -20,31 +20,38 @@ _MISSING = say("Missing")
 
 
 class Bins(ABC):
-    """First come the `regular` bins, then those that are set apart; the last is for gaps."""
+    """The bins of one column: first the `regular` ones, then those that are set apart. The last is for gaps."""
 
     @property
     @abstractmethod
-    def regular(self) -> int: ...
+    def regular(self) -> int:
+        """How many bins hold ordinary values."""
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def labels(self) -> list[Value]: ...
+    def labels(self) -> list[Value]:
+        """What a table calls each bin."""
 
     @abstractmethod
-    def assign(self, column: Column) -> Ints: ...
+    def assign(self, column: Column) -> Ints:
+        """The bin of each of the column's rows."""
 
 
 @dataclass(frozen=True)
 class Intervals(Bins):
+    """Bins of a number between `edges`, each closed on the left, then a bin for each special value."""
+
     edges: Floats
     special: Mapping[float, Value]
+    """Each special value, and what it is called."""
     approximate: bool = False
     """The edges are raw values, which labels round."""
 
     @classmethod
     def of(cls, column: NumericColumn, edges: Floats, *, approximate: bool = False) -> "Intervals":
+        """Intervals between these edges, with the column's special values set apart."""
         names = {value: column.special_names.get(value) or exact(value) for value in column.special}
         return cls(edges, names, approximate)
 
@@ -64,7 +71,7 @@ class Intervals(Bins):
             return say("All values")
         if np.isfinite(low) and high == np.nextafter(low, np.inf):
             return say("{value}", value=exact(low if float(low).is_integer() else float(f"{low:.6g}")))
-        ends = {"low": exact(self._shown(low)), "high": exact(self._shown(high))}
+        ends = {"low": exact(self._rounded_edge(low)), "high": exact(self._rounded_edge(high))}
         if low == -np.inf:
             return say("under {high}").given(**ends)
         after_point = np.nextafter(low, -np.inf) in self.edges
@@ -72,7 +79,8 @@ class Intervals(Bins):
             return (say("over {low}") if after_point else say("{low} and over")).given(**ends)
         return (say("over {low}, under {high}") if after_point else say("{low} to under {high}")).given(**ends)
 
-    def _shown(self, edge: float) -> float:
+    def _rounded_edge(self, edge: float) -> float:
+        """An edge as a label gives it: rounded, if the edges are raw values."""
         if not (self.approximate and np.isfinite(edge)):
             return edge
         below = np.nextafter(edge, -np.inf)
@@ -97,15 +105,17 @@ class CategoryGroups(Bins):
     members: list[list[str]]
     special: tuple[str, ...]
     bin_of_code: Ints
+    """The bin for each of the column's codes."""
 
     @classmethod
     def of(cls, column: CategoricalColumn, groups: Sequence[Sequence[int]]) -> "CategoryGroups":
-        lookup = np.full(column.missing + 1, len(groups) + len(column.special))
+        """Bins for these groups of the column's codes."""
+        other = len(groups) + len(column.special)
+        lookup = np.r_[np.full(column.missing, other), other + 1]
         for position, codes in enumerate(groups):
             lookup[list(codes)] = position
-        for position, label in enumerate(column.special, len(groups)):
-            lookup[[code for code, other in enumerate(column.labels) if other == label]] = position
-        lookup[column.missing] = len(groups) + len(column.special) + 1
+        for position, special in enumerate(column.special, len(groups)):
+            lookup[[code for code, label in enumerate(column.labels) if label == special]] = position
         return cls([[column.labels[code] for code in codes] for codes in groups], column.special, lookup)
 
     @property
@@ -126,57 +136,55 @@ class CategoryGroups(Bins):
 
 
 def is_ordinary(column: NumericColumn) -> Flags:
-    """Where the value is neither missing nor special."""
+    """A flag for each value that is neither missing nor special."""
     return ~(np.isnan(column.values) | np.isin(column.values, column.special))
 
 
 def distribution(column: NumericColumn, design: SamplingDesign | None = None) -> Distribution:
-    """Of the ordinary values. `design` holds the weights of the column's rows."""
-    values = (
-        np.where(np.isin(column.values, column.special), np.nan, column.values) if column.special else column.values
-    )
+    """The distribution of the column's ordinary values. `design` holds the weights of its rows."""
+    values = np.where(is_ordinary(column), column.values, np.nan) if column.special else column.values
     return Distribution.of(values, design.weight if design and design.weighted else None)
 
 
 def each_category(column: CategoricalColumn) -> CategoryGroups:
+    """A bin for each category."""
     return CategoryGroups.of(
         column, [[code] for code, label in enumerate(column.labels) if label not in column.special]
     )
 
 
 def declared_bins(column: Column, declared: DeclaredBins) -> Bins:
+    """The bins that a spec declares: edges for a number, groups of labels for a category."""
     if isinstance(column, NumericColumn):
         return Intervals.of(column, np.array(declared, np.float64))
-    code_of = {_spelling(label): code for code, label in enumerate(column.labels)}
+    code_of = {_matching_key(label): code for code, label in enumerate(column.labels)}
     groups = [
-        [code_of[key] for key in map(_spelling, group) if key in code_of]
+        [code_of[key] for key in map(_matching_key, group) if key in code_of]
         for group in declared
         if isinstance(group, list)
     ]
     return CategoryGroups.of(column, [codes for codes in groups if codes])
 
 
-def _spelling(label: Label) -> str:
+def _matching_key(label: Label) -> str:
+    """A label as it is matched with a declared one: without case, outer spaces or a trailing ".0"."""
     return (f"{label:.15g}" if isinstance(label, float) else str(label)).strip().casefold()
 
 
 def stability_bins(column: NumericColumn, reference: Distribution) -> Intervals:
-    """One bin for each of a few values, or else deciles with each point mass in a bin of its own."""
-    few = len(reference.values) <= _PSI_BINS
-    points = reference.values if few else reference.values[reference.point_masses(_PSI_BINS)]
-    deciles = reference.values[reference.cuts(_PSI_BINS)]
-    if not few:
-        # A decile that starts right after a point mass would leave a bin that no reference value falls in.
-        deciles = np.setdiff1d(
-            deciles, reference.values[np.minimum(reference.point_masses(_PSI_BINS) + 1, len(reference.values) - 1)]
-        )
-    finite, points = reference.values[np.isfinite(reference.values)], points[np.isfinite(points)]
-    above_lowest = finite[:1] if np.isneginf(reference.values[:1]).any() else finite[:0]
-    edges = np.unique(np.r_[deciles, points, np.nextafter(points, np.inf), above_lowest])
+    """Bins for PSI: one for each of a few values, or else deciles with each point mass in a bin of its own."""
+    values = reference.values
+    masses = np.arange(len(values)) if len(values) <= _PSI_BINS else reference.point_masses(_PSI_BINS)
+    # A decile that starts right after a point mass would leave a bin that no reference value falls in.
+    deciles, points = values[np.setdiff1d(reference.cuts(_PSI_BINS), masses + 1)], values[masses]
+    points = points[np.isfinite(points)]
+    above_minus_infinity = values[1:2] if np.isneginf(values[:1]).any() else values[:0]
+    edges = np.unique(np.r_[deciles, points, np.nextafter(points, np.inf), above_minus_infinity])
     return Intervals.of(column, edges[np.isfinite(edges)], approximate=True)
 
 
 def fine_bins(column: Column, loans: Loans, parts: int) -> Bins:
+    """About `parts` equal bins for a number, or a bin for each category."""
     return quantile_bins(column, loans, parts) if isinstance(column, NumericColumn) else each_category(column)
 
 
@@ -189,8 +197,8 @@ def quantile_bins(column: NumericColumn, loans: Loans, parts: int, *, isolate: b
     edges = []
     for start in starts[(starts > 0) & (starts < len(values))]:
         slack = 0 if start in masses or start - 1 in masses else len(values) // 1000
-        above, up_to = float(values[max(start - 1 - slack, 0)]), float(values[min(start + slack, len(values) - 1)])
-        if not isolate and start > 1:  # Amounts are heaped on round numbers, and a cut falls just above the heap.
-            above = min(above, float(values[start - 2]))
-        edges.append(roundest_between(above, up_to))
+        # Amounts are heaped on round numbers, and a cut falls just above the heap.
+        back = slack if isolate else max(slack, 1)
+        above, up_to = values[max(start - 1 - back, 0)], values[min(start + slack, len(values) - 1)]
+        edges.append(roundest_between(float(above), float(up_to)))
     return Intervals.of(column, np.unique([edge for edge in edges if np.isfinite(edge)]))

@@ -17,11 +17,13 @@ from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
 UNGRADED = -1
-_BANDS = 10
+_BANDS_WITHOUT_GRADES = 10
 
 
 @dataclass(frozen=True)
 class Grades:
+    """A model's rating scale, and the grade of each row."""
+
     names: list[str]
     """Safest first, with those of a declared scale that hold no loan."""
     codes: Ints
@@ -30,13 +32,16 @@ class Grades:
     """For bands: the PDs or scores that each covers."""
 
     def graded(self, loans: Loans) -> Loans:
+        """Those of the loans that have a grade."""
         has_grade = self.codes[loans.rows] != UNGRADED
         return loans if has_grade.all() else loans.where(has_grade)
 
     def ranking(self, loans: Loans) -> Ranking:
+        """The loans ranked by grade, safest first. Each must have a grade."""
         return Ranking(self.codes[loans.rows], np.arange(len(self.names)))
 
     def label(self, grade: int) -> Value:
+        """A grade's name, with its range if it is a band."""
         if not self.ranges:
             return self.names[grade]
         return say("{band}: {range}", band=self.names[grade], range=self.ranges[grade])
@@ -44,9 +49,10 @@ class Grades:
 
 @shared
 def grades(study: Study, model: str) -> Grades:
+    """The model's grades: from its column, else from its master scale, else bands of its PD or score."""
     declared = study.spec.models[model]
     if declared.grade:
-        return _from_column(study, model, declared.grade)
+        return _grades_from_column(study, model, declared.grade)
     if not declared.master_scale:
         return _bands(study, model)
     tops = np.array(list(declared.master_scale.values())) * (1 + SINGLE_PRECISION)
@@ -55,16 +61,18 @@ def grades(study: Study, model: str) -> Grades:
 
 def on_scale(study: Study, model: str, column: str) -> Ints:
     """Another column of grades, as places on the model's scale. A label that is not on it is `UNGRADED`."""
-    return _places(study.portfolio.read_labels(column, keep_rare=True), grades(study, model).names)
+    return _grade_codes(study.portfolio.read_labels(column, keep_rare=True), grades(study, model).names)
 
 
-def _places(column: CategoricalColumn, names: Sequence[str]) -> Ints:
+def _grade_codes(column: CategoricalColumn, names: Sequence[str]) -> Ints:
+    """Each row's place among `names`, whatever its label's case and outer spaces."""
     place = {name.strip().casefold(): position for position, name in enumerate(names)}
     lookup = [place.get(label.strip().casefold(), UNGRADED) for label in column.labels]
     return np.array([*lookup, UNGRADED, UNGRADED])[column.codes]
 
 
-def _from_column(study: Study, model: str, name: str) -> Grades:
+def _grades_from_column(study: Study, model: str, name: str) -> Grades:
+    """The grades in a column: in the declared order, or else by the mean rank of their scores."""
     declared, column = study.spec.models[model], study.portfolio.read_labels(name, keep_rare=True)
     if len(column.labels) > MOST_GRADES:
         raise InputError(
@@ -74,21 +82,21 @@ def _from_column(study: Study, model: str, name: str) -> Grades:
     names = list(declared.master_scale) or [str(label) for label in declared.grade_order]
     if not names:
         risk = Ranking.of(study.portfolio.scores[model].risk).level.astype(np.float64)
-        sums, rows = (sum_by(column.codes, one, column.missing + 1)[: column.rare] for one in (risk, None))
+        sums, rows = (sum_by(column.codes, values, column.missing + 1)[: column.rare] for values in (risk, None))
         order = np.argsort(divide(sums, rows), kind="stable")
         places = np.r_[np.argsort(order), UNGRADED, UNGRADED]
         return Grades([column.labels[code] for code in order], places[column.codes])
-    codes = _places(column, names)
-    if len(strangers := column.codes[(codes == UNGRADED) & (column.codes < column.rare)]):
+    codes = _grade_codes(column, names)
+    if len(undeclared := column.codes[(codes == UNGRADED) & (column.codes < column.rare)]):
         key = "master_scale" if declared.master_scale else "grade_order"
         raise InputError(
-            f"models.{model}.{key} lacks the grade '{column.labels[strangers.min()]}' of the column '{name}'. Add it."
+            f"models.{model}.{key} lacks the grade '{column.labels[undeclared.min()]}' of the column '{name}'. Add it."
         )
     return Grades(names, codes)
 
 
 def _bands(study: Study, model: str) -> Grades:
-    """Deciles of the reference sample, or one band for each of a few values, as where PDs come from a scale."""
+    """Bands in place of grades: the reference's deciles, or one for each of a few values, as of a PD scale."""
     score, reference = study.portfolio.scores[model], study.reference
     by_pd = score.pd is not None
     falling = not by_pd and study.spec.models[model].higher_is == "safer"
@@ -97,7 +105,7 @@ def _bands(study: Study, model: str) -> Grades:
     if len(values) <= min(MOST_GRADES / 2, len(column.values) / RARE_LABEL_ROWS):
         bins = Intervals.of(column, values[1:], approximate=True)
     else:
-        bins = quantile_bins(column, reference, _BANDS)
+        bins = quantile_bins(column, reference, _BANDS_WITHOUT_GRADES)
     codes, ranges = bins.assign(column).astype(np.intp), bins.labels()[: bins.regular]
     if falling:
         codes, ranges = bins.regular - 1 - codes, ranges[::-1]
@@ -105,6 +113,7 @@ def _bands(study: Study, model: str) -> Grades:
 
 
 def grade_heading(study: Study, model: str) -> Message:
+    """What a table calls the model's grades or bands."""
     if study.spec.models[model].has_grades:
         return say("Grade")
     return say("PD band, %") if model in study.models_with_pd else say("Score band")
@@ -122,17 +131,17 @@ class GradeOutcomes:
 
     @property
     def effective_defaults(self) -> Floats:
+        """Each grade's defaults in a simple random sample that would be as precise."""
         return self.observed.effective * self.observed.rate
 
 
 @shared
 def grade_outcomes(study: Study, model: str) -> GradeOutcomes:
+    """The observed default rate and the mean PD of each of the model's grades, in the sample under review."""
     scale = grades(study, model)
     loans = scale.graded(study.reviewed.known)
-    held = scale.ranking(loans).take(slice(None))
-    observed, pd = (
-        group_rates(loans.outcome, loans.design, held.level, len(held.values)),
-        study.portfolio.scores[model].pd,
-    )
-    expected = held.totals(loans.design.weight * (np.nan if pd is None else pd[loans.rows]))
-    return GradeOutcomes(loans, held.values.tolist(), observed, (expected / observed.weight).clip(0, 1))
+    occupied = scale.ranking(loans).take(slice(None))
+    observed = group_rates(loans.outcome, loans.design, occupied.level, len(occupied.values))
+    pd = study.portfolio.scores[model].pd
+    expected = occupied.totals(loans.design.weight * (np.nan if pd is None else pd[loans.rows]))
+    return GradeOutcomes(loans, occupied.values.tolist(), observed, (expected / observed.weight).clip(0, 1))

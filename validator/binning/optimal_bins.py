@@ -15,8 +15,9 @@ from validator.stats.distribution import roundest_between
 from validator.stats.ranking import Ranking
 
 _FEW_CATEGORIES = 10
-_CART_LEAF = 0.05
-_LEAST = 0.5
+"""Up to this many categories each keep a bin of their own."""
+_CART_LEAF_SHARE = 0.05
+_LEAST_CLASS_WEIGHT = 0.5
 
 
 class BinningSettings(Section):
@@ -50,23 +51,29 @@ class BinningSettings(Section):
 
 
 class UnsolvedError(RuntimeError):
+    """optbinning found no optimal bins within the settings."""
+
     def __init__(self, status: str) -> None:
         super().__init__(f"optbinning ended with the status {status}")
         self.status = status
 
 
-_USUAL = BinningSettings()
+_DEFAULT_SETTINGS = BinningSettings()
 
 
-def optimal_bins(column: Column, train: Loans, settings: BinningSettings = _USUAL) -> Bins:
+def optimal_bins(column: Column, train: Loans, settings: BinningSettings = _DEFAULT_SETTINGS) -> Bins:
+    """The bins that best separate defaults from good loans on `train`, within the settings."""
     if isinstance(column, CategoricalColumn):
-        return _grouped(column, train, settings)
+        return _group_categories(column, train, settings)
     fine = _pre_bins(column, train, settings)
     trend = {"auto": "auto_heuristic", "monotonic": "auto_asc_desc", "none": None}.get(settings.trend, settings.trend)
-    return Intervals.of(column, fine.edges[_splits(*_classes(fine, column, train), trend, settings, len(train))])
+    return Intervals.of(
+        column, fine.edges[_choose_splits(*_goods_and_bads(fine, column, train), trend, settings, len(train))]
+    )
 
 
 def _pre_bins(column: NumericColumn, train: Loans, settings: BinningSettings) -> Intervals:
+    """The fine bins from whose edges the splits are chosen."""
     if settings.prebinning == "quantile":
         edges = quantile_bins(column, train, settings.prebins).edges
     else:
@@ -74,8 +81,8 @@ def _pre_bins(column: NumericColumn, train: Loans, settings: BinningSettings) ->
     if settings.digits is not None:
         edges = np.unique(edges.round(settings.digits))
     if settings.min_prebin_size or settings.digits is not None or settings.prebinning == "uniform":
-        sizes = np.add(*_classes(Intervals.of(column, edges), column, train))
-        edges = edges[_wide_enough(sizes, (settings.min_prebin_size or 0) * len(train))]
+        sizes = np.add(*_goods_and_bads(Intervals.of(column, edges), column, train))
+        edges = edges[_merge_small_bins(sizes, (settings.min_prebin_size or 0) * len(train))]
     return Intervals.of(column, edges)
 
 
@@ -90,30 +97,31 @@ def _uniform_or_cart_edges(column: NumericColumn, train: Loans, settings: Binnin
         from sklearn.tree import DecisionTreeClassifier
 
         loans = train.where(usable[train.rows])
-        leaf = min(settings.min_prebin_size or _CART_LEAF, 0.5)
+        leaf = min(settings.min_prebin_size or _CART_LEAF_SHARE, 0.5)
         tree = DecisionTreeClassifier(max_leaf_nodes=settings.prebins, min_weight_fraction_leaf=leaf, random_state=0)
         # On ranks, because the tree works in single precision.
         tree.fit(np.searchsorted(values, column.values[loans.rows])[:, np.newaxis], loans.outcome, loans.weight)
         starts = np.ceil(tree.tree_.threshold[tree.tree_.feature >= 0]).astype(np.intp)
     return np.array(
-        [roundest_between(float(values[at - 1]), float(values[at])) for at in np.unique(starts[starts > 0])]
+        [roundest_between(float(values[start - 1]), float(values[start])) for start in np.unique(starts[starts > 0])]
     )
 
 
-def _wide_enough(sizes: Floats, least: float) -> list[int]:
+def _merge_small_bins(sizes: Floats, least: float) -> list[int]:
     """The boundaries to keep so that no pre-bin is empty or smaller than `least`."""
-    kept, held = [], 0.0
+    kept, pooled = [], 0.0
     for boundary, size in enumerate(sizes[:-1]):
-        held += size
-        if min(held, sizes[boundary + 1 :].sum()) >= max(least, 1e-9):
+        pooled += size
+        if min(pooled, sizes[boundary + 1 :].sum()) >= max(least, 1e-9):
             kept.append(boundary)
-            held = 0.0
+            pooled = 0.0
     return kept
 
 
-def _grouped(column: CategoricalColumn, train: Loans, settings: BinningSettings) -> CategoryGroups:
+def _group_categories(column: CategoricalColumn, train: Loans, settings: BinningSettings) -> CategoryGroups:
+    """Group categories of like default rate, unless they are few."""
     fine = each_category(column)
-    good, bad = _classes(fine, column, train)
+    good, bad = _goods_and_bads(fine, column, train)
     seen = np.flatnonzero(good + bad)
     codes = np.flatnonzero(np.isin(fine.bin_of_code, seen))
     if len(seen) <= (1 if settings.limits_bins else _FEW_CATEGORIES):
@@ -122,21 +130,22 @@ def _grouped(column: CategoricalColumn, train: Loans, settings: BinningSettings)
     by_rate = Ranking.of(bad / (good + bad))
     few = len(seen) <= _FEW_CATEGORIES
     part, parts = (by_rate.level, len(by_rate.values)) if few else by_rate.equal_parts(good + bad, settings.prebins)
-    splits = _splits(sum_by(part, good, parts), sum_by(part, bad, parts), "ascending", settings, len(train))
+    splits = _choose_splits(sum_by(part, good, parts), sum_by(part, bad, parts), "ascending", settings, len(train))
     group = np.searchsorted(splits, part)
     largest_first = np.argsort(-(good + bad), kind="stable")
     return CategoryGroups.of(
-        column, [codes[largest_first][group[largest_first] == one].tolist() for one in np.unique(group)]
+        column, [codes[largest_first][group[largest_first] == place].tolist() for place in np.unique(group)]
     )
 
 
-def _classes(bins: Bins, column: Column, train: Loans) -> tuple[Floats, Floats]:
+def _goods_and_bads(bins: Bins, column: Column, train: Loans) -> tuple[Floats, Floats]:
+    """The weight of good loans, and of defaults, in each regular bin."""
     bin_of, weight = bins.assign(column.take(train.rows)), train.design.weight
     bad = sum_by(bin_of, weight * train.outcome, len(bins))
     return (sum_by(bin_of, weight, len(bins)) - bad)[: bins.regular], bad[: bins.regular]
 
 
-def _splits(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
+def _choose_splits(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
     """Which of the boundaries between neighbouring pre-bins to keep."""
     boundaries = np.arange(len(good) - 1)
     if len(good) <= (1 if settings.limits_bins else 2):
@@ -144,22 +153,22 @@ def _splits(good: Floats, bad: Floats, trend: str | None, settings: BinningSetti
     if not (good.any() and bad.any()):
         return boundaries[:0]
     if settings.limits_bins:
-        return _solved(good, bad, trend, settings, rows)
+        return _solve(good, bad, trend, settings, rows)
     # The best bins with a trend never part neighbours that go against it. Once those are pooled, every choice has
     # the trend, and the solver is spared the constraints that take most of its time.
-    kept = _following_trend(_settled(good), _settled(bad), trend)
+    kept = _pool_against_trend(_round_weights(good), _round_weights(bad), trend)
     if len(kept) < settings.max_bins:
         return kept
     starts = np.r_[0, kept + 1]
-    return kept[_solved(np.add.reduceat(good, starts), np.add.reduceat(bad, starts), None, settings, rows)]
+    return kept[_solve(np.add.reduceat(good, starts), np.add.reduceat(bad, starts), None, settings, rows)]
 
 
-def _settled(weights: Floats) -> Floats:
-    """Never 0, and rounded, so that equal rates stay equal whatever the scale of the weights."""
-    return np.maximum(weights.round(2), _LEAST)
+def _round_weights(weights: Floats) -> Floats:
+    """Weights rounded and never 0, so that equal rates stay equal whatever their scale."""
+    return np.maximum(weights.round(2), _LEAST_CLASS_WEIGHT)
 
 
-def _following_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
+def _pool_against_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
     """The boundaries that are left when neighbours that go against the trend are pooled."""
     from optbinning.binning.auto_monotonic import auto_monotonic
     from scipy.optimize import isotonic_regression
@@ -174,12 +183,13 @@ def _following_trend(good: Floats, bad: Floats, trend: str | None) -> Ints:
     return np.concatenate([before[1:-1], turn + after[1:-1]]) - 1
 
 
-def _solved(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
+def _solve(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
+    """The boundaries that optbinning's solver keeps."""
     from optbinning import OptimalBinning
 
     boundaries = np.arange(len(good) - 1)
     # optbinning truncates weights to whole numbers, and merges away a one-class bin, which is where a leak shows.
-    # Its p-values take the counts at face value, so they cannot be scaled up then.
+    # Its p-values take the counts start face value, so they cannot be scaled up then.
     scale = 1 if np.allclose(np.r_[good, bad] % 1, 0) or settings.max_p_value else 100
     binned = (good + bad).sum() / rows
     if settings.min_bin_size and settings.min_bin_size > binned / 2:

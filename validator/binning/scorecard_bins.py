@@ -39,51 +39,49 @@ class ScorecardBins(Bins):
 
 
 def scorecard_of(study: Study, model: str) -> Scorecard | None:
+    """The model's scorecard, if it is supplied as one."""
     supplied = study.portfolio.supplied.get(model)
     return supplied.predictor if supplied and isinstance(supplied.predictor, Scorecard) else None
 
 
 @shared
 def scorecard_bins(study: Study, model: str, feature: str) -> ScorecardBins:
+    """The bins that a supplied scorecard has for one feature."""
     supplied, card = study.portfolio.supplied[model], scorecard_of(study, model)
     assert card
-    at = supplied.columns.index(feature)
-    factor, column = card.factors[at], supplied.read(at, np.arange(study.portfolio.rows))
+    position = supplied.columns.index(feature)
+    factor, column = card.factors[position], supplied.read(position, study.everyone.row_numbers)
     counts = column.value_counts(sort=False)
     printable = {loose_label(label) for label in counts.index[counts >= RARE_LABEL_ROWS]}
-    order = sorted(range(len(factor.bins)), key=lambda one: _place(factor.bins[one]))
-    place = np.r_[np.argsort(order), len(order)].astype(np.min_scalar_type(-len(order) - 1))
-    return ScorecardBins(
-        [
-            *(say("{names}", names=first_few([*_parts(factor.bins[one], printable)], 3)) for one in order),
-            say("In no bin"),
-        ],
-        sum(one.is_regular for one in factor.bins),
-        factor.is_numeric,
-        place[factor.assign(column)],
-    )
+    order = sorted(range(len(factor.bins)), key=lambda place: _regular_first(factor.bins[place]))
+    names = [say("{names}", names=first_few([*_contents(factor.bins[place], printable)], 3)) for place in order]
+    places = np.r_[np.argsort(order), len(order)].astype(np.min_scalar_type(-len(order) - 1))
+    regular = sum(card_bin.is_regular for card_bin in factor.bins)
+    return ScorecardBins([*names, say("In no bin")], regular, factor.is_numeric, places[factor.assign(column)])
 
 
-def _place(one: Bin) -> tuple[bool, tuple[float, ...]]:
-    return not one.is_regular, one.interval[:2] if one.interval else (np.inf,)
+def _regular_first(card_bin: Bin) -> tuple[bool, tuple[float, ...]]:
+    """A sort key: the regular bins first, and intervals by their ends."""
+    return not card_bin.is_regular, card_bin.interval[:2] if card_bin.interval else (np.inf,)
 
 
-def _parts(one: Bin, printable: set[str]) -> Iterator[Value]:
-    if one.interval:
-        yield _interval(one.interval)
-    shown = [label for label in one.labels if loose_label(label) in printable]
+def _contents(card_bin: Bin, printable: set[str]) -> Iterator[Value]:
+    """Words for all that a bin holds. Labels that are too rare to print are not named."""
+    if card_bin.interval:
+        yield _interval_label(card_bin.interval)
+    shown = [label for label in card_bin.labels if loose_label(label) in printable]
     yield from shown
-    if len(shown) < len(one.labels):
+    if len(shown) < len(card_bin.labels):
         yield say("rare labels")
-    for value in one.special:
+    for value in card_bin.special:
         yield say("Special: {value}", value=value if isinstance(value, str) else exact(value))
-    if one.missing:
+    if card_bin.missing:
         yield say("Missing")
-    if one.other:
+    if card_bin.other:
         yield say("Other")
 
 
-def _interval(span: Interval) -> Value:
+def _interval_label(span: Interval) -> Value:
     edges = [end for end in span[:2] if np.isfinite(end)]
     if (span.holds_low or span.low == -np.inf) and (not span.holds_high or span.high == np.inf):
         return Intervals(np.array(edges), {}).labels()[int(np.isfinite(span.low))]
