@@ -37,7 +37,7 @@ def test_a_shifted_feature_counts_against_the_models_that_may_use_it():
     models = {"a": {"pd": "pd_weak", "factors": ["x1"]}, "b": {"pd": "pd", "factors": ["x2"]}, "c": {"pd": "pd"}}
     outcome = run(table, "stability.features", models=models)
     assert (outcome.finding().item, outcome.finding().models) == ("x2", ["b", "c"])
-    assert outcome.lead("stability.features") == "1 feature of 4 has shifted since training: x2."
+    assert outcome.lead("stability.features") == "1 feature of 4 has shifted: x2."
 
 
 def test_weights_undo_a_shift_that_sampling_made():

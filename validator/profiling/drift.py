@@ -1,4 +1,4 @@
-"""PSI and KS of one column: between samples, from period to period, and rolled up."""
+"""PSI and KS of one column: between samples, and from period to period."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,14 +19,19 @@ from validator.study import Study, shared
 
 @dataclass(frozen=True)
 class Shift:
+    """How far a column's distribution differs between two sets of loans."""
+
     psi: Distance
     ks: float
     """NaN for categories."""
     one_sided_bins: int
+    """How many bins are empty on one side only."""
 
 
 @dataclass(frozen=True)
 class Drift:
+    """All the shifts of one column, on bins that are fixed on the reference sample."""
+
     bins: Bins
     histograms: dict[str, Histogram]
     samples: dict[str, Shift]
@@ -42,42 +47,49 @@ class Drift:
 def measure_drift(
     column: Column, declared: DeclaredBins | None, samples: Mapping[str, Loans], cohorts: Sequence[Loans]
 ) -> Drift:
-    """The first of `samples` is the reference, on which the bins are frozen."""
+    """Compare a column between samples and between periods. The first of `samples` is the reference."""
     groups = [*samples.values(), *cohorts]
     parts = [(column.take(loans.rows), loans.design) for loans in groups]
-    spreads = [distribution(part, design) for part, design in parts if isinstance(part, NumericColumn)]
+    distributions = [distribution(part, design) for part, design in parts if isinstance(part, NumericColumn)]
     if declared:
         bins = declared_bins(column, declared)
     else:
-        bins = each_category(column) if isinstance(column, CategoricalColumn) else stability_bins(column, spreads[0])
+        bins = (
+            each_category(column) if isinstance(column, CategoricalColumn) else stability_bins(column, distributions[0])
+        )
     counts = [histogram(bins.assign(part), len(bins), design) for part, design in parts]
 
-    in_time = range(len(samples), len(groups))
-    pairs = [*((0, other) for other in range(1, len(groups))), *pairwise(in_time)]
+    period_places = range(len(samples), len(groups))
+    pairs = [*((0, other) for other in range(1, len(groups))), *pairwise(period_places)]
     psis = divergences([(counts[first], counts[second]) for first, second in pairs])
-    kss = two_sample_ks(spreads, pairs).tolist() if spreads else [np.nan] * len(pairs)
-    shifts = {pair: Shift(psi.distance, ks, len(psi.one_sided)) for pair, psi, ks in zip(pairs, psis, kss, strict=True)}
+    ks_values = two_sample_ks(distributions, pairs).tolist() if distributions else [np.nan] * len(pairs)
+    shifts = {
+        pair: Shift(psi.distance, ks, len(psi.one_sided)) for pair, psi, ks in zip(pairs, psis, ks_values, strict=True)
+    }
     return Drift(
         bins=bins,
         histograms=dict(zip(samples, counts, strict=False)),
         samples={name: shifts[0, position] for position, name in enumerate(samples) if position},
-        from_reference=[shifts[0, position] for position in in_time],
-        from_previous=[shifts[pair] for pair in pairwise(in_time)],
-        gaps=np.array([counts[position].shares[-1] for position in in_time]),
+        from_reference=[shifts[0, position] for position in period_places],
+        from_previous=[shifts[pair] for pair in pairwise(period_places)],
+        gaps=np.array([counts[position].shares[-1] for position in period_places]),
     )
 
 
 @shared
 def score_drift(study: Study) -> dict[str, Drift]:
-    def column(model: str) -> NumericColumn:
+    """The drift of each model's scores, taken the way up that the model gives them."""
+
+    def as_declared(model: str) -> NumericColumn:
         risk = study.portfolio.scores[model].risk
         return NumericColumn(-risk if study.spec.models[model].higher_is == "safer" else risk)
 
-    return {model: measure_drift(column(model), None, study.populations, periods(study)) for model in study.models}
+    return {model: measure_drift(as_declared(model), None, study.populations, periods(study)) for model in study.models}
 
 
 @shared
 def feature_drift(study: Study) -> dict[str, Drift]:
+    """The drift of each feature."""
     features, cohorts = study.portfolio.features, periods(study)
 
     def task(name: str) -> Drift:

@@ -1,11 +1,13 @@
 """How much of the outcome each feature gives away by itself."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from validator.binning.bins import fine_bins
 from validator.loans import Loans
+from validator.policy.schema import EvidenceRules
 from validator.portfolio import Column, NumericColumn
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
@@ -23,67 +25,68 @@ _LEAK = Concern(
     ),
     cause="leak",
 )
-_CERTAIN = Concern(
+_CERTAIN = replace(
+    _LEAK,
     limit="certain_defaults",
-    title=_LEAK.title,
     observation=say("Some values of {item} occur all but only in defaulted loans, and mark {value} of all defaults."),
-    action=_LEAK.action,
-    cause=_LEAK.cause,
 )
-_BINS = 40
-_ALL_BUT_CERTAIN = 0.95
-_BEYOND_CHANCE = 1e-9
+_FINE_BINS = 40
 
 
-@dataclass(frozen=True)
-class LeakScreen:
-    of_values: Measure
-    of_gaps: Figure
+class LeakScreen(NamedTuple):
+    """How much of the outcome one feature gives away."""
+
+    raw_gini: Measure
+    gini_of_gaps: Figure
+    """The Gini of whether the value is missing."""
     certain_defaults: Measure
     """The share of defaults in bins that hold next to no good loan, as with a sum recovered."""
-
-    @property
-    def leaks(self) -> bool:
-        return self.of_values.flagged or self.certain_defaults.flagged
 
 
 @shared
 def leak_screen(study: Study) -> dict[str, LeakScreen]:
+    """Screen every feature, on all samples together. Empty unless there are both defaults and good loans."""
     known, features = study.everyone.known, study.portfolio.features
     if not known.rarer_outcomes:
         return {}
-    quarter = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
-    ginis = study.workers.spread(
-        lambda name: _ginis(study.portfolio.read_feature(name), known, quarter), features, "Screening for leaks"
+    half_and_outcome = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
+    read, rules = study.portfolio.read_feature, study.evidence_rules
+    figures = study.workers.spread(
+        lambda name: _screen_feature(read(name), known, half_and_outcome, rules), features, "Screening for leaks"
     )
-    found = {}
-    for name, (of_values, of_gaps, certain) in zip(features, ginis, strict=True):
-        gaps, users = index(of_gaps), study.possible_users(name)
+    screens = {}
+    for name, (estimate, gini_of_gaps, certain) in zip(features, figures, strict=True):
+        gaps, users = index(gini_of_gaps), study.possible_users(name)
         trial = Trial(_LEAK, known.rarer_outcomes, len(features), affects=users, details={"gaps": gaps})
-        raw_gini = study.measure("raw_gini", of_values, Unit.INDEX, item=name, trial=trial)
+        raw_gini = study.measure("raw_gini", estimate, Unit.INDEX, item=name, trial=trial)
         second = Trial(_CERTAIN, known.rarer_outcomes, affects=users) if certain and raw_gini.rating != "red" else None
-        found[name] = LeakScreen(
+        screens[name] = LeakScreen(
             raw_gini, gaps, study.measure("certain_defaults", certain, Unit.PERCENT, item=name, trial=second)
         )
-    return found
+    return screens
 
 
 def leaking_features(study: Study) -> list[str]:
-    return [name for name, strength in leak_screen(study).items() if strength.leaks]
+    """The features that give the outcome away by more than the policy allows."""
+    screens = leak_screen(study)
+    return [name for name, screen in screens.items() if screen.raw_gini.flagged or screen.certain_defaults.flagged]
 
 
-def _ginis(column: Column, known: Loans, quarter: Ints) -> tuple[Estimate, float, float]:
-    """The better of two readings of fine bins: in their own order, or by the other half's default rates.
+def _screen_feature(
+    column: Column, known: Loans, half_and_outcome: Ints, rules: EvidenceRules
+) -> tuple[Estimate, float, float]:
+    """The three figures of a `LeakScreen` for one feature.
 
-    `quarter` is each loan's half, 0 or 1, and 2 more if it defaulted.
+    The Gini is the better of two readings of fine bins: in their own order, or by the other half's default rates.
+    `half_and_outcome` is each loan's half, 0 or 1, and 2 more if it defaulted.
     """
-    bins, design = fine_bins(column, known, _BINS), known.design
-    cell = bins.assign(column.take(known.rows)) * 4 + quarter
+    bins, design = fine_bins(column, known, _FINE_BINS), known.design
+    cell = bins.assign(column.take(known.rows)) * 4 + half_and_outcome
     totals = sum_by(cell, design.weight if design.weighted else None, 4 * len(bins))
     good, bad = totals.reshape(-1, 4).T.reshape(2, -1)
-    every = good + bad
+    total = good + bad
     # One average loan is added to each bin, so that an empty one sits in the middle.
-    risks: list[Floats] = [np.roll((bad + bad.sum() / every.sum()) / (every + 1), len(bins))]
+    risks: list[Floats] = [np.roll((bad + bad.sum() / total.sum()) / (total + 1), len(bins))]
     if isinstance(column, NumericColumn):
         place = np.arange(len(bins), dtype=np.float64)
         place[bins.regular :] = bins.regular / 2
@@ -94,15 +97,14 @@ def _ginis(column: Column, known: Loans, quarter: Ints) -> tuple[Estimate, float
         return gini(order.totals(good), order.totals(bad))
 
     best = Ranking.of(max(risks, key=gini_of))
-    auc, pulls = auc_influence_by_score(best.totals(good), best.totals(bad), known.defaults, design)
-    pull = pulls[:, best.level].reshape(4, -1).T.ravel()
-    variance = weighted_sum(pull**2, totals) if design.simple else design.variance(design.weight * pull[cell])
-    of_values = normal_estimate(2 * auc - 1, 2 * np.sqrt(variance)).clipped(-1, 1)
-    of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
-    return of_values, of_gaps, _certain_share(every.reshape(2, -1).sum(axis=0), bad.reshape(2, -1).sum(axis=0), known)
+    auc, influences = auc_influence_by_score(best.totals(good), best.totals(bad), known.defaults, design)
+    influence = influences[:, best.level].reshape(4, -1).T.ravel()
+    variance = weighted_sum(influence**2, totals) if design.simple else design.variance(design.weight * influence[cell])
+    raw_gini = normal_estimate(2 * auc - 1, 2 * np.sqrt(variance)).clipped(-1, 1)
+    gini_of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
 
-
-def _certain_share(every: Floats, bad: Floats, known: Loans) -> float:
-    draws = every * known.design.units / len(known)
-    certain = (bad >= _ALL_BUT_CERTAIN * every) & (draws * np.log(bad.sum() / every.sum()) < np.log(_BEYOND_CHANCE))
-    return float(bad[certain].sum() / bad.sum())
+    # Both halves together: the bins whose loans all but surely default, and are too many to do so by chance.
+    total, bad = total.reshape(2, -1).sum(axis=0), bad.reshape(2, -1).sum(axis=0)
+    log_chance = total * design.units / len(known) * np.log(bad.sum() / total.sum())
+    certain = (bad >= rules.certain_default_rate * total) & (log_chance < np.log(rules.certain_by_chance))
+    return raw_gini, gini_of_gaps, float(bad[certain].sum() / bad.sum())

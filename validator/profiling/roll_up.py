@@ -1,7 +1,7 @@
 """A column's drift between samples and over time, folded into one PSI and one KS."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,21 @@ from validator.spec.schema import Stability
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.divergence import Distance, mean_distance
 
+_KINDS: Final = ("reference", "previous", "samples")
+
 
 class RolledUp(NamedTuple):
+    """One PSI and one KS that stand for all of a column's comparisons."""
+
     psi: Distance
     ks: float
     comparisons: int
     """How many figures it is the largest of; 1 for a mean."""
+
+
+def kind_weights(settings: Stability) -> list[float]:
+    """The weights of the three kinds of comparison: with the reference, with the period before, between samples."""
+    return [settings.weights.get(kind, 1.0) for kind in _KINDS]
 
 
 def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequence[float], holdouts: int) -> Floats:
@@ -30,11 +39,7 @@ def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequen
     period = np.array(
         [settings.period_weights.get(label, 1.0) for label in labels] if settings.period_weights else sizes
     )
-    kinds = [
-        (settings.weights.get("reference", 1.0), period),
-        (settings.weights.get("previous", 1.0), period[1:]),
-        (settings.weights.get("samples", 1.0), np.ones(holdouts)),
-    ]
+    kinds = zip(kind_weights(settings), (period, period[1:], np.ones(holdouts)), strict=True)
     weight = np.concatenate([share * within / (within.sum() or 1) for share, within in kinds])
     if not weight.any():
         raise InputError("stability.weights and stability.period_weights leave no comparison with any weight.")
@@ -42,13 +47,11 @@ def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequen
 
 
 def rolled_up(drift: Drift, weight: Floats, settings: Stability) -> RolledUp:
+    """Fold a column's comparisons into their weighted mean or their maximum, leaving out those of no weight."""
     comparisons = [*drift.from_reference, *drift.from_previous, *drift.samples.values()]
     shifts = [shift for shift, share in zip(comparisons, weight, strict=True) if share]
-    weight, gaps = weight[weight > 0], np.array([shift.ks for shift in shifts])
-    defined = ~np.isnan(gaps)
+    weight, psis, ks = weight[weight > 0], [shift.psi for shift in shifts], np.array([shift.ks for shift in shifts])
+    defined = ~np.isnan(ks)
     if settings.roll_up == "max":
-        worst = max((shift.psi for shift in shifts), key=lambda one: one.value)
-        return RolledUp(worst, gaps[defined].max() if defined.any() else np.nan, len(shifts))
-    return RolledUp(
-        mean_distance([shift.psi for shift in shifts], weight), weighted_mean(gaps[defined], weight[defined]), 1
-    )
+        return RolledUp(max(psis, key=lambda psi: psi.value), max(ks[defined], default=np.nan), len(shifts))
+    return RolledUp(mean_distance(psis, weight), weighted_mean(ks[defined], weight[defined]), 1)

@@ -1,3 +1,5 @@
+"""The check that no loan stands twice within a sample."""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -5,7 +7,8 @@ import numpy as np
 from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import Need, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, Value, count, lead, say
+from validator.loans import Sample
+from validator.results import Block, Cell, Measure, Table, Unit, count, lead, say
 from validator.stats.arrays import Ints
 from validator.study import Concern, Study, Trial
 
@@ -27,36 +30,36 @@ _REPEATED = Concern(
 
 @check("data.duplicates", say("Duplicate rows"), needs=[_IDS_OR_FEATURES], limits=["repeated_ids"])
 def duplicates(study: Study) -> Iterator[Block]:
-    loans = _loan_codes(study)
-    repeated = {} if loans is None else {sample: _repeated(study, loans, sample) for sample in study.populations}
-    copies = {sample: _repeats(identical_row_codes(study)[rows]) for sample, rows in study.portfolio.samples.items()}
-    faults = [one.finding.observation for one in repeated.values() if one.finding]
+    """Tests each sample for repeated loan ids, and counts its identical rows."""
+    loan_codes, samples = _loan_codes(study), study.populations.values()
+    repeated = {} if loan_codes is None else {sample: _repeated_ids(study, loan_codes, sample) for sample in samples}
+    copies = {sample: _count_repeats(identical_row_codes(study)[sample.rows]) for sample in samples}
+    faults = [measure.finding.observation for measure in repeated.values() if measure.finding]
+    all_copies = sum(copies.values())
     yield lead(
         sentences(
             *faults[:2],
             say("No loan is repeated within a sample.") if repeated and not faults else None,
-            say("Rows that are identical to another in their sample: {rows}.", rows=count(sum(copies.values())))
-            if any(copies.values())
+            say("Rows that are identical to another in their sample: {rows}.", rows=count(all_copies))
+            if all_copies
             else say("No two rows of a sample are identical."),
         )
     )
-    if not (faults or any(copies.values())):
-        yield from repeated.values()
+    if not (faults or all_copies):
         return
     rows: list[list[Cell]] = []
-    for sample, population in study.populations.items():
-        share = study.measure("duplicate_rows", copies[sample] / len(population), Unit.PERCENT, sample=sample)
-        rows.append([SAMPLE_TITLES[sample], count(copies[sample]), share, *([repeated[sample]] if repeated else [])])
-    columns: list[Value] = [say("Sample"), say("Identical rows"), say("Share")]
+    for sample in samples:
+        share = study.measure("duplicate_rows", copies[sample] / len(sample), Unit.PERCENT, sample=sample.name)
+        rows.append([sample.title, count(copies[sample]), share, *([repeated[sample]] if repeated else [])])
     yield Table(
         title=say("Repeats within each sample"),
-        columns=columns + ([say("Repeated ids")] if repeated else []),
+        columns=[say("Sample"), say("Identical rows"), say("Share"), *([say("Repeated ids")] if repeated else [])],
         rows=rows,
     )
 
 
 def _loan_codes(study: Study) -> Ints | None:
-    """Equal for rows that should not both be there. With borrowers declared, an id may return at another date."""
+    """A code that is equal for rows of one loan. With borrowers declared, an id may return at another date."""
     portfolio = study.portfolio
     if portfolio.loan_id is None or not study.spec.data.borrower:
         return portfolio.loan_id
@@ -66,11 +69,13 @@ def _loan_codes(study: Study) -> Ints | None:
     return np.asarray(portfolio.loan_id.astype(np.int64) * (moment.max() + 1) + moment)
 
 
-def _repeats(codes: Ints) -> int:
+def _count_repeats(codes: Ints) -> int:
+    """How many codes are equal to an earlier one."""
     return int((np.diff(np.sort(codes)) == 0).sum())
 
 
-def _repeated(study: Study, codes: Ints, sample: str) -> Measure:
-    own = codes[study.portfolio.samples[sample]]
-    trial = Trial(_REPEATED, details={"rows": count(_repeats(own))})
-    return study.measure("repeated_ids", _repeats(own) / len(own), Unit.PERCENT, sample=sample, trial=trial)
+def _repeated_ids(study: Study, loan_codes: Ints, sample: Sample) -> Measure:
+    """The share of the sample's rows that repeat a loan."""
+    repeats = _count_repeats(loan_codes[sample.rows])
+    trial = Trial(_REPEATED, details={"rows": count(repeats)})
+    return study.measure("repeated_ids", repeats / len(sample), Unit.PERCENT, sample=sample.name, trial=trial)

@@ -1,10 +1,12 @@
+"""The check of how much of the data the spec's exclusions take out."""
+
 from collections.abc import Iterator
 
 import numpy as np
 
 from validator.declaration import Need, check
 from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
-from validator.stats.arrays import ratio
+from validator.stats.arrays import divide, ratio
 from validator.study import Concern, Study, Trial
 
 _EXCLUSIONS = Need(lambda study: study.portfolio.exclusions, say("No row is excluded."), "data.exclusions")
@@ -14,50 +16,34 @@ _MANY = Concern(
     observation=say("The exclusions take out {value} of the {what}."),
     action=say("Justify each exclusion, and confirm that the models will not be used on loans like those left out."),
 )
+_COUNTED = {"rows": say("rows"), "defaults": say("defaults")}
 
 
 @check("data.exclusions", say("Exclusions"), needs=[_EXCLUSIONS], limits=["excluded_share"])
 def exclusions(study: Study) -> Iterator[Block]:
+    """Tests the share of rows, and of defaults, that the exclusions take out."""
     steps, kept = study.portfolio.exclusions, study.everyone
-    gone = np.array([(step.rows, step.defaults) for step in steps])
-    start = np.array([len(kept), kept.defaults]) + gone.sum(axis=0)
-    left = start - np.cumsum(gone, axis=0)
+    removed = np.array([(step.rows, step.defaults) for step in steps])
+    start = removed.sum(axis=0) + np.array([len(kept), kept.defaults])
+    remaining = np.vstack([start, start - removed.cumsum(axis=0)])
+    shares = np.nan_to_num(divide(removed.sum(axis=0), start))
     row_share, default_share = (
-        study.measure(
-            "excluded_share",
-            np.nan_to_num(ratio(some, every)),
-            Unit.PERCENT,
-            item=item,
-            trial=Trial(_MANY, details={"what": what}),
-        )
-        for item, what, some, every in zip(
-            ("rows", "defaults"), (say("rows"), say("defaults")), gone.sum(axis=0), start, strict=True
-        )
+        study.measure("excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_MANY, details={"what": word}))
+        for share, (item, word) in zip(shares, _COUNTED.items(), strict=True)
     )
-    yield from (row_share, default_share)
+    wording = say(
+        "Of {rows} rows in the data, {kept} are used. Those left out are {row_share} "
+        "of the rows and hold {default_share} of the defaults."
+    )
     yield lead(
-        say(
-            "Of {rows} rows in the data, {kept} are used. Those left out are {row_share} "
-            "of the rows and hold {default_share} of the defaults.",
-            rows=count(start[0]),
-            kept=count(len(kept)),
-            row_share=row_share,
-            default_share=default_share,
-        )
+        wording.given(rows=count(start[0]), kept=count(len(kept)), row_share=row_share, default_share=default_share)
     )
-    first = say("All rows")
-    rows: list[list[Cell]] = [[first, None, None, None, None, count(start[0]), count(start[1])]]
-    rows += [
-        [
-            step.name,
-            step.condition,
-            count(step.rows),
-            count(step.defaults),
-            percent(ratio(step.defaults, step.rows)),
-            *map(count, after),
-        ]
-        for step, after in zip(steps, left, strict=True)
-    ]
+    labels: list[Value] = [say("All rows"), *(step.name for step in steps)]
+    rows: list[list[Cell]] = [[labels[0], None, None, None, None, *map(count, start)]]
+    for step, out, left in zip(steps, removed, remaining[1:], strict=True):
+        rows.append(
+            [step.name, step.condition, *map(count, out), percent(ratio(step.defaults, step.rows)), *map(count, left)]
+        )
     yield Table(
         title=say("From the file to the validated rows"),
         columns=[
@@ -73,9 +59,7 @@ def exclusions(study: Study) -> Iterator[Block]:
         emphasis=[len(steps)],
         note=say("A row that meets several conditions is counted at the first."),
     )
-    labels: list[Value] = [first, *(step.name for step in steps)]
-    remaining = np.vstack([start, left])
-    for title, column in ((say("Rows left after each step"), 0), (say("Defaults left after each step"), 1)):
+    for column, title in enumerate([say("Rows left after each step"), say("Defaults left after each step")]):
         yield Chart(
             title=title,
             x=Axis(unit=Unit.COUNT, span=(0, None)),

@@ -1,3 +1,5 @@
+"""The check that no feature gives the outcome away."""
+
 from collections.abc import Iterator
 
 from validator.checks.presenting import worst_first
@@ -6,15 +8,16 @@ from validator.profiling.leaks import leak_screen, leaking_features
 from validator.results import Block, Table, conclusion, count, first_few, lead, say
 from validator.study import Study
 
-_SHOWN = 5
+_FEATURES_SHOWN = 5
 
 
 @check("data.leakage", say("Leakage of the outcome"), needs=[FEATURES], limits=["leakage", "certain_defaults"])
 def leakage(study: Study) -> Iterator[Block]:
-    found = leak_screen(study)
-    if not found:
+    """Tests whether any single feature predicts default too well to have been known in advance."""
+    screens = leak_screen(study)
+    if not screens:
         raise NotRunError(say("The data does not hold both defaults and good loans."), "data.target")
-    ranked = sorted(found, key=lambda name: worst_first([found[name].of_values, found[name].certain_defaults]))
+    ranked = sorted(screens, key=lambda name: worst_first([screens[name].raw_gini, screens[name].certain_defaults]))
     leaks = sorted(leaking_features(study), key=ranked.index)
     if leaks:
         verdict = say(
@@ -24,9 +27,9 @@ def leakage(study: Study) -> Iterator[Block]:
     else:
         verdict = say(
             "The strongest single feature of {all} is {name}, with a Gini of {gini:full}.",
-            all=count(len(found)),
+            all=count(len(screens)),
             name=ranked[0],
-            gini=found[ranked[0]].of_values,
+            gini=screens[ranked[0]].raw_gini,
         )
     yield lead(verdict)
     yield Table(
@@ -37,6 +40,6 @@ def leakage(study: Study) -> Iterator[Block]:
             say("Gini of being missing"),
             say("Defaults marked for certain"),
         ],
-        rows=[[name, found[name].of_values, found[name].of_gaps, found[name].certain_defaults] for name in ranked],
-        shown=max(_SHOWN, min(len(leaks), 4 * _SHOWN)),
+        rows=[[name, *screens[name]] for name in ranked],
+        shown=max(_FEATURES_SHOWN, min(len(leaks), 4 * _FEATURES_SHOWN)),
     )

@@ -1,12 +1,15 @@
-from collections.abc import Iterator
+"""The check that no sample repeats the loans, borrowers or dates of an earlier one."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import SEVERAL_SAMPLES, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Message, Table, Unit, lead, percent, say
-from validator.stats.arrays import Flags, Ints
+from validator.loans import Sample
+from validator.results import Block, Measure, Message, Table, Unit, lead, percent, say
+from validator.stats.arrays import Ints
 from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Study, Trial
 
@@ -27,8 +30,8 @@ _SHARED_BORROWERS = Concern(
 )
 _IDENTICAL = Concern(
     limit="identical_rows",
-    title=say("Holdout rows repeat training rows"),
-    observation=say("In {sample}, {share} of the rows have a twin in development; within development, {own} do."),
+    title=say("Holdout rows repeat rows of the reference sample"),
+    observation=say("In {sample}, {share} of the rows have a twin in the reference sample; within that, {own} do."),
     action=say("Find how the rows came to be copied, remove the copies before the split, and refit the models."),
 )
 _TOO_EARLY = Concern(
@@ -46,59 +49,71 @@ _TOO_EARLY = Concern(
     limits=["shared_ids", "shared_borrowers", "identical_rows", "oot_too_early"],
 )
 def overlap(study: Study) -> Iterator[Block]:
-    portfolio, holdouts = study.portfolio, study.holdouts
-    tests: list[tuple[Message, list[Measure | None]]] = []
+    """Tests that each holdout is unseen: in its loans, its borrowers, its rows and its dates."""
+    portfolio = study.portfolio
+    reference, *holdouts = study.populations.values()
+    tests: list[tuple[Message, Sequence[Measure | None]]] = []
     # An id that is declared as the borrower too is meant to repeat.
     if portfolio.loan_id is not None and study.spec.data.id != study.spec.data.borrower:
-        found = [_shared(study, "shared_ids", portfolio.loan_id, one, Trial(_SHARED_IDS)) for one in holdouts]
-        tests.append((say("Loan ids seen in an earlier sample"), list(found)))
+        shared = [_seen_earlier(study, _SHARED_IDS, portfolio.loan_id, sample, rated=True) for sample in holdouts]
+        tests.append((say("Loan ids seen in an earlier sample"), shared))
     if portfolio.borrower is not None:
-        trials = {one: None if one == "oot" else Trial(_SHARED_BORROWERS) for one in holdouts}
-        found = [_shared(study, "shared_borrowers", portfolio.borrower, one, trials[one]) for one in holdouts]
-        tests.append((say("Borrowers seen in an earlier sample"), list(found)))
-    has_twin = _has_twin_in_reference(study)
-    tests.append((say("Identical rows, beyond chance"), [_identical(study, has_twin, one) for one in holdouts]))
-    if portfolio.calendar and "oot" in holdouts:
-        early = _too_early(study, portfolio.calendar.moment)
-        tests.append((say("Rows dated before development ends"), [early if one == "oot" else None for one in holdouts]))
+        # A borrower may rightly come back, in any sample that is not a random part of the development data.
+        shared = [
+            _seen_earlier(
+                study,
+                _SHARED_BORROWERS,
+                portfolio.borrower,
+                sample,
+                rated=sample.is_random_split and reference.is_random_split,
+            )
+            for sample in holdouts
+        ]
+        tests.append((say("Borrowers seen in an earlier sample"), shared))
+    tests.append((say("Identical rows, beyond chance"), list(_excess_twins(study, reference, holdouts))))
+    if portfolio.calendar and "oot" in study.holdouts and reference.is_random_split:
+        early = [_too_early(study, portfolio.calendar.moment) if name == "oot" else None for name in study.holdouts]
+        tests.append((say("Rows dated before development ends"), early))
 
-    failed = [one.finding.observation for _, row in tests for one in row if one and one.finding]
+    failed = [measure.finding.observation for _, row in tests for measure in row if measure and measure.finding]
     unchecked = (
         say("Without a loan id, repeated loans show only as identical rows.") if portfolio.loan_id is None else None
     )
     clear = say("The samples do not overlap beyond the policy's limits.")
     yield lead(sentences(*(failed[:2] or [clear]), unchecked))
-    rows: list[list[Cell]] = [[name, *row] for name, row in tests]
     yield Table(
         title=say("What each holdout shares with the samples before it"),
-        columns=[say("Check"), *(SAMPLE_TITLES[one] for one in holdouts)],
-        rows=rows,
+        columns=[say("Check"), *(sample.title for sample in holdouts)],
+        rows=[[name, *row] for name, row in tests],
     )
 
 
-def _shared(study: Study, metric: str, codes: Ints, sample: str, trial: Trial | None) -> Measure:
-    rows = study.portfolio.samples[sample]
+def _seen_earlier(study: Study, concern: Concern, codes: Ints, sample: Sample, *, rated: bool) -> Measure:
+    """How many of the sample's loan ids, or borrowers, also stand in a sample before it."""
+    rows = study.portfolio.samples[sample.name]
     repeated = np.unique(codes[rows][np.isin(codes[rows], codes[: rows.start], kind="table")])
-    return study.measure(metric, len(repeated), Unit.COUNT, sample=sample, trial=trial)
+    return study.measure(
+        concern.limit, len(repeated), Unit.COUNT, sample=sample.name, trial=Trial(concern) if rated else None
+    )
 
 
-def _has_twin_in_reference(study: Study) -> Flags:
+def _excess_twins(study: Study, reference: Sample, holdouts: list[Sample]) -> Iterator[Measure]:
+    """For each holdout, the share of its rows with an identical row in the reference, less the reference's own."""
     codes = identical_row_codes(study)
-    in_reference = np.arange(len(codes)) < study.portfolio.samples[study.reference.name].stop
-    has_twin: Flags = np.bincount(codes, in_reference)[codes] > in_reference
-    return has_twin
-
-
-def _identical(study: Study, has_twin: Flags, sample: str) -> Measure:
-    own, here = (has_twin[study.portfolio.samples[one]] for one in (study.reference.name, sample))
-    # Twins within one sample come in pairs, which doubles the variance of their share.
-    variance = 2 * own.var() / len(own) + here.var() / len(here)
-    excess = normal_estimate(here.mean() - own.mean(), float(np.sqrt(variance))).clipped(low=0)
-    trial = Trial(_IDENTICAL, details={"share": percent(float(here.mean())), "own": percent(float(own.mean()))})
-    return study.measure("identical_rows", excess, Unit.PERCENT, sample=sample, trial=trial)
+    in_reference = np.arange(len(codes)) < len(reference)
+    has_twin = np.bincount(codes, in_reference)[codes] > in_reference
+    by_chance = has_twin[reference.rows]
+    for sample in holdouts:
+        twins = has_twin[sample.rows]
+        # Twins within one sample come in pairs, which doubles the variance of their share.
+        variance = 2 * by_chance.var() / len(reference) + twins.var() / len(sample)
+        excess = normal_estimate(twins.mean() - by_chance.mean(), np.sqrt(variance)).clipped(low=0)
+        trial = Trial(_IDENTICAL, details={"share": percent(twins.mean()), "own": percent(by_chance.mean())})
+        yield study.measure("identical_rows", excess, Unit.PERCENT, sample=sample.name, trial=trial)
 
 
 def _too_early(study: Study, moment: Ints) -> Measure:
+    """The share of the out-of-time rows that are dated before the other samples end."""
     rows = study.portfolio.samples["oot"]
     late, development_ends = moment[rows], moment[: rows.start].max()
     # The two may share their boundary date, as long as the out-of-time sample goes on beyond it.

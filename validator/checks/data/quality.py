@@ -1,24 +1,12 @@
+"""The check of each feature's gaps, constants and undeclared codes."""
+
 from collections.abc import Iterator
+from itertools import chain
 
 from validator.checks.presenting import flagged_items, worst_first
 from validator.declaration import FEATURES, check
 from validator.profiling.quality import FeatureQuality, feature_quality
-from validator.results import (
-    Block,
-    Cell,
-    Figure,
-    Measure,
-    Message,
-    Table,
-    Unit,
-    Value,
-    count,
-    exact,
-    first_few,
-    lead,
-    percent,
-    say,
-)
+from validator.results import Block, Cell, Measure, Table, Unit, Value, count, exact, first_few, lead, percent, say
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
 
@@ -47,7 +35,7 @@ _SOURCE_CHANGED = Concern(
     action=say("Find what changed in the source. Across that date, being missing stands for time, not for risk."),
     cause="drift",
 )
-_SHOWN = 8
+_FEATURES_SHOWN = 8
 
 
 @check(
@@ -57,20 +45,23 @@ _SHOWN = 8
     limits=["missing_share", "constant_feature", "undeclared_code", "gap_change"],
 )
 def quality(study: Study) -> Iterator[Block]:
-    found = feature_quality(study)
-    measures = {name: list(_measures(study, name, one)) for name, one in found.items()}
-    yield from (measure for own in measures.values() for measure in own)
-    ranked = sorted(found, key=lambda name: worst_first(measures[name]))
+    """Tests each feature for being mostly missing, constant or miscoded, and for gaps that start at a date."""
+    profiles = feature_quality(study)
+    measures = {name: list(_measures(study, name, profile)) for name, profile in profiles.items()}
+    yield from chain(*measures.values())  # Findings then follow the order of the features.
+    ranked = sorted(profiles, key=lambda name: worst_first(measures[name]))
     faulty = flagged_items(measure for name in ranked for measure in measures[name])
 
-    with_gaps = count(sum(one.missing > 0 for one in found.values()))
+    with_gaps = count(sum(profile.missing > 0 for profile in profiles.values()))
     wording = (
         say("Gaps occur in {gaps} of {all} features. These need attention: {names}.")
         if faulty
         else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
-    yield lead(wording.given(all=count(len(found)), gaps=with_gaps, names=first_few(faulty)))
-    first_with = {one.digest: name for name, one in reversed(found.items()) if one.digest and not one.constant}
+    yield lead(wording.given(all=count(len(profiles)), gaps=with_gaps, names=first_few(faulty)))
+    originals = {
+        profile.digest: name for name, profile in reversed(profiles.items()) if profile.digest and not profile.constant
+    }
     yield Table(
         title=say("What each feature holds, the most doubtful first"),
         columns=[
@@ -84,52 +75,50 @@ def quality(study: Study) -> Iterator[Block]:
             say("99th percentile"),
             say("Remark"),
         ],
-        rows=[_row(name, found[name], measures[name], first_with.get(found[name].digest, name)) for name in ranked],
-        shown=max(_SHOWN, min(len(faulty), 3 * _SHOWN)),
+        rows=[
+            _row(name, profiles[name], measures[name], originals.get(profiles[name].digest, name)) for name in ranked
+        ],
+        shown=max(_FEATURES_SHOWN, min(len(faulty), 3 * _FEATURES_SHOWN)),
     )
 
 
-def _measures(study: Study, name: str, found: FeatureQuality) -> Iterator[Measure]:
+def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Measure]:
+    """One feature's share of gaps, then a measure for each other fault that it may have."""
+
     def measure(concern: Concern, value: Estimate | float, unit: Unit, family: int = 1, **details: Value) -> Measure:
         trial = Trial(concern, family=family, screening=True, affects=study.possible_users(name), details=details)
         return study.measure(concern.limit, value, unit, item=name, trial=trial)
 
-    yield measure(_SPARSE, found.missing, Unit.PERCENT)
-    if found.constant and found.missing < 1:
+    yield measure(_SPARSE, profile.missing, Unit.PERCENT)
+    if profile.constant and profile.missing < 1:
         yield measure(_CONSTANT, 1, Unit.COUNT)
-    if found.code:
-        yield measure(_CODED, found.code[1], Unit.PERCENT, code=exact(found.code[0]))
-    if (gaps := found.gap_change) and (calendar := study.portfolio.calendar):
+    if profile.code:
+        yield measure(_CODED, profile.code[1], Unit.PERCENT, code=exact(profile.code[0]))
+    if (gaps := profile.gap_change) and (calendar := study.portfolio.calendar):
         tries = len(study.portfolio.features) * len(calendar.labels)
         sides = {"before": percent(gaps.before), "after": percent(gaps.after)}
         yield measure(_SOURCE_CHANGED, gaps.change, Unit.POINTS, tries, period=gaps.period, **sides)
 
 
-def _row(name: str, found: FeatureQuality, measures: list[Measure], copy_of: str) -> list[Cell]:
+def _row(name: str, profile: FeatureQuality, measures: list[Measure], original: str) -> list[Cell]:
+    """A feature's row of the table. `original` is the first feature with the same values, which may be itself."""
+    remarks = []
+    if profile.constant:
+        remarks.append(say("constant"))
+    if profile.code:
+        remarks.append(say("{code} may be a code", code=exact(profile.code[0])))
+    if (gaps := profile.gap_change) and any(measure.flagged for measure in measures if measure.metric == "gap_change"):
+        wording = say("gaps start in {period}") if gaps.change.value > 0 else say("gaps stop in {period}")
+        remarks.append(wording.given(period=gaps.period))
+    if original != name:
+        remarks.append(say("a copy of {name}", name=original))
+    percentiles: list[Cell] = [exact(float(f"{value:.3g}")) for value in profile.percentiles]
     return [
         name,
         measures[0],
-        percent(found.special) if found.special else None,
-        percent(found.extreme) if found.extreme else None,
-        count(found.distinct),
-        *(map(_three_digits, found.percentiles) if found.percentiles else [None] * 3),
-        _remark(found, {one.metric for one in measures if one.flagged}, None if copy_of == name else copy_of),
+        percent(profile.special) if profile.special else None,
+        percent(profile.extreme) if profile.extreme else None,
+        count(profile.distinct),
+        *(percentiles or [None] * 3),
+        say("{names}", names=remarks) if remarks else None,
     ]
-
-
-def _three_digits(value: float) -> Figure:
-    return exact(float(f"{value:.3g}"))
-
-
-def _remark(found: FeatureQuality, flagged: set[str], copy_of: str | None) -> Message | None:
-    remarks = []
-    if found.constant:
-        remarks.append(say("constant"))
-    if found.code:
-        remarks.append(say("{code} may be a code", code=exact(found.code[0])))
-    if found.gap_change and "gap_change" in flagged:
-        wording = say("gaps start in {period}") if found.gap_change.change.value > 0 else say("gaps stop in {period}")
-        remarks.append(wording.given(period=found.gap_change.period))
-    if copy_of:
-        remarks.append(say("a copy of {name}", name=copy_of))
-    return say("{names}", names=remarks) if remarks else None

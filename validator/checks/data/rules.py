@@ -1,3 +1,5 @@
+"""The check of the rules that the lender states for its own data."""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,25 +21,18 @@ _BROKEN = Concern(
 
 @check("data.rules", say("The lender's own data rules"), needs=[_RULES], limits=["rule_breaches"])
 def rules(study: Study) -> Iterator[Block]:
+    """Tests the share of rows that break each of the spec's data rules."""
     known = study.everyone.known
     rows: list[list[Cell]] = []
     shares = []
     for name, holds in study.portfolio.rules.items():
         broken = holds == 0
-        trial = Trial(_BROKEN, details={"rows": count(broken.sum())})
-        shares.append(study.measure("rule_breaches", float(broken.mean()), Unit.PERCENT, item=name, trial=trial))
-        default_rates = [weighted_mean(known.outcome, known.weight * side[known.rows]) for side in (broken, ~broken)]
-        untested = int(np.isnan(holds).sum())
-        rows.append(
-            [
-                name,
-                study.spec.data.rules[name],
-                count(broken.sum()),
-                shares[-1],
-                count(untested),
-                *map(percent, default_rates),
-            ]
-        )
+        breaches = count(broken.sum())
+        trial = Trial(_BROKEN, details={"rows": breaches})
+        share = study.measure("rule_breaches", broken.mean(), Unit.PERCENT, item=name, trial=trial)
+        rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (broken, ~broken)]
+        rows.append([name, study.spec.data.rules[name], breaches, share, count(np.isnan(holds).sum()), *rates])
+        shares.append(share)
 
     failing = flagged_items(shares)
     wording = (

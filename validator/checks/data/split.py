@@ -1,19 +1,20 @@
+"""The check that the randomly drawn samples are alike, overall and inside each segment."""
+
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from validator.checks.presenting import interval_series, sentences, worst_first
+from validator.checks.presenting import interval_series, sentences, with_rating_of, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
-from validator.loans import Loans
+from validator.loans import Loans, Sample
 from validator.performance.segments import Stratum, strata
 from validator.results import (
-    SAMPLE_PHRASES,
-    SAMPLE_TITLES,
     Axis,
     Block,
-    Cell,
     Chart,
+    Figure,
     Measure,
     Message,
     Series,
@@ -25,7 +26,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Flags, Ints, ratio
+from validator.stats.arrays import Ints, ratio
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import group_rates
 from validator.study import Concern, Study, Trial
@@ -43,45 +44,43 @@ _UNEVEN_SHARE = Concern(
     observation=say("{stratum}: {sample} holds {share} of the rows, where {intended} is intended."),
     action=_REDRAW,
 )
-_SHOWN_STRATA = 6
+_STRATA_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class _Part:
-    """One sample's part of one stratum."""
+class _Comparison(NamedTuple):
+    """One holdout against the other random samples, overall or in one stratum."""
 
     label: Message
-    sample: str
-    cells: list[Cell]
+    holdout: Sample
+    cells: list[Figure]
+    """For the table. The last two are the default rates in the holdout and in the rest."""
     share_gap: Measure
     rate_gap: Measure
-    gap: Estimate
-    rates: tuple[Value, Value]
-    """Of default, in this sample and in the rest."""
+    gap_estimate: Estimate
 
 
 @check(
     "data.split", say("Quality of the split"), needs=[SEVERAL_SAMPLES], limits=["default_rate_gap", "sample_share_gap"]
 )
 def split(study: Study) -> Iterator[Block]:
-    drawn = [name for name in study.samples if name != "oot"]
+    """Tests each random holdout's share of the rows, and its default rate against the other random samples."""
+    drawn = [sample for sample in study.populations.values() if sample.is_random_split]
     if len(drawn) < 2:
-        raise NotRunError(say("The only holdout is out of time, and is not expected to match the training sample."))
-    pool = Loans(study.portfolio, slice(0, study.portfolio.samples[drawn[-1]].stop))
+        raise NotRunError(say("The samples are not a random split, so they are not expected to match."))
+    pool, holdouts = Loans(study.portfolio, slice(0, sum(map(len, drawn)))), drawn[1:]
     segments = study.portfolio.segments
-    family = (len(drawn) - 1) * sum(max(len(column.labels), 1) for column in segments.values())
-    overall, inside = [], []
-    for sample in drawn[1:]:
-        member = np.zeros(len(pool), bool)
-        member[study.portfolio.samples[sample]] = True
-        overall += _parts(study, pool, sample, member, np.zeros(len(pool), np.intp), [None], len(drawn) - 1)
+    family = len(holdouts) * sum(max(len(column.labels), 1) for column in segments.values())
+    overall: list[_Comparison] = []
+    inside: list[_Comparison] = []
+    for holdout in holdouts:
+        overall += _compare(study, pool, holdout, np.zeros(len(pool), np.intp), [None], len(holdouts))
         for name, column in segments.items():
-            inside += _parts(study, pool, sample, member, column.codes[pool.rows], strata(name, column), family)
-    inside.sort(key=lambda part: (*worst_first([part.rate_gap, part.share_gap])[:2], -_surprise(part.gap)))
-    parts = overall + inside
+            inside += _compare(study, pool, holdout, column.codes[pool.rows], strata(name, column), family)
+    inside.sort(key=_least_even_first)
+    comparisons, shown = overall + inside, len(overall) + _STRATA_SHOWN
 
     yield lead(_verdict(overall, inside))
-    yield from (part.share_gap for part in parts)
+    yield from (row.share_gap for row in comparisons)  # Findings then name the least even strata first.
     yield Table(
         title=say("Each holdout's share of the random samples, and its default rate against the rest"),
         columns=[
@@ -96,112 +95,96 @@ def split(study: Study) -> Iterator[Block]:
             say("In the rest"),
             say("Relative gap"),
         ],
-        rows=[[part.label, SAMPLE_TITLES[part.sample], *part.cells, part.rate_gap] for part in parts],
-        shown=len(overall) + _SHOWN_STRATA,
+        rows=[[row.label, row.holdout.title, *row.cells, row.rate_gap] for row in comparisons],
+        shown=shown,
         emphasis=list(range(len(overall))) if inside else [],
         note=None
         if study.spec.split.shares
         else say("No shares are stated, so each sample's overall share is taken as intended."),
     )
-    if inside and any(part.rate_gap.flagged for part in parts):
-        yield _chart(study, parts[: len(overall) + _SHOWN_STRATA])
+    if inside and any(row.rate_gap.flagged for row in comparisons):
+        yield _chart(study, comparisons[:shown])
 
 
-def _parts(
-    study: Study, pool: Loans, sample: str, member: Flags, code: Ints, groups: Sequence[Stratum | None], family: int
-) -> list[_Part]:
-    known, size = pool.known, len(groups)
-    shares = group_rates(member, pool.design, code, size)
-    defaults = group_rates(known.outcome, known.design, (2 * code.astype(np.intp) + member)[pool.has_outcome], 2 * size)
-    stated = {str(name): share for name, share in study.spec.split.shares.items()}
-    intended = stated.get(sample, ratio(shares.event_weight.sum(), shares.weight.sum()))
-    parts = []
+def _compare(
+    study: Study, pool: Loans, holdout: Sample, codes: Ints, groups: Sequence[Stratum | None], family: int
+) -> Iterator[_Comparison]:
+    """Compare the holdout with the rest of the pool in each stratum, given each row's code. None is the whole pool."""
+    known, stated = pool.known, {str(name): share for name, share in study.spec.split.shares.items()}
+    in_holdout = np.zeros(len(pool), bool)
+    in_holdout[holdout.rows] = True
+    shares = group_rates(in_holdout, pool.design, codes, len(groups))
+    sides = 2 * codes.astype(np.intp) + in_holdout
+    defaults = group_rates(known.outcome, known.design, sides[pool.has_outcome], 2 * len(groups))
+    intended = stated.get(holdout.name, shares.event_weight.sum() / shares.weight.sum())
     for stratum in groups:
-        place, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)
-        if not shares.rows[place]:
+        code, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)
+        if not shares.rows[code]:
             continue
-        rest, own = 2 * place, 2 * place + 1
-        bad, every = defaults.event_weight[[rest, own]], defaults.weight[[rest, own]]
-        figures = {
-            "share": shares.rate[place],
-            "intended": intended,
-            "rate": defaults.rate[own],
-            "rest": defaults.rate[rest],
-        }
+        rest, own = both = [2 * code, 2 * code + 1]
+        bad, total = defaults.event_weight[both], defaults.weight[both]
+        share, rate, rest_rate = map(percent, (shares.rate[code], defaults.rate[own], defaults.rate[rest]))
         details: dict[str, Value] = {
             "stratum": label,
-            **{name: percent(value) for name, value in figures.items()},
+            "share": share,
+            "intended": percent(intended),
+            "rate": rate,
+            "rest": rest_rate,
         }
-        screening = stratum is not None
-        gap = defaults.difference(own, rest).scaled(ratio(every.sum(), bad.sum()))
-        share_gap = study.measure(
-            "sample_share_gap",
-            shares.estimate(place).transformed(lambda share: share - intended),
-            Unit.POINTS,
-            sample=sample,
-            item=item,
-            signed=True,
-            trial=Trial(_UNEVEN_SHARE, family=family, screening=True, details=details) if screening or stated else None,
-        )
-        trial = Trial(
-            _UNEVEN_RATE, int(defaults.events[[rest, own]].sum()), family, screening=screening, details=details
-        )
-        rate_gap = study.measure(
-            "default_rate_gap", gap, Unit.PERCENT, sample=sample, item=item, signed=True, trial=trial
-        )
-        share = percent(figures["share"]).model_copy(update={"rating": share_gap.rating if share_gap.flagged else None})
-        class_shares = [percent(ratio(one[1], one.sum())) for one in (bad, every - bad)]
-        cells: list[Cell] = [
-            count(shares.events[place]),
-            details["intended"],
-            share,
-            *class_shares,
-            details["rate"],
-            details["rest"],
+        measure = partial(study.measure, sample=holdout.name, item=item, signed=True)
+        trial = Trial(_UNEVEN_SHARE, family=family, screening=True, details=details) if stratum or stated else None
+        excess = shares.estimate(code).transformed(lambda share: share - intended)
+        share_gap = measure("sample_share_gap", excess, Unit.POINTS, trial=trial)
+        trial = Trial(_UNEVEN_RATE, int(defaults.events[both].sum()), family, screening=bool(stratum), details=details)
+        gap = defaults.difference(own, rest).scaled(ratio(total.sum(), bad.sum()))
+        rate_gap = measure("default_rate_gap", gap, Unit.PERCENT, trial=trial)
+        cells: list[Figure] = [
+            count(shares.events[code]),
+            percent(intended),
+            with_rating_of(share, share_gap) if share_gap.flagged else share,
+            *(percent(ratio(weights[1], weights.sum())) for weights in (bad, total - bad)),
+            rate,
+            rest_rate,
         ]
-        parts.append(_Part(label, sample, cells, share_gap, rate_gap, gap, (details["rate"], details["rest"])))
-    return parts
+        yield _Comparison(label, holdout, cells, share_gap, rate_gap, gap)
 
 
-def _surprise(gap: Estimate) -> float:
-    low, high = gap.between(0.025)
-    return float(np.nan_to_num(ratio(abs(gap.value), high - low)))
+def _least_even_first(row: _Comparison) -> tuple[bool, bool, float]:
+    """A sort key: red, amber, then by the gap in default rate over the width of its interval."""
+    low, high = row.gap_estimate.between(0.025)
+    return *worst_first([row.rate_gap, row.share_gap])[:2], -np.nan_to_num(
+        ratio(abs(row.gap_estimate.value), high - low)
+    )
 
 
-def _verdict(overall: list[_Part], inside: list[_Part]) -> Message:
-    widest = min(overall, key=lambda part: worst_first([part.rate_gap]))
+def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
+    widest = min(overall, key=lambda row: worst_first([row.rate_gap]))
     first = (
         say("The default rates of {sample} and the other random samples cannot be compared.")
         if widest.rate_gap.value is None
         else say("The default rate of {sample} is {rate}, against {rest} in the other random samples.")
-    ).given(sample=SAMPLE_PHRASES[widest.sample], rate=widest.rates[0], rest=widest.rates[1])
+    ).given(sample=widest.holdout.phrase, rate=widest.cells[-2], rest=widest.cells[-1])
     if not inside:
         return first
-    uneven = sum(part.rate_gap.flagged or part.share_gap.flagged for part in inside)
-    unclear = sum(part.rate_gap.rating == "inconclusive" and not part.share_gap.flagged for part in inside)
-    return sentences(
-        first,
-        say(
-            "Comparisons inside strata: {all} made, {uneven} out of balance and {unclear} too noisy to tell.",
-            all=count(len(inside)),
-            uneven=count(uneven),
-            unclear=count(unclear),
-        ),
-    )
+    uneven = sum(row.rate_gap.flagged or row.share_gap.flagged for row in inside)
+    unclear = sum(row.rate_gap.rating == "inconclusive" and not row.share_gap.flagged for row in inside)
+    wording = say("Comparisons inside strata: {all} made, {uneven} out of balance and {unclear} too noisy to tell.")
+    return sentences(first, wording.given(all=count(len(inside)), uneven=count(uneven), unclear=count(unclear)))
 
 
-def _chart(study: Study, parts: list[_Part]) -> Chart:
-    labels = list({part.rate_gap.item: part.label for part in parts}.values())
+def _chart(study: Study, comparisons: list[_Comparison]) -> Chart:
+    labels: list[Value] = list({row.rate_gap.item: row.label for row in comparisons}.values())
     series = [Series(style="guide", x=[0])]
-    for sample in dict.fromkeys(part.sample for part in parts):
-        own = [part for part in parts if part.sample == sample]
-        places, gaps = [labels.index(part.label) for part in own], [part.gap for part in own]
+    for holdout in dict.fromkeys(row.holdout for row in comparisons):
+        gaps = {labels.index(row.label): row.gap_estimate for row in comparisons if row.holdout is holdout}
         series.append(
-            interval_series(study, "points", places, gaps, label=SAMPLE_TITLES[sample], sample=sample, horizontal=True)
+            interval_series(
+                study, "points", list(gaps), gaps.values(), label=holdout.title, sample=holdout.name, horizontal=True
+            )
         )
     return Chart(
         title=say("Gap in default rate between each holdout and the rest, overall and in the least even strata"),
         x=Axis(label=say("Relative gap"), unit=Unit.PERCENT),
-        y=Axis(categories=list(labels)),
+        y=Axis(categories=labels),
         series=series,
     )

@@ -1,25 +1,14 @@
+"""The check that there are enough defaults to validate on, and to have fitted the models on."""
+
 from collections.abc import Iterator
 
 import numpy as np
 
 from validator.checks.presenting import sentences
-from validator.declaration import check
-from validator.loans import Loans
+from validator.declaration import NotRunError, check
+from validator.loans import Sample
 from validator.performance.models import known_ranking
-from validator.results import (
-    SAMPLE_TITLES,
-    Block,
-    Cell,
-    Figure,
-    Measure,
-    Table,
-    Unit,
-    conclusion,
-    count,
-    lead,
-    percent,
-    say,
-)
+from validator.results import Block, Figure, Measure, Table, Unit, conclusion, count, lead, percent, say
 from validator.stats.arrays import ratio
 from validator.stats.estimate import normal_quantile
 from validator.stats.proportions import group_rates
@@ -38,15 +27,19 @@ _FEW_PER_FACTOR = Concern(
     observation=say("{model} was fitted on {value} defaulted borrowers for each factor."),
     action=say("Use fewer factors, or develop on a longer history."),
 )
-_MISSED = 0.2
+_MISS_RATE = 0.2
+"""How often a test may miss an error that is called detectable: a power of 80%."""
 
 
 @check(
     "data.sufficiency", say("Whether there are enough defaults"), limits=["defaulted_borrowers", "defaults_per_factor"]
 )
 def sufficiency(study: Study) -> Iterator[Block]:
-    found = {sample: (_defaulters(study, sample), *_precision(study, sample)) for sample in study.samples}
-    defaulters, gini, level = found[study.headline]
+    """Tests that the sample under review holds enough defaulted borrowers, and says what it can resolve."""
+    if not study.models:
+        raise NotRunError(say("There is no model."), "models.NAME")
+    resolutions = {name: _resolution(study, sample) for name, sample in study.samples.items()}
+    defaulters, gini, level = resolutions[study.headline]
     if defaulters.rating == "green":
         wording = say(
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
@@ -58,14 +51,10 @@ def sufficiency(study: Study) -> Iterator[Block]:
             "loans are too few, to conclude on ranking or calibration."
         )
     verdict = wording.given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
-    per_factor = list(_per_factor(study))
-    yield lead(sentences(verdict, *(one.finding.observation for one in per_factor if one.finding)))
+    faults = [measure.finding.observation for measure in _defaults_per_factor(study) if measure.finding]
+    yield lead(sentences(verdict, *faults))
     if defaulters.rating != "green":
         yield conclusion(verdict, "caveat")
-    yield from per_factor
-    rows: list[list[Cell]] = [
-        [SAMPLE_TITLES[sample], count(study.samples[sample].defaults), *figures] for sample, figures in found.items()
-    ]
     yield Table(
         title=say("What each sample can resolve"),
         columns=[
@@ -75,37 +64,33 @@ def sufficiency(study: Study) -> Iterator[Block]:
             say("Gini, to within (points)"),
             say("Smallest error in mean PD that would show"),
         ],
-        rows=rows,
+        rows=[[sample.title, count(sample.defaults), *resolutions[name]] for name, sample in study.samples.items()],
     )
 
 
-def _defaulted_borrowers(loans: Loans) -> int:
-    return int((loans.known.design.by_unit(loans.known.outcome) > 0).sum())
+def _defaulted_borrowers(sample: Sample) -> int:
+    """How many borrowers have a loan in default."""
+    return int((sample.known.design.by_unit(sample.known.outcome) > 0).sum())
 
 
-def _defaulters(study: Study, sample: str) -> Measure:
-    loans = study.samples[sample]
-    defaulters = _defaulted_borrowers(loans)
-    trial = Trial(_FEW_DEFAULTS, min(defaulters, loans.rarer_outcomes)) if sample == study.headline else None
-    return study.measure("defaulted_borrowers", defaulters, Unit.COUNT, sample=sample, trial=trial)
+def _resolution(study: Study, sample: Sample) -> tuple[Measure, Figure, Figure]:
+    """A sample's defaulted borrowers, its margin of error in Gini, and the least error in mean PD that would show."""
+    known, borrowers = sample.known, _defaulted_borrowers(sample)
+    trial = Trial(_FEW_DEFAULTS, min(borrowers, sample.rarer_outcomes)) if sample is study.reviewed else None
+    defaulters = study.measure("defaulted_borrowers", borrowers, Unit.COUNT, sample=sample.name, trial=trial)
+    margin = detectable = np.nan
+    if known.rarer_outcomes:
+        z, observed = normal_quantile(study.tail), group_rates(known.outcome, known.design)
+        _, influence = auc_influence(known_ranking(study, sample.name, study.models[0]), known.outcome, known.design)
+        margin = 2 * z * np.sqrt(known.design.variance(influence))
+        detectable = (z + normal_quantile(_MISS_RATE)) * ratio(np.sqrt(observed.variance[0]), observed.rate[0])
+    return defaulters, study.figure(margin, Unit.POINTS), percent(detectable)
 
 
-def _precision(study: Study, sample: str) -> tuple[Figure, Figure]:
-    known, reach = study.samples[sample].known, normal_quantile(study.tail)
-    if not known.rarer_outcomes:
-        return study.figure(np.nan, Unit.POINTS), percent(np.nan)
-    _, influence = auc_influence(known_ranking(study, sample, study.spec.champion), known.outcome, known.design)
-    observed = group_rates(known.outcome, known.design)
-    detectable = (reach + normal_quantile(_MISSED)) * ratio(np.sqrt(observed.variance[0]), observed.rate[0])
-    return study.figure(2 * reach * np.sqrt(known.design.variance(influence)), Unit.POINTS), percent(detectable)
-
-
-def _per_factor(study: Study) -> Iterator[Measure]:
-    if "train" not in study.samples:
-        return
+def _defaults_per_factor(study: Study) -> Iterator[Measure]:
+    """For each model with listed factors, the training sample's defaulted borrowers for each factor."""
     for model in study.models:
-        if factors := study.spec.models[model].all_factors:
+        if "train" in study.samples and (factors := study.spec.models[model].all_factors):
             each = _defaulted_borrowers(study.samples["train"]) / len(factors)
-            yield study.measure(
-                "defaults_per_factor", each, Unit.NUMBER, model=model, sample="train", trial=Trial(_FEW_PER_FACTOR)
-            )
+            trial = Trial(_FEW_PER_FACTOR)
+            yield study.measure("defaults_per_factor", each, Unit.NUMBER, model=model, sample="train", trial=trial)

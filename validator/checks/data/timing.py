@@ -1,3 +1,5 @@
+"""The check that no information is dated after the loan's own date."""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,6 +31,7 @@ _FROM_THE_FUTURE = Concern(
     limits=["late_information"],
 )
 def timing(study: Study) -> Iterator[Block]:
+    """Tests the share of rows in which each date of information is later than the decision."""
     known = study.everyone.known
     rows: list[list[Cell]] = []
     shares = []
@@ -36,12 +39,11 @@ def timing(study: Study) -> Iterator[Block]:
         late = lag > 0
         doubt = say("The column holds no dates.") if np.isnan(lag).all() else None
         trial = Trial(_FROM_THE_FUTURE, doubt=doubt, details={"rows": count(late.sum())})
-        shares.append(study.measure("late_information", float(late.mean()), Unit.PERCENT, item=name, trial=trial))
-        default_rates = [weighted_mean(known.outcome, known.weight * side[known.rows]) for side in (late, ~late)]
-        delay = count(float(np.median(lag[late]))) if late.any() else None
-        rows.append(
-            [name, count(np.isnan(lag).sum()), count(late.sum()), shares[-1], delay, *map(percent, default_rates)]
-        )
+        share = study.measure("late_information", late.mean(), Unit.PERCENT, item=name, trial=trial)
+        rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (late, ~late)]
+        delay = count(np.median(lag[late])) if late.any() else None
+        rows.append([name, count(np.isnan(lag).sum()), count(late.sum()), share, delay, *rates])
+        shares.append(share)
 
     late_columns = flagged_items(shares)
     wording = (

@@ -1,24 +1,13 @@
+"""The check of each feature's weight of evidence (WoE) and information value (IV)."""
+
 from collections.abc import Iterator
 
 from validator.binning.woe import WoeTable, models_using, woe_tables
-from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart, woe_sheet
-from validator.checks.presenting import flagged_items, interval_series, sentences
+from validator.checks.factors.reference import BOTH_CLASSES
+from validator.checks.factors.sheets import name_of, points_by_sample, rate_chart, samples_shown, woe_sheet
+from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import FEATURES, check
-from validator.results import (
-    SAMPLE_TITLES,
-    Axis,
-    Block,
-    Cell,
-    Chart,
-    Measure,
-    Table,
-    Unit,
-    count,
-    first_few,
-    index,
-    lead,
-    say,
-)
+from validator.results import Axis, Block, Cell, Chart, Measure, Table, Unit, Value, count, first_few, index, lead, say
 from validator.study import Concern, Study, Trial
 
 _WEAK = Concern(
@@ -27,7 +16,7 @@ _WEAK = Concern(
     observation=say("{item} has an information value of {value}."),
     action=say("Drop the factor, or record why it is kept."),
 )
-_SHOWN = 12
+_FEATURES_SHOWN = 12
 _SHEETS_WITHOUT_FACTORS = 6
 _MOST_SHEETS = 40
 
@@ -39,55 +28,53 @@ _MOST_SHEETS = 40
     limits=["iv"],
 )
 def information(study: Study) -> Iterator[Block]:
+    """Tests that each of the models' factors carries information, and shows every feature's WoE."""
     tables = woe_tables(study)
     factors = [table for table in tables if models_using(study, table)]
-    samples = list(dict.fromkeys([study.reference.name, study.headline]))
-    values = [{sample: _iv(study, table, sample) for sample in study.samples} for table in tables]
-    yield from (measure for by_sample in values for measure in by_sample.values())
-
-    strongest = max((one[study.reference.name] for one in values), key=lambda one: one.value or 0)
-    weak = flagged_items(one[study.reference.name] for one in values)
-    yield lead(
-        sentences(
-            say(
-                "The most informative feature is {name}, with an IV of {iv:full}.",
-                name=strongest.item or "",
-                iv=strongest,
-            ),
-            say("Among the models' factors, almost nothing comes from {names}.", names=first_few(weak))
-            if weak
-            else None,
-        )
+    ivs = [{sample: _iv_measure(study, table, sample) for sample in study.samples} for table in tables]
+    on_reference = [by_sample[study.reference.name] for by_sample in ivs]
+    strongest, weak = max(on_reference, key=lambda iv: iv.value or 0), flagged_items(on_reference)
+    best = say(
+        "The most informative feature is {name}, with an IV of {iv:full}.", name=strongest.item or "", iv=strongest
     )
-    shown = max(_SHOWN, min(len(factors), _MOST_SHEETS))
+    worst = say("Among the models' factors, almost nothing comes from {names}.", names=first_few(weak))
+    yield lead(sentences(best, worst if weak else None))
+
+    samples = samples_shown(study)
     rows: list[list[Cell]] = [
         [
             name_of(table),
             say("{names}", names=models) if (models := models_using(study, table)) else None,
             say("declared") if table.declared else say("proposed"),
-            count(int((table.reference.rows > 0).sum())),
+            count((table.reference.rows > 0).sum()),
             *(by_sample[sample] for sample in samples),
             *(index(table.gini(sample)) for sample in samples),
         ]
-        for table, by_sample in zip(tables, values, strict=True)
+        for table, by_sample in zip(tables, ivs, strict=True)
     ]
-    columns = [
-        say("Feature"),
-        say("Factor of"),
-        say("Bins"),
-        say("Number of bins"),
-        *(say("IV, {sample}", sample=SAMPLE_TITLES[sample]) for sample in samples),
-        *(say("Gini, {sample}", sample=SAMPLE_TITLES[sample]) for sample in samples),
-    ]
-    kept = [position for position in range(len(columns)) if factors or position != 1]
+    columns: list[Value] = [say("Feature"), say("Factor of"), say("Bins"), say("Number of bins")]
+    for heading in (say("IV, {sample}"), say("Gini, {sample}")):
+        columns += [heading.given(sample=study.samples[sample].title) for sample in samples]
+    if not factors:  # "Factor of" would be empty.
+        del columns[1]
+        for row in rows:
+            del row[1]
     yield Table(
         title=say("Strength of each feature on its own"),
-        columns=[columns[position] for position in kept],
-        rows=[[row[position] for position in kept] for row in rows],
-        shown=shown,
+        columns=columns,
+        rows=rows,
+        shown=max(_FEATURES_SHOWN, min(len(factors), _MOST_SHEETS)),
         note=say("The models' factors come first, then the strongest other features.") if factors else None,
     )
-    yield _chart(study, tables[:_SHOWN], samples)
+    leading = tables[:_FEATURES_SHOWN]
+    yield Chart(
+        title=say("Information value of the leading features"),
+        x=Axis(label=say("Information value"), unit=Unit.INDEX, span=(0, None)),
+        y=Axis(categories=list(map(name_of, leading))),
+        series=points_by_sample(
+            study, lambda sample: [table.information(sample).distance.estimate for table in leading]
+        ),
+    )
 
     sheets = factors[:_MOST_SHEETS] or tables[:_SHEETS_WITHOUT_FACTORS]
     for first in range(0, len(sheets), 2):
@@ -96,28 +83,9 @@ def information(study: Study) -> Iterator[Block]:
     yield from (woe_sheet(study, table, "data") for table in tables[len(sheets) :])
 
 
-def _iv(study: Study, table: WoeTable, sample: str) -> Measure:
+def _iv_measure(study: Study, table: WoeTable, sample: str) -> Measure:
+    """A feature's IV on one sample. It is rated only for a model's factor, on the reference."""
     estimate, models = table.information(sample).distance.estimate, models_using(study, table)
     rated = models and sample == study.reference.name
     trial = Trial(_WEAK, study.samples[sample].rarer_outcomes, affects=models) if rated else None
     return study.measure("iv", estimate, Unit.INDEX, model=table.model, sample=sample, item=table.feature, trial=trial)
-
-
-def _chart(study: Study, tables: list[WoeTable], samples: list[str]) -> Chart:
-    return Chart(
-        title=say("Information value of the leading features"),
-        x=Axis(label=say("Information value"), unit=Unit.INDEX, span=(0, None)),
-        y=Axis(categories=[name_of(table) for table in tables]),
-        series=[
-            interval_series(
-                study,
-                "points",
-                range(len(tables)),
-                (table.information(sample).distance.estimate for table in tables),
-                label=SAMPLE_TITLES[sample],
-                sample=sample,
-                horizontal=True,
-            )
-            for sample in samples
-        ],
-    )

@@ -1,13 +1,17 @@
+"""The check that neighbouring bins of a factor differ in default rate."""
+
 from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
 
 from validator.binning.woe import Neighbours, WoeTable, models_using, woe_tables
-from validator.checks.factors.sheets import BOTH_CLASSES, name_of, rate_chart
+from validator.checks.factors.reference import BOTH_CLASSES, may_be_development_data
+from validator.checks.factors.sheets import name_of, rate_chart
 from validator.checks.presenting import sentences
 from validator.declaration import FEATURES, check
 from validator.results import (
     Block,
     Cell,
-    Measure,
     Message,
     Table,
     Unit,
@@ -27,27 +31,35 @@ _OVERLAPPING = Concern(
     observation=say("{item} has {pairs} with overlapping intervals in {sample}."),
     action=say("Merge the pairs for which the table advises it and refit, or record why the bins are kept apart."),
 )
-_SIGNIFICANCE = 0.05
-_SHOWN = 14
-_CHARTS = 2
+_MERGE_ABOVE_P_VALUE = 0.05
+_PAIRS_SHOWN = 14
+_MOST_CHARTS = 2
+
+
+class _DoubtfulPair(NamedTuple):
+    """Neighbouring bins that overlap on the reference or on validation, or that change order in a holdout."""
+
+    table: WoeTable
+    on_reference: Neighbours
+    reverses: bool
 
 
 @check("factors.overlap", say("Overlap of neighbouring bins"), needs=[FEATURES, BOTH_CLASSES], limits=["woe_overlaps"])
 def overlap(study: Study) -> Iterator[Block]:
+    """Tests that the default rates of neighbouring bins have intervals that do not overlap."""
     tables = woe_tables(study)
-    for table in tables:
-        yield from (_overlaps(study, table, sample) for sample in study.samples)
+    for table, sample in product(tables, study.samples):
+        _state_overlaps(study, table, sample)
 
-    own = [table for table in tables if _is_models_own(study, table)]
-    examined = own or tables
-    doubtful = [(table, pair) for table in examined for pair in _doubtful_pairs(study, table)]
-    rated = [sample for sample in study.samples if _is_rated(study, sample)]
+    declared = [table for table in tables if _is_declared_factor(study, table)]
+    examined = declared or tables
+    doubtful = [pair for table in examined for pair in _doubtful_pairs(study, table)]
     overlapping = [
         table
         for table in examined
-        if any(pair.overlap for sample in rated for pair in table.neighbours(sample, study.tail))
+        if any(pair.overlap for sample in _rated_samples(study) for pair in table.neighbours(sample, study.tail))
     ]
-    if not own:
+    if not declared:
         wording = say_count(
             "On the bins used here, neighbours overlap in {some} of {count} feature. This is "
             "not rated: no model declares its factors and their bins.",
@@ -63,17 +75,12 @@ def overlap(study: Study) -> Iterator[Block]:
         )
     else:
         wording = say("No neighbouring bins overlap in any factor with declared bins.")
-    reversals = sum(_reverses(study, table, pair) for table, pair in doubtful)
-    yield lead(
-        sentences(
-            wording.given(some=count(len(overlapping)), names=first_few([*map(name_of, overlapping)], 5)),
-            say_count(
-                "{count} pair changes order out of sample.", "{count} pairs change order out of sample.", reversals
-            )
-            if reversals
-            else None,
-        )
+    verdict = wording.given(some=count(len(overlapping)), names=first_few([*map(name_of, overlapping)], 5))
+    reversals = sum(pair.reverses for pair in doubtful)
+    reordered = say_count(
+        "{count} pair changes order out of sample.", "{count} pairs change order out of sample.", reversals
     )
+    yield lead(sentences(verdict, reordered if reversals else None))
     if doubtful:
         yield Table(
             title=study.reference.caption(say("Neighbouring bins that overlap or change order")),
@@ -86,72 +93,67 @@ def overlap(study: Study) -> Iterator[Block]:
                 say("P-value"),
                 say("Advice"),
             ],
-            rows=[_row(study, table, pair) for table, pair in doubtful],
+            rows=[_row(*pair) for pair in doubtful],
             groups=1,
-            shown=_SHOWN if own else _SHOWN // 2,
+            shown=_PAIRS_SHOWN if declared else _PAIRS_SHOWN // 2,
             note=say("Overlap is not a test: two intervals can overlap while the rates differ significantly."),
         )
-    if own:
-        worst = sorted(overlapping, key=lambda table: -sum(one is table for one, _ in doubtful))
-        yield from (rate_chart(study, table, "body") for table in worst[:_CHARTS])
+    if declared:
+        worst = sorted(overlapping, key=lambda table: -sum(pair.table is table for pair in doubtful))
+        yield from (rate_chart(study, table, "body") for table in worst[:_MOST_CHARTS])
 
 
-def _is_models_own(study: Study, table: WoeTable) -> bool:
+def _is_declared_factor(study: Study, table: WoeTable) -> bool:
+    """Whether the table is of a model's factor, on bins that are declared."""
     return table.declared and bool(models_using(study, table))
 
 
-def _is_rated(study: Study, sample: str) -> bool:
-    """On a small holdout nearly every factor overlaps, so only the samples used in development count."""
-    return sample in (study.reference.name, "validation")
+def _rated_samples(study: Study) -> list[str]:
+    """The reference and the validation sample. On a small holdout nearly every factor overlaps."""
+    return [sample for sample in study.samples if sample in (study.reference.name, "validation")]
 
 
-def _overlaps(study: Study, table: WoeTable, sample: str) -> Measure:
-    pairs = sum(pair.overlap for pair in table.neighbours(sample, study.tail))
-    trial = None
-    if _is_models_own(study, table) and _is_rated(study, sample):
+def _state_overlaps(study: Study, table: WoeTable, sample: str) -> None:
+    """State how many pairs of neighbouring bins overlap in one sample."""
+    pairs, trial = sum(pair.overlap for pair in table.neighbours(sample, study.tail)), None
+    if _is_declared_factor(study, table) and sample in _rated_samples(study) and may_be_development_data(study):
         details = {"pairs": say_count("{count} pair of bins", "{count} pairs of bins", pairs)}
         trial = Trial(
             _OVERLAPPING, study.samples[sample].rarer_outcomes, affects=models_using(study, table), details=details
         )
-    return study.measure(
-        "woe_overlaps", pairs, Unit.COUNT, model=table.model, sample=sample, item=table.feature, trial=trial
-    )
+    study.measure("woe_overlaps", pairs, Unit.COUNT, model=table.model, sample=sample, item=table.feature, trial=trial)
 
 
-def _same_pair(study: Study, table: WoeTable, pair: Neighbours, sample: str) -> Neighbours | None:
-    return next(
-        (one for one in table.neighbours(sample, study.tail) if (one.first, one.second) == (pair.first, pair.second)),
-        None,
-    )
-
-
-def _reverses(study: Study, table: WoeTable, pair: Neighbours) -> bool:
-    return any((same := _same_pair(study, table, pair, sample)) and same.reversed for sample in study.holdouts)
-
-
-def _doubtful_pairs(study: Study, table: WoeTable) -> Iterator[Neighbours]:
+def _doubtful_pairs(study: Study, table: WoeTable) -> Iterator[_DoubtfulPair]:
     for pair in table.neighbours(study.reference.name, study.tail):
-        validation = _same_pair(study, table, pair, "validation") if "validation" in study.samples else None
-        if pair.overlap or _reverses(study, table, pair) or (validation and validation.overlap):
-            yield pair
+        in_holdouts = {
+            sample: other
+            for sample in study.holdouts
+            for other in table.neighbours(sample, study.tail)
+            if (other.first, other.second) == (pair.first, pair.second)
+        }
+        reverses = any(other.reversed for other in in_holdouts.values())
+        if pair.overlap or reverses or in_holdouts.get("validation", pair).overlap:
+            yield _DoubtfulPair(table, pair, reverses)
 
 
-def _row(study: Study, table: WoeTable, pair: Neighbours) -> list[Cell]:
+def _row(table: WoeTable, pair: Neighbours, reverses: bool) -> list[Cell]:
     labels, rate = table.bins.labels(), table.reference.rate
+    rates = percent(rate[pair.first]), percent(rate[pair.second])
     return [
         name_of(table),
         labels[pair.first],
         labels[pair.second],
-        percent(rate[pair.first]),
-        percent(rate[pair.second]),
+        *rates,
         p_value(pair.p_value),
-        _advice(pair, _reverses(study, table, pair)),
+        _advice(pair, reverses),
     ]
 
 
 def _advice(pair: Neighbours, reverses: bool) -> Message:
+    """Whether to merge the two bins."""
     if reverses:
         return say("Merge: reverses out of sample") if pair.overlap else say("Watch: reverses out of sample")
     if not pair.overlap:
         return say("Watch: overlaps on validation")
-    return say("Merge") if pair.p_value > _SIGNIFICANCE else say("May stay: the rates differ")
+    return say("Merge") if pair.p_value > _MERGE_ABOVE_P_VALUE else say("May stay: the rates differ")

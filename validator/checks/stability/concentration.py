@@ -1,3 +1,5 @@
+"""The check that the loans do not crowd into a few grades."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -6,21 +8,7 @@ from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import sentences
 from validator.declaration import NotRunError, check
 from validator.loans import Loans
-from validator.results import (
-    Axis,
-    Block,
-    Cell,
-    Chart,
-    Series,
-    Table,
-    Unit,
-    Value,
-    count,
-    lead,
-    number,
-    percent,
-    say,
-)
+from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, number, percent, say
 from validator.stats.arrays import Floats, divide
 from validator.stats.grade_structure import coefficient_of_variation, concentration_p, herfindahl
 from validator.study import Concern, Study, Trial
@@ -37,6 +25,7 @@ _BASES = {"count": say("number"), "exposure": say("exposure")}
 
 @check("stability.concentration", say("Concentration in grades"), needs=[_GRADES], limits=["concentration"])
 def concentration(study: Study) -> Iterator[Block]:
+    """Tests how evenly the loans, by number and by exposure, are spread over each model's grades."""
     sample, amount = study.reviewed, study.portfolio.amount
     models = [model for model in models_for(study, _GRADES) if len(grades(study, model).graded(sample))]
     if not models:
@@ -46,42 +35,32 @@ def concentration(study: Study) -> Iterator[Block]:
     for model in models:
         scale = grades(study, model)
         loans, size = scale.graded(sample), len(scale.names)
-        sizes: dict[str, Floats | float] = (
-            {"count": 1.0} if amount is None else {"count": 1.0, "exposure": amount[loans.rows]}
-        )
+        sizes: dict[str, Floats | float] = {"count": 1.0}
+        if amount is not None:
+            sizes["exposure"] = amount[loans.rows]
         series = []
         for basis, weight in sizes.items():
-            measure, shares = (
-                partial(study.measure, model=model, sample=study.headline, item=basis),
-                _shares(scale, loans, weight),
-            )
+            measure = partial(study.measure, model=model, sample=sample.name, item=basis)
+            shares, by_count, label = _grade_shares(scale, loans, weight), basis == "count", _BASES[basis]
             facts: dict[str, Value] = {
-                "basis": _BASES[basis],
+                "basis": label,
                 "grade": scale.names[shares.argmax()],
                 "share": percent(shares.max()),
             }
             index = herfindahl(scale.codes[loans.rows], size, loans.design, weight)
             level = measure("herfindahl", index, Unit.INDEX, trial=Trial(_CROWDED, details=facts))
-            current, first = (
-                coefficient_of_variation(shares),
-                _initial_variation(study, model) if basis == "count" else None,
-            )
-            test = (
-                [None, None]
-                if first is None
-                else [number(first), measure("concentration_p", concentration_p(current, first, size), Unit.P_VALUE)]
-            )
-            rows.append([model, _BASES[basis], facts["share"], level, measure("grade_cv", current, Unit.NUMBER), *test])
+            variation = coefficient_of_variation(shares)
+            test: list[Cell] = [None, None]
+            if by_count and (initial := _initial_variation(study, model)) is not None:
+                test = [
+                    number(initial),
+                    measure("concentration_p", concentration_p(variation, initial, size), Unit.P_VALUE),
+                ]
+            rows.append([model, label, facts["share"], level, measure("grade_cv", variation, Unit.NUMBER), *test])
             series.append(
-                Series(
-                    style="bars",
-                    x=list(range(size)),
-                    y=shares,
-                    label=_BASES[basis],
-                    model=model if basis == "count" else None,
-                )
+                Series(style="bars", x=list(range(size)), y=shares, label=label, model=model if by_count else None)
             )
-            if basis == "count":
+            if by_count:
                 wording = say("The largest of the {grades} grades of {model}, {grade}, holds {share} of the loans.")
                 readings.append(wording.given(grades=count(size), model=model, **facts))
         charts.append(
@@ -96,7 +75,7 @@ def concentration(study: Study) -> Iterator[Block]:
     yield lead(sentences(*readings))
     yield from ungraded_caveat(study, models)
     yield Table(
-        title=study.reviewed.caption(say("Concentration")),
+        title=sample.caption(say("Concentration")),
         columns=[
             say("Model"),
             say("By"),
@@ -110,19 +89,21 @@ def concentration(study: Study) -> Iterator[Block]:
         groups=1,
         note=say(
             "CV is the coefficient of variation of the shares. Unless the spec states an initial value, that of the "
-            "training sample stands in. The test of a rise has little power, so the level is rated instead."
+            "reference sample stands in. The test of a rise has little power, so the level is rated instead."
         ),
     )
     yield from charts
 
 
-def _shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:
+def _grade_shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:
+    """Each grade's share of the loans, each counted by its `size`."""
     totals = scale.ranking(loans).totals(loans.weight * size)
     return divide(totals, totals.sum())
 
 
 def _initial_variation(study: Study, model: str) -> float | None:
+    """The coefficient of variation of the grades' shares at the start: as stated, or else the reference's."""
     stated, scale = study.spec.models[model].initial_cv, grades(study, model)
-    if stated is not None or not study.reference.name == "train" != study.headline:
+    if stated is not None or not study.has_reference or study.reviewed is study.reference:
         return stated
-    return coefficient_of_variation(_shares(scale, scale.graded(study.samples["train"])))
+    return coefficient_of_variation(_grade_shares(scale, scale.graded(study.reference)))

@@ -1,88 +1,69 @@
+"""The check that each feature is distributed as in the reference sample."""
+
 from collections.abc import Iterator
+from functools import partial
+from math import isnan
 
 from validator.checks.presenting import flagged_items, worst_first
-from validator.checks.stability.shifts import (
-    EMPTY_BIN_NOTE,
-    NOISE_NOTE,
-    blank_if_undefined,
-    distribution_chart,
-    noise_cell,
-)
+from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
 from validator.declaration import FEATURES, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import feature_drift
-from validator.results import (
-    SAMPLE_TITLES,
-    Block,
-    Cell,
-    Measure,
-    Table,
-    Unit,
-    Value,
-    count,
-    first_few,
-    lead,
-    say,
-    say_count,
-)
+from validator.results import Block, Cell, Measure, Table, Unit, Value, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
     limit="psi",
     cause="drift",
-    title=say("Features have shifted since training"),
+    title=say("Features have shifted"),
     observation=say("{item} has a PSI of {value:full} in {sample}."),
     action=say(
         "Find out whether the applicants changed or the data feed did. Mend "
         "the feed, or confirm that the models still hold."
     ),
 )
-_SHOWN = 10
-_CHARTS = 2
+_FEATURES_SHOWN = 10
+_MOST_CHARTS = 2
 
 
 @check("stability.features", say("Stability of the features"), needs=[FEATURES, TRAIN_AND_HOLDOUT], limits=["psi"])
 def features(study: Study) -> Iterator[Block]:
-    drifts, holdouts = feature_drift(study), study.holdouts
-    psi: dict[str, list[Measure]] = {name: [] for name in drifts}
-    cells: dict[str, list[Cell]] = {name: [] for name in drifts}
+    """Tests each feature for a shift from the reference to each other sample, by PSI."""
+    drifts = feature_drift(study)
+    family = len(drifts) * len(study.holdouts)
+    psis: dict[str, list[Measure]] = {name: [] for name in drifts}
+    rows: dict[str, list[Cell]] = {name: [name] for name in drifts}
     for name, drift in drifts.items():
         for sample, shift in drift.samples.items():
-            noise = shift.psi.noise_level
-            trial = Trial(_SHIFTED, family=len(drifts) * len(holdouts), noise=noise, affects=study.possible_users(name))
-            psi[name].append(
-                study.measure("feature_psi", shift.psi.estimate, Unit.INDEX, sample=sample, item=name, trial=trial)
-            )
-            ks = study.measure("feature_ks", shift.ks, Unit.INDEX, sample=sample, item=name)
-            cells[name] += [psi[name][-1], blank_if_undefined(ks)]
-        cells[name].append(noise_cell(noise, sum(shift.one_sided_bins for shift in drift.samples.values())))
-    ranked = sorted(drifts, key=lambda name: worst_first(psi[name]))
-    shifted = flagged_items(one for name in ranked for one in psi[name])
+            measure, noise = partial(study.measure, unit=Unit.INDEX, sample=sample, item=name), shift.psi.noise_level
+            trial = Trial(_SHIFTED, family=family, noise=noise, affects=study.possible_users(name))
+            psis[name].append(measure("feature_psi", shift.psi.estimate, trial=trial))
+            rows[name] += [psis[name][-1], None if isnan(shift.ks) else measure("feature_ks", shift.ks)]
+        rows[name].append(noise_cell(noise, sum(shift.one_sided_bins for shift in drift.samples.values())))
+    ranked = sorted(drifts, key=lambda name: worst_first(psis[name]))
+    shifted = flagged_items(psi for name in ranked for psi in psis[name])
 
     if shifted:
         verdict = say_count(
-            "{count} feature of {all} has shifted since training: {names}.",
-            "{count} features of {all} have shifted since training: {names}.",
+            "{count} feature of {all} has shifted: {names}.",
+            "{count} features of {all} have shifted: {names}.",
             len(shifted),
         )
     else:
-        verdict = say("No feature is shown to have shifted since training. The largest PSI is {psi}, for {name}.")
-    largest = min(psi[ranked[0]], key=lambda one: worst_first([one]))
+        verdict = say("No feature is shown to have shifted. The largest PSI is {psi}, for {name}.")
+    largest = min(psis[ranked[0]], key=lambda psi: worst_first([psi]))
     yield lead(verdict.given(all=count(len(drifts)), names=first_few(shifted), psi=largest, name=ranked[0]))
 
     columns: list[Value] = [say("Feature")]
-    for sample in holdouts:
-        columns += [
-            say("PSI, {sample}", sample=SAMPLE_TITLES[sample]),
-            say("KS, {sample}", sample=SAMPLE_TITLES[sample]),
-        ]
-    shown = max(_SHOWN, min(len(shifted), 3 * _SHOWN))
-    one_sided = any(shift.one_sided_bins for name in ranked[:shown] for shift in drifts[name].samples.values())
+    for sample in study.holdouts:
+        title = study.samples[sample].title
+        columns += [say("PSI, {sample}", sample=title), say("KS, {sample}", sample=title)]
+    shown = max(_FEATURES_SHOWN, min(len(shifted), 3 * _FEATURES_SHOWN))
     yield Table(
-        title=say("Features against training, the largest shifts first"),
-        columns=[*columns, say("Noise level, {sample}", sample=SAMPLE_TITLES[holdouts[-1]])],
-        rows=[[name, *cells[name]] for name in ranked],
+        title=say("Features against {reference}, the largest shifts first", reference=study.reference.phrase),
+        columns=[*columns, say("Noise level, {sample}", sample=title)],
+        rows=[rows[name] for name in ranked],
         shown=shown,
-        note=EMPTY_BIN_NOTE if one_sided else NOISE_NOTE,
+        note=noise_note(drifts[name] for name in ranked[:shown]),
     )
-    for name in shifted[:_CHARTS]:
-        yield distribution_chart(say("Distribution of {name}", name=name), drifts[name], list(study.samples))
+    for name in shifted[:_MOST_CHARTS]:
+        yield distribution_chart(study, say("Distribution of {name}", name=name), drifts[name])

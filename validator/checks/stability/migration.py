@@ -1,3 +1,5 @@
+"""The check of how borrowers move between grades."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,7 +10,7 @@ from validator.binning.grades import UNGRADED, grade_heading, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import NotRunError, check
-from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
+from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, Value, count, lead, percent, say
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.estimate import normal_estimate
 from validator.stats.grade_structure import Migration, rows_a_lag_apart
@@ -26,12 +28,13 @@ _JUMPS = Concern(
     observation=say("Under {model}, the move {item} is {value:full} points more common than the next shorter one."),
     action=say("Find what moves these borrowers: a change of model or data, or a factor that switches on and off."),
 )
-_FEWEST_IN_A_ROW = 30
-_SHOWN = 5
+_FEWEST_PAIRS_FROM_A_GRADE = 30
+_MOVES_SHOWN = 5
 
 
 @check("stability.migration", say("Migration between grades"), needs=[_EARLIER_GRADES], limits=["migration_rise"])
 def migration(study: Study) -> Iterator[Block]:
+    """Tests that long moves between grades are rarer than short ones."""
     sample = study.reviewed
     rows: list[list[Cell]] = []
     exhibits: list[Block] = []
@@ -51,17 +54,12 @@ def migration(study: Study) -> Iterator[Block]:
         )
         bandwidths = map(measure, ("mwb_upper", "mwb_lower"), matrix.bandwidths(), [Unit.INDEX] * 2)
         rows.append([model, count(len(loans)), count(len(sample) - len(loans)), up, stay, down, *bandwidths])
-        readings.append(
-            say(
-                "Under {model}, {stay} keep their grade or band, {up} move to a safer one and {down} to a riskier one.",
-                model=model,
-                stay=stay,
-                up=up,
-                down=down,
-            )
+        wording = say(
+            "Under {model}, {stay} keep their grade or band, {up} move to a safer one and {down} to a riskier one."
         )
+        readings.append(wording.given(model=model, stay=stay, up=up, down=down))
         starts = sum_by(before, None, size)
-        exhibits += [*_matrix(study, model, matrix, starts), _z_tests(study, model, matrix, starts)]
+        exhibits += [*_matrix_exhibits(study, model, matrix, starts), _z_tests(study, model, matrix, starts)]
     if not rows:
         raise NotRunError(sentences(*readings))
     yield lead(sentences(*readings))
@@ -84,21 +82,23 @@ def migration(study: Study) -> Iterator[Block]:
 
 
 def _earlier_grades(study: Study, model: str) -> Ints:
+    """Each row's earlier grade: from its own column, or from the same borrower's row a lag before."""
     declared, portfolio = study.spec.models[model], study.portfolio
     if declared.previous_grade:
         return on_scale(study, model, declared.previous_grade)
-    who, calendar = portfolio.loan_id if portfolio.borrower is None else portfolio.borrower, portfolio.calendar
-    assert who is not None
+    borrower, calendar = portfolio.loan_id if portfolio.borrower is None else portfolio.borrower, portfolio.calendar
+    assert borrower is not None
     assert calendar
     assert declared.migration_lag
     when = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[M]").astype(int)
     codes, earlier = grades(study, model).codes, np.full(portfolio.rows, UNGRADED)
-    first, second = rows_a_lag_apart(who, when, codes, declared.migration_lag)
+    first, second = rows_a_lag_apart(borrower, when, codes, declared.migration_lag)
     earlier[second] = codes[first]
     return earlier
 
 
-def _matrix(study: Study, model: str, matrix: Migration, starts: Floats) -> Iterator[Chart | Table]:
+def _matrix_exhibits(study: Study, model: str, matrix: Migration, starts: Floats) -> Iterator[Chart | Table]:
+    """The migration matrix as a heat map and as a table. `starts` counts the pairs from each earlier grade."""
     scale, title = grades(study, model), say("Migration matrix of {model}", model=model)
     names: list[Value] = [*scale.names]
     yield Chart(
@@ -124,13 +124,15 @@ def _matrix(study: Study, model: str, matrix: Migration, starts: Floats) -> Iter
 
 
 def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Table:
+    """A table that tests each move against the next shorter move from the same grade."""
     names, z, shares = grades(study, model).names, matrix.z, matrix.shares
     cells = np.argwhere(np.isfinite(z) | (matrix.rise > 0))
     tests = []
     for row, column in cells:
-        measure = partial(study.measure, model=model, sample=study.headline, item=f"{names[row]} → {names[column]}")
+        move = Item.pair(names[row], "→", names[column])
+        measure = partial(study.measure, model=model, sample=study.headline, item=move)
         # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
-        rated = study.spec.models[model].has_grades and starts[row] >= _FEWEST_IN_A_ROW
+        rated = study.spec.models[model].has_grades and starts[row] >= _FEWEST_PAIRS_FROM_A_GRADE
         trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
         rise = normal_estimate(matrix.rise[row, column], matrix.rise_error[row, column])
         tests.append(
@@ -146,5 +148,5 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
         title=say("Moves under {model} against the next shorter move, lowest z first", model=model),
         columns=[say("Move"), say("Share of its row"), say("Excess, points"), say("z"), say("P-value")],
         rows=[[test[1].item, *test] for test in tests],
-        shown=_SHOWN,
+        shown=_MOVES_SHOWN,
     )

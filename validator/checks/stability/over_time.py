@@ -1,17 +1,20 @@
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""The check that scores and features stay as they were from period to period."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from validator.checks.presenting import interval_series, sentences, worst_first
-from validator.checks.stability.shifts import blank_if_undefined
 from validator.declaration import DATES, NotRunError, check
 from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
-from validator.profiling.roll_up import comparison_weights, rolled_up
+from validator.profiling.roll_up import comparison_weights, kind_weights, rolled_up
 from validator.results import (
     Axis,
     Block,
+    Cell,
     Chart,
     Measure,
     Message,
@@ -43,34 +46,42 @@ _HEAT_MAPS = {
     "from_reference": say("{measure} of each period against the reference, the least stable columns first"),
     "from_previous": say("{measure} of each period against the one before, the least stable columns first"),
 }
-_SHOWN = 10
-_EMPTY = 0.99
+_FEATURES_SHOWN = 10
+_EMPTY_SOURCE = 0.99
+"""The share of gaps from which a feature's source counts as empty in a period."""
+_SPARSE_SOURCE = 0.75
+"""The share of gaps above which a source is too sparse, even while it runs, to be said to start or stop."""
 
 
-@dataclass(frozen=True)
-class _Row:
+class _ColumnHistory(NamedTuple):
+    """How one model's scores, or one feature, moved over time."""
+
     subject: Value
     drift: Drift
     psi: Measure
-    ks: Measure
-    remark: Message | None
+    row: list[Cell]
+    source_remark: Message | None
 
 
 @check("stability.over_time", say("Stability over time"), needs=[DATES], limits=["psi"])
 def over_time(study: Study) -> Iterator[Block]:
+    """Tests the scores and each feature for drift across periods, by a PSI rolled up over time."""
     assert study.portfolio.calendar
-    labels = list(study.portfolio.calendar.labels)
+    labels = study.portfolio.calendar.labels
     if len(labels) < 2:
         raise NotRunError(say("All the loans fall in one period."), "stability.frequency")
-    sizes = [float(loans.weight.sum()) for loans in periods(study)]
-    weight = comparison_weights(study.spec.stability, labels, sizes, len(study.holdouts))
-    scores = [_roll_up(study, drift, weight, labels, model=name) for name, drift in score_drift(study).items()]
-    features = [_roll_up(study, drift, weight, labels, feature=name) for name, drift in feature_drift(study).items()]
-    features.sort(key=lambda row: worst_first([row.psi]))
-    rows = scores + features
+    sizes = [loans.weight.sum() for loans in periods(study)]
+    history = partial(
+        _history, study, labels, comparison_weights(study.spec.stability, labels, sizes, len(study.holdouts))
+    )
+    scores = [history(drift, name, None) for name, drift in score_drift(study).items()]
+    features = [history(drift, None, name) for name, drift in feature_drift(study).items()]
+    features.sort(key=lambda column: worst_first([column.psi]))
+    if not (columns := scores + features):
+        raise NotRunError(say("The data holds no features."), "data.features")
 
-    unstable = [row for row in rows if row.psi.flagged]
-    worst = min(rows, key=lambda row: worst_first([row.psi]))
+    unstable = [column.subject for column in columns if column.psi.flagged]
+    worst = min(columns, key=lambda column: worst_first([column.psi]))
     wording = (
         say("Unstable across the {periods} periods: {names}.")
         if unstable
@@ -78,66 +89,54 @@ def over_time(study: Study) -> Iterator[Block]:
             "Nothing is shown to be unstable across the {periods} periods. The largest rolled-up PSI is {psi} ({name})."
         )
     )
-    verdict = wording.given(
-        periods=count(len(labels)),
-        names=first_few([row.subject for row in unstable]),
-        psi=worst.psi,
-        name=worst.subject,
-    )
-    broken = [row.remark for row in features if row.remark]
-    yield lead(sentences(verdict, *broken[:2]))
-
-    shown = max(_SHOWN, min(len(unstable), 3 * _SHOWN))
+    verdict = wording.given(periods=count(len(labels)), names=first_few(unstable), psi=worst.psi, name=worst.subject)
+    remarks = [column.source_remark for column in features if column.source_remark]
+    yield lead(sentences(verdict, *remarks[:2]))
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
         columns=[say("Column"), say("PSI"), say("KS"), say("Worst period, net of noise"), say("PSI in that period")],
-        rows=[[row.subject, row.psi, blank_if_undefined(row.ks), *_worst_period(row.drift, labels)] for row in rows],
-        shown=len(scores) + shown,
+        rows=[column.row for column in columns],
+        shown=len(scores) + max(_FEATURES_SHOWN, min(len(unstable), 3 * _FEATURES_SHOWN)),
         note=_method_note(study),
     )
-    yield from _charts(study, labels, scores, features)
+    if scores:
+        yield _score_chart(study, labels, scores)
+    if leading := features[:_FEATURES_SHOWN]:
+        # A feature that broke is far from the reference in every period; only its steps show when it moved.
+        baseline = "from_previous" if any(column.source_remark for column in leading) else "from_reference"
+        yield _heat_map(labels, leading, baseline, "PSI", "body")
+    for baseline in _HEAT_MAPS:
+        yield from (_heat_map(labels, columns, baseline, measure, "data") for measure in ("PSI", "KS"))
 
 
-def _roll_up(
-    study: Study,
-    drift: Drift,
-    weight: Floats,
-    labels: list[str],
-    *,
-    model: str | None = None,
-    feature: str | None = None,
-) -> _Row:
+def _history(
+    study: Study, labels: Sequence[str], weight: Floats, drift: Drift, model: str | None, feature: str | None
+) -> _ColumnHistory:
+    """Roll up and rate the drift of a model's scores or of a feature, and find its worst period."""
     psi, ks, comparisons = rolled_up(drift, weight, study.spec.stability)
-    family = comparisons * (len(study.portfolio.features) if feature else 1)
     subject = feature or say("Scores of {model}", model=model or "")
     remark = _source_remark(subject, drift.gaps, labels)
-    period, peak = _worst_period(drift, labels)
+    # The excess over noise, so that a small period does not win by chance alone.
+    worst = np.argmax([shift.psi.value - shift.psi.noise_level for shift in drift.from_reference]).item()
+    period, peak = labels[worst], index(drift.from_reference[worst].psi.value)
     history = remark or say("It is furthest from the reference in {period}, at {psi}.", period=period, psi=peak)
     trial = Trial(
         _UNSTABLE,
-        family=family,
+        family=comparisons * (len(study.portfolio.features) if feature else 1),
         noise=psi.noise_level,
         affects=study.possible_users(feature) if feature else None,
         details={"subject": subject, "history": history},
     )
-    return _Row(
-        subject,
-        drift,
-        study.measure("psi_over_time", psi.estimate, Unit.INDEX, model=model, item=feature, trial=trial),
-        study.measure("ks_over_time", ks, Unit.INDEX, model=model, item=feature),
-        remark,
-    )
+    measure = partial(study.measure, unit=Unit.INDEX, model=model, item=feature)
+    rated = measure("psi_over_time", psi.estimate, trial=trial)
+    row: list[Cell] = [subject, rated, None if np.isnan(ks) else measure("ks_over_time", ks), period, peak]
+    return _ColumnHistory(subject, drift, rated, row, remark)
 
 
-def _worst_period(drift: Drift, labels: list[str]) -> tuple[Value, Value]:
-    # The excess over noise, so that a small period does not win by chance alone.
-    worst = int(np.argmax([shift.psi.value - shift.psi.noise_level for shift in drift.from_reference]))
-    return labels[worst], index(drift.from_reference[worst].psi.value)
-
-
-def _source_remark(name: Value, gaps: Floats, labels: list[str]) -> Message | None:
-    filled = np.flatnonzero(gaps < _EMPTY)
-    if not len(filled) or gaps[filled].mean() > 0.75:
+def _source_remark(name: Value, gaps: Floats, labels: Sequence[str]) -> Message | None:
+    """A sentence that a feature's source is empty before or after some period, if it is."""
+    filled = np.flatnonzero(gaps < _EMPTY_SOURCE)
+    if not len(filled) or gaps[filled].mean() > _SPARSE_SOURCE:
         return None
     if filled[0] > 0:
         return say("The source of {name} is empty before {period}.", name=name, period=labels[filled[0]])
@@ -147,6 +146,7 @@ def _source_remark(name: Value, gaps: Floats, labels: list[str]) -> Message | No
 
 
 def _method_note(study: Study) -> Message:
+    """The table's note on how the comparisons are rolled up."""
     settings = study.spec.stability
     wording = (
         say(
@@ -159,55 +159,39 @@ def _method_note(study: Study) -> Message:
             "(weight {second}), and of any holdouts against the reference (weight {third})."
         )
     )
-    weights = {str(kind): exact(value) for kind, value in settings.weights.items()}
-    first, second, third = (weights.get(kind, exact(1)) for kind in ("reference", "previous", "samples"))
+    first, second, third = map(exact, kind_weights(settings))
     return wording.given(reference=study.reference.phrase, first=first, second=second, third=third)
 
 
-def _charts(study: Study, labels: list[str], scores: list[_Row], features: list[_Row]) -> Iterator[Chart]:
-    time, places = Axis(categories=list(labels)), np.arange(len(labels), dtype=np.float64)
+def _score_chart(study: Study, labels: Sequence[str], scores: list[_ColumnHistory]) -> Chart:
+    places, series = list(range(len(labels))), []
+    for score in scores:
+        psis = (shift.psi.estimate for shift in score.drift.from_reference)
+        series.append(interval_series(study, "line", places, psis, model=score.psi.model))
     noise = [shift.psi.noise_level for shift in scores[0].drift.from_reference]
-    yield Chart(
+    return Chart(
         title=say("PSI of the scores in each period against the reference"),
-        x=time,
+        x=Axis(categories=list(labels)),
         y=Axis(label=say("PSI"), unit=Unit.INDEX, span=(0, None)),
-        series=[
-            *(
-                interval_series(
-                    study,
-                    "line",
-                    places,
-                    (shift.psi.estimate for shift in row.drift.from_reference),
-                    model=row.psi.model,
-                )
-                for row in scores
-            ),
-            Series(style="dashed", x=places, y=noise, label=say("Noise level")),
-        ],
+        series=[*series, Series(style="dashed", x=places, y=noise, label=say("Noise level"))],
     )
 
-    def heat_map(measure: str, baseline: str, rows: list[_Row], placement: Placement) -> Chart:
-        lines = [
-            [shift.psi.value if measure == "PSI" else shift.ks for shift in getattr(row.drift, baseline)]
-            for row in rows
-        ]
-        name = say("PSI") if measure == "PSI" else say("KS")
-        return Chart(
-            title=_HEAT_MAPS[baseline].given(measure=name),
-            x=time,
-            y=Axis(categories=[row.subject for row in rows]),
-            shade=Axis(label=name, unit=Unit.INDEX, span=(0, 0.5)),
-            series=[
-                Series(style="cells", x=places[-len(shade) :], y=[line] * len(shade), shade=shade)
-                for line, shade in enumerate(lines)
-            ],
-            placement=placement,
-        )
 
-    if features:
-        # A feature that broke is far from the reference in every period; only its steps show when it moved.
-        baseline = "from_previous" if any(row.remark for row in features[:_SHOWN]) else "from_reference"
-        yield heat_map("PSI", baseline, features[:_SHOWN], "body")
-    yield from (
-        heat_map(measure, baseline, scores + features, "data") for baseline in _HEAT_MAPS for measure in ("PSI", "KS")
+def _heat_map(
+    labels: Sequence[str], columns: list[_ColumnHistory], baseline: str, measure: str, placement: Placement
+) -> Chart:
+    """PSI or KS for each column and period. `baseline` names the field of `Drift` that is drawn."""
+    name, series = say("PSI") if measure == "PSI" else say("KS"), []
+    for line, column in enumerate(columns):
+        shade = [shift.psi.value if measure == "PSI" else shift.ks for shift in getattr(column.drift, baseline)]
+        series.append(
+            Series(style="cells", x=np.arange(len(labels))[-len(shade) :], y=[line] * len(shade), shade=shade)
+        )
+    return Chart(
+        title=_HEAT_MAPS[baseline].given(measure=name),
+        x=Axis(categories=list(labels)),
+        y=Axis(categories=[column.subject for column in columns]),
+        shade=Axis(label=name, unit=Unit.INDEX, span=(0, 0.5)),
+        series=series,
+        placement=placement,
     )

@@ -1,17 +1,19 @@
+"""The check that each model's scores are distributed as in the reference sample."""
+
 from collections.abc import Iterator
 
 from validator.checks.presenting import worst_first
-from validator.checks.stability.shifts import EMPTY_BIN_NOTE, NOISE_NOTE, distribution_chart, noise_cell
-from validator.declaration import TRAIN_AND_HOLDOUT, check
+from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
+from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.profiling.drift import score_drift
-from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, lead, say
+from validator.results import Block, Cell, Table, Unit, lead, say
 from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
     limit="psi",
     cause="drift",
     title=say("The scores have shifted"),
-    observation=say("Between training and {sample}, the scores of {model} have a PSI of {value:full}."),
+    observation=say("The scores of {model} have a PSI of {value:full} in {sample}."),
     action=say(
         "Trace the shift to the features that moved, and confirm that ranking "
         "and calibration hold on the new population."
@@ -21,34 +23,34 @@ _SHIFTED = Concern(
 
 @check("stability.scores", say("Stability of the scores"), needs=[TRAIN_AND_HOLDOUT], limits=["psi"])
 def scores(study: Study) -> Iterator[Block]:
+    """Tests each model's scores for a shift from the reference to each other sample, by PSI."""
     drifts = score_drift(study)
+    if not drifts:
+        raise NotRunError(say("There is no model."), "models.NAME")
     rows: list[list[Cell]] = []
-    measures: list[Measure] = []
+    psis = []
     for model, drift in drifts.items():
         for sample, shift in drift.samples.items():
             trial = Trial(_SHIFTED, family=len(drift.samples), noise=shift.psi.noise_level)
             psi = study.measure("score_psi", shift.psi.estimate, Unit.INDEX, model=model, sample=sample, trial=trial)
             ks = study.measure("score_ks", shift.ks, Unit.INDEX, model=model, sample=sample)
-            rows.append(
-                [model, SAMPLE_TITLES[sample], psi, noise_cell(shift.psi.noise_level, shift.one_sided_bins), ks]
-            )
-            measures.append(psi)
+            noise = noise_cell(shift.psi.noise_level, shift.one_sided_bins)
+            rows.append([model, study.samples[sample].title, psi, noise, ks])
+            psis.append(psi)
 
-    worst = min(measures, key=lambda one: worst_first([one]))
+    worst = min(psis, key=lambda psi: worst_first([psi]))
     wording = (
-        say("The scores have shifted since training: PSI reaches {psi:full}, for {model} in {sample}.")
+        say("The scores have shifted: PSI reaches {psi:full}, for {model} in {sample}.")
         if worst.flagged
-        else say("The largest shift in scores since training is a PSI of {psi:full}, for {model} in {sample}.")
+        else say("The largest shift in scores is a PSI of {psi:full}, for {model} in {sample}.")
     )
-    yield lead(wording.given(psi=worst, model=worst.model or "", sample=SAMPLE_PHRASES[worst.sample or ""]))
-    one_sided = any(shift.one_sided_bins for drift in drifts.values() for shift in drift.samples.values())
+    yield lead(wording.given(psi=worst, model=worst.model or "", sample=study.samples[worst.sample or ""].phrase))
     yield Table(
-        title=say("Scores in each holdout against training"),
+        title=say("Scores against {reference}", reference=study.reference.phrase),
         columns=[say("Model"), say("Sample"), say("PSI"), say("Noise level"), say("KS")],
         rows=rows,
         groups=1,
-        note=EMPTY_BIN_NOTE if one_sided else NOISE_NOTE,
+        note=noise_note(drifts.values()),
     )
     for model, drift in drifts.items():
-        title = say("Scores of {model}, on the training sample's bins", model=model)
-        yield distribution_chart(title, drift, list(study.samples))
+        yield distribution_chart(study, say("Scores of {model}, on the reference sample's bins", model=model), drift)

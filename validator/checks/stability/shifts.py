@@ -1,41 +1,44 @@
-"""What the stability checks have in common: rating a PSI, and showing what moved."""
+"""How the stability checks show a shift: its noise level, its KS, and the bins that moved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from validator.profiling.drift import Drift
-from validator.results import SAMPLE_TITLES, Axis, Cell, Chart, Figure, Message, Series, Unit, index, say
+from validator.results import Axis, Cell, Chart, Message, Series, Unit, index, say
+from validator.study import Study
 
 _MOST_BARS = 12
 
-EMPTY_BIN_NOTE = say(
-    "The noise level is the PSI that chance alone exceeds one time in twenty. "
-    "† A bin was empty on one side, so 0.5 was added to it on both."
-)
-NOISE_NOTE = say("The noise level is the PSI that chance alone exceeds one time in twenty.")
-
 
 def noise_cell(level: float, one_sided_bins: int) -> Cell:
+    """A PSI's noise level, with a dagger if any bin was empty on one side."""
     return say("† {level}", level=index(level)) if one_sided_bins else index(level)
 
 
-def blank_if_undefined(figure: Figure) -> Cell:
-    return None if figure.value is None else figure
+def noise_note(drifts: Iterable[Drift]) -> Message:
+    """A table's note on the noise level, and on the dagger if any of these drifts has one."""
+    if any(shift.one_sided_bins for drift in drifts for shift in drift.samples.values()):
+        return say(
+            "The noise level is the PSI that chance alone exceeds one time in twenty. "
+            "† A bin was empty on one side, so 0.5 was added to it on both."
+        )
+    return say("The noise level is the PSI that chance alone exceeds one time in twenty.")
 
 
-def distribution_chart(title: Message, drift: Drift, samples: Sequence[str]) -> Chart:
-    shares = np.array([drift.histograms[sample].shares for sample in samples])
+def distribution_chart(study: Study, title: Message, drift: Drift) -> Chart:
+    """Each sample's share in the bins that moved most."""
+    shares = np.array([counts.shares for counts in drift.histograms.values()])
     used = np.flatnonzero(shares.any(axis=0))
     shown = np.sort(used[np.argsort(-np.ptp(shares[:, used], axis=0), kind="stable")[:_MOST_BARS]])
     labels = drift.bins.labels()
     return Chart(
         title=title,
         x=Axis(label=say("Share of the sample"), unit=Unit.PERCENT, span=(0, None)),
-        y=Axis(categories=[labels[one] for one in shown]),
+        y=Axis(categories=[labels[place] for place in shown]),
         series=[
-            Series(style="bars", x=row[shown], y=np.arange(len(shown)), label=SAMPLE_TITLES[sample], sample=sample)
-            for sample, row in zip(samples, shares, strict=True)
+            Series(style="bars", x=row[shown], y=np.arange(len(shown)), label=sample.title, sample=sample.name)
+            for sample, row in zip(study.samples.values(), shares, strict=True)
         ],
         note=say("Only the bins that moved most are shown.") if len(shown) < len(used) else None,
         width="half",
