@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from validator.checks import REGISTRY
+from validator.checks import CHAPTERS, REGISTRY
 from validator.cli.catalogue import needs_of
 from validator.declaration import Check
 from validator.errors import Problems
 from validator.language import Language
 from validator.policy import read_policy
-from validator.results import CHAPTERS
 
 PAGE = Path(__file__).with_name("checks.md")
 OPENING = f"""\
@@ -31,9 +30,9 @@ def page() -> str:
 
 def _chapters() -> Iterator[str]:
     text, policy = Language().text, read_policy(None, Problems())
-    for chapter, title in CHAPTERS.items():
-        yield f"## {text(title)}\n\n| Check | Purpose | Needs | Limits |\n|---|---|---|---|"
-        for check in (one for one in REGISTRY if one.id.startswith(f"{chapter}.")):
+    for chapter in CHAPTERS:
+        yield f"## {text(chapter.title)}\n\n| Check | Purpose | Needs | Limits |\n|---|---|---|---|"
+        for check in chapter.checks:
             cells = [
                 f"**{text(check.title)}**<br>{_link(check)}",
                 re.split(r"(?m)^## .*$", check.method)[1],

@@ -94,7 +94,7 @@ def test_problems_with_the_arguments_come_together():
 def test_write_returns_the_paths_and_always_writes_the_results(dossier, tmp_path):
     paths = dossier.write(str(tmp_path / "new" / "folder"), formats="html")
     assert sorted(path.name for path in paths) == ["dossier.html", "manifest.json", "results.json", "review.toml"]
-    assert json.loads((tmp_path / "new/folder/results.json").read_bytes())["format"] == 1
+    assert json.loads((tmp_path / "new/folder/results.json").read_bytes())["format"] == 2
 
 
 def test_write_refuses_an_unknown_format_and_writes_nothing(dossier, tmp_path):

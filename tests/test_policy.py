@@ -79,6 +79,18 @@ def test_many_tries_ask_for_more_evidence():
     assert [rate("psi", normal_estimate(0.15, 0.02), family=family) for family in (1, 20)] == ["amber", "inconclusive"]
 
 
+@pytest.mark.parametrize(("errors", "rating"), [(3.88, "amber"), (3.90, "red")])
+def test_many_tries_ask_for_more_evidence_for_red_too(errors, rating):
+    # Of 20 tries, the one-sided tail is 0.001 / 20, which lies 3.891 errors out.
+    assert rate("psi", normal_estimate(0.10 + errors * 0.05, 0.05), family=20) == rating
+
+
+@pytest.mark.parametrize(("errors", "rating"), [(2.23, "inconclusive"), (2.25, "green")])
+def test_two_challengers_each_need_more_proof_of_a_gain(errors, rating):
+    # The one-sided tail is 0.025 / 2, which lies 2.241 errors out.
+    assert rate("profit_difference", normal_estimate(errors, 1), family=2) == rating
+
+
 def test_a_value_under_its_noise_level_is_no_finding():
     assert rate("psi", normal_estimate(0.05, 0.2), noise=0.06) == "green"
     assert rate("psi", normal_estimate(0.30, 0.001), noise=0.34) == "inconclusive"

@@ -1,19 +1,27 @@
-"""How a check declares itself: its id, what it needs, its limits and its method page."""
+"""How a check declares itself: its id, its chapter, what it needs, its limits and its method page."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
-from validator.results import Block, Message, say
+from validator.portfolio import OutcomeKind
+from validator.results import Block, Message, Value, say
 from validator.spec import Model
 from validator.study import Study
+
+ANY_OUTCOME: tuple[OutcomeKind, ...] = get_args(OutcomeKind)
+"""For a check that never takes the outcome to be a default, such as one of drift."""
 
 
 @dataclass(frozen=True)
 class Need:
+    """Something that a check cannot run without."""
+
     met: Callable[[Study], object]
     reason: Message
+    """What the dossier says when it is not met."""
     key: str | None = None
     """The spec key that would meet it."""
     suits: Callable[[Model], bool] = lambda model: True
@@ -31,33 +39,69 @@ class NotRunError(Exception):
 
 @dataclass(frozen=True)
 class Check:
+    """A function that tests one thing about the models or the data, with all that `check` declares of it."""
+
     id: str
     title: Message
     function: Callable[[Study], Iterable[Block]]
     needs: Sequence[Need]
     limits: tuple[str, ...]
+    outcomes: tuple[OutcomeKind, ...]
+    chapter_title: Value | None
+
+    @property
+    def chapter(self) -> str:
+        return self.id.partition(".")[0]
 
     @property
     def method(self) -> str:
-        """The Markdown page beside the check's file, or else its docstring."""
+        """The method page: the Markdown file beside the check's own, or else its docstring."""
         page = Path(inspect.getfile(self.function)).with_suffix(".md")
         return page.read_text(encoding="utf-8") if page.is_file() else inspect.getdoc(self.function) or ""
 
     def run(self, study: Study) -> list[Block]:
+        """All that the check yields on the study. Raises `NotRunError` if a need is not met."""
         for need in self.needs:
             if not need.met(study):
                 raise NotRunError(need.reason, need.key)
         return list(self.function(study))
 
     def suits(self, model: Model) -> bool:
+        """Whether the check concerns this model at all."""
         return all(need.suits(model) for need in self.needs)
 
 
+@dataclass(frozen=True)
+class Chapter:
+    """The checks on one subject, in the order of the dossier."""
+
+    id: str
+    title: Value
+    checks: Sequence[Check]
+    optional: bool = False
+    """Whether the documents leave it out when none of its checks can run, since that is no gap in the validation."""
+
+
 def check(
-    id: str, title: Message, *, needs: Sequence[Need] = (), limits: Sequence[str] = ()
+    id: str,
+    title: Message,
+    *,
+    needs: Sequence[Need] = (),
+    limits: Sequence[str] = (),
+    outcomes: tuple[OutcomeKind, ...] = ("default",),
+    chapter_title: Value | None = None,
 ) -> Callable[[Callable[[Study], Iterable[Block]]], Check]:
-    """Declare a check. `id` is `chapter.name`; `limits` names the policy's limits that its measures are tried on."""
-    return lambda function: Check(id, title, function, needs, tuple(limits))
+    """Declare a function as a check.
+
+    Args:
+        id: `chapter.name`. A chapter that the dossier lacks is opened after the others.
+        title: The heading of its section.
+        needs: What it cannot run without.
+        limits: The names of the policy's limits that its measures are rated against.
+        outcomes: The kinds of outcome that it understands. A review of another kind leaves it out.
+        chapter_title: The heading of a chapter that it opens; by default, that part of the id in words.
+    """
+    return lambda function: Check(id, title, function, needs, tuple(limits), outcomes, chapter_title)
 
 
 TRAIN_AND_HOLDOUT = Need(

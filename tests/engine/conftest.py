@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
-from validator.checks import REGISTRY
+from validator.checks import CHAPTERS
 from validator.declaration import check
 from validator.results import Unit, say
+from validator.reviews.initial import INITIAL_VALIDATION
 from validator.study import Concern, Trial
 
 DECIDING = ("discrimination.gini", "calibration.ece", "economics.profit", "comparison.profit", "comparison.sensitivity")
@@ -11,7 +14,8 @@ DECIDING = ("discrimination.gini", "calibration.ece", "economics.profit", "compa
 @pytest.fixture
 def few_checks(monkeypatch):
     """Only the checks that the sign-off reads, so that a test brings about each finding itself."""
-    monkeypatch.setattr("validator.api.validation.REGISTRY", [one for one in REGISTRY if one.id in DECIDING])
+    chapters = [replace(one, checks=[c for c in one.checks if c.id in DECIDING]) for one in CHAPTERS]
+    monkeypatch.setattr("validator.api.validation.INITIAL_VALIDATION", replace(INITIAL_VALIDATION, chapters=chapters))
 
 
 @pytest.fixture

@@ -162,7 +162,9 @@ def test_render_refuses_results_that_the_manifest_does_not_vouch_for(dossier, cl
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"\xff", b"[]", b"{}", b'{"format": 2}', b'{"format": 1}', b"[" * 100_000], ids=len
+    "content",
+    [b"", b"\xff", b"[]", b"{}", b'{"format": 3}', b'{"format": 2}', b'{"format": 1}', b"[" * 100_000],
+    ids=len,
 )
 def test_a_foreign_results_file_is_bad_input(dossier, cli, content):
     (dossier / "results.json").write_bytes(content)

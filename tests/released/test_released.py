@@ -264,9 +264,6 @@ def test_another_brand_and_then_russian_leave_it_the_same_dossier(project, rende
     assert_same_final_dossier(project, "russian")
 
 
-@pytest.mark.xfail(
-    strict=True, reason="reproduce counts policy keys and metrics added since the release as differences"
-)
 def test_the_dossier_is_reproduced_from_its_inputs(project):
     report = project.cli("reproduce dossier --inputs . --checks bank_checks.py")
     assert "Reproduced" in report

@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 
+from validator.checks import CHAPTERS
 from validator.results import (
     Axis,
     Chart,
@@ -283,9 +284,8 @@ def results(models=TWO, **changes):
                 rows=[["a", Link(check="factors.woe")], ["b", Link(check="data.absent")]],
             )
         ],
-        "manifest": Table(
-            title=say("Inputs and versions"), columns=[say("Item"), say("Value")], rows=[["data", "9f" * 32]]
-        ),
+        "settings": {"seed": 0, "replicates": 1000, "policy": None, "software": {"Python": "3.11.7"}},
+        "chapters": {chapter.id: {"title": chapter.title, "optional": chapter.optional} for chapter in CHAPTERS},
     }
     return Results(**fields | changes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from validator import render
-from validator.api.output import USUAL_FORMATS, PathLike, plan_output, warned, write
+from validator.api.output import USUAL_FORMATS, PathLike, plan_output, warn_of_notes, write
 from validator.governance.stored import read_results
 from validator.language import Language
 from validator.results import Results
@@ -65,7 +65,7 @@ class Dossier:
         A review file in the folder is used, and one is drafted if there is none. Warnings tell of a format that this
         machine cannot produce, a document that was set aside, and entries of the review that need attention.
         """
-        return warned(write(self.results, plan_output(Path(directory), formats, language, brand)))
+        return warn_of_notes(write(self.results, plan_output(Path(directory), formats, language, brand)))
 
     def __repr__(self) -> str:
         ratings = Counter(finding.rating for finding in self.results.main_findings)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import cast
 
 from validator import render
-from validator.api.output import PathLike, paths, plan_output, warned, write
+from validator.api.output import PathLike, as_paths, plan_output, warn_of_notes, write
 from validator.errors import InputError, suggestion
 from validator.folder import staged
-from validator.governance.changes import compare
+from validator.governance.changes import compare_dossiers
 from validator.governance.filing import Written
 from validator.governance.manifest import Manifest, read_manifest
 from validator.governance.review import read_review
@@ -17,14 +17,14 @@ from validator.governance.verification import Verification, verify_folder
 from validator.language import PrintedLanguage
 from validator.results import Results
 from validator.results.provenance import Changes
-from validator.results.review import DECISION_WORDS, SIGNER_WORDS, Decision, keyword
+from validator.results.review import DECISION_WORDS, SIGNER_WORDS, Decision, as_keyword
 
 
-def with_review(directory: Path) -> Results:
+def read_with_review(directory: Path) -> Results:
     """A folder's results and review. Results that are not as its manifest says are refused."""
     results = read_results(directory)
     manifest = read_manifest(directory)
-    if manifest and RESULTS in manifest.changed(directory):
+    if manifest and RESULTS in manifest.changed_files(directory):
         raise InputError(f"{directory / RESULTS} has changed since it was written. Restore it, or run again.")
     return results.model_copy(update={"review": read_review(directory)})
 
@@ -41,7 +41,7 @@ def rerender(
 
     The formats, the language and the look stay as they were unless given. `output` is another folder to write to.
     """
-    return warned(render_folder(Path(directory), formats, Path(output) if output else None, language, brand))
+    return warn_of_notes(render_folder(Path(directory), formats, Path(output) if output else None, language, brand))
 
 
 def render_folder(
@@ -52,7 +52,8 @@ def render_folder(
     brand: PathLike | None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Written:
-    results, manifest = with_review(directory), read_manifest(directory)
+    """The work of `rerender`, with its notes returned and not issued as warnings."""
+    results, manifest = read_with_review(directory), read_manifest(directory)
     as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
     chosen = (as_before or None) if formats is None else formats
     plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
@@ -70,7 +71,7 @@ def verify(directory: PathLike, trust: PathLike | Iterable[PathLike] = ()) -> Ve
     `trust` holds the files of the root certificates. If any is given, the dossier must be signed, and every signer's
     certificate must lead to one of them.
     """
-    return verify_folder(Path(directory), render.DOCUMENTS.values(), paths(trust))
+    return verify_folder(Path(directory), render.DOCUMENTS.values(), as_paths(trust))
 
 
 def sign(
@@ -85,35 +86,35 @@ def sign(
         role: developer, validator or head_of_risk, which have a line under the opinion; or any other title.
         decision: approve, approve_with_conditions, reject or insufficient_evidence.
     """
-    from validator.governance.signatures import load_signer, signed
+    from validator.governance.pades import load_signer, with_signature
     from validator.render.fonts import FILES
 
     folder = Path(directory)
-    if keyword(decision) not in DECISION_WORDS:
+    if as_keyword(decision) not in DECISION_WORDS:
         hint = suggestion(decision, DECISION_WORDS) or f" Choose from: {', '.join(DECISION_WORDS)}."
         raise InputError(f"'{decision}' is not a decision.{hint}")
     if not role.strip():
         raise InputError(f"Give the signer's role: {', '.join(SIGNER_WORDS)} or any other title.")
-    role = keyword(role) if keyword(role) in SIGNER_WORDS else role.strip()
-    chosen = cast(Decision, keyword(decision))
-    manifest = _ready_to_sign(folder)
+    role = as_keyword(role) if as_keyword(role) in SIGNER_WORDS else role.strip()
+    chosen = cast(Decision, as_keyword(decision))
+    manifest = _manifest_if_signable(folder)
     review = read_review(folder)
     given = review.decision_on(manifest.fingerprint) if review else None
     if role == "validator" and given not in (None, chosen):
         raise InputError(f"The opinion in {folder / REVIEW} is {given}, so the validator cannot sign as {chosen}.")
     read(Path(certificate))
     signer = load_signer(Path(certificate), passphrase if isinstance(passphrase, str) else passphrase())
-    if _ready_to_sign(folder) != manifest:
+    if _manifest_if_signable(folder) != manifest:
         raise InputError(f"{folder} changed while the passphrase was awaited. Read the dossier again, then sign.")
     language = PrintedLanguage(manifest.language)
-    pdf = signed(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
+    pdf = with_signature(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
     with staged(folder) as stage:
         stage.add(PDF, pdf)
         stage.add(MANIFEST, manifest.with_files({PDF: pdf}).encoded())
     return verify(folder)
 
 
-def _ready_to_sign(folder: Path) -> Manifest:
+def _manifest_if_signable(folder: Path) -> Manifest:
     state = verify(folder)
     if state.faults:
         is_unrendered = len(state.faults) == 1 and state.faults[0].startswith(REVIEW) and not state.signatures
@@ -126,7 +127,7 @@ def _ready_to_sign(folder: Path) -> Manifest:
 
 
 def diff(old: PathLike, new: PathLike) -> Changes:
-    """What has moved from one dossier to another. `findings` gives the fate of each, and `blocks` the tables."""
-    before, after = with_review(Path(old)), with_review(Path(new))
+    """What has moved from one dossier to another. `findings` gives what became of each, and `blocks` the tables."""
+    before, after = read_with_review(Path(old)), read_with_review(Path(new))
     with report_as_damaged(Path(old)):
-        return compare(before, after)
+        return compare_dossiers(before, after)

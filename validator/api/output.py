@@ -10,8 +10,9 @@ from validator import render
 from validator.errors import Problems, suggestion
 from validator.governance.branding import read_brand
 from validator.governance.filing import Written, file_dossier, refuse_signed
-from validator.governance.review import draft_review, loose_ends, read_review
+from validator.governance.review import draft_review, read_review, review_warnings
 from validator.locale import languages
+from validator.process import KEEPING_WARNING_FILTERS
 from validator.results import Results
 from validator.results.brand import Brand
 
@@ -20,19 +21,21 @@ USUAL_FORMATS = ("html", "pdf")
 
 
 class Output(NamedTuple):
+    """Where and how a dossier is to be written."""
+
     directory: Path
     formats: list[str]
     language: str
     brand: Brand | None
-    """In place of the one that the results have."""
+    """A look in place of the one that the results have."""
 
 
 def plan_output(
     directory: Path, formats: str | Iterable[str] | None, language: str = "en", brand: PathLike | None = None
 ) -> Output:
-    """Raises with whatever would stop the dossier being written, without touching the directory."""
+    """Check the folder, formats, language and look before any long work. It raises with all that would stop it."""
     problems, look = Problems(), None
-    chosen = list(dict.fromkeys(name.lower() for name in names(USUAL_FORMATS if formats is None else formats)))
+    chosen = list(dict.fromkeys(name.lower() for name in split_names(USUAL_FORMATS if formats is None else formats)))
     for name in chosen:
         if name not in render.FORMATS:
             hint = suggestion(name, render.FORMATS) or f" The formats are: {', '.join(render.FORMATS)}."
@@ -40,7 +43,7 @@ def plan_output(
     if language.lower() not in languages():
         problems.add(f"The dossier cannot be written in '{language}'. The languages are: {', '.join(languages())}.")
     with problems.gathering():
-        look = usable_brand(Path(brand)) if brand else None
+        look = read_usable_brand(Path(brand)) if brand else None
     check_folder(directory, problems)
     with problems.gathering():
         refuse_signed(directory)
@@ -50,6 +53,7 @@ def plan_output(
 
 
 def check_folder(directory: Path, problems: Problems) -> None:
+    """Note a folder that cannot be made or written to."""
     nearest = next(folder for folder in (directory, *directory.absolute().parents) if os.path.lexists(folder))
     if not nearest.is_dir():
         problems.add(f"{directory}: cannot be written to, because {nearest} is not a folder. Choose another path.")
@@ -57,34 +61,41 @@ def check_folder(directory: Path, problems: Problems) -> None:
         problems.add(f"{directory}: cannot be written to, because {nearest} is read-only. Choose another path.")
 
 
-def usable_brand(path: Path) -> Brand:
+def read_usable_brand(path: Path) -> Brand:
+    """The look in a brand file, once its templates are known to compile."""
     brand = read_brand(path)
     render.check_templates(brand.templates)
     return brand
 
 
 def write(results: Results, output: Output, progress: Callable[[str], None] = lambda step: None) -> Written:
-    """The review is the folder's own, or else the one that the results bring, or else a fresh draft."""
+    """Render the documents and file them in the folder.
+
+    The review is the folder's own, or else the one that the results bring, or else a fresh draft.
+    """
     fingerprint = results.fingerprint  # It reads all the results, so it is taken once.
     review = read_review(output.directory) or results.review or draft_review(results, fingerprint)
     results = results.model_copy(update={"review": review, "brand": output.brand or results.brand})
-    contents, obstacles = render.documents(results, output.formats, output.language, progress)
-    notes = [*obstacles, *loose_ends(review, results, fingerprint)]
+    with KEEPING_WARNING_FILTERS:
+        contents, obstacles = render.documents(results, output.formats, output.language, progress)
+    notes = [*obstacles, *review_warnings(review, results, fingerprint)]
     filed = file_dossier(output.directory, results, fingerprint, contents, output.language, render.DOCUMENTS.values())
     return Written(filed.paths, [*notes, *filed.notes])
 
 
-def warned(written: Written) -> list[Path]:
+def warn_of_notes(written: Written) -> list[Path]:
+    """Issue each note as a warning, and return the paths."""
     for note in written.notes:
         warnings.warn(note, stacklevel=3)
     return written.paths
 
 
-def names(given: str | Iterable[str]) -> list[str]:
+def split_names(given: str | Iterable[str]) -> list[str]:
     """Names from a list, from text with commas, or from a list of such texts."""
     joined = given if isinstance(given, str) else ",".join(given)
     return [name.strip() for name in joined.split(",") if name.strip()]
 
 
-def paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(one) for one in given]
+def as_paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
+    """One path or several, as a list."""
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]

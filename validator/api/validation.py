@@ -1,8 +1,7 @@
 """Running the checks: `validate`."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,21 +9,23 @@ from typing import Any
 
 from validator import engine
 from validator.api.dossier import Dossier
-from validator.api.handover import with_review
-from validator.api.output import names, usable_brand
+from validator.api.handover import read_with_review
+from validator.api.output import read_usable_brand, split_names
 from validator.checks import REGISTRY
 from validator.cluster import connected, refuse_unshared
 from validator.declaration import Check
 from validator.errors import Problems
-from validator.governance import provenance
-from validator.governance.changes import compare
+from validator.governance.changes import compare_dossiers
+from validator.governance.provenance import record_provenance
 from validator.governance.stored import report_as_damaged
 from validator.loaders import load_portfolio, open_models, open_table
 from validator.loaders.roles.plan import request_of
 from validator.policy import read_policy
+from validator.process import KEEPING_WARNING_FILTERS
 from validator.results.brand import Brand
+from validator.reviews.initial import INITIAL_VALIDATION
 from validator.spec import Spec, SpecSource, read_spec
-from validator.workers import Workers
+from validator.workers import Progress, Workers
 
 
 def validate(
@@ -35,7 +36,7 @@ def validate(
     jobs: int | None = None,
     scheduler: str | None = None,
     checks: Iterable[Check] = (),
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Dossier:
     """Run the checks on scored loans.
 
@@ -53,38 +54,37 @@ def validate(
     """
     problems = Problems()
     own_checks = list(checks)
-    registry = [*REGISTRY, *own_checks]
-    uses = Counter(check.id for check in registry)
-    problems.add(*(f"Two checks have the id '{name}'. Give yours another." for name in uses if uses[name] > 1))
+    review = INITIAL_VALIDATION.with_checks(own_checks)
     if jobs is not None and jobs < 1:
         problems.add(f"jobs should be 1 or more, not {jobs}.")
-    chosen = engine.select(registry, None if only is None else names(only), problems)
+    chosen = engine.select(review.checks, None if only is None else split_names(only), problems)
     problems.raise_if_any()  # A slip in the arguments should not wait for a large file to be read.
-    with ExitStack() as open_while_running:
+    with KEEPING_WARNING_FILTERS, ExitStack() as open_while_running:
         with problems.gathering():
-            written = read_spec(spec, problems)
+            as_written = read_spec(spec, problems)
             if isinstance(data, str | os.PathLike):
-                written, data = written.reading(Path(data)), None
-            policy = read_policy(written.policy, problems)
+                as_written, data = as_written.reading(Path(data)), None
+            policy = read_policy(as_written.policy, problems)
+            engine.note_misfits([*REGISTRY, *own_checks], policy, problems)
             with problems.gathering():
-                brand = usable_brand(written.brand) if written.brand else Brand()
+                brand = read_usable_brand(as_written.brand) if as_written.brand else Brand()
             with problems.gathering():
-                previous = with_review(written.previous) if written.previous else None
+                previous = read_with_review(as_written.previous) if as_written.previous else None
             workers = Workers(jobs, progress)
             if scheduler:
-                refuse_unshared(written.data, in_memory=data is not None)
+                refuse_unshared(as_written.data, in_memory=data is not None)
                 workers = open_while_running.enter_context(connected(scheduler, workers))
-            typed = open_models(written, problems)
-            table = None if data is None else open_table(request_of(typed, problems), data)
-            portfolio = load_portfolio(typed, table, problems, jobs)
+            with_models = open_models(as_written, problems)
+            table = None if data is None else open_table(request_of(with_models, problems), data)
+            portfolio = load_portfolio(with_models, table, problems, jobs)
         problems.raise_if_any()
         spec_file = None if isinstance(spec, Mapping | Spec) else Path(spec)
         selection = None if only is None else chosen
-        beside = open_while_running.enter_context(ThreadPoolExecutor(1))
-        hashing = beside.submit(provenance.record, written, spec_file, policy, table, own_checks, selection)
-        results = engine.run(registry, chosen, typed, portfolio, policy, workers)
+        background = open_while_running.enter_context(ThreadPoolExecutor(1))
+        hashing = background.submit(record_provenance, as_written, spec_file, policy, table, own_checks, selection)
+        results = engine.run(review, chosen, with_models, portfolio, policy, workers)
         results = results.model_copy(update={"provenance": hashing.result(), "brand": brand})
-    if previous and written.previous:
-        with report_as_damaged(written.previous):
-            results = results.model_copy(update={"changes": compare(previous, results)})
+    if previous and as_written.previous:
+        with report_as_damaged(as_written.previous):
+            results = results.model_copy(update={"changes": compare_dossiers(previous, results)})
     return Dossier(results)

@@ -15,17 +15,19 @@ from validator.checks import (
     stability,
 )
 
-REGISTRY = (
-    *data.CHECKS,
-    *development.CHECKS,
-    *stability.CHECKS,
-    *factors.CHECKS,
-    *discrimination.CHECKS,
-    *calibration.CHECKS,
-    *economics.CHECKS,
-    *comparison.CHECKS,
-    *segments.CHECKS,
-    *fairness.CHECKS,
-    *explainability.CHECKS,
-    *implementation.CHECKS,
+CHAPTERS = (
+    data.CHAPTER,
+    development.CHAPTER,
+    stability.CHAPTER,
+    factors.CHAPTER,
+    discrimination.CHAPTER,
+    calibration.CHAPTER,
+    economics.CHAPTER,
+    comparison.CHAPTER,
+    segments.CHAPTER,
+    fairness.CHAPTER,
+    explainability.CHAPTER,
+    implementation.CHAPTER,
 )
+REGISTRY = [check for chapter in CHAPTERS for check in chapter.checks]
+"""Every built-in check."""

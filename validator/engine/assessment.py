@@ -12,81 +12,92 @@ from validator.study import Study
 _MOST_OBSERVATIONS = 6
 
 
-def findings(study: Study, policy: Policy, outcomes: Sequence[CheckRun]) -> list[Finding]:
-    """One finding for each check, limit and model, however many items are past the limit.
+class Assessment:
+    """The finished checks of a study with their findings and each model's level: what a review concludes from."""
 
-    The gravest come first, and last those that count against no model.
-    """
-    found = [one for outcome in outcomes for one in _findings_of(study, policy, outcome)]
-    first_of_cause: dict[tuple[str, str | None], str] = {}
-    merged = []
-    for finding, cause in sorted(found, key=lambda one: (not one[0].models, not one[0].severe, one[0].rating != "red")):
-        first = first_of_cause.setdefault((cause or finding.id, finding.model), finding.id)
-        merged.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
-    return merged
+    def __init__(self, study: Study, policy: Policy, runs: Sequence[CheckRun]) -> None:
+        self.study, self.policy, self.runs = study, policy, runs
+        self.measures = [measure for run in runs for measure in run.measures]
+        self.findings = self._findings()
+        """One for each check, limit and model. The gravest come first, and last those that count against no model."""
+        self.models = list(map(self._model_result, study.models))
 
+    def metric(self, name: str, model: str) -> Measure | None:
+        """The model's measure of that name on the whole sample under review, if a check stated it."""
+        key = (name, model, self.study.headline, None)
+        return next((measure for measure in self.measures if measure.key == key), None)
 
-def _findings_of(study: Study, policy: Policy, outcome: CheckRun) -> Iterator[tuple[Finding, str | None]]:
-    """Each with its cause."""
-    groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
-    for measure in outcome.measures:
-        if measure.finding and measure.limit:
-            groups[measure.limit, measure.model].append(measure)
-    for (limit, model), measures in groups.items():
-        measures.sort(key=lambda one: one.rating != "red")
-        red = measures[0].rating == "red"
-        objections = [one.finding for one in measures if one.finding]
-        observations = [objection.observation for objection in objections[:_MOST_OBSERVATIONS]]
-        if more := len(objections) - len(observations):
-            observations.append(say_count("{count} more is past the limit.", "{count} more are past the limit.", more))
-        items = list(dict.fromkeys(one.item for one in measures))
-        finding = Finding(
-            id="/".join(filter(None, [outcome.check.id, limit, model])),
-            check=outcome.check.id,
-            model=model,
-            item=items[0] if len(items) == 1 else None,
-            rating="red" if red else "amber",
-            severe=red and policy.limits[limit].severe,
-            limit=limit,
-            models=[name for name in study.models if any(one.bears_on(name) for one in measures)],
-            items=[item for item in items if item is not None],
-            title=objections[0].title,
-            observations=observations,
-            criterion=policy.describe(limit),
-            action=objections[0].action,
+    def gravity(self, measure: Measure) -> str | None:
+        """Amber, red or severe, for a measure that is past its limit."""
+        if measure.limit is None or not measure.flagged:
+            return None
+        return "severe" if measure.rating == "red" and self.policy.limits[measure.limit].severe else measure.rating
+
+    def chapter_standing(self, chapter: str, model: str) -> Standing:
+        return standing([run for run in self.runs if run.check.chapter == chapter], model)
+
+    def _findings(self) -> list[Finding]:
+        """All findings in order, each pointing to the first one of the same cause."""
+        with_causes = [pair for run in self.runs for pair in self._findings_with_causes(run)]
+        with_causes.sort(key=lambda pair: (not pair[0].models, not pair[0].severe, pair[0].rating != "red"))
+        first_of_cause: dict[tuple[str, str | None], str] = {}
+        findings = []
+        for finding, cause in with_causes:
+            first = first_of_cause.setdefault((cause or finding.id, finding.model), finding.id)
+            findings.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
+        return findings
+
+    def _findings_with_causes(self, run: CheckRun) -> Iterator[tuple[Finding, str | None]]:
+        groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
+        for measure in run.measures:
+            if measure.finding and measure.limit:
+                groups[measure.limit, measure.model].append(measure)
+        for (limit, model), measures in groups.items():
+            measures.sort(key=lambda measure: measure.rating != "red")
+            texts = [measure.finding for measure in measures if measure.finding]
+            observations = [text.observation for text in texts[:_MOST_OBSERVATIONS]]
+            if more := len(texts) - len(observations):
+                rest = say_count("{count} more is past the limit.", "{count} more are past the limit.", more)
+                observations.append(rest)
+            items = list(dict.fromkeys(measure.item for measure in measures))
+            finding = Finding(
+                id="/".join(filter(None, [run.check.id, limit, model])),
+                check=run.check.id,
+                model=model,
+                item=items[0] if len(items) == 1 else None,
+                rating="red" if measures[0].rating == "red" else "amber",
+                severe=self.gravity(measures[0]) == "severe",
+                limit=limit,
+                models=[name for name in self.study.models if any(measure.bears_on(name) for measure in measures)],
+                items=[item for item in items if item is not None],
+                title=texts[0].title,
+                observations=observations,
+                criterion=self.policy.describe(limit),
+                action=texts[0].action,
+            )
+            yield finding, measures[0].cause
+
+    def _model_result(self, model: str) -> ModelResult:
+        declared = self.study.spec.models[model]
+        gravities = {self.gravity(measure) for measure in self.measures if measure.bears_on(model)}
+        levels: list[Level] = [getattr(self.policy.levels, gravity) for gravity in gravities if gravity]
+        required = [run for run in self.runs if run.result.required and run.check.suits(declared)]
+        chapters = dict.fromkeys(run.check.chapter for run in self.runs)
+        return ModelResult(
+            name=model,
+            role="champion" if model == self.study.spec.champion else "challenger",
+            version=declared.version,
+            level=max(levels, key=get_args(Level).index, default="none"),
+            incomplete=any(run.left_out or run.result.state == "failed" for run in self.runs)
+            or any(standing([run], model) in ("not_run", "inconclusive") for run in required),
+            chapters={chapter: self.chapter_standing(chapter, model) for chapter in chapters},
         )
-        yield finding, measures[0].cause
 
 
-def gravity(policy: Policy, measure: Measure) -> str | None:
-    """Amber, red or severe, for a measure that is past its limit."""
-    if measure.limit is None or not measure.flagged:
-        return None
-    return "severe" if measure.rating == "red" and policy.limits[measure.limit].severe else measure.rating
-
-
-def assess(study: Study, policy: Policy, outcomes: Sequence[CheckRun], model: str) -> ModelResult:
-    declared = study.spec.models[model]
-    gravities = {gravity(policy, one) for outcome in outcomes for one in outcome.measures if one.bears_on(model)}
-    levels: list[Level] = [getattr(policy.levels, one) for one in gravities if one]
-    chapters: dict[str, list[CheckRun]] = defaultdict(list)
-    for outcome in outcomes:
-        chapters[outcome.result.chapter].append(outcome)
-    required = [one for one in outcomes if one.result.required and one.check.suits(declared)]
-    return ModelResult(
-        name=model,
-        role="champion" if model == study.spec.champion else "challenger",
-        version=declared.version,
-        level=max(levels, key=get_args(Level).index, default="none"),
-        incomplete=any(one.left_out or one.result.state == "failed" for one in outcomes)
-        or any(standing([one], model) in ("not_run", "inconclusive") for one in required),
-        chapters={chapter: standing(members, model) for chapter, members in chapters.items()},
-    )
-
-
-def standing(outcomes: Sequence[CheckRun], model: str) -> Standing:
-    measures = [one for outcome in outcomes for one in outcome.measures if one.bears_on(model)]
-    rating, states = combined_rating(measures), {outcome.result.state for outcome in outcomes}
+def standing(runs: Sequence[CheckRun], model: str) -> Standing:
+    """The model's worst rating in these checks, or why it has none."""
+    measures = [measure for run in runs for measure in run.measures if measure.bears_on(model)]
+    rating, states = combined_rating(measures), {run.result.state for run in runs}
     if "failed" in states and rating not in ("amber", "red"):
         return "failed"
     if "ran" not in states:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from validator.results import Exhibit, Table, caveat, say
 from validator.study import Study
 
-_FIELDS = {
+_FIELD_TITLES = {
     "purpose": say("Purpose"),
     "owner": say("Owner"),
     "tier": say("Risk tier"),
@@ -16,15 +16,18 @@ _FIELDS = {
 
 
 def stated_fields(study: Study) -> dict[str, str]:
+    """The text of each field of the model card that is filled in."""
     texts = {name: str(value).strip() for name, value in study.spec.card if value is not None}
     return {name: text for name, text in texts.items() if text}
 
 
 def card_is_complete(study: Study) -> bool:
-    return len(stated_fields(study)) == len(_FIELDS)
+    """Whether every field of the model card is filled in."""
+    return len(stated_fields(study)) == len(_FIELD_TITLES)
 
 
 def model_card(study: Study) -> Iterator[Exhibit]:
+    """The card as a table with its gaps marked, or a warning that there is none."""
     stated = stated_fields(study)
     if not stated:
         yield caveat(
@@ -39,7 +42,7 @@ def model_card(study: Study) -> Iterator[Exhibit]:
         columns=[say("Item"), say("As stated by the model's owner")],
         rows=[
             [title, stated.get(name) or say("Gap: not stated ({key})", key=f"card.{name}")]
-            for name, title in _FIELDS.items()
+            for name, title in _FIELD_TITLES.items()
         ],
-        emphasis=[at for at, name in enumerate(_FIELDS) if name not in stated],
+        emphasis=[at for at, name in enumerate(_FIELD_TITLES) if name not in stated],
     )

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,27 +11,35 @@ from validator.declaration import Check, NotRunError
 from validator.errors import InputError
 from validator.language import Language
 from validator.results import Block, CheckResult, Exhibit, Measure, Message, Rating, Table, say
+from validator.results.text import unfilled_placeholders
 from validator.study import Study
 
 _log = logging.getLogger("validator")
-_GRAVITY: list[Rating] = ["green", "inconclusive", "amber", "red"]
+_MILDEST_FIRST: list[Rating] = ["green", "inconclusive", "amber", "red"]
 
 
 @dataclass(frozen=True)
 class CheckRun:
+    """What came of one check: its result for the dossier, and all that it stated and yielded."""
+
     check: Check
     result: CheckResult
     measures: list[Measure] = field(default_factory=list)
     exhibits: list[Exhibit] = field(default_factory=list)
-    """All of them, with those that are meant for a front page."""
+    """Its texts, tables and charts, with those that are meant for a front page."""
     left_out: bool = False
+    """Whether the user chose to run other checks only."""
 
 
 def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> CheckRun:
+    """Run the check if it is chosen. Any fault of the check's own makes it failed, and leaves the others alone."""
+
     def result(**facts: Any) -> CheckResult:
         return CheckResult(id=check.id, title=check.title, method=check.method, required=required, **facts)
 
     def without_result(state: str, why: Message, key: str | None = None) -> CheckRun:
+        if unfilled := unfilled_placeholders(why):
+            return without_result("failed", _unfilled_report(unfilled))
         reason = Language().text(why) + (f" The spec key {key} would enable it." if key else "")
         return CheckRun(check, result(state=state, reason=reason, explanation=why, enabled_by=key))
 
@@ -40,9 +48,18 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
     try:
         study.stated.clear()
         blocks = check.run(study)
-        measures = _distinct(_measures_in(blocks), check.id)
-        shown = {measure.key for measure in measures}
-        measures += _distinct({m.key: m for m in study.stated if m.key not in shown}.values(), check.id)
+        measures = _measures(blocks, study.stated, check.id)
+        exhibits = [block for block in blocks if not isinstance(block, Measure)]
+        if unfilled := unfilled_placeholders([exhibits, [(measure.finding, measure.doubt) for measure in measures]]):
+            return without_result("failed", _unfilled_report(unfilled))
+        rating = combined_rating(measures)
+        doubts = (measure.doubt for measure in sorted(measures, key=lambda measure: measure.screening))
+        ran = result(
+            state="ran",
+            rating=rating,
+            explanation=next(filter(None, doubts)) if rating == "inconclusive" else None,
+            blocks=[block for block in exhibits if block.placement not in ("summary", "sign_off")],
+        )
     except NotRunError as declined:
         return without_result("not_run", declined.reason, declined.key)
     except InputError:
@@ -50,40 +67,32 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
     except Exception as error:
         _log.debug("%s crashed", check.id, exc_info=True)
         return without_result("failed", _crash_report(error))
-
-    exhibits = [block for block in blocks if not isinstance(block, Measure)]
-    rating = combined_rating(measures)
-    doubts = (one.doubt for one in sorted(measures, key=lambda one: one.screening) if one.doubt)
-    ran = result(
-        state="ran",
-        rating=rating,
-        explanation=next(doubts) if rating == "inconclusive" else None,
-        blocks=[block for block in exhibits if block.placement not in ("summary", "sign_off")],
-    )
     return CheckRun(check, ran, measures, exhibits)
 
 
 def combined_rating(measures: Iterable[Measure]) -> Rating | None:
-    """The worst rating. A slice that is too small to judge counts only if nothing else could be judged."""
-    rated = [(one.rating, one.screening) for one in measures if one.rating]
+    """The worst of the measures' ratings. A slice that is too small to judge counts only if nothing else could be."""
+    rated = [(measure.rating, measure.screening) for measure in measures if measure.rating]
     telling = [rating for rating, screening in rated if not (screening and rating == "inconclusive")]
-    return max(telling, key=_GRAVITY.index, default="inconclusive" if rated else None)
+    return max(telling, key=_MILDEST_FIRST.index, default="inconclusive" if rated else None)
 
 
-def _measures_in(blocks: Iterable[Block]) -> Iterator[Measure]:
-    for block in blocks:
-        if isinstance(block, Measure):
-            yield block
-        elif isinstance(block, Table):
-            yield from (cell for row in block.rows for cell in row if isinstance(cell, Measure))
-
-
-def _distinct(measures: Iterable[Measure], check_id: str) -> list[Measure]:
+def _measures(blocks: Iterable[Block], stated: Sequence[Measure], check_id: str) -> list[Measure]:
+    """The check's measures: those that it yielded or tabled, in that order, and then any others that it stated."""
     by_key: dict[object, Measure] = {}
-    for measure in measures:
-        if by_key.setdefault(measure.key, measure) != measure:
-            raise ValueError(f"two different measures are both called {measure.key}")
+    for block in blocks:
+        for cell in (cell for row in block.rows for cell in row) if isinstance(block, Table) else [block]:
+            if isinstance(cell, Measure) and by_key.setdefault(cell.key, cell) != cell:
+                raise ValueError(f"two different measures are both called {cell.key}")
+    # Of several statements under one name the gravest counts, so that no rating is lost.
+    others = [measure for measure in stated if measure.key not in by_key]
+    others.sort(key=lambda measure: (str(measure.key), [None, *_MILDEST_FIRST].index(measure.rating)))
+    by_key |= {measure.key: measure for measure in others}
     return [measure.model_copy(update={"check": check_id}) for measure in by_key.values()]
+
+
+def _unfilled_report(placeholders: Sequence[str]) -> Message:
+    return say("Its wording has no value for {placeholders}.", placeholders=[f"{{{name}}}" for name in placeholders])
 
 
 def _crash_report(error: Exception) -> Message:

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from validator.policy import Policy
 from validator.results import (
     LEVEL_WORDS,
-    SAMPLE_PHRASES,
     Cell,
     Exhibit,
     Measure,
@@ -23,7 +22,8 @@ from validator.results import (
     say,
     say_count,
 )
-from validator.spec import Model, Rule
+from validator.results.provenance import RunSettings
+from validator.spec import Model, Rule, Spec
 from validator.stats.bootstrap import LOTS
 from validator.study import Study
 
@@ -41,7 +41,8 @@ _LIBRARIES = [
 ]
 
 
-def control(study: Study) -> list[tuple[Message, Value]]:
+def document_control(study: Study) -> list[tuple[Message, Value]]:
+    """The cover's facts about the data."""
     portfolio = study.portfolio
     rows = say_count("{count} row", "{count} rows", portfolio.rows)
     facts: list[tuple[Message, Value]] = [
@@ -53,7 +54,8 @@ def control(study: Study) -> list[tuple[Message, Value]]:
     return facts
 
 
-def scope(study: Study) -> Iterator[Exhibit]:
+def scope_section(study: Study) -> Iterator[Exhibit]:
+    """The section on which models were tested, on what data, and what the intervals mean."""
     spec, portfolio = study.spec, study.portfolio
     yield Text(
         message=say_count(
@@ -68,11 +70,11 @@ def scope(study: Study) -> Iterator[Exhibit]:
         yield Text(message=say("About the data: {description}", description=spec.data.description))
     if excluded := sum(step.rows for step in portfolio.exclusions):
         yield Text(message=say_count("{count} more row is excluded.", "{count} more rows are excluded.", excluded))
-    if (last := list(study.samples)[-1]) != study.headline:
+    if (last := list(study.samples.values())[-1]) is not study.reviewed:
         yield caveat(
             say(
                 "No outcome is known or mature in {sample}, so it is used for stability only.",
-                sample=SAMPLE_PHRASES[last],
+                sample=last.phrase,
             )
         )
     yield from (Text(message=note) for note in portfolio.notes)
@@ -83,14 +85,16 @@ def scope(study: Study) -> Iterator[Exhibit]:
             [
                 name,
                 say("Champion") if name == spec.champion else say("Challenger"),
-                _output(spec.models[name]),
+                _output_in_words(spec.models[name]),
                 count(len(factors)) if (factors := study.features_of(name)) else say("not listed"),
-                _rule(spec.rule_of(name)),
+                _rule_in_words(spec.rule_of(name)),
             ]
             for name in study.models
         ],
     )
-    yield Table(title=say("How the data's columns are used"), columns=[say("Use"), say("Columns")], rows=_roles(study))
+    yield Table(
+        title=say("How the data's columns are used"), columns=[say("Use"), say("Columns")], rows=_column_roles(study)
+    )
     yield Text(
         message=say(
             "Intervals are at {confidence}%. Those of the ranking, calibration and profit figures come from "
@@ -113,7 +117,7 @@ def scope(study: Study) -> Iterator[Exhibit]:
         yield Text(message=say("The rows of one borrower count as one piece of evidence in every interval and test."))
 
 
-def _output(model: Model) -> Message:
+def _output_in_words(model: Model) -> Message:
     if not model.has_score:
         return say("PD in {column}", column=model.pd) if model.pd else say("PD computed from the model")
     wording = (
@@ -129,7 +133,7 @@ def _output(model: Model) -> Message:
     return say("{score}; PD in {column}", score=score, column=model.pd) if model.pd else score
 
 
-def _rule(rule: Rule | None) -> Message:
+def _rule_in_words(rule: Rule | None) -> Message:
     if rule is None:
         return say("not stated")
     if rule.rate is not None:
@@ -143,7 +147,7 @@ def _rule(rule: Rule | None) -> Message:
     return say("Approve where the expected profit is positive")
 
 
-def _roles(study: Study) -> list[list[Cell]]:
+def _column_roles(study: Study) -> list[list[Cell]]:
     data = study.spec.data
     roles: list[tuple[Message, Sequence[str | None]]] = [
         (say("Outcome"), [data.target]),
@@ -162,7 +166,8 @@ def _roles(study: Study) -> list[list[Cell]]:
     return rows + [[say("Derived column {name}", name=name), sql] for name, sql in data.derived.items()]
 
 
-def limits(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
+def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
+    """The appendix on how ratings are given, with each limit that was applied."""
     rule, levels = policy.rating, policy.levels
     yield Text(
         message=say(
@@ -198,13 +203,8 @@ def limits(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:
     )
 
 
-def manifest(study: Study) -> Table:
-    spec = study.spec
-    rows: list[list[Cell]] = [
-        [say("Seed"), str(spec.seed)],
-        [say("Bootstrap replicates"), str(spec.replicates)],
-        [say("Policy"), spec.policy.name if spec.policy else say("built in")],
-        ["Python", platform.python_version()],
-    ]
-    rows += [[library, version(library)] for library in _LIBRARIES]
-    return Table(title=say("Settings and software"), columns=[say("Item"), say("Value")], rows=rows)
+def run_settings(spec: Spec) -> RunSettings:
+    """The seed, the policy's file and the software's versions."""
+    software = {"Python": platform.python_version()} | {library: version(library) for library in _LIBRARIES}
+    policy = spec.policy.name if spec.policy else None
+    return RunSettings(seed=spec.seed, replicates=spec.replicates, policy=policy, software=software)

@@ -17,36 +17,41 @@ _LOGO_PIXELS = (1200, 400)
 _LEAST_CONTRAST = 3  # WCAG 2, for large text
 
 
-def _dark_enough(colour: str) -> str:
-    channels = [one / 255 for one in bytes.fromhex(colour[1:])]
-    red, green, blue = (one / 12.92 if one <= 0.04045 else ((one + 0.055) / 1.055) ** 2.4 for one in channels)
+def _require_dark_enough(colour: str) -> str:
+    channels = [byte / 255 for byte in bytes.fromhex(colour[1:])]
+    red, green, blue = (
+        channel / 12.92 if channel <= 0.04045 else ((channel + 0.055) / 1.055) ** 2.4 for channel in channels
+    )
     if 1.05 / (0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05) < _LEAST_CONTRAST:
         raise ValueError("is too light for headings on white; choose a darker shade")
     return colour
 
 
 class _BrandFile(Section):
+    """What a brand file may say."""
+
     name: str | None = None
     logo: Path | None = None
-    colour: Annotated[Colour, AfterValidator(_dark_enough)] = Brand().colour
+    colour: Annotated[Colour, AfterValidator(_require_dark_enough)] = Brand().colour
     model_colours: list[Colour] = []
     paper: Annotated[Paper, AnyCase] = "a4"
     templates: Path | None = None
 
 
 def read_brand(path: Path) -> Brand:
+    """The look that a brand file describes, with its logo and templates read in."""
     problems = Problems()
-    own = parse(_BrandFile, read_toml(path), str(path), problems)
+    brand = parse(_BrandFile, read_toml(path), str(path), problems)
     problems.raise_if_any()
     return Brand(
-        **own.model_dump(exclude={"logo", "templates"}),
-        logo=_logo(path.parent / own.logo) if own.logo else None,
-        templates=_templates(path.parent / own.templates) if own.templates else {},
+        **brand.model_dump(exclude={"logo", "templates"}),
+        logo=_logo_as_png(path.parent / brand.logo) if brand.logo else None,
+        templates=_read_templates(path.parent / brand.templates) if brand.templates else {},
     )
 
 
-def _logo(path: Path) -> str:
-    """Saved afresh, so that it is small, is in the colours that PDF/A expects, and carries no metadata."""
+def _logo_as_png(path: Path) -> str:
+    """The logo in base 64, saved afresh so that it is small, in the colours that PDF/A expects and without metadata."""
     from PIL import Image, ImageOps
 
     try:
@@ -60,11 +65,11 @@ def _logo(path: Path) -> str:
     return base64.b64encode(packed.getvalue()).decode()
 
 
-def _templates(folder: Path) -> dict[str, str]:
+def _read_templates(folder: Path) -> dict[str, str]:
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Paths in a brand file start from its own folder.")
     templates = {}
-    for path in sorted(one for one in folder.iterdir() if one.suffix in (".html", ".css")):
+    for path in sorted(path for path in folder.iterdir() if path.suffix in (".html", ".css")):
         if path.is_symlink():
             raise InputError(f"{path} is a link, which could bring any file into the dossier. Copy the template here.")
         try:

@@ -31,8 +31,8 @@ from validator.results import (
 from validator.results.provenance import Changes
 from validator.results.review import STATUS_WORDS, Answer, Review
 
-_Fate = Literal["new", "still_open", "closed", "not_cleared"]
-_FATES: dict[_Fate, Message] = {
+_FindingState = Literal["new", "still_open", "closed", "not_cleared"]
+_STATE_WORDS: dict[_FindingState, Message] = {
     "new": say("New"),
     "still_open": say("Still open"),
     "not_cleared": say("Not cleared"),
@@ -53,52 +53,62 @@ _FIGURES_SHOWN = 30
 _WORST_FIRST = ["red", "amber", "inconclusive", "green", None]
 
 
-def compare(old: Results, new: Results) -> Changes:
-    """`old.review`, if it is there, says what people had done about the earlier findings."""
-    before, after = ({one.id: one for one in results.findings} for results in (old, new))
-    fates: dict[str, _Fate] = {name: "still_open" if name in before else "new" for name in after}
-    fates |= {
-        name: "closed" if _is_cleared(one, new) else "not_cleared" for name, one in before.items() if name not in after
+def compare_dossiers(old: Results, new: Results) -> Changes:
+    """What has moved from the old results to the new. The old review, if any, says what was done about each finding."""
+    before, after = ({finding.id: finding for finding in results.findings} for results in (old, new))
+    states: dict[str, _FindingState] = {name: "still_open" if name in before else "new" for name in after}
+    states |= {
+        name: "closed" if _is_cleared(finding, new) else "not_cleared"
+        for name, finding in before.items()
+        if name not in after
     }
-    tally = Counter(fates.values())
+    tally = Counter(states.values())
     opening = say(
         "Findings since the previous dossier: {new} new, {still_open} still open, {closed} closed and "
         "{not_cleared} not cleared.",
-        **{fate: count(tally[fate]) for fate in _FATES},
+        **{state: count(tally[state]) for state in _STATE_WORDS},
     )
     tables = [
-        (_findings(fates, before, after, old.review), None),
-        (_own_findings(old.review), None),
-        (_ratings(old, new), say("No rating has moved.")),
-        (_figures(old, new), say("No figure has moved.")),
-        (_limits(old, new), say("No limit has changed.")),
-        (_settings(old, new), None),
+        (_findings_table(states, before, after, old.review), None),
+        (_own_findings_table(old.review), None),
+        (_ratings_table(old, new), say("No rating has moved.")),
+        (_figures_table(old, new), say("No figure has moved.")),
+        (_limits_table(old, new), say("No limit has changed.")),
+        (_settings_table(old, new), None),
     ]
     blocks: list[Exhibit] = [lead(opening)]
     blocks += [Text(message=instead) for table, instead in tables if instead and not table.rows]
     blocks += [table for table, _ in tables if table.rows]
-    return Changes(previous=old.fingerprint, previous_created=old.created, findings=fates, blocks=blocks)
+    return Changes(previous=old.fingerprint, previous_created=old.created, findings=states, blocks=blocks)
 
 
 def _is_cleared(finding: Finding, new: Results) -> bool:
-    """A finding that is merely absent, because its test did not run or could not tell, is not closed."""
-    tried = [
-        one for one in new.metrics if (one.check, one.limit, one.model) == (finding.check, finding.limit, finding.model)
+    """Whether the finding's test is now green. One that did not run or could not tell has not cleared it."""
+    rated = [
+        measure
+        for measure in new.metrics
+        if (measure.check, measure.limit, measure.model) == (finding.check, finding.limit, finding.model)
     ]
-    again = [one for one in tried if one.item in finding.items] or [one for one in tried if not one.screening] or tried
-    return bool(again) and all(one.rating == "green" for one in again)
+    again = (
+        [measure for measure in rated if measure.item in finding.items]
+        or [measure for measure in rated if not measure.screening]
+        or rated
+    )
+    return bool(again) and all(measure.rating == "green" for measure in again)
 
 
-def _findings(
-    fates: dict[str, _Fate], before: dict[str, Finding], after: dict[str, Finding], review: Review | None
+def _findings_table(
+    states: dict[str, _FindingState], before: dict[str, Finding], after: dict[str, Finding], review: Review | None
 ) -> Table:
     rows: list[list[Cell]] = []
-    for fate, word in _FATES.items():
-        for name in (name for name in fates if fates[name] == fate):
+    for state, word in _STATE_WORDS.items():
+        for name in (name for name in states if states[name] == state):
             finding = after.get(name) or before[name]
             ratings = [RATING_WORDS[side[name].rating] if name in side else None for side in (before, after)]
             answer = review.findings.get(name) if review and name in before else None
-            rows.append([word, finding.title, finding.model, *ratings, _left_as(answer), Link(check=finding.check)])
+            rows.append(
+                [word, finding.title, finding.model, *ratings, _answer_in_brief(answer), Link(check=finding.check)]
+            )
     return Table(
         title=say("Findings, then and now"),
         columns=[
@@ -118,7 +128,7 @@ def _findings(
     )
 
 
-def _left_as(answer: Answer | None) -> Message | None:
+def _answer_in_brief(answer: Answer | None) -> Message | None:
     if answer is None or answer.is_blank:
         return None
     if answer.waiver:
@@ -127,26 +137,32 @@ def _left_as(answer: Answer | None) -> Message | None:
     return say("{status}, due {day}", status=status, day=answer.due.isoformat()) if answer.due else status
 
 
-def _own_findings(review: Review | None) -> Table:
+def _own_findings_table(review: Review | None) -> Table:
     raised = review.own_findings.values() if review else ()
     return Table(
         title=say("Findings that the previous review raised and left open"),
         columns=[say("Finding"), say("Owner"), say("Previous review")],
-        rows=[[one.title, one.owner, _left_as(one)] for one in raised if one.status != "closed"],
+        rows=[
+            [finding.title, finding.owner, _answer_in_brief(finding)]
+            for finding in raised
+            if finding.status != "closed"
+        ],
         note=say("No check can retest these: they are for the reviewer to follow up."),
     )
 
 
-def _ratings(old: Results, new: Results) -> Table:
+def _ratings_table(old: Results, new: Results) -> Table:
     def standings(results: Results) -> dict[str, tuple[Cell, Message]]:
         overall: dict[str, tuple[Cell, Message]] = {
-            f"model {one.name}": (
-                say("Overall, {model}", model=one.name),
-                say("{level} (incomplete)", level=LEVEL_WORDS[one.level]) if one.incomplete else LEVEL_WORDS[one.level],
+            f"model {model.name}": (
+                say("Overall, {model}", model=model.name),
+                say("{level} (incomplete)", level=LEVEL_WORDS[model.level])
+                if model.incomplete
+                else LEVEL_WORDS[model.level],
             )
-            for one in results.models
+            for model in results.models
         }
-        return overall | {one.id: (Link(check=one.id), STANDING_WORDS[one.standing]) for one in results.checks}
+        return overall | {check.id: (Link(check=check.id), STANDING_WORDS[check.standing]) for check in results.checks}
 
     before, after = standings(old), standings(new)
     rows: list[list[Cell]] = []
@@ -157,19 +173,19 @@ def _ratings(old: Results, new: Results) -> Table:
     return Table(title=say("Ratings that moved"), columns=[say("Subject"), say("Then"), say("Now")], rows=rows)
 
 
-def _figures(old: Results, new: Results) -> Table:
-    before = {one.key: one for one in old.metrics}
+def _figures_table(old: Results, new: Results) -> Table:
+    before = {measure.key: measure for measure in old.metrics}
     moved = [(then, now) for now in new.metrics if (then := before.get(now.key)) and _has_moved(then, now)]
 
     def is_key(measure: Measure) -> bool:
         return measure.metric in _KEY_FIGURES and measure.item is None and measure.sample != "train"
 
-    def weight(pair: tuple[Measure, Measure]) -> tuple[bool, bool, int, int]:
+    def precedence(pair: tuple[Measure, Measure]) -> tuple[bool, bool, int, int]:
         then, now = pair
         order = list(_KEY_FIGURES).index(now.metric) if is_key(now) else 0
         return not is_key(now), then.rating == now.rating, order, _WORST_FIRST.index(now.rating)
 
-    moved.sort(key=weight)
+    moved.sort(key=precedence)
     telling = sum(is_key(now) or then.rating != now.rating for then, now in moved)
     return Table(
         title=say("Figures that moved"),
@@ -179,8 +195,8 @@ def _figures(old: Results, new: Results) -> Table:
                 _figure_name(now),
                 now.model,
                 SAMPLE_TITLES.get(now.sample or "", now.sample),
-                *(one.bare().model_copy(update={"rating": one.rating}) for one in (then, now)),
-                _change(then, now),
+                *(measure.bare().model_copy(update={"rating": measure.rating}) for measure in (then, now)),
+                _change_cell(then, now),
             ]
             for then, now in moved
         ],
@@ -200,7 +216,7 @@ def _figure_name(measure: Measure) -> Value:
     return name if measure.item is None else say("{figure}: {item}", figure=name, item=measure.item)
 
 
-def _change(then: Measure, now: Measure) -> Cell:
+def _change_cell(then: Measure, now: Measure) -> Cell:
     if then.value is None or now.value is None:
         return None
     if now.unit in (Unit.PERCENT, Unit.POINTS):
@@ -208,34 +224,34 @@ def _change(then: Measure, now: Measure) -> Cell:
     return Figure(value=now.value - then.value, unit=Unit.INDEX if now.unit is Unit.P_VALUE else now.unit, signed=True)
 
 
-def _limits(old: Results, new: Results) -> Table:
-    then, now = (tomllib.loads(one.provenance.policy) if one.provenance else {} for one in (old, new))
-    rows = [row for row in _changed(then, now) if not str(row[0]).endswith((".title", ".source"))]
+def _limits_table(old: Results, new: Results) -> Table:
+    then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
+    rows = [row for row in _changed_keys(then, now) if not str(row[0]).endswith((".title", ".source"))]
     return Table(title=say("Limits that changed"), columns=[say("Policy key"), say("Then"), say("Now")], rows=rows)
 
 
-def _settings(old: Results, new: Results) -> Table:
+def _settings_table(old: Results, new: Results) -> Table:
     def described(results: Results) -> dict[str, Any]:
         if results.provenance is None:
             return {}
-        hashes = {one.key: (one.sha256 or one.name)[:16] for one in results.provenance.inputs}
+        hashes = {source.key: (source.sha256 or source.name)[:16] for source in results.provenance.inputs}
         return tomllib.loads(results.provenance.spec) | {"sha256": hashes}
 
-    rows = list(_changed(described(old), described(new)))
+    rows = list(_changed_keys(described(old), described(new)))
     columns: list[Value] = [say("Spec key"), say("Then"), say("Now")]
     return Table(title=say("Settings and inputs that changed"), columns=columns, rows=rows, shown=_FIGURES_SHOWN)
 
 
-def _changed(then: Any, now: Any, key: str = "") -> Iterator[list[Cell]]:
+def _changed_keys(then: Any, now: Any, key: str = "") -> Iterator[list[Cell]]:
     if isinstance(then, dict) or isinstance(now, dict):
         before, after = (side if isinstance(side, dict) else {} for side in (then, now))
         for name in before | after:
-            yield from _changed(before.get(name), after.get(name), f"{key}.{name}".lstrip("."))
+            yield from _changed_keys(before.get(name), after.get(name), f"{key}.{name}".lstrip("."))
     elif then != now:
-        yield [key, _setting(then), _setting(now)]
+        yield [key, _setting_in_words(then), _setting_in_words(now)]
 
 
-def _setting(value: Any) -> Value:
+def _setting_in_words(value: Any) -> Value:
     if value is None:
         return say("not set")
     if isinstance(value, bool):

@@ -9,17 +9,21 @@ from typing import NamedTuple
 from validator.errors import InputError
 from validator.folder import staged
 from validator.governance.manifest import Manifest, read_manifest
-from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, is_signed
+from validator.governance.signatures import is_signed
+from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW
 from validator.results import Results
 
 
 class Written(NamedTuple):
+    """The files that were written, and what the user should be told."""
+
     paths: list[Path]
     notes: list[str]
     """For the user: what could not be written, what was set aside, and what in the review needs attention."""
 
 
 def refuse_signed(directory: Path) -> None:
+    """Raise if the folder's PDF is signed."""
     if is_signed(directory):
         raise InputError(f"{directory / PDF} is signed, so its folder is never written to. Choose another with -o.")
 
@@ -47,8 +51,8 @@ def file_dossier(
     is_draft = results.review.decision_on(fingerprint) is None
     manifest = Manifest(fingerprint=fingerprint, language=language, draft=is_draft, files={}).with_files(basis)
     superseded = dict(_superseded(directory, before, manifest, contents, documents))
-    kept = {name: one for name, one in (before.files if before else {}).items() if name not in superseded}
-    kept = {name: one for name, one in kept.items() if name in documents and (directory / name).is_file()}
+    kept = {name: digest for name, digest in (before.files if before else {}).items() if name not in superseded}
+    kept = {name: digest for name, digest in kept.items() if name in documents and (directory / name).is_file()}
     with staged(directory) as stage:
         renamed = {name: stage.set_aside(name) for name in superseded}
         paths = [stage.add(name, content) for name, content in contents.items()]
@@ -65,7 +69,7 @@ def _superseded(
     directory: Path, before: Manifest | None, now: Manifest, written: Collection[str], documents: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """The files to set aside, each with the reason: those that would mislead if left, or be missed if replaced."""
-    listed, edited = (before.files, before.changed(directory)) if before else ({}, [])
+    listed, edited = (before.files, before.changed_files(directory)) if before else ({}, [])
     was_final = bool(before and not before.draft and before.fingerprint != now.fingerprint)
     same_basis = bool(before and before.language == now.language and now.files.items() <= listed.items())
     for name in documents:

@@ -14,38 +14,41 @@ from validator.results.text import Record
 
 
 class Manifest(Record):
+    """The hash of each file of a dossier's folder, with the results' fingerprint."""
+
     format: Literal[1] = 1
     fingerprint: Digest
     language: str
     draft: bool
     files: dict[Annotated[str, Field(pattern=r"^[a-z]+\.[a-z]+$")], Digest]
     checksum: str = ""
-    """Of all the above, so that a slip in this file shows as well."""
+    """The hash of all the above, so that a slip in this file shows as well."""
 
     def with_files(self, contents: Mapping[str, bytes]) -> "Manifest":
         files = self.files | {name: sha256(content).hexdigest() for name, content in contents.items()}
         return self.model_copy(update={"files": dict(sorted(files.items()))})
 
     def encoded(self) -> bytes:
+        """The file's bytes, with its checksum."""
         whole = self.model_copy(update={"checksum": self._digest()})
         return f"{whole.model_dump_json(indent=2)}\n".encode()
 
     @property
     def seal(self) -> str:
-        """Stands for every file but the PDF. A signature quotes it, and so covers the whole folder."""
+        """One hash for every file but the PDF. A signature quotes it, and so covers the whole folder."""
         return self.model_copy(
-            update={"files": {name: one for name, one in self.files.items() if name != PDF}}
+            update={"files": {name: digest for name, digest in self.files.items() if name != PDF}}
         )._digest()
 
-    def changed(self, directory: Path) -> list[str]:
+    def changed_files(self, directory: Path) -> list[str]:
         present = (name for name in self.files if (directory / name).is_file())
         return [name for name in present if digest_of(directory / name) != self.files[name]]
 
     def faults(self, directory: Path, expected: Collection[str]) -> list[str]:
-        """`expected` names the files that may be part of a dossier."""
+        """A sentence for each file that has changed, is missing, or is one of `expected` and is not listed."""
         strangers = [name for name in expected if name not in self.files and (directory / name).exists()]
         return [
-            *(f"{name} has changed since it was written." for name in self.changed(directory)),
+            *(f"{name} has changed since it was written." for name in self.changed_files(directory)),
             *(f"{name} is missing." for name in self.files if not (directory / name).is_file()),
             *(f"{name} is not listed in {MANIFEST}." for name in strangers),
         ]
@@ -55,7 +58,7 @@ class Manifest(Record):
 
 
 def read_manifest(directory: Path) -> Manifest | None:
-    """None where there is none."""
+    """The folder's manifest, or None where there is none."""
     path = directory / MANIFEST
     if not path.exists():
         return None

@@ -11,23 +11,24 @@ from validator.errors import InputError
 
 
 def load_checks(paths: Sequence[Path]) -> list[Check]:
+    """Run these Python files, and return their checks."""
     return [check for path in paths for check in _checks_in(path)]
 
 
 def _checks_in(path: Path) -> list[Check]:
-    """Those that the file defines or imports, other than built-in ones."""
-    found = spec_from_file_location(f"own_checks_{path.stem}", path) if path.is_file() else None
-    if not (found and found.loader):
+    """The checks that the file defines or imports, other than built-in ones."""
+    module_spec = spec_from_file_location(f"own_checks_{path.stem}", path) if path.is_file() else None
+    if not (module_spec and module_spec.loader):
         raise InputError(f"{path}: there is no such Python file.")
-    module = sys.modules[found.name] = module_from_spec(found)
+    module = sys.modules[module_spec.name] = module_from_spec(module_spec)
     try:
-        found.loader.exec_module(module)
+        module_spec.loader.exec_module(module)
     except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == found.origin]
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module_spec.origin]
         line = f", line {frames[-1].lineno}" if frames else ""
         raise InputError(f"{path}{line}: cannot be loaded: {type(error).__name__}: {error}") from None
-    declared = (one for one in vars(module).values() if isinstance(one, Check))
-    own = {id(one): one for one in declared if not one.function.__module__.startswith("validator.")}
+    declared = (value for value in vars(module).values() if isinstance(value, Check))
+    own = {id(check): check for check in declared if not check.function.__module__.startswith("validator.")}
     if not own:
         raise InputError(f"{path} declares no check. Decorate a function with @check from validator.declaration.")
     return list(own.values())

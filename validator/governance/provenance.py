@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Collection, Sequence
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from validator.settings import paths_in
 from validator.spec import Spec
 
 
-def record(
+def record_provenance(
     spec: Spec,
     spec_file: Path | None,
     policy: Policy,
@@ -31,7 +32,10 @@ def record(
     own_checks: Sequence[Check],
     only: Collection[str] | None,
 ) -> Provenance:
-    """`spec` is as it was read, before its models were opened. `table` stands in for the loans' files."""
+    """Hash each input of a run, and write out its spec and policy.
+
+    `spec` is as it was read, before its models were opened. `table` stands in for the loans' files.
+    """
     # The look and the previous dossier have records of their own in the results.
     settings = spec.model_dump(exclude_unset=True, exclude={"brand": True, "previous": True, "explain": {"cases"}})
     settings = {"seed": spec.seed, "replicates": spec.replicates} | settings
@@ -40,25 +44,29 @@ def record(
         inputs.append(Input(key="data", kind="table", name="", sha256=table_digest(table)))
         for key in ("path", "sample_files"):
             settings["data"].pop(key, None)
-    inputs += [hashed(key, path) for key, path in paths_in(settings).items()]
-    objects = {f"models.{name}.fitted": one.fitted for name, one in spec.models.items() if one.fitted is not None}
-    inputs += [Input(key=key, kind="object", name=type(one).__name__, sha256=None) for key, one in objects.items()]
-    inputs += map(_source_of, own_checks)
-    spec_text, policy_text = _toml(settings), _toml(policy)
+    inputs += [hash_input(key, path) for key, path in paths_in(settings).items()]
+    objects = {f"models.{name}.fitted": model.fitted for name, model in spec.models.items() if model.fitted is not None}
+    inputs += [
+        Input(key=key, kind="object", name=type(fitted).__name__, sha256=None) for key, fitted in objects.items()
+    ]
+    inputs += map(_check_as_input, own_checks)
+    spec_text, policy_text = _as_toml(settings), _as_toml(policy)
     return Provenance(
         inputs=inputs,
         spec=spec_text,
         spec_sha256=sha256(spec_text.encode()).hexdigest(),
-        spec_file=hashed("spec", spec_file) if spec_file else None,
+        spec_file=hash_input("spec", spec_file) if spec_file else None,
         withheld=[*objects, *(["explain.cases"] if spec.explain.cases else [])],
         policy=policy_text,
         policy_sha256=sha256(policy_text.encode()).hexdigest(),
         own_policy=read(spec.policy).decode() if spec.policy else None,
         only=None if only is None else sorted(only),
+        source_sha256=_source_digest(),
     )
 
 
-def hashed(key: str, path: Path) -> Input:
+def hash_input(key: str, path: Path) -> Input:
+    """A file, or a folder of Parquet parts, with its hash."""
     if not path.is_dir():
         return Input(key=key, kind="file", name=path.name, sha256=digest_of(path))
     import pyarrow.dataset as ds
@@ -71,7 +79,7 @@ def hashed(key: str, path: Path) -> Input:
 
 
 def table_digest(table: RawTable) -> str:
-    """Of the names and values in their order, whichever library held them and however it laid them out."""
+    """The hash of a table's names and values in their order, whichever library held them and however."""
     whole = sha256()
     for column in table.columns:
         whole.update(f"{_column_digest(column.read())} {column.name}\n".encode())
@@ -98,21 +106,29 @@ def _column_digest(values: pa.ChunkedArray) -> str:
     return digest.hexdigest()
 
 
-def _source_of(check: Check) -> Input:
+def _check_as_input(check: Check) -> Input:
     path = Path(inspect.getfile(check.function))
     if not path.is_file():
         return Input(key=check.id, kind="check", name="", sha256=None)
     return Input(key=check.id, kind="check", name=path.name, sha256=digest_of(path))
 
 
-def _toml(settings: Any) -> str:
+@cache
+def _source_digest() -> str:
+    """The hash of this package's code and built-in policy. Method pages, templates and translations move no result."""
+    package = Path(__file__).parents[1]
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.toml")], key=Path.as_posix)
+    return sha256("".join(path.read_text(encoding="utf-8") for path in files).encode()).hexdigest()
+
+
+def _as_toml(settings: Any) -> str:
     english = Language()
 
     def plain(value: Any) -> Any:
         if isinstance(value, Message):
             return english.text(value)
         if isinstance(value, BaseModel | dict):
-            return {key: plain(one) for key, one in dict(value).items() if one is not None}
+            return {key: plain(entry) for key, entry in dict(value).items() if entry is not None}
         if isinstance(value, list | tuple):
             return list(map(plain, value))
         return (value.name or value.resolve().name) if isinstance(value, Path) else value

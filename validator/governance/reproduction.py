@@ -1,158 +1,142 @@
-"""Finds a dossier's inputs again, and names what differs between two runs."""
+"""Names what differs between a stored dossier and a new run on its inputs."""
 
-import glob
 import math
 import tomllib
-from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from validator.errors import Problems
-from validator.governance.provenance import hashed
 from validator.language import Language
 from validator.results import CheckResult, Measure, Results, Text
-from validator.results.provenance import Input, Provenance
-from validator.settings import parse, with_paths
-from validator.spec import Spec
+from validator.results.provenance import Provenance
 
 _TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
-"""Another processor may add in another order."""
-_PAGES = {"title", "synthetic", "confidence", "currency", "control", "models", "summary", "sign_off", "scope"}
-_PAGES |= {"limits", "cross_reference"}
+"""By how much two figures may differ, since another processor may add in another order."""
+_FRONT_AND_BACK_PAGES = {"title", "synthetic", "confidence", "currency", "control", "models", "summary", "sign_off"}
+_FRONT_AND_BACK_PAGES |= {"scope", "chapters", "limits", "cross_reference"}
 
 
-def refuse_lacking(
-    provenance: Provenance, places: Sequence[Path], check_ids: Collection[str], has_data: bool, has_spec: bool
-) -> None:
-    """What no folder can supply, and the user has not."""
-    problems = Problems()
-    problems.add(*(f"{place}: there is no such file or folder." for place in places if not place.exists()))
-    for one in provenance.inputs:
-        if one.kind == "check" and one.key not in check_ids:
-            problems.add(f"The dossier has the bank's own check {one.key}. Name its file with --checks {one.name}.")
-        elif one.kind == "table" and not has_data:
-            problems.add("The dossier was made from a table in memory. In Python, call reproduce(folder, data=table).")
-    if provenance.withheld and not has_spec:
-        problems.add(f"The dossier does not record {', '.join(provenance.withheld)}. Give the original with --spec.")
-    problems.raise_if_any()
+@dataclass(frozen=True)
+class Reproduction:
+    """What came of running a dossier's checks again. It is true if nothing differs."""
+
+    figures: int
+    """How many named figures were compared."""
+    differences: list[str]
+    moved_ratings: list[str] | None
+    """The ratings that this release gives otherwise on the same figures. None if this release made the dossier."""
+    notes: list[str]
+    """What was not compared, and software whose version differs."""
+
+    def __bool__(self) -> bool:
+        return not self.differences
 
 
-def relocated_spec(provenance: Provenance, places: Sequence[Path], deep: bool, scratch: Path) -> Spec:
-    """The recorded spec, pointing to where its files now lie. It can name no file outside `places`."""
-    problems = Problems()
-    recorded = {one.key: one for one in provenance.inputs}
-
-    def moved(key: str, _: Path) -> Path | None:
-        if key == "policy":
-            (scratch / recorded[key].name).write_bytes((provenance.own_policy or "").encode())
-            return scratch / recorded[key].name
-        found = _located(recorded[key], places, deep)
-        if found is None:
-            where = ", ".join(map(str, places))
-            problems.add(f"{recorded[key].name} ({key}) is not in {where}. Name its folder with --inputs.")
-        return found
-
-    spec = parse(Spec, tomllib.loads(provenance.spec), "the recorded spec", problems)
-    spec = with_paths(spec, moved)
-    problems.raise_if_any()
-    return spec
-
-
-def _located(wanted: Input, places: Sequence[Path], deep: bool) -> Path | None:
-    """Of the files with its name, the one with its hash, or else the first."""
-    if wanted.name in ("", ".", ".."):
-        return None
-    near = (place if place.name == wanted.name else place / wanted.name for place in places)
-    far = (path for place in places if deep for path in sorted(place.rglob(glob.escape(wanted.name))))
-    first = None
-    for path in chain(near, far):
-        if path.is_dir() if wanted.kind == "folder" else path.is_file():
-            if hashed(wanted.key, path).sha256 == wanted.sha256:
-                return path
-            first = first or path
-    return first
-
-
-def differences(recorded: Results, again: Results) -> Iterator[str]:
-    if recorded.provenance and again.provenance:
-        yield from _inputs(recorded.provenance, again.provenance)
-    named = set()
-    before, after = ({_name(one): one for one in results.metrics} for results in (recorded, again))
-    for name in before | after:
-        for difference in _compared(_dumped(before.get(name)), _dumped(after.get(name)), name):
-            named.add((before | after)[name].check)
-            yield difference
-    findings = [{one.id: one for one in results.findings} for results in (recorded, again)]
-    for name in findings[0] | findings[1]:
-        old, new = (side.get(name) for side in findings)
-        if not (old and new and old.rating == new.rating):
-            yield from _compared(old and old.rating, new and new.rating, f"finding {name}")
-        elif old.check not in named:
-            yield from _compared(_dumped(old), _dumped(new), f"finding {name}")
-    checks = [{one.id: one for one in results.checks} for results in (recorded, again)]
-    for name in checks[0] | checks[1]:
-        # A figure that has been named is not named again in each sentence and table that quotes it.
-        yield from _check(checks[0].get(name), checks[1].get(name), name, in_full=name not in named)
-    if not named:
-        then, now = (results.model_dump(mode="json", include=_PAGES) for results in (recorded, again))
-        yield from _compared(then, now, "results")
+def compare_runs(recorded: Results, again: Results) -> Reproduction:
+    """Compare everything if the same release made both. Across releases, only inputs and figures must agree."""
+    assert recorded.provenance
+    assert again.provenance
+    same_release = recorded.provenance.source_sha256 == again.provenance.source_sha256
+    differences = list(_input_differences(recorded.provenance, again.provenance, same_release=same_release))
+    before, after = ({_full_name(measure): measure for measure in side.metrics} for side in (recorded, again))
+    fields = None if same_release else {"value", "low", "high"}
+    checks_named = set()
+    for name, measure in (before | after if same_release else before).items():
+        if found := list(_differences(_as_json(before.get(name), fields), _as_json(after.get(name), fields), name)):
+            checks_named.add(measure.check)
+            differences += found
+    ratings = list(_differences(_ratings(recorded), _ratings(again), ""))
+    notes = [
+        f"The dossier was made with {name} {version}, and this is {again.settings.software[name]}."
+        for name, version in recorded.settings.software.items()
+        if again.settings.software.get(name, version) != version
+    ]
+    if recorded.changes:
+        notes.append("The comparison with the previous dossier was not recomputed. `validator diff` does that.")
+    if same_release:
+        differences += [*ratings, *_page_differences(recorded, again, checks_named)]
+        return Reproduction(len(before), differences, None, notes)
+    notes.append(
+        "Another release of validator made the dossier, so its sentences, tables and charts were not compared."
+    )
+    if added := len(after.keys() - before.keys()):
+        notes.append(f"Figures that this release adds: {added:,}.")
+    for name in (name for name in before if name in after):
+        ratings += _differences(before[name].rating, after[name].rating, f"{name}, rating")
+    if differences:  # Other inputs or figures, and not a change of method, may have moved the ratings.
+        differences, ratings = differences + ratings, []
+    return Reproduction(len(before), differences, ratings, notes)
 
 
-def _inputs(recorded: Provenance, again: Provenance) -> Iterator[str]:
-    before, after = ({one.key: one for one in side.inputs} for side in (recorded, again))
-    for key, one in (after | before).items():
+def _input_differences(recorded: Provenance, again: Provenance, *, same_release: bool) -> Iterator[str]:
+    before, after = ({source.key: source for source in side.inputs} for side in (recorded, again))
+    for key, source in (after | before).items():
         if before.get(key) != after.get(key):
-            yield f"input {key}: {one.name or 'the table'} is not what the dossier was made from."
-    for name in ("spec", "policy"):
-        yield from _compared(tomllib.loads(getattr(recorded, name)), tomllib.loads(getattr(again, name)), name)
+            yield f"input {key}: {source.name or 'the table'} is not what the dossier was made from."
+    # The built-in policy belongs to the release. The bank's own is an input.
+    for name in ("spec", "policy") if same_release else ("spec",):
+        yield from _differences(tomllib.loads(getattr(recorded, name)), tomllib.loads(getattr(again, name)), name)
 
 
-def _check(old: CheckResult | None, new: CheckResult | None, name: str, *, in_full: bool) -> Iterator[str]:
-    if not (old and new and old.standing == new.standing):
-        yield from _compared(old and old.standing, new and new.standing, f"check {name}")
-    elif in_full:
-        then, now = (one.model_dump(mode="json", exclude={"blocks", "method"}) for one in (old, new))
-        yield from _compared(then, now, f"check {name}")
-        yield from _compared(len(old.blocks), len(new.blocks), f"check {name}: number of exhibits")
-        for at, (first, second) in enumerate(zip(old.blocks, new.blocks, strict=False), 1):
-            title = f"paragraph {at}" if isinstance(second, Text) else repr(Language().text(second.title))
-            yield from _compared(_dumped(first), _dumped(second), f"check {name}, {title}")
+def _ratings(results: Results) -> dict[str, str]:
+    """Every conclusion above the single figure, by what it is of."""
+    verdicts = results.sign_off.verdicts if results.sign_off else {}
+    return {
+        **{f"proposal on {model}": verdict for model, verdict in verdicts.items()},
+        **{f"model {model.name}, level": model.level for model in results.models},
+        **{f"model {model.name}, validation": "incomplete" for model in results.models if model.incomplete},
+        **{f"finding {finding.id}": finding.rating for finding in results.findings},
+        **{f"check {check.id}": check.standing for check in results.checks},
+    }
 
 
-def _name(measure: Measure) -> str:
+def _page_differences(recorded: Results, again: Results, checks_named: set[str]) -> Iterator[str]:
+    """Differences in findings, sentences, tables and charts, but not in those of a check whose figures were named."""
+    findings, checks = {finding.id: finding for finding in again.findings}, {check.id: check for check in again.checks}
+    for finding in recorded.findings:
+        if finding.id in findings and finding.check not in checks_named:
+            yield from _differences(_as_json(finding), _as_json(findings[finding.id]), f"finding {finding.id}")
+    for check in recorded.checks:
+        if check.id in checks and check.id not in checks_named:
+            yield from _section_differences(check, checks[check.id])
+    if not checks_named:
+        then, now = (_as_json(side, _FRONT_AND_BACK_PAGES) for side in (recorded, again))
+        yield from _differences(then, now, "results")
+
+
+def _section_differences(old: CheckResult, new: CheckResult) -> Iterator[str]:
+    place, fields = f"check {old.id}", set(CheckResult.model_fields) - {"blocks", "method", "state", "rating"}
+    yield from _differences(_as_json(old, fields), _as_json(new, fields), place)
+    yield from _differences(len(old.blocks), len(new.blocks), f"{place}: number of exhibits")
+    for number, (first, second) in enumerate(zip(old.blocks, new.blocks, strict=False), 1):
+        title = f"paragraph {number}" if isinstance(second, Text) else repr(Language().text(second.title))
+        yield from _differences(_as_json(first), _as_json(second), f"{place}, {title}")
+
+
+def _full_name(measure: Measure) -> str:
     parts = (f"{part} {value}" for part in ("model", "sample", "item") if (value := getattr(measure, part)) is not None)
     return ", ".join([f"{measure.check}: {measure.metric}", *parts])
 
 
-def _dumped(record: Any) -> Any:
-    return record and record.model_dump(mode="json", exclude_defaults=True)
+def _as_json(record: Any, fields: set[str] | None = None) -> Any:
+    return record and record.model_dump(mode="json", include=fields, exclude_defaults=True)
 
 
-def _compared(old: Any, new: Any, place: str) -> Iterator[str]:
+def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+    """A sentence for each place where two nested values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _compared(old.get(key), new.get(key), f"{place}, {key}")
+            yield from _differences(old.get(key), new.get(key), f"{place}, {key}" if place else key)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for at, (first, second) in enumerate(zip(old, new, strict=True), 1):
-            yield from _compared(first, second, f"{place} {at}")
+        for number, (first, second) in enumerate(zip(old, new, strict=True), 1):
+            yield from _differences(first, second, f"{place} {number}")
     elif not (math.isclose(old, new, **_TOLERANCE) if type(old) is type(new) is float else old == new):
-        yield f"{place}: recorded {_shown(old)}, now {_shown(new)}."
+        yield f"{place}: recorded {_in_brief(old)}, now {_in_brief(new)}."
 
 
-def _shown(value: Any) -> str:
+def _in_brief(value: Any) -> str:
     if isinstance(value, dict):
-        return _shown(value["value"]) if "value" in value else "present"
+        return "present" if value.get("value") is None else _in_brief(value["value"])
     if isinstance(value, list):
         return f"{len(value)} entries"
     return "absent" if value is None else f"{value:.12g}" if isinstance(value, float) else f"{value!r:.80}"
-
-
-def other_software(recorded: Results, again: Results) -> Iterator[str]:
-    """Versions are the rows of the manifest that a plain name heads."""
-    before, after = (
-        {row[0]: row[1] for row in results.manifest.rows if isinstance(row[0], str)} for results in (recorded, again)
-    )
-    for name, version in before.items():
-        if after.get(name, version) != version:
-            yield f"The dossier was made with {name} {version}, and this is {after[name]}."

@@ -14,7 +14,7 @@ from validator.results import Finding, Results
 from validator.results.review import Review, ReviewFile
 from validator.settings import decode_toml, parse
 
-_OPENING = '''\
+_DRAFT_OPENING = '''\
 # The review: what people have to say about this dossier. No command ever overwrites this file.
 # After editing it, run `validator render` on its folder. Long texts are Markdown. An empty value is left out.
 
@@ -49,7 +49,7 @@ summary = """
 #   status:   open, in_progress, disputed or closed
 #   waiver:   {{ approver = "", reason = "", expires = 2027-06-30 }}
 '''
-_ANSWER = '''
+_DRAFT_ANSWER = '''
 {description}
 [findings.{key}]
 rating = "{rating}"    # when this was drafted
@@ -63,49 +63,51 @@ response = """
 
 
 def draft_review(results: Results, fingerprint: str) -> Review:
+    """A review file with an empty opinion, and an empty answer to each finding."""
     language = Language(confidence=results.confidence, currency=results.currency)
     answers = "".join(_blank_answer(finding, language) for finding in results.findings)
-    return _parsed((_OPENING.format(fingerprint=fingerprint) + answers).encode(), REVIEW)
+    return _parse_review((_DRAFT_OPENING.format(fingerprint=fingerprint) + answers).encode(), REVIEW)
 
 
 def _blank_answer(finding: Finding, language: Language) -> str:
     about = ". ".join(map(language.text, [finding.title, *finding.observations[:1]]))
     description = textwrap.fill(" ".join(about.split()), 116, initial_indent="# ", subsequent_indent="# ")
-    return _ANSWER.format(description=description, key=_key(finding.id), rating=finding.rating)
+    return _DRAFT_ANSWER.format(description=description, key=_toml_key(finding.id), rating=finding.rating)
 
 
-def _key(name: str) -> str:
-    """As a quoted TOML key."""
+def _toml_key(name: str) -> str:
+    """The name as a quoted TOML key."""
     return '"{}"'.format(
-        "".join(one if one.isprintable() and one not in '"\\' else f"\\U{ord(one):08x}" for one in name)
+        "".join(letter if letter.isprintable() and letter not in '"\\' else f"\\U{ord(letter):08x}" for letter in name)
     )
 
 
 def read_review(directory: Path) -> Review | None:
-    """None where none has been drafted."""
+    """The folder's review, or None where none has been drafted."""
     path = directory / REVIEW
-    return _parsed(read(path), str(path)) if os.path.lexists(path) else None
+    return _parse_review(read(path), str(path)) if os.path.lexists(path) else None
 
 
-def _parsed(source: bytes, origin: str) -> Review:
+def _parse_review(source: bytes, origin: str) -> Review:
     problems = Problems()
-    written = parse(ReviewFile, _filled(decode_toml(source, origin)), origin, problems)
+    written = parse(ReviewFile, _without_blanks(decode_toml(source, origin)), origin, problems)
     problems.raise_if_any()
     return Review(**dict(written), as_of=date.today(), source=source)
 
 
-def _filled(value: Any) -> Any:
-    """Without the blanks that the draft leaves."""
+def _without_blanks(value: Any) -> Any:
+    """The nested values without the empty texts that the draft leaves."""
 
-    def is_blank(one: Any) -> bool:
-        return isinstance(one, str) and not one.strip()
+    def is_blank(entry: Any) -> bool:
+        return isinstance(entry, str) and not entry.strip()
 
     if isinstance(value, dict):
-        return {key: _filled(one) for key, one in value.items() if not is_blank(one)}
-    return [one for one in value if not is_blank(one)] if isinstance(value, list) else value
+        return {key: _without_blanks(entry) for key, entry in value.items() if not is_blank(entry)}
+    return [entry for entry in value if not is_blank(entry)] if isinstance(value, list) else value
 
 
-def loose_ends(review: Review, results: Results, fingerprint: str) -> Iterator[str]:
+def review_warnings(review: Review, results: Results, fingerprint: str) -> Iterator[str]:
+    """A sentence for each thing in the review that does not fit these results, or has expired."""
     ratings = {finding.id: finding.rating for finding in results.findings}
     if not review.is_of(fingerprint):
         outcome = "its opinion does not count" if review.opinion.decision else "an opinion in it would not count"
@@ -116,7 +118,7 @@ def loose_ends(review: Review, results: Results, fingerprint: str) -> Iterator[s
     for name, answer in review.findings.items():
         if name not in ratings and not answer.is_blank:
             yield f"{REVIEW} answers '{name}', which is not a finding in these results.{suggestion(name, ratings)}"
-    if unanswered := [f"[findings.{_key(name)}]" for name in ratings if name not in review.findings]:
+    if unanswered := [f"[findings.{_toml_key(name)}]" for name in ratings if name not in review.findings]:
         yield f"{REVIEW} has no entry for some findings. Add {', '.join(unanswered)}."
     for topic in review.commentary:
         if topic not in results.topics:

@@ -1,187 +1,48 @@
-"""PAdES signatures on the PDF, made and checked with pyHanko. Nothing here reaches a network."""
+"""What is known of a dossier's signatures, in terms that need no PDF library."""
 
-import io
-import logging
 import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from datetime import UTC, date, datetime
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from validator.errors import InputError
-from validator.governance.manifest import Manifest
 from validator.governance.stored import PDF, read
-from validator.governance.verification import Signature
-from validator.language import Language
-from validator.results import say
-from validator.results.review import DECISION_WORDS, SIGNER_WORDS, Decision
 
-try:
-    # Only the libraries' makers can act on what they deprecate in each other.
-    with warnings.catch_warnings(action="ignore"):
-        from pyhanko import keys, stamp
-        from pyhanko.pdf_utils import layout, text
-        from pyhanko.pdf_utils.font.opentype import GlyphAccumulatorFactory
-        from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
-        from pyhanko.pdf_utils.reader import PdfFileReader
-        from pyhanko.sign import fields, signers, validation
-        from pyhanko.sign.validation.settings import KeyUsageConstraints
-        from pyhanko_certvalidator import ValidationContext
-except ImportError:
-    raise InputError(
-        'Signatures need pyHanko, the extra "sign" of this package. Run: pip install "pyhanko[opentype]"'
-    ) from None
-
-_REASON = "{role}: {decision}. Results {fingerprint}. Files {seal}."
-_STATED = re.compile(r"(?P<role>.+): (?P<decision>[^:]+)\. Results \w{64}\. Files (?P<seal>\w{64})\.", re.DOTALL)
-_TO_SIGN = {"digital_signature", "non_repudiation"}
-_STAMP_WIDTH, _STAMP_HEIGHT = 366, 26
+_SIGNATURE_MARK = re.compile(rb"/ByteRange\s*\[\s*0\s+\d")
 
 
-def load_signer(certificate: Path, passphrase: str) -> Any:
-    try:
-        with _quietly():
-            signer = signers.SimpleSigner.load_pkcs12_data(read(certificate), [], passphrase.encode() or None)
-    except InputError:
-        raise
-    except (ValueError, AttributeError):  # The latter is for a file that has no private key.
-        raise InputError(f"{certificate}: wrong passphrase, or not a PKCS#12 file with a private key.") from None
-    own = signer.signing_cert
-    if not own.not_valid_before <= datetime.now(UTC) <= own.not_valid_after:
-        period = f"{own.not_valid_before:%Y-%m-%d} to {own.not_valid_after:%Y-%m-%d}"
-        raise InputError(f"{certificate} is valid only from {period}. Sign with a current certificate.")
-    if own.key_usage_value and not own.key_usage_value.native & _TO_SIGN:
-        raise InputError(f"{certificate} is not meant for signing. Ask for one with the digital signature usage.")
-    return signer
+@dataclass(frozen=True)
+class Signature:
+    """One signature on the PDF: who made it, what they decided, and whether it still holds."""
+
+    name: str
+    issuer: str
+    role: str | None
+    """The signer's role; None if another program made the signature. Likewise `decision` and `covers_folder`."""
+    decision: str | None
+    time: datetime | None
+    """When it was made, by the signer's own clock."""
+    intact: bool
+    """Whether the PDF is as it was signed, but for later signatures."""
+    covers_folder: bool | None
+    """Whether the other files are as they were signed."""
+    doubt: str | None
+    """Why the signer is not trusted."""
+
+    @property
+    def trusted(self) -> bool:
+        return self.doubt is None
+
+    def faults(self, *, must_be_trusted: bool) -> Iterator[str]:
+        """A sentence for each thing that is wrong with it."""
+        if not self.intact:
+            yield f"The signature of {self.name} is broken: {PDF} is not as it was signed."
+        elif must_be_trusted and self.doubt:
+            yield f"The signature of {self.name} is intact but not trusted: {self.doubt}."
+        if self.covers_folder is False:
+            yield f"The files beside {PDF} are not those that {self.name} signed."
 
 
-def signed(
-    pdf: bytes, signer: Any, role: str, decision: Decision, manifest: Manifest, language: Language, font: Path
-) -> bytes:
-    """The PDF with one more signature. A role that has a line under the opinion signs on it."""
-    with _quietly():
-        writer = IncrementalPdfFileWriter(io.BytesIO(pdf))
-        earlier = writer.prev.embedded_regular_signatures
-        own, name = signer.signing_cert, _holder(signer.signing_cert)
-        if any(
-            one.signer_cert.subject == own.subject or one.signer_cert.public_key.sha256 == own.public_key.sha256
-            for one in earlier
-        ):
-            raise InputError(f"{name} has already signed. Each role is signed by another person.")
-        place = None if any(one.field_name == role for one in earlier) else _line_of(role, writer.prev)
-        field = fields.SigFieldSpec(role, *place) if place else fields.SigFieldSpec(f"signature_{len(earlier) + 1}")
-        english = Language()
-        stated = {
-            "role": english.text(SIGNER_WORDS.get(role, role)),
-            "decision": english.text(DECISION_WORDS[decision]),
-        }
-        about = signers.PdfSignatureMetadata(
-            field_name=field.sig_field_name,
-            name=name,
-            reason=_REASON.format(**stated, fingerprint=manifest.fingerprint, seal=manifest.seal),
-            subfilter=fields.SigSeedSubFilter.PADES,
-        )
-        line = say("{name}: {decision}", name=name, decision=DECISION_WORDS[decision])
-        day = say("Signed digitally on {day}", day=language.date(date.today()))
-        look = _stamp(f"{language.text(line)}\n{language.text(day)}", font)
-        return bytes(
-            signers.PdfSigner(about, signer, stamp_style=look, new_field_spec=field).sign_pdf(writer).getvalue()
-        )
-
-
-def _line_of(role: str, reader: Any) -> tuple[int, tuple[int, int, int, int]] | None:
-    """The page and the box above the role's line, from the anchor that the typesetter left at its start."""
-    names = reader.root["/Names"]["/Dests"]["/Names"]
-    for at in range(0, len(names), 2):
-        if names[at] == f"signature-{role}":
-            target = names[at + 1]
-            pages = [page.idnum for page in reader.root["/Pages"]["/Kids"]]
-            left, bottom = round(float(target[2])), round(float(target[3])) + 1
-            return pages.index(target.raw_get(0).idnum), (left, bottom, left + _STAMP_WIDTH, bottom + _STAMP_HEIGHT)
-    return None
-
-
-def _stamp(words: str, font: Path) -> Any:
-    at_left = layout.SimpleBoxLayoutRule(layout.AxisAlignment.ALIGN_MIN, layout.AxisAlignment.ALIGN_MIN)
-    with_descenders = replace(at_left, margins=layout.Margins(bottom=3))
-    lettering = text.TextBoxStyle(
-        font=GlyphAccumulatorFactory(str(font), font_size=9), font_size=9, leading=11, box_layout_rule=with_descenders
-    )
-    return stamp.TextStampStyle(
-        stamp_text=words.replace("%", "%%"), text_box_style=lettering, border_width=0, inner_content_layout=at_left
-    )
-
-
-def read_roots(paths: Sequence[Path]) -> list[Any]:
-    roots = []
-    for path in paths:
-        content = read(path)
-        try:
-            found = [one for one in keys.load_certs_from_pemder_data(content) if one.subject.native]
-        except (ValueError, TypeError):
-            found = []
-        if not found:
-            raise InputError(f"{path} holds no certificate in PEM or DER form.")
-        roots += found
-    return roots
-
-
-def examine(pdf: bytes, roots: Sequence[Any], seal: str | None) -> tuple[list[Signature], list[str]]:
-    """Each signature, and any faults of the file as a whole. Only `roots` are trusted, never the system's."""
-    try:
-        with _quietly():
-            embedded = PdfFileReader(io.BytesIO(pdf)).embedded_regular_signatures
-            found = [_examined(one, roots, seal) for one in embedded]
-            is_whole = bool(embedded) and embedded[-1].coverage is validation.SignatureCoverageLevel.ENTIRE_FILE
-    except Exception as error:  # A damaged PDF is met with whatever error comes first.
-        return [], [f"The signatures in {PDF} cannot be read ({type(error).__name__})."]
-    return found, [] if is_whole else [f"{PDF} has changed since its last signature."]
-
-
-def _examined(embedded: Any, roots: Sequence[Any], seal: str | None) -> Signature:
-    own = embedded.signer_cert
-    # A certificate that states no key usage is not restricted.
-    usage = KeyUsageConstraints(key_usage=_TO_SIGN if own.key_usage_value else set())
-    context = ValidationContext(trust_roots=roots, allow_fetching=False)
-    status = validation.validate_pdf_signature(embedded, context, context, key_usage_settings=usage)
-    stated = _STATED.fullmatch(str(embedded.sig_object.get("/Reason", "")))
-    allowed = status.modification_level is not None and status.modification_level.name != "OTHER"
-    intact = bool(status.intact and status.valid and allowed and status.docmdp_ok)
-    doubt = None
-    if not roots:
-        doubt = "no root certificate was given"
-    elif not status.trusted:
-        expired = own.not_valid_after < datetime.now(UTC)
-        doubt = "its certificate has expired" if expired else "its certificate does not lead to a root that was given"
-    return Signature(
-        name=_holder(own),
-        issuer=own.issuer.human_friendly,
-        role=stated["role"] if stated else None,
-        decision=stated["decision"] if stated else None,
-        time=status.signer_reported_dt,
-        intact=intact,
-        covers_folder=stated["seal"] == seal if stated and seal else None,
-        doubt=doubt if intact else "it is broken",
-    )
-
-
-def _holder(certificate: Any) -> str:
-    name = certificate.subject.native.get("common_name")
-    return name if isinstance(name, str) else str(certificate.subject.human_friendly)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """pyHanko logs a traceback for each untrusted certificate, which is reported here in a sentence."""
-    loggers = {log: log.level for log in map(logging.getLogger, ("pyhanko", "pyhanko_certvalidator"))}
-    for log in loggers:
-        log.setLevel(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        for log, level in loggers.items():
-            log.setLevel(level)
+def is_signed(directory: Path) -> bool:
+    """Whether any program has signed the folder's PDF. A signature's dictionary is never compressed."""
+    return (directory / PDF).is_file() and bool(_SIGNATURE_MARK.search(read(directory / PDF)))

@@ -1,7 +1,6 @@
 """The files of a dossier's folder, and reading them back. They may have come from anyone."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import file_digest
@@ -13,11 +12,10 @@ from validator.errors import InputError
 from validator.results import Results
 
 RESULTS, REVIEW, MANIFEST, PDF = "results.json", "review.toml", "manifest.json", "dossier.pdf"
-_SIGNATURE = re.compile(rb"/ByteRange\s*\[\s*0\s+\d")
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def _report_as_unreadable(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -25,22 +23,26 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read(path: Path) -> bytes:
-    with reading(path):
+    """A file's bytes, or an `InputError` that says why they cannot be read."""
+    with _report_as_unreadable(path):
         return path.read_bytes()
 
 
 def digest_of(path: Path) -> str:
-    with reading(path), path.open("rb") as file:
+    """A file's SHA-256, as `sha256sum` gives it."""
+    with _report_as_unreadable(path), path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
 
 
 def results_file(directory: Path) -> Path:
+    """The path of the folder's `results.json`, which must exist."""
     if not (directory / RESULTS).is_file():
         raise InputError(f"{directory} holds no {RESULTS}. Name the folder that `validator run` wrote.")
     return directory / RESULTS
 
 
 def read_results(directory: Path) -> Results:
+    """The folder's results, of any released format, without their review."""
     path = results_file(directory)
     try:
         raw = json.loads(read(path))
@@ -48,8 +50,8 @@ def read_results(directory: Path) -> Results:
         raise _damaged(path, str(error)) from None
     if not isinstance(raw, dict) or "format" not in raw:
         raise _damaged(path, "it has no format")
-    if raw["format"] != 1:
-        raise InputError(f"{path} is in format {raw['format']!r:.20}, and this version of validator reads format 1.")
+    if raw["format"] not in (1, 2):
+        raise InputError(f"{path} is in format {raw['format']!r:.20}, and this validator reads 1 and 2. Upgrade it.")
     try:
         # Only the review file speaks for people.
         results = Results.model_validate(raw | {"review": None})
@@ -63,7 +65,7 @@ def read_results(directory: Path) -> Results:
 
 @contextmanager
 def report_as_damaged(directory: Path) -> Iterator[None]:
-    """For work on results that were read back: well-formed parts may still contradict each other in any way."""
+    """Turn any error in work on stored results into bad input: well-formed parts may still contradict each other."""
     try:
         yield
     except InputError:
@@ -74,8 +76,3 @@ def report_as_damaged(directory: Path) -> Iterator[None]:
 
 def _damaged(path: Path, detail: str) -> InputError:
     return InputError(f"{path} is damaged, or was not written by validator ({detail[:200]}). Ask for a fresh copy.")
-
-
-def is_signed(directory: Path) -> bool:
-    """By any program. A signature's dictionary is never compressed, so no PDF library is needed to find it."""
-    return (directory / PDF).is_file() and bool(_SIGNATURE.search(read(directory / PDF)))

@@ -26,6 +26,7 @@ def read_policy(path: Path | None, problems: Problems) -> Policy:
 
 
 def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dict[str, Any]:
+    """The built-in policy with the changes of the bank's file."""
     own = read_toml(path)
     limits = own.get("limits")
     for name, limit in list(limits.items()) if isinstance(limits, dict) else []:
@@ -41,6 +42,7 @@ def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dic
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Nested tables, with the changes in place key by key."""
     return base | {
         key: _merged(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
         for key, value in changes.items()

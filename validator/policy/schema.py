@@ -13,10 +13,12 @@ Threshold = Annotated[
     float | None, BeforeValidator(lambda value: None if str(value).strip().lower() == "never" else value)
 ]
 
-_SIDES = {"above": say("above {edge}"), "below": say("below {edge}"), "either": say("beyond ±{edge}")}
+_SIDE_WORDS = {"above": say("above {edge}"), "below": say("below {edge}"), "either": say("beyond ±{edge}")}
 
 
 class Limit(Section):
+    """Where a figure turns amber and red, on which side, and by whose authority."""
+
     title: Message | str
     side: Literal["above", "below", "either"] = "above"
     unit: Unit = Unit.INDEX
@@ -38,19 +40,22 @@ class Limit(Section):
 
     @property
     def edges(self) -> tuple[float, ...]:
+        """The values at which the rating changes."""
         edges = [edge for edge in (self.amber, self.red) if edge is not None]
         return (*edges, *(-edge for edge in edges if self.side == "either"))
 
     def zone(self, edge: float | None) -> Value:
-        """Like "above 0.25"."""
+        """The values past an edge in words, like "above 0.25"."""
         if edge is None:
             return say("never")
         plain = Figure(value=edge * 100 if self.unit in (Unit.PERCENT, Unit.POINTS) else edge, unit=Unit.EXACT)
         shown = say("{digits}%", digits=plain) if self.unit is Unit.PERCENT else plain
-        return _SIDES[self.side].given(edge=shown)
+        return _SIDE_WORDS[self.side].given(edge=shown)
 
 
 class RatingRule(Section):
+    """How sure a rating must be, and which checks a complete validation needs."""
+
     amber_confidence: Confidence
     red_confidence: Confidence
     min_defaults: NonNegativeInt
@@ -68,18 +73,24 @@ class EvidenceRules(Section):
 
 
 class Levels(Section):
+    """The overall level that a model's worst finding leads to."""
+
     amber: Level
     red: Level
     severe: Level
 
 
 class Promotion(Section):
+    """What a challenger must meet, beside a gain in money, to be promoted."""
+
     blocked_by: Literal["amber", "red", "severe"]
     calibration: list[Rating]
     must_survive_sensitivity: bool
 
 
 class Policy(Section):
+    """All the limits and rules by which figures are rated."""
+
     rating: RatingRule
     evidence: EvidenceRules
     levels: Levels
@@ -87,6 +98,7 @@ class Policy(Section):
     limits: dict[str, Limit]
 
     def describe(self, name: str) -> Message:
+        """A limit in a sentence, for a finding's criterion."""
         limit = self.limits[name]
         zones = {"title": limit.title, "amber": limit.zone(limit.amber), "red": limit.zone(limit.red)}
         if not limit.edges:

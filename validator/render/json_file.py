@@ -15,6 +15,16 @@ _PUBLISHED_KEYS = {
 
 
 def results_json(results: Results) -> str:
+    """The file's text. Results from a file of format 1 stay in that format, since their fingerprint depends on it."""
+    if stored := results.stored_in_format_1:
+        kept = {key: value for key, value in stored.items() if key not in ("brand", "review")}
+        data = kept | results.model_dump(mode="json", include={"brand"}, exclude_defaults=True)
+    else:
+        data = _without_defaults(results)
+    return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def _without_defaults(results: Results) -> dict[str, Any]:
     data: dict[str, Any] = {"format": results.format} | results.model_dump(mode="json", exclude_defaults=True)
     for name, keys in _PUBLISHED_KEYS.items():
         data[name] = _with_keys(data[name], getattr(results, name), keys)
@@ -27,8 +37,9 @@ def results_json(results: Results) -> str:
     ):
         if holder and holder.blocks:
             entry["blocks"] = _with_keys(entry["blocks"], holder.blocks, ["kind"])
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+    return data
 
 
 def _with_keys(dumped: list[dict[str, Any]], records: Sequence[object], keys: Sequence[str]) -> list[dict[str, Any]]:
+    """The dumped records with these keys put back first."""
     return [{key: getattr(record, key) for key in keys} | entry for entry, record in zip(dumped, records, strict=True)]

@@ -18,10 +18,11 @@ from validator.results.blocks import (
     lead,
 )
 from validator.results.document import (
-    CHAPTERS,
+    FRONT_TOPICS,
     LEVEL_WORDS,
     STANDING_WORDS,
     VERDICT_WORDS,
+    ChapterHeading,
     CheckResult,
     Finding,
     Level,
@@ -32,6 +33,7 @@ from validator.results.document import (
     Summary,
     Verdict,
 )
+from validator.results.format_1 import CHAPTER_TITLES as CHAPTERS
 from validator.results.items import Item
 from validator.results.text import (
     RATING_WORDS,
@@ -56,6 +58,7 @@ from validator.results.text import (
 
 __all__ = [
     "CHAPTERS",
+    "FRONT_TOPICS",
     "LEVEL_WORDS",
     "RATING_WORDS",
     "SAMPLE_PHRASES",
@@ -65,6 +68,7 @@ __all__ = [
     "Axis",
     "Block",
     "Cell",
+    "ChapterHeading",
     "Chart",
     "CheckResult",
     "Exhibit",

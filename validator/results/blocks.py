@@ -17,7 +17,7 @@ class Link(Record):
 
 Cell = Value | Link | None
 Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
-"""In the check's own section, among the appendix's sheets, only in `results.json`, or lifted to a front page."""
+"""Where a block is printed: in the check's own section, among the appendix's sheets, nowhere, or on a front page."""
 
 
 class FindingText(Record):
@@ -29,9 +29,10 @@ class FindingText(Record):
 
 
 class Measure(Figure):
-    """A named figure for `results.json`. It is yielded on its own or stands in a table's cell."""
+    """A named figure for `results.json`, with its rating if it was put on trial."""
 
     check: str = ""
+    """The id of the check that stated it."""
     metric: str
     model: str | None = None
     sample: str | None = None
@@ -50,36 +51,39 @@ class Measure(Figure):
     doubt: Message | None = None
     """Why it is inconclusive."""
     screening: bool = False
-    """One of many small slices: too little data in it does not make the whole check inconclusive."""
+    """Whether it is one of many small slices, so that too little data in it leaves the check's rating alone."""
     cause: str | None = Field(default=None, exclude=True)
     finding: FindingText | None = Field(default=None, exclude=True)
+    """What its finding says, where it is amber or red."""
 
     @property
     def key(self) -> tuple[str, str | None, str | None, str | None]:
+        """What identifies it among all the measures of a run."""
         return self.metric, self.model, self.sample, self.item
 
     @property
     def flagged(self) -> bool:
-        """Amber or red."""
+        """Whether it is amber or red."""
         return self.rating in ("amber", "red")
 
     def bears_on(self, model: str) -> bool:
+        """Whether its rating counts against the model."""
         return self.model in (None, model) if self.affects is None else model in self.affects
 
 
 class Text(Record):
-    """`lead` opens a check with its result, `caveat` warns of what may mislead, `heading` starts a part."""
+    """A paragraph: a `lead` gives a check's result, a `caveat` warns of what may mislead, a `heading` starts a part."""
 
     kind: Literal["text"] = "text"
     message: Message
     role: Literal["lead", "body", "caveat", "heading"] = "body"
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
-    """On the sign-off page, the challenger that it speaks of. Likewise for a table or a chart."""
+    """The challenger that it speaks of, on the sign-off page. Likewise for a table or a chart."""
 
 
 class Table(Record):
-    """A cell that is a figure shows its interval and its rating, where it has them. None is an empty cell."""
+    """A table. A cell that is a figure shows its interval and its rating, where it has them; None is an empty cell."""
 
     kind: Literal["table"] = "table"
     title: Message
@@ -87,7 +91,7 @@ class Table(Record):
     rows: list[list[Cell]]
     note: Message | None = None
     shown: int | None = None
-    """Documents print only this many leading rows, and say where the rest is."""
+    """How many leading rows the documents print. They say where the rest is."""
     groups: int = 0
     """How many leading columns name a group, to be printed only where the group changes."""
     emphasis: list[int] = []
@@ -110,6 +114,8 @@ Coordinates = Annotated[Sequence[Number], BeforeValidator(_plain_list)]
 
 
 class Axis(Record):
+    """One axis of a chart, or the colour scale of a heat map."""
+
     label: Value | None = None
     unit: Unit = Unit.NUMBER
     categories: list[Value] | None = None
@@ -119,7 +125,9 @@ class Axis(Record):
 
 
 class Series(Record):
-    """`low` and `high` bound the axis that is not categorical: a band along a line, whiskers on points and bars.
+    """One line, or one set of points, bars or cells, in a chart.
+
+    `low` and `high` bound the axis that is not categorical: a band along a line, whiskers on points and bars.
 
     A `marker` rings a point that matters, such as the deployed rule. A `guide` is a thin reference line; with no
     x it is level across the chart at its one y, and with no y upright at its one x. `cells` are one row of a
@@ -136,17 +144,19 @@ class Series(Record):
     """Where each bar begins, if not at 0."""
     shade: Coordinates = ()
     model: str | None = None
-    """Draws it in that model's colour. Likewise `sample`, in tones that no model has."""
+    """The model in whose colour it is drawn. Likewise `sample`, in tones that no model has."""
     sample: str | None = None
 
     @model_validator(mode="after")
     def _is_aligned(self) -> Self:
-        if len({len(one) for one in (self.x, self.y, self.low, self.high, self.start, self.shade) if one}) > 1:
+        if len({len(values) for values in (self.x, self.y, self.low, self.high, self.start, self.shade) if values}) > 1:
             raise ValueError("a series needs as many of each coordinate as of the others")
         return self
 
 
 class Chart(Record):
+    """A chart as data, which each format draws in its own way."""
+
     kind: Literal["chart"] = "chart"
     title: Message
     x: Axis
@@ -156,22 +166,25 @@ class Chart(Record):
     """The colour scale of a heat map; a span that starts below 0 makes it diverge."""
     note: Message | None = None
     width: Literal["full", "half"] = "full"
-    """Neighbouring half-width charts stand side by side."""
+    """The share of the page that it takes. Neighbouring half-width charts stand side by side."""
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
     decisive: bool = Field(default=False, exclude=True)
-    """A candidate for the summary's one chart."""
+    """Whether it is a candidate for the summary's one chart."""
 
 
 Exhibit = Annotated[Text | Table | Chart, Field(discriminator="kind")]
+"""A block that is printed: a text, a table or a chart."""
 Block = Text | Table | Chart | Measure
 
 
 def lead(message: Message) -> Text:
+    """The paragraph that opens a check with its result."""
     return Text(message=message, role="lead")
 
 
 def caveat(message: Message) -> Text:
+    """A paragraph that warns of what may mislead."""
     return Text(message=message, role="caveat")
 
 

@@ -12,6 +12,8 @@ _PAGES: dict[Paper, tuple[float, float]] = {"a4": (595.3, 841.9), "letter": (612
 
 
 class Brand(Record):
+    """The bank's name, logo, colours, paper and templates."""
+
     name: str | None = None
     logo: Annotated[str, Field(pattern=r"^iVBORw0KGgo[A-Za-z0-9+/]+=*$")] | None = None
     """A PNG, in base 64."""
@@ -23,5 +25,5 @@ class Brand(Record):
 
     @property
     def page(self) -> tuple[float, float]:
-        """Width and height, in points."""
+        """The paper's width and height, in points."""
         return _PAGES[self.paper]

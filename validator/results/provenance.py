@@ -12,6 +12,8 @@ Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Input(Record):
+    """A file, table, model object or check that went into a run, with its hash."""
+
     key: str
     """The spec key that names it, or the id of the check."""
     kind: Literal["file", "folder", "table", "object", "check"]
@@ -21,31 +23,46 @@ class Input(Record):
     """None for a Python object, and for a check that has no source file."""
 
 
+class RunSettings(Record):
+    """The settings and the software that a run's figures depend on."""
+
+    seed: int
+    replicates: int
+    policy: str | None
+    """The name of the bank's policy file, if there is one."""
+    software: dict[str, str]
+    """The version of Python and of each library, by name."""
+
+
 class Provenance(Record):
+    """The inputs, spec and policy of a run."""
+
     inputs: list[Input]
     spec: str
-    """As TOML, with the bare name of each file in place of its path."""
+    """The spec as TOML, with the bare name of each file in place of its path."""
     spec_sha256: Digest
     spec_file: Input | None = None
-    """As it was written. It is no part of the fingerprint, since its paths depend on where the inputs lie."""
+    """The spec's file as it was written. It is outside the fingerprint: its paths depend on where the inputs lie."""
     withheld: list[str] = []
     """Keys that `spec` leaves out, because they hold loan ids or Python objects."""
     policy: str
-    """As TOML: the built-in policy with the bank's changes."""
+    """The built-in policy with the bank's changes, as TOML."""
     policy_sha256: Digest
     own_policy: str | None = None
     """The bank's policy file, as it was written."""
     only: list[str] | None = None
     """The ids of the checks that were asked for, unless all were."""
+    source_sha256: Digest | None = None
+    """The hash of this package's own code and built-in policy, which tells one release from another."""
 
 
 class Changes(Record):
     """What has moved since an earlier dossier."""
 
     previous: Digest
-    """Its fingerprint."""
+    """The earlier dossier's fingerprint."""
     previous_created: date
     findings: dict[str, Literal["new", "still_open", "closed", "not_cleared"]]
-    """By id."""
+    """What has become of each finding, by id."""
     blocks: list[Exhibit]
-    """The first says how the findings have changed."""
+    """The chapter that shows the changes. Its first block says how the findings have changed."""

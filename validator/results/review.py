@@ -38,12 +38,12 @@ SIGNER_WORDS = {
 """The roles that have a line of their own under the opinion."""
 
 
-def keyword(value: Any) -> Any:
-    """So that "In progress" and "in-progress" are both `in_progress`."""
+def as_keyword(value: Any) -> Any:
+    """A typed choice in the form of a key, so that "In progress" and "in-progress" are both `in_progress`."""
     return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
 
 
-def _day(value: Any) -> Any:
+def _as_date(value: Any) -> Any:
     if isinstance(value, str):
         try:
             return datetime.date.fromisoformat(value)
@@ -52,11 +52,13 @@ def _day(value: Any) -> Any:
     return value
 
 
-_Keyword = BeforeValidator(keyword)
-Day = Annotated[datetime.date, Strict(), BeforeValidator(_day)]
+_AnySpelling = BeforeValidator(as_keyword)
+Day = Annotated[datetime.date, Strict(), BeforeValidator(_as_date)]
 
 
 class Waiver(Section):
+    """Someone's acceptance of a finding, until a date."""
+
     approver: str
     reason: str
     expires: Day
@@ -64,12 +66,12 @@ class Waiver(Section):
 
 
 class Answer(Section):
-    """To one finding."""
+    """What people say of one finding: its severity, status, owner, response and any waiver."""
 
     rating: Literal["amber", "red"] | None = None
     """What the finding was rated when the answer was drafted."""
-    severity: Annotated[Severity, _Keyword] | None = None
-    status: Annotated[Status, _Keyword] = "open"
+    severity: Annotated[Severity, _AnySpelling] | None = None
+    status: Annotated[Status, _AnySpelling] = "open"
     owner: str | None = None
     due: Day | None = None
     response: str | None = None
@@ -81,9 +83,11 @@ class Answer(Section):
 
 
 class OwnFinding(Answer):
+    """A finding that the reviewer raised, which no check did."""
+
     title: str
     observation: str
-    severity: Annotated[Severity, _Keyword]
+    severity: Annotated[Severity, _AnySpelling]
     criterion: str | None = None
     action: str | None = None
     evidence: str | None = None
@@ -91,7 +95,9 @@ class OwnFinding(Answer):
 
 
 class Opinion(Section):
-    decision: Annotated[Decision, _Keyword] | None = None
+    """The validator's decision, with its reasons and conditions."""
+
+    decision: Annotated[Decision, _AnySpelling] | None = None
     by: str | None = None
     date: Day | None = None
     text: str | None = None
@@ -108,30 +114,33 @@ class Opinion(Section):
 
 
 class ReviewFile(Section):
+    """All that `review.toml` may say."""
+
     fingerprint: Annotated[str, Field(min_length=16)]
-    """Of the results that were reviewed, or its start."""
+    """The fingerprint of the results that were reviewed, or its start."""
     opinion: Opinion = Opinion()
     commentary: dict[str, str] = Field(default_factory=dict)
-    """By `summary`, `scope`, chapter or check id."""
+    """The reviewer's comments, by `summary`, `scope`, chapter or check id."""
     findings: dict[str, Answer] = Field(default_factory=dict)
     own_findings: dict[str, OwnFinding] = Field(default_factory=dict)
 
 
 class Review(ReviewFile):
-    """The file as it was read on one day."""
+    """A review file as it was read on one day."""
 
     as_of: datetime.date
     source: bytes = Field(repr=False)
 
     def is_of(self, fingerprint: str) -> bool:
+        """Whether it was written for the results with this fingerprint."""
         return fingerprint.startswith(self.fingerprint)
 
     def decision_on(self, fingerprint: str) -> Decision | None:
-        """An opinion does not pass to other results."""
+        """The validator's decision, if it was given on the results with this fingerprint."""
         return self.opinion.decision if self.is_of(fingerprint) else None
 
     def waiver_state(self, answer: Answer, rating: str | None) -> Literal["none", "in_force", "expired", "outgrown"]:
-        """`rating` is the finding's own, today."""
+        """Whether the answer's waiver counts today. One given for amber is outgrown if `rating` is now red."""
         if answer.waiver is None:
             return "none"
         if answer.waiver.expires < self.as_of:
@@ -139,4 +148,5 @@ class Review(ReviewFile):
         return "outgrown" if (answer.rating, rating) == ("amber", "red") else "in_force"
 
     def waives(self, finding_id: str, rating: str) -> bool:
+        """Whether a waiver of the finding, at this rating, is in force."""
         return self.waiver_state(self.findings.get(finding_id, Answer()), rating) == "in_force"

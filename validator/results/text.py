@@ -1,22 +1,30 @@
 """Figures and messages: the dossier's words and numbers, before a language is chosen."""
 
 import math
+import re
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self
+from functools import cache
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 Rating = Literal["green", "amber", "red", "inconclusive"]
 Number = Annotated[float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)]
-"""Strict JSON has no NaN or infinity: both become null."""
+"""A float for strict JSON, which has no NaN or infinity: both become null."""
+PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
+"""A `{name}` or `{name:form}` in a message."""
 
 
 class Record(BaseModel):
+    """The base of all that is stored: frozen, and with no unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Unit(StrEnum):
+    """How a figure is printed."""
+
     COUNT = "count"  # 6,425
     PERCENT = "percent"  # 0.198 is 19.8%
     POINTS = "points"  # a difference of rates or Ginis, in hundredths: 0.031 is 3.1
@@ -29,6 +37,8 @@ class Unit(StrEnum):
 
 
 class Figure(Record):
+    """A number for the dossier, with its unit and any interval and rating."""
+
     value: Number
     unit: Unit
     low: Number = None
@@ -64,21 +74,50 @@ class Message(Record):
     count: int | None = None
     values: "dict[str, Value | list[Value]]" = {}
 
-    def given(self, **values: "Value | Sequence[Value]") -> Self:
+    def given(self, **values: "Value | Sequence[Value]") -> "Message":
         """The message with more of its placeholders filled; values that it has no place for are left out."""
-        wording = self.text + (self.plural or "")
-        used = {name: value for name, value in values.items() if f"{{{name}}}" in wording or f"{{{name}:" in wording}
-        return self.model_copy(update={"values": self.values | _listed(used)})
+        used = _listed({name: value for name, value in values.items() if name in self.placeholders})
+        return Message(text=self.text, plural=self.plural, count=self.count, values=self.values | used)
+
+    @property
+    def placeholders(self) -> frozenset[str]:
+        return _placeholders_in(self.text + (self.plural or ""))
 
 
 Value = str | Figure | Message
+"""What fills a placeholder or a cell: the user's own text, a figure, or a message."""
+
+
+@cache
+def _placeholders_in(wording: str) -> frozenset[str]:
+    return frozenset(name for name, _ in PLACEHOLDER.findall(wording))
+
+
+def unfilled_placeholders(content: object) -> list[str]:
+    """The placeholders that have no value, in all the messages inside a record, a list or a message."""
+    unfilled: set[str] = set()
+    pending = [content]
+    while pending:
+        part = pending.pop()
+        if part is None or isinstance(part, float | str | Figure):
+            continue
+        if isinstance(part, Message):
+            unfilled |= part.placeholders - part.values.keys()
+            pending += part.values.values()
+        elif isinstance(part, list | tuple):
+            pending += part
+        elif isinstance(part, Record):
+            pending += vars(part).values()
+    return sorted(unfilled)
 
 
 def _listed(values: dict[str, Any]) -> dict[str, Any]:
+    """The values with each sequence among them made a list."""
     return {name: value if isinstance(value, Value) else list(value) for name, value in values.items()}
 
 
 def say(text: str, /, **values: Value | Sequence[Value]) -> Message:
+    """A message in the dossier's own words, which is translated. The keywords fill its placeholders."""
     return Message(text=text, values=_listed(values))
 
 
@@ -88,30 +127,37 @@ def say_count(singular: str, plural: str, number: int, /, **values: Value | Sequ
 
 
 def count(value: float) -> Figure:
+    """A figure that is printed as a whole number."""
     return Figure(value=value, unit=Unit.COUNT)
 
 
 def percent(value: float) -> Figure:
+    """A fraction that is printed as a percentage."""
     return Figure(value=value, unit=Unit.PERCENT)
 
 
 def index(value: float) -> Figure:
+    """A figure that is printed to three decimals, as Gini, PSI and IV are."""
     return Figure(value=value, unit=Unit.INDEX)
 
 
 def number(value: float) -> Figure:
+    """A figure that is printed to two decimals."""
     return Figure(value=value, unit=Unit.NUMBER)
 
 
 def p_value(value: float) -> Figure:
+    """A figure that is printed as a p-value."""
     return Figure(value=value, unit=Unit.P_VALUE)
 
 
 def money(value: float, *, signed: bool = False) -> Figure:
+    """A figure that is printed as a sum of money, in thousands or millions where it is large."""
     return Figure(value=value, unit=Unit.MONEY, signed=signed)
 
 
 def exact(value: float) -> Figure:
+    """A figure that is printed in full, such as a setting or a bin's edge."""
     return Figure(value=value, unit=Unit.EXACT)
 
 

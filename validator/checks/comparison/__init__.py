@@ -1,8 +1,10 @@
 """Checks of each challenger against the champion, on the same rows."""
 
 from validator.checks.comparison import curve, drivers, gini, profit, rule_or_model, sensitivity, swap_set
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS = (
+_CHECKS = (
     profit.profit,
     curve.curve,
     gini.gini,
@@ -11,3 +13,4 @@ CHECKS = (
     rule_or_model.rule_or_model,
     sensitivity.sensitivity,
 )
+CHAPTER = Chapter("comparison", say("Champion against challenger"), _CHECKS)

@@ -14,8 +14,10 @@ from validator.checks.data import (
     sufficiency,
     timing,
 )
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS = (
+_CHECKS = (
     samples.samples,
     exclusions.exclusions,
     sufficiency.sufficiency,
@@ -29,3 +31,4 @@ CHECKS = (
     leakage.leakage,
     timing.timing,
 )
+CHAPTER = Chapter("data", say("Data and samples"), _CHECKS)

@@ -1,6 +1,8 @@
 """The record of how a model was built."""
 
 from validator.checks.development.record import record
-from validator.declaration import Check
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS: tuple[Check, ...] = (record,)
+# Only a model that was built here has a record.
+CHAPTER = Chapter("development", say("Development record"), [record], optional=True)

@@ -1,8 +1,10 @@
 """Checks of how well the models rank."""
 
 from validator.checks.discrimination import cost_weighted, fall, gini, initial, modules, monotonic, overrides
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS = (
+_CHECKS = (
     gini.gini,
     fall.fall,
     initial.initial,
@@ -11,3 +13,4 @@ CHECKS = (
     overrides.overrides,
     cost_weighted.cost_weighted,
 )
+CHAPTER = Chapter("discrimination", say("Discrimination"), _CHECKS)

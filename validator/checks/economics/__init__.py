@@ -1,8 +1,10 @@
 """Checks of what each model earns."""
 
 from validator.checks.economics import declined, loans, loss, miscalibration, profit, rules, sensitivity
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS = (
+_CHECKS = (
     loans.loans,
     profit.profit,
     rules.rules,
@@ -11,3 +13,4 @@ CHECKS = (
     loss.loss,
     declined.declined,
 )
+CHAPTER = Chapter("economics", say("Economics"), _CHECKS)

@@ -1,9 +1,10 @@
 """Checks of why a model decides as it does."""
 
 from validator.checks.explainability import cases, dependence, directions, importance, reasons, robustness
-from validator.declaration import Check
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS: tuple[Check, ...] = (
+_CHECKS = (
     importance.importance,
     dependence.dependence,
     directions.directions,
@@ -11,3 +12,4 @@ CHECKS: tuple[Check, ...] = (
     reasons.reasons,
     robustness.robustness,
 )
+CHAPTER = Chapter("explainability", say("Explainability"), _CHECKS)

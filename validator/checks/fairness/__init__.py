@@ -1,5 +1,8 @@
 """Checks of how groups with a protected attribute are treated."""
 
 from validator.checks.fairness import accuracy, decisions, proxies
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS = (decisions.decisions, accuracy.accuracy, proxies.proxies)
+_CHECKS = (decisions.decisions, accuracy.accuracy, proxies.proxies)
+CHAPTER = Chapter("fairness", say("Fairness"), _CHECKS)

@@ -1,6 +1,8 @@
 """Checks that the model in hand is the one that produced the scores."""
 
 from validator.checks.implementation import inputs, reconciliation
-from validator.declaration import Check
+from validator.declaration import Chapter
+from validator.results import say
 
-CHECKS: tuple[Check, ...] = (reconciliation.reconciliation, inputs.inputs)
+_CHECKS = (reconciliation.reconciliation, inputs.inputs)
+CHAPTER = Chapter("implementation", say("Implementation"), _CHECKS)

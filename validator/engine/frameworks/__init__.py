@@ -6,13 +6,13 @@ from typing import Literal
 
 from validator.engine.card import card_is_complete, stated_fields
 from validator.engine.execution import CheckRun
-from validator.results import RATING_WORDS, Cell, CheckResult, Exhibit, Link, Message, Table, Text, say
+from validator.results import STANDING_WORDS, Cell, CheckResult, Exhibit, Link, Message, Table, Text, say
 from validator.settings import Section, read_toml
 from validator.study import Study
 
 DossierPart = Literal["summary", "card", "findings", "limits", "methods", "manifest"]
 
-_PARTS: dict[DossierPart, Message] = {
+_PART_TITLES: dict[DossierPart, Message] = {
     "summary": say("Summary"),
     "card": say("Model card"),
     "findings": say("Findings register"),
@@ -20,13 +20,15 @@ _PARTS: dict[DossierPart, Message] = {
     "methods": say("Methods"),
     "manifest": say("Settings and software"),
 }
-_SOURCES = {
+_SOURCE_NOTES = {
     "primary": say("{edition} The clauses were taken from the text itself."),
     "secondary": say("{edition} The clauses were taken from a secondary source: check them against the text."),
 }
 
 
 class Clause(Section):
+    """One clause of a regulation, and the checks and parts of a dossier that bear on it."""
+
     number: str
     asks: str
     checks: list[str] = []
@@ -36,6 +38,8 @@ class Clause(Section):
 
 
 class Framework(Section):
+    """A regulation or a supervisor's guide, mapped clause by clause to the dossier."""
+
     title: str
     edition: str
     source: Literal["primary", "secondary"]
@@ -43,10 +47,12 @@ class Framework(Section):
 
 
 def read_framework(name: str) -> Framework:
+    """The built-in map of that name."""
     return Framework.model_validate(read_toml(Path(__file__).with_name(f"{name}.toml")))
 
 
-def cross_reference(study: Study, outcomes: Sequence[CheckRun]) -> Iterator[Exhibit]:
+def cross_reference(study: Study, runs: Sequence[CheckRun]) -> Iterator[Exhibit]:
+    """For each framework that the spec names: where the evidence on each clause stands, and what is missing."""
     if not study.spec.frameworks:
         return
     yield Text(
@@ -57,39 +63,40 @@ def cross_reference(study: Study, outcomes: Sequence[CheckRun]) -> Iterator[Exhi
             "these texts names."
         )
     )
-    results = {outcome.result.id: outcome.result for outcome in outcomes}
+    results = {run.result.id: run.result for run in runs}
     for framework in map(read_framework, dict.fromkeys(study.spec.frameworks)):
         title = Message(text=framework.title)
         yield Text(message=title, role="heading")
-        yield Text(message=_SOURCES[framework.source].given(edition=Message(text=framework.edition)))
+        yield Text(message=_SOURCE_NOTES[framework.source].given(edition=Message(text=framework.edition)))
         yield Table(
             title=say("Evidence by clause: {framework}", framework=title),
             columns=[say("Clause"), say("Evidence"), say("Result")],
             rows=[
                 [say("{number}: {asks}", number=Message(text=clause.number), asks=Message(text=clause.asks)), *cells]
                 for clause in framework.clauses
-                for cells in _evidence(study, clause, results)
+                for cells in _evidence_rows(study, clause, results)
             ],
             groups=1,
         )
         yield Table(
             title=say("What this dossier does not cover: {framework}", framework=title),
             columns=[say("Clause"), say("What is missing")],
-            rows=[[Message(text=clause.number), gap] for clause in framework.clauses for gap in _gaps(clause, results)],
+            rows=[
+                [Message(text=clause.number), gap]
+                for clause in framework.clauses
+                for gap in _uncovered(clause, results)
+            ],
             groups=1,
         )
 
 
-def _evidence(study: Study, clause: Clause, results: Mapping[str, CheckResult]) -> list[list[Cell]]:
-    rows: list[list[Cell]] = [[Link(check=name), _standing(results[name])] for name in clause.checks if name in results]
-    rows += [[_PARTS[part], _card_standing(study) if part == "card" else say("Included")] for part in clause.parts]
+def _evidence_rows(study: Study, clause: Clause, results: Mapping[str, CheckResult]) -> list[list[Cell]]:
+    present = [results[name] for name in clause.checks if name in results]
+    rows: list[list[Cell]] = [[Link(check=result.id), STANDING_WORDS[result.standing]] for result in present]
+    rows += [
+        [_PART_TITLES[part], _card_standing(study) if part == "card" else say("Included")] for part in clause.parts
+    ]
     return rows or [[say("None"), say("Not covered")]]
-
-
-def _standing(result: CheckResult) -> Message:
-    if result.state != "ran":
-        return say("Failed") if result.state == "failed" else say("Not run")
-    return RATING_WORDS[result.rating] if result.rating else say("Not rated")
 
 
 def _card_standing(study: Study) -> Message:
@@ -98,7 +105,7 @@ def _card_standing(study: Study) -> Message:
     return say("Has gaps") if stated_fields(study) else say("Empty")
 
 
-def _gaps(clause: Clause, results: Mapping[str, CheckResult]) -> Iterator[Message]:
+def _uncovered(clause: Clause, results: Mapping[str, CheckResult]) -> Iterator[Message]:
     if clause.checks and not any(results[name].state == "ran" for name in clause.checks if name in results):
         yield say("None of the checks on this clause gave a result in this run.")
     if clause.beyond:

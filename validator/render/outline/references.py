@@ -22,17 +22,17 @@ class References:
     def __init__(self, results: Results, language: Language) -> None:
         self._text = language.text
         self._titles = {check.id: check.title for check in results.checks}
-        # Only a model that was built here has a development record, so its absence is no gap in the validation.
+        self.chapter_titles = {name: heading.title for name, heading in results.chapters.items()}
         commented = results.review.commentary if results.review else {}
         present = {
             check.chapter
             for check in results.checks
-            if check.chapter != "development"
+            if not results.chapters[check.chapter].optional
             or check.state != "not_run"
             or check.required
             or {check.chapter, check.id} & set(commented)
         }
-        names = [name for name in CHAPTERS if name in present] + sorted(present - set(CHAPTERS))
+        names = [name for name in results.chapters if name in present]
         self.members = {name: [check for check in results.checks if check.chapter == name] for name in names}
         self.chapters = {name: Place(str(at), f"chapter-{at}") for at, name in enumerate(names, FIRST_CHAPTER)}
         self.checks = {check.id: Place("", check.id) for check in results.checks} | {

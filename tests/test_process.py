@@ -1,0 +1,42 @@
+"""A library call leaves the process as it found it, even when calls on two threads overlap."""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+from threadpoolctl import ThreadpoolController
+
+from tests.support import loans, run
+from validator.declaration import check
+from validator.results import lead, say
+
+
+def blas_threads():
+    return {library["num_threads"] for library in ThreadpoolController().select(user_api="blas").info()}
+
+
+def test_the_first_to_start_may_be_the_first_to_end():
+    first_started, second_started, first_ended, seen = Event(), Event(), Event(), []
+
+    def validate(started, wait_for):
+        @check("data.waits", say("Waits"))
+        def waits(study):
+            warnings.simplefilter("ignore", FutureWarning)
+            started.set()
+            assert wait_for.wait(60)
+            seen.append(blas_threads())
+            yield lead(say("Done."))
+
+        run(loans(100), "data.waits", checks=[waits])
+
+    run(loans(100), "data.samples")  # Imports may add filters of their own.
+    with ThreadPoolExecutor(2) as pool:
+        before = blas_threads(), list(warnings.filters)
+        first = pool.submit(validate, first_started, second_started)
+        assert first_started.wait(60)
+        second = pool.submit(validate, second_started, first_ended)
+        first.result()
+        first_ended.set()
+        second.result()
+        assert (blas_threads(), warnings.filters) == before
+    assert seen == [{1}, {1}]

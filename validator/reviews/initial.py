@@ -1,0 +1,18 @@
+"""The initial validation: is the champion sound on its holdout, and should a challenger replace it?"""
+
+from validator.checks import CHAPTERS
+from validator.engine import Assessment, ReviewKind
+from validator.results import SignOff, Summary
+from validator.reviews.promotion import propose
+from validator.reviews.sign_off import sign_off_page
+from validator.reviews.summary import summarise
+
+_MONEY_FIRST = ["comparison", "economics", "discrimination", "calibration", "stability"]
+
+
+def _conclude(assessment: Assessment) -> tuple[Summary, SignOff | None]:
+    proposal = propose(assessment)
+    return summarise(assessment, proposal, _MONEY_FIRST), sign_off_page(assessment, proposal) if proposal else None
+
+
+INITIAL_VALIDATION = ReviewKind(CHAPTERS, _conclude)
