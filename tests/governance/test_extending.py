@@ -48,6 +48,16 @@ def test_the_documented_check_and_brand_appear_in_every_format(cli):
     assert cli("reproduce dossier --checks bank_checks.py").code == 0
 
 
+def test_the_documented_check_on_other_loans_rates_the_latest_period(cli):
+    Path("latest.py").write_text(examples("extending.md", "python")[1])
+    table = loans().assign(month=[f"2026-{month:02}-01" for month in range(1, 13)] * 500)
+    table.assign(pd=table["pd"].where(table.month < "2026-12", table["pd"] ** 0.5)).to_csv("loans.csv", index=False)
+    Path("spec.toml").write_text('[data]\npath = "loans.csv"\ntarget = "y"\ndate = "month"\n[models.m]\npd = "pd"')
+    assert cli("run spec.toml --checks latest.py --only latest --format html")[::2] == (0, "")
+    assert [(one["id"], one["rating"]) for one in results("dossier")["findings"]] == [("latest.scores/psi/m", "red")]
+    assert all(words in page("dossier") for words in ("The latest period", "the earlier periods", "2026-12"))
+
+
 def test_the_look_stays_with_the_results_and_outside_the_fingerprint(dossier, cli):
     fingerprint = validator.load(dossier).results.fingerprint
     brand(brand_css="h1 { letter-spacing: 7px }")
