@@ -15,7 +15,7 @@ class InputError(ValueError):
     def __str__(self) -> str:
         if len(self.problems) == 1:
             return self.problems[0]
-        return "\n".join([f"{len(self.problems)} problems with the input:", *(f"- {one}" for one in self.problems)])
+        return "\n- ".join([f"{len(self.problems)} problems with the input:", *self.problems])
 
 
 class InputWarning(UserWarning):
@@ -23,11 +23,14 @@ class InputWarning(UserWarning):
 
 
 class Problems:
+    """The problems with the input that have been found so far, in order and without repeats."""
+
     def __init__(self) -> None:
-        self._found: dict[str, None] = {}
+        self._problems: dict[str, None] = {}
 
     def add(self, *problems: str) -> None:
-        self._found.update(dict.fromkeys(problems))
+        """Note problems, and carry on."""
+        self._problems.update(dict.fromkeys(problems))
 
     @contextmanager
     def gathering(self) -> Iterator[None]:
@@ -38,8 +41,9 @@ class Problems:
             self.add(*error.problems)
 
     def raise_if_any(self) -> None:
-        if self._found:
-            raise InputError(*self._found)
+        """Raise one `InputError` with every problem noted."""
+        if self._problems:
+            raise InputError(*self._problems)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

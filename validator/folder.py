@@ -9,8 +9,11 @@ from tempfile import TemporaryDirectory
 from validator.errors import InputError
 
 
-class Stage:
-    """New files wait in a hidden folder on the same disk, so that putting them in place takes only renames."""
+class StagedFiles:
+    """Changes to a folder that have not yet been made.
+
+    New files wait in a hidden folder on the same disk, so that putting them in place takes only renames.
+    """
 
     def __init__(self, directory: Path, waiting: Path) -> None:
         self._directory = directory
@@ -18,14 +21,14 @@ class Stage:
         self._moves: list[tuple[Path, Path]] = []
 
     def holds(self, name: str, content: bytes) -> bool:
+        """Whether the folder already has this file with exactly this content."""
         present = self._directory / name
-        with _writing(self._directory):
-            return present.is_file() and present.read_bytes() == content
+        return present.is_file() and present.read_bytes() == content
 
     def add(self, name: str, content: bytes) -> Path:
+        """Have a file written, in place of any of that name, and return the path that it will have."""
         target = self._directory / name
-        with _writing(self._directory):
-            (self._waiting / name).write_bytes(content)
+        (self._waiting / name).write_bytes(content)
         if target.is_file() and all(source != target for source, _ in self._moves):
             self._moves.append((target, self._waiting / f"previous-{name}"))
         self._moves.append((self._waiting / name, target))
@@ -42,6 +45,7 @@ class Stage:
         return kept
 
     def commit(self) -> None:
+        """Make every change, or undo those made if one fails."""
         done = []
         try:
             for source, target in self._moves:
@@ -55,21 +59,14 @@ class Stage:
 
 
 @contextmanager
-def staged(directory: Path) -> Iterator[Stage]:
-    with _writing(directory):
-        directory.mkdir(parents=True, exist_ok=True)
-        waiting = TemporaryDirectory(prefix=".writing-", dir=directory)
-    with waiting:
-        stage = Stage(directory, Path(waiting.name))
-        yield stage
-        with _writing(directory):
-            stage.commit()
-
-
-@contextmanager
-def _writing(directory: Path) -> Iterator[None]:
+def staged(directory: Path) -> Iterator[StagedFiles]:
+    """Gather changes to a folder, and make them all if the block ends well. A failure to write is bad input."""
     try:
-        yield
+        directory.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".writing-", dir=directory) as waiting:
+            stage = StagedFiles(directory, Path(waiting))
+            yield stage
+            stage.commit()
     except OSError as error:
         place = error.filename2 or directory
         raise InputError(

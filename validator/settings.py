@@ -15,6 +15,8 @@ from validator.errors import InputError, Problems, suggestion
 
 
 class Section(BaseModel):
+    """A table of a TOML file: typed, frozen, and with no unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
@@ -23,6 +25,7 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's contents. One that cannot be read or parsed is bad input."""
     try:
         return decode_toml(path.read_bytes(), str(path))
     except OSError as error:
@@ -30,6 +33,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def decode_toml(source: bytes, origin: str) -> dict[str, Any]:
+    """Parse TOML in UTF-8. `origin` names it in the error."""
     try:
         return tomllib.loads(source.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
@@ -41,32 +45,32 @@ def decode_toml(source: bytes, origin: str) -> dict[str, Any]:
 def with_paths(settings: T, change: Callable[[str, Path], object], key: str = "") -> T:
     """Nested sections or dictionaries, with each path replaced by what `change` makes of its dotted key and of it."""
 
-    def changed(name: str, value: Any) -> Any:
+    def with_change(name: str, value: Any) -> Any:
         place = f"{key}.{name}" if key else name
         return change(place, value) if isinstance(value, Path) else with_paths(value, change, place)
 
     if isinstance(settings, Section):
         given = (name for name in type(settings).model_fields if name in settings.model_fields_set)
-        return settings.model_copy(update={name: changed(name, getattr(settings, name)) for name in given})
+        return settings.model_copy(update={name: with_change(name, getattr(settings, name)) for name in given})
     if isinstance(settings, dict):
-        return cast(T, {name: changed(name, value) for name, value in settings.items()})
+        return cast(T, {name: with_change(name, value) for name, value in settings.items()})
     return settings
 
 
 def paths_in(settings: Section | dict[str, Any]) -> dict[str, Path]:
-    """By dotted key."""
-    found: dict[str, Path] = {}
-    with_paths(settings, found.setdefault)
-    return found
+    """Every path in the settings, by dotted key."""
+    paths: dict[str, Path] = {}
+    with_paths(settings, paths.setdefault)
+    return paths
 
 
 def parse(section: type[S], raw: Mapping[str, Any], source: str, problems: Problems) -> S:
-    """Typed settings. Unknown keys are noted and set aside, so that the search for problems can go on."""
+    """Check raw settings against a section. Unknown keys are noted and set aside, so that the search can go on."""
     try:
         return section.model_validate(raw)
     except ValidationError as invalid:
         errors = invalid.errors()
-    problems.add(*(f"{source}: {_explain(section, error)}" for error in errors))
+    problems.add(*(f"{source}: {_describe_error(section, error)}" for error in errors))
     if any(error["type"] != "extra_forbidden" for error in errors):
         problems.raise_if_any()
     known: Any = copy.deepcopy(dict(raw))
@@ -75,7 +79,8 @@ def parse(section: type[S], raw: Mapping[str, Any], source: str, problems: Probl
     return section.model_validate(known)
 
 
-def _explain(section: type[Section], error: ErrorDetails) -> str:
+def _describe_error(section: type[Section], error: ErrorDetails) -> str:
+    """One of pydantic's errors as a sentence that names the key."""
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         allowed = _keys_at(section, error["loc"][:-1])
@@ -88,6 +93,7 @@ def _explain(section: type[Section], error: ErrorDetails) -> str:
 
 
 def _keys_at(annotation: Any, location: Sequence[str | int]) -> list[str]:
+    """The keys that are allowed at a place within a section."""
     if isinstance(annotation, type) and issubclass(annotation, Section):
         if not location:
             return list(annotation.model_fields)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.render import sample
-from validator.render.html import Pages
+from validator.render.html import HtmlDossier
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
@@ -22,7 +22,7 @@ def browser():
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     path = tmp_path_factory.mktemp("browser") / "dossier.html"
-    path.write_text(Pages(sample.results(), "en").screen(), encoding="utf-8")
+    path.write_text(HtmlDossier(sample.results(), "en").screen(), encoding="utf-8")
     return path.as_uri()
 
 

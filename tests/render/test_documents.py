@@ -9,7 +9,7 @@ from fontTools.ttLib import TTFont
 from tests.render import sample
 from tests.render.reading import documents, first_pages, parsed, text_of
 from validator import render
-from validator.render.html import Pages
+from validator.render.html import HtmlDossier
 from validator.results import Axis, Chart, Figure, Series, Table, Text, Unit, count, lead, money, say
 
 AWKWARD = ["<unknown>", "$10k-$20k", "_MISSING_", "=1+1", "{{ 7*7 }}", "Доход", "a\x07b", '"</style>']
@@ -21,7 +21,7 @@ def usual(tmp_path_factory):
 
 
 def screen(results):
-    return parsed(Pages(results, "en").screen())
+    return parsed(HtmlDossier(results, "en").screen())
 
 
 def test_sections_come_in_order_with_bookmarks_and_page_numbers(usual):
@@ -78,7 +78,7 @@ def test_the_embedded_font_keeps_its_copyright_but_not_its_reserved_name(usual):
 
 
 def test_the_same_results_give_the_same_html(usual):
-    assert Pages(sample.results(), "en").screen() == usual.source
+    assert HtmlDossier(sample.results(), "en").screen() == usual.source
 
 
 def test_six_models_with_long_names_keep_to_the_page_limits(tmp_path):
@@ -176,7 +176,7 @@ def test_a_method_page_embeds_and_links_nothing(tmp_path):
 def test_the_typesetter_refuses_a_file_that_a_template_names(tmp_path, monkeypatch, caplog):
     picture = tmp_path / "picture.svg"
     picture.write_text('<svg xmlns="http://www.w3.org/2000/svg"><text y="20">confidential</text></svg>')
-    monkeypatch.setattr(Pages, "paper", lambda self, only=None: f'<img src="{picture.as_uri()}">')
+    monkeypatch.setattr(HtmlDossier, "paper", lambda self, only=None: f'<img src="{picture.as_uri()}">')
     assert documents(sample.holding(), tmp_path).pages[0].count("confidential") == 0
     assert "nothing but its own fonts" in caplog.text
     caplog.clear()

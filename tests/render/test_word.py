@@ -16,7 +16,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from tests.render import sample
-from validator.render.word import word_document
+from validator.render.word.dossier import word_document
 from validator.results import Axis, Chart, Figure, Series, Table, Unit, lead, percent, say
 from validator.results.brand import Brand
 from validator.results.provenance import Changes

@@ -8,7 +8,7 @@ import pytest
 from tests.render import sample
 from tests.render.test_word import AWKWARD, reviewed
 from validator.errors import InputError
-from validator.render.workbook import workbook
+from validator.render.workbook.book import workbook
 from validator.results import Axis, Chart, Figure, Measure, Series, Table, Unit, count, money, p_value, percent, say
 
 HEAD = 4

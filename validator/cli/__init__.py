@@ -10,7 +10,7 @@ import typer
 from validator.cli.build import build
 from validator.cli.checks import checks
 from validator.cli.demo import demo
-from validator.cli.exits import reported
+from validator.cli.exits import report_error
 from validator.cli.handover import diff, render, reproduce, sign, verify
 from validator.cli.init import init
 from validator.cli.run import run
@@ -44,6 +44,7 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command. With no `arguments` it takes the process's own, and tunes the process for itself."""
     if arguments is None:
         # The process is ours. Searching the libraries' objects and the PDF's layout for cycles takes over a second.
         gc.set_threshold(3_000_000)
@@ -51,4 +52,4 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="validator")
     except Exception as error:
-        sys.exit(reported(error))
+        sys.exit(report_error(error))

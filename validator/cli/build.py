@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from validator.cli.options import Jobs
+from validator.cli.options import Jobs, output_option
 from validator.errors import Problems
 
 
 def build(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A .toml recipe: a spec whose models have a kind.")],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The folder that receives the models and their spec.")
-    ] = Path("build"),
+    output: Annotated[Path, output_option("DIR", "The folder that receives the models and their spec.")] = Path(
+        "build"
+    ),
     data: Annotated[Path | None, Option(metavar="FILE", help="Read the loans from here, not from data.path.")] = None,
     jobs: Jobs = None,
 ) -> None:
@@ -31,7 +31,7 @@ def build(
 
     from validator import builders
     from validator.api.output import check_folder
-    from validator.cli.terminal import console, inert, printing_warnings, progress_bars
+    from validator.cli.terminal import console, escape_controls, printing_warnings, progress_bars
 
     check_folder(output, problems := Problems())
     problems.raise_if_any()
@@ -48,6 +48,6 @@ def build(
         table.add_column(heading, justify="right")
     for name, record in built.records.items():
         ginis = ("" if gini is None else f"{gini:.3f}" for gini in record.gini.values())
-        table.add_row(inert(name), record.kind, str(len(built.models[name].features)), *ginis)
+        table.add_row(escape_controls(name), record.kind, str(len(built.models[name].features)), *ginis)
     console().print(table)
-    typer.echo(f"\nFor the dossier: validator run {inert(shlex.quote(str(spec)))}")
+    typer.echo(f"\nFor the dossier: validator run {escape_controls(shlex.quote(str(spec)))}")

@@ -14,6 +14,7 @@ from validator.policy import read_policy
 
 
 def print_list(checks: Sequence[Check]) -> None:
+    """Print each check's id, title and needs."""
     language = Language()
     table = Table(box=None, pad_edge=False)
     table.add_column("Id", style="cyan", no_wrap=True)
@@ -25,6 +26,7 @@ def print_list(checks: Sequence[Check]) -> None:
 
 
 def print_method(check: Check) -> None:
+    """Print a check's method page and its default limits."""
     language, screen = Language(), console()
     screen.print(Text.assemble((language.text(check.title), "bold"), (f"  {check.id}", "cyan")))
     if check.needs:
@@ -39,4 +41,5 @@ def print_method(check: Check) -> None:
 
 
 def needs_of(check: Check) -> str:
+    """The keys of the spec that a check needs, joined with commas."""
     return ", ".join(dict.fromkeys(need.key for need in check.needs if need.key))

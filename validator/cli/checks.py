@@ -17,8 +17,8 @@ def checks(
     problems = Problems()
     chosen = select(REGISTRY, [name] if name else None, problems)
     problems.raise_if_any()
-    found = [check for check in REGISTRY if check.id in chosen]
+    listed = [check for check in REGISTRY if check.id in chosen]
     if name and "." in name:
-        print_method(found[0])
+        print_method(listed[0])
     else:
-        print_list(found)
+        print_list(listed)

@@ -10,18 +10,20 @@ from typing import Any
 
 from validator.errors import InputError, suggestion
 
-_PHRASES = {
+_OPTIONS_FOR_SPEC_PHRASES = {
     "data.segments": "--segment",
     "bad = [...] under [data]": "--bad LABEL",
     "in unknown = [...]": "in data.unknown",
     "score and higher_is": "--score and --higher-is",
     " Paths in a spec start from the spec's own folder.": "",
 }
-_KEY = re.compile(r"[ \[]data\.[a-z_]+")
+_DATA_KEY = re.compile(r"[ \[]data\.[a-z_]+")
 
 
 @dataclass(frozen=True)
 class ColumnOptions:
+    """The options that say what each column of a file of loans is."""
+
     roles: dict[str, str | None]
     """Options that have the name of their key under [data]."""
     bad: list[str]
@@ -35,7 +37,7 @@ class ColumnOptions:
     def spec_for(self, source: Path) -> Iterator[Path | dict[str, Any]]:
         """The spec file itself, or the spec that the options amount to. Complaints about the latter name options."""
         if source.suffix.lower() == ".toml":
-            if given := self._given():
+            if given := self._given_options():
                 raise InputError(f"{source} is a spec, which names the columns itself. Leave out {', '.join(given)}.")
             yield source
             return
@@ -44,15 +46,16 @@ class ColumnOptions:
         try:
             yield self._spec(source)
         except InputError as error:
-            raise InputError(*map(self._reworded, error.problems)) from None
+            raise InputError(*map(self._name_options, error.problems)) from None
 
-    def _given(self) -> list[str]:
+    def _given_options(self) -> list[str]:
         values = self.roles | {name: value for name, value in vars(self).items() if name != "roles"}
         return [f"--{name.replace('_', '-')}" for name, value in values.items() if value]
 
     def _problems(self, source: Path) -> Iterator[str]:
+        """What is missing from the options, or at odds in them."""
         models = [*self.pd, *self.score]
-        if not self._given():
+        if not self._given_options():
             yield f"{source} is not a .toml spec. If it holds loans, name its columns: --target COL --pd COL."
             return
         if not self.roles["target"]:
@@ -83,10 +86,11 @@ class ColumnOptions:
         data = {"path": source, **self.roles, "bad": self.bad or None, "segments": self.segment}
         return {"data": data, "models": models}
 
-    def _reworded(self, problem: str) -> str:
-        options = _PHRASES | {f"data.{key}": f"--{key}" for key in [*self.roles, "bad"]}
+    def _name_options(self, problem: str) -> str:
+        """A problem with the spec, reworded to name options where it named keys."""
+        options = _OPTIONS_FOR_SPEC_PHRASES | {f"data.{key}": f"--{key}" for key in [*self.roles, "bad"]}
         options |= {f"models.{column}.pd": "--pd" for column in self.pd}
         options |= {f"models.{column}.score": "--score" for column in self.score}
         phrases = "|".join(map(re.escape, options))
-        problem = re.sub(rf"(?:{phrases})(?!\w)", lambda found: options[found[0]], problem.removeprefix("spec: "))
-        return problem + (" Such keys go in a spec; `validator init` drafts one." if _KEY.search(problem) else "")
+        problem = re.sub(rf"(?:{phrases})(?!\w)", lambda match: options[match[0]], problem.removeprefix("spec: "))
+        return problem + (" Such keys go in a spec; `validator init` drafts one." if _DATA_KEY.search(problem) else "")

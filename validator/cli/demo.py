@@ -35,7 +35,7 @@ def demo(
 
 
 def _write_inputs(directory: Path) -> Path:
-    """Returns the spec's path. A file that someone has changed, or that is their own, is never overwritten."""
+    """Write the demo's loans, model and spec, and return the spec's path. A file that differs is never overwritten."""
     from validator.demo import SPEC_FILE, input_files
     from validator.folder import staged
 

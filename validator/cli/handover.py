@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from getpass import getpass
 from pathlib import Path
 from typing import Annotated
@@ -10,19 +9,17 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from validator.cli.exits import Exit
-from validator.cli.options import BrandFile, Jobs, OwnChecks
+from validator.cli.exits import ExitCode
+from validator.cli.options import BrandFile, Jobs, OwnChecks, output_option
 from validator.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A dossier's folder.")]
-_PASSPHRASE = "VALIDATOR_PASSPHRASE"
+_PASSPHRASE_VARIABLE = "VALIDATOR_PASSPHRASE"
 
 
 def render(
     directory: Folder,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="DIR", help="Write to another folder, as for a signed dossier.")
-    ] = None,
+    output: Annotated[Path | None, output_option("DIR", "Write to another folder, as for a signed dossier.")] = None,
     formats: Annotated[
         list[str] | None,
         Option("--format", metavar="NAME,...", help="Any of html, pdf, docx and xlsx.  [default: as before]"),
@@ -54,19 +51,20 @@ def sign(
     """
     from validator.api import handover
     from validator.cli.reports import print_verification
-    from validator.cli.terminal import complain
+    from validator.cli.terminal import print_problem
 
-    state = handover.sign(directory, certificate, _passphrase, role=role, decision=decision)
-    print_verification(state)
-    if state.draft:
-        complain("Warning", "You have signed a draft. To add the opinion, render it to another folder: -o.", "yellow")
+    verification = handover.sign(directory, certificate, _ask_passphrase, role=role, decision=decision)
+    print_verification(verification)
+    if verification.draft:
+        print_problem("Warning", "You have signed a draft. To add the opinion, render it to another folder: -o.")
 
 
-def _passphrase() -> str:
-    if _PASSPHRASE in os.environ:
-        return os.environ[_PASSPHRASE]
+def _ask_passphrase() -> str:
+    """The certificate's passphrase, from the environment or else from the terminal."""
+    if _PASSPHRASE_VARIABLE in os.environ:
+        return os.environ[_PASSPHRASE_VARIABLE]
     if not sys.stdin.isatty():
-        raise InputError(f"There is no terminal to ask for the passphrase on. Set {_PASSPHRASE}.")
+        raise InputError(f"There is no terminal to ask for the passphrase on. Set {_PASSPHRASE_VARIABLE}.")
     return getpass("Passphrase: ")
 
 
@@ -81,9 +79,9 @@ def verify(
     from validator.api import handover
     from validator.cli.reports import print_verification
 
-    state = handover.verify(directory, trust or ())
-    print_verification(state)
-    _end_with(state.faults)
+    verification = handover.verify(directory, trust or ())
+    print_verification(verification)
+    raise typer.Exit(ExitCode.DIFFERS if verification.faults else ExitCode.DONE)
 
 
 def reproduce(
@@ -102,12 +100,12 @@ def reproduce(
     from validator.cli.terminal import progress_bars
     from validator.governance.own_checks import load_checks
 
-    own = load_checks(checks or [])
+    loaded = load_checks(checks or [])
     with progress_bars() as report:
         report("Reading the loans")
-        outcome = reproduction.reproduce(directory, inputs or (), spec=spec, checks=own, jobs=jobs, progress=report)
-    print_reproduction(outcome.figures, outcome.differences, outcome.notes)
-    _end_with(outcome.differences)
+        result = reproduction.reproduce(directory, inputs or (), spec=spec, checks=loaded, jobs=jobs, progress=report)
+    print_reproduction(result.figures, result.differences, result.notes)
+    raise typer.Exit(ExitCode.DIFFERS if result.differences else ExitCode.DONE)
 
 
 def diff(
@@ -123,7 +121,3 @@ def diff(
     changes = handover.diff(old, new)
     with report_as_damaged(old):
         print_changes(changes, everything=everything)
-
-
-def _end_with(differences: Sequence[str]) -> None:
-    raise typer.Exit(Exit.DIFFERS if differences else Exit.DONE)

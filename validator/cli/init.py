@@ -6,15 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from validator.cli.options import output_option
 from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
 from validator.errors import InputError
 
 
 def init(
     data: Annotated[Path, Argument(metavar="DATA", help="A file of loans: CSV, Parquet, Excel or SAS.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="SPEC", help="The spec to write.")] = Path(
-        "validation.toml"
-    ),
+    output: Annotated[Path, output_option("SPEC", "The spec to write.")] = Path("validation.toml"),
     target: Annotated[str | None, Option(metavar="COL", help="The outcome, if its name does not show it.")] = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -22,7 +21,7 @@ def init(
     sheet: Sheet = None,
 ) -> None:
     """Draft a commented spec from a file of loans."""
-    from validator.cli.terminal import inert, progress_bars
+    from validator.cli.terminal import escape_controls, progress_bars
     from validator.drafting import draft
     from validator.folder import staged
 
@@ -35,10 +34,9 @@ def init(
         )
     with staged(output.parent) as stage:
         stage.add(output.name, drafted.text.encode())
-    spec = inert(str(output))
-    typer.echo(
-        f"Drafted {spec}. Read it through{', and answer the lines marked TO DO' if drafted.open_questions else ''}."
-    )
+    spec = escape_controls(str(output))
+    to_do = ", and answer the lines marked TO DO" if drafted.open_questions else ""
+    typer.echo(f"Drafted {spec}. Read it through{to_do}.")
     if drafted.is_recipe:
         typer.echo(f"No column looks like a PD or a score. To fit a benchmark model: validator build {spec}")
     else:

@@ -5,39 +5,42 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from validator.api.output import Output
-from validator.cli.exits import Exit, reported
-from validator.cli.terminal import console, inert
+from validator.cli.exits import ExitCode, report_error
+from validator.cli.terminal import print_line
 from validator.errors import InputError
 from validator.folder import staged
 from validator.render import DOCUMENTS
-from validator.render.inventory import Listing, index_page, listing
+from validator.render.inventory import InventoryEntry, index_page, inventory_entry
 from validator.results import Results
 from validator.results.brand import Brand
 
+_RunSpec = Callable[[Path, Path], tuple[Results, ExitCode]]
+"""Writes the dossier of a spec to a folder."""
 
-def run_inventory(specs: Sequence[Path], output: Output, run_one: Callable[[Path, Path], tuple[Results, Exit]]) -> Exit:
-    """`run_one` takes a spec and its dossier's folder. The exit code is the highest of them all."""
-    listings, codes = [], []
+
+def run_inventory(specs: Sequence[Path], output: Output, run_spec: _RunSpec) -> ExitCode:
+    """Write each spec's dossier, then the index, and return the highest exit code."""
+    entries, codes = [], []
     for name, spec in folder_names(specs).items():
         gc.collect()  # The last spec's loans would otherwise stay in memory.
-        console().print(f"\n{inert(str(spec))}", style="bold underline")
+        print_line(f"\n{spec}", "bold underline")
         try:
-            results, code = run_one(spec, output.directory / name)
+            results, code = run_spec(spec, output.directory / name)
         except Exception as error:  # One spec's failure should not cost the others their dossiers.
-            listings.append(Listing(name))
-            codes.append(reported(error))
+            entries.append(InventoryEntry(name))
+            codes.append(report_error(error))
             continue
         written = (file for file in DOCUMENTS.values() if (output.directory / name / file).is_file())
-        listings.append(listing(name, f"{name}/{next(written, 'results.json')}", results, output.language))
+        entries.append(inventory_entry(name, f"{name}/{next(written, 'results.json')}", results, output.language))
         codes.append(code)
     with staged(output.directory) as stage:
-        index = stage.add("index.html", index_page(listings, output.language, output.brand or Brand()).encode())
-    console().print(f"\nIndex of {len(specs)} specs\n  {inert(str(index))}", soft_wrap=True)
+        index = stage.add("index.html", index_page(entries, output.language, output.brand or Brand()).encode())
+    print_line(f"\nIndex of {len(specs)} specs\n  {index}")
     return max(codes)
 
 
 def folder_names(specs: Sequence[Path]) -> dict[str, Path]:
-    """Each spec's own name, with as many of its folders' names as it takes to tell them all apart."""
+    """A folder name for each spec: its own, with as many of its parents' as it takes to tell them all apart."""
     if strays := [str(spec) for spec in specs if spec.suffix.lower() != ".toml"]:
         raise InputError(f"Several files can only be .toml specs, unlike {', '.join(strays)}.")
     paths = [spec.resolve().with_suffix("").parts[1:] for spec in specs]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from validator.api.output import Output, write
 from validator.api.validation import validate
-from validator.cli.exits import Exit
+from validator.cli.exits import ExitCode
 from validator.cli.summary import print_summary, print_written
-from validator.cli.terminal import complain, progress_bars
+from validator.cli.terminal import print_problem, progress_bars
 from validator.declaration import Check
 from validator.governance.review import read_review
 from validator.results import Results
@@ -23,7 +23,8 @@ def make_dossier(
     only: Sequence[str] | None = None,
     checks: Sequence[Check] = (),
     fail_on: str | None = None,
-) -> tuple[Results, Exit]:
+) -> tuple[Results, ExitCode]:
+    """Validate a spec, write its documents and print the summary."""
     with progress_bars() as report:
         report("Reading the loans")
         results = validate(spec, only=only, jobs=jobs, scheduler=scheduler, checks=checks, progress=report).results
@@ -33,18 +34,21 @@ def make_dossier(
 
     crashed = [check for check in results.checks if check.state == "failed"]
     for check in crashed:
-        complain("Crashed", f"{check.id}: {check.reason} `validator run --debug` shows the traceback.", "red")
-    objections = list(_objections(results, read_review(output.directory), fail_on)) if fail_on else []
-    if objections:
-        complain(f"--fail-on {fail_on}", "; ".join(objections) + ".", "red")
-    return results, Exit.CHECK_CRASHED if crashed else Exit.GATE_REACHED if objections else Exit.DONE
+        print_problem("Crashed", f"{check.id}: {check.reason} `validator run --debug` shows the traceback.", "red")
+    reasons = list(_reasons_to_fail(results, read_review(output.directory), fail_on)) if fail_on else []
+    if reasons:
+        print_problem(f"--fail-on {fail_on}", "; ".join(reasons) + ".", "red")
+    return results, ExitCode.CHECK_CRASHED if crashed else ExitCode.FAIL_ON_REACHED if reasons else ExitCode.DONE
 
 
-def _objections(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:
-    standing = [one for one in results.findings if not (review and review.waives(one.id, one.rating))]
+def _reasons_to_fail(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:
+    """What trips `--fail-on`: findings that grave with no waiver, and required checks that did not run."""
+    unwaived: list[str] = [
+        finding.rating for finding in results.findings if not (review and review.waives(finding.id, finding.rating))
+    ]
     for rating in dict.fromkeys(["red", fail_on]):
-        if found := sum(finding.rating == rating for finding in standing):
-            yield f"{found} {rating} finding{'s' if found > 1 else ''}"
+        if number := unwaived.count(rating):
+            yield f"{number} {rating} finding{'s' if number > 1 else ''}"
     for check in results.checks:
         if check.required and check.state != "ran":
             yield f"the required check {check.id} did not run"

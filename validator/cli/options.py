@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder that receives the dossier.")]
-Formats = Annotated[
-    list[str] | None,
-    Option(
-        "--format",
-        metavar="NAME,...",
-        help="Any of html, pdf, docx, xlsx and json; json is always written.  [default: html,pdf]",
-    ),
-]
+
+def output_option(metavar: str, meaning: str) -> object:
+    """The option `--output`, or `-o`, with a command's own help."""
+    return Option("--output", "-o", metavar=metavar, help=meaning)
+
+
+Output = Annotated[Path, output_option("DIR", "The folder that receives the dossier.")]
+_FORMATS_HELP = "Any of html, pdf, docx, xlsx and json; json is always written.  [default: html,pdf]"
+Formats = Annotated[list[str] | None, Option("--format", metavar="NAME,...", help=_FORMATS_HELP)]
 LanguageCode = Annotated[str, Option(metavar="CODE", help="The dossier's language, as a two-letter code.")]
 BrandFile = Annotated[Path | None, Option(metavar="FILE", help="The bank's logo, colours, paper and templates.")]
 OwnChecks = Annotated[

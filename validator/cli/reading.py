@@ -13,14 +13,14 @@ Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file tha
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, where the file leaves it open.")]
 DateFormat = Annotated[str | None, Option(metavar="FORMAT", help="Like %d/%m/%Y, or excel or sas.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-_KEY = re.compile(r"\bdata\.(encoding|decimal|date_format|sheet)\b(?: =)?")
+_SPEC_KEY = re.compile(r"\bdata\.(encoding|decimal|date_format|sheet)\b(?: =)?")
 
 
 @contextmanager
 def naming_options() -> Iterator[None]:
-    """There is no spec to put a key in, so a complaint names the option."""
+    """Reword the block's input errors to name options, since there is no spec to put a key in."""
     try:
         yield
     except InputError as error:
-        reworded = (_KEY.sub(lambda key: "--" + key[1].replace("_", "-"), problem) for problem in error.problems)
+        reworded = (_SPEC_KEY.sub(lambda key: "--" + key[1].replace("_", "-"), problem) for problem in error.problems)
         raise InputError(*reworded) from None

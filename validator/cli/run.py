@@ -13,12 +13,15 @@ from validator.cli.column_options import ColumnOptions
 from validator.cli.options import BrandFile, Formats, Jobs, LanguageCode, Output, OwnChecks
 
 
-class Gate(StrEnum):
+class FailOn(StrEnum):
+    """The ratings that `--fail-on` accepts."""
+
     red = "red"
     amber = "amber"
 
 
-def _column(meaning: str) -> object:
+def _column_option(meaning: str) -> object:
+    """An option that names a column of a file of loans."""
     return Option(metavar="COL", help=f"Without a spec: {meaning}")
 
 
@@ -30,7 +33,7 @@ def run(
     formats: Formats = None,
     only: Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these chapters or check ids.")] = None,
     fail_on: Annotated[
-        Gate | None,
+        FailOn | None,
         Option(case_sensitive=False, help="Exit 1 on a finding this grave, or if a required check did not run."),
     ] = None,
     language: LanguageCode = "en",
@@ -41,23 +44,23 @@ def run(
         str | None, Option(metavar="ADDRESS", help="Work on the features on this Dask cluster.")
     ] = None,
     debug: Annotated[bool, Option("--debug", help="Show a crashed check's traceback, which may quote data.")] = False,
-    target: Annotated[str | None, _column("the outcome.")] = None,
+    target: Annotated[str | None, _column_option("the outcome.")] = None,
     bad: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Without a spec: a target's label that means default.")
     ] = None,
-    pd: Annotated[list[str] | None, _column("a model's PD. Repeat it for each model.")] = None,
-    score: Annotated[list[str] | None, _column("a model's score. Repeat it for each model.")] = None,
+    pd: Annotated[list[str] | None, _column_option("a model's PD. Repeat it for each model.")] = None,
+    score: Annotated[list[str] | None, _column_option("a model's score. Repeat it for each model.")] = None,
     higher_is: Annotated[
         list[str] | None,
         Option(metavar="safer|riskier", help="Without a spec: the scores' direction, once for all or once for each."),
     ] = None,
-    champion: Annotated[str | None, _column("the model in use.  [default: the first --pd]")] = None,
-    sample: Annotated[str | None, _column("train, validation, test or oot.")] = None,
-    date: Annotated[str | None, _column("the date of each loan.")] = None,
+    champion: Annotated[str | None, _column_option("the model in use.  [default: the first --pd]")] = None,
+    sample: Annotated[str | None, _column_option("train, validation, test or oot.")] = None,
+    date: Annotated[str | None, _column_option("the date of each loan.")] = None,
     loan_id: Annotated[str | None, Option("--id", metavar="COL", help="Without a spec: each loan's id.")] = None,
-    borrower: Annotated[str | None, _column("the borrower, whose rows are resampled together.")] = None,
-    weight: Annotated[str | None, _column("sampling weights.")] = None,
-    segment: Annotated[list[str] | None, _column("a segment. Repeat it for each.")] = None,
+    borrower: Annotated[str | None, _column_option("the borrower, whose rows are resampled together.")] = None,
+    weight: Annotated[str | None, _column_option("sampling weights.")] = None,
+    segment: Annotated[list[str] | None, _column_option("a segment. Repeat it for each.")] = None,
 ) -> None:
     """Validate scored loans and write the dossier.
 
@@ -92,7 +95,7 @@ def run(
         if len(sources) > 1:
             from validator.cli.inventory import run_inventory
 
-            code = run_inventory(sources, plan, lambda one, folder: make(one, plan_for(folder)))
+            code = run_inventory(sources, plan, lambda source, folder: make(source, plan_for(folder)))
         else:
             _, code = make(spec, plan)
     raise typer.Exit(code)

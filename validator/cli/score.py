@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from validator.cli.options import output_option
 from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
 from validator.errors import InputError
 
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
 def score(
     source: Annotated[Path, Argument(metavar="DIR|MODEL", help="A folder from `validator build`, or a model's file.")],
     data: Annotated[Path, Argument(metavar="DATA", help="The loans to score. They need no outcomes.")],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv or .parquet file.")] = Path(
-        "scores.csv"
-    ),
+    output: Annotated[Path, output_option("FILE", "A .csv or .parquet file.")] = Path("scores.csv"),
     explain: Annotated[bool, Option("--explain", help="Add each factor's points, by module.")] = False,
     keep: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to copy. Repeat it for each.  [default: the ids]")
@@ -37,7 +36,7 @@ def score(
     """
     from validator import builders
     from validator.builders.output import refuse_overwriting
-    from validator.cli.terminal import inert, printing_warnings
+    from validator.cli.terminal import escape_controls, printing_warnings
     from validator.folder import staged
 
     if output.suffix.lower() not in (".csv", ".parquet"):
@@ -51,14 +50,14 @@ def score(
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:
         stage.add(output.name, content)
-    typer.echo(f"{len(scored):,} loans scored: {inert(str(output))}")
+    typer.echo(f"{len(scored):,} loans scored: {escape_controls(str(output))}")
 
 
 def _as_csv(table: "pd.DataFrame") -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """The table as a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
-    def plain(cell: object) -> object:
+    def defuse(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and re.match(r"[=+@\t\r]|-(?![\d.,]*$)", cell) else cell
 
-    texts = {name: column.map(plain) for name, column in table.items() if column.dtype.kind == "O"}
-    return table.assign(**texts).rename(columns=plain).to_csv(index=False, lineterminator="\n").encode()  # type: ignore[arg-type]
+    texts = {name: column.map(defuse) for name, column in table.items() if column.dtype.kind == "O"}
+    return table.assign(**texts).rename(columns=defuse).to_csv(index=False, lineterminator="\n").encode()  # type: ignore[arg-type]

@@ -1,84 +1,84 @@
 """What the terminal shows of a finished dossier."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from validator.cli.terminal import complain, console, inert
+from validator.cli.terminal import console, escape_controls, print_line, print_problem
 from validator.governance.filing import Written
 from validator.language import Language
-from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Results, Value, first_few
+from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Finding, Results, Value, first_few
 
+_Rows = Iterator[Sequence[Text]]
+_ToText = Callable[[Value], str]
 _FINDINGS_SHOWN = 8
 _LEVEL_STYLES = {"none": "green", "minor": "yellow", "major": "red", "severe": "bold red"}
 _RATING_STYLES = {"amber": "yellow", "red": "red"}
 
 
 def print_summary(results: Results) -> None:
-    for part in _Summary(results).parts():
-        console().print(part)
+    """Print the headline, each model's level, the main findings and the checks that did not run."""
+    text = Language(confidence=results.confidence, currency=results.currency).text
+    console().print(_styled(text(results.title), "bold"))
+    if results.synthetic:
+        console().print("The data is synthetic.", style="dim")
+    console().print(_styled(text(results.summary.headline)))
+    _print_rows("Models", _model_rows(results, text))
+    _print_rows("Findings", _finding_rows(results.main_findings, text))
+    _print_rows("Not run", _not_run_rows(results.checks, text))
     console().print()
 
 
 def print_written(written: Written) -> None:
-    console().print("Written", style="bold")
+    """Print the paths of the files written, and any warnings about them."""
+    print_line("Written", "bold")
     for path in written.paths:
-        console().print(f"  {inert(str(path))}", soft_wrap=True)
+        print_line(f"  {path}")
     for note in written.notes:
-        complain("Warning", note, "yellow")
+        print_problem("Warning", note)
 
 
-class _Summary:
-    def __init__(self, results: Results) -> None:
-        self._results = results
-        self._language = Language(confidence=results.confidence, currency=results.currency)
-
-    def parts(self) -> Iterator[RenderableType]:
-        yield self._text(self._results.title, "bold")
-        if self._results.synthetic:
-            yield Text("The data is synthetic.", "dim")
-        yield self._text(self._results.summary.headline)
-        yield from _section("Models", self._models())
-        yield from _section("Findings", self._findings())
-        yield from _section("Not run", self._not_run())
-
-    def _text(self, value: Value, style: str = "") -> Text:
-        return Text(inert(self._language.text(value)), style)
-
-    def _models(self) -> Iterator[Sequence[Text]]:
-        for model in self._results.models:
-            level = self._text(LEVEL_WORDS[model.level], "" if model.incomplete else _LEVEL_STYLES[model.level])
-            if model.incomplete:
-                level.append(", incomplete", "yellow")
-            yield self._text(model.name), Text(model.role, "dim"), level
-
-    def _findings(self) -> Iterator[Sequence[Text]]:
-        findings = self._results.main_findings
-        for finding in findings[:_FINDINGS_SHOWN]:
-            rating = self._text(RATING_WORDS[finding.rating], _RATING_STYLES[finding.rating])
-            about = ", ".join(map(self._language.text, filter(None, [finding.model, *first_few(finding.items, 2)])))
-            yield rating, Text.assemble(self._text(finding.title), "  ", self._text(about, "dim"))
-        if len(findings) > _FINDINGS_SHOWN:
-            yield Text(), Text(f"and {len(findings) - _FINDINGS_SHOWN} more in the dossier", "dim")
-
-    def _not_run(self) -> Iterator[Sequence[Text]]:
-        by_reason: dict[str, list[CheckResult]] = defaultdict(list)
-        for check in self._results.checks:
-            if check.state == "not_run":
-                key = f" ({check.enabled_by})" if check.enabled_by else ""
-                by_reason[self._language.text(check.explanation or "") + key].append(check)
-        for reason, checks in by_reason.items():
-            yield Text(checks[0].id if len(checks) == 1 else f"{len(checks)} checks"), Text(inert(reason), "dim")
+def _styled(text: str, style: str = "") -> Text:
+    """Text for a Rich table, safe to print."""
+    return Text(escape_controls(text), style)
 
 
-def _section(heading: str, rows: Iterator[Sequence[Text]]) -> Iterator[RenderableType]:
+def _model_rows(results: Results, text: _ToText) -> _Rows:
+    for model in results.models:
+        level = Text(text(LEVEL_WORDS[model.level]), "" if model.incomplete else _LEVEL_STYLES[model.level])
+        if model.incomplete:
+            level.append(", incomplete", "yellow")
+        yield _styled(text(model.name)), Text(model.role, "dim"), level
+
+
+def _finding_rows(findings: list[Finding], text: _ToText) -> _Rows:
+    for finding in findings[:_FINDINGS_SHOWN]:
+        rating = Text(text(RATING_WORDS[finding.rating]), _RATING_STYLES[finding.rating])
+        about = ", ".join(map(text, filter(None, [finding.model, *first_few(finding.items, 2)])))
+        yield rating, Text.assemble(_styled(text(finding.title)), "  ", _styled(about, "dim"))
+    if len(findings) > _FINDINGS_SHOWN:
+        yield Text(), Text(f"and {len(findings) - _FINDINGS_SHOWN} more in the dossier", "dim")
+
+
+def _not_run_rows(checks: list[CheckResult], text: _ToText) -> _Rows:
+    """A row for each reason why checks did not run."""
+    ids_by_reason = defaultdict(list)
+    for check in checks:
+        if check.state == "not_run":
+            key = f" ({check.enabled_by})" if check.enabled_by else ""
+            ids_by_reason[text(check.explanation or "") + key].append(check.id)
+    for reason, ids in ids_by_reason.items():
+        yield Text(ids[0] if len(ids) == 1 else f"{len(ids)} checks"), _styled(reason, "dim")
+
+
+def _print_rows(heading: str, rows: _Rows) -> None:
+    """Print the rows in columns under a heading, or nothing if there are none."""
     grid = Table.grid(padding=(0, 2))
     for row in rows:
         grid.add_row(*row)
     if grid.row_count:
-        yield Text(f"\n{heading}", "bold")
-        yield Padding.indent(grid, 2)
+        print_line(f"\n{heading}", "bold")
+        console().print(Padding.indent(grid, 2))

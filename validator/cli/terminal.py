@@ -12,33 +12,45 @@ from rich.text import Text
 
 from validator.errors import InputWarning
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def console(*, stderr: bool = False) -> Console:
+    """A Rich console that reads no markup or emoji in what it prints."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with its control characters spelt out, so that a label in the data cannot drive the terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def complain(label: str, message: str, colour: str) -> None:
-    console(stderr=True).print(Text.assemble((f"{label}: ", f"bold {colour}"), inert(message)), soft_wrap=True)
+def print_line(text: str, style: str = "") -> None:
+    """Print a line that may hold the user's text, without wrapping it."""
+    console().print(Text(escape_controls(text), style), soft_wrap=True)
+
+
+def print_problem(label: str, message: str, colour: str = "yellow") -> None:
+    """Print an error or a warning on standard error, after a coloured label."""
+    line = Text.assemble((f"{label}: ", f"bold {colour}"), escape_controls(message))
+    console(stderr=True).print(line, soft_wrap=True)
 
 
 @contextmanager
 def printing_warnings() -> Iterator[None]:
+    """Hold back the block's warnings, and print them after it."""
     with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
         yield
     for warning in caught or ():
-        complain("Warning", str(warning.message), "yellow")
+        print_problem("Warning", str(warning.message))
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[..., None]]:
-    """A function of (label, done, total) that any thread may call. A label alone is a step of unknown length."""
+    """Show progress on standard error, if that is a terminal.
+
+    Yields a function of (label, done, total) for any thread to call. A label alone is a step of unknown length.
+    """
     screen = console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     bars = Progress(*columns, TimeElapsedColumn(), console=screen, transient=True, disable=not screen.is_terminal)

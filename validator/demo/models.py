@@ -10,7 +10,7 @@ from validator.stats.arrays import Floats
 
 
 def scorecard_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
-    """A logistic regression on the weights of evidence of the spec's factors, in the spec's bins."""
+    """The champion's PDs: a logistic regression on the weights of evidence of the spec's factors and bins."""
     train = loans["sample"] == "train"
     defaulted = loans.loc[train, spec.data.target]
     design = pd.DataFrame({"intercept": 1.0}, index=loans.index)
@@ -22,7 +22,7 @@ def scorecard_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
 
 
 def boosting(loans: pd.DataFrame, spec: Spec) -> tuple[Floats, str]:
-    """LightGBM on every feature, with a few more trees than the data can bear: its PDs, and the model as text."""
+    """The challenger's PDs and its model as text: LightGBM on every feature, with a few trees too many."""
     train = loans["sample"] == "train"
     features = loans[spec.data.features or []].astype({"housing": "category"})
     settings = {
@@ -40,6 +40,7 @@ def boosting(loans: pd.DataFrame, spec: Spec) -> tuple[Floats, str]:
 
 
 def _bin_of(values: "pd.Series[float]", bins: DeclaredBins, special: list[Label]) -> "pd.Series[int]":
+    """The number of each value's bin. Missing and special values have bins of their own."""
     if groups := [group for group in bins if isinstance(group, list)]:
         return values.map({label: position for position, group in enumerate(groups) for label in group})
     ordinary = pd.Series(np.digitize(values.astype(float), np.asarray(bins)), index=values.index)

@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection
 from validator.render.json_file import results_json
 from validator.results import Results
 
-__all__ = ["DOCUMENTS", "FORMATS", "check_templates", "documents", "summary_html"]
-
 DOCUMENTS = {"html": "dossier.html", "pdf": "dossier.pdf", "docx": "dossier.docx", "xlsx": "evidence.xlsx"}
+"""The file name of each format's document."""
 FORMATS = (*DOCUMENTS, "json")
 
 
@@ -17,29 +16,29 @@ def documents(
     language: str = "en",
     progress: Callable[[str], None] = lambda step: None,
 ) -> tuple[dict[str, bytes], list[str]]:
-    """By file name, with `results.json` among them; and, for the user, what this machine could not produce."""
+    """The documents and `results.json` by file name, and a note for the user on any that this machine cannot make."""
     data = results_json(results).encode()
     contents, obstacle = {}, None
     if {"html", "pdf"} & set(formats):
         progress("Drawing charts and tables")
         from validator.render import pdf
-        from validator.render.html import Pages
+        from validator.render.html import HtmlDossier
 
-        pages = Pages(results, language)
+        dossier = HtmlDossier(results, language)
         obstacle = pdf.missing_libraries() if "pdf" in formats else None
         if "html" in formats or obstacle:
-            contents["html"] = pages.screen().encode()
+            contents["html"] = dossier.screen().encode()
         if "pdf" in formats and not obstacle:
             progress("Setting the PDF")
-            contents["pdf"] = pdf.typeset(pages, _attachments(results, data))
+            contents["pdf"] = pdf.typeset(dossier, _attachments(results, data))
     if "docx" in formats:
         progress("Writing the Word document")
-        from validator.render.word import word_document
+        from validator.render.word.dossier import word_document
 
         contents["docx"] = word_document(results, language)
     if "xlsx" in formats:
         progress("Writing the workbook")
-        from validator.render.workbook import workbook
+        from validator.render.workbook.book import workbook
 
         contents["xlsx"] = workbook(results, language)
     files = {DOCUMENTS[name]: content for name, content in contents.items()}
@@ -47,6 +46,7 @@ def documents(
 
 
 def _attachments(results: Results, data: bytes) -> dict[str, bytes]:
+    """The files that the PDF carries, by name."""
     files = {"results.json": data}
     if results.provenance:
         files |= {"spec.toml": results.provenance.spec.encode(), "policy.toml": results.provenance.policy.encode()}
@@ -57,15 +57,15 @@ def _attachments(results: Results, data: bytes) -> dict[str, bytes]:
 
 def summary_html(results: Results, language: str = "en") -> str:
     """The dossier's summary as a fragment for a notebook. Its styles reach nothing outside it."""
-    from validator.render.html import Pages
+    from validator.render.html import HtmlDossier
 
     # A notebook would run and fetch whatever a template asked for.
-    plain = results.model_copy(update={"brand": results.brand.model_copy(update={"templates": {}})})
-    return Pages(plain, language).notebook()
+    built_in = results.model_copy(update={"brand": results.brand.model_copy(update={"templates": {}})})
+    return HtmlDossier(built_in, language).notebook()
 
 
 def check_templates(templates: dict[str, str]) -> None:
-    """Refuses an unknown name or bad syntax, which need not wait for the checks to run."""
+    """Refuse a bank's template with an unknown name or bad syntax, without waiting for the checks to run."""
     if templates:
         from validator.render.templating import Templates
 

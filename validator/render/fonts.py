@@ -16,25 +16,27 @@ FILES = {
     weight: Path(font_source_sans_pro.font_directory) / f"SourceSansPro-{name}.ttf"
     for weight, name in {400: "Regular", 600: "Semibold"}.items()
 }
+"""The typeface's file for each weight."""
 _LONG_WORD = re.compile(r"\S{28,}")
-_COPYRIGHT_AND_LICENCE = [0, 13, 14]
+_LICENCE_NAME_IDS = [0, 13, 14]  # the copyright, the licence and its address
 
 
 @cache
-def _advances(weight: int) -> dict[str, float]:
+def _character_widths(weight: int) -> dict[str, float]:
+    """The width of each character that the typeface has, in ems."""
     with TTFont(FILES[weight]) as font:
         metrics, em = font["hmtx"], font["head"].unitsPerEm
         return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
 
 
 def width(text: str, size: float, *, bold: bool = False) -> float:
-    """A character that the typeface lacks will come from another one, and is allowed a full square."""
-    advances = _advances(600 if bold else 400)
-    return size * sum(advances.get(character, 1.0) for character in text)
+    """The width of a line of text, in points. A character that the typeface lacks is allowed a full square."""
+    widths = _character_widths(600 if bold else 400)
+    return size * sum(widths.get(character, 1.0) for character in text)
 
 
 def shorten(text: str, room: float, size: float, *, tail: float = 1 / 3) -> str:
-    """Keeps a share of the end, `tail`, since that is where long names tend to differ."""
+    """Cut text to fit `room`, with an ellipsis. The share `tail` comes from its end, where long names differ."""
     keep = min(len(text), int(room / size * 5))
     short = text
     while keep > 2 and width(short, size) > room:
@@ -44,14 +46,15 @@ def shorten(text: str, room: float, size: float, *, tail: float = 1 / 3) -> str:
     return short
 
 
-def pieces(text: str) -> list[str]:
+def split_long_words(text: str) -> list[str]:
     """Split where a very long name may break although it has no space: after its underscores."""
-    cuts = [word.start() + at + 1 for word in _LONG_WORD.finditer(text) for at, one in enumerate(word[0]) if one == "_"]
+    long_words = _LONG_WORD.finditer(text)
+    cuts = [end + 1 for word in long_words for end in range(*word.span()) if text[end] == "_"]
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def wrap(text: str, room: float, size: float, *, bold: bool = False) -> list[str]:
-    """Break at spaces. A word wider than the room keeps a line to itself."""
+    """Break text at spaces into lines that fit `room`. A word wider than that keeps a line to itself."""
     lines: list[str] = []
     for word in text.replace("\n", " ").split(" "):
         if lines and width(f"{lines[-1]} {word}", size, bold=bold) <= room:
@@ -74,7 +77,7 @@ def subset(weight: int, text: str) -> bytes:
         table = font["name"]
         del font["name"]
         subsetter.subset(font)
-        table.names = [one for one in table.names if one.nameID in _COPYRIGHT_AND_LICENCE and one.platformID == 3]
+        table.names = [name for name in table.names if name.nameID in _LICENCE_NAME_IDS and name.platformID == 3]
         font["name"] = table
         names = {1: FAMILY, 2: "Regular", 4: f"{FAMILY} {weight}", 6: f"{FAMILY.replace(' ', '')}-{weight}"}
         for record, name in names.items():

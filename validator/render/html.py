@@ -6,95 +6,102 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from validator.language import PrintedLanguage
 from validator.render import charts, fonts, style
-from validator.render.outline import outline
-from validator.render.outline.parts import Plot, Plots, Section, plain
+from validator.render.outline.dossier import outline
+from validator.render.outline.parts import DossierSection, Plot, PlotRow, plain_text
+from validator.render.outline.reviewed import DossierComposer
 from validator.render.templating import Templates
 from validator.results import Results, say
 
-_SLACK = 0.45  # so that what is exactly as wide as the text still fits
+_MARGIN_SLACK = 0.45  # so that what is exactly as wide as the text still fits
 _HEADER_ROOM, _HEADER_SIZE = 0.56 * style.TEXT_WIDTH, 7.6
 
 
-class Drawn(NamedTuple):
+class DrawnPlot(NamedTuple):
+    """A plot with its SVG, as templates receive it."""
+
     plot: Plot
     svg: Markup
     caption_lines: int
-    """Of the longest caption in the row, so that charts side by side start level."""
+    """The lines of the longest caption in the row, so that charts side by side start level."""
 
 
-class Pages:
+class HtmlDossier:
+    """The dossier in HTML. Its sections are rendered once, and shared by the screen and the PDF."""
+
     def __init__(self, results: Results, language: str) -> None:
-        self._language = PrintedLanguage(language, results.confidence, results.currency)
-        self._colours = style.model_colours([model.name for model in results.models], results.brand.model_colours)
+        self._compose = DossierComposer(results, language)
         self._brand = results.brand
         self._templates = Templates(results.brand.templates)
         self.logo = f"data:image/png;base64,{results.brand.logo}" if results.brand.logo else None
-        self.outline = outline(results, self._language)
+        self.outline = outline(self._compose)
         self._sections: dict[str, Markup] = {}
 
     def screen(self) -> str:
-        return self._render("screen.html", body=self._body, faces=embedded_faces(self._body))
+        """The self-contained page for a browser."""
+        return self._render("screen.html", body=self._body, faces=embedded_fonts(self._body))
 
     def notebook(self) -> str:
+        """The summary alone, as a fragment."""
         summary = self._render("section.html", section=self.outline.front[0], linked=False)
         # As `Markup`, it would escape whatever a caller joined to it.
-        return str(self._render("notebook.html", body=summary, faces=embedded_faces(summary)))
+        return str(self._render("notebook.html", body=summary, faces=embedded_fonts(summary)))
 
-    def paper(self, only: Section | None = None) -> str:
+    def paper(self, only: DossierSection | None = None) -> str:
+        """The page that WeasyPrint typesets, or `only` one section of it."""
         return self._render("paper.html", body=self._section(only) if only else self._body)
 
     def paper_styles(self) -> str:
-        text, cover = self._language.text, self.outline.cover
-        folio = self._language.phrases(say("Page {page} of {pages}", page="page", pages="pages"))
-        fingerprint = say("Fingerprint {start}", start=self.outline.fingerprint[:16])
+        """The style sheet of the PDF."""
+        folio = self._compose.language.phrases(say("Page {page} of {pages}", page="page", pages="pages"))
         return self._render(
             "paper.css",
             faces={weight: path.as_uri() for weight, path in fonts.FILES.items()},
-            header=fonts.shorten(cover.title, _HEADER_ROOM, _HEADER_SIZE, tail=0),
-            footer=" · ".join([*cover.labels, cover.date, text(fingerprint)]),
+            header=fonts.shorten(self.outline.cover.title, _HEADER_ROOM, _HEADER_SIZE, tail=0),
+            footer=self.outline.footer,
             folio=list(folio),
             paper=self._brand.paper,
-            margin=round((self._brand.page[0] - style.TEXT_WIDTH) / 2 - _SLACK, 1),
+            margin=round((self._brand.page[0] - style.TEXT_WIDTH) / 2 - _MARGIN_SLACK, 1),
         )
 
     @cached_property
     def _body(self) -> Markup:
-        front, body = ([self._section(one) for one in sections] for sections in (self.outline.front, self.outline.body))
+        front, body = (list(map(self._section, sections)) for sections in (self.outline.front, self.outline.body))
         return self._render("dossier.html", front=front, body=body, linked=True)
 
-    def _section(self, section: Section) -> Markup:
-        """Kept, so that each chart is drawn once for all formats."""
+    def _section(self, section: DossierSection) -> Markup:
+        """A section's HTML, which is kept so that each chart is drawn once for all formats."""
         if section.anchor not in self._sections:
             self._sections[section.anchor] = self._render("section.html", section=section, linked=True)
         return self._sections[section.anchor]
 
-    def _drawn(self, row: Plots) -> list[Drawn]:
-        width = (style.TEXT_WIDTH + style.GUTTER) / len(row.plots) - style.GUTTER
-        captions = [f"{plot.label}\N{EM SPACE}{plain(plot.title)}" for plot in row.plots]
+    def _draw_plots(self, row: PlotRow) -> list[DrawnPlot]:
+        compose, width = self._compose, style.chart_width(len(row.plots))
+        captions = [f"{plot.label}\N{EM SPACE}{plain_text(plot.title)}" for plot in row.plots]
         lines = max(len(fonts.wrap(caption, width, style.CAPTION_SIZE, bold=True)) for caption in captions)
         with charts.default_settings():
-            sheets = charts.draw([plot.chart for plot in row.plots], width, self._language, self._colours)
+            canvases = charts.draw([plot.chart for plot in row.plots], width, compose.language, compose.colours)
             return [
-                Drawn(plot, Markup(charts.inline_svg(sheet, plot.anchor, plain(plot.title))), lines)
-                for plot, sheet in zip(row.plots, sheets, strict=True)
+                DrawnPlot(plot, Markup(charts.inline_svg(canvas, plot.anchor, plain_text(plot.title))), lines)
+                for plot, canvas in zip(row.plots, canvases, strict=True)
             ]
 
     def _render(self, template: str, **values: object) -> Markup:
+        """Fill in a template, with the names that every template is given."""
         shared = {
             "outline": self.outline,
-            "language": self._language.code,
-            "drawn": self._drawn,
-            "continued": self._language.text(say("(continued)")),
+            "language": self._compose.language.code,
+            "drawn": self._draw_plots,
+            "continued": self._compose.text(say("(continued)")),
             "BRAND": self._brand.colour,
-            "bank": self._brand.name and self._language.text(self._brand.name),
+            "bank": self._brand.name and self._compose.text(self._brand.name),
             "logo": self.logo,
         }
         return self._templates.render(template, shared | values)
 
 
-def embedded_faces(text: str) -> dict[int, str]:
+def embedded_fonts(text: str) -> dict[int, str]:
+    """A data address of the typeface in each weight, cut down to the characters of `text`."""
     return {
         weight: f"data:font/woff;base64,{base64.b64encode(fonts.subset(weight, text)).decode()}"
         for weight in fonts.FILES

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from validator.errors import InputError, suggestion
 from validator.render import fonts, panels, style
-from validator.render.outline.parts import plain
+from validator.render.outline.parts import plain_text
 
 REPLACEABLE = (
     "brand.css",
@@ -26,12 +26,15 @@ REPLACEABLE = (
     "screen.css",
     "browser.css",
 )
-"""Not the pages' outer shells, which hold the rule that a browser fetches nothing."""
-_PAST_THE_RULE = re.compile(r"<(?:meta|link|base|iframe)\b", re.IGNORECASE)
+"""The templates that a bank may override: not the outer shells, which forbid a browser to fetch anything."""
+_FETCHING_ELEMENT = re.compile(r"<(?:meta|link|base|iframe)\b", re.IGNORECASE)
+"""An element that could make a browser fetch something in spite of the page's security policy."""
 _BUILT_IN = PackageLoader("validator")
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, in which a template also sees nothing of a record but its fields."""
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # A record's methods include some that read files.
         if BaseModel in type(obj).__mro__ and attr not in type(obj).model_fields:
@@ -40,15 +43,17 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 class Templates:
-    def __init__(self, own: Mapping[str, str]) -> None:
-        self._own = own
-        for name in own:
+    """The built-in templates, with the bank's overrides, given as source by file name, in their place."""
+
+    def __init__(self, overrides: Mapping[str, str]) -> None:
+        self._overrides = overrides
+        for name in overrides:
             if name not in REPLACEABLE:
                 hint = suggestion(name, REPLACEABLE) or f" Those that can are: {', '.join(REPLACEABLE)}."
                 raise InputError(f"The template '{name}' replaces none that can be replaced.{hint}")
-        overrides = FunctionLoader(lambda name: (own[name], name, None) if name in own else None)
+        loader = FunctionLoader(lambda name: (overrides[name], name, None) if name in overrides else None)
         self._jinja = _Sandbox(
-            loader=ChoiceLoader([overrides, _BUILT_IN, PrefixLoader({"built-in": _BUILT_IN})]),
+            loader=ChoiceLoader([loader, _BUILT_IN, PrefixLoader({"built-in": _BUILT_IN})]),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -58,39 +63,43 @@ class Templates:
             "panels": panels.panels,
             "tied_rows": panels.tied_rows,
             "css_string": _css_string,
-            "plain": plain,
+            "plain": plain_text,
             "breakable": _breakable,
         }
         self._jinja.globals |= {name: value for name, value in vars(style).items() if name.isupper()}
         self._jinja.globals["FAMILY"] = fonts.FAMILY
-        with self._blaming_own():
-            for name in own:
+        with self._blaming_overrides():
+            for name in overrides:
                 self._jinja.get_template(name)
 
     def render(self, name: str, values: Mapping[str, object]) -> Markup:
-        with self._blaming_own():
+        """Fill in a template, and refuse the page if an override added an element that fetches."""
+        with self._blaming_overrides():
             page = self._jinja.get_template(name).render(values)
-        if self._own:
+        if self._overrides:
             source = "" if name in REPLACEABLE else _BUILT_IN.get_source(self._jinja, name)[0]
-            if len(_PAST_THE_RULE.findall(page)) > len(_PAST_THE_RULE.findall(source)):
+            if len(_FETCHING_ELEMENT.findall(page)) > len(_FETCHING_ELEMENT.findall(source)):
                 raise InputError("A template of the bank's has a meta, link, base or iframe element. Remove it.")
         return Markup(page)
 
     @contextmanager
-    def _blaming_own(self) -> Iterator[None]:
+    def _blaming_overrides(self) -> Iterator[None]:
+        """Report an error as bad input in the bank's templates, if it has any."""
         try:
             yield
         except Exception as error:
-            if not self._own:
+            if not self._overrides:
                 raise
-            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._own]
-            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else " or ".join(self._own)
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._overrides]
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else " or ".join(self._overrides)
             raise InputError(f"The template {place}: {type(error).__name__}: {error}") from None
 
 
 def _breakable(text: str) -> Markup:
-    return Markup("<wbr>").join(fonts.pieces(text))
+    """The text with a place to break after each underscore of a very long name."""
+    return Markup("<wbr>").join(fonts.split_long_words(text))
 
 
 def _css_string(text: str) -> Markup:
-    return Markup('"{}"'.format("".join(one if one.isalnum() else f"\\{ord(one):06x}" for one in text)))
+    """The text as a quoted CSS string, with all but letters and digits escaped."""
+    return Markup('"{}"'.format("".join(char if char.isalnum() else f"\\{ord(char):06x}" for char in text)))

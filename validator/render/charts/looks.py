@@ -7,16 +7,15 @@ from typing import NamedTuple
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.path import Path
 
-from validator.render.charts.sheet import Dashes, box, closed
+from validator.render.charts.canvas import Dashes, closed_path, rectangle
 from validator.render.style import INK, NEUTRAL_TONES, QUIET, SAMPLE_TONES
 from validator.results import Series
 
-CIRCLE = Path.unit_circle()
-_SHAPES = (
-    CIRCLE,
-    closed([(0, -1.25), (1.25, 0), (0, 1.25), (-1.25, 0)]),
-    closed(box(-0.88, -0.88, 0.88, 0.88)),
-    closed([(0, -1.2), (1.15, 0.85), (-1.15, 0.85)]),
+_MARKER_SHAPES = (
+    Path.unit_circle(),
+    closed_path([(0, -1.25), (1.25, 0), (0, 1.25), (-1.25, 0)]),
+    closed_path(rectangle(-0.88, -0.88, 0.88, 0.88)),
+    closed_path([(0, -1.2), (1.15, 0.85), (-1.15, 0.85)]),
 )
 _DASHES: dict[str, tuple[Dashes, ...]] = {
     "line": ((), (1, 1.2), (5, 1.2, 1, 1.2), (7, 2)),
@@ -26,15 +25,21 @@ _DASHES: dict[str, tuple[Dashes, ...]] = {
 _TINTS = (0.0, 0.5, 0.25, 0.7)
 
 
-class Look(NamedTuple):
+class SeriesLook(NamedTuple):
+    """The colour, dashes and marker shape of one series."""
+
     colour: str
     dashes: Dashes
     shape: Path
 
 
-def looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[Look]:
+StyledSeries = tuple[Series, SeriesLook]
+
+
+def with_looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[StyledSeries]:
+    """Each series with its look, given each model's colour."""
     seen: Counter[tuple[str, str]] = Counter()
-    found = []
+    looks = []
     for series in all_series:
         owner = series.model or series.sample or ""
         # An unlabelled guide needs no look of its own: nothing in the legend has to be matched to it.
@@ -51,16 +56,17 @@ def looks(all_series: Sequence[Series], colours: Mapping[str, str]) -> list[Look
             colour = SAMPLE_TONES.get(owner, NEUTRAL_TONES[turn % len(NEUTRAL_TONES)])
         if series.style == "faint":
             colour = _tint(colour, 0.7)
-        shape = _SHAPES[(turn + (rank if series.style == "points" else 0)) % len(_SHAPES)]
-        found.append(Look(colour, dashes[max(turn, 0) % len(dashes)], shape))
-    return found
+        shape = _MARKER_SHAPES[(turn + (rank if series.style == "points" else 0)) % len(_MARKER_SHAPES)]
+        looks.append((series, SeriesLook(colour, dashes[max(turn, 0) % len(dashes)], shape)))
+    return looks
 
 
 def is_dark(colour: str) -> bool:
-    """White shows better on it than ink does."""
+    """Whether white shows better on a colour than ink does."""
     return sum(to_rgb(colour)) < 1.55
 
 
 def _tint(colour: str, share: float) -> str:
+    """The colour mixed with a share of white."""
     red, green, blue = (part + (1 - part) * share for part in to_rgb(colour))
     return to_hex((red, green, blue))

@@ -1,4 +1,4 @@
-"""Paints a sheet as a PNG picture."""
+"""Paints a canvas as a PNG picture."""
 
 import io
 import math
@@ -14,28 +14,31 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from validator.render import fonts
-from validator.render.charts.sheet import Lettering, Shape, Sheet
+from validator.render.charts.canvas import Canvas, Shape, TextLine
 from validator.render.style import CHART_SIZE
 
 _DPI = 288
-_SCALE = _DPI / 72
+_PIXELS_PER_POINT = _DPI / 72
 
 
-def png(sheet: Sheet) -> bytes:
-    renderer = RendererAgg(math.ceil(sheet.width * _SCALE), math.ceil(sheet.height * _SCALE), _DPI)  # type: ignore[no-untyped-call]
-    np.asarray(renderer.buffer_rgba()).fill(255)  # type: ignore[no-untyped-call]
-    for layer in sheet.layers:
-        sheet.paint(_outlined(layer) if isinstance(layer, Lettering) else layer, renderer, _SCALE)
-    picture = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
-    picture.save(saved := io.BytesIO(), "png", compress_level=1)
+def png(canvas: Canvas) -> bytes:
+    """The canvas as a PNG file, on white."""
+    width, height = (math.ceil(length * _PIXELS_PER_POINT) for length in (canvas.width, canvas.height))
+    renderer = RendererAgg(width, height, _DPI)  # type: ignore[no-untyped-call]
+    pixels = np.asarray(renderer.buffer_rgba())  # type: ignore[no-untyped-call]
+    pixels.fill(255)
+    for layer in canvas.layers:
+        canvas.paint(_text_outline(layer) if isinstance(layer, TextLine) else layer, renderer, _PIXELS_PER_POINT)
+    Image.fromarray(pixels).convert("RGB").save(saved := io.BytesIO(), "png", compress_level=1)
     return saved.getvalue()
 
 
-def _outlined(line: Lettering) -> Shape:
+def _text_outline(line: TextLine) -> Shape:
+    """A line of text as the filled outlines of its letters."""
     letters, left = [], 0.0
     for character in line.text:
         if not character.isspace():
-            glyph = _glyph(character)
+            glyph = _glyph_outline(character)
             letters.append(Path(np.add(glyph.vertices, (left, 0)), glyph.codes))
         left += fonts.width(character, CHART_SIZE)
     placed = Affine2D().rotate_deg(line.slant).scale(1, -1).translate(line.left, line.baseline)
@@ -43,7 +46,7 @@ def _outlined(line: Lettering) -> Shape:
 
 
 @cache
-def _glyph(character: str) -> Path:
+def _glyph_outline(character: str) -> Path:
     with warnings.catch_warnings():
         # A character that the typeface lacks is drawn as a box.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")

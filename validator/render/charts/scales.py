@@ -1,4 +1,4 @@
-"""An axis's range and labels, and the way from a value to a place on the sheet."""
+"""An axis's range and labels, and the way from a value to a place on the canvas."""
 
 import math
 from collections.abc import Sequence
@@ -14,14 +14,16 @@ from validator.render.style import CHART_SIZE
 from validator.results import Axis, Unit
 
 Floats = NDArray[np.float64]
-MOST_LINES = 3
-"""That a label may take before it is shortened."""
+MOST_LABEL_LINES = 3
+"""The lines that a label may take before it is shortened."""
 _LABEL_GAP = 5.0
-_MARGIN = 0.04
+_AXIS_MARGIN_SHARE = 0.04
 
 
 @dataclass
 class Scale:
+    """An axis's range, ticks and labels. Called with values, it gives their places on the canvas."""
+
     low: float
     high: float
     ticks: list[float]
@@ -29,7 +31,7 @@ class Scale:
     categorical: bool = False
     start: float = 0.0
     end: float = 1.0
-    """Where `low` and `high` lie on the sheet."""
+    """Where `low` and `high` lie on the canvas."""
 
     def __call__(self, values: ArrayLike) -> Floats:
         return self.start + (floats(values) - self.low) * (self.end - self.start) / (self.high - self.low)
@@ -41,14 +43,16 @@ class Scale:
 
 
 def floats(values: ArrayLike | Sequence[float | None]) -> Floats:
+    """The values as an array, with NaN for None."""
     return np.asarray(values, dtype=float)
 
 
 def scale_for(axis: Axis, values: Floats, language: Language, *, intervals: int, from_zero: bool = False) -> Scale:
+    """The scale that holds the values, with round ticks that make at most so many intervals."""
     if axis.categories is not None:
         names = [language.text(name) for name in axis.categories]
         return Scale(-0.5, max(len(names), 1) - 0.5, list(range(len(names))), names, categorical=True)
-    low, high = _ends(axis, values[np.isfinite(values)], from_zero)
+    low, high = _axis_range(axis, values[np.isfinite(values)], from_zero)
     locator = MaxNLocator(intervals, steps=[1, 2, 5, 10], integer=axis.unit is Unit.COUNT)
     slack = (high - low) * 1e-9
     ticks = [float(tick) for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
@@ -56,11 +60,12 @@ def scale_for(axis: Axis, values: Floats, language: Language, *, intervals: int,
     return Scale(low, high, ticks, language.ticks(ticks, axis.unit))
 
 
-def _ends(axis: Axis, values: Floats, from_zero: bool) -> tuple[float, float]:
+def _axis_range(axis: Axis, values: Floats, from_zero: bool) -> tuple[float, float]:
+    """The ends of a numeric axis: those that the chart fixes, or else the data's with a margin."""
     fixed = [end for end in axis.span if end is not None]
     known = [*values.tolist(), *fixed, *([0.0] if from_zero else [])] or [0.0, 1.0]
     least, most = min(known), max(known)
-    margin = (most - least) * _MARGIN or abs(most) * 0.1 or 1.0
+    margin = (most - least) * _AXIS_MARGIN_SHARE or abs(most) * 0.1 or 1.0
     # The margin does not carry an axis below zero, nor a rate above 100%, unless the data goes there.
     low = max(least - margin, 0) if least >= 0 else least - margin
     high = min(most + margin, 1) if axis.unit is Unit.PERCENT and most <= 1 else most + margin
@@ -68,30 +73,34 @@ def _ends(axis: Axis, values: Floats, from_zero: bool) -> tuple[float, float]:
     return (low, high) if high > low else (low, low + margin)
 
 
-def fitted(label: str, room: float, most_lines: int) -> list[str]:
+def fit_label(label: str, room: float, most_lines: int = MOST_LABEL_LINES) -> list[str]:
+    """Wrap a label to `room`, and shorten what does not fit in `most_lines`."""
     lines = fonts.wrap(label, room, CHART_SIZE)
-    lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])] if len(lines) >= most_lines else []
+    if len(lines) > most_lines:
+        lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])]
     return [fonts.shorten(line, room, CHART_SIZE) for line in lines]
 
 
-def widest(labels: Sequence[str]) -> float:
+def widest_label(labels: Sequence[str]) -> float:
+    """The width of the widest label, in points."""
     return max((fonts.width(label, CHART_SIZE) for label in labels), default=0.0)
 
 
-def level_labels(labels: Sequence[str], step: float) -> list[list[str]] | None:
+def wrapped_labels(labels: Sequence[str], step: float) -> list[list[str]] | None:
     """Every label wrapped to its own slot, if that can be done without cutting any."""
     wrapped = [fonts.wrap(label, step - _LABEL_GAP / 2, CHART_SIZE) for label in labels]
-    fits = all(len(lines) <= MOST_LINES and widest(lines) <= step - _LABEL_GAP / 2 for lines in wrapped)
+    fits = all(len(lines) <= MOST_LABEL_LINES and widest_label(lines) <= step - _LABEL_GAP / 2 for lines in wrapped)
     return wrapped if fits else None
 
 
-def spaced_out(scale: Scale) -> Scale:
-    """Drops ticks where their labels would touch. A tick at zero stays."""
-    every = math.ceil((widest(scale.labels) + _LABEL_GAP) / np.ptp(scale(scale.ticks[:2])))
+def without_crowded_ticks(scale: Scale) -> Scale:
+    """The scale less the ticks whose labels would touch. A tick at zero stays."""
+    every = math.ceil((widest_label(scale.labels) + _LABEL_GAP) / np.ptp(scale(scale.ticks[:2])))
     kept = slice(scale.ticks.index(0) % every if 0 in scale.ticks else 0, None, every)
     return replace(scale, ticks=scale.ticks[kept], labels=scale.labels[kept])
 
 
-def thinned(labels: Sequence[str], step: float) -> list[list[str]]:
-    every = math.ceil((widest(labels) + 2 * _LABEL_GAP) / step)
-    return [[] if at % every else [label] for at, label in enumerate(labels)]
+def thinned_labels(labels: Sequence[str], step: float) -> list[list[str]]:
+    """Every so many labels, as lines, so that none touch. The others are empty."""
+    every = math.ceil((widest_label(labels) + 2 * _LABEL_GAP) / step)
+    return [[] if position % every else [label] for position, label in enumerate(labels)]

@@ -5,12 +5,14 @@ from validator.results import Axis, Chart, Message, Unit, Value, first_few, say
 
 
 def axis_title(axis: Axis, language: Language) -> Value | None:
+    """An axis's label, with the currency if it shows money."""
     if axis.label is not None and language.currency and axis.unit is Unit.MONEY and axis.categories is None:
         return say("{label}, {currency}", label=axis.label, currency=language.currency)
     return axis.label
 
 
 def description(chart: Chart, language: Language) -> str:
+    """A chart's alternative text: its axes and its series."""
     sentences: list[Message] = []
     for sentence, axis in (
         (say("Across: {names}."), chart.x),

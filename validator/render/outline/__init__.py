@@ -1,5 +1,1 @@
 """The dossier as numbered sections of worded and formatted parts, which any format can lay out."""
-
-from validator.render.outline.dossier import outline
-
-__all__ = ["outline"]

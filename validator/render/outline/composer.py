@@ -6,10 +6,24 @@ from itertools import count as counter
 from itertools import groupby
 
 from validator import results
-from validator.language import Language, shared_money_scale
-from validator.render import style
-from validator.render.outline.parts import Badge, Cell, Grid, Legend, Paragraph, Part, Plot, Plots, Row, Span, Words
+from validator.language import PrintedLanguage, shared_money_scale
+from validator.render.outline.parts import (
+    Badge,
+    Cell,
+    Paragraph,
+    ParagraphRole,
+    Part,
+    Plot,
+    PlotRow,
+    RatingKey,
+    Row,
+    Span,
+    SpanStyle,
+    TablePart,
+    Words,
+)
 from validator.render.outline.references import References
+from validator.render.style import model_colours
 from validator.results import (
     LEVEL_WORDS,
     RATING_WORDS,
@@ -29,23 +43,39 @@ from validator.results import (
 )
 from validator.results.review import SEVERITY_WORDS, Severity
 
-_SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
+_RATING_SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
 _LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
 _MOST_WORDS_IN_A_NAME = 8
 SPACE = (Span(" "),)
+ROLE_WORDS = {"champion": say("Champion"), "challenger": say("Challenger")}
 
 
 class Composer:
-    def __init__(self, source: Results, language: Language) -> None:
-        self.language = language
-        self.text = language.text
-        self.references = References(source, language)
-        self.colours = style.model_colours([model.name for model in source.models], source.brand.model_colours)
-        self._tables = counter(1)
-        self._figures = counter(1)
+    """Words the results in one language, as parts of the outline."""
+
+    def __init__(self, source: Results, language_code: str) -> None:
+        self.results = source
+        self.language = PrintedLanguage(language_code, source.confidence, source.currency)
+        self.text = self.language.text
+        self.references = References(source, self.language)
+        self.colours = model_colours([model.name for model in source.models], source.brand.model_colours)
+        self._table_numbers = counter(1)
+        self._figure_numbers = counter(1)
+
+    def texts(self, *values: Value) -> list[str]:
+        """Each value as plain text."""
+        return [self.text(value) for value in values]
+
+    def span(self, value: Value, style: SpanStyle = "plain") -> Words:
+        """The value in a single style, with no names set apart."""
+        return (Span(self.text(value), style),)
+
+    def paragraph(self, value: Value, role: ParagraphRole = "body") -> Paragraph:
+        """The value's words as a paragraph."""
+        return Paragraph(self.words(value), role)
 
     def words(self, value: Value | Sequence[Value], link: str | None = None) -> Words:
-        """The user's names are set apart, but only where they stand among other words."""
+        """The value as spans, with the user's names set apart where they stand among other words."""
         phrases = [phrase for phrase in self.language.phrases(value) if phrase.text]
         spans: list[Span] = []
         for phrase in phrases:
@@ -58,36 +88,46 @@ class Composer:
         return tuple(spans)
 
     def _is_name(self, text: str) -> bool:
-        """A long description, a date and the currency are the user's text too, but cannot be misread."""
+        """Whether the user's text could be misread as ours. A long description, a date or the currency cannot."""
         wordy = any(map(str.isalpha, text)) and text.count(" ") < _MOST_WORDS_IN_A_NAME
         return wordy and text != self.language.currency
 
-    def filled(self, message: results.Message, **slots: Words) -> Words:
-        """A message whose placeholders take words that are already styled or linked."""
+    def fill_in(self, message: results.Message, **slots: Words) -> Words:
+        """A message, with its placeholders filled by words that are already styled or linked."""
         phrases = self.language.phrases(message.given(**{slot: slot for slot in slots}))
-        return tuple(span for one in phrases for span in (slots[one.text] if one.is_name else [Span(one.text)]))
+        return tuple(span for text, is_slot in phrases for span in (slots[text] if is_slot else [Span(text)]))
 
     def badge(self, standing: Standing) -> Badge:
-        return Badge(standing, _SHAPES.get(standing, ""), self.text(STANDING_WORDS[standing]))
+        """The badge of a rating, or of a check that has none."""
+        return Badge(standing, _RATING_SHAPES.get(standing, ""), self.text(STANDING_WORDS[standing]))
 
-    def overall(self, model: ModelResult) -> Badge:
+    def overall_badge(self, model: ModelResult) -> Badge:
+        """The badge of a model's overall level of deficiencies."""
         level = LEVEL_WORDS[model.level]
         # Finding nothing is not green while a required check is missing.
         standing = "inconclusive" if model.incomplete and model.level == "none" else _LEVEL_STANDINGS[model.level]
         word = self.text(say("{level} (incomplete)", level=level) if model.incomplete else level)
         return self.badge(standing)._replace(word=word)
 
-    def severity(self, severity: Severity) -> Badge:
+    def severity_badge(self, severity: Severity) -> Badge:
+        """The badge of a finding that the reviewer raised."""
         badge = self.badge("red" if severity in ("high", "critical") else "amber")
         return badge._replace(word=self.text(SEVERITY_WORDS[severity]))
 
     def heading(self, title: results.Message) -> Paragraph:
-        return Paragraph(self.words(title), "heading")
+        """An unnumbered heading within a section."""
+        return self.paragraph(title, "heading")
+
+    def finding_links(self, findings: Iterable[results.Finding]) -> Words:
+        """The findings' numbers as links, with commas between them."""
+        return join_words(((self.references.findings[finding.id].link,) for finding in findings), (Span(", "),))
 
     def signature_fields(self) -> list[str]:
-        return [self.text(field) for field in (say("Name"), say("Signature"), say("Date"))]
+        """The names of the blanks that each signer fills in."""
+        return self.texts(say("Name"), say("Signature"), say("Date"))
 
     def cell(self, value: results.Cell, largest: float | None = None) -> Cell:
+        """A value as a table's cell. Money is scaled to suit `largest`."""
         if value is None:
             return Cell()
         if isinstance(value, results.Link):
@@ -100,50 +140,57 @@ class Composer:
                 self.badge(value.rating) if value.rating else None,
                 figure=value,
             )
-        return Cell((Span(self.text(value)),))
+        return Cell(self.span(value))
 
-    def legend(self) -> Legend:
+    def cells(self, *values: results.Cell) -> list[Cell]:
+        """A cell for each value."""
+        return [self.cell(value) for value in values]
+
+    def rating_key(self) -> RatingKey:
+        """The line that explains the shapes beside figures."""
         key = self.text(say("In tables, a shape beside a figure is its rating:"))
-        return Legend(key, [self.badge(rating) for rating in RATING_WORDS])
+        return RatingKey(key, [self.badge(rating) for rating in RATING_WORDS])
 
-    def model(self, name: str) -> Cell:
+    def model_cell(self, name: str) -> Cell:
+        """A model's name with its colour."""
         return Cell(self.words(name), colour=self.colours[name])
 
     def parts(self, blocks: Iterable[Text | Table | Chart]) -> list[Part]:
+        """The blocks as parts, with half-width charts side by side."""
         parts: list[Part] = []
         for are_halves, run in groupby(blocks, lambda block: isinstance(block, Chart) and block.width == "half"):
             if are_halves:
-                parts += _abreast([self._plot(block) for block in run if isinstance(block, Chart)])
+                parts += _side_by_side([self._plot(block) for block in run if isinstance(block, Chart)])
             else:
                 parts += map(self._part, run)
         return parts
 
     def _part(self, block: Text | Table | Chart) -> Part:
         if isinstance(block, Text):
-            return Paragraph(self.words(block.message), block.role)
-        return self._grid(block) if isinstance(block, Table) else Plots([self._plot(block)])
+            return self.paragraph(block.message, block.role)
+        return self._table(block) if isinstance(block, Table) else PlotRow([self._plot(block)])
 
     def _plot(self, chart: Chart) -> Plot:
-        number = next(self._figures)
+        number = next(self._figure_numbers)
         label = self.text(say("Figure {number}", number=count(number)))
         note = self.words(chart.note) if chart.note else ()
         return Plot(f"figure-{number}", label, self.words(chart.title), note, chart)
 
-    def _grid(self, table: Table) -> Grid:
-        heads, shown = _printed(table)
+    def _table(self, table: Table) -> TablePart:
+        """Number a table, format its cells and write its notes."""
+        heads, shown = _printed_cells(table)
         columns = list(zip(*shown, strict=True))
         # A column that mixes units is a table on its side: there, money shares a scale along the row.
-        is_money = [{one.unit for one in column if isinstance(one, Figure)} == {Unit.MONEY} for column in columns]
+        is_money = [{cell.unit for cell in column if isinstance(cell, Figure)} == {Unit.MONEY} for column in columns]
         largest = [_largest_money(column) for column in columns]
         overall = max(filter(None, largest), default=0)
         rows = []
         for position, values in enumerate(shown):
-            sizes = [size if own else _largest_money(values) for size, own in zip(largest, is_money, strict=True)]
-            cells = [
-                self.cell(one, size and shared_money_scale(size, overall))
-                for one, size in zip(values, sizes, strict=True)
-            ]
-            repeated = _shared_start(values[: table.groups], shown[position - 1]) if position else 0
+            cells = []
+            for value, size, is_money_column in zip(values, largest, is_money, strict=True):
+                scale = size if is_money_column else _largest_money(values)
+                cells.append(self.cell(value, scale and shared_money_scale(scale, overall)))
+            repeated = _count_repeated_cells(values[: table.groups], shown[position - 1]) if position else 0
             cells[:repeated] = [replace(cell, words=(), badge=None, interval="") for cell in cells[:repeated]]
             rows.append(Row(cells, position in table.emphasis, continues=repeated > 0))
 
@@ -156,12 +203,12 @@ class Composer:
         if not table.rows:
             notes.append(say("There are no entries."))
         level = self.language.confidence
-        return Grid(
-            heads=[self.cell(head) for head in heads],
+        return TablePart(
+            heads=self.cells(*heads),
             rows=rows,
-            label=self.text(say("Table {number}", number=count(next(self._tables)))),
+            label=self.text(say("Table {number}", number=count(next(self._table_numbers)))),
             title=self.words(table.title),
-            note=joined((self.words(note) for note in notes), SPACE),
+            note=join_words(map(self.words, notes), SPACE),
             keys=max(table.groups, 1),
             interval_head=self.text(say("{level}% interval", level=level)),
             interval_note=self.text(say("Small figures are {level}% intervals.", level=level)),
@@ -169,34 +216,34 @@ class Composer:
         )
 
 
-def joined(pieces: Iterable[Words], separator: Words) -> Words:
+def join_words(pieces: Iterable[Words], separator: Words) -> Words:
+    """The pieces in order, with the separator between them."""
     return tuple(span for position, piece in enumerate(pieces) for span in (separator + piece if position else piece))
 
 
-def _abreast(halves: list[Plot]) -> list[Plots]:
-    """In pairs. One left over joins the last pair, unless their axes carry names, which need the width."""
+def _side_by_side(halves: list[Plot]) -> list[PlotRow]:
+    """Half-width charts in pairs. One left over joins the last pair, unless their axes' names need the width."""
     rows = [halves[start : start + 2] for start in range(0, len(halves), 2)]
     named = any(plot.chart.x.categories or plot.chart.y.categories for plot in halves[-3:])
     if len(rows) > 1 and len(rows[-1]) == 1 and not named:
         rows[-2:] = [halves[-3:]]
-    return [Plots(row) for row in rows]
+    return [PlotRow(row) for row in rows]
 
 
-def _printed(table: Table) -> tuple[list[Value], list[list[results.Cell]]]:
+def _printed_cells(table: Table) -> tuple[list[Value], list[list[results.Cell]]]:
     """The heads and rows, less empty columns. One row past the limit takes no more room than a note on it would."""
     shown = table.rows if table.shown == len(table.rows) - 1 else table.rows[: table.shown]
-    kept = [
-        at
-        for at in range(len(table.columns))
-        if at < table.groups or not shown or any(row[at] is not None for row in shown)
-    ]
-    return [table.columns[at] for at in kept], [[row[at] for at in kept] for row in shown]
+    used = {column for row in shown for column, value in enumerate(row) if value is not None}
+    kept = [column for column in range(len(table.columns)) if column < table.groups or column in used or not shown]
+    return [table.columns[column] for column in kept], [[row[column] for column in kept] for row in shown]
 
 
 def _largest_money(values: Sequence[results.Cell]) -> float | None:
-    amounts = (one.value for one in values if isinstance(one, Figure) and one.unit is Unit.MONEY)
+    """The size of the largest sum of money among the cells, if they hold any."""
+    amounts = (cell.value for cell in values if isinstance(cell, Figure) and cell.unit is Unit.MONEY)
     return max((abs(amount) for amount in amounts if amount is not None), default=None)
 
 
-def _shared_start(values: Sequence[results.Cell], above: Sequence[results.Cell]) -> int:
-    return next((at for at, value in enumerate(values) if value != above[at]), len(values))
+def _count_repeated_cells(values: Sequence[results.Cell], above: Sequence[results.Cell]) -> int:
+    """How many leading cells of a row repeat those of the row above."""
+    return next((column for column, value in enumerate(values) if value != above[column]), len(values))

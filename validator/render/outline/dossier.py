@@ -5,76 +5,72 @@ from dataclasses import replace
 from itertools import takewhile
 from string import ascii_uppercase
 
-from validator.language import Language
 from validator.locale import translated_page
-from validator.render.outline.composer import SPACE, Composer, joined
+from validator.render.outline.composer import SPACE, join_words
 from validator.render.outline.evidence import manifest_parts
-from validator.render.outline.front import Front
+from validator.render.outline.front import cover_page, sign_off_section, summary_section
 from validator.render.outline.markdown import method_parts
-from validator.render.outline.parts import Outline, Paragraph, Part, Section, Span, Words, plain
-from validator.render.outline.references import (
-    FIRST_CHAPTER,
-    REGISTER_NUMBER,
-    SCOPE_NUMBER,
-    Place,
-    chapter_title,
-)
-from validator.render.outline.register import Register
-from validator.render.outline.reviewed import Reviewed
-from validator.results import CheckResult, Exhibit, Message, Placement, Results, Text, say
+from validator.render.outline.parts import DossierSection, Outline, Paragraph, Part, Span, plain_text
+from validator.render.outline.references import FIRST_CHAPTER, REGISTER_NUMBER, SCOPE_NUMBER, Place, chapter_title
+from validator.render.outline.register import register_parts
+from validator.render.outline.reviewed import DossierComposer
+from validator.results import CheckResult, Exhibit, Message, Placement, Text, say
 from validator.results.provenance import Changes
 
 
-def outline(results: Results, language: Language) -> Outline:
-    composer = Composer(results, language)
-    reviewed = Reviewed(results, composer)
-    front = Front(results, composer, reviewed)
+def outline(compose: DossierComposer) -> Outline:
+    """Word and number the whole dossier. The composer must not have numbered anything yet."""
+    cover, sign_off = cover_page(compose), compose.results.sign_off
+    fingerprint = say("Fingerprint {start}", start=compose.fingerprint[:16])
     return Outline(
-        cover=front.cover(),
-        fingerprint=reviewed.fingerprint,
-        front=[front.summary(), *([front.sign_off(results.sign_off)] if results.sign_off else [])],
-        contents_title=language.text(say("Contents")),
-        body=list(_Body(results, composer, reviewed).sections()),
+        cover=cover,
+        fingerprint=compose.fingerprint,
+        front=[summary_section(compose), *([sign_off_section(compose, sign_off)] if sign_off else [])],
+        contents_title=compose.text(say("Contents")),
+        body=list(_Body(compose).sections()),
+        footer=" · ".join([*cover.labels, cover.date, compose.text(fingerprint)]),
     )
 
 
 class _Body:
-    def __init__(self, results: Results, composer: Composer, reviewed: Reviewed) -> None:
-        self._reviewed = reviewed
-        self._results = results
-        self._compose = composer
-        self._refer = composer.references
-        self._checks = {check.id: check for members in self._refer.members.values() for check in members}
-        with_sheets = [check for check in self._checks.values() if _placed(check.blocks, "appendix")]
-        self._sheets = {check.id: Place(f"A.{at}", f"sheets-{at}") for at, check in enumerate(with_sheets, 1)}
+    """Composes everything that follows the contents."""
 
-    def sections(self) -> Iterator[Section]:
+    def __init__(self, compose: DossierComposer) -> None:
+        self._compose, self._results, self._refer = compose, compose.results, compose.references
+        self._checks = [check for members in self._refer.members.values() for check in members]
+        detailed = enumerate((check for check in self._checks if _printed_blocks(check.blocks, "appendix")), 1)
+        self._evidence = {check.id: Place(f"A.{number}", f"sheets-{number}") for number, check in detailed}
+        """Where each check's detailed evidence stands in the first appendix, if it has any."""
+
+    def sections(self) -> Iterator[DossierSection]:
+        """The scope, the register, the chapters, the changes, the opinion and the appendices."""
         compose = self._compose
-        scope = compose.parts(_placed(self._results.scope, "body", "appendix"))
-        scope += [compose.legend(), *self._reviewed.commentary("scope")]
-        yield Section("scope", compose.words(say("Scope")), scope, str(SCOPE_NUMBER))
-        register = Register(self._results, compose, self._reviewed).parts()
-        yield Section("findings", compose.words(say("Findings register")), register, str(REGISTER_NUMBER))
+        scope = compose.parts(_printed_blocks(self._results.scope))
+        scope += [compose.rating_key(), *compose.commentary("scope")]
+        yield DossierSection("scope", compose.words(say("Scope")), scope, str(SCOPE_NUMBER))
+        register = register_parts(compose)
+        yield DossierSection("findings", compose.words(say("Findings register")), register, str(REGISTER_NUMBER))
         for name, place in self._refer.chapters.items():
-            checks = [self._check(check) for check in self._refer.members[name]]
-            title, comments = compose.words(chapter_title(name)), self._reviewed.commentary(name)
-            idle = all(one.role == "absent" for one in checks)
-            if idle and len(checks) > 1 and all(one.parts == checks[0].parts for one in checks):
+            checks = [self._check_section(check) for check in self._refer.members[name]]
+            title, comments = compose.words(chapter_title(name)), compose.commentary(name)
+            idle = all(check.role == "absent" for check in checks)
+            if idle and len(checks) > 1 and all(check.parts == checks[0].parts for check in checks):
                 # One reason holds for the whole chapter, so it is given once.
-                comments, checks = [*comments, *checks[0].parts], [replace(one, parts=[]) for one in checks]
-            yield Section(place.anchor, title, comments, place.number, "idle" if idle else "chapter", sections=checks)
+                comments, checks = [*comments, *checks[0].parts], [replace(check, parts=[]) for check in checks]
+            section = DossierSection(place.anchor, title, comments, place.number, sections=checks)
+            yield replace(section, role="idle") if idle else section
         number = FIRST_CHAPTER + len(self._refer.chapters)
         if changes := self._results.changes:
-            yield Section(
-                "changes", compose.words(say("Since the previous dossier")), self._since(changes), str(number)
-            )
+            title = compose.words(say("Since the previous dossier"))
+            yield DossierSection("changes", title, self._changes(changes), str(number))
             number += 1
-        opinion = self._reviewed.opinion_parts()
-        yield Section("opinion", compose.words(say("Opinion and signatures")), opinion, str(number), "opinion")
+        opinion = compose.opinion_parts()
+        yield DossierSection("opinion", compose.words(say("Opinion and signatures")), opinion, str(number), "opinion")
         for letter, (anchor, heading, parts, sections) in zip(ascii_uppercase, self._appendices(), strict=False):
-            yield Section(anchor, compose.words(heading), parts, letter, "appendix", sections=sections)
+            yield DossierSection(anchor, compose.words(heading), parts, letter, "appendix", sections=sections)
 
-    def _since(self, changes: Changes) -> list[Part]:
+    def _changes(self, changes: Changes) -> list[Part]:
+        """What has changed since the previous dossier."""
         compose = self._compose
         previous = say(
             "The previous dossier is that of {day}, with the fingerprint {start}.",
@@ -82,86 +78,80 @@ class _Body:
             start=changes.previous[:16],
         )
         opening = compose.parts(changes.blocks[:1])
-        return [*opening, Paragraph((Span(compose.text(previous)),)), *compose.parts(changes.blocks[1:])]
+        return [*opening, Paragraph(compose.span(previous)), *compose.parts(changes.blocks[1:])]
 
-    def _check(self, check: CheckResult) -> Section:
+    def _check_section(self, check: CheckResult) -> DossierSection:
+        """A check's lead, links and exhibits, or else why it gave no result."""
         compose, place = self._compose, self._refer.checks[check.id]
-        title, comments = compose.words(check.title), self._reviewed.commentary(check.id)
+        title, comments = compose.words(check.title), compose.commentary(check.id)
         if check.state != "ran":
             explanation = [compose.words(check.explanation)] if check.explanation else []
             if check.enabled_by:
-                key = (Span(compose.text(check.enabled_by), "code"),)
-                explanation.append(compose.filled(say("To run it, set {key} in the spec."), key=key))
-            reason = Paragraph(joined(explanation, SPACE), "alert" if check.state == "failed" else "body")
-            return Section(place.anchor, title, [reason, *comments], place.number, "absent", compose.badge(check.state))
-        blocks = _placed(check.blocks, "body")
+                key = compose.span(check.enabled_by, "code")
+                explanation.append(compose.fill_in(say("To run it, set {key} in the spec."), key=key))
+            reason = Paragraph(join_words(explanation, SPACE), "alert" if check.state == "failed" else "body")
+            parts = [reason, *comments]
+            return DossierSection(place.anchor, title, parts, place.number, "absent", compose.badge(check.state))
+        blocks = _printed_blocks(check.blocks, "body")
         blocks.sort(key=lambda block: not (isinstance(block, Text) and block.role == "lead"))
         opening = list(takewhile(lambda block: isinstance(block, Text) and block.role in ("lead", "caveat"), blocks))
-        parts = [
-            *self._with_doubt(compose.parts(opening), check),
-            *self._pointers(check),
-            *compose.parts(blocks[len(opening) :]),
-            *comments,
-        ]
-        return Section(place.anchor, title, parts, place.number, "check", compose.badge(check.standing))
+        parts = [*self._with_explanation(compose.parts(opening), check), self._pointers(check)]
+        parts += [*compose.parts(blocks[len(opening) :]), *comments]
+        return DossierSection(place.anchor, title, parts, place.number, "check", compose.badge(check.standing))
 
-    def _with_doubt(self, opening: list[Part], check: CheckResult) -> list[Part]:
-        """Says why the check is inconclusive, unless its lead has. A caveat that holds the reason is reused."""
+    def _with_explanation(self, opening: list[Part], check: CheckResult) -> list[Part]:
+        """The opening and why the check is inconclusive, unless its lead says so. A caveat that does is reused."""
         if check.explanation is None:
             return opening
         reason = self._compose.words(check.explanation)
         for part in opening:
-            if isinstance(part, Paragraph) and plain(reason) in plain(part.words):
+            if isinstance(part, Paragraph) and plain_text(reason) in plain_text(part.words):
                 if part.role == "lead":
                     return opening
-                opening, reason = [one for one in opening if one is not part], part.words
+                opening, reason = [other for other in opening if other is not part], part.words
                 break
-        why = (Span(self._compose.text(say("Why it is inconclusive.")), "strong"), *SPACE)
+        why = self._compose.span(say("Why it is inconclusive."), "strong") + SPACE
         return [*opening, Paragraph(why + reason if check.rating == "inconclusive" else reason, "caveat")]
 
-    def _pointers(self, check: CheckResult) -> list[Part]:
+    def _pointers(self, check: CheckResult) -> Paragraph:
+        """The line of links from a check to its findings, further evidence and method."""
         compose, refer = self._compose, self._refer
-        pointers: list[Words] = []
-        if links := [(refer.findings[one.id].link,) for one in self._results.findings if one.check == check.id]:
-            pointers.append(compose.filled(say("Findings: {links}."), links=joined(links, (Span(", "),))))
-        if sheets := self._sheets.get(check.id):
-            link = refer.to(sheets.anchor, say("appendix {number}", number=sheets.number))
-            pointers.append(compose.filled(say("More evidence: {link}."), link=link))
-        appendix = compose.text(say("appendix {number}", number="B" if self._sheets else "A"))
+        pointers = []
+        if links := compose.finding_links(finding for finding in self._results.findings if finding.check == check.id):
+            pointers.append(compose.fill_in(say("Findings: {links}."), links=links))
+        if place := self._evidence.get(check.id):
+            link = refer.to(place.anchor, say("appendix {number}", number=place.number))
+            pointers.append(compose.fill_in(say("More evidence: {link}."), link=link))
+        appendix = compose.text(say("appendix {number}", number="B" if self._evidence else "A"))
         method = (Span(appendix, link=_method_anchor(refer.checks[check.id])),)
-        pointers.append(compose.filled(say("Method: {link}."), link=method))
-        return [Paragraph(joined(pointers, SPACE), "pointers")]
+        pointers.append(compose.fill_in(say("Method: {link}."), link=method))
+        return Paragraph(join_words(pointers, SPACE), "pointers")
 
-    def _appendices(self) -> Iterator[tuple[str, Message, list[Part], list[Section]]]:
+    def _appendices(self) -> Iterator[tuple[str, Message, list[Part], list[DossierSection]]]:
+        """The anchor, title, parts and subsections of each appendix that has any."""
         compose = self._compose
-        sheets = []
-        for check_id, place in self._sheets.items():
-            check = self._checks[check_id]
-            parts = compose.parts(_placed(check.blocks, "appendix"))
-            sheets.append(Section(place.anchor, compose.words(check.title), parts, place.number, "sheets"))
-        if sheets:
-            yield "sheets", say("Detailed evidence"), [], sheets
-        methods = [
-            Section(
-                _method_anchor(self._refer.checks[check.id]),
-                compose.words(check.title),
-                method_parts(translated_page(check.method, compose.language.code)),
-                self._refer.checks[check.id].number,
-                "method",
-            )
-            for check in self._checks.values()
-            if check.state == "ran"
-        ]
+        evidence, methods = [], []
+        for check in self._checks:
+            title, place = compose.words(check.title), self._refer.checks[check.id]
+            if appendix := self._evidence.get(check.id):
+                parts = compose.parts(_printed_blocks(check.blocks, "appendix"))
+                evidence.append(DossierSection(appendix.anchor, title, parts, appendix.number, "sheets"))
+            if check.state == "ran":
+                parts = method_parts(translated_page(check.method, compose.language.code))
+                methods.append(DossierSection(_method_anchor(place), title, parts, place.number, "method"))
+        if evidence:
+            yield "sheets", say("Detailed evidence"), [], evidence
         if methods:
             yield "methods", say("Methods"), [], methods
-        yield "limits", say("Ratings and limits"), compose.parts(_placed(self._results.limits, "body", "appendix")), []
-        if references := _placed(self._results.cross_reference, "body", "appendix"):
+        yield "limits", say("Ratings and limits"), compose.parts(_printed_blocks(self._results.limits)), []
+        if references := _printed_blocks(self._results.cross_reference):
             yield "cross-reference", say("Regulatory cross-reference"), compose.parts(references), []
         yield "manifest", say("Manifest"), manifest_parts(self._results, compose), []
 
 
-def _placed(blocks: list[Exhibit], *placements: Placement) -> list[Exhibit]:
-    return [block for block in blocks if block.placement in placements]
+def _printed_blocks(blocks: list[Exhibit], placement: Placement | None = None) -> list[Exhibit]:
+    """The blocks that are printed in one place, or else all that are printed anywhere."""
+    return [block for block in blocks if block.placement in ([placement] if placement else ["body", "appendix"])]
 
 
 def _method_anchor(check: Place) -> str:

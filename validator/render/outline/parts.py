@@ -1,23 +1,33 @@
-"""What an outline is made of. All text is already in the reader's language, and all numbering is done."""
+"""What an outline is made of. All text is already in the reader's language, and all numbering is done.
+
+A bank's own templates read these attributes, and choose a macro by `kind`, so neither may be renamed.
+"""
 
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
 from validator.results import Chart, Figure, Standing, Table
 
+SpanStyle = Literal["plain", "name", "strong", "code", "quiet", "page"]
+ParagraphRole = Literal["headline", "lead", "body", "caveat", "alert", "heading", "note", "item", "pointers", "verdict"]
+
 
 class Span(NamedTuple):
+    """A stretch of text in one style, which may be a link."""
+
     text: str
-    style: Literal["plain", "name", "strong", "code", "quiet", "page"] = "plain"
+    style: SpanStyle = "plain"
     """A `page` span is followed by the page of its link, and is left out where there are no pages."""
     link: str | None = None
     """The anchor of a section or a finding."""
 
 
 Words = tuple[Span, ...]
+"""A line of styled text."""
 
 
-def plain(words: Words) -> str:
+def plain_text(words: Words) -> str:
+    """The words without their styles, links and page references."""
     return "".join(span.text for span in words if span.style != "page")
 
 
@@ -26,20 +36,23 @@ class Badge(NamedTuple):
 
     standing: Standing
     shape: str
+    """The symbol that tells the rating apart without colour."""
     word: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph or a minor heading. Its role chooses its style."""
+
     kind: ClassVar = "paragraph"
     words: Words
-    role: Literal["headline", "lead", "body", "caveat", "alert", "heading", "note", "item", "pointers", "verdict"] = (
-        "body"
-    )
+    role: ParagraphRole = "body"
 
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a printed table: words, or a figure with its interval and rating."""
+
     words: Words = ()
     interval: str = ""
     badge: Badge | None = None
@@ -51,8 +64,9 @@ class Cell:
     """Quieter paragraphs below the words."""
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
+    """One row of a printed table."""
+
     cells: list[Cell]
     emphasis: bool = False
     continues: bool = False
@@ -60,7 +74,9 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Grid:
+class TablePart:
+    """A table as it is printed, with its label, title and note."""
+
     kind: ClassVar = "grid"
     heads: list[Cell]
     rows: list[Row]
@@ -76,8 +92,9 @@ class Grid:
     """The table in full, with the rows that are not shown."""
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(NamedTuple):
+    """A chart with its number, caption and note."""
+
     anchor: str
     label: str
     title: Words
@@ -86,7 +103,7 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Plots:
+class PlotRow:
     """One chart, or up to three side by side."""
 
     kind: ClassVar = "plots"
@@ -95,19 +112,23 @@ class Plots:
 
 @dataclass(frozen=True)
 class Facts:
+    """A two-column list of names, each with its lines of text."""
+
     kind: ClassVar = "facts"
     rows: list[tuple[str, list[Words]]]
 
 
 @dataclass(frozen=True)
-class Legend:
+class RatingKey:
+    """The line that says which shape stands for which rating."""
+
     kind: ClassVar = "legend"
     text: str
     badges: list[Badge]
 
 
 @dataclass(frozen=True)
-class Entry:
+class FindingEntry:
     """A finding in the register."""
 
     kind: ClassVar = "entry"
@@ -121,13 +142,16 @@ class Entry:
 
     @property
     def is_long(self) -> bool:
-        """Keeping it on one page could leave much of the page before it empty."""
-        lines = [plain(line) for _, lines in self.facts.rows for line in lines]
+        """Whether the entry may break across pages.
+
+        Keeping it on one page could leave much of the page before it empty.
+        """
+        lines = [plain_text(line) for _, lines in self.facts.rows for line in lines]
         return sum(1 + len(line) // 110 for line in lines) > 24
 
 
 @dataclass(frozen=True)
-class Form:
+class BlankForm:
     """Left blank for people to fill in: boxes to tick, lines to write on, then a row of fields for each signer."""
 
     kind: ClassVar = "form"
@@ -140,11 +164,14 @@ class Form:
     """Of each signer's line, by which a digital signature finds its place."""
 
 
-Part = Paragraph | Grid | Plots | Facts | Legend | Entry | Form
+Part = Paragraph | TablePart | PlotRow | Facts | RatingKey | FindingEntry | BlankForm
+"""Anything that a section can hold."""
 
 
 @dataclass(frozen=True)
-class Section:
+class DossierSection:
+    """A chapter, a check or an appendix: a title, its parts, then its subsections."""
+
     anchor: str
     title: Words
     parts: list[Part] = field(default_factory=list)
@@ -152,13 +179,16 @@ class Section:
     role: Literal["front", "chapter", "idle", "opinion", "appendix", "check", "absent", "sheets", "method"] = "chapter"
     """An `absent` check did not run, and an `idle` chapter holds no other kind."""
     badge: Badge | None = None
-    sections: "list[Section]" = field(default_factory=list)
+    sections: "list[DossierSection]" = field(default_factory=list)
     most_pages: int | None = None
+    """The page count that the PDF shrinks this section's type to keep to."""
 
 
-@dataclass(frozen=True)
-class Cover:
+class Cover(NamedTuple):
+    """The cover page."""
+
     genre: str
+    """The kind of document, printed above the title."""
     title: str
     labels: list[str]
     """Such as "Draft", repeated on every page."""
@@ -166,11 +196,14 @@ class Cover:
     parts: list[Part]
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
+    """The whole dossier, worded and numbered but not yet laid out."""
+
     cover: Cover
     fingerprint: str
-    front: list[Section]
+    front: list[DossierSection]
     """What comes before the contents: the summary, and the sign-off page if there is one."""
     contents_title: str
-    body: list[Section]
+    body: list[DossierSection]
+    footer: str
+    """The labels, the date and the start of the fingerprint, for the foot of each page."""

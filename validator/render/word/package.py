@@ -21,25 +21,27 @@ from lxml import etree
 from validator.render import fonts
 from validator.render.outline.parts import Outline
 from validator.render.word import styles
-from validator.render.word.markup import Element, w
+from validator.render.word.markup import Element, prop, w
 
-_FACES = {"embedRegular": fonts.FILES[400], "embedBold": fonts.FILES[400].with_name("SourceSansPro-Bold.ttf")}
+_FONT_FILES = {"embedRegular": fonts.FILES[400], "embedBold": fonts.FILES[400].with_name("SourceSansPro-Bold.ttf")}
 _FONT_KEY = uuid.UUID("6d0551e2-5a45-4c6f-9b1d-0c7e3f8a2b94")
 _OBFUSCATED_FONT = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
 _TEMPLATE_LEFTOVERS = ("/thumbnail", "/stylesWithEffects", "/customXml", "/extended-properties", "/fontTable")
 _LONGEST_PROPERTY = 255
 
 
-class Package:
-    def __init__(self, language: str, width: float, colour: str) -> None:
+class WordPackage:
+    """The .docx file that holds the document's text."""
+
+    def __init__(self, language: str, colour: str) -> None:
         self.document = docx.Document()
         self._language = language
-        self._pictures = count(1)
+        self._picture_ids = count(1)
         main = self.document.part
         for links in (main.package.rels, main.rels):
             for key in [key for key, link in links.items() if link.reltype.endswith(_TEMPLATE_LEFTOVERS)]:
                 del links[key]
-        self.document.styles.element[:] = styles.style_sheet(language, width, colour)
+        self.document.styles.element[:] = styles.style_sheet(language, colour)
         main.numbering_part.element[:] = styles.numbering()
         word_2013 = w("compatSetting", name="compatibilityMode", uri="http://schemas.microsoft.com/office/word", val=15)
         # Only a word processor knows where its pages break, so it is asked to work out the page numbers.
@@ -48,16 +50,15 @@ class Package:
 
     def picture(self, image: bytes, description: str, width: float, height: float = math.inf) -> Element:
         """A run that holds the picture, as large as fits the width and height."""
-        part = self.document.part
-        link, found = part.get_or_add_image(io.BytesIO(image))
-        size = found.scaled_dimensions(Pt(min(width, height * found.width / found.height)))
-        inline = CT_Inline.new_pic_inline(next(self._pictures), link, found.filename, *size)
+        link, added = self.document.part.get_or_add_image(io.BytesIO(image))
+        size = added.scaled_dimensions(Pt(min(width, height * added.width / added.height)))
+        inline = CT_Inline.new_pic_inline(next(self._picture_ids), link, added.filename, *size)
         inline.docPr.set("descr", description)
         inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
         return w("r", w("drawing", inline))
 
-    def running(self, header: Element, footer: Element) -> Iterator[Element]:
-        """What a section needs to show these paragraphs on each of its pages."""
+    def add_header_and_footer(self, header: Element, footer: Element) -> Iterator[Element]:
+        """Add the two paragraphs, and yield the references that show them on each page of a section."""
         main: Any = self.document.part
         for name, line, add in (("header", header, main.add_header_part), ("footer", footer, main.add_footer_part)):
             part, key = add()
@@ -66,8 +67,12 @@ class Package:
             reference.set(qn("r:id"), key)
             yield reference
 
-    def saved(self, body: Iterable[Element], outline: Outline, day: date) -> bytes:
+    def save(self, body: Iterable[Element], outline: Outline, day: date) -> bytes:
+        """The file with this body. The same input always gives the same bytes."""
         self.document.element.body[:] = body
+        for tag in ("w:bookmarkStart", "w:bookmarkEnd"):  # No bookmark lies inside another, so they pair up in order.
+            for number, mark in enumerate(self.document.element.iter(qn(tag)), 1):
+                mark.set(qn("w:id"), str(number))
         about = self.document.core_properties
         about.title, about.subject = outline.cover.title[:_LONGEST_PROPERTY], outline.cover.genre
         about.keywords, about.language = outline.fingerprint, self._language
@@ -82,19 +87,18 @@ class Package:
         return undated.getvalue()
 
     def _embed_typeface(self) -> None:
-        """In full, so that edits are set in it too. A reader that ignores it is pointed to a narrower one."""
-        main, font = (
-            self.document.part,
-            w("font", w("altName", val="Calibri"), w("family", val="swiss"), name=styles.FAMILY),
-        )
+        """Embed the whole typeface, so that edits are set in it. A reader that ignores it gets a narrower one."""
+        main = self.document.part
+        font = w("font", prop("altName", "Calibri"), prop("family", "swiss"), name=styles.FAMILY)
         faces = {}
-        for at, (tag, path) in enumerate(_FACES.items(), 1):
+        for number, (tag, path) in enumerate(_FONT_FILES.items(), 1):
             # The format masks the first 32 bytes of a font with its key, reversed.
             data = path.read_bytes()
-            masked = bytes(one ^ mask for one, mask in zip(data, _FONT_KEY.bytes[::-1] * 2, strict=False)) + data[32:]
-            faces[f"rId{at}"] = Part(PackURI(f"/word/fonts/font{at}.odttf"), _OBFUSCATED_FONT, masked, main.package)
+            masked = bytes(byte ^ mask for byte, mask in zip(data, _FONT_KEY.bytes[::-1] * 2, strict=False)) + data[32:]
+            address = PackURI(f"/word/fonts/font{number}.odttf")
+            faces[f"rId{number}"] = Part(address, _OBFUSCATED_FONT, masked, main.package)
             font.append(face := w(tag, fontKey=f"{{{str(_FONT_KEY).upper()}}}"))
-            face.set(qn("r:id"), f"rId{at}")
+            face.set(qn("r:id"), f"rId{number}")
         listing = etree.tostring(w("fonts", font), encoding="UTF-8", standalone=True)
         table = Part(PackURI("/word/fontTable.xml"), CONTENT_TYPE.WML_FONT_TABLE, listing, main.package)
         for key, part in faces.items():

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from validator.render import style
-from validator.render.word.markup import Element, border, flag, rgb, shading, twips, w
+from validator.render.word.markup import Element, border, cell_margins, flag, hex_digits, prop, shading, twips, w
 
 FAMILY = "Source Sans Pro"
 NUMBER_WIDTH = 31.0
 UNNUMBERED, CHAPTERS, APPENDICES, _BULLETS = range(4)
-_FACT_NAMES = 68.0
+_FACT_NAME_WIDTH = 68.0
 _RED = "#b3261e"
-_BUILT_IN = {"Normal", "Title", "Subtitle", "Date", "Caption", "Header", "Footer", "Strong", "Hyperlink"}
-_BUILT_IN |= {"Heading 1", "Heading 2", "Heading 3", "TOC 1", "TOC 2", "TOC Heading", "List Bullet", "Body Text"}
+_STOCK_NAMES = {"Normal", "Title", "Subtitle", "Date", "Caption", "Header", "Footer", "Strong", "Hyperlink"}
+"""The styles that Word itself defines."""
+_STOCK_NAMES |= {"Heading 1", "Heading 2", "Heading 3", "TOC 1", "TOC 2", "TOC Heading", "List Bullet", "Body Text"}
 
 
 @dataclass(frozen=True)
 class _Look:
-    """Whatever is not set comes from `base`."""
+    """The type, spacing and rules of a named style. Whatever is not set comes from `base`."""
 
     size: float = 0
     colour: str = ""
@@ -33,36 +34,40 @@ class _Look:
     align: str = ""
     keep: bool = False
     level: int | None = None
-    """In the navigation pane."""
+    """The depth of a heading in the navigation pane."""
     numbering: int | None = None
     rule: tuple[str, str, float, int] | None = None
+    """The side, colour, width and distance of a border."""
     tabs: tuple[tuple[str, float], ...] = ()
 
 
-def style_sheet(language: str, width: float, brand: str) -> Iterator[Element]:
+def style_sheet(language: str, brand: str) -> Iterator[Element]:
+    """The document's defaults, then every named style. `brand` is the colour of headings."""
     faces = w("rFonts", ascii=FAMILY, hAnsi=FAMILY, cs=FAMILY)
-    yield w("docDefaults", w("rPrDefault", w("rPr", faces, w("sz", val=19), w("lang", val=language))))
-    for name, look in _paragraph_looks(width, brand).items():
-        is_root = name == "Normal"
-        follower = w("next", val="BodyText") if look.keep else None
-        links = () if is_root else (w("basedOn", val=_id(look.base)), follower)
-        yield _style("paragraph", name, *links, w("qFormat"), _spacing(look), _lettering(look), default=int(is_root))
-    for name, look in _character_looks().items():
-        yield _style("character", name, w("qFormat"), _lettering(look))
+    yield w("docDefaults", w("rPrDefault", w("rPr", faces, prop("sz", 19), prop("lang", language))))
+    for name, look in _paragraph_styles(brand).items():
+        follower = prop("next", "BodyText") if look.keep else None
+        links = () if name == "Normal" else (prop("basedOn", _style_id(look.base)), follower)
+        properties = (_paragraph_properties(look), _run_properties(look))
+        yield _style("paragraph", name, *links, w("qFormat"), *properties)
+    for name, look in _character_styles().items():
+        yield _style("character", name, w("qFormat"), _run_properties(look))
     yield from _table_styles()
 
 
 def numbering() -> Iterator[Element]:
-    def level(at: int, form: str, text: str, linked: str = "", indent: float = NUMBER_WIDTH) -> Element:
+    """The definitions by which Word numbers chapters, appendices and bullets."""
+
+    def level(depth: int, form: str, text: str, linked: str = "", indent: float = NUMBER_WIDTH) -> Element:
         return w(
             "lvl",
-            w("start", val=1),
-            w("numFmt", val=form),
-            w("pStyle", val=linked) if linked else None,
-            w("lvlText", val=text),
+            prop("start", 1),
+            prop("numFmt", form),
+            prop("pStyle", linked) if linked else None,
+            prop("lvlText", text),
             w("pPr", w("ind", left=twips(indent), hanging=twips(indent))),
-            _lettering(_Look(colour=style.QUIET, bold=False)),
-            ilvl=at,
+            _run_properties(_Look(colour=style.QUIET, bold=False)),
+            ilvl=depth,
         )
 
     lists = {
@@ -71,17 +76,18 @@ def numbering() -> Iterator[Element]:
         _BULLETS: [level(0, "bullet", "•", "ListBullet", indent=11)],
     }
     for key, levels in lists.items():
-        yield w("abstractNum", w("multiLevelType", val="multilevel"), *levels, abstractNumId=key)
-    yield from (w("num", w("abstractNumId", val=key), numId=key) for key in lists)
+        yield w("abstractNum", prop("multiLevelType", "multilevel"), *levels, abstractNumId=key)
+    yield from (w("num", prop("abstractNumId", key), numId=key) for key in lists)
 
 
-def numbered(key: int, level: int) -> Element:
-    return w("numPr", w("ilvl", val=level), w("numId", val=key))
+def list_level(key: int, level: int) -> Element:
+    """The property that puts a paragraph at a level of one of those lists."""
+    return w("numPr", prop("ilvl", level), prop("numId", key))
 
 
-def _paragraph_looks(width: float, brand: str) -> dict[str, _Look]:
+def _paragraph_styles(brand: str) -> dict[str, _Look]:
     quiet, hanging = style.QUIET, (NUMBER_WIDTH, NUMBER_WIDTH)
-    right = (("right", width),)
+    right = (("right", style.TEXT_WIDTH),)
     titled = (("left", NUMBER_WIDTH), *right)
     underlined, ruled = ("bottom", brand, 1, 3), ("top", style.RULE, 0.5, 2)
     return {
@@ -99,7 +105,7 @@ def _paragraph_looks(width: float, brand: str) -> dict[str, _Look]:
         "Linked Finding": _Look(9, base="Finding", space=(4, 2), rule=("top", "#ffffff", 0.5, 0)),
         "TOC Heading": _Look(17, brand, True, space=(0, 9), keep=True, rule=underlined),
         "TOC 1": _Look(9, brand, True, space=(3, 0), tabs=titled, rule=ruled),
-        "TOC 2": _Look(9, leading=11.5, tabs=(("left", NUMBER_WIDTH), ("left", width - 110), *right)),
+        "TOC 2": _Look(9, leading=11.5, tabs=(("left", NUMBER_WIDTH), ("left", style.TEXT_WIDTH - 110), *right)),
         "Headline": _Look(13.5, brand, space=(0, 8)),
         "Verdict": _Look(20, brand, True, keep=True),
         "Lead": _Look(10, base="Body Text"),
@@ -113,7 +119,7 @@ def _paragraph_looks(width: float, brand: str) -> dict[str, _Look]:
         "Caption": _Look(9, bold=True, space=(9, 3), keep=True),
         "Logo": _Look(space=(0, 10)),
         "Chart": _Look(),
-        "Fact": _Look(9, space=(0, 2.5), indent=(NUMBER_WIDTH + _FACT_NAMES, _FACT_NAMES)),
+        "Fact": _Look(9, space=(0, 2.5), indent=(NUMBER_WIDTH + _FACT_NAME_WIDTH, _FACT_NAME_WIDTH)),
         "Table Text": _Look(8, leading=10.5),
         "Table Figure": _Look(base="Table Text", align="right"),
         "Table Head": _Look(colour=brand, bold=True, base="Table Text", keep=True),
@@ -127,7 +133,7 @@ def _paragraph_looks(width: float, brand: str) -> dict[str, _Look]:
     }
 
 
-def _character_looks() -> dict[str, _Look]:
+def _character_styles() -> dict[str, _Look]:
     ratings = {"Green": "#1d7a46", "Amber": "#b87400", "Red": _RED, "None": style.QUIET}
     return {
         "Strong": _Look(bold=True),
@@ -140,30 +146,26 @@ def _character_looks() -> dict[str, _Look]:
 
 
 def _table_styles() -> Iterator[Element]:
-    def padding(across: float, down: float) -> Element:
-        sides = {"top": down, "left": across, "bottom": down, "right": across}
-        return w("tblCellMar", *(w(side, w=twips(size), type="dxa") for side, size in sides.items()))
-
     rules = w("tblBorders", border("bottom", style.AXIS), border("insideH", style.RULE))
-    head = w("tblStylePr", w("tcPr", shading("#e9eef4"), w("vAlign", val="bottom")), type="firstRow")
-    yield _style("table", "Dossier Table", w("tblPr", rules, padding(style.CELL_PADDING, 1.75)), head)
-    yield _style("table", "Layout Table", w("tblPr", padding(0, 0)))
+    head = w("tblStylePr", w("tcPr", shading("#e9eef4"), prop("vAlign", "bottom")), type="firstRow")
+    padding = cell_margins("tblCellMar", style.CELL_PADDING, 1.75)
+    yield _style("table", "Dossier Table", w("tblPr", rules, padding), head)
+    yield _style("table", "Layout Table", w("tblPr", cell_margins("tblCellMar", 0, 0)))
 
 
-def _id(name: str) -> str:
+def _style_id(name: str) -> str:
     return name.replace(" ", "")
 
 
-def _style(kind: str, name: str, *content: Element | None, default: int = 0) -> Element:
+def _style(kind: str, name: str, *content: Element | None) -> Element:
+    """The definition of one named style."""
     # Word keeps these of its own styles under lower-case names.
     stored = name.lower() if name[-1].isdigit() or name in ("Caption", "Header", "Footer") else name
-    custom = int(name not in _BUILT_IN)
-    return w(
-        "style", w("name", val=stored), *content, type=kind, default=default, customStyle=custom, styleId=_id(name)
-    )
+    flags = {"default": int(name == "Normal"), "customStyle": int(name not in _STOCK_NAMES)}
+    return w("style", prop("name", stored), *content, type=kind, **flags, styleId=_style_id(name))
 
 
-def _spacing(look: _Look) -> Element:
+def _paragraph_properties(look: _Look) -> Element:
     spacing: dict[str, object] = dict(zip(("before", "after"), map(twips, look.space or ()), strict=False))
     if look.leading:
         spacing |= {"line": twips(look.leading), "lineRule": "exact"}
@@ -172,24 +174,24 @@ def _spacing(look: _Look) -> Element:
         flag("keepNext", look.keep),
         flag("keepLines", look.keep or look.fill),
         w("widowControl"),
-        numbered(look.numbering, look.level or 0) if look.numbering else None,
+        list_level(look.numbering, look.level or 0) if look.numbering else None,
         w("pBdr", border(*look.rule)) if look.rule else None,
         shading(look.fill) if look.fill else None,
         w("tabs", *(w("tab", val=kind, pos=twips(place)) for kind, place in look.tabs)) if look.tabs else None,
         w("spacing", **spacing) if spacing else None,
         w("ind", left=twips(look.indent[0]), hanging=twips(look.indent[1])) if look.indent else None,
-        w("jc", val=look.align) if look.align else None,
-        None if look.level is None else w("outlineLvl", val=look.level),
+        prop("jc", look.align) if look.align else None,
+        None if look.level is None else prop("outlineLvl", look.level),
     )
 
 
-def _lettering(look: _Look) -> Element:
+def _run_properties(look: _Look) -> Element:
     return w(
         "rPr",
-        None if look.bold is None else w("b", val=int(look.bold)),
+        None if look.bold is None else prop("b", int(look.bold)),
         flag("caps", look.capitals),
-        w("color", val=rgb(look.colour)) if look.colour else None,
-        w("spacing", val=twips(1.5)) if look.capitals else None,
-        w("sz", val=round(look.size * 2)) if look.size else None,
+        prop("color", hex_digits(look.colour)) if look.colour else None,
+        prop("spacing", twips(1.5)) if look.capitals else None,
+        prop("sz", round(look.size * 2)) if look.size else None,
         shading(look.fill) if look.fill and not look.rule else None,
     )

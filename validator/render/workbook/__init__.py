@@ -1,5 +1,1 @@
 """The evidence as an Excel workbook: every table in full, and the numbers behind every chart."""
-
-from validator.render.workbook.book import workbook
-
-__all__ = ["workbook"]

@@ -1,59 +1,66 @@
 """What a worksheet is made of, and how the results' values become columns of plain text and numbers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
 from validator import results
-from validator.language import Language
+from validator.language import PER_CENT_UNITS, Language
 from validator.render.outline.composer import Composer
-from validator.render.outline.parts import Badge, plain
+from validator.render.outline.parts import Badge, plain_text
 from validator.results import Figure, Unit, Value, say
 
 _ENGLISH = Language()
-_IN_HUNDREDTHS = (Unit.PERCENT, Unit.POINTS)
 
 
-class Number(NamedTuple):
+class FormattedNumber(NamedTuple):
+    """A number, and how Excel shows it."""
+
     value: float
     pattern: str
     """Excel's number format."""
 
 
-class Jump(NamedTuple):
+class SheetLink(NamedTuple):
     """A link within the workbook."""
 
     sheet: str
     row: int
 
 
-Entry = str | Number | Badge | Jump | None
+CellValue = str | FormattedNumber | Badge | SheetLink | None
+"""What one cell of a worksheet holds."""
+Rows = list[list[CellValue]]
 
 
 @dataclass
-class Listing:
+class SheetTable:
+    """A row of heads, and the rows under it."""
+
     heads: list[str]
-    rows: list[list[Entry]]
+    rows: Rows
     keys: int = 1
     """How many leading columns say what a row is about."""
 
 
 @dataclass
-class Sheet:
+class Worksheet:
+    """One tab of the workbook: a title, a note, and tables one under another."""
+
     name: str
     title: str
-    listings: list[Listing] = field(default_factory=list)
+    tables: list[SheetTable] = field(default_factory=list)
     note: str = ""
 
-    def rows_of_heads(self) -> list[int]:
-        """Where each listing starts, below the title, the note and the way back."""
-        return list(accumulate((len(one.rows) + 2 for one in self.listings[:-1]), initial=3))
+    def head_rows(self) -> list[int]:
+        """The row at which each table starts, below the title, the note and the link to the contents."""
+        return list(accumulate((len(table.rows) + 2 for table in self.tables[:-1]), initial=3))
 
 
-def pattern(figure: Figure) -> str:
-    """Shows as many decimals as the dossier does, so that rounding hides no limit here either."""
+def _number_format(figure: Figure) -> str:
+    """Excel's format for a figure. It has the dossier's decimals, so that rounding hides no limit here either."""
     if figure.unit is Unit.EXACT or figure.value is None:
         return "General"
     if figure.unit is Unit.P_VALUE and 0 < figure.value < 0.001:
@@ -62,38 +69,42 @@ def pattern(figure: Figure) -> str:
         decimals = 2 if 0 < abs(figure.value) < 100 else 0
     else:
         decimals = len(re.sub(r"\D", "", _ENGLISH.figure(figure).partition(".")[2]))
-    digits = "#,##0" + f".{'0' * decimals}".rstrip(".") + "%" * (figure.unit in _IN_HUNDREDTHS)
+    digits = "#,##0" + f".{'0' * decimals}".rstrip(".") + "%" * (figure.unit in PER_CENT_UNITS)
     return f"+{digits};-{digits};{digits}" if figure.signed else digits
 
 
-def number(value: float | None, unit: Unit) -> Number | None:
-    return None if value is None else Number(value, pattern(Figure(value=value, unit=unit)))
+def number_cell(value: float | None, unit: Unit) -> FormattedNumber | None:
+    """A number in the format of its unit, or an empty cell."""
+    return None if value is None else FormattedNumber(value, _number_format(Figure(value=value, unit=unit)))
 
 
-def figure_entries(figure: Figure, compose: Composer) -> list[Entry]:
-    """Its value, the two ends of its interval, and its rating."""
-    shown = pattern(figure)
-    numbers = [None if one is None else Number(one, shown) for one in (figure.value, figure.low, figure.high)]
+def figure_cells(figure: Figure, compose: Composer) -> list[CellValue]:
+    """A figure's value, the two ends of its interval, and its rating."""
+    shown = _number_format(figure)
+    values = (figure.value, figure.low, figure.high)
+    numbers = [None if value is None else FormattedNumber(value, shown) for value in values]
     return [*numbers, compose.badge(figure.rating) if figure.rating else None]
 
 
-def listing(heads: Sequence[Value], rows: Sequence[Sequence[results.Cell]], compose: Composer, keys: int) -> Listing:
-    """A column of figures gains a column for each end of their intervals, and one for ratings, if it has any."""
-    columns = [column for at, head in enumerate(heads) for column in _spread(head, [row[at] for row in rows], compose)]
-    entries = [list(row) for row in zip(*(entries for _, entries in columns), strict=True)]
-    return Listing([head for head, _ in columns], entries, keys)
+def sheet_table(heads: Sequence[Value], rows: list[list[results.Cell]], compose: Composer, keys: int) -> SheetTable:
+    """A table of the results as a worksheet holds it.
+
+    A column of figures gains a column for each end of their intervals, and one for ratings, if it has any.
+    """
+    table = SheetTable([], [[] for _ in rows], keys)
+    for position, head in enumerate(heads):
+        titles = (head, say("{head}: low", head=head), say("{head}: high", head=head), say("{head}: rating", head=head))
+        spread = [_four_cells(row[position], compose) for row in rows]
+        for part, title in enumerate(titles):
+            if part == 0 or any(cells[part] for cells in spread):
+                table.heads.append(compose.text(title))
+                for row, cells in zip(table.rows, spread, strict=True):
+                    row.append(cells[part])
+    return table
 
 
-def _spread(head: Value, cells: list[results.Cell], compose: Composer) -> Iterator[tuple[str, list[Entry]]]:
-    heads = (head, say("{head}: low", head=head), say("{head}: high", head=head), say("{head}: rating", head=head))
-    spread = [_entries(cell, compose) for cell in cells]
-    for at, title in enumerate(heads):
-        column = [entries[at] for entries in spread]
-        if not at or any(column):
-            yield compose.text(title), column
-
-
-def _entries(cell: results.Cell, compose: Composer) -> list[Entry]:
+def _four_cells(cell: results.Cell, compose: Composer) -> list[CellValue]:
+    """A cell's value, low end, high end and rating. Only a figure has the last three."""
     if isinstance(cell, Figure):
-        return figure_entries(cell, compose)
-    return [plain(compose.cell(cell).words) or None, None, None, None]
+        return figure_cells(cell, compose)
+    return [plain_text(compose.cell(cell).words) or None, None, None, None]

@@ -16,134 +16,129 @@ from xlsxwriter.utility import quote_sheetname
 from validator.errors import InputError
 from validator.render import style
 from validator.render.outline.parts import Badge
-from validator.render.workbook.cells import Entry, Jump, Listing, Number, Sheet
+from validator.render.workbook.cells import CellValue, FormattedNumber, SheetLink, SheetTable, Worksheet
 from validator.results.brand import Brand
 
-_NARROWEST, _WIDEST, _WIDEST_FROZEN = 8, 58, 75  # in digits
+_LEAST_WIDTH, _MOST_WIDTH, _MOST_FROZEN_WIDTH = 8, 58, 75  # in digits
 _LONGEST_IN_TEXT_FORMAT = 255  # older Excel shows a longer text in that format as ####
-_LINE, _TALLEST_ROW = 13.0, 409.0  # in points
+_LINE_HEIGHT, _TALLEST_ROW = 13.0, 409.0  # in points
 _LETTERS_TO_A_DIGIT = 1.15
 _NOTE_COLUMNS = 8
-_PAPERS = {"letter": 1, "a4": 9}
-_HEAD = {"bold": True, "bg_color": "#e9eef4", "text_wrap": True}
-_BASE = {"font_name": "Calibri", "font_size": 10, "valign": "top", "align": "left", "indent": 1}
-_RIGHT = {"align": "right", "indent": 0}
+_PAPER_CODES = {"letter": 1, "a4": 9}
+_HEAD_FORMAT = {"bold": True, "bg_color": "#e9eef4", "text_wrap": True}
+_BASE_FORMAT = {"font_name": "Calibri", "font_size": 10, "valign": "top", "align": "left", "indent": 1}
+_ALIGN_RIGHT = {"align": "right", "indent": 0}
 _RATING_COLOURS = {"green": "#1d7a46", "amber": "#935c00", "red": "#b3261e", "failed": "#b3261e"}
 
 
-def saved(sheets: Sequence[Sheet], title: str, day: date, brand: Brand) -> bytes:
-    """The first sheet is the contents, to which each of the others leads back."""
+def write_workbook(sheets: Sequence[Worksheet], title: str, day: date, brand: Brand) -> bytes:
+    """The worksheets as an .xlsx file. The first is the contents, to which each of the others leads back."""
     with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"title": title, "created": datetime.combine(day, time())})
-        writer = _Writer(book, brand)
+        writer = _SheetWriter(book, brand)
         for sheet in sheets:
-            writer.add(sheet, home=None if sheet is sheets[0] else Jump(sheets[0].name, 0))
+            writer.add(sheet, home=None if sheet is sheets[0] else SheetLink(sheets[0].name, 0))
     return file.getvalue()
 
 
-class _Writer:
+class _SheetWriter:
+    """Adds worksheets to an XlsxWriter workbook, and shares their cell formats."""
+
     def __init__(self, book: Any, brand: Brand) -> None:
         self._book, self._brand = book, brand
-        self._look = cache(lambda **look: book.add_format(_BASE | look))
+        self._format = cache(lambda **look: book.add_format(_BASE_FORMAT | look))
 
-    def add(self, sheet: Sheet, home: Jump | None) -> None:
-        page, widths = self._book.add_worksheet(sheet.name), _widths(sheet)
+    def add(self, sheet: Worksheet, home: SheetLink | None) -> None:
+        """Write a worksheet. `home` is its link to the contents."""
+        page, widths = self._book.add_worksheet(sheet.name), _column_widths(sheet)
         for column, width in enumerate(widths):
             page.set_column(column, column, width + 3)
-        page.write_string(0, 0, sheet.title, self._look(bold=True, font_size=14, font_color=self._brand.colour))
+        page.write_string(0, 0, sheet.title, self._format(bold=True, font_size=14, font_color=self._brand.colour))
         if sheet.note:
             page.merge_range(1, 0, 1, _NOTE_COLUMNS - 1, "")
-            page.write_string(1, 0, sheet.note, self._look(font_color=style.QUIET, text_wrap=True))
-            room = sum([*widths, *[_NARROWEST] * _NOTE_COLUMNS][:_NOTE_COLUMNS])
-            page.set_row(1, _height([sheet.note], [room]))
-        self._cell(page, 2, 0, home)
-        for listing, top in zip(sheet.listings, sheet.rows_of_heads(), strict=True):
-            self._listing(page, listing, top, widths)
-        if len(sheet.listings) == 1:
-            frozen = sum(used <= _WIDEST_FROZEN for used in accumulate(widths[: listing.keys]))
+            page.write_string(1, 0, sheet.note, self._format(font_color=style.QUIET, text_wrap=True))
+            room = sum([*widths, *[_LEAST_WIDTH] * _NOTE_COLUMNS][:_NOTE_COLUMNS])
+            page.set_row(1, _row_height([sheet.note], [room]))
+        self._write_cell(page, 2, 0, home)
+        for table, top in zip(sheet.tables, sheet.head_rows(), strict=True):
+            self._write_table(page, table, top, widths)
+        if len(sheet.tables) == 1:
+            frozen = sum(used <= _MOST_FROZEN_WIDTH for used in accumulate(widths[: table.keys]))
             page.freeze_panes(top + 1, frozen)
-            page.autofilter(top, 0, top + len(listing.rows), max(len(listing.heads) - 1, 0))
+            page.autofilter(top, 0, top + len(table.rows), max(len(table.heads) - 1, 0))
             page.repeat_rows(top)
         page.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        page.set_paper(_PAPERS[self._brand.paper])
+        page.set_paper(_PAPER_CODES[self._brand.paper])
         page.set_landscape()
         page.fit_to_pages(1, 0)
 
-    def _listing(self, page: Any, listing: Listing, top: int, widths: list[int]) -> None:
-        for column, head in enumerate(listing.heads):
-            numbers = sum(isinstance(entries[column], Number) for entries in listing.rows)
-            words = sum(isinstance(entries[column], str) for entries in listing.rows)
-            page.write_string(
-                top,
-                column,
-                head,
-                self._look(**_HEAD, font_color=self._brand.colour, **(_RIGHT if numbers > words else {})),
-            )
-        page.set_row(top, _height(listing.heads, widths) + _LINE)  # a free line for the filter buttons
-        for row, entries in enumerate(listing.rows, top + 1):
+    def _write_table(self, page: Any, table: SheetTable, top: int, widths: list[int]) -> None:
+        for column, head in enumerate(table.heads):
+            numbers = sum(isinstance(cells[column], FormattedNumber) for cells in table.rows)
+            words = sum(isinstance(cells[column], str) for cells in table.rows)
+            align = _ALIGN_RIGHT if numbers > words else {}
+            page.write_string(top, column, head, self._format(**_HEAD_FORMAT, font_color=self._brand.colour, **align))
+        page.set_row(top, _row_height(table.heads, widths) + _LINE_HEIGHT)  # a free line for the filter buttons
+        for row, cells in enumerate(table.rows, top + 1):
             # LibreOffice does not make a row as tall as its wrapped text.
-            if any(isinstance(entry, str) and len(entry) > _WIDEST for entry in entries):
-                page.set_row(row, _height(entries, widths))
-            if any(self._cell(page, row, column, entry) for column, entry in enumerate(entries)):
+            if any(isinstance(value, str) and len(value) > _MOST_WIDTH for value in cells):
+                page.set_row(row, _row_height(cells, widths))
+            if any(self._write_cell(page, row, column, value) for column, value in enumerate(cells)):
                 raise InputError(
                     f"Sheet '{page.name}', row {row + 1:,}, is past Excel's limits of 1,048,576 rows, 16,384 "
                     "columns and 32,767 characters in a cell. Leave out the format xlsx and use results.json."
                 )
 
-    def _cell(self, page: Any, row: int, column: int, entry: Entry) -> Any:
-        """XlsxWriter's error code, which is all that it says of a cell that it drops or cuts short."""
-        match entry:
+    def _write_cell(self, page: Any, row: int, column: int, value: CellValue) -> Any:
+        """Write a cell, and return XlsxWriter's error code: all that it says of one that it drops or cuts."""
+        match value:
             case None | "":
                 return 0
-            case Number():
-                return page.write_number(row, column, entry.value, self._look(num_format=entry.pattern, **_RIGHT))
+            case FormattedNumber(number, pattern):
+                return page.write_number(row, column, number, self._format(num_format=pattern, **_ALIGN_RIGHT))
             case str():
                 # The text format keeps "=1+1" and "0123" as they are when someone edits the cell.
-                form = "@" if len(entry) <= _LONGEST_IN_TEXT_FORMAT else "General"
-                return page.write_string(
-                    row, column, entry, self._look(num_format=form, text_wrap=len(entry) > _WIDEST)
-                )
+                form = "@" if len(value) <= _LONGEST_IN_TEXT_FORMAT else "General"
+                look = self._format(num_format=form, text_wrap=len(value) > _MOST_WIDTH)
+                return page.write_string(row, column, value, look)
             case Badge():
-                colour = _RATING_COLOURS.get(entry.standing, style.QUIET)
-                return page.write_string(row, column, entry.word, self._look(font_color=colour, bold=True))
-            case Jump():
-                target = f"internal:{quote_sheetname(entry.sheet)}!A{entry.row + 1}"
-                return page.write_url(row, column, target, self._look(font_color="#17549a", underline=1), entry.sheet)
+                colour = _RATING_COLOURS.get(value.standing, style.QUIET)
+                return page.write_string(row, column, value.word, self._format(font_color=colour, bold=True))
+            case SheetLink():
+                target = f"internal:{quote_sheetname(value.sheet)}!A{value.row + 1}"
+                return page.write_url(row, column, target, self._format(font_color="#17549a", underline=1), value.sheet)
             case _:
-                assert_never(entry)
+                assert_never(value)
 
 
-def _widths(sheet: Sheet) -> list[int]:
-    """Wide enough for every number, and for a head in about three lines."""
-    needs: dict[int, int] = defaultdict(lambda: _NARROWEST)
-    for listing in sheet.listings:
-        for column, head in enumerate(listing.heads):
-            longest = max((_length(row[column]) for row in listing.rows), default=0)
+def _column_widths(sheet: Worksheet) -> list[int]:
+    """Each column's width in digits: enough for every number, and for its head in about three lines."""
+    needs: dict[int, int] = defaultdict(lambda: _LEAST_WIDTH)
+    for table in sheet.tables:
+        for column, head in enumerate(table.heads):
+            longest = max((_printed_length(row[column]) for row in table.rows), default=0)
             needs[column] = max(needs[column], longest, math.ceil(len(head) / 2.5), *map(len, head.split()))
-    return [min(need, _WIDEST) for need in needs.values()]
+    return [min(need, _MOST_WIDTH) for need in needs.values()]
 
 
-def _height(entries: Sequence[Entry], widths: Sequence[int]) -> float:
-    texts = ((entry, width) for entry, width in zip(entries, widths, strict=False) if isinstance(entry, str))
-    return min(
-        max((len(wrap(text, int((width + 1) * _LETTERS_TO_A_DIGIT))) for text, width in texts), default=1) * _LINE + 2,
-        _TALLEST_ROW,
-    )
+def _row_height(cells: Sequence[CellValue], widths: Sequence[int]) -> float:
+    """The height that a row's wrapped text needs, in points."""
+    texts = ((value, width) for value, width in zip(cells, widths, strict=False) if isinstance(value, str))
+    lines = max((len(wrap(text, int((width + 1) * _LETTERS_TO_A_DIGIT))) for text, width in texts), default=1)
+    return min(lines * _LINE_HEIGHT + 2, _TALLEST_ROW)
 
 
-def _length(entry: Entry) -> int:
-    match entry:
+def _printed_length(value: CellValue) -> int:
+    """About how many characters a cell shows."""
+    match value:
         case None:
             return 0
-        case Number():
-            if entry.pattern == "General":
-                return 11
-            return len(f"{entry.value * (100 if '%' in entry.pattern else 1):+,.0f}") + len(
-                entry.pattern.rpartition("#0")[2]
-            )
+        case FormattedNumber():
+            whole = f"{value.value * (100 if '%' in value.pattern else 1):+,.0f}"
+            return 11 if value.pattern == "General" else len(whole + value.pattern.rpartition("#0")[2])
         case Badge():
-            return len(entry.word) + 2
-        case Jump():
-            return len(entry.sheet)
+            return len(value.word) + 2
+        case SheetLink():
+            return len(value.sheet)
         case _:
-            return len(entry)
+            return len(value)

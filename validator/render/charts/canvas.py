@@ -24,11 +24,15 @@ from validator.render.style import CHART_SIZE, QUIET
 LINE_HEIGHT = 1.2 * CHART_SIZE
 Align = Literal["left", "centre", "right"]
 Dashes = tuple[float, ...]
-_INDENTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
+Fill = tuple[str, float] | None
+"""A colour and its opacity."""
+_ALIGN_SHIFTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
 _SETTINGS_LOCK = Lock()
 
 
-class Lettering(NamedTuple):
+class TextLine(NamedTuple):
+    """One line of text on a canvas, rising by `slant` degrees."""
+
     left: float
     baseline: float
     text: str
@@ -37,54 +41,58 @@ class Lettering(NamedTuple):
 
 
 class Shape(NamedTuple):
+    """A filled or stroked path on a canvas, cut off at `window` if it has one."""
+
     path: Path
     window: Bbox | None
-    fill: tuple[str, float] | None
-    """A colour and its opacity."""
+    fill: Fill
     edge: str
     width: float
     dashes: Dashes
     """In multiples of the width."""
 
 
-class Sheet:
+class Canvas:
+    """A drawing in layers, which `svg` and `png` then save."""
+
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
         self.window: Bbox | None = None
         """While set, shapes are cut off at its edges."""
-        self.layers: list[Lettering | Shape] = []
+        self.layers: list[TextLine | Shape] = []
         """Later covers earlier."""
 
     def text(self, x: float, y: float, text: str, align: Align = "left", colour: str = QUIET, slant: float = 0) -> None:
-        """One line, with its middle at the height `y`, rising by `slant` degrees."""
-        offset = complex(-_INDENTS[align] * fonts.width(text, CHART_SIZE), 0.33 * CHART_SIZE)
+        """Add one line, with its middle at the height `y`, rising by `slant` degrees."""
+        offset = complex(-_ALIGN_SHIFTS[align] * fonts.width(text, CHART_SIZE), 0.33 * CHART_SIZE)
         start = complex(x, y) + offset * cmath.rect(1, math.radians(-slant))
-        self.layers.append(Lettering(start.real, start.imag, text, colour, slant))
+        self.layers.append(TextLine(start.real, start.imag, text, colour, slant))
 
     def lines(self, x: float, top: float, lines: Sequence[str], align: Align = "left", colour: str = QUIET) -> None:
-        for at, line in enumerate(lines):
-            self.text(x, top + (at + 0.5) * LINE_HEIGHT, line, align, colour)
+        """Add lines of text, one under another."""
+        for position, line in enumerate(lines):
+            self.text(x, top + (position + 0.5) * LINE_HEIGHT, line, align, colour)
 
     def stroke(self, lines: Sequence[ArrayLike], colour: str, width: float, dashes: Dashes = ()) -> None:
+        """Add lines, each through its points."""
         self._shape([Path(line) for line in lines], None, colour, width, dashes)
 
     def fill(self, polygons: Sequence[ArrayLike], colour: str, opacity: float = 1) -> None:
-        self._shape([closed(polygon) for polygon in polygons], (colour, opacity))
+        """Add filled polygons."""
+        self._shape([closed_path(polygon) for polygon in polygons], (colour, opacity))
 
     def dots(self, centres: ArrayLike, shape: Path, radius: float, colour: str, *, hollow: bool = False) -> None:
+        """Add a marker of one shape at each centre."""
         paths = [Path(np.asarray(shape.vertices) * radius + centre, shape.codes) for centre in np.asarray(centres)]
         if hollow:
             self._shape(paths, ("white", 0.7), colour, 1.2)  # one that lies under another still shows
         else:
             self._shape(paths, (colour, 1))
 
-    def _upright(self, scale: float) -> Affine2D:
-        """From the sheet's points to Matplotlib's coordinates, which start at the bottom."""
-        return Affine2D().scale(1, -1).translate(0, self.height).scale(scale)
-
     def paint(self, shape: Shape, renderer: RendererBase, scale: float) -> None:
-        """Straight on one of Matplotlib's renderers: its artists would treble the time."""
-        pen, upright = renderer.new_gc(), self._upright(scale)
+        """Draw a shape straight on one of Matplotlib's renderers: its artists would treble the time."""
+        # Matplotlib's coordinates start at the bottom.
+        pen, upright = renderer.new_gc(), Affine2D().scale(1, -1).translate(0, self.height).scale(scale)
         pen.set_foreground(shape.edge)
         pen.set_linewidth(shape.width)
         pen.set_snap(False)
@@ -95,24 +103,18 @@ class Sheet:
             pen.set_clip_rectangle(Bbox(np.sort(upright.transform(shape.window.get_points()), axis=0)))
         renderer.draw_path(pen, shape.path, upright, to_rgba(*shape.fill) if shape.fill else None)
 
-    def _shape(
-        self,
-        paths: list[Path],
-        fill: tuple[str, float] | None,
-        edge: str = "none",
-        width: float = 0,
-        dashes: Dashes = (),
-    ) -> None:
+    def _shape(self, paths: list[Path], fill: Fill, edge: str = "none", width: float = 0, dashes: Dashes = ()) -> None:
+        """Add the paths as one shape, cut off at the window only if they reach beyond it."""
         if paths:
             path = Path.make_compound_path(*paths)
-            corners = np.concatenate([one.vertices for one in paths])
+            corners = np.concatenate([piece.vertices for piece in paths])
             inside = self.window is None or self.window.padded(4).count_contains(corners) == len(corners)
             self.layers.append(Shape(path, None if inside else self.window, fill, edge, width, dashes))
 
 
 @contextmanager
 def default_settings() -> Iterator[None]:
-    """Keeps the caller's Matplotlib style out of the dossier, and leaves it as it was.
+    """Use Matplotlib's default settings, and then restore the caller's.
 
     The settings belong to the whole process, so threads take turns: else one would restore the other's.
     """
@@ -121,10 +123,12 @@ def default_settings() -> Iterator[None]:
         yield
 
 
-def closed(polygon: ArrayLike) -> Path:
+def closed_path(polygon: ArrayLike) -> Path:
+    """A polygon's corners as a closed Matplotlib path."""
     corners = np.asarray(polygon, dtype=float)
     return Path(np.vstack([corners, corners[:1]]), closed=True)
 
 
-def box(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+def rectangle(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+    """The four corners of a rectangle."""
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
