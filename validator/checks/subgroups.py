@@ -1,4 +1,4 @@
-"""Parts of the loans with all models side by side: what the checks on segments, periods and fairness share."""
+"""Subgroups of the loans with all models side by side: what the checks on segments, periods and fairness share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,149 +6,177 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import sentences, with_rating_of
+from validator.checks.presenting import sentences, value_of, with_rating_of
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
-from validator.declaration import ECONOMICS, RULE
+from validator.declaration import ECONOMICS, RULE, Need
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
-from validator.performance.subgroups import Samples, SubgroupPerformance, subgroup_performance
+from validator.performance.subgroups import SampleNames, SubgroupPerformance, subgroup_performance
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.results import Cell, Measure, Message, Table, Unit, Value, count, first_few, index, percent, say
+from validator.results import (
+    Cell,
+    Item,
+    Measure,
+    Message,
+    Rating,
+    Table,
+    Unit,
+    Value,
+    count,
+    first_few,
+    index,
+    percent,
+    say,
+)
 from validator.stats.arrays import Ints, weighted_mean
 from validator.stats.contrasts import group_totals
-from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
 
-RANKS_WORSE = Concern(
+MODELS = Need(lambda study: study.models, say("There is no model."))
+"""The need for at least one model."""
+POOR_RANKING = Concern(
     limit="group_gini_shortfall",
     title=say("The model ranks poorly in part of the portfolio"),
     observation=say("For {where}, {model} has a Gini of {gini:full}, where its scores imply {implied}."),
     action=say("Find what the model misses there. Until it is mended, restrict its use on those loans."),
     cause="local_weak_ranking",
 )
-OFF_LEVEL = Concern(
+"""The concern that a subgroup's Gini is lower than its scores imply."""
+MISJUDGED_RISK = Concern(
     limit="group_gap",
     title=say("The model misjudges the risk in part of the portfolio"),
     observation=say("For {where}, the default rate is {rate:full}, where {model} accounts for {expected}."),
     action=say("Add what sets these loans apart to the model, or calibrate them separately."),
     cause="local_miscalibration",
 )
-_TOO_EARLY = say(
+"""The concern that a subgroup's default rate is not what the model accounts for."""
+_WAIT_FOR_OUTCOMES = say(
     "Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."
 )
 _MOST_MODELS_IN_ONE_TABLE = 2
+_SUBGROUPS_SHOWN = 24
 
 
 @dataclass(frozen=True)
 class Subgroup:
-    item: str
+    """A segment, period, protected group or slice of the loans with a known outcome."""
+
+    item: Item
     label: Value
     loans: Loans
-    """With a known outcome, from the pool of `samples`."""
-    samples: Samples
+    samples: SampleNames
+    """The samples that it comes from, and is compared with."""
+    rated: bool = True
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One model on one part."""
+class SubgroupMeasures:
+    """One model's measures on one subgroup. The shortfall rates the Gini, and the gap the observed over expected."""
 
-    found: SubgroupPerformance
+    performance: SubgroupPerformance
     gini: Measure
     shortfall: Measure
     observed_over_expected: Measure
     gap: Measure
 
-    @property
-    def measures(self) -> list[Measure]:
-        return [self.gini, self.shortfall, self.observed_over_expected, self.gap]
+
+MeasuredSubgroups = list[tuple[Subgroup, dict[str, SubgroupMeasures]]]
+"""Subgroups, each with its measures by model."""
 
 
-Row = tuple[Subgroup, dict[str, Reading]]
-
-
-def read(
-    study: Study, prefix: str, part: Subgroup, model: str, family: int, ranking: Concern | None, level: Concern | None
-) -> Reading:
-    """The metrics' names start with `prefix`. A figure with no concern is not rated."""
-    found = subgroup_performance(study, part.samples, model, part.loans)
-    sample = part.samples[0] if len(part.samples) == 1 else None
-    measure = partial(study.measure, model=model, sample=sample, item=part.item)
-    gini = measure(f"{prefix}_gini", found.gini, Unit.INDEX)
+def subgroup_trials(
+    study: Study, subgroup: Subgroup, performance: SubgroupPerformance, family: int, ranking: Concern, level: Concern
+) -> tuple[Trial, Trial]:
+    """The trials that rate a subgroup's Gini shortfall and its gap in default rate."""
     details: dict[str, Value] = {
-        "where": part.label,
-        "gini": study.figure(found.gini, Unit.INDEX),
-        "implied": index(found.pooled_gini),
-        "rate": study.figure(found.rate, Unit.PERCENT),
-        "expected": percent(found.expected_rate),
+        "where": subgroup.label,
+        "gini": study.figure(performance.gini, Unit.INDEX),
+        "implied": index(performance.pooled_gini),
+        "rate": study.figure(performance.default_rate, Unit.PERCENT),
+        "expected": percent(performance.expected_rate),
     }
     trial = partial(Trial, family=family, doubt=in_sample_doubt(study), screening=True, details=details)
     # Many defaults that were expected and did not come are evidence too.
-    defaults = max(part.loans.defaults, int(np.nan_to_num(found.expected_rate) * len(part.loans)))
-    if level and immaturity(study):
-        level = replace(level, action=_TOO_EARLY)
-    return Reading(
-        found,
-        gini,
-        measure(
-            f"{prefix}_gini_shortfall",
-            found.gini_shortfall,
-            Unit.POINTS,
-            trial=trial(ranking, part.loans.rarer_outcomes) if ranking else None,
-        ),
-        measure(f"{prefix}_observed_over_expected", found.observed_over_expected, Unit.NUMBER),
-        measure(f"{prefix}_gap", found.gap, Unit.PERCENT, signed=True, trial=trial(level, defaults) if level else None),
-    )
+    defaults = max(subgroup.loans.defaults, int(np.nan_to_num(performance.expected_rate) * len(subgroup.loans)))
+    if immaturity(study):
+        level = replace(level, action=_WAIT_FOR_OUTCOMES)
+    return trial(ranking, subgroup.loans.rarer_outcomes), trial(level, defaults)
 
 
-def read_all(study: Study, prefix: str, parts: Sequence[Subgroup], ranking: Concern, level: Concern) -> list[Row]:
-    return [
-        (part, {model: read(study, prefix, part, model, 2 * len(parts), ranking, level) for model in study.models})
-        for part in parts
-    ]
+def measure_subgroups(
+    study: Study, prefix: str, subgroups: list[Subgroup], ranking: Concern, level: Concern, *, rate_level: bool = True
+) -> MeasuredSubgroups:
+    """State every model's measures on every subgroup, under metric names that start with `prefix`."""
+    family = 2 * sum(subgroup.rated for subgroup in subgroups)
+
+    def measures(subgroup: Subgroup, model: str) -> SubgroupMeasures:
+        figures = subgroup_performance(study, subgroup.samples, model, subgroup.loans)
+        sample = subgroup.samples[0] if len(subgroup.samples) == 1 else None
+        measure = partial(study.measure, model=model, sample=sample, item=subgroup.item)
+        ranking_trial = level_trial = None
+        if subgroup.rated:
+            ranking_trial, level_trial = subgroup_trials(study, subgroup, figures, family, ranking, level)
+        return SubgroupMeasures(
+            figures,
+            measure(f"{prefix}_gini", figures.gini, Unit.INDEX),
+            measure(f"{prefix}_gini_shortfall", figures.gini_shortfall, Unit.POINTS, trial=ranking_trial),
+            measure(f"{prefix}_observed_over_expected", figures.observed_over_expected, Unit.NUMBER),
+            measure(f"{prefix}_gap", figures.gap, Unit.PERCENT, signed=True, trial=level_trial if rate_level else None),
+        )
+
+    return [(subgroup, {model: measures(subgroup, model) for model in study.models}) for subgroup in subgroups]
 
 
-def measures(rows: Sequence[Row]) -> Iterator[Measure]:
-    return (one for _, readings in rows for reading in readings.values() for one in reading.measures)
+def ratings(by_model: dict[str, SubgroupMeasures]) -> set[Rating | None]:
+    """All the ratings that one subgroup got."""
+    return {measure.rating for measures in by_model.values() for measure in (measures.shortfall, measures.gap)}
 
 
-def profits(study: Study, group: Ints, groups: int) -> dict[str, list[Estimate]]:
-    """Each group's profit under each model's deployed rule, given the group of each known loan under review."""
+def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -> dict[tuple[str, str], Measure]:
+    """State the profit under each model's deployed rule of each group that is large enough to show, by item and model.
+
+    `codes` gives each row of the portfolio its place in `items`. Only the sample under review is priced.
+    """
     if not (ECONOMICS.met(study) and RULE.met(study)):
         return {}
-    loans = study.reviewed
-    earned = {
-        model: (loan_book(study).profit * deployed_approvals(study, model))[loans.has_outcome] for model in study.models
-    }
-    return {
-        model: group_totals(one, loans.known.weight, loans.known.design, group, groups) for model, one in earned.items()
-    }
+    known, profits = study.reviewed.known, {}
+    group = codes[known.rows]
+    for model in study.models:
+        earned = (loan_book(study).profit * deployed_approvals(study, model))[study.reviewed.has_outcome]
+        totals = group_totals(earned, known.weight, known.design, group, len(items))
+        for code in np.flatnonzero(np.bincount(group) >= RARE_LABEL_ROWS):
+            profits[items[code].name, model] = study.measure(
+                metric, totals[code], Unit.MONEY, model=model, sample=study.headline, item=items[code]
+            )
+    return profits
 
 
-def faults(study: Study, rows: Sequence[Row]) -> Message | None:
-    """Where each model is past a limit, in sentences."""
-    kinds: list[tuple[Message, Callable[[Reading], bool]]] = [
-        (say("{model} ranks materially worse for {parts}."), lambda one: one.shortfall.flagged),
-        (say("{model} understates the risk for {parts}."), lambda one: one.gap.flagged and (one.gap.value or 0) > 0),
-        (say("{model} overstates the risk for {parts}."), lambda one: one.gap.flagged and (one.gap.value or 0) < 0),
-    ]
-    found = [
-        wording.given(model=model, parts=first_few(labels, 3))
-        for model in study.models
-        for wording, holds in kinds
-        if (labels := [part.label for part, readings in rows if holds(readings[model])])
-    ]
-    return sentences(*found) if found else None
+def describe_faults(study: Study, measured: MeasuredSubgroups) -> Message | None:
+    """Sentences that say where each model is past a limit; None if none is."""
+    faults = []
+    for model in study.models:
+        weak = [subgroup.label for subgroup, by_model in measured if by_model[model].shortfall.flagged]
+        gaps = [
+            (subgroup.label, value_of(gap)) for subgroup, by_model in measured if (gap := by_model[model].gap).flagged
+        ]
+        kinds = [
+            (say("{model} ranks materially worse for {parts}."), weak),
+            (say("{model} understates the risk for {parts}."), [label for label, size in gaps if size > 0]),
+            (say("{model} overstates the risk for {parts}."), [label for label, size in gaps if size < 0]),
+        ]
+        faults += [wording.given(model=model, parts=first_few(labels, 3)) for wording, labels in kinds if labels]
+    return sentences(*faults) if faults else None
 
 
-def gini_range(study: Study, rows: Sequence[Row]) -> Message | None:
-    """The champion's lowest and highest Gini, among the parts that could be judged."""
+def describe_gini_range(study: Study, measured: MeasuredSubgroups) -> Message | None:
+    """A sentence with the champion's lowest and highest Gini, among the subgroups that could be judged."""
     judged = [
-        (one.gini.value, part.label)
-        for part, readings in rows
-        if (one := readings[study.models[0]]).gini.value is not None
-        and one.shortfall.rating not in (None, "inconclusive")
+        (measures.gini.value, subgroup.label)
+        for subgroup, by_model in measured
+        if (measures := by_model[study.models[0]]).gini.value is not None
+        and measures.shortfall.rating not in (None, "inconclusive")
     ]
     if len(judged) < 2:
         return None
@@ -163,36 +191,38 @@ def gini_range(study: Study, rows: Sequence[Row]) -> Message | None:
     )
 
 
-def side_by_side(
+def subgroup_tables(
     study: Study,
     title: Message,
     heading: Message,
-    rows: Sequence[Row],
-    most: int,
-    precedence: Callable[[Subgroup], float] = lambda part: -len(part.loans),
-    profit: dict[str, dict[str, Measure]] | None = None,
+    measured: MeasuredSubgroups,
+    profits: dict[tuple[str, str], Measure],
+    most: int = _SUBGROUPS_SHOWN,
+    precedence: Callable[[Subgroup], float] = lambda subgroup: -len(subgroup.loans),
 ) -> Iterator[Table]:
-    """Prints up to `most` parts in their own order: those past a limit, then the first by `precedence`.
+    """The subgroups with all models side by side: in one table, or in one for each figure if the models are many.
 
-    `profit` is by part's item, then by model.
+    Up to `most` subgroups are printed, in their own order: those past a limit, then the first by `precedence`.
     """
-    rows = [row for row in rows if len(row[0].loans) >= RARE_LABEL_ROWS]
+    rows = [row for row in measured if len(row[0].loans) >= RARE_LABEL_ROWS]
     if not rows:
         return
-    urgent = sorted(rows, key=lambda row: (not any(one.flagged for one in measures([row])), precedence(row[0])))
-    printed = {part.item for part, _ in urgent[:most]}
-    rows.sort(key=lambda row: row[0].item not in printed)
+    urgent = sorted(rows, key=lambda row: (not ratings(row[1]) & {"amber", "red"}, precedence(row[0])))
+    printed = {subgroup.item.name for subgroup, _ in urgent[:most]}
+    rows.sort(key=lambda row: row[0].item.name not in printed)
 
-    panels: list[tuple[Message, Sequence[str], Callable[[Subgroup, str, Reading], Cell]]] = [
-        (say("Gini"), study.models, lambda part, model, one: with_rating_of(one.gini, one.shortfall)),
+    panels: list[tuple[Message, Sequence[str], Callable[[Subgroup, str, SubgroupMeasures], Cell]]] = [
+        (say("Gini"), study.models, lambda _, model, measures: with_rating_of(measures.gini, measures.shortfall)),
         (
             say("Observed over expected"),
             study.models_with_pd,
-            lambda part, model, one: with_rating_of(one.observed_over_expected, one.gap),
+            lambda _, model, measures: with_rating_of(measures.observed_over_expected, measures.gap),
         ),
     ]
-    if profit:
-        panels.append((say("Profit"), study.models, lambda part, model, one: profit.get(part.item, {}).get(model)))
+    if profits:
+        panels.append(
+            (say("Profit"), study.models, lambda subgroup, model, _: profits.get((subgroup.item.name, model)))
+        )
     together = len(study.models) <= _MOST_MODELS_IN_ONE_TABLE
     for group in [panels] if together else [[panel] for panel in panels if panel[1]]:
         columns = [(name, model, cell) for name, models, cell in group for model in models]
@@ -210,12 +240,12 @@ def side_by_side(
             ],
             rows=[
                 [
-                    part.label,
-                    count(len(part.loans)),
-                    percent(weighted_mean(part.loans.outcome, part.loans.weight)),
-                    *(cell(part, model, readings[model]) for _, model, cell in columns),
+                    subgroup.label,
+                    count(len(subgroup.loans)),
+                    percent(weighted_mean(subgroup.loans.outcome, subgroup.loans.weight)),
+                    *(cell(subgroup, model, by_model[model]) for _, model, cell in columns),
                 ]
-                for part, readings in rows
+                for subgroup, by_model in rows
             ],
             shown=most,
             note=say(

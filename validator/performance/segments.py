@@ -3,25 +3,26 @@
 from dataclasses import dataclass
 
 from validator.portfolio import CategoricalColumn
-from validator.results import Message, say
+from validator.results import Item, Message, say
 
 
 @dataclass(frozen=True)
 class Stratum:
+    """One value of a segment column: its code there, and what `results.json` and the dossier call it."""
+
     code: int
-    item: str
-    """Its name in `results.json`."""
+    item: Item
     label: Message
 
 
 def strata(name: str, column: CategoricalColumn) -> list[Stratum]:
-    """One for each of the column's codes, whether or not it has rows."""
+    """The column's segments, one for each of its codes, whether or not it has rows."""
     named = [
-        Stratum(code, f"{name}={label}", say("{column}: {value}", column=name, value=label))
+        Stratum(code, Item.segment(name, label), say("{column}: {value}", column=name, value=label))
         for code, label in enumerate(column.labels)
     ]
     return [
         *named,
-        Stratum(column.rare, f"{name} (rare)", say("{column}: rare values", column=name)),
-        Stratum(column.missing, f"{name} (missing)", say("{column}: missing", column=name)),
+        Stratum(column.rare, Item.segment(name, pooled="rare"), say("{column}: rare values", column=name)),
+        Stratum(column.missing, Item.segment(name, pooled="missing"), say("{column}: missing", column=name)),
     ]

@@ -1,6 +1,6 @@
-"""How each model does on a part of the loans, against what the whole would lead one to expect.
+"""How each model does on a subgroup of the loans, against what the whole would lead one to expect.
 
-A part is not blamed for a fault of the whole, nor for holding a narrow range of scores. So its yardstick is the
+A subgroup is not blamed for a fault of the whole, nor for holding a narrow range of scores. So it is compared with the
 *pooled curve*: the default rate at each score over all the loans.
 """
 
@@ -17,22 +17,22 @@ from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking, gini
 from validator.study import Study, shared
 
-Samples = tuple[str, ...]
+SampleNames = tuple[str, ...]
 
 
 @shared
-def pool(study: Study, samples: Samples) -> Loans:
+def pooled_loans(study: Study, samples: SampleNames) -> Loans:
     """The loans of neighbouring samples that have a known outcome."""
     first, last = study.portfolio.samples[samples[0]], study.portfolio.samples[samples[-1]]
     return Loans(study.portfolio, slice(first.start, last.stop)).known
 
 
 @shared
-def pooled_curve(study: Study, samples: Samples, model: str) -> Floats:
-    """For each row of the portfolio that is in the pool: the isotonic default rate at its score."""
+def pooled_curve(study: Study, samples: SampleNames, model: str) -> Floats:
+    """The isotonic default rate at each row's score, over these samples' loans; NaN for the portfolio's other rows."""
     from scipy.optimize import isotonic_regression
 
-    loans, curve = pool(study, samples), np.full(study.portfolio.rows, np.nan)
+    loans, curve = pooled_loans(study, samples), np.full(study.portfolio.rows, np.nan)
     order = Ranking.of(study.portfolio.scores[model].risk[loans.rows])
     good, bad = order.classes(loans.outcome, loans.design.weight)
     curve[loans.rows] = isotonic_regression(bad / (good + bad), weights=good + bad).x[order.level]
@@ -41,48 +41,51 @@ def pooled_curve(study: Study, samples: Samples, model: str) -> Floats:
 
 @dataclass(frozen=True)
 class SubgroupPerformance:
-    """One model on one part. All is undefined for a part so small that its figures could describe a person."""
+    """One model's figures on one subgroup. All are undefined where it is so small that they could describe a person."""
 
     gini: Estimate = UNDEFINED
     pooled_gini: float = np.nan
     """The Gini that these loans would show if they followed the pooled curve."""
-    rate: Estimate = UNDEFINED
+    default_rate: Estimate = UNDEFINED
     mean_pd: float = np.nan
     pooled_rate: float = np.nan
+    """The default rate that they would show if they followed it."""
 
     @property
     def gini_shortfall(self) -> Estimate:
+        """How far the Gini falls short of `pooled_gini`."""
         return self.gini.transformed(lambda value: self.pooled_gini - value)
 
     @property
     def observed_over_expected(self) -> Estimate:
-        return self.rate.scaled(ratio(1, self.mean_pd))
+        """The default rate over the mean PD."""
+        return self.default_rate.scaled(ratio(1, self.mean_pd))
 
     @property
     def expected_rate(self) -> float:
-        """The nearest to the default rate that the PDs or the pooled curve, or a blend of them, can account for."""
-        return self._explained(self.rate.value)
+        """The rate nearest to the observed one that the PDs, the pooled curve or a blend of them can account for."""
+        return self._nearest_expected(self.default_rate.value)
 
     @property
     def gap(self) -> Estimate:
         """The default rate over `expected_rate`, less 1."""
-        return self.rate.transformed(lambda rate: relative_excess(rate, self._explained(rate)))
+        return self.default_rate.transformed(lambda rate: relative_excess(rate, self._nearest_expected(rate)))
 
-    def _explained(self, rate: float) -> float:
+    def _nearest_expected(self, rate: float) -> float:
         low, high = np.fmin(self.mean_pd, self.pooled_rate), np.fmax(self.mean_pd, self.pooled_rate)
         return float(np.clip(rate, low, high))
 
 
-def subgroup_performance(study: Study, samples: Samples, model: str, part: Loans) -> SubgroupPerformance:
-    """`part` is drawn from the pool of `samples`."""
-    if len(part) < RARE_LABEL_ROWS:
+def subgroup_performance(study: Study, samples: SampleNames, model: str, loans: Loans) -> SubgroupPerformance:
+    """The model's figures on these loans, which have known outcomes and come from `samples`."""
+    if len(loans) < RARE_LABEL_ROWS:
         return SubgroupPerformance()
-    score, weight = study.portfolio.scores[model], part.design.weight
-    order, pooled = Ranking.of(score.risk[part.rows]), pooled_curve(study, samples, model)[part.rows]
+    score, weight = study.portfolio.scores[model], loans.design.weight
+    order, pooled = Ranking.of(score.risk[loans.rows]), pooled_curve(study, samples, model)[loans.rows]
     return SubgroupPerformance(
-        delong_gini(order, part.outcome, part.design),
+        delong_gini(order, loans.outcome, loans.design),
         gini(*order.classes(pooled, weight)),
-        group_rates(part.outcome, part.design).estimate(),
-        np.nan if score.pd is None else weighted_mean(score.pd[part.rows], weight),
+        group_rates(loans.outcome, loans.design).estimate(),
+        np.nan if score.pd is None else weighted_mean(score.pd[loans.rows], weight),
         weighted_mean(pooled, weight),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from validator.development import DevelopmentRecord, FunnelStage, Preparation, Reason, Removal, StepName
 from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, first_few, say
 
-_STEPS: dict[StepName, Message] = {
+_STEP_TITLES: dict[StepName, Message] = {
     "basic": say("Basic filters"),
     "binning": say("Binning"),
     "power": say("IV and Gini"),
@@ -18,7 +18,7 @@ _STEPS: dict[StepName, Message] = {
     "weights": say("Signs of the weights"),
     "importance": say("Correlation, by importance"),
 }
-_REASONS: dict[Reason, tuple[Message, Unit]] = {
+_REMOVAL_REASONS: dict[Reason, tuple[Message, Unit]] = {
     "technical": (say("Excluded by the recipe"), Unit.NUMBER),
     "missing": (say("Too often missing"), Unit.PERCENT),
     "constant": (say("Constant, or nearly so"), Unit.PERCENT),
@@ -40,7 +40,7 @@ _REASONS: dict[Reason, tuple[Message, Unit]] = {
     "extreme": (say("A percentile is extreme"), Unit.NUMBER),
     "group": (say("A lower Gini than the best of its group"), Unit.INDEX),
 }
-_EXCLUSIONS = {
+_EXCLUSION_REASONS = {
     "scope": say("Out of scope"),
     "mandatory": say("No value in {detail}"),
     "identity": say("Breaks {detail}"),
@@ -50,75 +50,90 @@ _EXCLUSIONS = {
 _REMOVALS_SHOWN = 8
 
 
-def preparation(record: Preparation) -> Iterator[Block]:
+def preparation_exhibits(preparation: Preparation) -> Iterator[Block]:
+    """The rows excluded, and the gaps filled, in preparing financial statements."""
     yield Text(message=say("Preparing the statements"), role="heading")
-    left = record.rows
+    left = preparation.rows
     rows: list[list[Cell]] = [[say("In the data"), None, count(left)]]
-    for one in record.excluded:
-        left -= one.rows
-        rows.append([_EXCLUSIONS[one.reason].given(detail=one.detail or ""), count(one.rows), count(left)])
-    columns = [say("Reason"), say("Rows excluded"), say("Rows left")]
-    yield Table(title=say("From the statements to the sample"), columns=[*columns], rows=rows, emphasis=[len(rows) - 1])
+    for exclusion in preparation.excluded:
+        left -= exclusion.rows
+        rows.append(
+            [
+                _EXCLUSION_REASONS[exclusion.reason].given(detail=exclusion.detail or ""),
+                count(exclusion.rows),
+                count(left),
+            ]
+        )
+    yield Table(
+        title=say("From the statements to the sample"),
+        columns=[say("Reason"), say("Rows excluded"), say("Rows left")],
+        rows=rows,
+        emphasis=[len(rows) - 1],
+    )
     for wording, counts in (
-        (say("Gaps filled where an identity implies the value: {counts}."), record.filled),
-        (say("Ratios with a zero denominator, which count as extreme: {counts}."), record.extreme),
+        (say("Gaps filled where an identity implies the value: {counts}."), preparation.filled),
+        (say("Ratios with a zero denominator, which count as extreme: {counts}."), preparation.extreme),
     ):
         if listed := [say("{count} in {name}", name=name, count=count(rows)) for name, rows in counts.items() if rows]:
             yield Text(message=wording.given(counts=first_few(listed, 8)))
 
 
-def features(model: str, stages: Sequence[FunnelStage]) -> Iterator[Block]:
-    removals = [(stage.step, one) for stage in reversed(stages) for one in stage.removed]
+def funnel_exhibits(model: str, stages: Sequence[FunnelStage]) -> Iterator[Block]:
+    """How many candidate features each step removed, and why each one went."""
+    removals = [removal for stage in reversed(stages) for removal in stage.removed]
     if not removals:
         yield Text(message=say("No candidate feature was removed."))
         return
     rows: list[list[Cell]] = [[say("Candidates"), None, None, count(stages[0].entered), None]]
     for stage in stages:
         left = stage.entered
-        for reason in dict.fromkeys(one.reason for one in stage.removed):
-            names = [one.feature for one in stage.removed if one.reason == reason]
+        for reason in dict.fromkeys(removal.reason for removal in stage.removed):
+            names = [removal.feature for removal in stage.removed if removal.reason == reason]
             left -= len(names)
             named = say("{names}", names=first_few(names, 2))
-            rows.append([_STEPS[stage.step], _REASONS[reason][0], count(len(names)), count(left), named])
+            rows.append([_STEP_TITLES[stage.step], _REMOVAL_REASONS[reason][0], count(len(names)), count(left), named])
         if not stage.removed:
-            rows.append([_STEPS[stage.step], None, count(0), count(left), None])
+            rows.append([_STEP_TITLES[stage.step], None, count(0), count(left), None])
     yield Table(
         title=say("The funnel of features of {model}", model=model),
         columns=[say("Step"), say("Reason"), say("Removed"), say("Left"), say("Features")],
         rows=rows,
         groups=1,
     )
-    telling = any(one.value is not None and one.reason != "constant" for _, one in removals)
+    telling = any(removal.value is not None and removal.reason != "constant" for removal in removals)
     yield Table(
         title=say("Each feature that {model} lost, those that got furthest first", model=model),
         columns=[say("Feature"), say("Reason"), say("Value"), say("Limit"), say("Concerns")],
-        rows=[_removal(one) for _, one in removals],
+        rows=list(map(_removal_row, removals)),
         shown=_REMOVALS_SHOWN,
         note=say("For the cut, the value is the gain in Gini points at the feature's own step.")
-        if any(one.reason == "gain" for _, one in removals)
+        if any(removal.reason == "gain" for removal in removals)
         else None,
         placement="body" if telling else "data",
     )
 
 
-def _removal(one: Removal) -> list[Cell]:
-    wording, unit = _REASONS[one.reason]
-    edges = () if one.limit is None else (one.limit,)
-    value = None if one.value is None else Figure(value=one.value, unit=unit, edges=edges)
-    return [one.feature, wording, value, None if one.limit is None else Figure(value=one.limit, unit=unit), one.other]
+def _removal_row(removal: Removal) -> list[Cell]:
+    wording, unit = _REMOVAL_REASONS[removal.reason]
+    edges = () if removal.limit is None else (removal.limit,)
+    value = None if removal.value is None else Figure(value=removal.value, unit=unit, edges=edges)
+    limit = None if removal.limit is None else Figure(value=removal.limit, unit=unit)
+    return [removal.feature, wording, value, limit, removal.other]
 
 
-def settings(model: str, record: DevelopmentRecord) -> Table:
-    def flat(values: Mapping[str, object], prefix: str) -> Iterator[list[Cell]]:
+def settings_table(model: str, record: DevelopmentRecord) -> Table:
+    """The recipe's settings, for `results.json` only."""
+
+    def flatten(values: Mapping[str, object], prefix: str) -> Iterator[list[Cell]]:
         for key, value in values.items():
             if isinstance(value, dict):
-                yield from flat(value, f"{prefix}{key}.")
+                yield from flatten(value, f"{prefix}{key}.")
             elif value is not None and value != []:
                 yield [prefix + key, json.dumps(value, ensure_ascii=False)]
 
     return Table(
         title=say("The settings of {model}", model=model),
         columns=[say("Setting"), say("Value")],
-        rows=[["seed", exact(record.seed)], *flat(record.settings, "")],
+        rows=[["seed", exact(record.seed)], *flatten(record.settings, "")],
         placement="data",
     )

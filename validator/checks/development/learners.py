@@ -20,10 +20,11 @@ from validator.results import (
     say_count,
 )
 
-_LEADING = 4
+_LEADING_FEATURES_SHOWN = 4
 
 
-def boosting(model: str, record: BoostingRecord) -> Iterator[Block]:
+def boosting_exhibits(model: str, record: BoostingRecord) -> Iterator[Block]:
+    """A LightGBM model's size, leading features and constraints, and its spread over seeds."""
     size = (
         say_count(
             "Early stopping, on training loans set aside for it, chose {count} tree.",
@@ -39,15 +40,18 @@ def boosting(model: str, record: BoostingRecord) -> Iterator[Block]:
     )
     leading = [
         say("{name} ({share})", name=name, share=percent(share))
-        for name, share in list(record.gain_shares.items())[:_LEADING]
+        for name, share in list(record.gain_shares.items())[:_LEADING_FEATURES_SHOWN]
     ]
     gains = say("The largest shares of its splits' gain go to {features}.", features=leading) if leading else None
-    held = say("It is held monotone in {features}.", features=first_few(record.monotone)) if record.monotone else None
-    yield Text(message=sentences(size, gains, held))
-    yield from _seeds(model, record)
+    monotone = (
+        say("It is held monotone in {features}.", features=first_few(record.monotone)) if record.monotone else None
+    )
+    yield Text(message=sentences(size, gains, monotone))
+    yield from _seed_exhibits(model, record)
 
 
-def _seeds(model: str, record: BoostingRecord) -> Iterator[Block]:
+def _seed_exhibits(model: str, record: BoostingRecord) -> Iterator[Block]:
+    """How far the Gini and the profit move when only the training seed changes."""
     ginis = [run.gini for run in record.seeds if run.gini is not None]
     profits = [run.profit for run in record.seeds if run.profit is not None]
     if len(ginis) < 2:
@@ -79,11 +83,14 @@ def _seeds(model: str, record: BoostingRecord) -> Iterator[Block]:
     )
 
 
-def forest(model: str, record: ForestRecord) -> Iterator[Block]:
+def forest_exhibits(model: str, record: ForestRecord) -> Iterator[Block]:
+    """A random forest's grid search and calibration."""
     yield Table(
         title=say("The grid search of {model}, the chosen forest first", model=model),
         columns=[say("Trees"), say("Depth"), say("Inputs tried at a split"), say("Gini on validation")],
-        rows=[[count(one.trees), count(one.depth), count(one.features), index(one.gini)] for one in record.grid],
+        rows=[
+            [count(point.trees), count(point.depth), count(point.features), index(point.gini)] for point in record.grid
+        ],
         emphasis=[0],
         shown=12,
     )

@@ -21,28 +21,29 @@ from validator.results import (
 )
 from validator.spec import SAMPLE_ORDER
 
-_MODULES: dict[ModuleName, Message] = {
+_MODULE_TITLES: dict[ModuleName, Message] = {
     "financial": say("Financial"),
     "qualitative": say("Qualitative"),
     "signals": say("Signals"),
 }
 
 
-def _figure(value: float | None, unit: Unit) -> Cell:
+def _optional_figure(value: float | None, unit: Unit) -> Cell:
     return None if value is None else Figure(value=value, unit=unit)
 
 
-def modular(model: str, record: ModularRecord) -> Iterator[Block]:
+def modular_exhibits(model: str, record: ModularRecord) -> Iterator[Block]:
+    """A modular rating's modules, factors and curve from score to PD."""
     samples = [sample for sample in SAMPLE_ORDER if any(sample in module.gini for module in record.modules)]
     yield Table(
         title=say("The modules of {model}, and the Gini of each alone", model=model),
         columns=[say("Module"), say("Factors"), say("Weight"), *(SAMPLE_TITLES[sample] for sample in samples)],
         rows=[
             [
-                _MODULES[module.name],
+                _MODULE_TITLES[module.name],
                 count(len(module.factors)),
-                _figure(module.weight, Unit.PERCENT),
-                *(_figure(module.gini.get(sample), Unit.INDEX) for sample in samples),
+                _optional_figure(module.weight, Unit.PERCENT),
+                *(_optional_figure(module.gini.get(sample), Unit.INDEX) for sample in samples),
             ]
             for module in record.modules
         ],
@@ -61,15 +62,15 @@ def modular(model: str, record: ModularRecord) -> Iterator[Block]:
         ],
         rows=[
             [
-                _MODULES[module.name],
-                one.name,
-                _figure(one.gini, Unit.INDEX),
-                Figure(value=one.coefficient, unit=Unit.FINE),
-                _figure(one.p_value, Unit.P_VALUE),
-                *([None, number(one.weight)] if module.name == "signals" else [percent(one.weight), None]),
+                _MODULE_TITLES[module.name],
+                factor.name,
+                _optional_figure(factor.gini, Unit.INDEX),
+                Figure(value=factor.coefficient, unit=Unit.FINE),
+                _optional_figure(factor.p_value, Unit.P_VALUE),
+                *([None, number(factor.weight)] if module.name == "signals" else [percent(factor.weight), None]),
             ]
             for module in record.modules
-            for one in module.factors
+            for factor in module.factors
         ],
         groups=1,
         note=say("On the training loans. The coefficients are those of one logit of no default."),
@@ -86,19 +87,20 @@ def modular(model: str, record: ModularRecord) -> Iterator[Block]:
     yield Text(message=wording.given(intercept=number(record.intercept), slope=slope, target=target))
 
 
-def stack(model: str, record: StackRecord) -> Iterator[Block]:
+def stack_exhibits(model: str, record: StackRecord) -> Iterator[Block]:
+    """A stack's members and their weights."""
     yield Table(
         title=say("The members of {model}", model=model),
         columns=[say("Member"), say("Loans scored"), say("PD for the rest"), say("Coefficient"), say("p-value")],
         rows=[
             [
-                one.name,
-                percent(one.coverage),
-                percent(one.fill_pd) if one.coverage < 1 else None,
-                number(one.coefficient),
-                _figure(one.p_value, Unit.P_VALUE),
+                member.name,
+                percent(member.coverage),
+                percent(member.fill_pd) if member.coverage < 1 else None,
+                number(member.coefficient),
+                _optional_figure(member.p_value, Unit.P_VALUE),
             ]
-            for one in record.members
+            for member in record.members
         ],
         note=say(
             "Each member's log-odds are standardised. A loan that it does not "
@@ -110,7 +112,7 @@ def stack(model: str, record: StackRecord) -> Iterator[Block]:
             "score gets the default rate of such loans."
         ),
     )
-    if reversed_ := [one.name for one in record.members if one.coefficient < 0]:
+    if negative := [member.name for member in record.members if member.coefficient < 0]:
         yield caveat(
-            say("The stack gives a negative weight to {members}, reversing its ranking.", members=first_few(reversed_))
+            say("The stack gives a negative weight to {members}, reversing its ranking.", members=first_few(negative))
         )

@@ -1,3 +1,5 @@
+"""The check that sets out how each model was built, from its development record."""
+
 from collections.abc import Iterator
 
 from validator.checks.development import funnel, learners, modules, scorecard
@@ -22,20 +24,21 @@ from validator.results import (
 from validator.spec import SAMPLE_ORDER
 from validator.study import Study
 
-_RECORD = Need(
-    lambda study: any(model.development for model in study.spec.models.values()),
+_DEVELOPMENT_RECORD = Need(
+    lambda study: any(study.spec.models[name].development for name in study.models),
     say("No model comes with a development record."),
     "models.NAME.development",
     suits=lambda model: model.development is not None,
 )
-_KINDS = {
+_MODELS_IN_THE_LEAD = 4
+_KIND_TITLES = {
     "scorecard": say("Scorecard"),
     "modular": say("Modular rating"),
     "lightgbm": say("LightGBM"),
     "random_forest": say("Random forest"),
     "stack": say("Stack"),
 }
-_SPLITS = {
+_SPLIT_WORDINGS = {
     "given": say("The data came with its samples."),
     "random": say("The loans were divided into samples at random."),
     "stratified": say("The loans were divided into samples at random within strata."),
@@ -48,52 +51,58 @@ _SPLITS = {
 }
 
 
-@check("development.record", say("How the models were built"), needs=[_RECORD])
+@check("development.record", say("How the models were built"), needs=[_DEVELOPMENT_RECORD])
 def record(study: Study) -> Iterator[Block]:
+    """Set out each model's development record. Nothing is rated."""
     records = development_records(study)
-    yield lead(sentences(*(_in_short(name, one) for name, one in list(records.items())[:4])))
-    split = {(one.split, one.folds): _SPLITS[one.split].given(folds=count(one.folds)) for one in records.values()}
+    yield lead(sentences(*(_summary(name, records[name]) for name in list(records)[:_MODELS_IN_THE_LEAD])))
+    split = {
+        (record.split, record.folds): _SPLIT_WORDINGS[record.split].given(folds=count(record.folds))
+        for record in records.values()
+    }
     origin = say("The figures in this chapter are the builder's own; the other chapters test the models afresh.")
     yield Text(message=sentences(*split.values(), origin))
-    yield from _doubts(study, records)
+    yield from _caveats(study, records)
 
     everything = dict(_with_members(records))
-    yield _overview(everything)
-    preparations = [one.preparation for one in records.values() if one.preparation]
-    for at, preparation in enumerate(preparations):
-        if preparation not in preparations[:at]:
-            yield from funnel.preparation(preparation)
-    for name, one in everything.items():
-        yield Text(message=say("{model}: {kind}", model=name, kind=_KINDS[one.kind]), role="heading")
-        yield from _model(name, one, name if name in records else None)
+    yield _overview_table(everything)
+    preparations = [record.preparation for record in records.values() if record.preparation]
+    for position, preparation in enumerate(preparations):
+        if preparation not in preparations[:position]:
+            yield from funnel.preparation_exhibits(preparation)
+    for name, record in everything.items():
+        yield from _model_exhibits(name, record, name if name in records else None)
 
 
 def _with_members(records: dict[str, DevelopmentRecord]) -> Iterator[tuple[str, DevelopmentRecord]]:
-    for name, one in records.items():
-        for member in one.stack.members if one.stack else ():
+    """The records by name, each stack's after those of its members."""
+    for name, record in records.items():
+        for member in record.stack.members if record.stack else ():
             if member.development:
                 yield member.name, member.development
-        yield name, one
+        yield name, record
 
 
-def _in_short(name: str, one: DevelopmentRecord) -> Message:
-    if one.stack:
+def _summary(name: str, record: DevelopmentRecord) -> Message:
+    """One sentence on how the model was built."""
+    if record.stack:
         return say(
-            "{model} stacks {members}.", model=name, members=first_few([part.name for part in one.stack.members])
+            "{model} stacks {members}.", model=name, members=first_few([member.name for member in record.stack.members])
         )
-    if not one.funnel:
+    if not record.funnel:
         return say("The record of {model} lists no selection of features.", model=name)
     return say_count(
         "{model} keeps {kept} of {count} candidate feature.",
         "{model} keeps {kept} of {count} candidate features.",
-        one.funnel[0].entered,
+        record.funnel[0].entered,
         model=name,
-        kept=count(one.funnel[-1].left),
+        kept=count(record.funnel[-1].left),
     )
 
 
-def _doubts(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Text]:
-    tuned = [name for name, one in records.items() if one.tuned_on and not one.tuned_within_train]
+def _caveats(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Text]:
+    """Warnings where the sample under review guided a model, or a record describes other data."""
+    tuned = [name for name, record in records.items() if record.tuned_on and not record.tuned_within_train]
     if tuned and study.headline == "validation":
         yield caveat(
             say(
@@ -102,28 +111,26 @@ def _doubts(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Tex
                 models=first_few(tuned),
             )
         )
-    reference = study.reference.known
-    rows = {name: one.fitted_on.rows for name, one in records.items()}
-    for name, one in records.items():
-        rows[name] += one.tuned_on.rows if one.tuned_on and one.forest and one.tuned_within_train else 0
-    if strangers := [name for name in records if rows[name] != len(reference)]:
+    if mismatched := [name for name, record in records.items() if record.training_rows != len(study.reference.known)]:
         yield caveat(
             say(
                 "The record of {models} counts another number of training loans than this data holds, "
                 "so its figures describe other data.",
-                models=first_few(strangers),
+                models=first_few(mismatched),
             )
         )
 
 
-def _overview(records: dict[str, DevelopmentRecord]) -> Table:
-    samples = [sample for sample in SAMPLE_ORDER if any(sample in one.gini for one in records.values())]
+def _overview_table(records: dict[str, DevelopmentRecord]) -> Table:
+    samples = [sample for sample in SAMPLE_ORDER if any(sample in record.gini for record in records.values())]
 
-    def line(name: str, one: DevelopmentRecord) -> list[Cell]:
-        ginis = [None if (gini := one.gini.get(sample)) is None else index(gini) for sample in samples]
-        return [name, _KINDS[one.kind], count(one.fitted_on.rows), count(one.fitted_on.defaults), *ginis]
-
-    inner = [name for name, one in records.items() if one.tuned_within_train]
+    rows: list[list[Cell]] = []
+    for name, record in records.items():
+        ginis = [None if (gini := record.gini.get(sample)) is None else index(gini) for sample in samples]
+        rows.append(
+            [name, _KIND_TITLES[record.kind], count(record.fitted_on.rows), count(record.fitted_on.defaults), *ginis]
+        )
+    inner = [name for name, record in records.items() if record.tuned_within_train]
     note = say(
         "For {models}, validation means a part of the training loans that was set aside.", models=first_few(inner)
     )
@@ -136,22 +143,23 @@ def _overview(records: dict[str, DevelopmentRecord]) -> Table:
             say("Defaults"),
             *map(SAMPLE_TITLES.__getitem__, samples),
         ],
-        rows=[line(name, one) for name, one in records.items()],
+        rows=rows,
         note=note if inner else None,
     )
 
 
-def _model(name: str, one: DevelopmentRecord, colour: str | None) -> Iterator[Block]:
-    if one.funnel:
-        yield from funnel.features(name, one.funnel)
-    if one.scorecard:
-        yield from scorecard.exhibits(name, one.scorecard, colour)
-    if one.modular:
-        yield from modules.modular(name, one.modular)
-    if one.boosting:
-        yield from learners.boosting(name, one.boosting)
-    if one.forest:
-        yield from learners.forest(name, one.forest)
-    if one.stack:
-        yield from modules.stack(name, one.stack)
-    yield funnel.settings(name, one)
+def _model_exhibits(name: str, record: DevelopmentRecord, colour: str | None) -> Iterator[Block]:
+    yield Text(message=say("{model}: {kind}", model=name, kind=_KIND_TITLES[record.kind]), role="heading")
+    if record.funnel:
+        yield from funnel.funnel_exhibits(name, record.funnel)
+    if record.scorecard:
+        yield from scorecard.scorecard_exhibits(name, record.scorecard, colour)
+    if record.modular:
+        yield from modules.modular_exhibits(name, record.modular)
+    if record.boosting:
+        yield from learners.boosting_exhibits(name, record.boosting)
+    if record.forest:
+        yield from learners.forest_exhibits(name, record.forest)
+    if record.stack:
+        yield from modules.stack_exhibits(name, record.stack)
+    yield funnel.settings_table(name, record)

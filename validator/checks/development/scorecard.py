@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from validator.binning.bins import Bins, CategoryGroups, Intervals
+from validator.binning.bins import CategoryGroups, Intervals
 from validator.development import BinCorrection, FactorRecord, ScorecardRecord
 from validator.results import (
     SAMPLE_TITLES,
@@ -20,6 +20,7 @@ from validator.results import (
     Table,
     Text,
     Unit,
+    Value,
     caveat,
     count,
     exact,
@@ -32,25 +33,27 @@ from validator.results import (
     say_count,
 )
 
-_STEPS_PAST_THE_CUT = 4
+_STEPS_SHOWN_PAST_THE_CUT = 4
 _CHANGES_SHOWN = 30
 _LABELS_SHOWN = 20
 
 
-def exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
-    yield from _path(model, record, colour)
+def scorecard_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
+    """A scorecard's path, corrections and card. `colour` names the model whose colour the charts take, if any."""
+    yield from _path_exhibits(model, record, colour)
     if record.unsolved:
         wording = say("Some trial fits with {names} found no maximum. They were refused, and chose nothing.")
         yield caveat(wording.given(names=first_few(record.unsolved)))
-    yield from _corrections(model, record.changes)
-    yield from _card(model, record)
+    yield from _correction_exhibits(model, record.changes)
+    yield from _card_tables(model, record)
 
 
 def _gini_points(value: float) -> Figure:
     return Figure(value=value, unit=Unit.POINTS)
 
 
-def _path(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
+def _path_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
+    """The stepwise path and where it is cut."""
     path, kept = record.path, record.kept_steps
     wording = (
         say(
@@ -73,39 +76,31 @@ def _path(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[B
         ],
         rows=[
             [
-                count(at),
+                count(position),
                 say("{names}", names=step.added),
                 step.replaced,
                 index(step.train_gini),
                 index(step.validation_gini),
                 Figure(value=step.gain, unit=Unit.POINTS, signed=True, edges=(record.min_gain,)),
             ]
-            for at, step in enumerate(path, 1)
+            for position, step in enumerate(path, 1)
         ],
         emphasis=[kept - 1] if 0 < kept <= len(path) else [],
-        shown=kept + _STEPS_PAST_THE_CUT,
+        shown=kept + _STEPS_SHOWN_PAST_THE_CUT,
         note=say("The last step that is kept stands out."),
     )
     if len(path) < 2:
         return
-    places, steps = list(range(len(path))), [count(at) for at in range(1, len(path) + 1)]
-    cut = Series(style="guide", x=[kept - 0.5], label=say("Cut"))
+    places, steps = range(len(path)), [count(position + 1) for position in range(len(path))]
+    on_train, on_validation = [step.train_gini for step in path], [step.validation_gini for step in path]
     yield Chart(
         title=say("Gini of {model} at each step", model=model),
         x=Axis(label=say("Step"), categories=[*steps]),
         y=Axis(label=say("Gini"), unit=Unit.INDEX),
         series=[
-            Series(
-                style="line", x=places, y=[one.train_gini for one in path], sample="train", label=SAMPLE_TITLES["train"]
-            ),
-            Series(
-                style="line",
-                x=places,
-                y=[one.validation_gini for one in path],
-                model=colour,
-                label=SAMPLE_TITLES["validation"],
-            ),
-            cut,
+            Series(style="line", x=places, y=on_train, sample="train", label=SAMPLE_TITLES["train"]),
+            Series(style="line", x=places, y=on_validation, model=colour, label=SAMPLE_TITLES["validation"]),
+            Series(style="guide", x=[kept - 0.5], label=say("Cut")),
         ],
         width="half",
     )
@@ -121,10 +116,11 @@ def _path(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[B
     )
 
 
-def _corrections(model: str, changes: list[BinCorrection]) -> Iterator[Block]:
+def _correction_exhibits(model: str, changes: list[BinCorrection]) -> Iterator[Block]:
     if not changes:
         yield Text(message=say("No bin was corrected."))
         return
+    total = _combine_corrections(changes)
     yield Text(
         message=say_count(
             "The log holds {count} correction. Its cost in Gini points is "
@@ -132,32 +128,37 @@ def _corrections(model: str, changes: list[BinCorrection]) -> Iterator[Block]:
             "The log holds {count} corrections. Their cost in Gini points is {train} on train and {validation} on "
             "validation.",
             len(changes),
-            train=_gini_points(sum(one.train_cost for one in changes)),
-            validation=_gini_points(sum(one.validation_cost for one in changes)),
+            train=_gini_points(total.train_cost),
+            validation=_gini_points(total.validation_cost),
         )
     )
-    runs = [_together(list(run)) for _, run in groupby(changes, lambda one: (one.feature, one.action))]
-    yield _log(say("The corrections to {model}, and their cost in Gini points", model=model), runs, "body")
+    runs = [
+        _combine_corrections(list(run)) for _, run in groupby(changes, lambda change: (change.feature, change.action))
+    ]
+    yield _corrections_table(
+        say("The corrections to {model}, and their cost in Gini points", model=model), runs, "body"
+    )
     if len(runs) < len(changes):
-        yield _log(say("The corrections to {model}, merge by merge", model=model), changes, "data")
+        yield _corrections_table(say("The corrections to {model}, merge by merge", model=model), changes, "data")
 
 
-def _together(run: list[BinCorrection]) -> BinCorrection:
-    """One factor's merges as one line."""
+def _combine_corrections(run: list[BinCorrection]) -> BinCorrection:
+    """Successive corrections as a single one, with their costs summed."""
     summed = {
-        "edges": sorted(edge for one in run for edge in one.edges),
-        "labels": list(dict.fromkeys(label for one in run for label in one.labels)),
-        "train_cost": sum(one.train_cost for one in run),
-        "validation_cost": sum(one.validation_cost for one in run),
+        "edges": sorted(edge for change in run for edge in change.edges),
+        "labels": list(dict.fromkeys(label for change in run for label in change.labels)),
+        "train_cost": sum(change.train_cost for change in run),
+        "validation_cost": sum(change.validation_cost for change in run),
+        "bins_after": run[-1].bins_after,
     }
-    return run[0].model_copy(update=summed | {"bins_after": run[-1].bins_after})
+    return run[0].model_copy(update=summed)
 
 
-def _log(title: Message, changes: list[BinCorrection], placement: Literal["body", "data"]) -> Table:
-    def line(one: BinCorrection) -> list[Cell]:
-        bins = say("{before} to {after}", before=count(one.bins_before), after=count(one.bins_after))
-        costs = _gini_points(one.train_cost), _gini_points(one.validation_cost)
-        return [one.feature, _change(one), None if one.action == "unused" else bins, *costs]
+def _corrections_table(title: Message, changes: list[BinCorrection], placement: Literal["body", "data"]) -> Table:
+    def line(change: BinCorrection) -> list[Cell]:
+        bins = say("{before} to {after}", before=count(change.bins_before), after=count(change.bins_after))
+        costs = _gini_points(change.train_cost), _gini_points(change.validation_cost)
+        return [change.feature, _describe_change(change), None if change.action == "unused" else bins, *costs]
 
     return Table(
         title=title,
@@ -170,7 +171,7 @@ def _log(title: Message, changes: list[BinCorrection], placement: Literal["body"
     )
 
 
-def _change(change: BinCorrection) -> Message:
+def _describe_change(change: BinCorrection) -> Message:
     if change.action == "merged" and change.edges:
         return say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
     return {
@@ -182,33 +183,33 @@ def _change(change: BinCorrection) -> Message:
     }[change.action]
 
 
-def _bins(factor: FactorRecord) -> Bins:
-    if factor.edges is None:
-        return CategoryGroups(factor.groups, tuple(factor.special), np.zeros(0, np.intp))
-    return Intervals(np.array(factor.edges), dict(enumerate(factor.special)))
+def _bin_labels(factor: FactorRecord) -> list[Value]:
+    if factor.edges is not None:
+        return Intervals(np.array(factor.edges), dict(enumerate(factor.special))).labels()
+    # A card cannot be applied from a shortened list of categories.
+    groups = [say("{names}", names=first_few(group, _LABELS_SHOWN)) for group in factor.groups]
+    return [*groups, *CategoryGroups([], tuple(factor.special), np.zeros(0, np.intp)).labels()]
 
 
-def _card(model: str, record: ScorecardRecord) -> Iterator[Block]:
+def _card_tables(model: str, record: ScorecardRecord) -> Iterator[Block]:
+    """The final logit, and each bin's points."""
     yield Table(
         title=say("The final logit of {model}", model=model),
         columns=[say("Factor"), say("IV"), say("Coefficient on WoE"), say("p-value"), say("Range of points")],
         rows=[
             [
-                one.name,
-                Figure(value=one.iv, unit=Unit.INDEX),
-                number(one.coefficient),
-                None if one.p_value is None else p_value(one.p_value),
-                number(float(np.ptp([line.points for line in one.lines]))),
+                factor.name,
+                Figure(value=factor.iv, unit=Unit.INDEX),
+                number(factor.coefficient),
+                None if factor.p_value is None else p_value(factor.p_value),
+                number(float(np.ptp([line.points for line in factor.lines]))),
             ]
-            for one in record.factors
+            for factor in record.factors
         ],
     )
     rows: list[list[Cell]] = [[say("Base points"), None, None, None, None, number(record.base_points)]]
     for factor in record.factors:
-        labels = _bins(factor).labels()
-        # A card cannot be applied from a shortened list of categories.
-        labels[: len(factor.groups)] = [say("{names}", names=first_few(one, _LABELS_SHOWN)) for one in factor.groups]
-        for label, line in zip(labels, factor.lines, strict=True):
+        for label, line in zip(_bin_labels(factor), factor.lines, strict=True):
             if line.rows and line.default_rate is not None:
                 figures = count(line.rows), percent(line.default_rate), number(line.woe), number(line.points)
                 rows.append([factor.name, label, *figures])

@@ -39,20 +39,14 @@ def reasons(study: Study) -> Iterator[Block]:
             yield from _report(study, model, approved)
 
 
-def _excess_risk(study: Study, model: ExplanationContext, approved: Floats) -> tuple[list[str], Floats]:
-    """The reasons, and how much each adds to each loan's risk beyond what it adds to an approved loan's on average."""
-    shap = reviewed_shap(study, model)
-    risk = model.risk_sign * shap.contributions.values
-    wordings = [study.spec.explain.reasons.get(name, name) for name in model.features]
-    names = list(dict.fromkeys(wordings))
-    excess = risk - np.average(risk, axis=0, weights=shap.rows.loans.weight * approved)
-    return names, excess @ np.equal.outer(wordings, names)
-
-
 def _report(study: Study, model: ExplanationContext, approved: Floats) -> Iterator[Block]:
     """The lead and the table for a model that declines some loans and approves others."""
-    loans, declined = reviewed_shap(study, model).rows.loans, 1 - approved
-    names, excess = _excess_risk(study, model, approved)
+    shap, declined = reviewed_shap(study, model), 1 - approved
+    loans, risk = shap.rows.loans, model.risk_sign * shap.contributions.values
+    wordings = [study.spec.explain.reasons.get(name, name) for name in model.features]
+    names = list(dict.fromkeys(wordings))
+    # What each reason adds to a loan's risk beyond what it adds to an approved loan's on average.
+    excess = (risk - np.average(risk, axis=0, weights=loans.weight * approved)) @ np.equal.outer(wordings, names)
     rank = np.argsort(np.argsort(-excess, axis=1, kind="stable"), axis=1)
     cited = (rank < _REASONS_PER_DECLINE) & (excess > 1e-12)
     cited_first = cited & (rank == 0)

@@ -1,47 +1,68 @@
-"""The groups of each attribute that the spec declares for fairness, in the sample under review."""
+"""The groups of each protected attribute that the spec declares, in the sample under review."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from validator.binning.bins import Bins, declared_bins, each_category, is_ordinary, quantile_bins
+from validator.binning.bins import Bins, CategoryGroups, declared_bins, each_category, is_ordinary, quantile_bins
+from validator.declaration import Need, NotRunError
 from validator.errors import InputError
 from validator.language import Language
 from validator.portfolio import RARE_LABEL_ROWS, Column, NumericColumn
-from validator.results import Value
-from validator.stats.arrays import Ints, sum_by
+from validator.results import Item, Message, say
+from validator.stats.arrays import Ints
 from validator.study import Study, shared
 
-_MOST_CODES = 12
+ATTRIBUTES = Need(
+    lambda study: study.spec.fairness.attributes, say("No protected attribute is declared."), "fairness.attributes"
+)
+"""The need for a protected attribute."""
+_MOST_NUMERIC_CODES = 12
+"""A numeric attribute with more distinct values than this is a quantity, such as age."""
 _MOST_GROUPS = 100
-_PARTS = 4
+_QUANTILE_GROUPS = 4
 
 
 @dataclass(frozen=True)
-class Attribute:
-    name: str
-    labels: list[Value]
-    codes: Ints
-    """For each row of the portfolio."""
-    groups: list[int]
-    """Those with enough rows in the sample under review to be shown."""
-    reference: int | None
-    """The group that the spec names as the one to compare with."""
+class ProtectedAttribute:
+    """A protected attribute divided into groups, each known by its code."""
 
-    def item(self, group: int) -> str:
-        return f"{self.name}={Language().text(self.labels[group])}"
+    name: str
+    bins: Bins
+    codes: Ints
+    """The group of each row of the portfolio."""
+    groups: list[int]
+    """The groups with enough rows in the sample under review to be shown."""
+    reference: int | None
+    """The group that the spec names as the one to compare with. It may be too small to be among `groups`."""
+
+    def label(self, group: int) -> Message:
+        """What the dossier calls the group."""
+        return say("{column}: {value}", column=self.name, value=self.bins.labels()[group])
+
+    def item(self, group: int) -> Item:
+        """What `results.json` calls the group."""
+        item = Item.segment(self.name, Language().text(self.bins.labels()[group]))
+        if group == len(self.bins) - 1:
+            return Item(item.name, Item.segment(self.name, pooled="missing").facts)
+        if group == len(self.bins) - 2 and isinstance(self.bins, CategoryGroups):
+            return Item(item.name, Item.segment(self.name, pooled="rare").facts)
+        return item
 
 
 @shared
-def attributes(study: Study) -> list[Attribute]:
-    return [_attribute(study, name) for name in dict.fromkeys(study.spec.fairness.attributes)]
+def protected_attributes(study: Study) -> list[ProtectedAttribute]:
+    """The attributes that divide the sample under review. Without any, the check that asks is not run."""
+    attributes = [_read_attribute(study, name) for name in dict.fromkeys(study.spec.fairness.attributes)]
+    if dividing := [attribute for attribute in attributes if len(attribute.groups) > 1]:
+        return dividing
+    raise NotRunError(say("No declared attribute has two groups that are large enough to show."), "fairness.groups")
 
 
-def _attribute(study: Study, name: str) -> Attribute:
-    column, bins = _grouped(study, name)
-    codes, labels = bins.assign(column).astype(np.intp), bins.labels()
-    rows = sum_by(codes[study.reviewed.rows], None, len(bins))
-    groups = np.flatnonzero(rows >= RARE_LABEL_ROWS).tolist()
+def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
+    column, bins = _group_bins(study, name)
+    codes = bins.assign(column).astype(np.intp)
+    groups = np.flatnonzero(np.bincount(codes[study.reviewed.rows]) >= RARE_LABEL_ROWS).tolist()
     if len(groups) > _MOST_GROUPS:
         raise InputError(
             f"fairness.attributes: '{name}' has {len(groups):,} groups, over the limit of {_MOST_GROUPS}. "
@@ -49,16 +70,18 @@ def _attribute(study: Study, name: str) -> Attribute:
         )
     wanted = study.spec.fairness.reference.get(name)
     if wanted is None:
-        return Attribute(name, labels, codes, groups, None)
-    spelt = {Language().text(labels[group]): group for group in groups}
-    for label, group in spelt.items():
-        if label.casefold() == str(wanted).strip().casefold():
-            return Attribute(name, labels, codes, groups, group)
-    raise InputError(f"fairness.reference.{name}: there is no group '{wanted}'. The groups are: {'; '.join(spelt)}.")
+        return ProtectedAttribute(name, bins, codes, groups, None)
+    labels = list(map(Language().text, bins.labels()))
+    # The labels are those of the whole data, so they may name a group that this sample lacks.
+    for group in [*groups, *range(len(bins))]:
+        if labels[group].casefold() == str(wanted).strip().casefold():
+            return ProtectedAttribute(name, bins, codes, groups, group)
+    shown = "; ".join(labels[group] for group in groups)
+    raise InputError(f"fairness.reference.{name}: there is no group '{wanted}'. The groups are: {shown}.")
 
 
-def _grouped(study: Study, name: str) -> tuple[Column, Bins]:
-    """As declared; else a group for each label or code, or the quartiles of a number such as age."""
+def _group_bins(study: Study, name: str) -> tuple[Column, Bins]:
+    """The attribute's column and its groups: as declared, or else its labels or codes, or a quantity's quartiles."""
     portfolio = study.portfolio
     if declared := study.spec.fairness.groups.get(name):
         column = portfolio.read_labels(name) if isinstance(declared[0], list) else portfolio.read_numbers(name)
@@ -71,7 +94,7 @@ def _grouped(study: Study, name: str) -> tuple[Column, Bins]:
                 )
         return column, bins
     column = portfolio.read_feature(name)
-    if isinstance(column, NumericColumn) and len(np.unique(column.values[is_ordinary(column)])) > _MOST_CODES:
-        return column, quantile_bins(column, study.reviewed, _PARTS, isolate=False)
+    if isinstance(column, NumericColumn) and len(np.unique(column.values[is_ordinary(column)])) > _MOST_NUMERIC_CODES:
+        return column, quantile_bins(column, study.reviewed, _QUANTILE_GROUPS, isolate=False)
     labels = portfolio.read_labels(name)
     return labels, each_category(labels)

@@ -1,12 +1,15 @@
+"""The check of approval rates and errors in each protected group."""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from validator.checks.fairness.attributes import Attribute
-from validator.checks.fairness.declared import ATTRIBUTES, comparable, group_label
+from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
 from validator.checks.presenting import sentences, value_of
+from validator.checks.subgroups import MODELS
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import RULE, check
+from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
@@ -15,19 +18,20 @@ from validator.results import (
     Message,
     Table,
     Unit,
+    caveat,
     conclusion,
     count,
     first_few,
     lead,
     say,
 )
-from validator.stats.arrays import Flags, Floats
+from validator.stats.arrays import Floats
 from validator.stats.contrasts import UNDEFINED, independent_difference, ratio_of_rates
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import GroupRates, group_rates
 from validator.study import Concern, Study, Trial
 
-_JUSTIFY = say(
+_JUSTIFY_THE_GAP = say(
     "Find which factors drive the gap. Record why they are needed, and "
     "whether a model with a smaller gap would serve as well."
 )
@@ -35,7 +39,7 @@ _APPROVED_LESS = Concern(
     limit="approval_ratio",
     title=say("A protected group is approved less often"),
     observation=say("Under {model}, the approval rate for {group} is {value:full} times that for {reference}."),
-    action=_JUSTIFY,
+    action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
 _GOOD_DECLINED = Concern(
@@ -45,42 +49,49 @@ _GOOD_DECLINED = Concern(
         "Under {model}, the share of good loans declined is {value:full} "
         "points higher for {group} than for {reference}."
     ),
-    action=_JUSTIFY,
+    action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
 # A tiny group would top the approval rates by luck, and make every other group look bad.
-_SMALLEST_REFERENCE = 0.05
-_SHOWN = 30
+_SMALLEST_REFERENCE_SHARE = 0.05
+_FEWEST_EFFECTIVE_ROWS = 3 * RARE_LABEL_ROWS
+_GROUPS_SHOWN = 30
 
 
 @dataclass(frozen=True)
-class _Line:
+class _GroupRow:
+    """One group's row of the table. The reference group has no ratio."""
+
     label: Message
     cells: list[Cell]
     ratio: Measure | None = None
-    good_gap: Measure | None = None
-
-    @property
-    def flagged(self) -> bool:
-        return any(one and one.flagged for one in (self.ratio, self.good_gap))
+    flagged: bool = False
 
 
 @check(
     "fairness.decisions",
     say("Approvals and errors by group"),
-    needs=[ATTRIBUTES, RULE],
+    needs=[ATTRIBUTES, MODELS, RULE],
     limits=["approval_ratio", "good_declined_gap"],
 )
 def decisions(study: Study) -> Iterator[Block]:
-    found = comparable(study)
-    family = sum(len(attribute.groups) - 1 for attribute in found)
-    lines = {model: [line for one in found for line in _lines(study, model, one, family)] for model in study.models}
-    yield lead(sentences(*(_verdict(model, own) for model, own in lines.items())))
-    if unequal := [_verdict(model, own) for model, own in lines.items() if any(line.flagged for line in own)]:
+    """Test whether a deployed rule approves a protected group less often, or declines more of its good loans."""
+    attributes = protected_attributes(study)
+    family = sum(len(attribute.groups) - 1 for attribute in attributes)
+    by_model = {
+        model: [row for attribute in attributes for row in _group_rows(study, model, attribute, family)]
+        for model in study.models
+    }
+    yield lead(sentences(*(_verdict(model, rows) for model, rows in by_model.items())))
+    if unequal := [_verdict(model, rows) for model, rows in by_model.items() if any(row.flagged for row in rows)]:
         yield conclusion(unequal[0])
-    for model, own in lines.items():
-        if len(own) > _SHOWN:
-            own.sort(key=lambda line: not line.flagged)
+    for attribute in attributes:
+        if attribute.reference is not None and attribute.reference not in attribute.groups:
+            wording = say("The declared reference, {group}, has too few loans here. The most approved group stands in.")
+            yield caveat(wording.given(group=attribute.label(attribute.reference)))
+    for model, rows in by_model.items():
+        if len(rows) > _GROUPS_SHOWN:
+            rows.sort(key=lambda row: not row.flagged)
         yield Table(
             title=study.reviewed.caption(say("Decisions of {model} under its deployed rule", model=model)),
             columns=[
@@ -93,8 +104,8 @@ def decisions(study: Study) -> Iterator[Block]:
                 say("Defaults approved"),
                 say("Gap, points"),
             ],
-            rows=[[line.label, *line.cells] for line in own],
-            shown=_SHOWN,
+            rows=[[row.label, *row.cells] for row in rows],
+            shown=_GROUPS_SHOWN,
             note=say(
                 "Ratios and gaps are against the reference group. A gap is evidence "
                 "to explain, not proof of unlawful treatment."
@@ -102,69 +113,64 @@ def decisions(study: Study) -> Iterator[Block]:
         )
 
 
-def _lines(study: Study, model: str, attribute: Attribute, family: int) -> Iterator[_Line]:
+def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family: int) -> Iterator[_GroupRow]:
+    """Measure each group's approvals and errors, and compare them with the reference group's."""
     loans, approved = study.reviewed, deployed_approvals(study, model)
 
-    def among(chosen: Flags, event: Floats) -> GroupRates:
-        part = loans.where(chosen)
-        return group_rates(event[chosen], part.design, attribute.codes[part.rows], len(attribute.labels))
+    def rates(event: Floats, among: Loans) -> GroupRates:
+        return group_rates(event, among.design, attribute.codes[among.rows], len(attribute.bins))
 
-    approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.labels))
-    declined, accepted = among(loans.outcome == 0, 1 - approved), among(loans.outcome == 1, approved)
-    reference = _reference(attribute, approval)
+    is_good, is_bad = loans.outcome == 0, loans.outcome == 1
+    approval = rates(approved, loans)
+    declined, accepted = (
+        rates(1 - approved[is_good], loans.where(is_good)),
+        rates(approved[is_bad], loans.where(is_bad)),
+    )
+    reference = _reference_group(attribute, approval)
     for group in attribute.groups:
         measure = partial(study.measure, model=model, sample=study.headline, item=attribute.item(group))
-        label, size = group_label(attribute, group), count(approval.rows[group])
+        label, size = attribute.label(group), count(approval.rows[group])
         rate = measure("group_approval_rate", approval.estimate(group), Unit.PERCENT)
-        good = measure("good_declined", _estimate(declined, group), Unit.PERCENT)
-        bad = measure("bad_approved", _estimate(accepted, group), Unit.PERCENT)
+        good = measure("good_declined", _shown_rate(declined, group), Unit.PERCENT)
+        bad = measure("bad_approved", _shown_rate(accepted, group), Unit.PERCENT)
         if group == reference:
-            yield _Line(say("{group} (reference)", group=label), [size, rate, None, good, None, bad, None])
+            yield _GroupRow(say("{group} (reference)", group=label), [size, rate, None, good, None, bad, None])
             continue
-        trial = partial(Trial, family=family, details={"group": label, "reference": group_label(attribute, reference)})
+        trial = partial(Trial, family=family, details={"group": label, "reference": attribute.label(reference)})
+        too_small = approval.effective[group] < _FEWEST_EFFECTIVE_ROWS
+        ratio_trial = trial(
+            _APPROVED_LESS,
+            doubt=say("The group is too small for a gap to show.") if too_small else None,
+            screening=approval.rows[group] < _SMALLEST_REFERENCE_SHARE * len(loans),
+        )
         relative = ratio_of_rates(approval.estimate(group), approval.estimate(reference))
-        ratio = measure(
-            "approval_ratio",
-            relative,
-            Unit.NUMBER,
-            trial=trial(
-                _APPROVED_LESS,
-                doubt=_doubt(approval, group),
-                screening=approval.rows[group] < _SMALLEST_REFERENCE * len(loans),
-            ),
-        )
+        ratio = measure("approval_ratio", relative, Unit.NUMBER, trial=ratio_trial)
         good_more, bad_more = (
-            independent_difference(_estimate(one, group), _estimate(one, reference)) for one in (declined, accepted)
+            independent_difference(_shown_rate(errors, group), _shown_rate(errors, reference))
+            for errors in (declined, accepted)
         )
-        good_gap = measure(
-            "good_declined_gap",
-            good_more,
-            Unit.POINTS,
-            signed=True,
-            trial=trial(_GOOD_DECLINED, int(declined.rows[group]), screening=True),
-        )
+        gap_trial = trial(_GOOD_DECLINED, int(declined.rows[group]), screening=True)
+        good_gap = measure("good_declined_gap", good_more, Unit.POINTS, signed=True, trial=gap_trial)
         bad_gap = measure("bad_approved_gap", bad_more, Unit.POINTS, signed=True)
-        yield _Line(label, [size, rate, ratio, good, good_gap, bad, bad_gap], ratio, good_gap)
+        cells: list[Cell] = [size, rate, ratio, good, good_gap, bad, bad_gap]
+        yield _GroupRow(label, cells, ratio, ratio.flagged or good_gap.flagged)
 
 
-def _doubt(approval: GroupRates, group: int) -> Message | None:
-    return say("The group is too small for a gap to show.") if approval.effective[group] < 3 * RARE_LABEL_ROWS else None
+def _shown_rate(rates: GroupRates, group: int) -> Estimate:
+    """The group's rate; undefined where it rests on too few rows to be shown."""
+    return rates.estimate(group) if rates.rows[group] >= RARE_LABEL_ROWS else UNDEFINED
 
 
-def _estimate(found: GroupRates, group: int) -> Estimate:
-    return found.estimate(group) if found.rows[group] >= RARE_LABEL_ROWS else UNDEFINED
-
-
-def _reference(attribute: Attribute, approval: GroupRates) -> int:
-    """As declared, or else the sizeable group that is approved most often."""
-    if attribute.reference is not None:
+def _reference_group(attribute: ProtectedAttribute, approval: GroupRates) -> int:
+    """The group to compare with: the declared one if it can be shown, or else the sizeable one approved most often."""
+    if attribute.reference in attribute.groups:
         return attribute.reference
-    least = min(_SMALLEST_REFERENCE * approval.weight.sum(), approval.weight[attribute.groups].max())
+    least = min(_SMALLEST_REFERENCE_SHARE * approval.weight.sum(), approval.weight[attribute.groups].max())
     return max(attribute.groups, key=lambda group: (approval.weight[group] >= least, approval.rate[group]))
 
 
-def _verdict(model: str, lines: list[_Line]) -> Message:
-    ratios = [(line.ratio, line.label) for line in lines if line.ratio and line.ratio.value is not None]
+def _verdict(model: str, rows: list[_GroupRow]) -> Message:
+    ratios = [(row.ratio, row.label) for row in rows if row.ratio and row.ratio.value is not None]
     if not ratios:
         return say("{model} approves no one in the reference groups, so no ratio is defined.", model=model)
     lowest, label = min(ratios, key=lambda pair: (not pair[0].flagged, value_of(pair[0])))
@@ -174,12 +180,7 @@ def _verdict(model: str, lines: list[_Line]) -> Message:
         group=label,
         ratio=lowest,
     )
-    if flagged := [line.label for line in lines if line.flagged]:
-        return sentences(
-            first,
-            say(
-                "The gap in approvals or in good loans declined is past the limit for {groups}.",
-                groups=first_few(flagged, 3),
-            ),
-        )
+    if flagged := [row.label for row in rows if row.flagged]:
+        wording = say("The gap in approvals or in good loans declined is past the limit for {groups}.")
+        return sentences(first, wording.given(groups=first_few(flagged, 3)))
     return sentences(first, say("That is the lowest ratio, and no gap is shown to be past a limit."))

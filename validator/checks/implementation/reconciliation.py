@@ -93,13 +93,16 @@ def reconciliation(study: Study) -> Iterator[Block]:
     pairs = [pair for model in study.models for pair in _score_pairs(study, model)]
     if not pairs:
         raise NotRunError(say("No supplied model has a column of its own output to compare with."), "models.NAME.pd")
-    results = [_measures(study, pair) for pair in pairs]
-    clusters_by_pair = [_clusters(study, pair) for pair in pairs]
-    for pair, measures, clusters in zip(pairs, results, clusters_by_pair, strict=True):
+    rows: list[list[Cell]] = []
+    details: list[Block] = []
+    for pair in pairs:
+        measures, clusters = _measures(study, pair), _clusters(study, pair)
         verdict, wording = _verdict(study, pair, measures), say("The differences cluster in the rows with {place}.")
         yield lead(sentences(verdict, wording.given(place=clusters[0].label) if clusters else None))
         if measures["share"].flagged:
             yield conclusion(verdict, "caveat")
+        rows.append([pair.model, pair.column, *measures.values()])
+        details += _detail_exhibits(pair, clusters)
     yield Table(
         title=say(
             "The supplied columns against the models' own results, on all {rows} rows", rows=count(study.portfolio.rows)
@@ -114,7 +117,7 @@ def reconciliation(study: Study) -> Iterator[Block]:
             say("Not scored"),
             say("Decisions changed"),
         ],
-        rows=[[pair.model, pair.column, *measures.values()] for pair, measures in zip(pairs, results, strict=True)],
+        rows=rows,
         groups=1,
         note=say(
             "Gaps are in points of PD or of score. A row differs if its gap exceeds the column's own rounding and a "
@@ -122,21 +125,7 @@ def reconciliation(study: Study) -> Iterator[Block]:
             sample=study.reviewed.phrase,
         ),
     )
-    for pair, clusters in zip(pairs, clusters_by_pair, strict=True):
-        if clusters:
-            yield Table(
-                title=say("Where {model} and {column} differ most often", model=pair.model, column=pair.column),
-                columns=[
-                    say("Rows with"),
-                    say("Rows"),
-                    say("Differ there"),
-                    say("Differ elsewhere"),
-                    say("Of all that differ"),
-                ],
-                rows=[[cluster.label, *cluster.cells] for cluster in clusters],
-            )
-        if (pair.differs & ~np.isnan(pair.gap)).any():
-            yield _gap_histogram(pair)
+    yield from details
 
 
 def _score_pairs(study: Study, name: str) -> Iterator[_ScorePair]:
@@ -228,7 +217,22 @@ def _clusters(study: Study, pair: _ScorePair) -> list[_Cluster]:
     return [cluster for cluster in clusters[:_CLUSTERS_SHOWN] if cluster.z > max(_LEAST_CLUSTER_Z, clusters[0].z / 4)]
 
 
-def _gap_histogram(pair: _ScorePair) -> Chart:
+def _detail_exhibits(pair: _ScorePair, clusters: list[_Cluster]) -> Iterator[Block]:
+    """A table of where the mismatches cluster and a histogram of their sizes, as far as there are any."""
+    if clusters:
+        yield Table(
+            title=say("Where {model} and {column} differ most often", model=pair.model, column=pair.column),
+            columns=[
+                say("Rows with"),
+                say("Rows"),
+                say("Differ there"),
+                say("Differ elsewhere"),
+                say("Of all that differ"),
+            ],
+            rows=[[cluster.label, *cluster.cells] for cluster in clusters],
+        )
+    if np.isnan(pair.gap[pair.differs]).all():
+        return
     edges, scale = np.array([0.1, 1, 5, 20]), 100 if pair.is_pd else 1
     size = np.searchsorted(edges, np.nan_to_num(pair.gap) * scale, side="right")
     *labels, _missing = Intervals(edges, {}).labels()
@@ -236,7 +240,7 @@ def _gap_histogram(pair: _ScorePair) -> Chart:
         (say("The model is riskier"), pair.computed > pair.given),
         (say("The column is riskier"), pair.computed < pair.given),
     ]
-    return Chart(
+    yield Chart(
         title=say("Size of the gaps between {model} and {column}", model=pair.model, column=pair.column),
         x=Axis(label=say("Gap, points"), categories=labels),
         y=Axis(label=say("Rows"), unit=Unit.COUNT),

@@ -1,17 +1,21 @@
+"""The check that searches half of the loans for weak slices, and tests them on the other half."""
+
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from validator.checks.presenting import sentences
-from validator.checks.segments.slice_search import search
-from validator.checks.subgroups import OFF_LEVEL, RANKS_WORSE, Subgroup, read
+from validator.checks.segments.slice_search import worst_slices
+from validator.checks.subgroups import MISJUDGED_RISK, MODELS, POOR_RANKING, Subgroup, subgroup_trials
 from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
 from validator.language import Language
-from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
+from validator.performance.subgroups import subgroup_performance
+from validator.results import Block, Cell, Item, Table, Unit, count, index, lead, percent, say, say_count
 from validator.study import Study
 
-_RANKING = replace(RANKS_WORSE, limit="slice_gini_shortfall", cause=None)
-_LEVEL = replace(
-    OFF_LEVEL,
+_POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
+_MISJUDGED_RISK = replace(
+    MISJUDGED_RISK,
     limit="slice_gap",
     cause=None,
     action=say("If these features are known at the decision, add them to the model or treat the slice separately."),
@@ -22,55 +26,56 @@ _FEWEST_DEFAULTS = 100
 @check(
     "segments.slices",
     say("Search for weak slices"),
-    needs=[FEATURES, OUTCOMES],
+    needs=[FEATURES, OUTCOMES, MODELS],
     limits=["slice_gini_shortfall", "slice_gap"],
 )
 def slices(study: Study) -> Iterator[Block]:
+    """Test whether the slices that look worst in one half of the loans are weak in the other half too."""
     known = study.reviewed.known
     if known.rarer_outcomes < _FEWEST_DEFAULTS:
         raise NotRunError(
             say("A search needs at least {least} defaults and as many good loans.", least=count(_FEWEST_DEFAULTS))
         )
-    half, columns = (
-        known.design.folds(2, study.spec.seed) == 0,
-        list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments])),
-    )
-    found, fresh = search(study, known.where(half), columns), known.where(~half)
-    if not found:
+    half = known.design.folds(2, study.spec.seed) == 0
+    columns = list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments]))
+    suspects, fresh = worst_slices(study, known.where(half), columns), known.where(~half)
+    if not suspects:
         raise NotRunError(
             say("No feature divides the loans into slices that are large enough to test."), "data.features"
         )
 
     rows: list[list[Cell]] = []
     confirmed = []
-    for one in found:
-        label = one.label
-        part = Subgroup(Language().text(label), label, fresh.where(one.members[fresh.rows]), (study.headline,))
-        reading = read(study, "slice", part, one.model, 2, _RANKING, _LEVEL)
-        seen = reading.found
-        if one.fault == "level":
-            rated, wording = reading.gap, say("{model} understates the risk for {slice}.")
-            figures: list[Cell] = [
+    for suspect in suspects:
+        label, model, loans = suspect.label, suspect.model, fresh.where(suspect.members[fresh.rows])
+        subgroup = Subgroup(Item(Language().text(label), {}), label, loans, (study.headline,))
+        figures = subgroup_performance(study, subgroup.samples, model, loans)
+        ranking, level = subgroup_trials(study, subgroup, figures, 2, _POOR_RANKING, _MISJUDGED_RISK)
+        measure = partial(study.measure, model=model, sample=study.headline, item=subgroup.item)
+        cells: list[Cell]
+        if suspect.fault == "level":
+            wording = say("{model} understates the risk for {slice}.")
+            worse_by = measure("slice_gap", figures.gap, Unit.PERCENT, signed=True, trial=level)
+            cells = [
                 say("Default rate"),
-                study.figure(seen.rate, Unit.PERCENT),
-                percent(seen.expected_rate),
+                study.figure(figures.default_rate, Unit.PERCENT),
+                percent(figures.expected_rate),
             ]
         else:
-            rated, wording = reading.shortfall, say("{model} ranks materially worse for {slice}.")
-            figures = [say("Gini"), study.figure(seen.gini, Unit.INDEX), index(seen.pooled_gini)]
-        rows.append([one.model, label, count(len(part.loans)), *figures, rated])
-        if rated.flagged:
-            confirmed.append(wording.given(model=one.model, slice=label))
+            wording = say("{model} ranks materially worse for {slice}.")
+            worse_by = measure("slice_gini_shortfall", figures.gini_shortfall, Unit.POINTS, trial=ranking)
+            cells = [say("Gini"), study.figure(figures.gini, Unit.INDEX), index(figures.pooled_gini)]
+        rows.append([model, label, count(len(loans)), *cells, worse_by])
+        if worse_by.flagged:
+            confirmed.append(wording.given(model=model, slice=label))
 
     searched = say_count("The search covered {count} column.", "The search covered {count} columns.", len(columns))
-    if confirmed:
-        yield lead(sentences(*confirmed, say("This was confirmed on loans that the search had not seen."), searched))
-    else:
-        yield lead(
-            sentences(
-                say("No slice that looked weak in one half of the loans proved materially weak in the other."), searched
-            )
-        )
+    outcome = (
+        say("This was confirmed on loans that the search had not seen.")
+        if confirmed
+        else say("No slice that looked weak in one half of the loans proved materially weak in the other.")
+    )
+    yield lead(sentences(*confirmed, outcome, searched))
     yield Table(
         title=say("The worst slices found, measured on the half that was not searched"),
         columns=[
