@@ -30,8 +30,9 @@ def main() -> None:
     def ours() -> np.ndarray:
         design, workers = SamplingDesign.of(asked.rows), Workers()
         bootstrap = Bootstrap(design, asked.replicates, (0,), lambda task, batches: workers.map(task, batches, ""))
-        first, second = bootstrap.draws([auc_statistic(Ranking.of(score), outcome, design) for score in scores])
-        return (second - first)[0, 1:]
+        statistics = [auc_statistic(Ranking.of(score), outcome, design) for score in scores]
+        (first, _), (second, _) = bootstrap.draws(statistics)
+        return (second - first).replicates
 
     def loop() -> np.ndarray:
         draws = (rng.integers(0, asked.rows, asked.rows) for _ in range(asked.replicates))

@@ -17,7 +17,6 @@ from validator.performance.models import discrimination
 from validator.policy import read_policy
 from validator.results import Figure, Unit
 from validator.spec import read_spec
-from validator.stats.estimate import percentile_estimate
 from validator.study import Study
 from validator.workers import Workers
 
@@ -62,9 +61,10 @@ def truth() -> tuple[float, float, float]:
     true_pd = loans["true_pd"]
     # Each loan counts as a default by its PD and as good by the rest, which removes the outcomes' noise.
     outcome, weight = np.repeat([1, 0], len(true_pd)), np.r_[true_pd, 1 - true_pd]
-    gini = {one: 2 * roc_auc_score(outcome, np.tile(loans[one], 2), sample_weight=weight) - 1 for one in ("old", "new")}
+    auc = {model: roc_auc_score(outcome, np.tile(loans[model], 2), sample_weight=weight) for model in ("old", "new")}
+    gini = {model: 2 * auc[model] - 1 for model in auc}
     profit = loans["amount"] * ((1 - true_pd) * _MARGIN * loans["term_months"] / 24 - true_pd * _LGD)
-    earned = {one: np.mean(profit * (loans[one] <= np.quantile(loans[one], _APPROVED))) for one in gini}
+    earned = {model: np.mean(profit * (loans[model] <= np.quantile(loans[model], _APPROVED))) for model in gini}
     return gini["new"], gini["new"] - gini["old"], earned["new"] - earned["old"]
 
 
@@ -109,7 +109,7 @@ def _run(study: Study) -> tuple[bool, bool, bool, int]:
     gini, gini_difference, profit_a_loan = truth()
     loans = study.reviewed
     return (
-        _holds(study.figure(percentile_estimate(discrimination(study, study.headline)["new"].gini), Unit.INDEX), gini),
+        _holds(study.figure(discrimination(study, study.headline)["new"].gini.with_interval(), Unit.INDEX), gini),
         _holds(gini_gap(study, "new"), gini_difference),
         _holds(profit_gap(study, "new"), profit_a_loan * loans.weight.sum()),
         np.count_nonzero(loans.design.by_unit(loans.outcome * np.abs(swapped(study, "new")))),

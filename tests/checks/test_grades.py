@@ -167,6 +167,7 @@ def test_a_reversal_is_named_and_a_small_dip_is_not():
         return run(table, "discrimination.monotonic", models=GRADED)
 
     assert check(150).finding().item == "B → C"
+    assert check(150).metric("grade_reversal", item="B → C").pair == ("B", "C")
     assert not check(290).findings()
 
 

@@ -24,6 +24,7 @@ def test_a_sound_rule_is_quiet():
     assert "No single cut-off on PD suits them all" in outcome.lead("economics.loans")
     assert "approved loans only" in outcome.summary
     assert all(one.value < 0 for one in outcome.metrics("miscalibration_gain"))
+    assert outcome.metric("miscalibration_gain", item="odds x 0.5").scenario == {"odds_factor": 0.5}
     assert outcome.metric("loss_ratio").low < 1 < outcome.metric("loss_ratio").high
 
 
@@ -151,6 +152,22 @@ def test_another_order_among_the_same_approved_loans_changes_nothing_in_any_resa
     gaps = [outcome.metric("profit_difference"), *outcome.metrics("scenario_profit_difference")]
     assert {(gap.value, gap.low, gap.high) for gap in gaps} == {(0, 0, 0)}
     assert "ahead in none" in outcome.lead("comparison.sensitivity")
+
+
+def test_equal_decisions_earn_the_same_in_every_resample_whichever_rule_takes_them():
+    """Only the safer half pays, so an approval rate of 50%, a cut-off on PD and the best cut-off all decide alike."""
+    table = counted((490, 10, {"pd": 0.02}), (250, 250, {"pd": 0.5}), amount=1000, term_months=12)
+    models = {"old": {"pd": "pd"}, "new": {"pd": "pd", "rule": {"kind": "cutoff", "pd": 0.1}}}
+    outcome = priced(
+        "comparison.profit,comparison.rule_or_model,economics.rules", table, models=models, rule=share(0.5)
+    )
+    gaps = [
+        outcome.metric("profit_difference"),
+        *outcome.metrics("gain_on_today", item="best_cutoff"),
+        *outcome.metrics("rule_shortfall", item="deployed"),
+    ]
+    assert [(gap.value, gap.low, gap.high) for gap in gaps] == [(0, 0, 0)] * 5
+    assert outcome.metric("gain_on_today", model="new", item="approve_all").high < 0
 
 
 def test_money_and_gini_may_disagree_where_nothing_explains_it():

@@ -1,5 +1,8 @@
 """The checks of discrimination and calibration."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,16 +12,27 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from tests.support import MONEY, TWO_MODELS, counted, loans, odds_times, run
-from validator.declaration import check
+from tests.support import MONEY, TWO_MODELS, counted, loans, odds_times, prose, run, words
+from validator.checks import calibration, comparison, discrimination, economics
+from validator.declaration import NotRunError, check
+from validator.errors import Problems
 from validator.performance.recalibration import folds, recalibrated
+from validator.policy import read_policy
 from validator.results import say
+from validator.study import Study
 
 POINTS = {"m": {"score": "x2", "higher_is": "riskier"}}
 
 
 def blurred(table, sample):
     return table.assign(pd=table.pd.mask(table["sample"].isin(sample), table.pd_weak))
+
+
+def study_of(table, **spec):
+    studies = []
+    capture = check("data.capture", say("Capture"))(lambda study: studies.append(study) or [])
+    run(table, "data.capture", checks=[capture], **spec)
+    return studies[0]
 
 
 def test_a_true_model_is_green():
@@ -124,10 +138,8 @@ def test_immature_outcomes_are_no_reason_to_recalibrate():
 
 
 def test_cross_fitting_matches_scikit_learn_and_keeps_borrowers_whole():
-    studies = []
     table = loans(600, samples=None).assign(borrower=np.arange(600) // 3, weight=1 + np.arange(600) % 4)
-    run(table, "data.capture", checks=[check("data.capture", say("Capture"))(lambda one: studies.append(one) or [])])
-    study = studies[0]
+    study = study_of(table)
     fold, score, y, weight = folds(study), logit(study.pd("m")), study.portfolio.outcome, study.portfolio.weight
     assert pd.Series(fold).groupby(study.portfolio.borrower).nunique().max() == 1
     for held in (fold == one for one in range(5)):
@@ -142,6 +154,7 @@ def test_the_cycle():
     outcome = run(counted((90, 10, {"pd": 0.05})), "calibration.cycle", cycle={"correlation": 0.16})
     bad_year = norm.cdf((norm.ppf(0.05) + 0.4 * norm.ppf(0.9)) / 0.84**0.5)
     assert outcome.value("cycle_pd", item="bad_1_in_10") == pytest.approx(bad_year)
+    assert outcome.metric("cycle_pd", item="bad_1_in_10").scenario == {"quantile": 0.1}
     assert outcome.value("cycle_state") == pytest.approx((norm.ppf(0.05) - 0.84**0.5 * norm.ppf(0.1)) / 0.4, abs=1e-5)
     assert "cycle state" not in run(counted((90, 0, {"pd": 0.05})), "calibration.cycle").lead("calibration.cycle")
 
@@ -170,3 +183,62 @@ def test_a_holdout_with_no_outcomes_yet_is_passed_over():
     assert outcome.check("discrimination.fall").rating == "green"
     nothing_yet = table.assign(y=table.y.where(table["sample"] == "train"))
     assert "known outcome" in run(nothing_yet, "discrimination.fall").reason("discrimination.fall")
+
+
+@pytest.fixture(scope="module")
+def monthly():
+    """Months 0 and 1 are for training. The ranking of `old` fails in month 3, and month 4 has no outcomes yet."""
+    table = loans(7500).assign(t=np.arange(7500) % 5)
+    table["sample"] = np.where(table.t < 2, "train", "oot")
+    table["pd_weak"] = table.pd.mask(table.t == 3, odds_times(0.1, np.exp(table.noise)))
+    return study_of(table.assign(y=table.y.mask(table.t == 4)), models=TWO_MODELS, data={"period": "t"}, **MONEY)
+
+
+def month(study, number):
+    return study.everyone.where(study.portfolio.calendar.codes == number).named(f"month {number}")
+
+
+def without(study, **parts):
+    spec = study.spec.model_copy(update={"models": {}}) if "scores" in parts else study.spec
+    return Study(spec, replace(study.portfolio, **parts), read_policy(None, Problems()), study.workers)
+
+
+def checks_that_run(study):
+    """Each one's blocks by its id. A check may decline, but not crash."""
+    blocks = {}
+    for chapter in (discrimination, calibration, economics, comparison):
+        for declared in chapter.CHECKS:
+            with suppress(NotRunError):
+                blocks[declared.id] = declared.run(study)
+    return blocks
+
+
+def test_one_month_against_another_is_not_spoken_of_as_training(monthly):
+    pair = monthly.on(month(monthly, 3), month(monthly, 2))
+    blocks = checks_that_run(pair)
+    assert blocks.keys() == checks_that_run(monthly).keys() - {"calibration.years"}
+    assert "train" not in " ".join(block.model_dump_json() for check in blocks.values() for block in check).lower()
+    assert "of its Gini from the sample “month 2” to the sample “month 3”" in prose(blocks["discrimination.fall"][:1])
+    fall = blocks["discrimination.fall"][-1].rows[0][-1]
+    assert (fall.sample, words(fall.finding.title)) == ("month 3", "The model loses ranking power")
+
+
+@pytest.mark.parametrize(("number", "rating"), [(1, "inconclusive"), (2, "green")])
+def test_a_month_of_training_loans_cannot_be_green_whatever_it_is_called(monthly, number, rating):
+    blocks = checks_that_run(monthly.on(month(monthly, number)))
+    gini = blocks["discrimination.gini"][2].rows[0][2]
+    assert gini.rating == rating
+    assert bool(gini.doubt and "in-sample" in words(gini.doubt)) == (rating == "inconclusive")
+    assert not {"discrimination.fall", "discrimination.initial"} & blocks.keys()
+
+
+def test_without_outcomes_or_models_they_decline(monthly):
+    assert checks_that_run(monthly.on(month(monthly, 4), month(monthly, 2))).keys() == {"economics.loans"}
+    unobserved = without(monthly, outcome=np.full(7500, np.nan), outcome_kind=None)
+    assert checks_that_run(unobserved).keys() == {"economics.loans"}
+    assert checks_that_run(without(monthly, scores={})).keys() == {"economics.loans"}
+
+
+def test_a_fall_from_a_reference_with_no_outcomes_is_undefined(monthly):
+    blocks = checks_that_run(monthly.on(month(monthly, 2), month(monthly, 4)))
+    assert "undefined" in prose(blocks["discrimination.fall"])

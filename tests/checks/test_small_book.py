@@ -148,6 +148,35 @@ def test_the_gain_in_three_parts():
     assert "how many loans its rule approves" in outcome.lead("comparison.drivers")
 
 
+def test_swap_ins_and_swap_outs_by_segment():
+    """Ten copies of the book. `b` takes on the long loans 5, 6 and 7, and gives up the short loans 2, 3 and 4."""
+    table = pd.concat([BOOK.assign(length=["short"] * 4 + ["long"] * 4)] * 10).assign(id=range(80))
+    outcome = money("comparison.drivers", table, data={"segments": ["length"]})
+    by_segment = outcome.check("comparison.drivers").blocks[-1]
+    assert [words(column) for column in by_segment.columns[2:]] == [
+        "Rows",
+        "Swap-ins",
+        "Swap-outs",
+        "Gain over champion",
+    ]
+    assert [(words(label), *(cell.value for cell in cells)) for label, _, *cells in by_segment.rows] == [
+        ("length: short", 40, 0, 30, approx(-10 * (200 + 100 - 1000))),
+        ("length: long", 40, 30, 0, approx(10 * (300 + 600 - 500))),
+    ]
+
+
+def test_the_models_inside_each_band():
+    outcome = money("comparison.drivers")
+    by_term = next(block for block in outcome.check("comparison.drivers").blocks[2:] if block.kind == "table")
+    # Default rate, mean PD, Gini, approval rate and gain: of `a` and `b` on the short loans, then on the long ones.
+    assert [[cell and cell.value for cell in row[2:]] for row in by_term.rows] == [
+        approx([0.25, 0.045, 1, 1, None]),
+        approx([0.25, 0.2825, 1, 0.25, 700]),
+        approx([0.5, 0.35, 1, 0, None]),
+        approx([0.5, 0.1425, 1, 0.75, 400]),
+    ]
+
+
 def test_the_swap_set_at_equal_approval_rate():
     models = {"a": {"pd": "a"}, "b": {"pd": "b", "rule": {"kind": "cutoff", "pd": 0.01}}}
     outcome = money("comparison.swap_set", models=models)
@@ -162,6 +191,9 @@ def test_sensitivity():
     assert outcome.value("best_approval_rate", model="a", item=best) == 0.75
     assert outcome.value("cutoff_shortfall", model="a", item=best) == approx((825 + 300) / 825)
     assert outcome.value("scenario_profit_difference", item=best) == approx(850 + 300)
+    assumed = {"margin_shift": 0.05, "lgd_shift": -0.1}
+    assert outcome.metric("cutoff_shortfall", model="a", item=best).scenario == assumed
+    assert outcome.metric("scenario_profit_difference", item=best).scenario == assumed
     # The swap gains 600 of margin at 20%, and 1,000 times the LGD.
     assert outcome.value("worst_profit_difference") == approx(600 * 15 / 20 + 400)
 

@@ -19,7 +19,7 @@ from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.design import SamplingDesign
 from validator.stats.distribution import Distribution, bin_index
 from validator.stats.divergence import Distance, divergence, histogram
-from validator.stats.estimate import clear_of_zero_jointly, percentile_estimate
+from validator.stats.draws import Draws, clear_of_zero_jointly
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking, auc_and_ks, delong_p_value
 from validator.stats.recalibration import implied_state, in_cycle, pd_from_score, scale_odds
@@ -87,7 +87,7 @@ def test_cost_measures_match_a_search_over_every_cutoff(case):
 
 def test_brier_and_log_loss_match_scikit_learn(case):
     found = Reliability.of(case.pd, Ranking.of(case.pd), case.y, SamplingDesign.of(400, case.weight))
-    *_, brier, log_loss = found.statistic.estimate()[:, 0]
+    *_, brier, log_loss = found.statistic.estimate()
     assert brier == pytest.approx(metrics.brier_score_loss(case.y, case.pd, sample_weight=case.weight))
     assert log_loss == pytest.approx(metrics.log_loss(case.y, case.pd, sample_weight=case.weight))
 
@@ -194,7 +194,7 @@ def test_bootstrap_interval_of_a_mean_matches_scipy(case):
     error = stats.sem(case.pd)
     for tail in (0.025, 0.001):
         expected = stats.norm.interval(1 - 2 * tail, case.pd.mean(), error)
-        assert percentile_estimate(draws).between(tail) == pytest.approx(expected, abs=0.3 * error)
+        assert draws.with_interval().between(tail) == pytest.approx(expected, abs=0.3 * error)
 
 
 @pytest.mark.parametrize("loans_each", [1, 3])
@@ -205,13 +205,14 @@ def test_a_sample_that_is_resampled_in_lots_has_the_textbook_errors(loans_each):
     borrower = np.repeat(np.arange(borrowers), loans_each)
     design = SamplingDesign.of(len(borrower), borrower=borrower)
     bootstrap = Bootstrap(design, 2000, (0,))
-    assert bootstrap.means([risk[borrower]])[0, 1:].std() == pytest.approx(stats.sem(risk), rel=0.05)
+    assert bootstrap.means([risk[borrower]])[0].replicates.std() == pytest.approx(stats.sem(risk), rel=0.05)
 
     ((auc, ks),) = bootstrap.draws([auc_statistic(Ranking.of(risk[borrower]), bad[borrower], design)])
     goods, bads = risk[bad == 0], risk[bad == 1]
     placements = np.searchsorted(goods, bads) / len(goods), np.searchsorted(bads, goods) / len(bads)
-    assert auc[1:].std() == pytest.approx(np.hypot(*map(stats.sem, placements)), rel=0.05)
-    assert (auc[0], ks[0]) == pytest.approx((metrics.roc_auc_score(bad, risk), stats.ks_2samp(goods, bads).statistic))
+    assert auc.replicates.std() == pytest.approx(np.hypot(*map(stats.sem, placements)), rel=0.05)
+    expected = metrics.roc_auc_score(bad, risk), stats.ks_2samp(goods, bads).statistic
+    assert (auc.estimate, ks.estimate) == pytest.approx(expected)
 
 
 def test_auc_and_ks_of_a_resample_match_scikit_learn_on_its_weights(case):
@@ -253,7 +254,7 @@ def test_vasicek_pd_averages_to_the_long_run_pd_and_can_be_inverted():
 
 def test_a_curve_of_independent_points_must_pass_sidaks_limit():
     limit = stats.norm.isf((1 - 0.95 ** (1 / 50)) / 2)
-    noise = np.c_[np.zeros(50), np.random.default_rng(0).normal(size=(50, 4000))]
-    first_point = np.eye(50, 1)
-    found = [clear_of_zero_jointly(noise + first_point * (limit + step), 0.95).sum() for step in (-0.2, 0.2)]
-    assert found == [0, 1]
+    first, *others = np.random.default_rng(0).normal(size=(50, 4000))
+    for value, clear in ((limit - 0.2, 0), (limit + 0.2, 1)):
+        curve = [Draws(value, first + value), *(Draws(0, noise) for noise in others)]
+        assert clear_of_zero_jointly(curve, 0.95).sum() == clear

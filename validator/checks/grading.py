@@ -1,14 +1,19 @@
-"""What the checks on grades share."""
+"""The needs and caveats that checks of the models' grades and PDs share."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from validator.binning.grades import grades
-from validator.checks.presenting import sentences
+from validator.checks.presenting import caveat_if_immature
 from validator.declaration import Need
-from validator.performance.periods import immaturity
+from validator.performance.recalibration import can_recalibrate
 from validator.results import Message, Text, caveat, say, say_count
 from validator.spec import Model
 from validator.study import Study
+
+MODEL = Need(lambda study: study.models, say("There is no model."))
+ENOUGH_TO_RECALIBRATE = Need(
+    can_recalibrate, say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target"
+)
 
 
 def some_model(suits: Callable[[Model], object], reason: Message, key: str) -> Need:
@@ -19,15 +24,17 @@ def some_model(suits: Callable[[Model], object], reason: Message, key: str) -> N
 
 
 def models_for(study: Study, need: Need) -> list[str]:
+    """The models that meet a need."""
     return [name for name in study.models if need.suits(study.spec.models[name])]
 
 
 def immaturity_caveat(study: Study) -> Iterator[Text]:
-    if doubt := immaturity(study):
-        yield caveat(sentences(doubt, say("PDs that are too low may then pass, and no recalibration is advised.")))
+    """A warning that low PDs may pass, if the outcomes under review are probably immature."""
+    return caveat_if_immature(study, say("PDs that are too low may then pass, and no recalibration is advised."))
 
 
 def ungraded_caveat(study: Study, models: Iterable[str]) -> Iterator[Text]:
+    """A warning for each model that leaves some loans under review without a grade."""
     loans = study.reviewed
     for model in models:
         if left_out := len(loans) - len(grades(study, model).graded(loans)):

@@ -1,15 +1,14 @@
 """Small pieces of presentation that many checks share."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
-
-import numpy as np
 
 from validator.performance.periods import immaturity
 from validator.results import Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
-from validator.stats.estimate import Estimate, percentile_estimate
+from validator.stats.draws import Draws
+from validator.stats.estimate import Estimate
 from validator.study import Study
 
 APPROVAL_AXIS = Axis(label=say("Approval rate"), unit=Unit.PERCENT, span=(0, 1))
@@ -18,15 +17,22 @@ ZERO_LINE = Series(style="guide", y=[0])
 
 
 def sentences(*parts: Message | None) -> Message:
+    """The given messages as one paragraph, skipping any that is None."""
     first, *rest = filter(None, parts)
     return say("{first} {second}", first=first, second=sentences(*rest)) if rest else first
+
+
+def per_model(values: Mapping[str, Value]) -> list[Message]:
+    """Each model's value in words, for a list in a sentence."""
+    return [say("{value} for {model}", value=value, model=model) for model, value in values.items()]
 
 
 def worst_first(measures: Iterable[Figure]) -> tuple[bool, bool, float]:
     """A sort key for a row of rated figures: red, amber, then by falling size."""
     figures = list(measures)
-    ratings = {one.rating for one in figures}
-    return "red" not in ratings, "amber" not in ratings, -max((abs(one.value or 0) for one in figures), default=0)
+    ratings = {figure.rating for figure in figures}
+    largest = max((abs(figure.value or 0) for figure in figures), default=0)
+    return "red" not in ratings, "amber" not in ratings, -largest
 
 
 def with_rating_of(shown: Figure, rated: Measure) -> Figure:
@@ -35,7 +41,8 @@ def with_rating_of(shown: Figure, rated: Measure) -> Figure:
 
 
 def flagged_items(measures: Iterable[Measure]) -> list[str]:
-    return list(dict.fromkeys(one.item for one in measures if one.flagged and one.item))
+    """The distinct items of the measures that are amber or red."""
+    return list(dict.fromkeys(measure.item for measure in measures if measure.flagged and measure.item))
 
 
 def interval_series(
@@ -50,38 +57,41 @@ def interval_series(
     horizontal: bool = False,
 ) -> Series:
     """A series of estimates with their intervals. `horizontal` lays them along the x axis instead."""
-    figures = [study.figure(one, Unit.NUMBER) for one in estimates]
-    values, places = [one.value for one in figures], [float(place) for place in x]
+    figures = [study.figure(estimate, Unit.NUMBER) for estimate in estimates]
+    values, places = [figure.value for figure in figures], [float(place) for place in x]
     return Series(
         style=style,
         x=values if horizontal else places,
         y=places if horizontal else values,
-        low=[one.low for one in figures],
-        high=[one.high for one in figures],
+        low=[figure.low for figure in figures],
+        high=[figure.high for figure in figures],
         label=label or model,
         model=model,
         sample=sample,
     )
 
 
-def money_with_interval(study: Study, draws: Floats, *, signed: bool = False) -> Figure:
-    return study.figure(percentile_estimate(draws), Unit.MONEY, signed=signed)
+def money_with_interval(study: Study, draws: Draws, *, signed: bool = False) -> Figure:
+    """A sum of money to print, with its bootstrap interval."""
+    return study.figure(draws.with_interval(), Unit.MONEY, signed=signed)
 
 
-def thinned_curve(x: Floats, y: Floats, points: int = 120) -> tuple[Floats, Floats]:
-    """A rising curve, at about `points` of its own corners, evenly spaced along it."""
-    keep = np.unique(np.searchsorted(x + y, np.linspace(0, (x + y)[-1], points)).clip(max=len(x) - 1))
-    return x[keep], y[keep]
+def caveat_if_immature(study: Study, consequence: Message) -> Iterator[Text]:
+    """A warning, with what follows for this check, if the outcomes under review are probably immature."""
+    if doubt := immaturity(study):
+        yield caveat(sentences(doubt, consequence))
 
 
 def profit_caveat(study: Study) -> Iterator[Text]:
-    if doubt := immaturity(study):
-        yield caveat(sentences(doubt, say("Profit is then overstated, most of all for the looser rules.")))
+    """A warning that profit is overstated, if the outcomes under review are probably immature."""
+    return caveat_if_immature(study, say("Profit is then overstated, most of all for the looser rules."))
 
 
 def value_of(figure: Figure) -> float:
+    """The figure's value, or NaN if it is undefined."""
     return math.nan if figure.value is None else figure.value
 
 
 def clears_zero(figure: Figure) -> bool:
+    """Whether the figure's interval lies wholly on one side of zero."""
     return figure.low is not None and figure.high is not None and (figure.low > 0 or figure.high < 0)

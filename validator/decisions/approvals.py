@@ -1,25 +1,27 @@
 """Who is approved in the sample under review. A decision is each row's approved share, from 0 to 1."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
 from validator.performance.models import ranking
 from validator.stats.approval import approve_best, marginal_profit
-from validator.stats.arrays import SINGLE_PRECISION, Flags, Floats, divide, ratio, weighted_mean, weighted_sum
+from validator.stats.arrays import SINGLE_PRECISION, Flags, Floats, divide, weighted_mean
+from validator.stats.draws import Draws
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
 
 @shared
 def deployed_approvals(study: Study, model: str) -> Floats:
-    own = study.portfolio.scores[model].pd
-    return under_deployed_rule(study, model, None if own is None else own[study.reviewed.rows])
+    """The decision of the model's deployed rule."""
+    pd = study.portfolio.scores[model].pd
+    return under_deployed_rule(study, model, None if pd is None else pd[study.reviewed.rows])
 
 
 def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
-    """The model's rule, with these PDs for the sample's rows."""
+    """The decision that the model's deployed rule would take on these PDs."""
     rule, loans = study.spec.rule_of(model), study.reviewed
     assert rule
     if rule.rate is not None:
@@ -36,10 +38,12 @@ def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
 
 
 def _at_most(risk: Floats, cutoff: float) -> Flags:
+    """Which values are within the cut-off, allowing for storage in single precision."""
     return risk <= cutoff + abs(cutoff) * SINGLE_PRECISION
 
 
 def approve_if_profitable(study: Study, pd: Floats) -> Floats:
+    """The decision to approve each loan whose expected profit is positive at these PDs."""
     return (stated_payoffs(study).expected(pd) > 0).astype(np.float64)
 
 
@@ -54,6 +58,7 @@ def approval_order(study: Study, model: str) -> Ranking:
 
 
 def approval_rate(study: Study, approved: Floats) -> float:
+    """The weighted share of the loans that a decision approves."""
     return weighted_mean(approved, study.reviewed.weight)
 
 
@@ -64,49 +69,39 @@ def at_champions_rate(study: Study, challenger: str) -> Floats:
     return approve_best(approval_order(study, challenger), study.reviewed.weight, rate)
 
 
-@dataclass(frozen=True)
-class ApprovedLoans:
-    """The loans that a decision takes on. Rows with no outcome count in the approval rate only."""
-
-    approval_rate: float
-    bad_rate: float
-    volume: float
-
-
-def approved_loans(study: Study, approved: Floats) -> ApprovedLoans:
-    loans, amount = study.reviewed, study.portfolio.amount
-    known, taken = loans.known, approved[loans.has_outcome]
-    return ApprovedLoans(
-        approval_rate(study, approved),
-        ratio(weighted_sum(taken * known.outcome, known.weight), weighted_sum(taken, known.weight)),
-        np.nan if amount is None else weighted_sum(taken * amount[known.rows], known.weight),
-    )
-
-
-def at_the_margin(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:
+def profit_at_cutoff(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:
     """What one more approved loan would earn, at each approval rate."""
     return marginal_profit(ranking(study, study.headline, model), study.reviewed.weight, profit, rates)
 
 
-def deployed_earnings(study: Study, model: str, profit: Floats) -> Floats:
-    """Each loan's part in the profit under the deployed rule, for resampling.
+def earnings(study: Study, model: str, approved: Floats, profit: Floats) -> Floats:
+    """Each loan's part in the profit of one of the model's decisions, for resampling.
 
-    With decisions fixed, a resample approves more or less than an approval rate allows. That surplus is taken back at
-    the profit of the loans near the cut-off, as the rule would do. On the sample itself there is no surplus.
+    With decisions fixed, a resample approves more or less than an approval rate allows. Where such a rule is deployed,
+    the surplus is taken back at the profit of the loans near the cut-off. On the sample itself there is no surplus.
     """
-    approved, loans, champion = deployed_approvals(study, model), study.reviewed, study.spec.champion
-    if study.spec.rule_of(champion) and np.array_equal(approved, deployed_approvals(study, champion)):
-        model = champion  # The same decisions must earn the same in every resample.
-    rule = study.spec.rule_of(model)
+    # Equal decisions must earn the same in every resample. So whatever equals the model's deployed decision is
+    # resampled under the deployed rule: the champion's, if that decides likewise.
+    deployers = [
+        name
+        for name in (study.spec.champion, model)
+        if study.spec.rule_of(name) and np.array_equal(approved, deployed_approvals(study, name))
+    ]
+    rule = study.spec.rule_of(deployers[0]) if model in deployers else None
     if not rule or rule.rate is None:
         return profit * approved
-    surplus = approved - weighted_mean(approved[loans.has_outcome], loans.known.weight)
-    return profit * approved - surplus * at_the_margin(study, model, profit, np.array([rule.rate]))
+    surplus = approved - weighted_mean(approved[study.reviewed.has_outcome], study.reviewed.known.weight)
+    return profit * approved - surplus * profit_at_cutoff(study, deployers[0], profit, np.array([rule.rate]))
+
+
+def deployed_earnings(study: Study, profit: Floats) -> Iterator[Floats]:
+    """The `earnings` of each model's deployed rule, given each loan's profit."""
+    return (earnings(study, model, deployed_approvals(study, model), profit) for model in study.models)
 
 
 @shared
-def deployed_profit(study: Study) -> dict[str | None, Floats]:
+def deployed_profit(study: Study) -> dict[str | None, Draws]:
     """Bootstrap draws of each model's profit, and under None of the profit from approving all."""
     profit = loan_book(study).profit
-    draws = resampled_totals(study, [profit, *(deployed_earnings(study, model, profit) for model in study.models)])
+    draws = resampled_totals(study, [profit, *deployed_earnings(study, profit)])
     return dict(zip([None, *study.models], draws, strict=True))

@@ -1,18 +1,25 @@
 """The sample under review as a loan book: what each loan earns or loses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
 from validator.loans import Loans
-from validator.results import Figure, Measure, Message, Unit, say
+from validator.results import Figure, Item, Measure, Message, Unit, say
 from validator.stats.arrays import Floats, divide, weighted_sum
+from validator.stats.draws import Draws
 from validator.stats.estimate import Estimate
 from validator.study import Study, shared
 
 MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
 LGD_SHIFTS = (-0.10, 0.0, 0.10)
+SCENARIOS = list(product(MARGIN_SHIFTS, LGD_SHIFTS))
+"""The other economics that are tried: each a shift in margin and a shift in LGD."""
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -24,16 +31,17 @@ class LoanPayoffs:
 
     @property
     def break_even_pd(self) -> Floats:
-        """0 for a loan that cannot earn."""
+        """The PD at which each loan's expected profit is zero; 0 for a loan that cannot earn."""
         earning = np.maximum(self.gain, 0)
         return np.nan_to_num(divide(earning, earning + self.loss))
 
     def expected(self, pd: Floats | float) -> Floats:
-        """Given the outcome in place of a PD, this is the realised profit."""
+        """Each loan's expected profit. Given the outcome in place of a PD, this is the realised profit."""
         return (1 - pd) * self.gain - pd * self.loss
 
 
 def loan_payoffs(study: Study, margin_shift: float = 0.0, lgd_shift: float = 0.0) -> LoanPayoffs:
+    """The payoffs of the loans under review, with their margin and LGD shifted by these amounts."""
     portfolio, rows = study.portfolio, study.reviewed.rows
     assert portfolio.pricing
     assert portfolio.amount is not None
@@ -46,84 +54,93 @@ def loan_payoffs(study: Study, margin_shift: float = 0.0, lgd_shift: float = 0.0
 
 @dataclass(frozen=True)
 class LoanBook:
+    """Loans with their profits."""
+
     loans: Loans
     profit: Floats
-    """Realised; 0 where the outcome is unknown."""
-    stakes: LoanPayoffs | None
-    """None where only realised profit is given."""
+    """Each loan's realised profit; 0 where the outcome is unknown."""
+    payoffs: LoanPayoffs | None
+    """What each loan stood to earn or lose; None where only realised profit is given."""
 
     def total(self, values: Floats) -> float:
+        """The sum over the whole book that the weighted sample stands for."""
         return weighted_sum(values, self.loans.weight)
 
 
 @shared
 def loan_book(study: Study) -> LoanBook:
+    """The loans under review with their profits, as recorded or else by the formula."""
     loans, realised = study.reviewed, study.portfolio.realised_profit
-    at_stake = loan_payoffs(study) if study.portfolio.pricing else None
+    payoffs = loan_payoffs(study) if study.portfolio.pricing else None
     if realised is not None:
-        return LoanBook(loans, np.where(np.isnan(loans.outcome), 0, realised[loans.rows]), at_stake)
-    assert at_stake
-    return LoanBook(loans, np.nan_to_num(at_stake.expected(loans.outcome)), at_stake)
+        return LoanBook(loans, np.where(np.isnan(loans.outcome), 0, realised[loans.rows]), payoffs)
+    assert payoffs
+    return LoanBook(loans, np.nan_to_num(payoffs.expected(loans.outcome)), payoffs)
 
 
 def stated_payoffs(study: Study) -> LoanPayoffs:
-    """The book's stakes, for a check that needs pricing."""
-    found = loan_book(study).stakes
-    assert found
-    return found
+    """The payoffs under the spec's own economics, for a check that needs pricing."""
+    payoffs = loan_book(study).payoffs
+    assert payoffs
+    return payoffs
 
 
 def profit_if(study: Study, margin_shift: float, lgd_shift: float) -> Floats:
     """Each loan's realised profit, moved by as much as the formula moves under other economics."""
-    money = loan_book(study)
-    outcome = money.loans.outcome
+    outcome = study.reviewed.outcome
     change = loan_payoffs(study, margin_shift, lgd_shift).expected(outcome) - stated_payoffs(study).expected(outcome)
-    return money.profit + np.nan_to_num(change)
+    return loan_book(study).profit + np.nan_to_num(change)
 
 
-def scenario_name(margin_shift: float, lgd_shift: float) -> str:
-    return f"margin {margin_shift:+.2f}, lgd {lgd_shift:+.2f}"
+def scenario_item(margin_shift: float, lgd_shift: float) -> Item:
+    """The `item` of a measure under other economics."""
+    name = f"margin {margin_shift:+.2f}, lgd {lgd_shift:+.2f}"
+    return Item.scenario(name, margin_shift=margin_shift, lgd_shift=lgd_shift)
 
 
 def shift_label(shift: float) -> Message:
-    return (
-        say("{shift} points", shift=Figure(value=shift * 100, unit=Unit.EXACT, signed=True))
-        if shift
-        else say("as stated")
-    )
+    """A table's label for a shift in margin or LGD."""
+    points = Figure(value=shift * 100, unit=Unit.EXACT, signed=True)
+    return say("{shift} points", shift=points) if shift else say("as stated")
 
 
-def profit_range(held: LoanBook, approved: Floats) -> tuple[float, float]:
+def profit_range(study: Study, approved: Floats) -> tuple[float, float]:
     """The least and the most that these decisions, or changes of decision, could earn once all outcomes are known."""
-    if held.stakes is None:
+    book = loan_book(study)
+    if book.payoffs is None:
         return np.nan, np.nan
-    unknown, seen = approved * np.isnan(held.loans.outcome), held.total(approved * held.profit)
-    ends = np.array([unknown * held.stakes.gain, -unknown * held.stakes.loss])
-    return seen + held.total(ends.min(axis=0)), seen + held.total(ends.max(axis=0))
+    unknown, observed = approved * np.isnan(book.loans.outcome), book.total(approved * book.profit)
+    ends = np.array([unknown * book.payoffs.gain, -unknown * book.payoffs.loss])
+    return observed + book.total(ends.min(axis=0)), observed + book.total(ends.max(axis=0))
 
 
-def allowing_for_unknown(
-    study: Study, approved: Floats, seen: Estimate, rate: Callable[[Estimate], Measure]
-) -> Measure:
+def rated_profit(study: Study, approved: Floats, observed: Estimate, rate: Callable[[Estimate], Measure]) -> Measure:
     """The rated profit of these decisions; inconclusive if those of them with no outcome could change the rating."""
-    held, measure = loan_book(study), rate(seen)
-    if measure.rating == "inconclusive" or not approved[np.isnan(held.loans.outcome)].any():
+    measure = rate(observed)
+    if measure.rating == "inconclusive" or not approved[np.isnan(study.reviewed.outcome)].any():
         return measure
-    worst, best = (end - seen.value for end in profit_range(held, approved))
+    worst, best = (end - observed.value for end in profit_range(study, approved))
 
     def bounds(tail: float) -> tuple[float, float]:
-        low, high = seen.between(tail)
+        low, high = observed.between(tail)
         return low + min(worst, 0), high + max(best, 0)
 
-    widened = rate(Estimate(seen.value, bounds))
+    widened = rate(Estimate(observed.value, bounds))
     if widened.rating != "inconclusive":
         return widened.model_copy(update={"low": measure.low, "high": measure.high, "finding": measure.finding})
     doubt = say("The loans whose outcome is unknown could reverse the result.")
     return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "finding": None})
 
 
-def resampled_totals(study: Study, columns: Iterable[Floats]) -> Floats:
+def resampled_totals(study: Study, columns: Iterable[Floats]) -> list[Draws]:
     """Bootstrap draws of each column's total over the loans with a known outcome, for a book of the same size."""
     loans = study.reviewed
+    size = float(loans.known.weight.sum())
     means = study.bootstrap(study.headline).means(column[loans.has_outcome] for column in columns)
-    return means * float(loans.known.weight.sum())
+    return [Draws(mean.estimate * size, mean.replicates * size) for mean in means]
+
+
+def resampled_profits(study: Study, decisions: Mapping[Key, Floats]) -> dict[Key, Draws]:
+    """Bootstrap draws of what each decision, or change of decision, earns if it is the same in every resample."""
+    totals = resampled_totals(study, (loan_book(study).profit * approved for approved in decisions.values()))
+    return dict(zip(decisions, totals, strict=True))

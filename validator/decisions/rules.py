@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.decisions.approvals import approve_if_profitable, at_the_margin, deployed_approvals, deployed_earnings
+from validator.decisions.approvals import approve_if_profitable, deployed_approvals, earnings, profit_at_cutoff
 from validator.decisions.book import loan_book, resampled_totals
 from validator.performance.models import ranking
 from validator.performance.recalibration import can_recalibrate, recalibrated
 from validator.results import say
-from validator.stats.approval import approval_ladder, best_cutoff
+from validator.stats.approval import approval_bands, best_cutoff
 from validator.stats.arrays import Floats, divide, sum_by
 from validator.stats.bootstrap import Statistic
+from validator.stats.draws import Draws
 from validator.stats.ranking import levels_approved_at_max_ks
 from validator.study import Study, shared
 
@@ -23,6 +24,7 @@ RULE_TITLES = {
     "best_cutoff": say("Best cut-off, in hindsight"),
     "per_loan": say("Per loan, on calibrated PD"),
 }
+"""What a table calls each approval rule that is compared."""
 RULE_PHRASES = {
     "approve_all": say("approving all"),
     "deployed": say("the deployed rule"),
@@ -30,80 +32,82 @@ RULE_PHRASES = {
     "best_cutoff": say("the best cut-off in hindsight"),
     "per_loan": say("deciding loan by loan on calibrated PD"),
 }
+"""What a sentence calls each of them."""
 
 
 @dataclass(frozen=True)
-class Curve:
+class ProfitCurve:
     """Profit at each of `APPROVAL_RATES`, over the loans with a known outcome."""
 
-    realised: Floats
-    """Bootstrap draws."""
+    realised: list[Draws]
     expected: Floats | None
+    """What the model's own PDs promise; None without PDs or pricing."""
 
 
 def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
     """The statistic of the realised curve, and the expected curve."""
-    loans, money = study.reviewed, loan_book(study)
+    loans, book = study.reviewed, loan_book(study)
     design, size = loans.known.design, loans.known.weight.sum()
-    rung, shares = approval_ladder(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
-    rung, rungs = rung[loans.has_outcome], shares.shape[1]
-    # As in `deployed_earnings`, for every rate at once.
-    surplus = shares - (shares @ sum_by(rung, design.weight, rungs) / design.weight.sum())[:, np.newaxis]
-    taken_back = surplus * at_the_margin(study, model, money.profit, APPROVAL_RATES)[:, np.newaxis]
+    band, shares = approval_bands(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
+    band, bands = band[loans.has_outcome], shares.shape[1]
+    # As in `earnings`, for every rate at once.
+    surplus = shares - (shares @ sum_by(band, design.weight, bands) / design.weight.sum())[:, np.newaxis]
+    taken_back = surplus * profit_at_cutoff(study, model, book.profit, APPROVAL_RATES)[:, np.newaxis]
     realised = Statistic(
-        [design.tally(design.weight * one, rung, rungs) for one in (money.profit[loans.has_outcome], 1)],
+        [design.tally(design.weight * column, band, bands) for column in (book.profit[loans.has_outcome], 1)],
         lambda profit, weight: divide(shares @ profit - taken_back @ weight, weight.sum(axis=0)) * size,
     )
-    if not money.stakes or model not in study.models_with_pd:
+    if not book.payoffs or model not in study.models_with_pd:
         return realised, None
-    expected = money.stakes.expected(study.pd(model)[loans.rows]) * loans.weight
-    return realised, shares @ sum_by(rung, expected[loans.has_outcome], rungs)
+    expected = book.payoffs.expected(study.pd(model)[loans.rows]) * loans.weight
+    return realised, shares @ sum_by(band, expected[loans.has_outcome], bands)
 
 
 @shared
-def profit_curves(study: Study) -> dict[str, Curve]:
+def profit_curves(study: Study) -> dict[str, ProfitCurve]:
+    """Each model's profit curve."""
     statistics, expected = zip(*(_curve(study, model) for model in study.models), strict=True)
     realised = study.bootstrap(study.headline).draws(statistics)
-    return dict(zip(study.models, map(Curve, realised, expected), strict=True))
+    return dict(zip(study.models, map(ProfitCurve, realised, expected), strict=True))
 
 
 def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
+    """The decision of the single cut-off that, in hindsight, earns the most of this profit."""
     order = ranking(study, study.headline, model)
     return (order.level < best_cutoff(order, profit * study.reviewed.weight)).astype(np.float64)
 
 
 def _decisions(study: Study, model: str) -> dict[str, Floats]:
-    loans, order, money = study.reviewed, ranking(study, study.headline, model), loan_book(study)
+    """The model's decision under each rule that can be applied."""
+    loans, order, book = study.reviewed, ranking(study, study.headline, model), loan_book(study)
     classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
     rules = {"approve_all": np.ones(len(loans))}
     if study.spec.rule_of(model):
         rules["deployed"] = deployed_approvals(study, model)
     rules["ks_cutoff"] = (order.level < levels_approved_at_max_ks(*classes)).astype(np.float64)
-    rules["best_cutoff"] = best_cutoff_decision(study, model, money.profit)
-    if money.stakes and can_recalibrate(study):
+    rules["best_cutoff"] = best_cutoff_decision(study, model, book.profit)
+    if book.payoffs and can_recalibrate(study):
         rules["per_loan"] = approve_if_profitable(study, recalibrated(study, model, "isotonic"))
     return rules
 
 
 @dataclass(frozen=True)
 class RuleResult:
+    """What one approval rule decides, and what that earns."""
+
     approved: Floats
-    profit: Floats
-    """Bootstrap draws."""
+    profit: Draws
 
 
 @shared
 def rule_results(study: Study) -> dict[str, dict[str, RuleResult]]:
-    """By model, and then by a key of `RULE_TITLES`."""
+    """The result of every rule: by model, and then by a key of `RULE_TITLES`."""
     decisions, profit = {model: _decisions(study, model) for model in study.models}, loan_book(study).profit
-    earnings = (
-        deployed_earnings(study, model, profit)
-        if "deployed" in rules and np.array_equal(approved, rules["deployed"])
-        else profit * approved
-        for model, rules in decisions.items()
-        for approved in rules.values()
+    columns = (
+        earnings(study, model, approved, profit) for model in decisions for approved in decisions[model].values()
     )
-    draws = iter(resampled_totals(study, earnings))
+    draws = iter(resampled_totals(study, columns))
     return {
-        model: {name: RuleResult(one, next(draws)) for name, one in rules.items()} for model, rules in decisions.items()
+        model: {rule: RuleResult(approved, next(draws)) for rule, approved in rules.items()}
+        for model, rules in decisions.items()
     }

@@ -9,32 +9,33 @@ from validator.stats.arrays import Floats, ratio
 from validator.stats.bootstrap import Statistic
 from validator.stats.calibration import Reliability
 from validator.stats.design import SamplingDesign
-from validator.stats.estimate import Estimate, centred_estimate
+from validator.stats.draws import Draws
+from validator.stats.estimate import Estimate
 from validator.stats.ranking import Ranking, auc_and_ks
 from validator.study import Study, shared
 
 
 def in_sample_doubt(study: Study) -> Message | None:
-    return say("It is measured in-sample: the data has no holdout.") if study.headline == "train" else None
+    """Why no rating can be green, if the models were fitted on any of the loans under review."""
+    doubt = say("It is measured in-sample, on loans that were used in training.")
+    return doubt if study.reviewed.in_sample else None
 
 
 @shared
 def ranking(study: Study, sample: str, model: str) -> Ranking:
-    """Of all the sample's rows."""
+    """The model's ranking of all the sample's loans."""
     return Ranking.of(study.portfolio.scores[model].risk[study.samples[sample].rows])
 
 
 @shared
 def known_ranking(study: Study, sample: str, model: str) -> Ranking:
-    """Of the rows with a known outcome."""
-    loans = study.samples[sample]
-    return (
-        ranking(study, sample, model) if loans.known is loans else ranking(study, sample, model).take(loans.has_outcome)
-    )
+    """The model's ranking of the sample's loans with a known outcome."""
+    loans, order = study.samples[sample], ranking(study, sample, model)
+    return order if loans.known is loans else order.take(loans.has_outcome)
 
 
 def auc_statistic(order: Ranking, outcome: Floats, design: SamplingDesign, size: Floats | float = 1.0) -> Statistic:
-    """Its figures are AUC and KS. `size` weighs the loans further, by amount for instance."""
+    """AUC and KS as a statistic to resample. `size` weighs the loans further, by amount for instance."""
     step, tied = order.steps(outcome)
     tally = design.tally(design.weight * size, step + len(tied) * outcome.astype(np.intp), 2 * len(tied))
     return Statistic([tally], lambda sums: np.array(auc_and_ks(sums[: len(tied)], sums[len(tied) :], tied)))
@@ -42,21 +43,22 @@ def auc_statistic(order: Ranking, outcome: Floats, design: SamplingDesign, size:
 
 @dataclass(frozen=True)
 class Discrimination:
-    """Bootstrap draws."""
+    """A model's ranking power on a sample, as bootstrap draws."""
 
-    auc: Floats
-    ks: Floats
+    auc: Draws
+    ks: Draws
 
     @property
-    def gini(self) -> Floats:
-        return 2 * self.auc - 1
+    def gini(self) -> Draws:
+        return self.auc.map(lambda auc: 2 * auc - 1)
 
 
 @shared
 def discrimination(study: Study, sample: str) -> dict[str, Discrimination]:
+    """Each model's ranking power on the sample; undefined unless it holds both defaults and good loans."""
     known = study.samples[sample].known
     if not known.rarer_outcomes:
-        undefined = np.full(study.spec.replicates + 1, np.nan)
+        undefined = Draws(np.nan, np.full(study.spec.replicates, np.nan))
         return dict.fromkeys(study.models, Discrimination(undefined, undefined))
     statistics = [
         auc_statistic(known_ranking(study, sample, model), known.outcome, known.design) for model in study.models
@@ -67,34 +69,31 @@ def discrimination(study: Study, sample: str) -> dict[str, Discrimination]:
 
 @dataclass(frozen=True)
 class Calibration:
-    """The bins, and bootstrap draws."""
+    """How close a model's PDs are to a sample's outcomes: the reliability bins, and bootstrap draws."""
 
     bins: Reliability
-    ece: Floats
-    mean_pd: Floats
-    default_rate: Floats
-    brier: Floats
-    log_loss: Floats
+    ece: Draws
+    mean_pd: Draws
+    default_rate: Draws
+    brier: Draws
+    log_loss: Draws
 
     @property
     def excess(self) -> Estimate:
         """ECE above its noise level, over the default rate."""
-        return centred_estimate(self.ece - self.bins.noise_level).scaled(ratio(1, self.default_rate[0])).clipped(low=0)
-
-
-@shared
-def reliability(study: Study, sample: str, model: str) -> Reliability:
-    known = study.samples[sample].known
-    pd = study.pd(model)[known.rows]
-    order = Ranking.of(pd) if study.spec.models[model].has_score else known_ranking(study, sample, model)
-    return Reliability.of(pd, order, known.outcome, known.design)
+        above_noise = self.ece.map(lambda ece: ece - self.bins.noise_level).with_centred_interval()
+        return above_noise.scaled(ratio(1, self.default_rate.estimate)).clipped(low=0)
 
 
 @shared
 def calibration(study: Study, sample: str) -> dict[str, Calibration]:
-    """Empty where the sample has no known outcome."""
-    if not len(study.samples[sample].known):
+    """The calibration on the sample of each model with a PD; empty where no outcome is known."""
+    known, bins = study.samples[sample].known, {}
+    if not len(known):
         return {}
-    bins = {model: reliability(study, sample, model) for model in study.models_with_pd}
-    draws = study.bootstrap(sample).draws([one.statistic for one in bins.values()])
+    for model in study.models_with_pd:
+        pd = study.pd(model)[known.rows]
+        order = Ranking.of(pd) if study.spec.models[model].has_score else known_ranking(study, sample, model)
+        bins[model] = Reliability.of(pd, order, known.outcome, known.design)
+    draws = study.bootstrap(sample).draws([bins[model].statistic for model in bins])
     return {model: Calibration(bins[model], *figures) for model, figures in zip(bins, draws, strict=True)}

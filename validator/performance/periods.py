@@ -12,6 +12,7 @@ from validator.stats.tail_off import tail_off
 from validator.study import Concern, Study, Trial, shared
 
 FEWEST_COHORTS = 4
+"""The fewest cohorts in which a fall can be tested."""
 
 _IMMATURE = Concern(
     limit="cohort_fall",
@@ -30,13 +31,14 @@ _IMMATURE = Concern(
 
 @shared
 def periods(study: Study) -> list[Loans]:
+    """The loans of each period, earliest first; empty without dates."""
     calendar = study.portfolio.calendar
     return study.everyone.split(calendar.codes, len(calendar.labels)) if calendar else []
 
 
 @dataclass(frozen=True)
 class Cohorts:
-    """The periods that hold loans with a known outcome."""
+    """The default rate and mean PDs of each period that holds loans with a known outcome."""
 
     labels: list[str]
     observed: GroupRates
@@ -45,6 +47,7 @@ class Cohorts:
 
 @shared
 def cohorts(study: Study) -> Cohorts:
+    """The cohorts of all the samples together."""
     calendar, known = study.portfolio.calendar, study.everyone.known
     assert calendar
     present, cohort = np.unique(calendar.codes[known.rows], return_inverse=True)
@@ -58,15 +61,18 @@ def cohorts(study: Study) -> Cohorts:
 
 @dataclass(frozen=True)
 class Maturity:
+    """The test of whether default rates fall away in the latest cohorts."""
+
     fall: Measure
     start: str
     """The first cohort of the fall."""
     sudden: bool
+    """Whether there is a clear fall in one step, which immaturity does not explain."""
 
 
 @shared
 def maturity(study: Study) -> Maturity | None:
-    """None where there are too few cohorts to tell."""
+    """Test the latest cohorts for immature outcomes; None where there are too few cohorts to tell."""
     if not study.portfolio.calendar or len((by_period := cohorts(study)).labels) < FEWEST_COHORTS:
         return None
     observed, labels = by_period.observed, by_period.labels
@@ -93,9 +99,9 @@ def maturity(study: Study) -> Maturity | None:
 
 def immaturity(study: Study) -> Message | None:
     """The doubt that immature outcomes cast on the sample under review, if any."""
-    found, calendar = maturity(study), study.portfolio.calendar
-    if not (found and found.fall.flagged and calendar):
+    tested, calendar = maturity(study), study.portfolio.calendar
+    if not (tested and tested.fall.flagged and calendar):
         return None
-    if calendar.codes[study.reviewed.known.rows].max(initial=-1) < calendar.labels.index(found.start):
+    if calendar.codes[study.reviewed.known.rows].max(initial=-1) < calendar.labels.index(tested.start):
         return None
-    return say("The outcomes from {start} on are probably immature.", start=found.start)
+    return say("The outcomes from {start} on are probably immature.", start=tested.start)

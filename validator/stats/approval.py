@@ -6,9 +6,11 @@ from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean
 from validator.stats.ranking import Ranking
 
 _NEAR_THE_CUTOFF = 0.05
+"""The share of all loans, on either side of a cut-off, that count as marginal."""
 
 
 def _approved_shares(mass: Floats, rate: float | Floats) -> Floats:
+    """The approved share of each score level, given the levels' weights, safest first."""
     wanted = np.asarray(rate)[..., np.newaxis] * mass.sum()
     shares = np.clip((wanted - (np.cumsum(mass) - mass)) / mass, 0, 1)
     # Rounding error must not leave a sliver of a loan, or a loan of tiny weight, on the wrong side.
@@ -17,32 +19,33 @@ def _approved_shares(mass: Floats, rate: float | Floats) -> Floats:
 
 
 def approve_best(ranking: Ranking, weight: Floats, rate: float) -> Floats:
-    """The approved share of each row."""
+    """Each row's approved share when the safest `rate` of the weight is approved."""
     return _approved_shares(ranking.totals(weight), rate)[ranking.level]
 
 
-def approval_ladder(ranking: Ranking, weight: Floats, rates: Floats) -> tuple[Ints, Floats]:
-    """Each row's rung, and each rung's approved share at each rate: `approve_best` for many rates at once."""
+def approval_bands(ranking: Ranking, weight: Floats, rates: Floats) -> tuple[Ints, Floats]:
+    """`approve_best` for many rates at once: each row's score band, and each band's approved share at each rate."""
     mass = ranking.totals(weight)
     boundary = np.searchsorted(np.cumsum(mass), rates * mass.sum())
     starts = np.unique(np.r_[0, boundary, boundary + 1])
-    rung = np.searchsorted(starts, np.arange(len(mass)), side="right") - 1
-    return rung[ranking.level], _approved_shares(sum_by(rung, mass, 0), rates)
+    band = np.searchsorted(starts, np.arange(len(mass)), side="right") - 1
+    return band[ranking.level], _approved_shares(sum_by(band, mass, 0), rates)
 
 
 def marginal_profit(ranking: Ranking, weight: Floats, profit: Floats, rates: Floats) -> Floats:
     """At each approval rate, the mean profit of the loans that lie near the cut-off."""
-    mass, earned = (np.r_[0, np.cumsum(ranking.totals(weight * one))] for one in (1, profit))
+    mass, earned = (np.r_[0, np.cumsum(ranking.totals(weight * column))] for column in (1, profit))
     low, high = (np.clip(rates + step, 0, 1) * mass[-1] for step in (-_NEAR_THE_CUTOFF, _NEAR_THE_CUTOFF))
     return divide(np.interp(high, mass, earned) - np.interp(low, mass, earned), high - low)
 
 
 def best_cutoff(ranking: Ranking, profit: Floats) -> int:
-    """How many levels to approve for the most profit."""
+    """The number of score levels, safest first, whose approval earns the most."""
     return int(np.r_[0, np.cumsum(ranking.totals(profit))].argmax())
 
 
 def swap_cells(champion: Floats, challenger: Floats) -> dict[str, Floats]:
+    """Each row's share in the four cells of the swap set, given its approved share under each model."""
     both = np.minimum(champion, challenger)
     return {
         "both": both,

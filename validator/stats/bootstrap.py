@@ -20,58 +20,68 @@ from scipy.special import pdtr
 
 from validator.stats.arrays import Floats, Ints, divide, sum_by
 from validator.stats.design import SamplingDesign
+from validator.stats.draws import Draws
 
 LOTS = 10_000
+"""The most groups of borrowers that are resampled separately."""
 _BATCH_CELLS = 3_000_000
 _BATCH_SIZES = (25, 250)
 _LOOKUP_CHUNK = 1 << 16
-_DENSE_SPEED = 5  # a dense product against a sparse one, cell for cell
+_DENSE_SPEEDUP = 5  # a dense product against a sparse one, cell for cell
 
 Tally = sparse.csc_array | sparse.csr_array | Floats
+"""A matrix that turns resampling weights into weighted sums."""
 Runner = Callable[[Callable[[int], list[Floats]], Sequence[int]], Iterable[list[Floats]]]
+"""Like `map`, for the batches of replicates; it may run them in parallel."""
 
 
 @dataclass(frozen=True)
 class Statistic:
+    """Figures that are a function of weighted sums, and so can be resampled by matrix products."""
+
     tallies: Sequence[Tally]
     """Each has one row for each sum, and one column for each of the design's units."""
     reduce: Callable[..., Floats]
     """From each tally's sums to the figures; all have a column for each replicate."""
 
     def under(self, weights: Floats) -> Floats:
+        """The figures under each column of resampling weights."""
         return self.reduce(*(tally @ weights for tally in self.tallies))
 
-    def estimate(self) -> Floats:
+    def estimate(self) -> list[float]:
         """The figures on the sample itself."""
-        return self.under(np.ones((self.tallies[0].shape[1], 1)))
+        return [*map(float, self.under(np.ones((self.tallies[0].shape[1], 1)))[:, 0])]
 
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Results are *draws*: along the last axis, the estimate itself and then its replicates."""
+    """The Poisson bootstrap of one sample. The same seed gives the same resamples to every statistic."""
 
     design: SamplingDesign
     replicates: int
     seed: tuple[int, ...]
     run: Runner = map
 
-    def draws(self, statistics: Sequence[Statistic]) -> list[Floats]:
-        return self._draws([Statistic([*map(self._by_lot, one.tallies)], one.reduce) for one in statistics])
+    def draws(self, statistics: Sequence[Statistic]) -> list[list[Draws]]:
+        """For each statistic, the draws of each of its figures."""
+        return self._draws([Statistic([*map(self._by_lot, stat.tallies)], stat.reduce) for stat in statistics])
 
-    def means(self, columns: Iterable[Floats]) -> Floats:
+    def means(self, columns: Iterable[Floats]) -> list[Draws]:
         """The draws of each column's weighted mean."""
         weight, borrower = self.design.weight, self.design.borrower
         lot = self._lot if borrower is None else self._lot[borrower]
-        tally = np.array([sum_by(lot, one, self._lots) for one in chain([weight], (weight * one for one in columns))])
+        weighted = chain([weight], (weight * column for column in columns))
+        tally = np.array([sum_by(lot, column, self._lots) for column in weighted])
         return self._draws([Statistic([tally], lambda sums: divide(sums[1:], sums[0]))])[0]
 
     @property
     def _lots(self) -> int:
+        """The number of lots."""
         return min(len(self._lot), LOTS)
 
     @cached_property
     def _lot(self) -> Ints:
-        """Each unit's lot."""
+        """The lot that each borrower, or else each row, is dealt into."""
         units = self.design.units
         if units <= LOTS:
             return np.arange(units)
@@ -80,23 +90,27 @@ class Bootstrap:
         return dealer.permutation(units) % LOTS
 
     def _by_lot(self, tally: Tally) -> Tally:
+        """The tally with one column for each lot, in place of each unit."""
         if isinstance(tally, np.ndarray):
             return np.array([sum_by(self._lot, row, self._lots) for row in tally])
         cells = tally.tocsr()
         by_lot: sparse.csr_array = sparse.csr_array(
             (cells.data, self._lot[cells.indices], cells.indptr), (cells.shape[0], self._lots)
         )
-        return by_lot.toarray() if by_lot.nnz > math.prod(by_lot.shape) / _DENSE_SPEED else by_lot
+        return by_lot.toarray() if by_lot.nnz > math.prod(by_lot.shape) / _DENSE_SPEEDUP else by_lot
 
-    def _draws(self, statistics: Sequence[Statistic]) -> list[Floats]:
+    def _draws(self, statistics: Sequence[Statistic]) -> list[list[Draws]]:
         width = int(np.clip(_BATCH_CELLS // max(len(self._lot), 1), *_BATCH_SIZES))
 
         def batch(first: int) -> list[Floats]:
             weights = _poisson_weights((*self.seed, first), self._lots, min(width, self.replicates - first))
             return [statistic.under(weights) for statistic in statistics]
 
-        batches = [[one.estimate() for one in statistics], *self.run(batch, range(0, self.replicates, width))]
-        return [np.concatenate(parts, axis=-1) for parts in zip(*batches, strict=True)]
+        batches = self.run(batch, range(0, self.replicates, width))
+        return [
+            list(map(Draws, statistic.estimate(), np.hstack(parts)))
+            for statistic, *parts in zip(statistics, *batches, strict=True)
+        ]
 
 
 @cache
@@ -107,6 +121,7 @@ def _poisson_table() -> Floats:
 
 
 def _poisson_weights(seed: tuple[int, ...], lots: int, replicates: int) -> Floats:
+    """Poisson(1) weights, with a row for each lot and a column for each replicate."""
     generator, table = np.random.PCG64(seed), _poisson_table()
     weights = np.empty(lots * replicates)
     for start in range(0, len(weights), _LOOKUP_CHUNK):

@@ -12,6 +12,7 @@ from validator.stats.ranking import Ranking
 
 ECE_BINS = 20
 SMALLEST_PD = 1e-15
+"""The floor that keeps the logarithm of a PD finite."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Reliability:
     observed: GroupRates
     mean_pd: Floats
     statistic: Statistic
-    """Its figures are ECE, mean PD, default rate, Brier score and log loss."""
+    """For resampling: ECE, mean PD, default rate, Brier score and log loss."""
 
     @classmethod
     def of(
@@ -31,7 +32,7 @@ class Reliability:
         bin_of, bins = ranking.equal_parts(weight, bins)
         observed = group_rates(outcome, design, bin_of, bins)
         likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
-        overall = [weight * one for one in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
+        overall = [weight * column for column in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
         tallies = design.tally(weight * (pd - outcome), bin_of, bins), design.totals(overall)
 
         def reduce(errors: Floats, sums: Floats) -> Floats:
@@ -41,7 +42,8 @@ class Reliability:
 
     @property
     def ece(self) -> float:
-        return float(self.statistic.estimate()[0, 0])
+        """The expected calibration error: the weighted mean gap between PD and default rate over the bins."""
+        return self.statistic.estimate()[0]
 
     @property
     def noise_level(self) -> float:

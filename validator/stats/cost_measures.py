@@ -11,7 +11,8 @@ from scipy.special import betainc
 
 from validator.stats.arrays import Floats
 
-NO_LOSS, FULL_LOSS, RETURN_ON_INVESTMENT = 0.55, 0.10, 0.2644
+_CHANCE_OF_NO_LOSS, _CHANCE_OF_FULL_LOSS, _RETURN_ON_INVESTMENT = 0.55, 0.10, 0.2644
+"""The economics that Verbraken and others assume."""
 
 
 def _hull(good: Floats, bad: Floats) -> tuple[Floats, Floats]:
@@ -24,7 +25,7 @@ def _hull(good: Floats, bad: Floats) -> tuple[Floats, Floats]:
 
 
 def h_measure(good: Floats, bad: Floats) -> float:
-    """Hand (2009), with a Beta(2, 2) prior on the cost c of declining a good loan; accepting a bad costs 1 - c."""
+    """Hand's H-measure (2009), with a Beta(2, 2) prior on the cost c of declining a good loan; a bad costs 1 - c."""
     if not (good.any() and bad.any()):
         return math.nan
 
@@ -38,12 +39,12 @@ def h_measure(good: Floats, bad: Floats) -> float:
 
 
 def expected_maximum_profit(good: Floats, bad: Floats) -> float:
-    """Verbraken and others (2014): the gain over approving all, as a share of the amount lent."""
+    """EMP (Verbraken and others, 2014): the best gain over approving all, as a share of the amount lent."""
     if not (good.any() and bad.any()):
         return math.nan
     goods, bads = _hull(good, bad)
     # Declining a segment saves this much at a full loss, and falls in a line to 0 as the loss fraction falls.
-    saving = np.maximum(bads - RETURN_ON_INVESTMENT * goods, 0)
+    saving = np.maximum(bads - _RETURN_ON_INVESTMENT * goods, 0)
     worthwhile = saving > 0
     uniform = (saving[worthwhile] ** 2 / (2 * bads[worthwhile])).sum()
-    return float(FULL_LOSS * saving.sum() + (1 - NO_LOSS - FULL_LOSS) * uniform)
+    return float(_CHANCE_OF_FULL_LOSS * saving.sum() + (1 - _CHANCE_OF_NO_LOSS - _CHANCE_OF_FULL_LOSS) * uniform)

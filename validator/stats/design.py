@@ -12,11 +12,13 @@ from validator.stats.arrays import Floats, Ints, sum_by
 
 @dataclass(frozen=True)
 class SamplingDesign:
+    """A sample's weights and repeated borrowers. Its independent *units* are borrowers, or else rows."""
+
     weight: Floats
-    """Rescaled to mean 1."""
+    """Each row's sampling weight, rescaled to mean 1."""
     weighted: bool
     borrower: Ints | None
-    """Codes from 0 with no gaps; None where no borrower has two rows."""
+    """Each row's borrower, coded from 0 with no gaps; None where no borrower has two rows."""
 
     @classmethod
     def of(cls, rows: int, weight: Floats | None = None, borrower: Ints | None = None) -> "SamplingDesign":
@@ -29,7 +31,7 @@ class SamplingDesign:
 
     @property
     def simple(self) -> bool:
-        """Whether the textbook formulas apply."""
+        """Whether it is a simple random sample, to which the textbook formulas apply."""
         return not self.weighted and self.borrower is None
 
     @cached_property
@@ -43,6 +45,7 @@ class SamplingDesign:
         return fold if self.borrower is None else fold[self.borrower]
 
     def by_unit(self, values: Floats) -> Floats:
+        """The sum of the values for each unit."""
         return values if self.borrower is None else sum_by(self.borrower, values, self.units)
 
     def tally(self, values: Floats, group: Ints, groups: int) -> sparse.csc_array:
@@ -52,15 +55,15 @@ class SamplingDesign:
         return sparse.csc_array((values, (group, self.borrower)), shape=(groups, self.units))
 
     def totals(self, columns: Iterable[Floats]) -> Floats:
-        """A tally with one row for each column, summed over all rows."""
-        return np.array([self.by_unit(one) for one in columns])
+        """A tally of plain totals: for each of the columns, a row of its sums by unit."""
+        return np.array([self.by_unit(column) for column in columns])
 
     def variance(self, influence: Floats) -> float:
         """The linearised variance of a statistic to which each row adds `influence`."""
         return float(np.square(self.by_unit(influence)).sum())
 
     def variances(self, influence: Floats, group: Ints, groups: int) -> Floats:
-        """Likewise, for one statistic in each group."""
+        """The linearised variance of a statistic in each group."""
         if self.borrower is None:
             return sum_by(group, np.square(influence), groups)
         sums = self.tally(influence, group, groups)

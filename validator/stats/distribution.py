@@ -9,19 +9,21 @@ import numpy as np
 from validator.stats.arrays import Floats, Ints
 
 _MOST_EDGES_TO_COMPARE = 48
-_CHUNK = 1 << 16
+_CHUNK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
 class Distribution:
+    """The empirical distribution of a numeric column."""
+
     values: Floats
-    """Distinct and rising."""
+    """The distinct values, rising."""
     below: Floats
     """The share strictly below each value, and then 1."""
 
     @classmethod
     def of(cls, values: Floats, weight: Floats | None = None) -> "Distribution":
-        """Gaps are left out."""
+        """The distribution of these values, without the missing ones."""
         if weight is None:
             ranked = np.sort(values)
             ranked = ranked[: np.searchsorted(ranked, np.nan)]
@@ -40,6 +42,7 @@ class Distribution:
 
     @cached_property
     def shares(self) -> Floats:
+        """The share of the weight at each value."""
         return np.diff(self.below)
 
     def quantile(self, share: float) -> float:
@@ -52,7 +55,7 @@ class Distribution:
         return starts[starts < len(self.values)]
 
     def point_masses(self, parts: int) -> Ints:
-        """The values that fill a part by themselves."""
+        """The positions of the values that are common enough to fill one of the equal parts by themselves."""
         return np.flatnonzero(self.shares >= 1 / parts - 1e-12)
 
 
@@ -62,9 +65,9 @@ def bin_index(values: Floats, edges: Floats) -> Ints:
         return np.searchsorted(edges, values, side="right")
     # For few edges, comparing is several times faster than a binary search, if the values stay in the cache.
     bin_of = np.empty(len(values), np.intp)
-    for start in range(0, len(values), _CHUNK):
-        reached = values[start : start + _CHUNK] >= edges[:, np.newaxis]
-        bin_of[start : start + _CHUNK] = reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
+    for start in range(0, len(values), _CHUNK_ROWS):
+        reached = values[start : start + _CHUNK_ROWS] >= edges[:, np.newaxis]
+        bin_of[start : start + _CHUNK_ROWS] = reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
     return bin_of
 
 

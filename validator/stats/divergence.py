@@ -13,16 +13,18 @@ from validator.stats.estimate import Estimate, normal_quantile
 
 _EMPTY_BIN_FILL = 0.5
 _NOISE_TAIL = 0.05
-_NORMAL_FROM = 1e4
-_NO_SPREAD = 1e-9
+_LARGEST_EXACT_NONCENTRALITY = 1e4
+_SMALLEST_DESIGN_EFFECT = 1e-9
 
 
 @dataclass(frozen=True)
 class Histogram:
+    """A sample's counts in bins, with the sampling noise of their shares."""
+
     counts: Floats
-    """Weighted, and adding up to the number of rows."""
+    """The weighted count in each bin. They add up to the number of rows."""
     noise: float
-    """1/n, times the mean design effect of the bins' shares (Rao and Scott), and more where bins are thin."""
+    """The sample's part in a PSI's scale: 1/n, times the mean design effect (Rao and Scott), and more for thin bins."""
 
     @property
     def shares(self) -> Floats:
@@ -30,6 +32,7 @@ class Histogram:
 
 
 def histogram(bin_of: Ints, bins: int, design: SamplingDesign) -> Histogram:
+    """The histogram of rows that are already assigned to bins."""
     counts = sum_by(bin_of, design.weight if design.weighted else None, bins)
     rows, filled = len(bin_of), counts > 0
     if design.simple or filled.sum() < 2:
@@ -46,7 +49,7 @@ def histogram(bin_of: Ints, bins: int, design: SamplingDesign) -> Histogram:
     if design.units == 1:
         return Histogram(counts, 1.0)
     # Nor do borrowers who all fill the bins alike, as with a loan's age in a panel; their rows then stand in.
-    if noise * rows < _NO_SPREAD:
+    if noise * rows < _SMALLEST_DESIGN_EFFECT:
         return Histogram(counts, 1 / rows)
     # Where a bin holds few draws of unequal size, the logarithm lifts PSI above its chi-square: by up to 70% in
     # simulations. Raising the noise by 2 / (draws in a bin), and at most doubling it, covers that.
@@ -63,12 +66,12 @@ class Distance:
 
     @property
     def noise_level(self) -> float:
-        """What chance alone exceeds one time in twenty (Yurdakul, 2018)."""
+        """The value that chance alone exceeds one time in twenty (Yurdakul, 2018)."""
         return self.scale * float(chdtri(self.freedom, _NOISE_TAIL)) if self.freedom else 0.0
 
     @property
     def estimate(self) -> Estimate:
-        """value / scale is noncentral chi-square, and the true divergence / scale is its noncentrality."""
+        """The value with an interval for the true divergence, from the noncentral chi-square of value / scale."""
 
         def bounds(tail: float) -> tuple[float, float]:
             if not self.freedom or math.isnan(self.value):
@@ -79,10 +82,11 @@ class Distance:
         return Estimate(self.value, bounds)
 
     def _noncentrality(self, below: float) -> float:
+        """The noncentrality under which the probability `below` lies below the observed statistic."""
         statistic = self.value / self.scale
         if chdtr(self.freedom, statistic) <= below:
             return 0.0
-        if statistic - self.freedom > _NORMAL_FROM:
+        if statistic - self.freedom > _LARGEST_EXACT_NONCENTRALITY:
             return (math.sqrt(statistic - self.freedom) + normal_quantile(below)) ** 2
         return float(chndtrinc(statistic, self.freedom, below))
 
@@ -91,11 +95,11 @@ _UNDEFINED = Distance(math.nan, 0, math.nan)
 
 
 def mean_distance(distances: Sequence[Distance], weight: Floats) -> Distance:
-    """The weighted mean, with the scaled chi-square that matches its mean and variance (Satterthwaite).
+    """The weighted mean of several PSIs, with the scaled chi-square that matches its mean and variance (Satterthwaite).
 
     The variance is doubled, since each period takes part in several of the comparisons that are averaged.
     """
-    value, freedom, scale = np.array([(one.value, one.freedom, one.scale) for one in distances]).T
+    value, freedom, scale = np.array([(part.value, part.freedom, part.scale) for part in distances]).T
     share = weight / weight.sum()
     expected, spread = float((share * scale * freedom).sum()), 2 * float(((share * scale) ** 2 * freedom).sum())
     if not expected:
@@ -105,20 +109,24 @@ def mean_distance(distances: Sequence[Distance], weight: Floats) -> Distance:
 
 @dataclass(frozen=True)
 class Divergence:
+    """A PSI or an IV, with its parts bin by bin."""
+
     distance: Distance
     log_ratio: Floats
     """ln(first share / second share): the WoE, when goods are first. 0 in a bin that is empty on both sides."""
     terms: Floats
+    """Each bin's contribution."""
     one_sided: Ints
     """Bins that are empty on one side only, and got 0.5 added on both."""
 
 
 def divergence(first: Histogram, second: Histogram) -> Divergence:
+    """The PSI between two histograms, which is the IV when they are the goods and the bads."""
     return divergences([(first, second)])[0]
 
 
 def divergences(pairs: Sequence[tuple[Histogram, Histogram]]) -> list[Divergence]:
-    """Many pairs on the same bins, at once."""
+    """The divergence of each of many pairs of histograms on the same bins, in one pass."""
     if not pairs:
         return []
     counts = np.array([(first.counts, second.counts) for first, second in pairs])
@@ -133,10 +141,10 @@ def divergences(pairs: Sequence[tuple[Histogram, Histogram]]) -> list[Divergence
     values, freedoms = terms.sum(axis=1).tolist(), (used.sum(axis=1) - 1).tolist()
     return [
         Divergence(
-            Distance(values[at], freedoms[at], first.noise + second.noise) if defined[at] else _UNDEFINED,
-            log_ratio[at],
-            terms[at],
-            one_sided[at].nonzero()[0],
+            Distance(values[pair], freedoms[pair], first.noise + second.noise) if defined[pair] else _UNDEFINED,
+            log_ratio[pair],
+            terms[pair],
+            one_sided[pair].nonzero()[0],
         )
-        for at, (first, second) in enumerate(pairs)
+        for pair, (first, second) in enumerate(pairs)
     ]

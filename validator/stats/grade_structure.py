@@ -17,7 +17,7 @@ def coefficient_of_variation(shares: Floats) -> float:
 
 
 def herfindahl(grade: Ints, grades: int, design: SamplingDesign, size: Floats | float = 1.0) -> Estimate:
-    """The ECB's index: 0 for an even spread, 1 for a single grade. `size` weighs the loans further."""
+    """The ECB's Herfindahl index: 0 for an even spread, 1 for a single grade. `size` weighs the loans further."""
     mass = divide(design.weight * size, (design.weight * size).sum())
     shares = sum_by(grade, mass, grades)
     squares = float(np.square(shares).sum())
@@ -28,13 +28,13 @@ def herfindahl(grade: Ints, grades: int, design: SamplingDesign, size: Floats | 
 
 
 def concentration_p(current: float, initial: float, grades: int) -> float:
-    """Small when the coefficient of variation has risen."""
+    """One-sided p-value that the grades' coefficient of variation has risen from its initial value."""
     return float(ndtr(-divide(math.sqrt(grades - 1) * (current - initial), current * math.sqrt(0.5 + current**2))))
 
 
 @dataclass(frozen=True)
 class Migration:
-    """Square tables: a row for each earlier grade and a column for each later one, safest first."""
+    """A migration matrix: a row for each earlier grade and a column for each later one, safest first."""
 
     weight: Floats
     rise: Floats
@@ -51,18 +51,19 @@ class Migration:
             whole, by_unit = weight[row].sum(), tally[row * grades : (row + 1) * grades]
             contrast = np.eye(grades) - np.eye(grades)[every + np.sign(row - every)]
             rise[row] = contrast @ weight[row] / whole
-            pull = (contrast - rise[row, :, np.newaxis]) / whole
-            error[row] = np.sqrt(((pull @ (by_unit @ by_unit.T).toarray()) * pull).sum(axis=1).clip(0))
+            influence = (contrast - rise[row, :, np.newaxis]) / whole
+            error[row] = np.sqrt(((influence @ (by_unit @ by_unit.T).toarray()) * influence).sum(axis=1).clip(0))
         np.fill_diagonal(rise, np.nan)
         return cls(weight, rise, error)
 
     @property
     def shares(self) -> Floats:
+        """Each cell's share of its row."""
         return divide(self.weight, self.weight.sum(axis=1, keepdims=True))
 
     @property
     def z(self) -> Floats:
-        """Negative where a cell holds more than its neighbour nearer the diagonal."""
+        """The ECB's z statistic for each cell: negative where it holds more than its neighbour nearer the diagonal."""
         return divide(-self.rise, self.rise_error)
 
     def bandwidths(self) -> tuple[float, float]:
@@ -74,12 +75,12 @@ class Migration:
         return upper, lower
 
 
-def rows_a_lag_apart(who: Ints, when: Ints, grade: Ints, lag: int) -> tuple[Ints, Ints]:
-    """The earlier and the later row of each pair. Of one borrower's rows at one time, the worst grade stands."""
-    elapsed = when.astype(np.int64) - when.min()
+def rows_a_lag_apart(borrower: Ints, time: Ints, grade: Ints, lag: int) -> tuple[Ints, Ints]:
+    """The earlier and the later of each borrower's rows that lie `lag` apart. Of rows at one time, the worst stands."""
+    elapsed = time.astype(np.int64) - time.min()
     if lag > elapsed.max():
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    key = who.astype(np.int64) * (2 * elapsed.max() + 1) + elapsed
+    key = borrower.astype(np.int64) * (2 * elapsed.max() + 1) + elapsed
     worst_first = np.lexsort((-grade, key))
     keys, first = np.unique(key[worst_first], return_index=True)
     _, earlier, later = np.intersect1d(keys + lag, keys, assume_unique=True, return_indices=True)

@@ -18,7 +18,7 @@ class GroupRates:
 
     rows: Floats
     events: Floats
-    """Unweighted, like `rows`."""
+    """The number of events, unweighted like `rows`."""
     weight: Floats
     event_weight: Floats
     effective: Floats
@@ -33,13 +33,15 @@ class GroupRates:
         return divide(self.rate * (1 - self.rate), self.effective)
 
     def estimate(self, group: int = 0) -> Estimate:
+        """A group's rate with its Wilson interval."""
         return wilson(float(self.rate[group]), float(self.effective[group]))
 
     def difference(self, first: int, second: int) -> Estimate:
-        """First less second, with the pooled error of the two-proportion test."""
+        """The first group's rate less the second's, with the pooled error of the two-proportion test."""
         return normal_estimate(self.rate[first] - self.rate[second], self._pooled_error(first, second))
 
     def p_value(self, first: int, second: int) -> float:
+        """Two-sided p-value that two groups have the same rate."""
         gap, error = abs(self.rate[first] - self.rate[second]), self._pooled_error(first, second)
         return 1.0 if gap == 0 else float(2 * ndtr(-divide(gap, error)))
 
@@ -52,6 +54,7 @@ class GroupRates:
 def group_rates(
     event: Floats | Flags, design: SamplingDesign, group: Ints | None = None, groups: int = 1
 ) -> GroupRates:
+    """The rate of an event in each group, or in all rows if no groups are given."""
     group = np.zeros(len(event), np.intp) if group is None else group.astype(np.intp, copy=False)
     rows, events = sum_by(group, None, groups), sum_by(group, event, groups)
     if design.simple:
@@ -77,11 +80,13 @@ def part_rate(event: Floats, design: SamplingDesign, share: Floats) -> Estimate:
 
 
 def wilson(rate: float, size: float) -> Estimate:
+    """A rate with Wilson's score interval for a sample of this size."""
+
     def bounds(tail: float) -> tuple[float, float]:
         if not size > 0:
             return math.nan, math.nan
-        pull = normal_quantile(tail) ** 2 / size
-        middle, reach = rate + pull / 2, math.sqrt(max(0.0, pull * rate * (1 - rate)) + pull**2 / 4)
-        return max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))
+        shrinkage = normal_quantile(tail) ** 2 / size
+        middle, reach = rate + shrinkage / 2, math.sqrt(max(0.0, shrinkage * rate * (1 - rate)) + shrinkage**2 / 4)
+        return max(0.0, (middle - reach) / (1 + shrinkage)), min(1.0, (middle + reach) / (1 + shrinkage))
 
     return Estimate(rate, bounds)

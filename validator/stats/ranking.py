@@ -19,6 +19,7 @@ class Ranking:
     """One sort of a score, to be reused: each row's place among the distinct values, safest first."""
 
     level: Ints
+    """Each row's position in `values`."""
     values: NDArray[Any]
 
     @classmethod
@@ -27,14 +28,17 @@ class Ranking:
         return cls(level, values)
 
     def take(self, rows: slice | Ints) -> "Ranking":
+        """The ranking of some of the rows, without sorting again."""
         level = self.level[rows]
         present = np.bincount(level, minlength=len(self.values)) > 0
         return Ranking((np.cumsum(present) - 1)[level], self.values[present])
 
     def totals(self, values: Floats) -> Floats:
+        """The sum of the values at each level."""
         return sum_by(self.level, values, len(self.values))
 
     def classes(self, outcome: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        """The weight of the good loans, and of the bad ones, at each level."""
         return self.totals(weight * (1 - outcome)), self.totals(weight * outcome)
 
     def equal_parts(self, weight: Floats, parts: int) -> tuple[Ints, int]:
@@ -55,8 +59,9 @@ class Ranking:
 
 
 def auc_and_ks(good: Floats, bad: Floats, tied: Flags | bool = True) -> tuple[Floats, Floats]:
-    """A tie counts a half. Neither is ever flipped: a reversed score has an AUC under 0.5 and a KS of 0.
+    """The AUC, in which a tie counts a half, and the KS statistic.
 
+    Neither is ever flipped: a reversed score has an AUC under 0.5 and a KS of 0.
     At a level that is not `tied`, the bads have the safer scores.
     """
     if not len(good):
@@ -72,6 +77,7 @@ def auc_and_ks(good: Floats, bad: Floats, tied: Flags | bool = True) -> tuple[Fl
 
 
 def gini(good: Floats, bad: Floats) -> float:
+    """The Gini coefficient, 2 AUC - 1."""
     return float(2 * auc_and_ks(good, bad)[0] - 1)
 
 
@@ -81,33 +87,37 @@ def cumulative_from_riskiest(weights: Floats) -> Floats:
 
 
 def levels_approved_at_max_ks(good: Floats, bad: Floats) -> int:
+    """The number of score levels, safest first, that the cut-off at the maximum KS approves."""
     lead = np.nan_to_num(cumulative_from_riskiest(bad) - cumulative_from_riskiest(good))
     # Of equal leads the loosest cut-off is taken, whatever rounding error makes of them.
     return len(good) - int(lead.round(12).argmax())
 
 
 def auc_influence(ranking: Ranking, outcome: Floats, design: SamplingDesign) -> tuple[float, Floats]:
-    """The AUC, and each row's pull on it. Squared and summed, the pulls are DeLong's variance."""
-    auc, pulls = auc_influence_by_score(*ranking.classes(outcome, design.weight), int(outcome.sum()), design)
-    return auc, design.weight * pulls[outcome.astype(np.intp), ranking.level]
+    """The AUC, and each row's influence on it. Squared and summed, the influences are DeLong's variance."""
+    auc, influence = auc_influence_by_score(*ranking.classes(outcome, design.weight), int(outcome.sum()), design)
+    return auc, design.weight * influence[outcome.astype(np.intp), ranking.level]
 
 
 def auc_influence_by_score(good: Floats, bad: Floats, bads: int, design: SamplingDesign) -> tuple[float, Floats]:
-    """The AUC, and the pull of a good loan and of a bad one at each level. `bads` of the design's rows defaulted."""
+    """The AUC, and the influence of a good loan and of a bad one at each level. `bads` of the rows defaulted."""
     auc, goods = float(auc_and_ks(good, bad)[0]), len(design.weight) - bads
     if min(goods, bads, design.units) < 2:
         return auc, np.full((2, len(good)), np.nan)
     goods_safer = (np.cumsum(good) - good / 2) / good.sum()
     bads_riskier = 1 - (np.cumsum(bad) - bad / 2) / bad.sum()
-    pull_if_bad = (goods_safer - auc) / bad.sum() * np.sqrt(bads / (bads - 1))
-    pull_if_good = (bads_riskier - auc) / good.sum() * np.sqrt(goods / (goods - 1))
-    return auc, np.array([pull_if_good, pull_if_bad])
+    if_bad = (goods_safer - auc) / bad.sum() * np.sqrt(bads / (bads - 1))
+    if_good = (bads_riskier - auc) / good.sum() * np.sqrt(goods / (goods - 1))
+    return auc, np.array([if_good, if_bad])
+
+
+def auc_difference(first: Ranking, second: Ranking, outcome: Floats, design: SamplingDesign) -> tuple[float, float]:
+    """The first AUC less the second, on the same rows, and DeLong's standard error of that."""
+    (auc_1, influence_1), (auc_2, influence_2) = (auc_influence(order, outcome, design) for order in (first, second))
+    return auc_1 - auc_2, np.sqrt(design.variance(influence_1 - influence_2))
 
 
 def delong_p_value(first: Ranking, second: Ranking, outcome: Floats, design: SamplingDesign) -> float:
-    """Two-sided, for equal AUCs on the same rows."""
-    (auc_1, pull_1), (auc_2, pull_2) = (auc_influence(one, outcome, design) for one in (first, second))
-    error = np.sqrt(design.variance(pull_1 - pull_2))
-    if error == 0:
-        return float(auc_1 == auc_2)
-    return float(2 * ndtr(-abs(auc_1 - auc_2) / error))
+    """DeLong's two-sided p-value that two rankings of the same rows have the same AUC."""
+    gap, error = auc_difference(first, second, outcome, design)
+    return float(2 * ndtr(-abs(gap) / error) if error else gap == 0)

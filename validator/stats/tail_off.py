@@ -13,6 +13,8 @@ _STEP_ADVANTAGE = 2.0
 
 @dataclass(frozen=True)
 class TailOff:
+    """Where a series starts to fall, by how much, and whether it falls in one step."""
+
     start: int
     """The first point below the earlier level."""
     fall: Estimate
@@ -22,7 +24,9 @@ class TailOff:
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _ShapeFit:
+    """A weighted least-squares fit of a level followed by a fall of one shape; `misfit` is its chi-square."""
+
     misfit: float
     start: int
     level: float
@@ -34,17 +38,17 @@ def tail_off(values: Floats, variance: Floats) -> TailOff:
     """The best weighted fit of "level, then a straight slide", over every possible start. Needs three points."""
     position, precision = np.arange(len(values)), 1 / variance
 
-    def fit(start: int, shape: Floats) -> _Fit:
+    def fit(start: int, shape: Floats) -> _ShapeFit:
         offset = shape - weighted_mean(shape, precision)
         information = weighted_sum(offset**2, precision)
         slope = weighted_sum(offset * values, precision) / information
         misfit = weighted_sum((values - weighted_mean(values, precision) - slope * offset) ** 2, precision)
-        return _Fit(misfit, start, weighted_mean(values - slope * shape, precision), -slope, 1 / information)
+        return _ShapeFit(misfit, start, weighted_mean(values - slope * shape, precision), -slope, 1 / information)
 
     starts = range(1, len(values))
     slides = [fit(start, np.maximum(position - start + 1, 0) / (len(values) - start)) for start in starts]
     steps = [fit(start, (position >= start).astype(np.float64)) for start in starts]
-    slide, step = (min(fits, key=lambda one: one.misfit) for fits in (slides, steps))
+    slide, step = (min(fits, key=lambda candidate: candidate.misfit) for fits in (slides, steps))
     # Real cohorts scatter more than chance alone would have them.
     dispersion = max(1.0, min(slide.misfit, step.misfit) / (len(values) - 2))
     sudden = slide.misfit - step.misfit > _STEP_ADVANTAGE * dispersion

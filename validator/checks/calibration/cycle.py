@@ -1,11 +1,11 @@
+"""The mean PD in good and bad years of the credit cycle."""
+
 from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
-
-from validator.checks.presenting import sentences
+from validator.checks.presenting import caveat_if_immature, sentences
 from validator.declaration import OUTCOMES, PD, check
-from validator.performance.periods import immaturity
-from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, percent, say
+from validator.results import Block, Cell, Item, Table, Unit, exact, lead, percent, say
 from validator.stats.arrays import weighted_mean
 from validator.stats.estimate import normal_quantile
 from validator.stats.ranking import Ranking
@@ -18,45 +18,40 @@ _YEARS = {
     "bad_1_in_10": (say("Bad year, 1 in 10"), 0.1),
     "bad_1_in_100": (say("Bad year, 1 in 100"), 0.01),
 }
+"""The kinds of year that are shown, each with its title and its quantile of the cycle."""
 
 
 @check("calibration.cycle", say("PDs through the credit cycle"), needs=[PD, OUTCOMES])
 def cycle(study: Study) -> Iterator[Block]:
+    """Show what the PDs become in good and bad years, and which state of the cycle the defaults imply."""
     known, correlation = study.reviewed.known, study.spec.cycle.correlation
     observed = weighted_mean(known.outcome, known.weight)
     rows: list[list[Cell]] = []
     for model in study.models_with_pd:
         order = Ranking.of(study.pd(model)[known.rows])
         pd, weight = order.values, order.totals(known.weight)
-        stressed = {
-            year: study.measure(
-                "cycle_pd",
-                weighted_mean(in_cycle(pd, -normal_quantile(rank), correlation), weight),
-                Unit.PERCENT,
-                model=model,
-                sample=study.headline,
-                item=year,
-            )
-            for year, (_, rank) in _YEARS.items()
-        }
-        state = implied_state(pd, weight, observed, correlation)
-        implied = study.measure("cycle_state", state, Unit.NUMBER, model=model, sample=study.headline, signed=True)
+        mean_pd = percent(weighted_mean(pd, weight))
+        measure = partial(study.measure, model=model, sample=study.headline)
+        stressed = {}
+        for year, (_, quantile) in _YEARS.items():
+            year_pd = weighted_mean(in_cycle(pd, -normal_quantile(quantile), correlation), weight)
+            stressed[year] = measure("cycle_pd", year_pd, Unit.PERCENT, item=Item.scenario(year, quantile=quantile))
+        implied = measure("cycle_state", implied_state(pd, weight, observed, correlation), Unit.NUMBER, signed=True)
         if not rows:
             first = say(
                 "If the PDs of {model} are averages over the cycle, their mean of "
                 "{pd} becomes {bad} in the worst year in ten.",
                 model=model,
-                pd=percent(weighted_mean(pd, weight)),
+                pd=mean_pd,
                 bad=stressed["bad_1_in_10"],
             )
             second = say(
                 "The observed {rate} corresponds to a cycle state of {state}.", rate=percent(observed), state=implied
             )
-            yield lead(sentences(first, None if np.isnan(state) else second))
-        rows.append([model, percent(weighted_mean(pd, weight)), *stressed.values(), implied])
+            yield lead(sentences(first, None if implied.value is None else second))
+        rows.append([model, mean_pd, *stressed.values(), implied])
 
-    if doubt := immaturity(study):
-        yield caveat(sentences(doubt, say("The implied state then looks better than the economy was.")))
+    yield from caveat_if_immature(study, say("The implied state then looks better than the economy was."))
     yield Table(
         title=study.reviewed.caption(say("Mean PD in good and bad years")),
         columns=[say("Model"), say("As given"), *(title for title, _ in _YEARS.values()), say("Implied state")],

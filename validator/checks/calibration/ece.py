@@ -1,11 +1,15 @@
-from collections.abc import Iterator
+"""The expected calibration error (ECE), the Brier score and the reliability diagram."""
 
-from validator.checks.presenting import interval_series, sentences
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from validator.checks.presenting import caveat_if_immature, interval_series, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.loans import Sample
 from validator.performance.models import Calibration, calibration, in_sample_doubt
 from validator.performance.periods import immaturity
 from validator.results import (
-    SAMPLE_TITLES,
     Axis,
     Block,
     Cell,
@@ -15,73 +19,67 @@ from validator.results import (
     Series,
     Table,
     Unit,
-    caveat,
     conclusion,
     lead,
     percent,
     say,
 )
-from validator.stats.arrays import divide
-from validator.stats.estimate import centred_estimate, percentile_estimate
+from validator.stats.calibration import Reliability
 from validator.study import Concern, Study, Trial
 
-_OBSERVED = say(
-    "On {sample}, {model} has a mean PD of {pd} against a default rate of {rate}. "
-    "Beyond noise, its PDs are off by {value:full} of that rate."
-)
 _MISCALIBRATED = Concern(
     limit="ece",
     cause="miscalibration",
     title=say("The PDs do not match the default rates"),
-    observation=_OBSERVED,
+    observation=say(
+        "On {sample}, {model} has a mean PD of {pd} against a default rate of {rate}. "
+        "Beyond noise, its PDs are off by {value:full} of that rate."
+    ),
     action=say(
         "Recalibrate on recent, mature outcomes before the PDs are used for pricing, provisions or a PD cut-off."
     ),
 )
-_TOO_EARLY_TO_TELL = Concern(
-    limit="ece",
-    cause="miscalibration",
+_TOO_EARLY_TO_TELL = replace(
+    _MISCALIBRATED,
     title=say("The PDs lie above default rates that are probably immature"),
-    observation=_OBSERVED,
     action=say("Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."),
 )
-_REBALANCED = Concern(
-    limit="ece",
-    cause="miscalibration",
+_REBALANCED = replace(
+    _MISCALIBRATED,
     title=say("The PDs are far too high, even in training"),
-    observation=_OBSERVED,
     action=say(
         "A model that overshoots its own training sample was usually fitted with class weights or on undersampled good "
         "loans. Correct its PDs for that, or declare the sampling weights as data.weight."
     ),
 )
-_PERHAPS_REBALANCED = Concern(
-    limit="ece",
-    cause="miscalibration",
+_PERHAPS_REBALANCED = replace(
+    _MISCALIBRATED,
     title=say("The PDs are far too high"),
-    observation=_OBSERVED,
     action=say(
         "Find out whether the model was fitted with class weights or on undersampled good loans, which inflates PDs. "
         "Correct for that, or else recalibrate on recent, mature outcomes."
     ),
 )
-_FAR_ABOVE = 1.3
+_FAR_TOO_HIGH_RATIO = 1.3
+"""The mean PD over the default rate beyond which a finding suggests that the classes were rebalanced."""
 
 
 @check("calibration.ece", say("Calibration error"), needs=[PD, OUTCOMES], limits=["ece"])
 def ece(study: Study) -> Iterator[Block]:
-    samples = [sample for sample in study.samples if calibration(study, sample)]
-    headline = calibration(study, study.headline)
-    rows = [
-        _errors(study, model, sample, calibration(study, sample)[model]) for model in headline for sample in samples
+    """Test whether the PDs match the default rates, bin by bin, beyond what noise explains."""
+    reviewed = calibration(study, study.headline)
+    results = [
+        (model, sample, calibration(study, name)[model])
+        for model in reviewed
+        for name, sample in study.samples.items()
+        if len(sample.known)
     ]
-    excess = {model: _excess(study, model, study.headline, headline[model]) for model in headline}
+    excess = {model: _rated_excess(study, model, reviewed[model]) for model in reviewed}
 
-    verdict = _verdict(study, headline, excess)
+    verdict = _verdict(study, reviewed, excess)
     yield lead(verdict)
     yield conclusion(verdict)
-    if doubt := immaturity(study):
-        yield caveat(sentences(doubt, say("The PDs then look too high, and no recalibration is advised.")))
+    yield from caveat_if_immature(study, say("The PDs then look too high, and no recalibration is advised."))
     yield Table(
         title=say("PD against default rate, and the expected calibration error (ECE)"),
         columns=[
@@ -94,11 +92,11 @@ def ece(study: Study) -> Iterator[Block]:
             say("Noise level"),
             say("Excess, over the default rate"),
         ],
-        rows=rows,
+        rows=[_error_row(study, *result, excess) for result in results],
         groups=1,
         note=say("The noise level is the ECE that a perfect model would show, on average, on a sample of this size."),
     )
-    yield from (_diagram(study, model, found) for model, found in headline.items())
+    yield from (_reliability_diagram(study, model, reviewed[model].bins) for model in reviewed)
     yield Table(
         title=say("Brier score, its parts, and log loss"),
         columns=[
@@ -110,68 +108,65 @@ def ece(study: Study) -> Iterator[Block]:
             say("Uncertainty"),
             say("Log loss"),
         ],
-        rows=[
-            _scores(study, model, sample, calibration(study, sample)[model]) for model in headline for sample in samples
-        ],
+        rows=[_brier_row(study, *result) for result in results],
         groups=1,
         note=say("The Brier score is about miscalibration less resolution plus uncertainty. Lower is better."),
     )
 
 
-def _concern(study: Study, model: str, found: Calibration) -> Concern:
-    def far_above(one: Calibration) -> bool:
-        return bool(one.mean_pd[0] > _FAR_ABOVE * one.default_rate[0])
+def _far_too_high(result: Calibration) -> bool:
+    return result.mean_pd.estimate > _FAR_TOO_HIGH_RATIO * result.default_rate.estimate
 
-    train = calibration(study, "train").get(model) if "train" in study.samples else None
-    if train and far_above(train) and far_above(found):
+
+def _concern(study: Study, model: str, result: Calibration) -> Concern:
+    """The finding that names the likeliest cause of the model's miscalibration."""
+    training = calibration(study, study.reference.name).get(model) if study.reference.in_sample else None
+    if training and _far_too_high(training) and _far_too_high(result):
         return _REBALANCED
-    if found.mean_pd[0] > found.default_rate[0] and immaturity(study):
+    if result.mean_pd.estimate > result.default_rate.estimate and immaturity(study):
         return _TOO_EARLY_TO_TELL
-    return _PERHAPS_REBALANCED if far_above(found) and not train else _MISCALIBRATED
+    return _PERHAPS_REBALANCED if _far_too_high(result) and not training else _MISCALIBRATED
 
 
-def _excess(study: Study, model: str, sample: str, found: Calibration) -> Measure:
-    trial = None
-    if sample == study.headline:
-        details = {"pd": percent(found.mean_pd[0]), "rate": percent(found.default_rate[0])}
-        doubt = in_sample_doubt(study) or immaturity(study)
-        trial = Trial(_concern(study, model, found), study.samples[sample].defaults, doubt=doubt, details=details)
-    return study.measure("ece_excess", found.excess, Unit.PERCENT, model=model, sample=sample, trial=trial)
+def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
+    """The ECE beyond noise on the sample under review, with its rating."""
+    details = {"pd": percent(result.mean_pd.estimate), "rate": percent(result.default_rate.estimate)}
+    doubt = in_sample_doubt(study) or immaturity(study)
+    trial = Trial(_concern(study, model, result), study.reviewed.defaults, doubt=doubt, details=details)
+    return study.measure("ece_excess", result.excess, Unit.PERCENT, model=model, sample=study.headline, trial=trial)
 
 
-def _errors(study: Study, model: str, sample: str, found: Calibration) -> list[Cell]:
-    observed_over_expected = percentile_estimate(divide(found.default_rate, found.mean_pd))
+def _error_row(study: Study, model: str, sample: Sample, result: Calibration, rated: dict[str, Measure]) -> list[Cell]:
+    measure = partial(study.measure, model=model, sample=sample.name)
     return [
         model,
-        SAMPLE_TITLES[sample],
-        study.measure("mean_pd", found.mean_pd[0], Unit.PERCENT, model=model, sample=sample),
-        percent(found.default_rate[0]),
-        study.measure("observed_over_expected", observed_over_expected, Unit.NUMBER, model=model, sample=sample),
-        study.measure("ece", centred_estimate(found.ece).clipped(0, 1), Unit.FINE, model=model, sample=sample),
-        study.measure("ece_noise", found.bins.noise_level, Unit.FINE, model=model, sample=sample),
-        _excess(study, model, sample, found),
+        sample.title,
+        measure("mean_pd", result.mean_pd.estimate, Unit.PERCENT),
+        percent(result.default_rate.estimate),
+        measure("observed_over_expected", (result.default_rate / result.mean_pd).with_interval(), Unit.NUMBER),
+        measure("ece", result.ece.with_centred_interval().clipped(0, 1), Unit.FINE),
+        measure("ece_noise", result.bins.noise_level, Unit.FINE),
+        rated[model] if sample is study.reviewed else measure("ece_excess", result.excess, Unit.PERCENT),
     ]
 
 
-def _scores(study: Study, model: str, sample: str, found: Calibration) -> list[Cell]:
+def _brier_row(study: Study, model: str, sample: Sample, result: Calibration) -> list[Cell]:
+    measure = partial(study.measure, unit=Unit.FINE, model=model, sample=sample.name)
     return [
         model,
-        SAMPLE_TITLES[sample],
-        study.measure("brier", percentile_estimate(found.brier), Unit.FINE, model=model, sample=sample),
-        *(study.figure(part, Unit.FINE) for part in found.bins.brier_parts()),
-        study.measure("log_loss", percentile_estimate(found.log_loss), Unit.FINE, model=model, sample=sample),
+        sample.title,
+        measure("brier", result.brier.with_interval()),
+        *(study.figure(part, Unit.FINE) for part in result.bins.brier_parts()),
+        measure("log_loss", result.log_loss.with_interval()),
     ]
 
 
-def _verdict(study: Study, headline: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
+def _verdict(study: Study, reviewed: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
     first = say(
         "Against a default rate of {rate} on {sample}, the mean PD is {means}.",
-        rate=percent(next(iter(headline.values())).default_rate[0]),
+        rate=percent(reviewed[study.models_with_pd[0]].default_rate.estimate),
         sample=study.reviewed.phrase,
-        means=[
-            say("{value} for {model}", value=percent(found.mean_pd[0]), model=model)
-            for model, found in headline.items()
-        ],
+        means=per_model({model: percent(reviewed[model].mean_pd.estimate) for model in reviewed}),
     )
     groups = [
         (say("The PDs of {models} miss the observed rates by more than the policy allows."), ("amber", "red")),
@@ -183,13 +178,12 @@ def _verdict(study: Study, headline: dict[str, Calibration], excess: dict[str, M
         *(
             wording.given(models=models)
             for wording, ratings in groups
-            if (models := [model for model, one in excess.items() if one.rating in ratings])
+            if (models := [model for model in excess if excess[model].rating in ratings])
         ),
     )
 
 
-def _diagram(study: Study, model: str, found: Calibration) -> Chart:
-    bins = found.bins
+def _reliability_diagram(study: Study, model: str, bins: Reliability) -> Chart:
     points = interval_series(
         study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model
     )

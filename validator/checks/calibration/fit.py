@@ -1,12 +1,13 @@
+"""The calibration slope and intercept, and tests of the PDs as a whole."""
+
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import sentences
+from validator.checks.presenting import per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
@@ -37,24 +38,27 @@ _WRONG_SPREAD = Concern(
     limits=["pd_level", "pd_slope"],
 )
 def fit(study: Study) -> Iterator[Block]:
+    """Test whether the level and the spread of the PDs are right."""
     known = study.reviewed.known
     rows: list[list[Cell]] = []
     slopes: dict[str, Measure] = {}
-    rated: list[Measure] = []
+    levels: list[Measure] = []
+    slope_gaps: dict[str, Measure] = {}
     for model in study.models_with_pd:
         measure = partial(study.measure, model=model, sample=study.headline)
         pd, graded = study.pd(model)[known.rows], grade_outcomes(study, model)
         intercept, steepness = intercept_and_slope(pd, known.outcome, known.design)
         statistic, freedom, p = hosmer_lemeshow(
-            graded.observed.effective, graded.effective_defaults, graded.mean_pd, in_sample=study.headline == "train"
+            graded.observed.effective, graded.effective_defaults, graded.mean_pd, in_sample=study.reviewed.in_sample
         )
         z = spiegelhalter_z(pd, known.outcome, known.design)
-        slope = measure("calibration_slope", steepness, Unit.NUMBER)
-        slopes[model] = slope
+        slope = slopes[model] = measure("calibration_slope", steepness, Unit.NUMBER)
         level = measure("calibration_intercept", intercept, Unit.NUMBER, signed=True, trial=_trial(study, _WRONG_LEVEL))
         gap = steepness.transformed(lambda value: value - 1)
         trial = _trial(study, _WRONG_SPREAD, slope=slope)
-        rated += [level, measure("calibration_slope_gap", gap, Unit.NUMBER, signed=True, trial=trial)]
+        slope_gaps[model] = measure("calibration_slope_gap", gap, Unit.NUMBER, signed=True, trial=trial)
+        levels.append(level)
+        yield from (level, slope_gaps[model])  # Keeps each model's findings together.
         rows.append(
             [
                 model,
@@ -67,9 +71,8 @@ def fit(study: Study) -> Iterator[Block]:
                 measure("spiegelhalter_p", 2 * ndtr(-abs(z)), Unit.P_VALUE),
             ]
         )
-    wrong_levels = (one.finding.observation for one in rated if one.finding and one.limit == _WRONG_LEVEL.limit)
-    yield lead(sentences(_verdict(slopes, rated), *islice(wrong_levels, 3)))
-    yield from rated
+    wrong_levels = [level.finding.observation for level in levels if level.finding]
+    yield lead(sentences(_verdict(slopes, slope_gaps), *wrong_levels[:3]))
     yield from immaturity_caveat(study)
     yield Table(
         title=study.reviewed.caption(say("Tests of the PDs as a whole")),
@@ -92,20 +95,19 @@ def fit(study: Study) -> Iterator[Block]:
 
 
 def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
-    """Immature outcomes make right PDs look wrong, which the calibration error already says."""
+    """The request for a rating; None on immature outcomes, which make right PDs look wrong, as the ECE check says."""
     if immaturity(study):
         return None
     defaults = study.reviewed.rarer_outcomes
     return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
 
 
-def _verdict(slopes: dict[str, Measure], rated: list[Measure]) -> Message:
+def _verdict(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Message:
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
-    departures = {one.rating for one in rated if one.limit == _WRONG_SPREAD.limit and one.model in wide + narrow}
-    values = [say("{value} for {model}", value=slope, model=model) for model, slope in slopes.items()]
+    departures = {slope_gaps[model].rating for model in wide + narrow}
     return sentences(
-        say("The calibration slope, which should be 1, is {values}.", values=values),
+        say("The calibration slope, which should be 1, is {values}.", values=per_model(slopes)),
         say("The PDs of {models} are spread too widely.", models=wide) if wide else None,
         say("The PDs of {models} are spread too narrowly.", models=narrow) if narrow else None,
         say("That is within the policy's limit.") if departures == {"green"} else None,

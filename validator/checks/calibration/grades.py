@@ -1,12 +1,15 @@
+"""The back-test of each grade's PD against its defaults."""
+
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from validator.binning.grades import grade_heading, grade_outcomes
 from validator.binning.grades import grades as grades_of
 from validator.checks.grading import immaturity_caveat, ungraded_caveat
-from validator.checks.presenting import flagged_items, sentences
+from validator.checks.presenting import flagged_items, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
@@ -46,17 +49,19 @@ _UNDERSTATED_ALREADY = replace(
     ),
 )
 _FEW_DEFAULTS = 20
+"""A grade with fewer defaults also gets an upper bound on its PD."""
 _PRUDENT_CONFIDENCE = 0.9
 
 
 @check("calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated"])
 def grades(study: Study) -> Iterator[Block]:
-    tables = {model: _back_test(study, model) for model in study.models_with_pd}
-    yield lead(_verdict(study, tables))
+    """Test whether any grade, or the whole sample, defaults materially more than its PD."""
+    tables, excesses = zip(*(_back_test(study, model) for model in study.models_with_pd), strict=True)
+    yield lead(_verdict(study, dict(zip(study.models_with_pd, excesses, strict=True))))
     yield from immaturity_caveat(study)
     yield from ungraded_caveat(study, study.models_with_pd)
-    yield from tables.values()
-    if rows := [row for model in tables for row in _low_default_rows(study, model)]:
+    yield from tables
+    if rows := [row for model in study.models_with_pd for row in _low_default_rows(study, model)]:
         yield Table(
             title=say("Upper bounds on the PD of grades with few defaults"),
             columns=[
@@ -78,58 +83,46 @@ def grades(study: Study) -> Iterator[Block]:
         )
 
 
-def _back_test(study: Study, model: str) -> Table:
-    scale, found, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
+def _back_test(study: Study, model: str) -> tuple[Table, list[Measure]]:
+    """The model's table, and the rated excess of defaults over PD in each grade and then in the whole sample."""
+    scale, graded, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
     concern = _UNDERSTATED_ALREADY if immaturity(study) else _UNDERSTATED
     doubt = in_sample_doubt(study) or immaturity(study)
+    correlation = study.spec.cycle.correlation
+    excesses = []
 
-    def cells(observed: GroupRates, at: int, pd: float, item: str | None) -> list[Cell]:
-        size, rate = float(observed.effective[at]), float(observed.rate[at])
-        rate_with_bounds = jeffreys_rate(size, size * rate)
-        where = say("the whole sample") if item is None else _name(study, model, [item])
+    def cells(observed: GroupRates, group: int, pd: float, item: str | None) -> list[Cell]:
+        measure = partial(study.measure, model=model, sample=study.headline, item=item)
+        size, rate = float(observed.effective[group]), float(observed.rate[group])
+        where = say("the whole sample") if item is None else _grades_in_words(study, model, [item])
         trial = Trial(
             concern,
-            int(observed.events[at]),
-            len(found.grades) + 1,
+            int(observed.events[group]),
+            len(graded.grades) + 1,
             doubt=doubt,
             screening=item is not None,
             details={"where": where, "rate": percent(rate), "pd": percent(pd)},
         )
-        p_values = {
-            "jeffreys_p": jeffreys_p(size, size * rate, pd),
-            "binomial_p": binomial_p(size, size * rate, pd),
-            "correlated_binomial_p": binomial_p(size, size * rate, pd, study.spec.cycle.correlation),
-        }
-        excess = rate_with_bounds.transformed(lambda value: relative_excess(value, pd))
+        excess = jeffreys_rate(size, size * rate).transformed(lambda value: relative_excess(value, pd))
+        excesses.append(measure("pd_understated", excess, Unit.PERCENT, signed=True, trial=trial))
         return [
-            count(observed.rows[at]),
-            count(observed.events[at]),
+            count(observed.rows[group]),
+            count(observed.events[group]),
             percent(pd),
             percent(rate),
-            *(
-                study.measure(name, p, Unit.P_VALUE, model=model, sample=study.headline, item=item)
-                for name, p in p_values.items()
-            ),
-            study.measure(
-                "pd_understated",
-                excess,
-                Unit.PERCENT,
-                model=model,
-                sample=study.headline,
-                item=item,
-                signed=True,
-                trial=trial,
-            ),
+            measure("jeffreys_p", jeffreys_p(size, size * rate, pd), Unit.P_VALUE),
+            measure("binomial_p", binomial_p(size, size * rate, pd), Unit.P_VALUE),
+            measure("correlated_binomial_p", binomial_p(size, size * rate, pd, correlation), Unit.P_VALUE),
+            excesses[-1],
         ]
 
     rows = [
-        [scale.label(grade), *cells(found.observed, at, found.mean_pd[at], scale.names[grade])]
-        for at, grade in enumerate(found.grades)
+        [scale.label(grade), *cells(graded.observed, group, graded.mean_pd[group], scale.names[grade])]
+        for group, grade in enumerate(graded.grades)
     ]
-    overall = cells(
-        group_rates(known.outcome, known.design), 0, weighted_mean(study.pd(model)[known.rows], known.weight), None
-    )
-    return Table(
+    mean_pd = weighted_mean(study.pd(model)[known.rows], known.weight)
+    overall = cells(group_rates(known.outcome, known.design), 0, mean_pd, None)
+    table = Table(
         title=study.reviewed.caption(say("PD of {model} against defaults", model=model)),
         columns=[
             grade_heading(study, model),
@@ -147,24 +140,24 @@ def _back_test(study: Study, model: str) -> Table:
         note=say(
             "A small p-value says that the PD is too low. The correlated binomial test assumes an asset correlation "
             "of {correlation}.",
-            correlation=exact(study.spec.cycle.correlation),
+            correlation=exact(correlation),
         ),
     )
+    return table, excesses
 
 
-def _name(study: Study, model: str, items: list[str]) -> Message:
+def _grades_in_words(study: Study, model: str, items: list[str]) -> Message:
     if study.spec.models[model].has_grades:
         return say_count("grade {names}", "grades {names}", len(items), names=first_few(items))
     return say_count("PD band {names}", "PD bands {names}", len(items), names=first_few(items))
 
 
-def _verdict(study: Study, tables: dict[str, Table]) -> Message:
-    faults, quiet, gaps = [], [], []
-    for model, table in tables.items():
-        *by_grade, overall = (cell for row in table.rows if isinstance(cell := row[-1], Measure))
-        gaps.append(say("{value} for {model}", value=overall, model=model))
+def _verdict(study: Study, excesses: dict[str, list[Measure]]) -> Message:
+    faults, quiet = [], []
+    gaps = per_model({model: excesses[model][-1] for model in excesses})
+    for model, (*by_grade, overall) in excesses.items():
         if items := flagged_items(by_grade):
-            where = _name(study, model, items)
+            where = _grades_in_words(study, model, items)
             faults.append(say("{model} materially understates the default rate in {where}.", model=model, where=where))
         elif overall.flagged:
             faults.append(say("{model} materially understates the default rate of the whole sample.", model=model))
@@ -180,22 +173,16 @@ def _verdict(study: Study, tables: dict[str, Table]) -> Message:
 
 
 def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:
-    found, scale = grade_outcomes(study, model), grades_of(study, model)
-    if not len(few := np.flatnonzero(found.observed.events < _FEW_DEFAULTS)):
+    """A row of upper bounds on the PD for each grade with few defaults."""
+    graded, scale = grade_outcomes(study, model), grades_of(study, model)
+    if not len(few := np.flatnonzero(graded.observed.events < _FEW_DEFAULTS)):
         return
     bounds = {
-        metric: prudent_pds(found.observed.effective, found.effective_defaults, _PRUDENT_CONFIDENCE, correlation)
+        metric: prudent_pds(graded.observed.effective, graded.effective_defaults, _PRUDENT_CONFIDENCE, correlation)
         for metric, correlation in (("prudent_pd", 0.0), ("correlated_prudent_pd", study.spec.cycle.correlation))
     }
-    for at in few:
-        name = scale.names[found.grades[at]]
-        yield [
-            model,
-            name,
-            count(found.observed.events[at]),
-            percent(found.mean_pd[at]),
-            *(
-                study.measure(metric, pds[at], Unit.PERCENT, model=model, sample=study.headline, item=name)
-                for metric, pds in bounds.items()
-            ),
-        ]
+    for group in few:
+        name = scale.names[graded.grades[group]]
+        measure = partial(study.measure, model=model, sample=study.headline, item=name)
+        prudent = (measure(metric, pds[group], Unit.PERCENT) for metric, pds in bounds.items())
+        yield [model, name, count(graded.observed.events[group]), percent(graded.mean_pd[group]), *prudent]

@@ -1,47 +1,46 @@
-from collections.abc import Iterator
+"""What isotonic and Platt recalibration would change, in error and in money."""
 
-from validator.checks.presenting import clears_zero, sentences, value_of
+from collections.abc import Iterator
+from functools import partial
+
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODEL
+from validator.checks.presenting import caveat_if_immature, clears_zero, sentences, value_of
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
-from validator.decisions.book import loan_book, resampled_totals
-from validator.declaration import OUTCOMES, NotRunError, check
-from validator.performance.periods import immaturity
-from validator.performance.recalibration import FOLDS, can_recalibrate, recalibrated
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, caveat, count, lead, say
-from validator.stats.arrays import Floats, difference_beyond_rounding
+from validator.decisions.book import resampled_profits
+from validator.declaration import OUTCOMES, check
+from validator.performance.recalibration import FOLDS, recalibrated
+from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, lead, say
+from validator.stats.arrays import Floats
 from validator.stats.calibration import Reliability
-from validator.stats.estimate import percentile_estimate
 from validator.stats.ranking import Ranking, gini
 from validator.study import Study
 
-_TITLES = {"as_given": say("As given"), "isotonic": say("Isotonic"), "platt": say("Platt")}
-_Key = tuple[str, str]
+_METHOD_TITLES = {"as_given": say("As given"), "isotonic": say("Isotonic"), "platt": say("Platt")}
+_Variant = tuple[str, str]
+"""A model, and a key of `_METHOD_TITLES`."""
 
 
-@check("calibration.recalibration", say("What recalibration would change"), needs=[OUTCOMES])
+@check(
+    "calibration.recalibration", say("What recalibration would change"), needs=[MODEL, OUTCOMES, ENOUGH_TO_RECALIBRATE]
+)
 def recalibration(study: Study) -> Iterator[Block]:
-    if not can_recalibrate(study):
-        raise NotRunError(say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target")
-    pds: dict[_Key, Floats] = {}
+    """Show each model's ECE, Gini and profit before and after cross-fitted recalibration."""
+    pds: dict[_Variant, Floats] = {}
     for model in study.models:
         if model in study.models_with_pd:
             pds[model, "as_given"] = study.pd(model)[study.reviewed.rows]
         pds[model, "isotonic"] = recalibrated(study, model, "isotonic")
         pds[model, "platt"] = recalibrated(study, model, "platt")
-    quality = dict(
-        zip(pds, study.workers.map(lambda key: _quality(study, key, pds[key]), list(pds), "Recalibrating"), strict=True)
-    )
-    rule, money = _money(study, pds)
+    measured = study.workers.map(lambda key: _ece_and_gini(study, *key, pds[key]), list(pds), "Recalibrating")
+    quality = dict(zip(pds, measured, strict=True))
+    rule, money = _profits(study, pds)
 
     yield lead(_verdict(study, quality, money))
-    if doubt := immaturity(study):
-        yield caveat(
-            sentences(
-                doubt,
-                say("No recalibration is advised: it would lower the PDs to match defaults that have yet to come."),
-            )
-        )
+    yield from caveat_if_immature(
+        study, say("No recalibration is advised: it would lower the PDs to match defaults that have yet to come.")
+    )
     columns: list[Value] = [say("Model"), say("PD"), say("ECE"), say("Gini")]
-    rows: list[list[Cell]] = [[key[0], _TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds]
+    rows: list[list[Cell]] = [[key[0], _METHOD_TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds]
     yield Table(
         title=study.reviewed.caption(say("Before and after cross-fitted recalibration")),
         columns=columns + ([say("Profit"), say("Change in profit")] if money else []),
@@ -58,48 +57,45 @@ def recalibration(study: Study) -> Iterator[Block]:
     )
 
 
-def _quality(study: Study, key: _Key, pd: Floats) -> list[Measure]:
+def _ece_and_gini(study: Study, model: str, method: str, pd: Floats) -> list[Measure]:
     loans = study.reviewed
     known, pd = loans.known, pd[loans.has_outcome]
     order = Ranking.of(pd)
-    figures = [
-        ("recalibration_ece", Reliability.of(pd, order, known.outcome, known.design).ece, Unit.FINE),
-        ("recalibration_gini", gini(*order.classes(known.outcome, known.weight)), Unit.INDEX),
+    measure = partial(study.measure, model=model, sample=study.headline, item=method)
+    return [
+        measure("recalibration_ece", Reliability.of(pd, order, known.outcome, known.design).ece, Unit.FINE),
+        measure("recalibration_gini", gini(*order.classes(known.outcome, known.weight)), Unit.INDEX),
     ]
-    return [study.measure(*figure, model=key[0], sample=study.headline, item=key[1]) for figure in figures]
 
 
-def _money(study: Study, pds: dict[_Key, Floats]) -> tuple[Message | None, dict[_Key, list[Measure | None]]]:
-    """Profit under a rule that the level of PD matters to, and which rule that is."""
+def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None, dict[_Variant, list[Measure | None]]]:
+    """A note that names a rule to which the level of PD matters, and each variant's profit and gain under it."""
     if not study.spec.economics:
         return None, {}
     if all((rule := study.spec.rule_of(model)) and rule.decides_on_pd for model in study.models):
-        named = say("Profit is under the deployed rule.")
-        decisions = [under_deployed_rule(study, model, pd) for (model, _), pd in pds.items()]
+        note = say("Profit is under the deployed rule.")
+        decisions = {key: under_deployed_rule(study, key[0], pd) for key, pd in pds.items()}
     elif study.portfolio.pricing:
-        named = say("Profit is that of deciding loan by loan; a rule that uses only the order of scores gains nothing.")
-        decisions = [approve_if_profitable(study, pd) for pd in pds.values()]
+        note = say("Profit is that of deciding loan by loan; a rule that uses only the order of scores gains nothing.")
+        decisions = {key: approve_if_profitable(study, pd) for key, pd in pds.items()}
     else:
         return None, {}
-    draws = dict(zip(pds, resampled_totals(study, (loan_book(study).profit * one for one in decisions)), strict=True))
+    profits = resampled_profits(study, decisions)
 
-    def cells(model: str, method: str) -> Iterator[Measure | None]:
-        after, before = draws[model, method], draws.get((model, "as_given"))
-        yield study.measure(
-            "recalibration_profit", after[0], Unit.MONEY, model=model, sample=study.headline, item=method
-        )
-        if before is None or method == "as_given":
-            yield None
-        else:
-            change = percentile_estimate(difference_beyond_rounding(after, before))
-            yield study.measure(
-                "recalibration_gain", change, Unit.MONEY, model=model, sample=study.headline, item=method, signed=True
-            )
+    def cells(model: str, method: str) -> list[Measure | None]:
+        measure = partial(study.measure, unit=Unit.MONEY, model=model, sample=study.headline, item=method)
+        after, before = profits[model, method], profits.get((model, "as_given"))
+        gain = None
+        if before and before is not after:
+            gain = measure("recalibration_gain", after.gain_over(before).with_interval(), signed=True)
+        return [measure("recalibration_profit", after.estimate), gain]
 
-    return named, {key: list(cells(*key)) for key in pds}
+    return note, {key: cells(*key) for key in pds}
 
 
-def _verdict(study: Study, quality: dict[_Key, list[Measure]], money: dict[_Key, list[Measure | None]]) -> Message:
+def _verdict(
+    study: Study, quality: dict[_Variant, list[Measure]], money: dict[_Variant, list[Measure | None]]
+) -> Message:
     model = next(iter(study.models_with_pd), study.models[0])
     errors = {method: figures[0] for (name, method), figures in quality.items() if name == model}
     if "as_given" not in errors:

@@ -1,3 +1,5 @@
+"""The normal test of the PDs over several years."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +20,7 @@ _FEWEST_YEARS = 3
 
 @check("calibration.years", say("Back-test over several years"), needs=[PD, DATES])
 def years(study: Study) -> Iterator[Block]:
+    """Test whether defaults exceed the PDs year after year, overall and in each grade."""
     calendar = study.portfolio.calendar
     assert calendar
     year = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[Y]").astype(int)
@@ -29,31 +32,26 @@ def years(study: Study) -> Iterator[Block]:
     by_grade: list[list[Cell]] = []
     readings = []
     for model in study.models_with_pd:
-        rate, pd = _yearly(study, model, known, year)
-        rows.append([model, *_cells(study, model, None, rate, pd)])
+        rate, pd = _yearly_rates(study, model, known, year)
+        rows.append([model, *_test_cells(study, model, None, rate, pd)])
         p = study.figure(ndtr(-several_years_z(rate, pd)), Unit.P_VALUE)
         readings.append(say("{above} for {model} (p-value {p})", above=count((rate > pd).sum()), model=model, p=p))
         scale = grades(study, model)
         graded = scale.graded(known)
         for name, loans in zip(scale.names, graded.split(scale.codes[graded.rows], len(scale.names)), strict=False):
-            rate, pd = _yearly(study, model, loans, year)
+            rate, pd = _yearly_rates(study, model, loans, year)
             if len(pd) >= _FEWEST_YEARS:
-                by_grade.append([model, name, *_cells(study, model, name, rate, pd)])
+                by_grade.append([model, name, *_test_cells(study, model, name, rate, pd)])
 
     if calendar.unit == "period":
-        wording = say("Of {span} periods, defaults exceeded the PDs in {counts}.")
+        heading, wording = say("Periods"), say("Of {span} periods, defaults exceeded the PDs in {counts}.")
     else:
-        wording = say("Of {span} years, defaults exceeded the PDs in {counts}.")
+        heading, wording = say("Years"), say("Of {span} years, defaults exceeded the PDs in {counts}.")
     yield lead(wording.given(span=count(span), counts=readings))
     yield from immaturity_caveat(study)
-    if "train" in study.samples:
-        yield caveat(say("The training sample is included. It is in-sample, and flatters the test."))
-    columns = [
-        say("Periods") if calendar.unit == "period" else say("Years"),
-        say("Default rate less PD, points"),
-        say("z"),
-        say("P-value"),
-    ]
+    if any(sample.in_sample for sample in study.samples.values()):
+        yield caveat(say("Training loans are included. They are in-sample, and flatter the test."))
+    columns = [heading, say("Default rate less PD, points"), say("z"), say("P-value")]
     yield Table(
         title=say("The normal test, all samples together"),
         columns=[say("Model"), *columns],
@@ -70,16 +68,15 @@ def years(study: Study) -> Iterator[Block]:
     )
 
 
-def _yearly(study: Study, model: str, loans: Loans, year: Ints) -> tuple[Floats, Floats]:
+def _yearly_rates(study: Study, model: str, loans: Loans, year: Ints) -> tuple[Floats, Floats]:
     """The default rate and the mean PD in each year that has loans."""
-    held, at = np.unique(year[loans.rows], return_inverse=True)
-    weight, bad, pd = (
-        sum_by(at, loans.weight * one, len(held)) for one in (1, loans.outcome, study.pd(model)[loans.rows])
-    )
+    _, place = np.unique(year[loans.rows], return_inverse=True)
+    columns = (1, loans.outcome, study.pd(model)[loans.rows])
+    weight, bad, pd = (sum_by(place, loans.weight * column, 0) for column in columns)
     return bad / weight, pd / weight
 
 
-def _cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Cell]:
+def _test_cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Cell]:
     measure, z = partial(study.measure, model=model, item=grade), several_years_z(rate, pd)
     return [
         count(len(pd)),

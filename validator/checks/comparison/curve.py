@@ -1,3 +1,5 @@
+"""The difference in profit at every approval rate."""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,8 +10,9 @@ from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.rules import APPROVAL_RATES, profit_curves
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, first_few, lead, say
-from validator.stats.arrays import Flags, difference_beyond_rounding
-from validator.stats.estimate import Estimate, clear_of_zero_jointly, percentile_estimate
+from validator.stats.arrays import Flags
+from validator.stats.draws import Draws, clear_of_zero_jointly
+from validator.stats.estimate import Estimate
 from validator.study import Study
 
 # The band is read at a hundred points, so it clears zero here and there by chance.
@@ -18,20 +21,17 @@ _SHORTEST_STRETCH = 3
 
 @check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
 def curve(study: Study) -> Iterator[Block]:
-    curves, champion = profit_curves(study), study.spec.champion
-    draws = {
-        name: difference_beyond_rounding(curves[name].realised, curves[champion].realised)
-        for name in study.spec.challengers
-    }
-    gaps = {name: [percentile_estimate(row) for row in rows] for name, rows in draws.items()}
-    verdicts = []
-    for name, estimates in gaps.items():
-        low, high = np.array([one.between(study.tail) for one in estimates]).T
-        firm = clear_of_zero_jointly(draws[name], study.spec.confidence)
+    """Show over which approval rates each challenger earns clearly more, or less, than the champion."""
+    curves, gaps, verdicts = profit_curves(study), {}, []
+    for name in study.spec.challengers:
+        draws = list(map(Draws.gain_over, curves[name].realised, curves[study.spec.champion].realised))
+        gaps[name] = [point.with_interval() for point in draws]
+        low, high = np.array([gap.between(study.tail) for gap in gaps[name]]).T
+        firm = clear_of_zero_jointly(draws, study.spec.confidence)
         seen = _stretches(low > 0, low > 0) + _stretches(high < 0, high < 0)
         verdicts.append(_verdict(name, _stretches(low > 0, firm), _stretches(high < 0, firm), seen))
         for metric, clear in (("range_ahead", low > 0), ("range_behind", high < 0)):
-            yield study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
+            study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
     yield lead(sentences(*verdicts))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
@@ -39,7 +39,7 @@ def curve(study: Study) -> Iterator[Block]:
 
 
 def _stretches(clear: Flags, firm: Flags) -> list[Message]:
-    """The runs of clear points that hold a firm one."""
+    """In words, the runs of approval rates that are `clear` of zero and hold a point that is `firm` against chance."""
     starts, stops = np.flatnonzero(np.diff(np.r_[0, clear, 0])).reshape(-1, 2).T
     return [
         say(

@@ -1,17 +1,18 @@
 """The two gaps between a challenger and the champion, in money and in Gini, and the words for them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from validator.checks.presenting import clears_zero, sentences, value_of
 from validator.decisions.approvals import deployed_approvals, deployed_profit
-from validator.decisions.book import allowing_for_unknown
+from validator.decisions.book import rated_profit
 from validator.performance.models import discrimination, in_sample_doubt
 from validator.performance.periods import immaturity
 from validator.results import Measure, Message, Text, Unit, caveat, say
-from validator.stats.arrays import Floats, difference_beyond_rounding
-from validator.stats.estimate import Estimate, percentile_estimate
+from validator.stats.arrays import Floats
+from validator.stats.draws import Draws
 from validator.study import Concern, Study, Trial, shared
 
 _EARNS_LESS = Concern(
@@ -22,17 +23,19 @@ _EARNS_LESS = Concern(
 )
 
 
-def profit_gap_draws(study: Study, challenger: str) -> Floats:
-    return difference_beyond_rounding(deployed_profit(study)[challenger], deployed_profit(study)[study.spec.champion])
+def profit_gap_draws(study: Study, challenger: str) -> Draws:
+    """Bootstrap draws of the challenger's profit less the champion's, under the deployed rules."""
+    return deployed_profit(study)[challenger].gain_over(deployed_profit(study)[study.spec.champion])
 
 
 def swapped(study: Study, challenger: str) -> Floats:
-    """+1 where only the challenger approves and -1 where only the champion does."""
+    """Each loan's change of decision: +1 where only the challenger approves, -1 where only the champion does."""
     return deployed_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
 
 
 @shared
 def profit_gap(study: Study, challenger: str) -> Measure:
+    """The challenger's profit less the champion's, with its rating."""
     loans, change = study.reviewed, swapped(study, challenger)
     doubt = in_sample_doubt(study) or immaturity(study)
     # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
@@ -40,29 +43,27 @@ def profit_gap(study: Study, challenger: str) -> Measure:
     trial = Trial(
         _EARNS_LESS, defaults, len(study.spec.challengers), doubt=doubt, details={"champion": study.spec.champion}
     )
-
-    def rate(gap: Estimate) -> Measure:
-        return study.measure(
-            "profit_difference", gap, Unit.MONEY, model=challenger, sample=study.headline, signed=True, trial=trial
-        )
-
-    return allowing_for_unknown(study, change, percentile_estimate(profit_gap_draws(study, challenger)), rate)
+    measure = partial(study.measure, "profit_difference", model=challenger, sample=study.headline, signed=True)
+    gap = profit_gap_draws(study, challenger).with_interval()
+    return rated_profit(study, change, gap, partial(measure, unit=Unit.MONEY, trial=trial))
 
 
 @shared
 def gini_gap(study: Study, challenger: str) -> Measure:
+    """The challenger's Gini less the champion's."""
     draws = discrimination(study, study.headline)
-    gap = percentile_estimate(draws[challenger].gini - draws[study.spec.champion].gini)
+    gap = (draws[challenger].gini - draws[study.spec.champion].gini).with_interval()
     return study.measure("gini_difference", gap, Unit.POINTS, model=challenger, sample=study.headline, signed=True)
 
 
 def money_and_gini_disagree(study: Study, challenger: str) -> bool:
-    return bool(value_of(gini_gap(study, challenger)) * profit_gap_draws(study, challenger)[0] < 0)
+    """Whether the challenger is ahead in one of profit and Gini, and behind in the other."""
+    return value_of(gini_gap(study, challenger)) * profit_gap_draws(study, challenger).estimate < 0
 
 
 def unknown_caveat(study: Study) -> Iterator[Text]:
-    loans = study.reviewed
-    if loans.known is not loans:
+    """A warning, if any loan has no outcome, that the true difference may be another."""
+    if study.reviewed.known is not study.reviewed:
         yield caveat(
             say(
                 "Loans with no outcome neither earn nor lose in these figures. "
@@ -71,7 +72,13 @@ def unknown_caveat(study: Study) -> Iterator[Text]:
         )
 
 
+def sign_off_text(challenger: str, message: Message) -> Text:
+    """A paragraph on the challenger for the sign-off page."""
+    return Text(message=message, placement="sign_off", about=challenger)
+
+
 def profit_in_words(study: Study, challenger: str, *, with_doubt: bool = True) -> Message:
+    """A sentence on the difference in profit, and on whether it is established."""
     gap, doubt = profit_gap(study, challenger), None
     if not swapped(study, challenger).any():
         wording = say(
@@ -114,6 +121,7 @@ def profit_in_words(study: Study, challenger: str, *, with_doubt: bool = True) -
 
 
 def gini_in_words(study: Study, challenger: str) -> Message:
+    """A sentence on the difference in Gini."""
     gap = gini_gap(study, challenger)
     if gap.value is None:
         wording = say("The difference in Gini is undefined.")

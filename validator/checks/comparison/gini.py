@@ -1,3 +1,5 @@
+"""The difference in Gini between each challenger and the champion."""
+
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import gini_gap, gini_in_words
@@ -11,15 +13,16 @@ from validator.study import Study
 
 @check("comparison.gini", say("Difference in Gini"), needs=[CHALLENGER, OUTCOMES])
 def gini(study: Study) -> Iterator[Block]:
+    """Show each challenger's Gini less the champion's, with its interval and DeLong's p-value."""
     champion, sample = study.spec.champion, study.headline
-    known, draws = study.samples[sample].known, discrimination(study, sample)
+    known, draws = study.reviewed.known, discrimination(study, sample)
     rows: list[list[Cell]] = []
     for name in study.spec.challengers:
-        p = delong_p_value(
-            known_ranking(study, sample, name), known_ranking(study, sample, champion), known.outcome, known.design
-        )
+        new, old = (known_ranking(study, sample, model) for model in (name, champion))
+        p = delong_p_value(new, old, known.outcome, known.design)
         delong = study.measure("delong_p", p, Unit.P_VALUE, model=name, sample=sample)
-        rows.append([name, index(draws[name].gini[0]), index(draws[champion].gini[0]), gini_gap(study, name), delong])
+        ginis = (index(draws[model].gini.estimate) for model in (name, champion))
+        rows.append([name, *ginis, gini_gap(study, name), delong])
 
     verdict = sentences(*(gini_in_words(study, name) for name in study.spec.challengers))
     yield lead(verdict)
@@ -30,7 +33,7 @@ def gini(study: Study) -> Iterator[Block]:
         )
         yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, unpriced))
     yield Table(
-        title=study.samples[sample].caption(say("Gini of each challenger against {champion}", champion=champion)),
+        title=study.reviewed.caption(say("Gini of each challenger against {champion}", champion=champion)),
         columns=[
             say("Challenger"),
             say("Its Gini"),

@@ -1,3 +1,5 @@
+"""The difference in profit between each challenger and the champion."""
+
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import (
@@ -6,29 +8,18 @@ from validator.checks.comparison.gaps import (
     profit_gap,
     profit_gap_draws,
     profit_in_words,
+    sign_off_text,
     unknown_caveat,
 )
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.decisions.approvals import deployed_profit
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.periods import immaturity
-from validator.results import (
-    Block,
-    Cell,
-    Message,
-    Table,
-    Text,
-    Unit,
-    conclusion,
-    count,
-    lead,
-    money,
-    say,
-)
+from validator.results import Block, Cell, Message, Table, Unit, conclusion, count, lead, money, say
 from validator.stats.arrays import ratio
 from validator.study import Study
 
-_MOST_IN_SUMMARY = 3
+_CHALLENGERS_IN_SUMMARY = 3
 
 
 @check(
@@ -38,8 +29,10 @@ _MOST_IN_SUMMARY = 3
     limits=["profit_difference"],
 )
 def profit(study: Study) -> Iterator[Block]:
+    """Test whether each challenger earns more than the champion under the deployed rules."""
     champion, totals = study.spec.champion, deployed_profit(study)
-    leading = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))[:_MOST_IN_SUMMARY]
+    ranked = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))
+    leading = ranked[:_CHALLENGERS_IN_SUMMARY]
     # Immature outcomes have a caveat of their own.
     yield lead(sentences(*(profit_in_words(study, name, with_doubt=not immaturity(study)) for name in leading)))
     yield from profit_caveat(study)
@@ -47,15 +40,14 @@ def profit(study: Study) -> Iterator[Block]:
 
     rows: list[list[Cell]] = []
     for name in study.spec.challengers:
-        draws = profit_gap_draws(study, name)
-        won = study.measure(
-            "replicates_won", float((draws[1:] > 0).mean()), Unit.PERCENT, model=name, sample=study.headline
-        )
-        relative = study.figure(ratio(draws[0], abs(totals[champion][0])), Unit.PERCENT, signed=True)
-        yield won
-        wins = say("{part} of {all}", part=count((draws[1:] > 0).sum()), all=count(len(draws) - 1))
-        rows.append([name, money(totals[name][0]), money(totals[champion][0]), profit_gap(study, name), relative, wins])
-        yield Text(message=_money_then_gini(study, name), placement="sign_off", about=name)
+        gap = profit_gap_draws(study, name)
+        won = gap.replicates > 0
+        study.measure("replicates_won", float(won.mean()), Unit.PERCENT, model=name, sample=study.headline)
+        relative = study.figure(ratio(gap.estimate, abs(totals[champion].estimate)), Unit.PERCENT, signed=True)
+        wins = say("{part} of {all}", part=count(won.sum()), all=count(len(won)))
+        profits = money(totals[name].estimate), money(totals[champion].estimate)
+        rows.append([name, *profits, profit_gap(study, name), relative, wins])
+        yield sign_off_text(name, _money_then_gini(study, name))
     yield from (conclusion(_money_then_gini(study, name)) for name in leading)
     yield Table(
         title=study.reviewed.caption(
@@ -74,6 +66,7 @@ def profit(study: Study) -> Iterator[Block]:
 
 
 def _money_then_gini(study: Study, name: str) -> Message:
+    """A paragraph on the challenger's difference in profit, then in Gini."""
     return sentences(
         profit_in_words(study, name),
         gini_in_words(study, name),

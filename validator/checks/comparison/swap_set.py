@@ -1,56 +1,51 @@
+"""The swap set: the loans that only one of the champion and a challenger approves."""
+
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from validator.checks.presenting import sentences
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
-from validator.decisions.book import loan_book, profit_range, resampled_totals, stated_payoffs
+from validator.decisions.book import loan_book, profit_range, resampled_profits, stated_payoffs
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
-from validator.results import (
-    Block,
-    Cell,
-    Figure,
-    Message,
-    Table,
-    Unit,
-    lead,
-    percent,
-    say,
-    say_count,
-)
+from validator.results import Block, Cell, Figure, Message, Table, Unit, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range, swap_cells
 from validator.stats.arrays import Floats, ratio, weighted_mean
-from validator.stats.estimate import Estimate, percentile_estimate
+from validator.stats.draws import Draws
+from validator.stats.estimate import Estimate
 from validator.stats.proportions import part_rate
 from validator.study import Study
 
-_CELLS = {
+_CELL_TITLES = {
     "both": say("Both approve"),
     "champion_only": say("Champion only (swap-outs)"),
     "challenger_only": say("Challenger only (swap-ins)"),
     "neither": say("Neither approves"),
 }
-_Cells = dict[str, Floats]
+_SwapCells = dict[str, Floats]
+"""Each loan's share in each cell of a swap set, by a key of `_CELL_TITLES`."""
 
 
 @check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES])
 def swap_set(study: Study) -> Iterator[Block]:
+    """Show which loans each challenger takes on and gives up, and how they turned out."""
     champion = deployed_approvals(study, study.spec.champion)
-    cells: dict[tuple[str, bool], _Cells] = {}
-    for name in study.spec.challengers:
-        cells[name, False] = swap_cells(champion, deployed_approvals(study, name))
+    deployed = {name: swap_cells(champion, deployed_approvals(study, name)) for name in study.spec.challengers}
+    swap_sets: dict[tuple[str, bool], _SwapCells] = {}
+    for name in deployed:
+        swap_sets[name, False] = deployed[name]
         if not np.allclose(at_champions_rate(study, name), deployed_approvals(study, name)):
-            cells[name, True] = swap_cells(champion, at_champions_rate(study, name))
-    profits: Iterator[Floats] | None = None
-    if study.spec.economics:
-        profits = iter(
-            resampled_totals(study, (loan_book(study).profit * one for four in cells.values() for one in four.values()))
-        )
+            swap_sets[name, True] = swap_cells(champion, at_champions_rate(study, name))
+    shares = {(*key, cell): share for key, cells in swap_sets.items() for cell, share in cells.items()}
+    profits = resampled_profits(study, shares) if study.spec.economics else {}
 
-    yield lead(sentences(*(_verdict(study, name, cells[name, False]) for name in study.spec.challengers[:3])))
-    for (name, equal_rate), four in cells.items():
-        yield _table(study, name, four, profits, equal_rate=equal_rate, also_equal=(name, True) not in cells)
-    yield from _unknown_outcomes(study, {name: cells[name, False] for name in study.spec.challengers})
+    yield lead(sentences(*(_verdict(study, name, deployed[name]) for name in study.spec.challengers[:3])))
+    for (name, equal_rate), cells in swap_sets.items():
+        by_cell = {cell: profits[name, equal_rate, cell] for cell in cells if profits}
+        yield _table(study, name, cells, by_cell, equal_rate=equal_rate, also_equal=(name, True) not in swap_sets)
+    if study.reviewed.known is not study.reviewed:
+        yield _unknown_outcomes_table(study, deployed)
 
 
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
@@ -58,12 +53,12 @@ def _bad_rate(study: Study, cell: Floats) -> Estimate:
     return part_rate(loans.known.outcome, loans.known.design, cell[loans.has_outcome])
 
 
-def _verdict(study: Study, name: str, four: _Cells) -> Message:
-    taken, dropped = four["challenger_only"], four["champion_only"]
+def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
+    taken, dropped = cells["challenger_only"], cells["champion_only"]
     if not (taken.any() or dropped.any()):
         return say("Under the deployed rules {model} changes no decision.", model=name)
     loans = study.reviewed
-    unseen = loans.known is not loans and taken[np.isnan(loans.outcome)].any()
+    unseen = taken[np.isnan(loans.outcome)].any()
     _, lowest, highest = map(percent, default_rate_range(loans.outcome, taken * loans.weight))
     return sentences(
         say(
@@ -93,8 +88,9 @@ def _loans_in_words(study: Study, cell: Floats) -> Message:
 
 
 def _table(
-    study: Study, name: str, four: _Cells, profits: Iterator[Floats] | None, *, equal_rate: bool, also_equal: bool
+    study: Study, name: str, cells: _SwapCells, profits: dict[str, Draws], *, equal_rate: bool, also_equal: bool
 ) -> Table:
+    """The four cells of one swap set. `also_equal` says that the deployed rules approve equally as they are."""
     loans, portfolio = study.reviewed, study.portfolio
     means = [
         (title, values[loans.rows], unit)
@@ -111,15 +107,15 @@ def _table(
 
     rows: list[list[Cell]] = [
         [
-            _CELLS[cell],
+            _CELL_TITLES[cell],
             measure("swap_rows", share.sum(), Unit.COUNT, cell),
             percent(weighted_mean(share, loans.weight)),
             measure("swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT, cell),
             measure("swap_default_rate", _bad_rate(study, share), Unit.PERCENT, cell),
             *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
-            *([measure("swap_profit", percentile_estimate(next(profits)), Unit.MONEY, cell)] if profits else []),
+            *([measure("swap_profit", profits[cell].with_interval(), Unit.MONEY, cell)] if profits else []),
         ]
-        for cell, share in four.items()
+        for cell, share in cells.items()
     ]
     if equal_rate:
         title = say("{model} against {champion}, at equal approval rate")
@@ -143,32 +139,32 @@ def _table(
     )
 
 
-def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]:
+def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> Table:
     loans = study.reviewed
     unknown = np.isnan(loans.outcome)
-    if not unknown.any():
-        return
     rows: list[list[Cell]] = []
-    for name, four in cells.items():
-        taken, change = four["challenger_only"], four["challenger_only"] - four["champion_only"]
+    for name, cells in swap_sets.items():
+        measure = partial(study.measure, model=name, sample=study.headline)
+        taken, dropped = cells["challenger_only"], cells["champion_only"]
         observed, lowest, highest = default_rate_range(loans.outcome, taken * loans.weight)
-        figures = [
-            ("swap_ins_without_outcome", taken[unknown].sum(), Unit.COUNT),
-            ("swap_outs_without_outcome", four["champion_only"][unknown].sum(), Unit.COUNT),
-            ("swap_in_default_rate_lowest", lowest, Unit.PERCENT),
-            ("swap_in_default_rate_highest", highest, Unit.PERCENT),
+        row: list[Cell] = [
+            name,
+            measure("swap_ins_without_outcome", taken[unknown].sum(), Unit.COUNT),
+            measure("swap_outs_without_outcome", dropped[unknown].sum(), Unit.COUNT),
+            percent(observed),
+            measure("swap_in_default_rate_lowest", lowest, Unit.PERCENT),
+            measure("swap_in_default_rate_highest", highest, Unit.PERCENT),
         ]
         if study.portfolio.pricing:
-            held, stakes = loan_book(study), stated_payoffs(study)
-            gain, loss = max(held.total(taken * stakes.gain), 0), held.total(taken * stakes.loss)
-            worst, best = profit_range(held, change)
-            figures += [
-                ("swap_in_break_even", ratio(gain, gain + loss), Unit.PERCENT),
-                ("profit_difference_worst_case", worst, Unit.MONEY),
-                ("profit_difference_best_case", best, Unit.MONEY),
+            book, payoffs = loan_book(study), stated_payoffs(study)
+            gain, loss = max(book.total(taken * payoffs.gain), 0), book.total(taken * payoffs.loss)
+            worst, best = profit_range(study, taken - dropped)
+            row += [
+                measure("swap_in_break_even", ratio(gain, gain + loss), Unit.PERCENT),
+                measure("profit_difference_worst_case", worst, Unit.MONEY),
+                measure("profit_difference_best_case", best, Unit.MONEY),
             ]
-        measures = [study.measure(*figure, model=name, sample=study.headline) for figure in figures]
-        rows.append([name, *measures[:2], percent(observed), *measures[2:]])
+        rows.append(row)
     columns = [
         say("Challenger"),
         say("Swap-ins with no outcome"),
@@ -180,8 +176,6 @@ def _unknown_outcomes(study: Study, cells: dict[str, _Cells]) -> Iterator[Table]
         say("Gain, worst case"),
         say("Gain, best case"),
     ]
-    yield Table(
-        title=say("What the swapped loans with no outcome could change"),
-        columns=list(columns[: len(rows[0])]),
-        rows=rows,
+    return Table(
+        title=say("What the swapped loans with no outcome could change"), columns=list(columns[: len(row)]), rows=rows
     )

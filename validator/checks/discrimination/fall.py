@@ -1,73 +1,64 @@
-from collections.abc import Iterator
+"""The fall in Gini from the reference, usually the training sample, to each other sample."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
+from validator.checks.grading import MODEL
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
-from validator.performance.models import discrimination
-from validator.results import (
-    SAMPLE_PHRASES,
-    SAMPLE_TITLES,
-    Block,
-    Cell,
-    Measure,
-    Message,
-    Table,
-    Unit,
-    conclusion,
-    index,
-    lead,
-    say,
-)
-from validator.stats.arrays import divide
-from validator.stats.estimate import percentile_estimate
+from validator.loans import Sample
+from validator.performance.models import discrimination, in_sample_doubt
+from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, index, lead, say
 from validator.study import Concern, Study, Trial
 
-_FALL = say("The Gini of {model} falls from {train} in training to {holdout} on {sample}, by {value:full}.")
-_OVERFITTED = Concern(
+_WEAKER = Concern(
     limit="gini_fall",
-    title=say("The model is overfitted"),
-    observation=_FALL,
-    action=say("Simplify or regularise the model, and judge it by its holdout figures only."),
-)
-_AGED = Concern(
-    limit="gini_fall",
-    title=say("The model loses ranking power out of time"),
-    observation=_FALL,
+    title=say("The model loses ranking power"),
+    observation=say("The Gini of {model} falls from {before} on {reference} to {after} on {sample}, by {value:full}."),
     action=say("Find out whether the model is overfitted or the population has changed, and refit it on recent loans."),
 )
+_AGED = replace(_WEAKER, title=say("The model loses ranking power out of time"))
+_OVERFITTED = replace(
+    _WEAKER,
+    title=say("The model is overfitted"),
+    action=say("Simplify or regularise the model, and judge it by its holdout figures only."),
+)
 
 
-@check("discrimination.fall", say("Fall in Gini from training"), needs=[TRAIN_AND_HOLDOUT], limits=["gini_fall"])
+@check("discrimination.fall", say("Fall in Gini from training"), needs=[MODEL, TRAIN_AND_HOLDOUT], limits=["gini_fall"])
 def fall(study: Study) -> Iterator[Block]:
-    holdouts = [sample for sample in study.holdouts if len(study.samples[sample].known)]
+    """Test whether the ranking power seen on the reference holds on the other samples."""
+    reference, doubt = study.reference, in_sample_doubt(study)
+    holdouts = [study.samples[name] for name in study.holdouts if len(study.samples[name].known)]
     if not holdouts:
         raise NotRunError(say("No loan in a holdout has a known outcome."), "data.target")
     rows: list[list[Cell]] = []
     worst: list[Measure] = []
     for model in study.models:
-        train, falls = discrimination(study, "train")[model].gini, list[Measure]()
+        before, falls = discrimination(study, reference.name)[model].gini, list[Measure]()
         for sample in holdouts:
-            later = discrimination(study, sample)[model].gini
-            # A fall that a random holdout shows too comes from the fit, not from the passing of time.
-            concern = _AGED if sample == "oot" and not any(one.flagged for one in falls) else _OVERFITTED
-            defaults = min(study.samples[one].rarer_outcomes for one in ("train", sample))
-            details = {"train": index(train[0]), "holdout": index(later[0])}
-            trial = Trial(concern, defaults, len(holdouts), details=details)
-            share = percentile_estimate(divide(train - later, abs(train)))
-            falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample, trial=trial))
-            points = study.figure(percentile_estimate(train - later), Unit.POINTS)
-            rows.append([model, SAMPLE_TITLES[sample], *details.values(), points, falls[-1]])
-        worst.append(min(falls, key=lambda one: (*worst_first([one])[:2], -(one.value or 0))))
+            after = discrimination(study, sample.name)[model].gini
+            ginis = {"before": index(before.estimate), "after": index(after.estimate)}
+            concern = _concern(reference, sample, any(earlier.flagged for earlier in falls))
+            defaults = min(reference.rarer_outcomes, sample.rarer_outcomes)
+            details = {"reference": reference.phrase, **ginis}
+            trial = Trial(concern, defaults, len(holdouts), doubt=doubt, details=details)
+            share = ((before - after) / before.map(abs)).with_interval()
+            falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample.name, trial=trial))
+            points = study.figure((before - after).with_interval(), Unit.POINTS)
+            rows.append([model, sample.title, *ginis.values(), points, falls[-1]])
+        worst.append(min(falls, key=lambda fall: (*worst_first([fall])[:2], -(fall.value or 0))))
 
-    yield lead(sentences(*map(_verdict, worst)))
-    if faults := [one for one in worst if one.flagged]:
-        yield conclusion(sentences(*map(_verdict, faults[:3])))
+    yield lead(sentences(*(_verdict(study, fall, holdouts) for fall in worst)))
+    if faults := [_verdict(study, fall, holdouts) for fall in worst if fall.flagged]:
+        yield conclusion(sentences(*faults[:3]))
     yield Table(
-        title=say("Gini in training against each holdout"),
+        title=say("Fall in Gini from {reference}", reference=reference.phrase),
         columns=[
             say("Model"),
-            say("Holdout"),
-            say("Gini in training"),
-            say("Gini on the holdout"),
+            say("Sample"),
+            say("Reference Gini"),
+            say("Gini"),
             say("Fall, points"),
             say("Relative fall"),
         ],
@@ -76,13 +67,24 @@ def fall(study: Study) -> Iterator[Block]:
     )
 
 
-def _verdict(fall: Measure) -> Message:
+def _concern(reference: Sample, sample: Sample, fell_earlier: bool) -> Concern:
+    """The finding that names the likeliest cause of a fall."""
+    # A fall from training that a random holdout shows too comes from the fit, not from the passing of time.
+    if reference.in_sample and not sample.in_sample and (sample.is_random_split or fell_earlier):
+        return _OVERFITTED
+    return _AGED if sample.name == "oot" else _WEAKER
+
+
+def _verdict(study: Study, fall: Measure, holdouts: list[Sample]) -> Message:
     if fall.finding and fall.finding.title == _OVERFITTED.title:
         wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")
     elif fall.value is None:
         wording = say("The fall in the Gini of {model} is undefined.")
     elif fall.value <= 0:
-        wording = say("{model} ranks no worse on the holdouts than in training.")
+        wording = say(
+            "{model} ranks no worse on {samples} than on {reference}.", samples=[sample.phrase for sample in holdouts]
+        )
     else:
-        wording = say("{model} loses {fall:full} of its training Gini on {sample}.")
-    return wording.given(model=fall.model or "", fall=fall, sample=SAMPLE_PHRASES[fall.sample or ""])
+        wording = say("{model} loses {fall:full} of its Gini from {reference} to {sample}.")
+    sample = study.samples[fall.sample or ""]
+    return wording.given(model=fall.model or "", fall=fall, sample=sample.phrase, reference=study.reference.phrase)

@@ -1,24 +1,17 @@
-from collections.abc import Iterator
+"""Gini, AUC and KS on each sample, with the ROC and CAP curves."""
 
-from validator.checks.presenting import sentences, thinned_curve
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from validator.checks.grading import MODEL
+from validator.checks.presenting import per_model, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
-from validator.results import (
-    SAMPLE_TITLES,
-    Axis,
-    Block,
-    Cell,
-    Chart,
-    Measure,
-    Message,
-    Series,
-    Table,
-    Unit,
-    conclusion,
-    lead,
-    say,
-)
-from validator.stats.estimate import percentile_estimate
+from validator.results import Axis, Block, Cell, Chart, Measure, Message, Series, Table, Unit, conclusion, lead, say
+from validator.stats.arrays import Floats
 from validator.stats.ranking import cumulative_from_riskiest
 from validator.study import Concern, Study, Trial
 
@@ -29,36 +22,34 @@ _WEAK = Concern(
     observation=say("On {sample}, {model} has a Gini of {value:full}."),
     action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
 )
-_REVERSED = Concern(
-    limit="gini",
-    cause="weak_ranking",
+_REVERSED = replace(
+    _WEAK,
     title=say("The model ranks the wrong way round"),
-    observation=_WEAK.observation,
     action=say("Check the score's declared direction and which label marks a default. Nothing has been flipped."),
 )
+_CURVE_POINTS = 120
 
 
-@check("discrimination.gini", say("Gini, AUC and KS"), needs=[OUTCOMES], limits=["gini"])
+@check("discrimination.gini", say("Gini, AUC and KS"), needs=[MODEL, OUTCOMES], limits=["gini"])
 def gini(study: Study) -> Iterator[Block]:
+    """Test whether each model ranks the loans under review well enough, and the right way round."""
     rows: list[list[Cell]] = []
-    headline: list[Measure] = []
+    rated: dict[str, Measure] = {}
     for model in study.models:
-        for sample, loans in study.samples.items():
-            draws = discrimination(study, sample)[model]
-            concern = _REVERSED if percentile_estimate(draws.gini).between(study.tail)[1] < 0 else _WEAK
-            trial = (
-                Trial(concern, loans.rarer_outcomes, doubt=in_sample_doubt(study)) if sample == study.headline else None
-            )
-            ginis = study.measure(
-                "gini", percentile_estimate(draws.gini), Unit.INDEX, model=model, sample=sample, trial=trial
-            )
-            auc = study.measure("auc", percentile_estimate(draws.auc), Unit.INDEX, model=model, sample=sample)
-            ks = study.measure("ks", percentile_estimate(draws.ks), Unit.INDEX, model=model, sample=sample)
-            rows.append([model, SAMPLE_TITLES[sample], ginis, auc, ks])
-            if trial:
-                headline.append(ginis)
+        for name, sample in study.samples.items():
+            measure = partial(study.measure, unit=Unit.INDEX, model=model, sample=name)
+            draws = discrimination(study, name)[model]
+            estimate = draws.gini.with_interval()
+            if sample is study.reviewed:
+                concern = _REVERSED if estimate.between(study.tail)[1] < 0 else _WEAK
+                trial = Trial(concern, sample.rarer_outcomes, doubt=in_sample_doubt(study))
+                cell = rated[model] = measure("gini", estimate, trial=trial)
+            else:
+                cell = measure("gini", estimate)
+            auc, ks = measure("auc", draws.auc.with_interval()), measure("ks", draws.ks.with_interval())
+            rows.append([model, sample.title, cell, auc, ks])
 
-    verdict = _verdict(study, headline)
+    verdict = _verdict(study, rated)
     yield lead(verdict)
     yield conclusion(verdict)
     yield Table(
@@ -71,41 +62,39 @@ def gini(study: Study) -> Iterator[Block]:
         yield from _curves(study)
 
 
-def _verdict(study: Study, ginis: list[Measure]) -> Message:
+def _verdict(study: Study, ginis: dict[str, Measure]) -> Message:
     sample = study.reviewed.phrase
     if not study.reviewed.rarer_outcomes:
         return say("Gini is undefined, because {sample} does not hold both defaults and good loans.", sample=sample)
-    champion, *others = ginis
-    first = say("On {sample}, {model} has a Gini of {gini:full}.", sample=sample, model=study.models[0], gini=champion)
+    champion, *others = study.models
     if others:
-        first = say(
-            "On {sample}, {model} has a Gini of {gini:full}, against {others}.",
-            sample=sample,
-            model=study.models[0],
-            gini=champion,
-            others=[say("{value} for {model}", value=one, model=one.model or "") for one in others],
-        )
+        first = say("On {sample}, {model} has a Gini of {gini:full}, against {others}.", others=per_model(ginis)[1:])
+    else:
+        first = say("On {sample}, {model} has a Gini of {gini:full}.")
     faults = [
         (say("The ranking of {models} is too weak."), _WEAK),
         (say("The ranking of {models} runs the wrong way round."), _REVERSED),
     ]
     return sentences(
-        first,
+        first.given(sample=sample, model=champion, gini=ginis[champion]),
         *(
             wording.given(models=models)
             for wording, concern in faults
-            if (models := [one.model or "" for one in ginis if one.finding and one.finding.title == concern.title])
+            if (
+                models := [name for name, gini in ginis.items() if gini.finding and gini.finding.title == concern.title]
+            )
         ),
     )
 
 
 def _curves(study: Study) -> Iterator[Chart]:
+    """The ROC and the CAP chart."""
     known = study.reviewed.known
     roc, cap = list[Series](), list[Series]()
     for model in study.models:
         good, bad = known_ranking(study, study.headline, model).classes(known.outcome, known.weight)
         for series, across in ((roc, good), (cap, good + bad)):
-            x, y = thinned_curve(cumulative_from_riskiest(across), cumulative_from_riskiest(bad))
+            x, y = _thin_curve(cumulative_from_riskiest(across), cumulative_from_riskiest(bad))
             series.append(Series(style="line", x=x, y=y, model=model, label=model))
     chance = Series(style="guide", x=[0, 1], y=[0, 1], label=say("Chance"))
     perfect = Series(style="dashed", x=[0, bad.sum() / (good + bad).sum(), 1], y=[0, 1, 1], label=say("Perfect"))
@@ -122,3 +111,9 @@ def _curves(study: Study) -> Iterator[Chart]:
             width="half",
             decisive=True,
         )
+
+
+def _thin_curve(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """A rising curve, at some of its own corners that are evenly spaced along it."""
+    keep = np.unique(np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _CURVE_POINTS)).clip(max=len(x) - 1))
+    return x[keep], y[keep]

@@ -1,12 +1,16 @@
+"""The ECB's test of the AUC against its initial value."""
+
 from collections.abc import Iterator
 from functools import partial
 
 from scipy.special import ndtr
 
 from validator.binning.grades import grades
+from validator.checks.grading import MODEL
 from validator.declaration import OUTCOMES, NotRunError, check
+from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, index, lead, say
+from validator.results import Block, Cell, Measure, Table, Unit, index, lead, say
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import delong_auc
 from validator.stats.estimate import normal_estimate
@@ -23,27 +27,29 @@ _FALLEN = Concern(
 )
 
 
-@check("discrimination.initial", say("AUC against its initial value"), needs=[OUTCOMES], limits=["initial_gini_fall"])
+@check(
+    "discrimination.initial",
+    say("AUC against its initial value"),
+    needs=[MODEL, OUTCOMES],
+    limits=["initial_gini_fall"],
+)
 def initial(study: Study) -> Iterator[Block]:
-    trained = study.reference.name == "train" != study.headline
-    models = [name for name in study.models if trained or study.spec.models[name].initial_auc]
+    """Test whether the grades' AUC has fallen from its stated initial value, or else from that on the reference."""
+    reference_stands_in = study.reference is not study.reviewed and study.has_reference
+    models = [name for name in study.models if reference_stands_in or study.spec.models[name].initial_auc]
     if not models:
         raise NotRunError(say("No initial AUC is stated, and no training sample stands in."), "models.NAME.initial_auc")
     rows: list[list[Cell]] = []
     readings = []
     for model in models:
-        measure, stated = (
-            partial(study.measure, model=model, sample=study.headline),
-            study.spec.models[model].initial_auc,
-        )
-        first = stated or _auc(study, model, "train")[0]
-        auc, error = _auc(study, model, study.headline)
+        measure = partial(study.measure, model=model, sample=study.headline)
+        stated = study.spec.models[model].initial_auc
+        first = stated or _grade_auc(study, model, study.reference)[0]
+        auc, error = _grade_auc(study, model, study.reviewed)
         statistic = ratio(first - auc, error)
-        now, p = (
-            measure("grade_auc", normal_estimate(auc, error).clipped(0, 1), Unit.INDEX),
-            measure("initial_auc_p", ndtr(-statistic), Unit.P_VALUE),
-        )
-        # A fall from the training sample is already rated, on the scores themselves.
+        now = measure("grade_auc", normal_estimate(auc, error).clipped(0, 1), Unit.INDEX)
+        p = measure("initial_auc_p", ndtr(-statistic), Unit.P_VALUE)
+        # A fall from the reference is already rated, on the scores themselves.
         fall: Measure | None = None
         if stated:
             defaults = grades(study, model).graded(study.reviewed.known).rarer_outcomes
@@ -52,16 +58,9 @@ def initial(study: Study) -> Iterator[Block]:
             )
             lost = normal_estimate(first - auc, error).scaled(ratio(1, abs(first - 0.5)))
             fall = measure("initial_gini_fall", lost, Unit.PERCENT, trial=trial)
-        source = say("As stated") if stated else SAMPLE_TITLES["train"]
+        source = say("As stated") if stated else study.reference.title
         rows.append([model, source, index(first), now, measure("initial_auc_s", statistic, Unit.NUMBER), p, fall])
-        readings.append(
-            say(
-                "from {first} to {now} for {model}",
-                model=model,
-                now=now,
-                first=index(first),
-            )
-        )
+        readings.append(say("from {first} to {now} for {model}", model=model, now=now, first=index(first)))
     yield lead(say("Measured on grades or bands, the AUC has gone {changes}.", changes=readings))
     columns = [
         say("Model"),
@@ -72,7 +71,7 @@ def initial(study: Study) -> Iterator[Block]:
         say("P-value"),
         say("Gini lost"),
     ]
-    width = len(columns) if any(row[-1] for row in rows) else -1
+    width = len(columns) if any(study.spec.models[model].initial_auc for model in models) else -1
     yield Table(
         title=study.reviewed.caption(say("The ECB's test of the AUC on grades")),
         columns=[*columns[:width]],
@@ -83,7 +82,8 @@ def initial(study: Study) -> Iterator[Block]:
     )
 
 
-def _auc(study: Study, model: str, sample: str) -> tuple[float, float]:
+def _grade_auc(study: Study, model: str, sample: Loans) -> tuple[float, float]:
+    """The AUC of the model's grades, and its standard error."""
     scale = grades(study, model)
-    loans = scale.graded(study.samples[sample].known)
+    loans = scale.graded(sample.known)
     return delong_auc(scale.ranking(loans), loans.outcome, loans.design)

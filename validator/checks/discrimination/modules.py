@@ -1,3 +1,5 @@
+"""The Gini of each module of a modular model."""
+
 from collections.abc import Iterator
 
 import numpy as np
@@ -6,7 +8,7 @@ from validator.binning.bins import is_ordinary
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences
 from validator.declaration import OUTCOMES, check
-from validator.results import SAMPLE_TITLES, Block, Cell, Measure, Table, Unit, count, lead, say
+from validator.results import Block, Cell, Measure, Table, Unit, count, lead, say
 from validator.stats.arrays import Floats
 from validator.stats.contrasts import delong_gini
 from validator.stats.ranking import Ranking
@@ -17,6 +19,7 @@ _SUB_SCORES = some_model(lambda model: model.sub_scores, say("No model declares 
 
 @check("discrimination.modules", say("Gini by module"), needs=[_SUB_SCORES, OUTCOMES])
 def modules(study: Study) -> Iterator[Block]:
+    """Show how well each sub-score ranks, beside the whole model."""
     rows: list[list[Cell]] = []
     readings, reviewed = [], list(study.samples).index(study.headline)
     for model in models_for(study, _SUB_SCORES):
@@ -42,7 +45,7 @@ def modules(study: Study) -> Iterator[Block]:
             say("Model"),
             say("Module"),
             say("Loans under review"),
-            *(SAMPLE_TITLES[one] for one in study.samples),
+            *(sample.title for sample in study.samples.values()),
         ],
         rows=rows,
         groups=1,
@@ -51,6 +54,7 @@ def modules(study: Study) -> Iterator[Block]:
 
 
 def _ginis(study: Study, model: str, module: str | None, risk: Floats) -> Iterator[Measure]:
+    """The Gini of a score on each sample, over the loans that have one."""
     for sample, loans in study.samples.items():
         scored = loans.known.where(~np.isnan(risk[loans.known.rows]))
         gini = delong_gini(Ranking.of(risk[scored.rows]), scored.outcome, scored.design)

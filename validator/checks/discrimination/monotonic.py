@@ -1,7 +1,10 @@
+"""The order of default rates from the safest grade to the riskiest."""
+
 from collections.abc import Iterator
 from itertools import pairwise
 
 from validator.binning.grades import grade_heading, grade_outcomes, grades
+from validator.checks.grading import MODEL
 from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import in_sample_doubt
@@ -9,6 +12,7 @@ from validator.results import (
     Axis,
     Block,
     Chart,
+    Item,
     Measure,
     Message,
     Series,
@@ -35,24 +39,27 @@ _REVERSED = Concern(
 
 
 @check(
-    "discrimination.monotonic", say("Order of default rates across grades"), needs=[OUTCOMES], limits=["grade_reversal"]
+    "discrimination.monotonic",
+    say("Order of default rates across grades"),
+    needs=[MODEL, OUTCOMES],
+    limits=["grade_reversal"],
 )
 def monotonic(study: Study) -> Iterator[Block]:
-    steps = {model: list(_steps(study, model)) for model in study.models}
-    verdicts = {model: _verdict(found) for model, found in steps.items()}
-    alike = {verdict.model_dump_json(): verdict for verdict in verdicts.values()}.values()
-    yield lead(sentences(*(one.given(model=[model for model in verdicts if verdicts[model] == one]) for one in alike)))
-    for model, found in steps.items():
-        yield from found
-        if found:
-            yield _chart(study, model)
+    """Test whether any grade defaults materially less than the safer one before it."""
+    steps = {model: list(_reversals(study, model)) for model in study.models}
+    verdicts = {model: _verdict(steps[model]) for model in steps}
+    distinct = {verdict.model_dump_json(): verdict for verdict in verdicts.values()}.values()
+    merged = (verdict.given(model=[model for model in steps if verdicts[model] == verdict]) for verdict in distinct)
+    yield lead(sentences(*merged))
+    yield from (_chart(study, model) for model in steps if steps[model])
 
 
-def _steps(study: Study, model: str) -> Iterator[Measure]:
-    found, names = grade_outcomes(study, model), grades(study, model).names
-    observed = found.observed
-    for safer, riskier in pairwise(range(len(found.grades))):
-        first, second = names[found.grades[safer]], names[found.grades[riskier]]
+def _reversals(study: Study, model: str) -> Iterator[Measure]:
+    """The rated relative fall in the default rate from each grade to the next riskier one."""
+    graded, names = grade_outcomes(study, model), grades(study, model).names
+    observed = graded.observed
+    for safer, riskier in pairwise(range(len(graded.grades))):
+        first, second = names[graded.grades[safer]], names[graded.grades[riskier]]
         details: dict[str, Value] = {
             "safer": first,
             "riskier": second,
@@ -61,17 +68,12 @@ def _steps(study: Study, model: str) -> Iterator[Measure]:
         }
         defaults = int(observed.events[safer] + observed.events[riskier])
         trial = Trial(
-            _REVERSED, defaults, len(found.grades) - 1, doubt=in_sample_doubt(study), screening=True, details=details
+            _REVERSED, defaults, len(graded.grades) - 1, doubt=in_sample_doubt(study), screening=True, details=details
         )
         fall = observed.difference(safer, riskier).scaled(ratio(1, observed.rate[[safer, riskier]].max()))
+        item = Item.pair(first, "→", second)
         yield study.measure(
-            "grade_reversal",
-            fall,
-            Unit.PERCENT,
-            model=model,
-            sample=study.headline,
-            item=f"{first} → {second}",
-            trial=trial,
+            "grade_reversal", fall, Unit.PERCENT, model=model, sample=study.headline, item=item, trial=trial
         )
 
 
@@ -92,20 +94,20 @@ def _verdict(steps: list[Measure]) -> Message:
 
 
 def _chart(study: Study, model: str) -> Chart:
-    found, scale = grade_outcomes(study, model), grades(study, model)
-    places = range(len(found.grades))
+    graded, scale = grade_outcomes(study, model), grades(study, model)
+    places = range(len(graded.grades))
     series = [
         interval_series(
-            study, "points", places, map(found.observed.estimate, places), model=model, label=say("Default rate")
+            study, "points", places, map(graded.observed.estimate, places), model=model, label=say("Default rate")
         )
     ]
     if model in study.models_with_pd:
-        series.append(Series(style="dashed", x=list(places), y=found.mean_pd, label=say("Mean PD")))
+        series.append(Series(style="dashed", x=list(places), y=graded.mean_pd, label=say("Mean PD")))
     return Chart(
         title=say("Default rate by grade or band: {model}", model=model),
         x=Axis(
             label=say("Band, safest first") if scale.ranges else grade_heading(study, model),
-            categories=[scale.names[grade] for grade in found.grades],
+            categories=[scale.names[grade] for grade in graded.grades],
         ),
         y=DEFAULT_RATE_AXIS,
         series=series,

@@ -1,3 +1,5 @@
+"""How often grades are overridden, and to what effect."""
+
 from collections.abc import Iterator
 from functools import partial
 
@@ -37,6 +39,7 @@ _MOVES = {-1: say("Upgraded"), 0: say("Left as it was"), 1: say("Downgraded")}
 
 @check("discrimination.overrides", say("Overrides"), needs=[_OVERRIDES], limits=["override_rate", "override_effect"])
 def overrides(study: Study) -> Iterator[Block]:
+    """Test whether overrides are frequent, and whether they make the ranking worse."""
     effects: list[list[Cell]] = []
     moves: list[list[Cell]] = []
     readings = []
@@ -52,11 +55,13 @@ def overrides(study: Study) -> Iterator[Block]:
         gain = gini_gain(after.ranking(known), before.ranking(known), known.outcome, known.design)
         effect = measure("override_effect", gain, Unit.POINTS, signed=True, trial=Trial(_HARMFUL, known.rarer_outcomes))
         ginis = [
-            study.figure(delong_gini(one.ranking(known), known.outcome, known.design), Unit.INDEX)
-            for one in (before, after)
+            study.figure(delong_gini(scale.ranking(known), known.outcome, known.design), Unit.INDEX)
+            for scale in (before, after)
         ]
         effects.append([model, count(len(loans)), count(len(sample) - len(loans)), rate, *ginis, effect])
-        moves += [[model, title, *_outcome(study, model, loans.where(move == way))] for way, title in _MOVES.items()]
+        moves += [
+            [model, title, *_outcome_cells(study, model, loans.where(move == way))] for way, title in _MOVES.items()
+        ]
         readings.append(
             say(
                 "Overrides changed {rate} of the grades of {model}, and its Gini by {effect:full} points.",
@@ -88,7 +93,8 @@ def overrides(study: Study) -> Iterator[Block]:
     )
 
 
-def _outcome(study: Study, model: str, loans: Loans) -> list[Cell]:
+def _outcome_cells(study: Study, model: str, loans: Loans) -> list[Cell]:
+    """The loans' number, mean PD and default rate; only the number where they are too few to show."""
     known, pd = loans.known, study.portfolio.scores[model].pd
     if len(known) < RARE_LABEL_ROWS:
         return [count(len(loans)), None, None]

@@ -1,34 +1,26 @@
+"""Applicants with no outcome, usually because they were declined."""
+
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from validator.checks.grading import MODEL
 from validator.checks.presenting import sentences
 from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import loan_book, profit_range
+from validator.decisions.book import profit_range
 from validator.declaration import OUTCOMES, RULE, check
-from validator.results import (
-    Block,
-    Cell,
-    Table,
-    Text,
-    Unit,
-    Value,
-    conclusion,
-    count,
-    lead,
-    percent,
-    say,
-    say_count,
-)
+from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range
 from validator.study import Study
 
 
-@check("economics.declined", say("Applicants with no outcome"), needs=[RULE, OUTCOMES])
+@check("economics.declined", say("Applicants with no outcome"), needs=[MODEL, RULE, OUTCOMES])
 def declined(study: Study) -> Iterator[Block]:
+    """Show how many loans have no outcome, and how far they could move each model's bad rate and profit."""
     loans = study.reviewed
     unknown = np.isnan(loans.outcome)
-    yield study.measure("rows_without_outcome", int(unknown.sum()), Unit.COUNT, sample=study.headline)
+    study.measure("rows_without_outcome", int(unknown.sum()), Unit.COUNT, sample=study.headline)
     recorded = study.portfolio.recorded_decisions.get(study.spec.champion)
     if not unknown.any() and recorded is not None and not recorded[loans.rows].all():
         yield lead(
@@ -56,25 +48,15 @@ def declined(study: Study) -> Iterator[Block]:
         )
         return
 
-    with_money = bool(study.portfolio.pricing)
     rows: list[list[Cell]] = []
     for model in study.models:
+        measure = partial(study.measure, model=model, sample=study.headline)
         approved = deployed_approvals(study, model)
-        row: list[Cell] = [
-            model,
-            study.measure(
-                "approved_without_outcome", approved[unknown].sum(), Unit.COUNT, model=model, sample=study.headline
-            ),
-            *map(percent, default_rate_range(loans.outcome, approved * loans.weight)),
-        ]
-        if with_money:
-            row += [
-                study.measure(metric, value, Unit.MONEY, model=model, sample=study.headline)
-                for metric, value in zip(
-                    ("profit_worst_case", "profit_best_case"), profit_range(loan_book(study), approved), strict=True
-                )
-            ]
-        rows.append(row)
+        unseen = measure("approved_without_outcome", approved[unknown].sum(), Unit.COUNT)
+        rows.append([model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight))])
+        if study.portfolio.pricing:
+            worst, best = profit_range(study, approved)
+            rows[-1] += [measure("profit_worst_case", worst, Unit.MONEY), measure("profit_best_case", best, Unit.MONEY)]
 
     verdict = say_count(
         "In {sample}, {count} row ({share}) has no outcome. It counts in approval rates, and never as a good loan.",
@@ -83,16 +65,10 @@ def declined(study: Study) -> Iterator[Block]:
         sample=study.reviewed.phrase,
         share=percent(float(unknown.mean())),
     )
-    yield lead(
-        sentences(
-            verdict,
-            say(
-                "Of the rows with no outcome, {model} approves {approved}.",
-                model=study.models[0],
-                approved=count(deployed_approvals(study, study.spec.champion)[unknown].sum()),
-            ),
-        )
-    )
+    champion = study.spec.champion
+    by_champion = count(deployed_approvals(study, champion)[unknown].sum())
+    approves = say("Of the rows with no outcome, {model} approves {approved}.", model=champion, approved=by_champion)
+    yield lead(sentences(verdict, approves))
     yield conclusion(verdict, "caveat")
     yield Text(message=verdict, role="caveat", placement="sign_off")
     columns: list[Value] = [
@@ -104,6 +80,6 @@ def declined(study: Study) -> Iterator[Block]:
     ]
     yield Table(
         title=study.reviewed.caption(say("What the unknown outcomes could change")),
-        columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if with_money else []),
+        columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if study.portfolio.pricing else []),
         rows=rows,
     )

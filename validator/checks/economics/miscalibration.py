@@ -1,32 +1,37 @@
+"""What it costs in profit when the PDs are too high or too low."""
+
 from collections.abc import Iterator
 
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODEL
 from validator.checks.presenting import ZERO_LINE, interval_series, profit_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
-from validator.decisions.book import loan_book, resampled_totals
-from validator.declaration import OUTCOMES, PRICING, NotRunError, check
-from validator.performance.recalibration import can_recalibrate, recalibrated
-from validator.results import Axis, Block, Cell, Chart, Table, Unit, exact, lead, money, percent, say
-from validator.stats.arrays import difference_beyond_rounding, ratio
-from validator.stats.estimate import percentile_estimate
+from validator.decisions.book import resampled_profits
+from validator.declaration import OUTCOMES, PRICING, check
+from validator.performance.recalibration import recalibrated
+from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, exact, lead, money, percent, say
+from validator.stats.arrays import ratio
 from validator.stats.recalibration import scale_odds
 from validator.study import Study
 
-_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+_ODDS_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
 
-@check("economics.miscalibration", say("What miscalibration costs"), needs=[PRICING, OUTCOMES])
+@check(
+    "economics.miscalibration",
+    say("What miscalibration costs"),
+    needs=[MODEL, PRICING, OUTCOMES, ENOUGH_TO_RECALIBRATE],
+)
 def miscalibration(study: Study) -> Iterator[Block]:
-    if not can_recalibrate(study):
-        raise NotRunError(say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target")
-    keys = [(model, factor) for model in study.models for factor in _FACTORS]
-    decisions = [
-        approve_if_profitable(study, scale_odds(recalibrated(study, model, "isotonic"), factor))
-        for model, factor in keys
-    ]
-    draws = dict(zip(keys, resampled_totals(study, (loan_book(study).profit * one for one in decisions)), strict=True))
+    """Show how the profit of deciding loan by loan changes when calibrated odds of default are scaled."""
+    decisions = {
+        (model, factor): approve_if_profitable(study, scale_odds(recalibrated(study, model, "isotonic"), factor))
+        for model in study.models
+        for factor in _ODDS_FACTORS
+    }
+    profits = resampled_profits(study, decisions)
     change = {
-        (model, factor): percentile_estimate(difference_beyond_rounding(draws[model, factor], draws[model, 1.0]))
-        for model, factor in keys
+        (model, factor): profit.gain_over(profits[model, 1.0]).with_interval()
+        for (model, factor), profit in profits.items()
     }
     measures = {
         (model, factor): study.measure(
@@ -35,10 +40,10 @@ def miscalibration(study: Study) -> Iterator[Block]:
             Unit.MONEY,
             model=model,
             sample=study.headline,
-            item=f"odds x {factor:g}",
+            item=Item.scenario(f"odds x {factor:g}", odds_factor=factor),
             signed=True,
         )
-        for model, factor in keys
+        for model, factor in change
         if factor != 1
     }
 
@@ -53,20 +58,13 @@ def miscalibration(study: Study) -> Iterator[Block]:
         )
     )
     yield from profit_caveat(study)
-    yield from measures.values()
-    labels = [say("× {factor}", factor=exact(factor)) for factor in _FACTORS]
-    rows: list[list[Cell]] = [
-        [
-            label,
-            percent(approval_rate(study, approved)),
-            money(draws[key][0]),
-            measures.get(key),
-            study.figure(ratio(change[key].value, abs(draws[champion, 1.0][0])), Unit.PERCENT, signed=True)
-            if key in measures
-            else None,
-        ]
-        for label, key, approved in zip(labels, keys, decisions, strict=False)
-    ]
+    labels = [say("× {factor}", factor=exact(factor)) for factor in _ODDS_FACTORS]
+    rows: list[list[Cell]] = []
+    for label, factor in zip(labels, _ODDS_FACTORS, strict=True):
+        key = champion, factor
+        share = ratio(change[key].value, abs(profits[champion, 1.0].estimate))
+        gains = [measures[key], study.figure(share, Unit.PERCENT, signed=True)] if factor != 1 else [None, None]
+        rows.append([label, percent(approval_rate(study, decisions[key])), money(profits[key].estimate), *gains])
     yield Table(
         title=study.reviewed.caption(say("The per-loan rule of {model} on distorted PDs", model=champion)),
         columns=[
@@ -77,19 +75,16 @@ def miscalibration(study: Study) -> Iterator[Block]:
             say("Relative change"),
         ],
         rows=rows,
-        emphasis=[_FACTORS.index(1.0)],
+        emphasis=[_ODDS_FACTORS.index(1.0)],
     )
+
+    def bars(model: str) -> Series:
+        changes = (change[model, factor] for factor in _ODDS_FACTORS)
+        return interval_series(study, "bars", range(len(_ODDS_FACTORS)), changes, model=model)
+
     yield Chart(
         title=say("Change in profit as the odds of default are scaled"),
         x=Axis(label=say("Odds of calibrated PD"), categories=list(labels)),
         y=Axis(label=say("Change in profit"), unit=Unit.MONEY),
-        series=[
-            ZERO_LINE,
-            *(
-                interval_series(
-                    study, "bars", range(len(_FACTORS)), (change[model, one] for one in _FACTORS), model=model
-                )
-                for model in study.models
-            ),
-        ],
+        series=[ZERO_LINE, *map(bars, study.models)],
     )

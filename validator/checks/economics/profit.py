@@ -1,29 +1,19 @@
+"""Each model's profit under its deployed rule."""
+
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import profit_caveat, sentences
-from validator.decisions.approvals import approved_loans, deployed_approvals, deployed_profit
-from validator.decisions.book import allowing_for_unknown, loan_book
+from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
+from validator.checks.grading import MODEL
+from validator.checks.presenting import per_model, profit_caveat, sentences
+from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
+from validator.decisions.book import loan_book, rated_profit
 from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
-from validator.results import (
-    SAMPLE_PHRASES,
-    Block,
-    Cell,
-    Measure,
-    Table,
-    Unit,
-    conclusion,
-    lead,
-    money,
-    percent,
-    say,
-)
-from validator.stats.arrays import Floats, ratio
-from validator.stats.estimate import percentile_estimate
+from validator.results import Block, Cell, Table, Unit, conclusion, lead, percent, say
 from validator.study import Concern, Study, Trial
 
 _LOSS_MAKING = Concern(
@@ -34,27 +24,35 @@ _LOSS_MAKING = Concern(
 )
 
 
-@check("economics.profit", say("Profit under the deployed rule"), needs=[ECONOMICS, RULE, OUTCOMES], limits=["profit"])
+@check(
+    "economics.profit",
+    say("Profit under the deployed rule"),
+    needs=[MODEL, ECONOMICS, RULE, OUTCOMES],
+    limits=["profit"],
+)
 def profit(study: Study) -> Iterator[Block]:
-    loans, draws, sample = study.reviewed, deployed_profit(study), study.headline
+    """Test whether the loans that each model's deployed rule approves make a profit."""
+    loans, draws, book = study.reviewed, deployed_profit(study), loan_book(study)
     trial = Trial(_LOSS_MAKING, loans.defaults, doubt=in_sample_doubt(study) or immaturity(study))
-    approve_all = study.measure("profit_approve_all", percentile_estimate(draws[None]), Unit.MONEY, sample=sample)
+    approve_all = study.measure("profit_approve_all", draws[None].with_interval(), Unit.MONEY, sample=study.headline)
     profits, approvals = {}, {}
     rows: list[list[Cell]] = []
     for model in study.models:
-        approved = deployed_approvals(study, model)
-        rate = partial(study.measure, "profit", unit=Unit.MONEY, model=model, sample=sample, trial=trial)
-        profits[model] = allowing_for_unknown(study, approved, percentile_estimate(draws[model]), rate)
-        approvals[model] = study.measure(
-            "approval_rate", approved_loans(study, approved).approval_rate, Unit.PERCENT, model=model, sample=sample
-        )
-        rows.append([model, approvals[model], *_returns(study, approved, profits[model]), _expected(study, model)])
-    rows.append([say("Approve all"), percent(1), *_returns(study, np.ones(len(loans)), approve_all), None])
+        measure, approved = partial(study.measure, model=model, sample=study.headline), deployed_approvals(study, model)
+        rate = partial(measure, "profit", unit=Unit.MONEY, trial=trial)
+        profits[model] = rated_profit(study, approved, draws[model].with_interval(), rate)
+        approvals[model] = measure("approval_rate", approval_rate(study, approved), Unit.PERCENT)
+        expected = None
+        if book.payoffs and model in study.models_with_pd:
+            promised = book.total(approved * book.payoffs.expected(study.pd(model)[loans.rows]))
+            expected = measure("expected_profit", promised, Unit.MONEY)
+        rows.append([model, approvals[model], *return_cells(study, approved, profits[model]), expected])
+    rows.append([say("Approve all"), percent(1), *return_cells(study, np.ones(len(loans)), approve_all), None])
 
     champion = study.spec.champion
     verdict = say(
         "On {sample}, {model} approves {rate} of the loans and earns {profit:full}, against {all} from approving all.",
-        sample=SAMPLE_PHRASES[sample],
+        sample=loans.phrase,
         model=champion,
         rate=approvals[champion],
         profit=profits[champion],
@@ -62,20 +60,17 @@ def profit(study: Study) -> Iterator[Block]:
     )
     if loans.known is not loans:
         verdict = sentences(verdict, say("Both sums leave out the loans with no outcome."))
-    others = [say("{value} for {model}", value=profits[model], model=model) for model in study.spec.challengers]
+    others = per_model({model: profits[model] for model in study.spec.challengers})
     yield lead(sentences(verdict, say("The profit is {others}.", others=others) if others else None))
     yield conclusion(verdict)
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(
-        title=study.samples[sample].caption(say("Profit under the deployed rule")),
+        title=loans.caption(say("Profit under the deployed rule")),
         columns=[
             say("Model"),
             say("Approval rate"),
-            say("Bad rate"),
-            say("Volume"),
-            say("Profit"),
-            say("Return on volume"),
+            *RETURN_COLUMNS,
             say("Expected profit"),
         ],
         rows=rows,
@@ -83,16 +78,3 @@ def profit(study: Study) -> Iterator[Block]:
             say("Expected profit is what the model's own PDs promise."), None if loans.known is loans else unknown
         ),
     )
-
-
-def _returns(study: Study, approved: Floats, earned: Measure) -> list[Cell]:
-    taken = approved_loans(study, approved)
-    return [percent(taken.bad_rate), money(taken.volume), earned, percent(ratio(earned.value or 0, taken.volume))]
-
-
-def _expected(study: Study, model: str) -> Measure | None:
-    held = loan_book(study)
-    if not held.stakes or model not in study.models_with_pd:
-        return None
-    expected = held.total(deployed_approvals(study, model) * held.stakes.expected(study.pd(model)[held.loans.rows]))
-    return study.measure("expected_profit", expected, Unit.MONEY, model=model, sample=study.headline)
