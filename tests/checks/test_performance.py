@@ -207,7 +207,7 @@ def checks_that_run(study):
     """Each one's blocks by its id. A check may decline, but not crash."""
     blocks = {}
     for chapter in (discrimination, calibration, economics, comparison):
-        for declared in chapter.CHECKS:
+        for declared in chapter.CHAPTER.checks:
             with suppress(NotRunError):
                 blocks[declared.id] = declared.run(study)
     return blocks

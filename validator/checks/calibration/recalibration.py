@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODEL
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
 from validator.checks.presenting import caveat_if_immature, clears_zero, sentences, value_of
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.book import resampled_profits
@@ -21,7 +21,7 @@ _Variant = tuple[str, str]
 
 
 @check(
-    "calibration.recalibration", say("What recalibration would change"), needs=[MODEL, OUTCOMES, ENOUGH_TO_RECALIBRATE]
+    "calibration.recalibration", say("What recalibration would change"), needs=[MODELS, OUTCOMES, ENOUGH_TO_RECALIBRATE]
 )
 def recalibration(study: Study) -> Iterator[Block]:
     """Show each model's ECE, Gini and profit before and after cross-fitted recalibration."""

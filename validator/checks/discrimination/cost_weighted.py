@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import value_of
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.performance.models import auc_statistic, discrimination, known_ranking
@@ -16,7 +16,7 @@ from validator.study import Study
 _ROUNDING_ERROR = 1e-12
 
 
-@check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[MODEL, OUTCOMES])
+@check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[MODELS, OUTCOMES])
 def cost_weighted(study: Study) -> Iterator[Block]:
     """Test whether the model with the best AUC still leads by amount, H-measure and expected maximum profit."""
     known, amount = study.reviewed.known, study.portfolio.amount

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.loans import Sample
@@ -25,7 +25,9 @@ _OVERFITTED = replace(
 )
 
 
-@check("discrimination.fall", say("Fall in Gini from training"), needs=[MODEL, TRAIN_AND_HOLDOUT], limits=["gini_fall"])
+@check(
+    "discrimination.fall", say("Fall in Gini from training"), needs=[MODELS, TRAIN_AND_HOLDOUT], limits=["gini_fall"]
+)
 def fall(study: Study) -> Iterator[Block]:
     """Test whether the ranking power seen on the reference holds on the other samples."""
     reference, doubt = study.reference, in_sample_doubt(study)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import per_model, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
@@ -30,7 +30,7 @@ _REVERSED = replace(
 _CURVE_POINTS = 120
 
 
-@check("discrimination.gini", say("Gini, AUC and KS"), needs=[MODEL, OUTCOMES], limits=["gini"])
+@check("discrimination.gini", say("Gini, AUC and KS"), needs=[MODELS, OUTCOMES], limits=["gini"])
 def gini(study: Study) -> Iterator[Block]:
     """Test whether each model ranks the loans under review well enough, and the right way round."""
     rows: list[list[Cell]] = []

@@ -6,7 +6,7 @@ from functools import partial
 from scipy.special import ndtr
 
 from validator.binning.grades import grades
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
@@ -30,7 +30,7 @@ _FALLEN = Concern(
 @check(
     "discrimination.initial",
     say("AUC against its initial value"),
-    needs=[MODEL, OUTCOMES],
+    needs=[MODELS, OUTCOMES],
     limits=["initial_gini_fall"],
 )
 def initial(study: Study) -> Iterator[Block]:

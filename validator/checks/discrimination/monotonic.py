@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from validator.binning.grades import grade_heading, grade_outcomes, grades
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import in_sample_doubt
@@ -41,7 +41,7 @@ _REVERSED = Concern(
 @check(
     "discrimination.monotonic",
     say("Order of default rates across grades"),
-    needs=[MODEL, OUTCOMES],
+    needs=[MODELS, OUTCOMES],
     limits=["grade_reversal"],
 )
 def monotonic(study: Study) -> Iterator[Block]:

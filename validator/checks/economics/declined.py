@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import profit_range
@@ -15,7 +15,7 @@ from validator.stats.approval import default_rate_range
 from validator.study import Study
 
 
-@check("economics.declined", say("Applicants with no outcome"), needs=[MODEL, RULE, OUTCOMES])
+@check("economics.declined", say("Applicants with no outcome"), needs=[MODELS, RULE, OUTCOMES])
 def declined(study: Study) -> Iterator[Block]:
     """Show how many loans have no outcome, and how far they could move each model's bad rate and profit."""
     loans = study.reviewed

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODEL
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
 from validator.checks.presenting import ZERO_LINE, interval_series, profit_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.book import resampled_profits
@@ -19,7 +19,7 @@ _ODDS_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 @check(
     "economics.miscalibration",
     say("What miscalibration costs"),
-    needs=[MODEL, PRICING, OUTCOMES, ENOUGH_TO_RECALIBRATE],
+    needs=[MODELS, PRICING, OUTCOMES, ENOUGH_TO_RECALIBRATE],
 )
 def miscalibration(study: Study) -> Iterator[Block]:
     """Show how the profit of deciding loan by loan changes when calibrated odds of default are scaled."""

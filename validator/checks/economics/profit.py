@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import per_model, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
 from validator.decisions.book import loan_book, rated_profit
@@ -27,7 +27,7 @@ _LOSS_MAKING = Concern(
 @check(
     "economics.profit",
     say("Profit under the deployed rule"),
-    needs=[MODEL, ECONOMICS, RULE, OUTCOMES],
+    needs=[MODELS, ECONOMICS, RULE, OUTCOMES],
     limits=["profit"],
 )
 def profit(study: Study) -> Iterator[Block]:

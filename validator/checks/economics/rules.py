@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import (
     APPROVAL_AXIS,
     clears_zero,
@@ -57,7 +57,7 @@ _MARKER_LABELS = {"deployed": say("Deployed"), "ks_cutoff": say("Maximum KS"), "
 @check(
     "economics.rules",
     say("The profit curve and other rules"),
-    needs=[MODEL, ECONOMICS, OUTCOMES],
+    needs=[MODELS, ECONOMICS, OUTCOMES],
     limits=["rule_shortfall"],
 )
 def rules(study: Study) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from validator.checks.grading import MODEL
+from validator.checks.grading import MODELS
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
@@ -14,7 +14,7 @@ from validator.stats.arrays import ratio
 from validator.study import Study
 
 
-@check("economics.sensitivity", say("Sensitivity to margin and loss"), needs=[MODEL, PRICING, RULE, OUTCOMES])
+@check("economics.sensitivity", say("Sensitivity to margin and loss"), needs=[MODELS, PRICING, RULE, OUTCOMES])
 def sensitivity(study: Study) -> Iterator[Block]:
     """Show how the best approval rate, and the deployed rule's shortfall, move with the margin and the LGD."""
     cells = {shifts: list(_scenario_cells(study, *shifts)) for shifts in SCENARIOS}
