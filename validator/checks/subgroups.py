@@ -1,21 +1,23 @@
 """Subgroups of the loans with all models side by side: what the checks on segments, periods and fairness share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from validator.checks.presenting import sentences, value_of, with_rating_of
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
-from validator.declaration import ECONOMICS, RULE, Need
+from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
 from validator.performance.subgroups import SampleNames, SubgroupPerformance, subgroup_performance
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
+    Block,
     Cell,
     Item,
     Measure,
@@ -34,8 +36,6 @@ from validator.stats.arrays import Ints, weighted_mean
 from validator.stats.contrasts import group_totals
 from validator.study import Concern, Study, Trial
 
-MODELS = Need(lambda study: study.models, say("There is no model."))
-"""The need for at least one model."""
 POOR_RANKING = Concern(
     limit="group_gini_shortfall",
     title=say("The model ranks poorly in part of the portfolio"),
@@ -71,8 +71,7 @@ class Subgroup:
     rated: bool = True
 
 
-@dataclass(frozen=True)
-class SubgroupMeasures:
+class SubgroupMeasures(NamedTuple):
     """One model's measures on one subgroup. The shortfall rates the Gini, and the gap the observed over expected."""
 
     performance: SubgroupPerformance
@@ -199,11 +198,14 @@ def subgroup_tables(
     profits: dict[tuple[str, str], Measure],
     most: int = _SUBGROUPS_SHOWN,
     precedence: Callable[[Subgroup], float] = lambda subgroup: -len(subgroup.loans),
-) -> Iterator[Table]:
+) -> Iterator[Block]:
     """The subgroups with all models side by side: in one table, or in one for each figure if the models are many.
 
     Up to `most` subgroups are printed, in their own order: those past a limit, then the first by `precedence`.
     """
+    for _, by_model in measured:
+        for measures in by_model.values():
+            yield from measures[1:]  # So that findings list the subgroups in their own order.
     rows = [row for row in measured if len(row[0].loans) >= RARE_LABEL_ROWS]
     if not rows:
         return
@@ -211,7 +213,7 @@ def subgroup_tables(
     printed = {subgroup.item.name for subgroup, _ in urgent[:most]}
     rows.sort(key=lambda row: row[0].item.name not in printed)
 
-    panels: list[tuple[Message, Sequence[str], Callable[[Subgroup, str, SubgroupMeasures], Cell]]] = [
+    panels: list[tuple[Message, list[str], Callable[[Subgroup, str, SubgroupMeasures], Cell]]] = [
         (say("Gini"), study.models, lambda _, model, measures: with_rating_of(measures.gini, measures.shortfall)),
         (
             say("Observed over expected"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from validator.results import (
     Chart,
     Figure,
     Message,
+    Placement,
     Series,
     Table,
     Text,
@@ -154,7 +154,7 @@ def _combine_corrections(run: list[BinCorrection]) -> BinCorrection:
     return run[0].model_copy(update=summed)
 
 
-def _corrections_table(title: Message, changes: list[BinCorrection], placement: Literal["body", "data"]) -> Table:
+def _corrections_table(title: Message, changes: list[BinCorrection], placement: Placement) -> Table:
     def line(change: BinCorrection) -> list[Cell]:
         bins = say("{before} to {after}", before=count(change.bins_before), after=count(change.bins_after))
         costs = _gini_points(change.train_cost), _gini_points(change.validation_cost)

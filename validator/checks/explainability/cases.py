@@ -8,8 +8,14 @@ import numpy as np
 
 from validator.binning.bins import fine_bins
 from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
-from validator.checks.explainability.common import EXPLAINABLE, margin_axis, place_exhibits
-from validator.checks.explainability.context import ExplanationContext, RowSample, approved_shares, explanation_contexts
+from validator.checks.explainability.context import (
+    EXPLAINABLE,
+    ExplanationContext,
+    RowSample,
+    approved_shares,
+    explanation_contexts,
+    place_exhibits,
+)
 from validator.checks.explainability.lime import Surrogate, lime
 from validator.checks.presenting import sentences
 from validator.declaration import check
@@ -182,7 +188,7 @@ def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
             value=study.figure(case.loan.output[0], model.output_unit),
             model=model.name,
         ),
-        x=margin_axis(model, say("Running total, {scale}")),
+        x=model.contribution_axis(say("Running total, {scale}")),
         y=Axis(categories=names),
         series=[
             *_bars(model, steps, levels[:-1]),
@@ -197,7 +203,7 @@ def _lime_chart(study: Study, model: ExplanationContext, case: _Case) -> Chart:
     fit = study.figure(case.surrogate.r_squared, Unit.NUMBER)
     return Chart(
         title=say("{case}: LIME, with an R² of {fit}", case=case.title, fit=fit),
-        x=margin_axis(model, say("Effect, {scale}")),
+        x=model.contribution_axis(say("Effect, {scale}")),
         y=Axis(categories=_bar_labels(study, model, case, case.surrogate.features.tolist())),
         series=list(_bars(model, case.surrogate.effects, None)),
         width="half",

@@ -5,17 +5,20 @@ Throughout this chapter, an integer `feature` is a position among the model's fe
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from validator.checks.needs import SUPPLIED
 from validator.decisions.approvals import deployed_approvals
+from validator.declaration import Need
 from validator.loans import Loans
 from validator.models import Predictor, Scorecard
 from validator.models.columns import is_stand_in
 from validator.portfolio import NumericColumn
-from validator.results import Message, Unit, say
+from validator.results import Axis, Block, Chart, Message, Table, Text, Unit, say
 from validator.stats.arrays import Floats, Ints
 from validator.stats.ranking import Ranking, gini
 from validator.study import Study, shared
@@ -27,6 +30,13 @@ if TYPE_CHECKING:
 _ROWS_TO_EXPLAIN = (300, 20_000)
 _ROWS_TO_SHUFFLE = (1_000, 20_000)
 _BACKGROUND_ROWS = 10_000
+_MODELS_WITH_CHARTS = 2
+_SCALE_NAMES = {
+    "log_odds": say("log-odds"),
+    "probability": say("PD"),
+    "uncalibrated": say("score before calibration"),
+    "points": say("points"),
+}
 
 
 @dataclass(frozen=True)
@@ -98,12 +108,29 @@ class ExplanationContext:
         """What a sentence calls its output."""
         return say("PD") if self.predictor.gives_pd else say("score")
 
+    @property
+    def scale_name(self) -> Message:
+        """What a sentence calls the scale on which its contributions add up."""
+        return _SCALE_NAMES[self.predictor.scale]
+
+    def contribution_axis(self, label: Message) -> Axis:
+        """An axis for its contributions. The label has a place for the {scale}."""
+        unit = Unit.PERCENT if self.predictor.scale == "probability" else Unit.NUMBER
+        return Axis(label=label.given(scale=self.scale_name), unit=unit)
+
 
 @shared
 def explanation_contexts(study: Study) -> list[ExplanationContext]:
     """A context for each supplied model that can score some loan of the sample under review."""
     contexts = (_draw_context(study, name) for name in study.models if name in study.portfolio.supplied)
     return list(filter(None, contexts))
+
+
+EXPLAINABLE = [
+    SUPPLIED,
+    Need(explanation_contexts, say("No supplied model can score a loan of the sample under review.")),
+]
+"""The needs of every check in this chapter."""
 
 
 def _draw_context(study: Study, name: str) -> ExplanationContext | None:
@@ -157,3 +184,16 @@ def ordinary_numbers(study: Study, model: ExplanationContext, rows: RowSample, f
 def approved_shares(study: Study, model: ExplanationContext, rows: RowSample) -> Floats:
     """The deployed rule's decision, from 0 to 1, on each of these rows of the sample under review."""
     return deployed_approvals(study, model.name)[np.searchsorted(study.reviewed.row_numbers, rows.loans.row_numbers)]
+
+
+def data_only(exhibit: Chart | Table) -> Chart | Table:
+    """The exhibit, kept in `results.json` but out of the documents."""
+    return exhibit.model_copy(update={"placement": "data"})
+
+
+def place_exhibits(study: Study, model: ExplanationContext, exhibits: Iterable[Chart | Table]) -> Iterator[Block]:
+    """Yield a model's exhibits: into the documents for the first few models, and as data only for the rest."""
+    if model not in explanation_contexts(study)[:_MODELS_WITH_CHARTS]:
+        yield Text(message=say("The charts of {model} are left to results.json.", model=model.name))
+        exhibits = map(data_only, exhibits)
+    yield from exhibits

@@ -1,15 +1,19 @@
 """The check that draws how a model's output follows each of its leading features."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from validator.binning.scorecard_bins import scorecard_of
-from validator.checks.explainability.common import EXPLAINABLE, data_only, place_exhibits
-from validator.checks.explainability.context import ExplanationContext, explanation_contexts
+from validator.checks.explainability.context import (
+    EXPLAINABLE,
+    ExplanationContext,
+    data_only,
+    explanation_contexts,
+    place_exhibits,
+)
 from validator.checks.explainability.feature_importance import leading_features
 from validator.checks.explainability.partial_dependence import (
     PartialDependence,
@@ -36,8 +40,7 @@ def dependence(study: Study) -> Iterator[Block]:
     most = _FEATURES_FOR_ONE_MODEL if len(models) == 1 else _FEATURES_FOR_SEVERAL_MODELS
     for model in models:
         asked = [model.features.index(name) for name in study.spec.explain.features if name in model.features]
-        features = asked or leading_features(study, model)[:most]
-        effects = list(map(_sort_categories, partial_dependences(study, model, features)))
+        effects = partial_dependences(study, model, asked or leading_features(study, model)[:most])
         if not effects:
             yield lead(say("No leading feature of {model} has two values common enough to draw.", model=model.name))
             continue
@@ -53,16 +56,6 @@ def dependence(study: Study) -> Iterator[Block]:
         splits = (chart for effect in effects[:_FEATURES_SPLIT] for chart in _split_chart(study, model, effect))
         charts += map(data_only, splits) if additive else splits
         yield from place_exhibits(study, model, charts)
-
-
-def _sort_categories(effect: PartialDependence) -> PartialDependence:
-    """The same with any categories in order of rising output, so that the curve does not zigzag."""
-    grid = effect.grid
-    if grid.values is not None or grid.labels is None:
-        return effect
-    order = np.argsort(effect.mean(), kind="stable")
-    grid = replace(grid, positions=grid.positions[order], labels=[grid.labels[point] for point in order])
-    return replace(effect, grid=grid, curves=effect.curves[:, order])
 
 
 def _verdict(study: Study, model: ExplanationContext, effects: list[PartialDependence]) -> Message:
@@ -88,8 +81,8 @@ def _series(
     model: ExplanationContext, effect: PartialDependence, style: Literal["line", "faint"], curves: Floats, label: Value
 ) -> Series:
     """One curve or several as a single series, broken between the curves."""
-    grid, curves = effect.grid, np.atleast_2d(curves)
-    places = np.arange(len(grid.positions)) if grid.labels or grid.values is None else grid.values
+    curves = np.atleast_2d(curves)
+    places = np.arange(curves.shape[1]) if effect.labels or effect.values is None else effect.values
     breaks = np.full(len(curves), np.nan)
     x, y = (np.column_stack([values, breaks]).ravel()[:-1] for values in np.broadcast_arrays(places, curves))
     return Series(style=style, x=x.tolist(), y=y.round(5).tolist(), label=label, model=model.name)
@@ -100,7 +93,7 @@ def _chart(
 ) -> Chart:
     """A chart along the feature's grid. Its y axis is the model's output unless another is given."""
     feature = model.features[effect.feature]
-    x = Axis(label=feature, categories=effect.grid.labels)
+    x = Axis(label=feature, categories=effect.labels)
     y = y or Axis(label=say("PD") if model.predictor.gives_pd else say("Score"), unit=model.output_unit)
     return Chart(title=title.given(feature=feature, model=model.name), x=x, y=y, series=series, width="half")
 

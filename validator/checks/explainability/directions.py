@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.explainability.common import EXPLAINABLE
-from validator.checks.explainability.context import ExplanationContext, explanation_contexts
+from validator.checks.explainability.context import EXPLAINABLE, ExplanationContext, explanation_contexts
 from validator.checks.explainability.partial_dependence import PartialDependence, largest_fall, partial_dependences
 from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import NotRunError, check
@@ -35,7 +34,7 @@ def directions(study: Study) -> Iterator[Block]:
         declared = study.spec.explain.directions | study.spec.models[model.name].raw_factors
         expected = {feature: declared[name] for feature, name in enumerate(model.features) if name in declared}
         effects = partial_dependences(study, model, list(expected))
-        numeric = {effect.feature: effect for effect in effects if effect.grid.values is not None}
+        numeric = {effect.feature: effect for effect in effects if effect.values is not None}
         breaches = []
         for feature, direction in expected.items():
             name = model.features[feature]

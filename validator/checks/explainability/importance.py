@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.explainability.common import EXPLAINABLE, SCALE_WORDS, margin_axis
-from validator.checks.explainability.context import ExplanationContext, RowSample, explanation_contexts
+from validator.checks.explainability.context import EXPLAINABLE, ExplanationContext, RowSample, explanation_contexts
 from validator.checks.explainability.feature_importance import (
     ShapValues,
     importance_shift,
@@ -84,7 +83,7 @@ def importance(study: Study) -> Iterator[Block]:
             falls = permutation_importance(study, model, shuffled, _REFERENCE_SHUFFLES)
             reference = _Importances(study.reference, shap, shuffled, falls)
         order = np.argsort(-reviewed.shap.importance, kind="stable").tolist()
-        yield lead(sentences(_verdict(study, model, reviewed, reference, order), _overfit(model, reviewed, reference)))
+        yield from _verdict(study, model, reviewed, reference, order)
         if model.predictor.lacks_shap:
             yield caveat(
                 say("The SHAP values are sampled. They would be exact after: {command}", command=INSTALL_EXTRA)
@@ -95,8 +94,8 @@ def importance(study: Study) -> Iterator[Block]:
 
 def _verdict(
     study: Study, model: ExplanationContext, reviewed: _Importances, reference: _Importances | None, order: list[int]
-) -> Message:
-    """Measure how far the rankings agree, and say so."""
+) -> Iterator[Block]:
+    """Measure how far the rankings agree and the importance has shifted, and say so in the lead."""
     measure = partial(study.measure, model=model.name, sample=study.headline)
     agreement = partial(rank_agreement, top=_TOP_FEATURES)
     shap, fall = reviewed.shap.importance, reviewed.mean_fall
@@ -119,25 +118,21 @@ def _verdict(
         phrase, moved = reference.sample.phrase, importance_shift(reference.shap, reviewed.shap, study.spec.seed)
         trial = Trial(_IMPORTANCE_SHIFTED, details={"reference": phrase})
         shift = measure("importance_shift", moved, Unit.PERCENT, trial=trial)
+        yield shift  # So that findings come in the order of the models.
         wording = say("Against {reference}, {value} of the importance has moved between features.")
         parts.append(wording.given(reference=phrase, value=shift))
         if by_shap.value is not None and by_shuffling.value is not None:
-            wording = say("The ranks correlate with those there at {shap} by SHAP and {shuffling} by shuffling.")
+            wording = say("The ranks correlate with the reference's at {shap} by SHAP and {shuffling} by shuffling.")
             parts.append(wording.given(shap=by_shap, shuffling=by_shuffling))
     if not shap.any():
-        return say("No feature moves the output of {model} on these loans.", model=model.name)
-    return sentences(*parts)
-
-
-def _overfit(model: ExplanationContext, reviewed: _Importances, reference: _Importances | None) -> Message | None:
-    """A sentence that names the features which help in training but not on a holdout, if any do."""
-    if not reference or not reference.sample.in_sample or reviewed.sample.in_sample:
-        return None
-    lost = reference.mean_fall - reviewed.mean_fall
-    notable = lost > np.maximum(_NOTABLE_GINI_FALL, reviewed.mean_fall)
-    names = [model.features[feature] for feature in np.argsort(-lost) if notable[feature]]
-    wording = say("Most of the worth of {names} in training is gone on the holdout.", names=first_few(names, 3))
-    return wording if names else None
+        parts = [say("No feature moves the output of {model} on these loans.", model=model.name)]
+    if reference and reference.sample.in_sample and not study.reviewed.in_sample:
+        lost = reference.mean_fall - fall
+        notable = lost > np.maximum(_NOTABLE_GINI_FALL, fall)
+        if overfitted := [model.features[feature] for feature in np.argsort(-lost) if notable[feature]]:
+            wording = say("Most of the worth of {names} in training is gone on the holdout.")
+            parts.append(wording.given(names=first_few(overfitted, 3)))
+    yield lead(sentences(*parts))
 
 
 def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[int]) -> Iterator[Chart]:
@@ -151,7 +146,7 @@ def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[
             fall_bars.append(bars(x=falls.mean(axis=1), low=falls.min(axis=1), high=falls.max(axis=1)))
     yield Chart(
         title=say("SHAP importance in {model}", model=model.name),
-        x=margin_axis(model, say("Mean absolute contribution, {scale}")),
+        x=model.contribution_axis(say("Mean absolute contribution, {scale}")),
         y=names,
         series=shap_bars,
         width="half",
@@ -210,7 +205,7 @@ def _sampling_note(
     )
     return sentences(
         values.given(
-            scale=SCALE_WORDS[model.predictor.scale],
+            scale=model.scale_name,
             rows=count(len(reviewed.shap.rows)),
             all=count(len(reviewed.sample)),
             sample=reviewed.sample.phrase,

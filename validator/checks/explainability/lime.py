@@ -47,11 +47,10 @@ def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, fea
     margins = predictor.margin(neighbours).reshape(len(kept), -1).mean(axis=1)
     nearness = np.exp(-(~kept).mean(axis=1) / _KERNEL_WIDTH**2)
 
-    def regression(columns: Ints) -> Ridge:
-        return Ridge(alpha=1e-3).fit(kept[:, columns].astype(np.float64), margins, sample_weight=nearness)
-
-    chosen = np.argsort(-np.abs(regression(np.arange(width)).coef_), kind="stable")[:features]
-    small = regression(chosen)
-    fit = small.score(kept[:, chosen].astype(np.float64), margins, sample_weight=nearness)
+    switches = kept.astype(np.float64)
+    full = Ridge(alpha=1e-3).fit(switches, margins, nearness)
+    chosen = np.argsort(-np.abs(full.coef_), kind="stable")[:features]
+    small = Ridge(alpha=1e-3).fit(switches[:, chosen], margins, nearness)
+    fit = small.score(switches[:, chosen], margins, nearness)
     order = np.argsort(-np.abs(small.coef_), kind="stable")
     return Surrogate(chosen[order], small.coef_[order], fit if np.ptp(margins) > 1e-12 else np.nan)

@@ -22,15 +22,13 @@ _MOST_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class ValueGrid:
+class _ValueGrid:
     """The values that a feature is moved through, each of which some real loan has."""
 
     positions: Ints
     """A loan that holds each value, among those drawn from the sample under review."""
     values: Floats | None
-    """The values as rising numbers; None for text."""
     labels: list[Value] | None
-    """The values' names, for categories."""
     missing_position: int | None
     """A loan that lacks the feature, if any does."""
 
@@ -40,7 +38,10 @@ class PartialDependence:
     """A model's output for some loans, as one feature moves along its grid."""
 
     feature: int
-    grid: ValueGrid
+    values: Floats | None
+    """The grid's values as rising numbers; None for text."""
+    labels: list[Value] | None
+    """The names of the grid's values, for categories."""
     rows: RowSample
     curves: Floats
     """Each loan's own curve (ICE), as [loan, grid point]."""
@@ -51,7 +52,7 @@ class PartialDependence:
         return np.asarray(np.average(self.curves[among], axis=0, weights=self.rows.loans.weight[among]))
 
 
-def _grid(study: Study, model: ExplanationContext, feature: int) -> ValueGrid:
+def _grid(study: Study, model: ExplanationContext, feature: int) -> _ValueGrid:
     """The feature's grid, without special values or any value or tail so rare that it could point to a borrower."""
     rows = model.reviewed
     values = ordinary_numbers(study, model, rows, feature)
@@ -62,14 +63,14 @@ def _grid(study: Study, model: ExplanationContext, feature: int) -> ValueGrid:
         if values is not None:
             positions = positions[np.argsort(values[positions])]
         labels: list[Value] = [trimmed(levels[code]) for code in codes[positions]]
-        return ValueGrid(positions, None if values is None else values[positions], labels, missing)
+        return _ValueGrid(positions, None if values is None else values[positions], labels, missing)
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     inner = order[RARE_LABEL_ROWS - 1 : len(order) - RARE_LABEL_ROWS + 1]
     positions = inner[np.unique(values[inner], return_index=True)[1]]
     if len(positions) > _GRID_POINTS:
         spread = Distribution.of(values[inner], rows.loans.weight[inner])
         positions = positions[np.unique(np.searchsorted(spread.below[1:-1], np.linspace(0.02, 0.98, _GRID_POINTS)))]
-    return ValueGrid(positions, values[positions], None, missing)
+    return _ValueGrid(positions, values[positions], None, missing)
 
 
 def _commonest(codes: Ints, most: int) -> list[int]:
@@ -91,16 +92,16 @@ def partial_dependences(study: Study, model: ExplanationContext, features: Seque
     donors, rows = spliced(model.reviewed.inputs, sources.__getitem__), model.reviewed.first(_LOANS_AVERAGED)
     picks = np.repeat(np.arange(points)[:, np.newaxis], len(rows), axis=1)
     outputs = model.predictor.swapped(rows.inputs, donors, picks, list(grids))
-    return [
-        PartialDependence(
-            feature,
-            grid,
-            rows,
-            output[: len(grid.positions)].T,
-            None if grid.missing_position is None else float(np.average(output[-1], weights=rows.loans.weight)),
-        )
-        for (feature, grid), output in zip(grids.items(), outputs, strict=True)
-    ]
+    effects = []
+    for (feature, grid), output in zip(grids.items(), outputs, strict=True):
+        means = np.average(output, axis=1, weights=rows.loans.weight)
+        order = np.arange(len(grid.positions))
+        if grid.values is None:  # Text has no order of its own; in that of the output, the curve does not zigzag.
+            order = np.argsort(means[order], kind="stable")
+        labels = grid.labels and [grid.labels[point] for point in order]
+        when_missing = None if grid.missing_position is None else means[-1]
+        effects.append(PartialDependence(feature, grid.values, labels, rows, output[order].T, when_missing))
+    return effects
 
 
 def groups_by(study: Study, model: ExplanationContext, rows: RowSample, feature: int) -> list[tuple[Value, Flags]]:

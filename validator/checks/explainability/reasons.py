@@ -5,8 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.explainability.common import EXPLAINABLE
-from validator.checks.explainability.context import ExplanationContext, approved_shares, explanation_contexts
+from validator.checks.explainability.context import (
+    EXPLAINABLE,
+    ExplanationContext,
+    approved_shares,
+    explanation_contexts,
+)
 from validator.checks.explainability.feature_importance import reviewed_shap
 from validator.checks.presenting import sentences
 from validator.declaration import check

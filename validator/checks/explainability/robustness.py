@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.checks.explainability.common import EXPLAINABLE
 from validator.checks.explainability.context import (
+    EXPLAINABLE,
     ExplanationContext,
     RowSample,
     explanation_contexts,

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from validator.checks.fairness.attributes import ATTRIBUTES, protected_attributes
 from validator.checks.grading import immaturity_caveat
+from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
-    MODELS,
     POOR_RANKING,
     Subgroup,
     describe_faults,

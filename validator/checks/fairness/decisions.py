@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
+from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences, value_of
-from validator.checks.subgroups import MODELS
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import RULE, check
 from validator.loans import Loans

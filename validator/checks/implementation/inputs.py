@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.explainability.common import SUPPLIED
+from validator.checks.needs import SUPPLIED
 from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import check
 from validator.models import Additive

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.binning.bins import Intervals, each_category, fine_bins
-from validator.checks.explainability.common import SUPPLIED
+from validator.checks.needs import SUPPLIED
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approvals_if_rescored
 from validator.declaration import NotRunError, check

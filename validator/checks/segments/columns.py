@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from validator.checks.needs import MODELS
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
-    MODELS,
     POOR_RANKING,
     Subgroup,
     describe_faults,

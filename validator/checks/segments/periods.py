@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from validator.checks.needs import MODELS
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
-    MODELS,
     POOR_RANKING,
     MeasuredSubgroups,
     Subgroup,

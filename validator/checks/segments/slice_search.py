@@ -26,7 +26,7 @@ _LEAST_Z_GAIN = 1.0
 
 
 @dataclass(frozen=True)
-class SliceCondition:
+class _Condition:
     """The condition that a feature lies in the bins from `first` to `last`."""
 
     feature: str
@@ -49,14 +49,10 @@ class Slice:
 
     model: str
     fault: SliceFault
-    conditions: list[SliceCondition]
+    label: Message
+    """Its conditions, in words."""
     members: Flags
     """Whether each row of the portfolio is in it."""
-
-    @property
-    def label(self) -> Message:
-        first, *rest = (condition.label for condition in self.conditions)
-        return say("{first}, with {second}", first=first, second=rest[0]) if rest else first
 
 
 @dataclass(frozen=True)
@@ -127,30 +123,31 @@ def _worst_run(
 def _worst_slice(test: _ScoreTest, loans: Loans, columns: dict[str, tuple[Bins, Ints]]) -> Slice | None:
     """The slice that the test finds worst, given each shortlisted feature's bins and each row's bin."""
 
-    def meeting(*conditions: SliceCondition) -> Flags:
+    def meeting(*conditions: _Condition) -> Flags:
         members = np.ones(loans.portfolio.rows, bool)
         for condition in conditions:
             _, bin_of = columns[condition.feature]
             members &= (bin_of >= condition.first) & (bin_of <= condition.last)
         return members
 
-    def worst(features: Iterable[str], *given: SliceCondition) -> tuple[float, SliceCondition]:
+    def worst(features: Iterable[str], *given: _Condition) -> tuple[float, _Condition]:
         inside, runs = meeting(*given)[loans.rows], []
         for name in features:
             bins, bin_of = columns[name]
             searched = bin_of[loans.rows][inside]
             rows = sum_by(searched, None, len(bins))
             z, low, high = _worst_run(bins, searched, rows, test.score[inside], test.variance[inside], len(loans))
-            runs.append((z, SliceCondition(name, bins, low, high)))
+            runs.append((z, _Condition(name, bins, low, high)))
         return max(runs, key=lambda run: run[0])
 
     alone, first = worst(columns)
     if alone <= 0:
         return None
-    conditions = [first]
     if others := [name for name in columns if name != first.feature]:
         together, second = worst(others, first)
         if together > alone + _LEAST_Z_GAIN:
             # The first condition's edges were set on diluted evidence, so they are set again within the second.
-            conditions = [worst([first.feature], second)[1], second]
-    return Slice(test.model, test.fault, conditions, meeting(*conditions))
+            _, first = worst([first.feature], second)
+            label = say("{first}, with {second}", first=first.label, second=second.label)
+            return Slice(test.model, test.fault, label, meeting(first, second))
+    return Slice(test.model, test.fault, first.label, meeting(first))

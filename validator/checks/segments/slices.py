@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences
 from validator.checks.segments.slice_search import worst_slices
-from validator.checks.subgroups import MISJUDGED_RISK, MODELS, POOR_RANKING, Subgroup, subgroup_trials
+from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, subgroup_trials
 from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.subgroups import subgroup_performance
