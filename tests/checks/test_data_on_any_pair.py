@@ -10,11 +10,12 @@ from validator.declaration import NotRunError
 from validator.errors import Problems
 from validator.loaders import load_portfolio
 from validator.policy import read_policy
+from validator.results.items import Segment
 from validator.spec import Spec
 from validator.study import Study
 from validator.workers import Workers
 
-CHECKS = {check.id: check for check in (*data.CHECKS, *stability.CHECKS, *factors.CHECKS)}
+CHECKS = {check.id: check for chapter in (data, stability, factors) for check in chapter.CHAPTER.checks}
 MODEL = {
     "pd": "pd",
     "factors": ["x1", "x2", "noise"],
@@ -111,16 +112,7 @@ def test_each_check_runs_or_declines(ask, declined):
     assert declining(ask()) == declined
 
 
-@pytest.mark.parametrize(
-    "check_id",
-    [
-        "data.quality",
-        "data.duplicates",
-        "data.overlap",
-        "data.representativeness",
-        *(check.id for check in stability.CHECKS),
-    ],
-)
+@pytest.mark.parametrize("check_id", [check.id for check in CHECKS.values() if "amount" in check.outcomes])
 def test_these_checks_give_the_same_figures_where_the_outcome_is_an_amount(check_id):
     def figures(study):
         study = study.on(study.samples["oot"], study.reference)
@@ -183,3 +175,8 @@ def test_pairs_are_facts():
     assert correlations["x1 ~ noise"] == ("x1", "noise")
     moves = {measure.item: measure.pair for measure in stated("stability.migration", study, "migration_rise")}
     assert moves == {"A → B": ("A", "B"), "B → A": ("B", "A")}
+
+
+def test_segments_are_facts():
+    segments = {measure.item: measure.segment for measure in stated("data.split", study_of(), "default_rate_gap")}
+    assert (segments[None], segments["region=east"]) == (None, Segment(column="region", value="east"))

@@ -1,15 +1,15 @@
 """Bins, and the one way a column is assigned to them. Special values and gaps always have bins of their own."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from validator.loans import Loans
 from validator.portfolio import CategoricalColumn, Column, NumericColumn
-from validator.results import Value, exact, first_few, say
+from validator.results import Message, Value, exact, first_few, say
 from validator.spec import DeclaredBins, Label
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.design import SamplingDesign
@@ -19,28 +19,28 @@ _PSI_BINS = 10
 _MISSING = say("Missing")
 
 
-class Bins(ABC):
+class Bins(Protocol):
     """The bins of one column: first the `regular` ones, then those that are set apart. The last is for gaps."""
 
     @property
-    @abstractmethod
     def regular(self) -> int:
         """How many bins hold ordinary values."""
 
-    @abstractmethod
+    @property
+    def are_intervals(self) -> bool:
+        """Whether the regular bins have an order of their own."""
+
     def __len__(self) -> int: ...
 
-    @abstractmethod
     def labels(self) -> list[Value]:
         """What a table calls each bin."""
 
-    @abstractmethod
     def assign(self, column: Column) -> Ints:
         """The bin of each of the column's rows."""
 
 
 @dataclass(frozen=True)
-class Intervals(Bins):
+class Intervals:
     """Bins of a number between `edges`, each closed on the left, then a bin for each special value."""
 
     edges: Floats
@@ -48,6 +48,7 @@ class Intervals(Bins):
     """Each special value, and what it is called."""
     approximate: bool = False
     """The edges are raw values, which labels round."""
+    are_intervals = True
 
     @classmethod
     def of(cls, column: NumericColumn, edges: Floats, *, approximate: bool = False) -> "Intervals":
@@ -67,17 +68,10 @@ class Intervals(Bins):
         return [*(self._label(low, high) for low, high in pairwise([-np.inf, *self.edges, np.inf])), *special, _MISSING]
 
     def _label(self, low: float, high: float) -> Value:
-        if len(self.edges) == 0:
-            return say("All values")
         if np.isfinite(low) and high == np.nextafter(low, np.inf):
             return say("{value}", value=exact(low if float(low).is_integer() else float(f"{low:.6g}")))
-        ends = {"low": exact(self._rounded_edge(low)), "high": exact(self._rounded_edge(high))}
-        if low == -np.inf:
-            return say("under {high}").given(**ends)
         after_point = np.nextafter(low, -np.inf) in self.edges
-        if high == np.inf:
-            return (say("over {low}") if after_point else say("{low} and over")).given(**ends)
-        return (say("over {low}, under {high}") if after_point else say("{low} to under {high}")).given(**ends)
+        return interval_label(self._rounded_edge(low), self._rounded_edge(high), not after_point, False)
 
     def _rounded_edge(self, edge: float) -> float:
         """An edge as a label gives it: rounded, if the edges are raw values."""
@@ -98,14 +92,30 @@ class Intervals(Bins):
         return bin_of
 
 
+def interval_label(low: float, high: float, holds_low: bool, holds_high: bool) -> Message:
+    """An interval in words, such as "10 to under 20". Either end may be infinite."""
+    if low == -np.inf:
+        wording = say("All values") if high == np.inf else say("up to {high}") if holds_high else say("under {high}")
+    elif high == np.inf:
+        wording = say("{low} and over") if holds_low else say("over {low}")
+    elif not holds_low:
+        wording = say("over {low}, up to {high}") if holds_high else say("over {low}, under {high}")
+    elif holds_high:
+        wording = say("{low}") if low == high else say("{low} to {high}")
+    else:
+        wording = say("{low} to under {high}")
+    return wording.given(low=exact(low), high=exact(high))
+
+
 @dataclass(frozen=True)
-class CategoryGroups(Bins):
+class CategoryGroups:
     """Groups of categories. Those in no group, and the rare ones, share a bin that is set apart."""
 
     members: list[list[str]]
     special: tuple[str, ...]
     bin_of_code: Ints
     """The bin for each of the column's codes."""
+    are_intervals = False
 
     @classmethod
     def of(cls, column: CategoricalColumn, groups: Sequence[Sequence[int]]) -> "CategoryGroups":

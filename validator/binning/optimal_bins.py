@@ -46,8 +46,8 @@ class BinningSettings(Section):
     @property
     def limits_bins(self) -> bool:
         """Whether even a few bins have to be put to the solver."""
-        limits = {key for key in self.model_dump(exclude_defaults=True) if key.startswith(("min_", "max_", "trend"))}
-        return bool(limits - {"min_prebin_size"})
+        changed = self.model_dump(exclude_defaults=True, exclude={"min_prebin_size"})
+        return any(key.startswith(("min_", "max_", "trend")) for key in changed)
 
 
 class UnsolvedError(RuntimeError):
@@ -126,16 +126,14 @@ def _group_categories(column: CategoricalColumn, train: Loans, settings: Binning
     codes = np.flatnonzero(np.isin(fine.bin_of_code, seen))
     if len(seen) <= (1 if settings.limits_bins else _FEW_CATEGORIES):
         return CategoryGroups.of(column, codes[:, np.newaxis].tolist())
-    good, bad = good[seen], bad[seen]
-    by_rate = Ranking.of(bad / (good + bad))
+    good, bad, size = good[seen], bad[seen], (good + bad)[seen]
+    by_rate = Ranking.of(bad / size)
     few = len(seen) <= _FEW_CATEGORIES
-    part, parts = (by_rate.level, len(by_rate.values)) if few else by_rate.equal_parts(good + bad, settings.prebins)
+    part, parts = (by_rate.level, len(by_rate.values)) if few else by_rate.equal_parts(size, settings.prebins)
     splits = _choose_splits(sum_by(part, good, parts), sum_by(part, bad, parts), "ascending", settings, len(train))
-    group = np.searchsorted(splits, part)
-    largest_first = np.argsort(-(good + bad), kind="stable")
-    return CategoryGroups.of(
-        column, [codes[largest_first][group[largest_first] == place].tolist() for place in np.unique(group)]
-    )
+    largest_first = np.argsort(-size, kind="stable")
+    codes, group = codes[largest_first], np.searchsorted(splits, part[largest_first])
+    return CategoryGroups.of(column, [codes[group == place].tolist() for place in np.unique(group)])
 
 
 def _goods_and_bads(bins: Bins, column: Column, train: Loans) -> tuple[Floats, Floats]:
@@ -190,7 +188,8 @@ def _solve(good: Floats, bad: Floats, trend: str | None, settings: BinningSettin
     boundaries = np.arange(len(good) - 1)
     # optbinning truncates weights to whole numbers, and merges away a one-class bin, which is where a leak shows.
     # Its p-values take the counts start face value, so they cannot be scaled up then.
-    scale = 1 if np.allclose(np.r_[good, bad] % 1, 0) or settings.max_p_value else 100
+    classes = np.r_[good, bad]
+    scale = 1 if np.allclose(classes % 1, 0) or settings.max_p_value else 100
     binned = (good + bad).sum() / rows
     if settings.min_bin_size and settings.min_bin_size > binned / 2:
         return boundaries[:0]
@@ -210,7 +209,7 @@ def _solve(good: Floats, bad: Floats, trend: str | None, settings: BinningSettin
         max_pvalue=settings.max_p_value,
         max_pvalue_policy=settings.p_value_policy,
     )
-    counts = np.maximum((np.r_[good, bad] * scale).round(), 1)
+    counts = np.maximum((classes * scale).round(), 1)
     with np.errstate(invalid="ignore"):  # Its choice of a trend divides 0 by 0 when the rates are all alike.
         solver.fit(np.tile(np.arange(len(good)), 2), np.repeat([0, 1], len(good)), counts)
     if solver.status != "OPTIMAL":

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.binning.bins import Bins, Intervals
-from validator.models import Bin, Interval, Scorecard
+from validator.binning.bins import interval_label
+from validator.models import Bin, Scorecard
 from validator.models.columns import loose_label
 from validator.portfolio import RARE_LABEL_ROWS, Column
 from validator.results import Value, exact, first_few, say
@@ -15,18 +15,14 @@ from validator.study import Study, shared
 
 
 @dataclass(frozen=True)
-class ScorecardBins(Bins):
+class ScorecardBins:
     """The card's own bins, the regular ones first. The last holds the rows that none of them takes."""
 
     names: list[Value]
-    regular_bins: int
+    regular: int
     are_intervals: bool
     bin_of: Ints
     """For each row of the portfolio. The card assigned them, since it sees the rare labels that a column pools."""
-
-    @property
-    def regular(self) -> int:
-        return self.regular_bins
 
     def __len__(self) -> int:
         return len(self.names)
@@ -68,7 +64,7 @@ def _regular_first(card_bin: Bin) -> tuple[bool, tuple[float, ...]]:
 def _contents(card_bin: Bin, printable: set[str]) -> Iterator[Value]:
     """Words for all that a bin holds. Labels that are too rare to print are not named."""
     if card_bin.interval:
-        yield _interval_label(card_bin.interval)
+        yield interval_label(*card_bin.interval)
     shown = [label for label in card_bin.labels if loose_label(label) in printable]
     yield from shown
     if len(shown) < len(card_bin.labels):
@@ -79,17 +75,3 @@ def _contents(card_bin: Bin, printable: set[str]) -> Iterator[Value]:
         yield say("Missing")
     if card_bin.other:
         yield say("Other")
-
-
-def _interval_label(span: Interval) -> Value:
-    edges = [end for end in span[:2] if np.isfinite(end)]
-    if (span.holds_low or span.low == -np.inf) and (not span.holds_high or span.high == np.inf):
-        return Intervals(np.array(edges), {}).labels()[int(np.isfinite(span.low))]
-    ends = {"low": exact(span.low), "high": exact(span.high)}
-    if span.low == -np.inf:
-        return say("up to {high}").given(**ends)
-    if span.high == np.inf:
-        return say("over {low}").given(**ends)
-    if span.holds_low:
-        return (say("{low}") if span.low == span.high else say("{low} to {high}")).given(**ends)
-    return (say("over {low}, up to {high}") if span.holds_high else say("over {low}, under {high}")).given(**ends)

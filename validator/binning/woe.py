@@ -1,14 +1,14 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from validator.binning.bins import Bins, CategoryGroups, declared_bins
+from validator.binning.bins import Bins, declared_bins
 from validator.binning.optimal_bins import optimal_bins
-from validator.binning.scorecard_bins import ScorecardBins, scorecard_bins, scorecard_of
+from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
 from validator.stats.arrays import Floats, ratio
 from validator.stats.divergence import Divergence, Histogram, divergence
 from validator.stats.proportions import GroupRates, group_rates
@@ -45,7 +45,6 @@ class WoeTable:
     bins: Bins
     counts: dict[str, GroupRates]
     """The loans and defaults in each bin, for each sample. The first is the reference."""
-    _pairs: dict[tuple[str, float], list[Neighbours]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def reference(self) -> GroupRates:
@@ -76,32 +75,25 @@ class WoeTable:
     def order(self) -> list[int]:
         """The bins as shown: intervals as they stand, categories by their default rate, then those set apart."""
         regular = np.arange(self.bins.regular)
-        if isinstance(self.bins, CategoryGroups) or (
-            isinstance(self.bins, ScorecardBins) and not self.bins.are_intervals
-        ):
+        if not self.bins.are_intervals:
             regular = np.argsort(self.reference.rate[regular], kind="stable")
         return [*regular.tolist(), *range(self.bins.regular, len(self.bins))]
 
     def neighbours(self, sample: str, tail: float) -> list[Neighbours]:
         """Each pair of neighbouring regular bins with rows in the sample, on intervals that leave out `tail`."""
-        if (sample, tail) not in self._pairs:
-            counts, expected = self.counts[sample], self.reference.rate
-            ends = {
-                place: counts.estimate(place).between(tail)
-                for place in self.order[: self.bins.regular]
-                if counts.rows[place]
-            }
-            self._pairs[sample, tail] = [
-                Neighbours(
-                    a,
-                    b,
-                    overlap=max(ends[a][0], ends[b][0]) <= min(ends[a][1], ends[b][1]),
-                    p_value=counts.p_value(a, b),
-                    reversed=bool((counts.rate[a] - counts.rate[b]) * (expected[a] - expected[b]) < 0),
-                )
-                for a, b in pairwise(ends)
-            ]
-        return self._pairs[sample, tail]
+        counts, expected = self.counts[sample], self.reference.rate
+        occupied = [place for place in self.order[: self.bins.regular] if counts.rows[place]]
+        ends = {place: counts.estimate(place).between(tail) for place in occupied}
+        return [
+            Neighbours(
+                a,
+                b,
+                overlap=max(ends[a][0], ends[b][0]) <= min(ends[a][1], ends[b][1]),
+                p_value=counts.p_value(a, b),
+                reversed=bool((counts.rate[a] - counts.rate[b]) * (expected[a] - expected[b]) < 0),
+            )
+            for a, b in pairwise(occupied)
+        ]
 
 
 def _woe_table(study: Study, feature: str, model: str | None) -> WoeTable:

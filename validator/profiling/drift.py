@@ -59,20 +59,19 @@ def measure_drift(
         )
     counts = [histogram(bins.assign(part), len(bins), design) for part, design in parts]
 
-    period_places = range(len(samples), len(groups))
-    pairs = [*((0, other) for other in range(1, len(groups))), *pairwise(period_places)]
+    # The reference against each other sample, then against each period, then each period against the one before.
+    first_period, first_step = len(samples), len(groups) - 1
+    pairs = [*((0, other) for other in range(1, len(groups))), *pairwise(range(first_period, len(groups)))]
     psis = divergences([(counts[first], counts[second]) for first, second in pairs])
     ks_values = two_sample_ks(distributions, pairs).tolist() if distributions else [np.nan] * len(pairs)
-    shifts = {
-        pair: Shift(psi.distance, ks, len(psi.one_sided)) for pair, psi, ks in zip(pairs, psis, ks_values, strict=True)
-    }
+    shifts = [Shift(psi.distance, ks, len(psi.one_sided)) for psi, ks in zip(psis, ks_values, strict=True)]
     return Drift(
         bins=bins,
         histograms=dict(zip(samples, counts, strict=False)),
-        samples={name: shifts[0, position] for position, name in enumerate(samples) if position},
-        from_reference=[shifts[0, position] for position in period_places],
-        from_previous=[shifts[pair] for pair in pairwise(period_places)],
-        gaps=np.array([counts[position].shares[-1] for position in period_places]),
+        samples=dict(zip(list(samples)[1:], shifts, strict=False)),
+        from_reference=shifts[first_period - 1 : first_step],
+        from_previous=shifts[first_step:],
+        gaps=np.array([period.shares[-1] for period in counts[first_period:]]),
     )
 
 

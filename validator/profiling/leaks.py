@@ -1,14 +1,13 @@
 """How much of the outcome each feature gives away by itself."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from validator.binning.bins import fine_bins
-from validator.loans import Loans
-from validator.policy.schema import EvidenceRules
-from validator.portfolio import Column, NumericColumn
+from validator.portfolio import NumericColumn
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
@@ -50,10 +49,7 @@ def leak_screen(study: Study) -> dict[str, LeakScreen]:
     if not known.rarer_outcomes:
         return {}
     half_and_outcome = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
-    read, rules = study.portfolio.read_feature, study.evidence_rules
-    figures = study.workers.spread(
-        lambda name: _screen_feature(read(name), known, half_and_outcome, rules), features, "Screening for leaks"
-    )
+    figures = study.workers.spread(partial(_screen_feature, study, half_and_outcome), features, "Screening for leaks")
     screens = {}
     for name, (estimate, gini_of_gaps, certain) in zip(features, figures, strict=True):
         gaps, users = index(gini_of_gaps), study.possible_users(name)
@@ -72,14 +68,13 @@ def leaking_features(study: Study) -> list[str]:
     return [name for name, screen in screens.items() if screen.raw_gini.flagged or screen.certain_defaults.flagged]
 
 
-def _screen_feature(
-    column: Column, known: Loans, half_and_outcome: Ints, rules: EvidenceRules
-) -> tuple[Estimate, float, float]:
+def _screen_feature(study: Study, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:
     """The three figures of a `LeakScreen` for one feature.
 
     The Gini is the better of two readings of fine bins: in their own order, or by the other half's default rates.
     `half_and_outcome` is each loan's half, 0 or 1, and 2 more if it defaulted.
     """
+    column, known, rules = study.portfolio.read_feature(name), study.everyone.known, study.evidence_rules
     bins, design = fine_bins(column, known, _FINE_BINS), known.design
     cell = bins.assign(column.take(known.rows)) * 4 + half_and_outcome
     totals = sum_by(cell, design.weight if design.weighted else None, 4 * len(bins))

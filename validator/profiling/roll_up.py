@@ -1,7 +1,7 @@
 """A column's drift between samples and over time, folded into one PSI and one KS."""
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from validator.profiling.drift import Drift
 from validator.spec.schema import Stability
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.divergence import Distance, mean_distance
-
-_KINDS: Final = ("reference", "previous", "samples")
 
 
 class RolledUp(NamedTuple):
@@ -25,7 +23,7 @@ class RolledUp(NamedTuple):
 
 def kind_weights(settings: Stability) -> list[float]:
     """The weights of the three kinds of comparison: with the reference, with the period before, between samples."""
-    return [settings.weights.get(kind, 1.0) for kind in _KINDS]
+    return [settings.weights.get(kind, 1.0) for kind in ("reference", "previous", "samples")]
 
 
 def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequence[float], holdouts: int) -> Floats:

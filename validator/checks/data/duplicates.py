@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
-from validator.declaration import Need, check
+from validator.declaration import ANY_OUTCOME, Need, check
 from validator.loans import Sample
 from validator.results import Block, Cell, Measure, Table, Unit, count, lead, say
 from validator.stats.arrays import Ints
@@ -28,7 +28,9 @@ _REPEATED = Concern(
 )
 
 
-@check("data.duplicates", say("Duplicate rows"), needs=[_IDS_OR_FEATURES], limits=["repeated_ids"])
+@check(
+    "data.duplicates", say("Duplicate rows"), needs=[_IDS_OR_FEATURES], limits=["repeated_ids"], outcomes=ANY_OUTCOME
+)
 def duplicates(study: Study) -> Iterator[Block]:
     """Tests each sample for repeated loan ids, and counts its identical rows."""
     loan_codes, samples = _loan_codes(study), study.populations.values()

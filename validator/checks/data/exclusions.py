@@ -31,6 +31,7 @@ def exclusions(study: Study) -> Iterator[Block]:
         study.measure("excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_MANY, details={"what": word}))
         for share, (item, word) in zip(shares, _COUNTED.items(), strict=True)
     )
+    yield from (row_share, default_share)  # In this order in the finding.
     wording = say(
         "Of {rows} rows in the data, {kept} are used. Those left out are {row_share} "
         "of the rows and hold {default_share} of the defaults."

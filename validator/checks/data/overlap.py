@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
-from validator.declaration import SEVERAL_SAMPLES, check
+from validator.declaration import ANY_OUTCOME, SEVERAL_SAMPLES, check
 from validator.loans import Sample
 from validator.results import Block, Measure, Message, Table, Unit, lead, percent, say
 from validator.stats.arrays import Ints
@@ -47,6 +47,7 @@ _TOO_EARLY = Concern(
     say("Overlap between samples"),
     needs=[SEVERAL_SAMPLES],
     limits=["shared_ids", "shared_borrowers", "identical_rows", "oot_too_early"],
+    outcomes=ANY_OUTCOME,
 )
 def overlap(study: Study) -> Iterator[Block]:
     """Tests that each holdout is unseen: in its loans, its borrowers, its rows and its dates."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from validator.checks.presenting import flagged_items, worst_first
-from validator.declaration import FEATURES, check
+from validator.declaration import ANY_OUTCOME, FEATURES, check
 from validator.profiling.quality import FeatureQuality, feature_quality
 from validator.results import Block, Cell, Measure, Table, Unit, Value, count, exact, first_few, lead, percent, say
 from validator.stats.estimate import Estimate
@@ -43,6 +43,7 @@ _FEATURES_SHOWN = 8
     say("Quality of the features"),
     needs=[FEATURES],
     limits=["missing_share", "constant_feature", "undeclared_code", "gap_change"],
+    outcomes=ANY_OUTCOME,
 )
 def quality(study: Study) -> Iterator[Block]:
     """Tests each feature for being mostly missing, constant or miscoded, and for gaps that start at a date."""

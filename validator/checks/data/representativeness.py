@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import flagged_items, worst_first
-from validator.declaration import TRAIN_AND_HOLDOUT, Need, check
+from validator.declaration import ANY_OUTCOME, TRAIN_AND_HOLDOUT, Need, check
 from validator.profiling.drift import measure_drift
 from validator.results import Block, Cell, Table, Unit, first_few, index, lead, percent, say
 from validator.study import Concern, Study, Trial
@@ -18,7 +18,13 @@ _UNLIKE = Concern(
 )
 
 
-@check("data.representativeness", say("Representativeness"), needs=[_SEGMENTS, TRAIN_AND_HOLDOUT], limits=["psi"])
+@check(
+    "data.representativeness",
+    say("Representativeness"),
+    needs=[_SEGMENTS, TRAIN_AND_HOLDOUT],
+    limits=["psi"],
+    outcomes=ANY_OUTCOME,
+)
 def representativeness(study: Study) -> Iterator[Block]:
     """Tests the mix of each segment column for a shift from the reference to each other sample, by PSI."""
     family = len(study.portfolio.segments) * len(study.holdouts)

@@ -13,8 +13,8 @@ from validator.performance.segments import Stratum, strata
 from validator.results import (
     Axis,
     Block,
+    Cell,
     Chart,
-    Figure,
     Measure,
     Message,
     Series,
@@ -52,8 +52,9 @@ class _Comparison(NamedTuple):
 
     label: Message
     holdout: Sample
-    cells: list[Figure]
-    """For the table. The last two are the default rates in the holdout and in the rest."""
+    details: dict[str, Value]
+    """The shares and default rates that sentences quote."""
+    cells: list[Cell]
     share_gap: Measure
     rate_gap: Measure
     gap_estimate: Estimate
@@ -95,7 +96,7 @@ def split(study: Study) -> Iterator[Block]:
             say("In the rest"),
             say("Relative gap"),
         ],
-        rows=[[row.label, row.holdout.title, *row.cells, row.rate_gap] for row in comparisons],
+        rows=[row.cells for row in comparisons],
         shown=shown,
         emphasis=list(range(len(overall))) if inside else [],
         note=None
@@ -138,23 +139,25 @@ def _compare(
         trial = Trial(_UNEVEN_RATE, int(defaults.events[both].sum()), family, screening=bool(stratum), details=details)
         gap = defaults.difference(own, rest).scaled(ratio(total.sum(), bad.sum()))
         rate_gap = measure("default_rate_gap", gap, Unit.PERCENT, trial=trial)
-        cells: list[Figure] = [
+        cells: list[Cell] = [
+            label,
+            holdout.title,
             count(shares.events[code]),
             percent(intended),
             with_rating_of(share, share_gap) if share_gap.flagged else share,
             *(percent(ratio(weights[1], weights.sum())) for weights in (bad, total - bad)),
             rate,
             rest_rate,
+            rate_gap,
         ]
-        yield _Comparison(label, holdout, cells, share_gap, rate_gap, gap)
+        yield _Comparison(label, holdout, details, cells, share_gap, rate_gap, gap)
 
 
 def _least_even_first(row: _Comparison) -> tuple[bool, bool, float]:
     """A sort key: red, amber, then by the gap in default rate over the width of its interval."""
     low, high = row.gap_estimate.between(0.025)
-    return *worst_first([row.rate_gap, row.share_gap])[:2], -np.nan_to_num(
-        ratio(abs(row.gap_estimate.value), high - low)
-    )
+    surprise = np.nan_to_num(ratio(abs(row.gap_estimate.value), high - low))
+    return *worst_first([row.rate_gap, row.share_gap])[:2], -surprise
 
 
 def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
@@ -163,7 +166,7 @@ def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
         say("The default rates of {sample} and the other random samples cannot be compared.")
         if widest.rate_gap.value is None
         else say("The default rate of {sample} is {rate}, against {rest} in the other random samples.")
-    ).given(sample=widest.holdout.phrase, rate=widest.cells[-2], rest=widest.cells[-1])
+    ).given(sample=widest.holdout.phrase, **widest.details)
     if not inside:
         return first
     uneven = sum(row.rate_gap.flagged or row.share_gap.flagged for row in inside)

@@ -40,7 +40,7 @@ def sufficiency(study: Study) -> Iterator[Block]:
         raise NotRunError(say("There is no model."), "models.NAME")
     resolutions = {name: _resolution(study, sample) for name, sample in study.samples.items()}
     defaulters, gini, level = resolutions[study.headline]
-    if defaulters.rating == "green":
+    if enough := defaulters.rating == "green":
         wording = say(
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
             "and is likely to detect a relative error of {level} in the mean PD."
@@ -53,7 +53,7 @@ def sufficiency(study: Study) -> Iterator[Block]:
     verdict = wording.given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
     faults = [measure.finding.observation for measure in _defaults_per_factor(study) if measure.finding]
     yield lead(sentences(verdict, *faults))
-    if defaulters.rating != "green":
+    if not enough:
         yield conclusion(verdict, "caveat")
     yield Table(
         title=say("What each sample can resolve"),

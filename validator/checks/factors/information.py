@@ -77,9 +77,9 @@ def information(study: Study) -> Iterator[Block]:
     )
 
     sheets = factors[:_MOST_SHEETS] or tables[:_SHEETS_WITHOUT_FACTORS]
-    for first in range(0, len(sheets), 2):
-        yield from (woe_sheet(study, table, "appendix") for table in sheets[first : first + 2])
-        yield from (rate_chart(study, table, "appendix") for table in sheets[first : first + 2])
+    for first in range(0, len(sheets), 2):  # Two tables, then their two charts side by side.
+        for exhibit in (woe_sheet, rate_chart):
+            yield from (exhibit(study, table, "appendix") for table in sheets[first : first + 2])
     yield from (woe_sheet(study, table, "data") for table in tables[len(sheets) :])
 
 
@@ -87,5 +87,5 @@ def _iv_measure(study: Study, table: WoeTable, sample: str) -> Measure:
     """A feature's IV on one sample. It is rated only for a model's factor, on the reference."""
     estimate, models = table.information(sample).distance.estimate, models_using(study, table)
     rated = models and sample == study.reference.name
-    trial = Trial(_WEAK, study.samples[sample].rarer_outcomes, affects=models) if rated else None
+    trial = Trial(_WEAK, study.reference.rarer_outcomes, affects=models) if rated else None
     return study.measure("iv", estimate, Unit.INDEX, model=table.model, sample=sample, item=table.feature, trial=trial)

@@ -1,7 +1,6 @@
 """The check that neighbouring bins of a factor differ in default rate."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 from validator.binning.woe import Neighbours, WoeTable, models_using, woe_tables
@@ -12,7 +11,7 @@ from validator.declaration import FEATURES, check
 from validator.results import (
     Block,
     Cell,
-    Message,
+    Measure,
     Table,
     Unit,
     count,
@@ -48,30 +47,31 @@ class _DoubtfulPair(NamedTuple):
 def overlap(study: Study) -> Iterator[Block]:
     """Tests that the default rates of neighbouring bins have intervals that do not overlap."""
     tables = woe_tables(study)
-    for table, sample in product(tables, study.samples):
-        _state_overlaps(study, table, sample)
-
-    declared = [table for table in tables if _is_declared_factor(study, table)]
-    examined = declared or tables
-    doubtful = [pair for table in examined for pair in _doubtful_pairs(study, table)]
-    overlapping = [
-        table
-        for table in examined
-        if any(pair.overlap for sample in _rated_samples(study) for pair in table.neighbours(sample, study.tail))
-    ]
+    declared = sum(_is_declared_factor(study, table) for table in tables)
+    examined = declared or len(tables)
+    doubtful: list[_DoubtfulPair] = []
+    overlapping = []
+    for table in tables:
+        neighbours = {sample: table.neighbours(sample, study.tail) for sample in study.samples}
+        overlaps = [_overlaps(study, table, sample, pairs) for sample, pairs in neighbours.items()]
+        yield from overlaps  # Findings then name the strongest factors first.
+        if _is_declared_factor(study, table) or not declared:
+            doubtful += _doubtful_pairs(table, neighbours)
+            if any(pairs.value for pairs in overlaps if pairs.sample in _rated_samples(study)):
+                overlapping.append(table)
     if not declared:
         wording = say_count(
             "On the bins used here, neighbours overlap in {some} of {count} feature. This is "
             "not rated: no model declares its factors and their bins.",
             "On the bins used here, neighbours overlap in {some} of {count} features. This is "
             "not rated: no model declares its factors and their bins.",
-            len(examined),
+            examined,
         )
     elif overlapping:
         wording = say_count(
             "Neighbouring bins overlap in {some} of {count} factor with declared bins: {names}.",
             "Neighbouring bins overlap in {some} of {count} factors with declared bins: {names}.",
-            len(examined),
+            examined,
         )
     else:
         wording = say("No neighbouring bins overlap in any factor with declared bins.")
@@ -108,52 +108,45 @@ def _is_declared_factor(study: Study, table: WoeTable) -> bool:
     return table.declared and bool(models_using(study, table))
 
 
-def _rated_samples(study: Study) -> list[str]:
-    """The reference and the validation sample. On a small holdout nearly every factor overlaps."""
-    return [sample for sample in study.samples if sample in (study.reference.name, "validation")]
+def _rated_samples(study: Study) -> tuple[str, str]:
+    """The samples used in development. On a small holdout nearly every factor overlaps."""
+    return study.reference.name, "validation"
 
 
-def _state_overlaps(study: Study, table: WoeTable, sample: str) -> None:
-    """State how many pairs of neighbouring bins overlap in one sample."""
-    pairs, trial = sum(pair.overlap for pair in table.neighbours(sample, study.tail)), None
+def _overlaps(study: Study, table: WoeTable, sample: str, neighbours: list[Neighbours]) -> Measure:
+    """How many pairs of neighbouring bins overlap in one sample."""
+    pairs, trial = sum(pair.overlap for pair in neighbours), None
     if _is_declared_factor(study, table) and sample in _rated_samples(study) and may_be_development_data(study):
         details = {"pairs": say_count("{count} pair of bins", "{count} pairs of bins", pairs)}
         trial = Trial(
             _OVERLAPPING, study.samples[sample].rarer_outcomes, affects=models_using(study, table), details=details
         )
-    study.measure("woe_overlaps", pairs, Unit.COUNT, model=table.model, sample=sample, item=table.feature, trial=trial)
+    return study.measure(
+        "woe_overlaps", pairs, Unit.COUNT, model=table.model, sample=sample, item=table.feature, trial=trial
+    )
 
 
-def _doubtful_pairs(study: Study, table: WoeTable) -> Iterator[_DoubtfulPair]:
-    for pair in table.neighbours(study.reference.name, study.tail):
-        in_holdouts = {
+def _doubtful_pairs(table: WoeTable, neighbours: dict[str, list[Neighbours]]) -> Iterator[_DoubtfulPair]:
+    """The table's doubtful pairs, given its neighbours in each sample, the reference first."""
+    for pair in next(iter(neighbours.values())):
+        by_sample = {
             sample: other
-            for sample in study.holdouts
-            for other in table.neighbours(sample, study.tail)
+            for sample, others in neighbours.items()
+            for other in others
             if (other.first, other.second) == (pair.first, pair.second)
         }
-        reverses = any(other.reversed for other in in_holdouts.values())
-        if pair.overlap or reverses or in_holdouts.get("validation", pair).overlap:
+        reverses = any(other.reversed for other in by_sample.values())
+        if pair.overlap or reverses or by_sample.get("validation", pair).overlap:
             yield _DoubtfulPair(table, pair, reverses)
 
 
 def _row(table: WoeTable, pair: Neighbours, reverses: bool) -> list[Cell]:
-    labels, rate = table.bins.labels(), table.reference.rate
-    rates = percent(rate[pair.first]), percent(rate[pair.second])
-    return [
-        name_of(table),
-        labels[pair.first],
-        labels[pair.second],
-        *rates,
-        p_value(pair.p_value),
-        _advice(pair, reverses),
-    ]
-
-
-def _advice(pair: Neighbours, reverses: bool) -> Message:
-    """Whether to merge the two bins."""
+    """A doubtful pair's row of the table, with advice on whether to merge it."""
     if reverses:
-        return say("Merge: reverses out of sample") if pair.overlap else say("Watch: reverses out of sample")
-    if not pair.overlap:
-        return say("Watch: overlaps on validation")
-    return say("Merge") if pair.p_value > _MERGE_ABOVE_P_VALUE else say("May stay: the rates differ")
+        advice = say("Merge: reverses out of sample") if pair.overlap else say("Watch: reverses out of sample")
+    elif pair.overlap:
+        advice = say("Merge") if pair.p_value > _MERGE_ABOVE_P_VALUE else say("May stay: the rates differ")
+    else:
+        advice = say("Watch: overlaps on validation")
+    labels, rates = table.bins.labels(), map(percent, table.reference.rate[[pair.first, pair.second]])
+    return [name_of(table), labels[pair.first], labels[pair.second], *rates, p_value(pair.p_value), advice]

@@ -6,7 +6,7 @@ from functools import partial
 from validator.binning.grades import Grades, grades
 from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import sentences
-from validator.declaration import NotRunError, check
+from validator.declaration import ANY_OUTCOME, NotRunError, check
 from validator.loans import Loans
 from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, number, percent, say
 from validator.stats.arrays import Floats, divide
@@ -23,7 +23,13 @@ _CROWDED = Concern(
 _BASES = {"count": say("number"), "exposure": say("exposure")}
 
 
-@check("stability.concentration", say("Concentration in grades"), needs=[_GRADES], limits=["concentration"])
+@check(
+    "stability.concentration",
+    say("Concentration in grades"),
+    needs=[_GRADES],
+    limits=["concentration"],
+    outcomes=ANY_OUTCOME,
+)
 def concentration(study: Study) -> Iterator[Block]:
     """Tests how evenly the loans, by number and by exposure, are spread over each model's grades."""
     sample, amount = study.reviewed, study.portfolio.amount

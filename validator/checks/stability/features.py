@@ -6,7 +6,7 @@ from math import isnan
 
 from validator.checks.presenting import flagged_items, worst_first
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
-from validator.declaration import FEATURES, TRAIN_AND_HOLDOUT, check
+from validator.declaration import ANY_OUTCOME, FEATURES, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import feature_drift
 from validator.results import Block, Cell, Measure, Table, Unit, Value, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
@@ -25,14 +25,21 @@ _FEATURES_SHOWN = 10
 _MOST_CHARTS = 2
 
 
-@check("stability.features", say("Stability of the features"), needs=[FEATURES, TRAIN_AND_HOLDOUT], limits=["psi"])
+@check(
+    "stability.features",
+    say("Stability of the features"),
+    needs=[FEATURES, TRAIN_AND_HOLDOUT],
+    limits=["psi"],
+    outcomes=ANY_OUTCOME,
+)
 def features(study: Study) -> Iterator[Block]:
     """Tests each feature for a shift from the reference to each other sample, by PSI."""
     drifts = feature_drift(study)
     family = len(drifts) * len(study.holdouts)
-    psis: dict[str, list[Measure]] = {name: [] for name in drifts}
-    rows: dict[str, list[Cell]] = {name: [name] for name in drifts}
+    psis: dict[str, list[Measure]] = {}
+    rows: dict[str, list[Cell]] = {}
     for name, drift in drifts.items():
+        psis[name], rows[name] = [], [name]
         for sample, shift in drift.samples.items():
             measure, noise = partial(study.measure, unit=Unit.INDEX, sample=sample, item=name), shift.psi.noise_level
             trial = Trial(_SHIFTED, family=family, noise=noise, affects=study.possible_users(name))

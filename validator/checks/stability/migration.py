@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from validator.binning.grades import UNGRADED, grade_heading, grades, on_scale
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences, worst_first
-from validator.declaration import NotRunError, check
+from validator.declaration import ANY_OUTCOME, NotRunError, check
 from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, Value, count, lead, percent, say
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.estimate import normal_estimate
@@ -32,7 +32,13 @@ _FEWEST_PAIRS_FROM_A_GRADE = 30
 _MOVES_SHOWN = 5
 
 
-@check("stability.migration", say("Migration between grades"), needs=[_EARLIER_GRADES], limits=["migration_rise"])
+@check(
+    "stability.migration",
+    say("Migration between grades"),
+    needs=[_EARLIER_GRADES],
+    limits=["migration_rise"],
+    outcomes=ANY_OUTCOME,
+)
 def migration(study: Study) -> Iterator[Block]:
     """Tests that long moves between grades are rarer than short ones."""
     sample = study.reviewed
@@ -101,13 +107,14 @@ def _matrix_exhibits(study: Study, model: str, matrix: Migration, starts: Floats
     """The migration matrix as a heat map and as a table. `starts` counts the pairs from each earlier grade."""
     scale, title = grades(study, model), say("Migration matrix of {model}", model=model)
     names: list[Value] = [*scale.names]
+    places = range(len(names))
     yield Chart(
         title=title,
         x=Axis(label=say("Now"), categories=names),
-        y=Axis(label=grade_heading(study, model), categories=list(map(scale.label, range(len(names))))),
+        y=Axis(label=grade_heading(study, model), categories=list(map(scale.label, places))),
         shade=Axis(label=say("Share of the row"), unit=Unit.PERCENT, span=(0, 1)),
         series=[
-            Series(style="cells", x=list(range(len(names))), y=[row] * len(names), shade=shares)
+            Series(style="cells", x=list(places), y=[row] * len(names), shade=shares)
             for row, shares in enumerate(matrix.shares)
         ],
         note=say("Each row is an earlier grade or band, safest first."),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.checks.presenting import interval_series, sentences, worst_first
-from validator.declaration import DATES, NotRunError, check
+from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
 from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
 from validator.profiling.roll_up import comparison_weights, kind_weights, rolled_up
@@ -63,7 +63,7 @@ class _ColumnHistory(NamedTuple):
     source_remark: Message | None
 
 
-@check("stability.over_time", say("Stability over time"), needs=[DATES], limits=["psi"])
+@check("stability.over_time", say("Stability over time"), needs=[DATES], limits=["psi"], outcomes=ANY_OUTCOME)
 def over_time(study: Study) -> Iterator[Block]:
     """Tests the scores and each feature for drift across periods, by a PSI rolled up over time."""
     assert study.portfolio.calendar

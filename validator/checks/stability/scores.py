@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from validator.checks.presenting import worst_first
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
-from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
+from validator.declaration import ANY_OUTCOME, TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.profiling.drift import score_drift
 from validator.results import Block, Cell, Table, Unit, lead, say
 from validator.study import Concern, Study, Trial
@@ -21,7 +21,9 @@ _SHIFTED = Concern(
 )
 
 
-@check("stability.scores", say("Stability of the scores"), needs=[TRAIN_AND_HOLDOUT], limits=["psi"])
+@check(
+    "stability.scores", say("Stability of the scores"), needs=[TRAIN_AND_HOLDOUT], limits=["psi"], outcomes=ANY_OUTCOME
+)
 def scores(study: Study) -> Iterator[Block]:
     """Tests each model's scores for a shift from the reference to each other sample, by PSI."""
     drifts = score_drift(study)
