@@ -17,13 +17,13 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from validator.builders.recipe.scorecard import Stepwise
-from validator.builders.scorecard.candidates import Sample
+from validator.builders.scorecard.candidates import WoeSample
 from validator.builders.scorecard.stepwise import search
 from validator.stats.design import SamplingDesign
 from validator.workers import Workers
 
 
-def synthetic(rows: int, candidates: int, seed: int = 0, *, weights: bool = False) -> tuple[Sample, Sample]:
+def synthetic(rows: int, candidates: int, seed: int = 0, *, weights: bool = False) -> tuple[WoeSample, WoeSample]:
     """Train, and a third as many rows of validation, as WoE. The candidates come in correlated families of five."""
     rng, size = np.random.default_rng(seed), rows + rows // 3
     shared = np.repeat(rng.normal(size=(-(-candidates // 5), size)), 5, axis=0)[:candidates]
@@ -35,16 +35,16 @@ def synthetic(rows: int, candidates: int, seed: int = 0, *, weights: bool = Fals
     woe = np.empty_like(latent)
     for at, values in enumerate(latent):
         bin_of = np.digitize(values, np.linspace(-1.2, 1.2, rng.integers(2, 8)))
-        good, bad = (np.bincount(bin_of[:rows], (weight * one)[:rows]) + 0.5 for one in (1 - outcome, outcome))
+        good, bad = (np.bincount(bin_of[:rows], (weight * side)[:rows]) + 0.5 for side in (1 - outcome, outcome))
         woe[at] = np.log(good / good.sum() / (bad / bad.sum()))[bin_of]
     train, validation = (
-        Sample(woe[:, part].copy(), outcome[part], SamplingDesign.of(len(outcome[part]), weight[part]))
+        WoeSample(woe[:, part].copy(), outcome[part], SamplingDesign.of(len(outcome[part]), weight[part]))
         for part in (slice(rows), slice(rows, None))
     )
     return train, validation
 
 
-def literal(train: Sample, validation: Sample, limits: Stepwise) -> list[tuple[int, ...]]:
+def literal(train: WoeSample, validation: WoeSample, limits: Stepwise) -> list[tuple[int, ...]]:
     """The model of each size, by fitting every candidate in full at every step."""
     covariance = np.cov(train.factors, aweights=train.design.weight)
     correlation = covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
@@ -65,11 +65,11 @@ def literal(train: Sample, validation: Sample, limits: Stepwise) -> list[tuple[i
             return -np.inf
         aucs = [
             roc_auc_score(
-                one.outcome,
-                sum(slope * one.factors[factor] for factor, slope in zip(factors, fit.params[1:], strict=True)),
-                sample_weight=one.design.weight if one.design.weighted else None,
+                sample.outcome,
+                sum(slope * sample.factors[factor] for factor, slope in zip(factors, fit.params[1:], strict=True)),
+                sample_weight=sample.design.weight if sample.design.weighted else None,
             )
-            for one in (train, validation)
+            for sample in (train, validation)
         ]
         return round(sum(aucs) - 1, 12)
 
@@ -77,15 +77,15 @@ def literal(train: Sample, validation: Sample, limits: Stepwise) -> list[tuple[i
         return max(((merit(model), model) for model in models), key=lambda pair: pair[0], default=(-np.inf, []))
 
     def remaining() -> list[int]:
-        return [one for one in range(len(correlation)) if one not in chosen]
+        return [factor for factor in range(len(correlation)) if factor not in chosen]
 
     chosen, path = [], []
     while len(chosen) < limits.max_factors:
-        forward, chosen = best([[*chosen, one] for one in remaining()])
+        forward, chosen = best([[*chosen, factor] for factor in remaining()])
         if forward == -np.inf:
             break
         if limits.backward and len(chosen) > 1:
-            backward, swapped = best([[*chosen[:-2], one, chosen[-1]] for one in remaining()])
+            backward, swapped = best([[*chosen[:-2], factor, chosen[-1]] for factor in remaining()])
             chosen = swapped if backward > forward else chosen
         path.append(tuple(chosen))
     return path

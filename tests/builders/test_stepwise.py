@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from benchmarks.stepwise import literal, synthetic
 from validator.builders.recipe.scorecard import Stepwise
-from validator.builders.scorecard.candidates import Sample, fit
+from validator.builders.scorecard.candidates import WoeSample, fit_factors
 from validator.builders.scorecard.stepwise import search
 from validator.stats.design import SamplingDesign
 from validator.workers import Workers
@@ -17,7 +17,7 @@ def chosen(samples, limits, jobs=1):
 
 def halves(factors, outcome):
     parts = slice(0, None, 2), slice(1, None, 2)
-    return [Sample(np.array(factors)[:, one], outcome[one], SamplingDesign.of(len(outcome[one]))) for one in parts]
+    return [WoeSample(np.array(factors)[:, one], outcome[one], SamplingDesign.of(len(outcome[one]))) for one in parts]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_p_values_allow_for_borrowers_as_statsmodels_does():
     rng = np.random.default_rng(0)
     x, borrower = rng.normal(size=200).repeat(5), np.arange(200).repeat(5)
     outcome = rng.binomial(1, expit(-0.3 * x[::5])).astype(float).repeat(5)
-    ours = fit(Sample(x[np.newaxis], outcome, SamplingDesign.of(1000, borrower=borrower)), [0])
+    ours = fit_factors(WoeSample(x[np.newaxis], outcome, SamplingDesign.of(1000, borrower=borrower)), [0])
     clustered = {"groups": borrower, "use_correction": False}
     theirs = sm.Logit(outcome, sm.add_constant(x)).fit(disp=0, cov_type="cluster", cov_kwds=clustered)
     assert ours.coefficients == pytest.approx(theirs.params)

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from validator.builders.scorecard.candidates import Sample, fit
+from validator.builders.scorecard.candidates import WoeSample, fit_factors
 from validator.stats.design import SamplingDesign
 from validator.stats.grade_tests import intercept_and_slope
 from validator.stats.logit import fit_logit, solve_logit
@@ -50,7 +50,7 @@ def test_the_reported_regression_has_statsmodels_coefficients_and_errors(design)
 
 @each_design
 def test_the_fits_of_stepwise_selection_have_statsmodels_p_values(design):
-    ours, theirs = fit(Sample(FACTORS.T, OUTCOME, design), [0, 1]), glm(TERMS, design)
+    ours, theirs = fit_factors(WoeSample(FACTORS.T, OUTCOME, design), [0, 1]), glm(TERMS, design)
     assert ours.coefficients == pytest.approx(theirs.params, rel=1e-9)
     assert ours.p_values == pytest.approx(theirs.pvalues[1:], rel=1e-4, abs=0)
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from validator.builders.evaluation import records
-from validator.builders.fitting import out_of_fold, with_holdout
+from validator.builders.evaluation import complete_records
+from validator.builders.fitting import fit_out_of_fold, fit_with_holdout
 from validator.builders.loading import load
-from validator.builders.output import Build, assembled
+from validator.builders.output import Build, assemble_build
 from validator.builders.recipe import RecipeSource, read_recipe
 from validator.builders.recipe.others import ForestRecipe
 from validator.builders.scoring import score
@@ -44,14 +44,15 @@ def build(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs should be 1 or more, not {jobs}.")
-    typed, workers = read_recipe(recipe), Workers(jobs, progress)
-    if any(isinstance(model, ForestRecipe) for model in typed.models.values()) and not find_spec("skops"):
+    parsed, workers = read_recipe(recipe), Workers(jobs, progress)
+    if any(isinstance(model, ForestRecipe) for model in parsed.models.values()) and not find_spec("skops"):
         raise InputError(f"A random forest is saved with the package skops. Run: {INSTALL_EXTRA}")
     if isinstance(data, str | os.PathLike):
-        typed, data = replace(typed, spec=typed.spec.reading(Path(data))), None
-    loaded = load(typed, data)
+        parsed, data = replace(parsed, spec=parsed.spec.reading(Path(data))), None
+    loaded = load(parsed, data)
     # BLAS adds in an order that depends on its number of threads.
     with threadpool_limits(1), TemporaryDirectory() as scratch:
         folder = Path(scratch, "models")
-        built, scores = (with_holdout if loaded.fold is None else out_of_fold)(typed, loaded, folder, workers)
-        return assembled(typed, loaded, built, scores, records(typed, loaded, built, scores), folder)
+        fit = fit_with_holdout if loaded.fold is None else fit_out_of_fold
+        built, scores = fit(parsed, loaded, folder, workers)
+        return assemble_build(parsed, loaded, built, scores, complete_records(parsed, loaded, built, scores), folder)

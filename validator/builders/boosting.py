@@ -4,10 +4,11 @@ import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from validator.builders.recipe.others import BoostingRecipe
-from validator.builders.screening import unusable
-from validator.builders.training import Fitted, Funnel, TrainingData
+from validator.builders.screening import unusable_features
+from validator.builders.training import FittedModel, Funnel, TrainingData
 from validator.development import BoostingRecord
 from validator.errors import InputError
 from validator.loans import Loans
@@ -17,47 +18,46 @@ from validator.portfolio import CategoricalColumn, Column
 if TYPE_CHECKING:
     import lightgbm
 
-_UNWRITABLE = re.compile(r'[\[\]{}":,=\x00-\x1f]')
+_UNWRITABLE_IN_NAMES = re.compile(r'[\[\]{}":,=\x00-\x1f]')
 
 
-def build_boosting(material: TrainingData, settings: BoostingRecipe) -> Fitted:
+def build_boosting(training: TrainingData, settings: BoostingRecipe) -> FittedModel:
+    """Build a LightGBM model, once for each seed, with as many trees as early stopping chooses."""
     import lightgbm
 
-    funnel = Funnel(material, settings.model_dump(), {"basic": "The basic filter"})
-    funnel.remove("basic", unusable(material))
-    columns = {name: material.read(name) for name in funnel.features}
-    parameters = _parameters(material, settings, columns)
+    funnel = Funnel(training, settings)
+    funnel.remove("basic", "The basic filter", unusable_features(training))
+    columns = {name: training.read(name) for name in funnel.features}
+    parameters = _parameters(training, settings, columns)
     # LightGBM's file cannot hold every name; the spec's `inputs` then gives them.
-    renamed = any(map(_UNWRITABLE.search, columns)) or len({"_".join(one.split()) for one in columns}) < len(columns)
+    renamed = any(map(_UNWRITABLE_IN_NAMES.search, columns)) or len({"_".join(name.split()) for name in columns}) < len(
+        columns
+    )
     names = [f"Column_{at}" if renamed else "_".join(name.split()) for at, name in enumerate(columns)]
     inputs = list(columns) if renamed else []
-    seed, trees = material.spec.seed, settings.max_trees
+    seed, trees = training.spec.seed, settings.max_trees
 
     def dataset(loans: Loans, reference: "lightgbm.Dataset | None" = None) -> "lightgbm.Dataset":
-        import pandas as pd
-
-        table = pd.DataFrame(
-            {name: _values(column, loans) for name, column in zip(names, columns.values(), strict=True)}
-        )
+        table = pd.DataFrame(dict(zip(names, (_values(column, loans) for column in columns.values()), strict=True)))
         return lightgbm.Dataset(table, loans.outcome, weight=loans.design.weight, reference=reference)
 
     if settings.patience:
-        rest, held = material.set_aside(settings.stopping_share, "early stopping")
+        rest, stopping = training.set_aside(settings.stopping_share, "early stopping")
         growing, stop = dataset(rest), lightgbm.early_stopping(settings.patience, verbose=False)
-        watched = [dataset(held, growing)]
+        watched = [dataset(stopping, growing)]
         trees = lightgbm.train(parameters | {"seed": seed}, growing, trees, watched, callbacks=[stop]).best_iteration
 
-    def grown(offset: int) -> "lightgbm.Booster":
-        return lightgbm.train(parameters | {"seed": seed + offset}, dataset(material.train), trees)
+    def grow(offset: int) -> "lightgbm.Booster":
+        return lightgbm.train(parameters | {"seed": seed + offset}, dataset(training.train), trees)
 
-    booster, *others = material.workers.map(grown, range(settings.seeds), material.label("growing trees"))
+    booster, *others = training.workers.map(grow, range(settings.seeds), training.label("growing trees"))
     gains = booster.feature_importance("gain")
     if not gains.any():
         raise InputError(
-            f"models.{material.name}: LightGBM found no split, so the model would give every loan one PD. "
-            f"Lower models.{material.name}.min_leaf_rows, or offer other features."
+            f"models.{training.name}: LightGBM found no split, so the model would give every loan one PD. "
+            f"Lower models.{training.name}.min_leaf_rows, or offer other features."
         )
-    file = material.file("lightgbm.txt")
+    file = training.file("lightgbm.txt")
     file.write_text(booster.model_to_string(), encoding="utf-8", newline="\n")
     record = BoostingRecord(
         trees=booster.num_trees(),
@@ -65,18 +65,16 @@ def build_boosting(material: TrainingData, settings: BoostingRecipe) -> Fitted:
         monotone=[name for name in settings.monotone if name in columns],
         gain_shares=dict(sorted(zip(columns, gains / gains.sum(), strict=True), key=lambda pair: -pair[1])),
     )
-    return Fitted(
-        file,
-        material.record("lightgbm", funnel=funnel.stages, boosting=record),
-        {"inputs": inputs} if inputs else {},
-        [Boosted(other.model_to_string(), inputs) for other in others],
-    )
+    reseeded = [Boosted(other.model_to_string(), inputs) for other in others]
+    keys = {"inputs": inputs} if inputs else {}
+    return FittedModel(file, training.record("lightgbm", funnel=funnel.stages, boosting=record), keys, reseeded)
 
 
-def _parameters(material: TrainingData, settings: BoostingRecipe, columns: dict[str, Column]) -> dict[str, Any]:
+def _parameters(training: TrainingData, settings: BoostingRecipe, columns: dict[str, Column]) -> dict[str, Any]:
+    """LightGBM's training parameters for these settings and columns."""
     for name in settings.monotone:
-        if name not in material.candidates or isinstance(columns.get(name), CategoricalColumn):
-            raise InputError(f"models.{material.name}.monotone: '{name}' is not a numeric feature of this model.")
+        if name not in training.candidates or isinstance(columns.get(name), CategoricalColumn):
+            raise InputError(f"models.{training.name}.monotone: '{name}' is not a numeric feature of this model.")
     signs = [{"riskier": 1, "safer": -1, None: 0}[settings.monotone.get(name)] for name in columns]
     return {
         "objective": "binary",
@@ -100,9 +98,7 @@ def _parameters(material: TrainingData, settings: BoostingRecipe, columns: dict[
 
 
 def _values(column: Column, loans: Loans) -> Any:
-    """Rare labels and special words are gaps, as labels that the model never saw will be."""
-    import pandas as pd
-
+    """A column as LightGBM takes it. Rare labels and special words are gaps, as unseen labels will be."""
     if isinstance(column, CategoricalColumn):
         codes = column.codes[loans.rows]
         return pd.Categorical.from_codes(np.where(codes < column.rare, codes, -1), pd.Index(column.labels))

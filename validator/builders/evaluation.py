@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from validator.builders.fitting import Built, Scores
+from validator.builders.fitting import Scores
 from validator.builders.loading import Loaded
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import Settings
-from validator.builders.training import gini_of
+from validator.builders.training import FittedModel, gini_on
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.development import BoostingRecord, DevelopmentRecord, Ginis, SeedRun
@@ -21,55 +21,62 @@ from validator.study import Study
 from validator.workers import Workers
 
 
-def records(
-    recipe: Recipe, loaded: Loaded, built: Mapping[str, Built], scores: Mapping[str, Scores]
+def complete_records(
+    recipe: Recipe, loaded: Loaded, built: Mapping[str, FittedModel], scores: Mapping[str, Scores]
 ) -> dict[str, DevelopmentRecord]:
-    """A member that applies to some loans only has its record inside its stack's."""
-    done: dict[str, DevelopmentRecord] = {}
-    for name, one in built.items():
-        record, own, split = one.fitted.record, scores[name], recipe.split
+    """Each model's development record, with its split, settings and Ginis added.
+
+    A member that applies to some loans only has its record inside its stack's.
+    """
+    records: dict[str, DevelopmentRecord] = {}
+    for name, fitted in built.items():
+        record, outputs, split = fitted.record, scores[name], recipe.split
         applies = loaded.flagged(recipe.applies_to(name))
         facts: dict[str, object] = {
             "split": split.kind if split else "given",
             "folds": split.folds if split and split.kind == "folds" else 0,
             "seed": recipe.spec.seed,
             "preparation": loaded.preparation,
-            "gini": _ginis(loaded, own["pd"], applies),
+            "gini": _ginis(loaded, outputs["pd"], applies),
             "settings": recipe.models[name].model_dump(mode="json", exclude=set(Settings.model_fields)),
         }
         if record.modular:
             modules = [
-                module.model_copy(update={"gini": _ginis(loaded, -own[module.name], applies)})
-                if module.factors and module.name in own
+                module.model_copy(update={"gini": _ginis(loaded, -outputs[module.name], applies)})
+                if module.factors and module.name in outputs
                 else module
                 for module in record.modular.modules
             ]
             facts["modular"] = record.modular.model_copy(update={"modules": modules})
         if record.boosting:
-            pds = [own["pd"], *(values for key, values in own.items() if key.isdigit())]
-            facts["boosting"] = _over_seeds(loaded, name, record.boosting, pds)
+            pds = [outputs["pd"], *(values for key, values in outputs.items() if key.isdigit())]
+            facts["boosting"] = _with_seed_runs(loaded, name, record.boosting, pds)
         if record.stack:
             members = [
-                member.model_copy(update={"development": done[member.name]})
+                member.model_copy(update={"development": records[member.name]})
                 if recipe.applies_to(member.name)
                 else member
                 for member in record.stack.members
             ]
             facts["stack"] = record.stack.model_copy(update={"members": members})
-        done[name] = record.model_copy(update=facts)
-    return done
+        records[name] = record.model_copy(update=facts)
+    return records
 
 
 def _ginis(loaded: Loaded, risk: Floats, applies: Flags) -> Ginis:
+    """The Gini on each sample, among the loans that the model applies to; None without both classes."""
     samples = {name: Loans(loaded.portfolio, loaded.rows(loaded.in_sample(name) & applies)) for name in loaded.samples}
     return {
-        name: gini_of(risk[loans.known.rows], loans.known) if loans.rarer_outcomes else None
+        name: gini_on(risk[loans.known.rows], loans.known) if loans.rarer_outcomes else None
         for name, loans in samples.items()
     }
 
 
-def _over_seeds(loaded: Loaded, name: str, record: BoostingRecord, pds: list[Floats]) -> BoostingRecord:
-    """On the sample under review, under the deployed rule if that depends on the model, or else loan by loan."""
+def _with_seed_runs(loaded: Loaded, name: str, record: BoostingRecord, pds: list[Floats]) -> BoostingRecord:
+    """The record with each seed's Gini and profit on the sample under review.
+
+    Profit is under the deployed rule if that depends on the model, or else loan by loan.
+    """
     spec, headline = loaded.spec, loaded.samples[-1]
     rule, everyone = spec.rule_of(name), loaded.flagged(None)
     is_deployed = bool(spec.economics and rule and rule.kind != "column")
@@ -83,7 +90,7 @@ def _over_seeds(loaded: Loaded, name: str, record: BoostingRecord, pds: list[Flo
 
 
 def _profit(loaded: Loaded, pd: Floats, rule: Rule | None) -> float:
-    """By the dossier's own arithmetic."""
+    """The profit that these PDs make under a rule, by the dossier's own arithmetic."""
     spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
     portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})
     study = Study(spec, portfolio, read_policy(None, Problems()), Workers(1))

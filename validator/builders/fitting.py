@@ -1,7 +1,9 @@
 """Fitting every model of a recipe on one division of the loans, and scoring through the files that result."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,85 +13,80 @@ from validator.builders.loading import Loaded
 from validator.builders.modular import build_modular
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
-from validator.builders.recipe.others import BoostingRecipe, ForestRecipe, ModularRecipe
-from validator.builders.recipe.scorecard import ScorecardRecipe, StackRecipe
+from validator.builders.recipe.others import BoostingRecipe
+from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.scorecard import build_scorecard
 from validator.builders.stack import FittedMember, build_stack
-from validator.builders.tables import frame_of, outputs
-from validator.builders.training import Fitted, TrainingData
+from validator.builders.tables import input_frame, model_outputs
+from validator.builders.training import FittedModel, TrainingData
 from validator.errors import InputError
 from validator.loaders.table import column_key
 from validator.loans import Loans
-from validator.models import Predictor, load_model
-from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.arrays import Flags, Floats
 from validator.workers import Workers
 
+_BUILDERS: dict[str, Callable[[TrainingData, Any], FittedModel]] = {
+    "scorecard": build_scorecard,
+    "modular": build_modular,
+    "lightgbm": build_boosting,
+    "random_forest": build_forest,
+}
+"""The builder for each kind of model that is fitted on features."""
 _ROWS_AT_ONCE = 20_000
 Scores = dict[str, Floats]
 """A model's outputs by name, for each row of the portfolio."""
 
 
-@dataclass(frozen=True)
-class Built:
-    fitted: Fitted
-    model: Predictor
-
-
-def fit_all(
+def _fit_all(
     recipe: Recipe, loaded: Loaded, train: Flags, validation: Flags, folder: Path, workers: Workers
-) -> dict[str, Built]:
-    """No builder can read any other loan's outcome: it is blanked out."""
+) -> dict[str, FittedModel]:
+    """Fit each model of the recipe, stacks last. The outcomes of loans outside these two samples are blanked out."""
     outcome = np.where(train | validation, loaded.portfolio.outcome, np.nan)
     portfolio = replace(loaded.portfolio, outcome=outcome, realised_profit=None)
     folder.mkdir()
-    built: dict[str, Built] = {}
+    built: dict[str, FittedModel] = {}
     for name, settings in sorted(recipe.models.items(), key=lambda pair: isinstance(pair[1], StackRecipe)):
-        usable = loaded.flagged(recipe.applies_to(name)) & ~np.isnan(outcome)
+        eligible = loaded.flagged(recipe.applies_to(name)) & ~np.isnan(outcome)
         candidates = loaded.candidates.get(name, [])
         excluded = set(map(column_key, settings.exclude if isinstance(settings, FromFeatures) else ()))
-        material = TrainingData(
+        training = TrainingData(
             name=name,
             spec=loaded.spec,
             candidates=candidates,
-            technical=[one for one in candidates if column_key(one) in excluded],
-            train=Loans(portfolio, loaded.rows(train & usable)),
-            validation=Loans(portfolio, loaded.rows(validation & usable)) if validation.any() else None,
+            technical=[feature for feature in candidates if column_key(feature) in excluded],
+            train=Loans(portfolio, loaded.rows(train & eligible)),
+            validation=Loans(portfolio, loaded.rows(validation & eligible)) if validation.any() else None,
             unit=loaded.unit,
             workers=workers,
             folder=folder,
-            frame=lambda features, loans: frame_of(loaded.reader, features, loaded.table_row[loans.rows]),
+            frame=lambda features, loans: input_frame(loaded.reader, features, loaded.table_row[loans.rows]),
         )
-        material.usable(material.train, "the training sample")
-        match settings:
-            case ScorecardRecipe():
-                fitted = build_scorecard(material, settings)
-            case ModularRecipe():
-                fitted = build_modular(material, settings)
-            case BoostingRecipe():
-                fitted = build_boosting(material, settings)
-            case ForestRecipe():
-                fitted = build_forest(material, settings)
-            case StackRecipe():
-                switches = {one: recipe.applies_to(one) for one in recipe.members(settings)}
-                parts = [
-                    FittedMember(one, built[one].fitted, built[one].model, switch, loaded.flagged(switch))
-                    for one, switch in switches.items()
-                ]
-                fitted = build_stack(material, settings, parts)
-        built[name] = Built(fitted, load_model(fitted.file, inputs=fitted.spec_keys.get("inputs", ())))
+        training.require_both_classes(training.train, "the training sample")
+        if isinstance(settings, StackRecipe):
+            flags = {member: recipe.applies_to(member) for member in recipe.members(settings)}
+            members = [
+                FittedMember(member, built[member], flag, loaded.flagged(flag)) for member, flag in flags.items()
+            ]
+            built[name] = build_stack(training, settings, members)
+        else:
+            built[name] = _BUILDERS[settings.kind](training, settings)
     return built
 
 
-def scored(loaded: Loaded, name: str, built: Built, rows: Ints, workers: Workers) -> Scores:
-    """The outputs for these rows, and NaN for the others. Further seeds give a PD each, under their offset."""
-    frame = frame_of(loaded.reader, built.model.features, loaded.table_row[rows])
+def _score(recipe: Recipe, loaded: Loaded, name: str, built: FittedModel, chosen: Flags, workers: Workers) -> Scores:
+    """A model's outputs for the chosen loans that it applies to, and NaN for the others.
 
-    def of_part(start: int) -> Scores:
+    Further seeds give a PD each, under their offset.
+    """
+    rows = loaded.rows(chosen & loaded.flagged(recipe.applies_to(name)))
+    frame = input_frame(loaded.reader, built.model.features, loaded.table_row[rows])
+
+    def score_part(start: int) -> Scores:
         part = frame.iloc[start : start + _ROWS_AT_ONCE]
-        further = {str(offset): model.predict(part) for offset, model in enumerate(built.fitted.reseeded, 1)}
-        return outputs(built.model, part) | further
+        reseeded = {str(offset): model.predict(part) for offset, model in enumerate(built.reseeded, 1)}
+        return model_outputs(built.model, part) | reseeded
 
-    parts = workers.map(of_part, range(0, len(rows) or 1, _ROWS_AT_ONCE), f"{name}: scoring")
+    parts = workers.map(score_part, range(0, len(rows) or 1, _ROWS_AT_ONCE), f"{name}: scoring")
     scores = {key: np.full(len(loaded.order), np.nan) for key in parts[0]}
     for key, values in scores.items():
         values[rows] = np.concatenate([part[key] for part in parts])
@@ -98,42 +95,40 @@ def scored(loaded: Loaded, name: str, built: Built, rows: Ints, workers: Workers
     return scores
 
 
-def with_holdout(
+def fit_with_holdout(
     recipe: Recipe, loaded: Loaded, folder: Path, workers: Workers
-) -> tuple[dict[str, Built], dict[str, Scores]]:
-    built = fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
-    rows = {name: loaded.rows(loaded.flagged(recipe.applies_to(name))) for name in built}
-    return built, {name: scored(loaded, name, one, rows[name], workers) for name, one in built.items()}
+) -> tuple[dict[str, FittedModel], dict[str, Scores]]:
+    """Fit the models on the training and validation samples, and score every loan with them."""
+    built = _fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
+    everyone = loaded.flagged(None)
+    return built, {name: _score(recipe, loaded, name, model, everyone, workers) for name, model in built.items()}
 
 
-def out_of_fold(
+def fit_out_of_fold(
     recipe: Recipe, loaded: Loaded, folder: Path, workers: Workers
-) -> tuple[dict[str, Built], dict[str, Scores]]:
-    """Each fold is scored by models built, selection and all, on the other folds. The saved ones see every loan."""
+) -> tuple[dict[str, FittedModel], dict[str, Scores]]:
+    """Fit the models on every loan, and score each fold by models built, selection and all, on the other folds."""
     assert loaded.fold is not None
     nobody, folds = np.zeros(len(loaded.fold), bool), np.unique(loaded.fold).tolist()
-    once = {
+    single_seed = {
         name: model.model_copy(update={"seeds": 1}) if isinstance(model, BoostingRecipe) else model
         for name, model in recipe.models.items()
     }
 
-    def without(held_out: int) -> dict[str, Scores]:
-        inside, place = np.asarray(loaded.fold == held_out), folder.with_name(f"fold {held_out}")
+    def score_fold(held_out: int) -> dict[str, Scores]:
+        inside, fold_folder = np.asarray(loaded.fold == held_out), folder.with_name(f"fold {held_out}")
         try:
-            built = fit_all(recipe, loaded, ~inside, nobody, place, Workers(1))
+            built = _fit_all(recipe, loaded, ~inside, nobody, fold_folder, Workers(1))
         except InputError as error:
-            raise InputError(*(f"With fold {held_out + 1} held out: {one}" for one in error.problems)) from None
-        rows = {name: loaded.rows(inside & loaded.flagged(recipe.applies_to(name))) for name in built}
-        return {name: scored(loaded, name, one, rows[name], Workers(1)) for name, one in built.items()}
+            raise InputError(*(f"With fold {held_out + 1} held out: {problem}" for problem in error.problems)) from None
+        return {name: _score(recipe, loaded, name, model, inside, Workers(1)) for name, model in built.items()}
 
-    final = fit_all(replace(recipe, models=once), loaded, ~nobody, nobody, folder, workers)
-    by_fold = workers.map(without, folds, "Folds")
-    scores = {}
-    for name in final:
-        # A module that is empty in some fold adds nothing to that fold's scores.
-        keys = dict.fromkeys(key for one in by_fold for key in one[name])
-        scores[name] = {key: np.zeros(len(nobody)) for key in keys}
-        for held_out, one in zip(folds, by_fold, strict=True):
-            for key, values in one[name].items():
-                scores[name][key][loaded.fold == held_out] = values[loaded.fold == held_out]
+    final = _fit_all(replace(recipe, models=single_seed), loaded, ~nobody, nobody, folder, workers)
+    by_fold = workers.map(score_fold, folds, "Folds")
+    # A module that is empty in some fold adds nothing to that fold's scores.
+    scores: dict[str, Scores] = {name: {} for name in final}
+    for held_out, fold_scores in zip(folds, by_fold, strict=True):
+        for name in final:
+            for key, values in fold_scores[name].items():
+                scores[name][key] = np.where(loaded.fold == held_out, values, scores[name].get(key, 0.0))
     return final, scores

@@ -1,33 +1,39 @@
 """`build.json`: what a build wrote, and what new data needs before its models can score it."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from validator.builders.recipe.sample import Statements
 from validator.errors import InputError
+from validator.models.kinds.stack import FileName
 from validator.settings import Section
 from validator.spec import Data
 
 MANIFEST = "build.json"
 
 
-class Saved(Section):
-    file: Annotated[str, Field(pattern=r"^\w[^/\\:]*$")]
+class SavedModel(Section):
+    """A built model's file, and its inputs' names where the file cannot hold them."""
+
+    file: FileName
     inputs: list[str] = []
 
 
 class BuildManifest(Section):
+    """The contents of `build.json`."""
+
     format: Literal[1]
-    models: dict[str, Saved]
+    models: dict[str, SavedModel]
     data: Data
     statements: Statements | None
     checksums: dict[str, str]
-    """By which a later build tells its own files, which it replaces, from anybody else's, which it keeps."""
+    """Each written file's SHA-256, by which a later build replaces its own files and keeps anybody else's."""
 
 
 def read_manifest(folder: Path) -> BuildManifest:
+    """Read the `build.json` of a build's folder."""
     path = folder / MANIFEST
     try:
         return BuildManifest.model_validate_json(path.read_bytes())

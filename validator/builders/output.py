@@ -7,36 +7,37 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import tomlkit
 
-from validator.builders.fitting import Built, Scores
+from validator.builders.fitting import Scores
 from validator.builders.loading import Loaded
-from validator.builders.manifest import MANIFEST, BuildManifest, Saved, read_manifest
+from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, read_manifest
 from validator.builders.recipe import Recipe
 from validator.builders.tables import as_arrow, free_name, with_columns
+from validator.builders.training import FittedModel
 from validator.development import DevelopmentRecord
 from validator.errors import InputError, InputWarning
 from validator.folder import staged
 from validator.loaders.roles import plan
 from validator.loaders.table import is_text
 from validator.models import Predictor
+from validator.models.kinds.modular import MODULES
 from validator.portfolio import NumericColumn
 from validator.settings import paths_in, with_paths
 from validator.spec import SAMPLE_ORDER
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SPEC, TABLE = "validation.toml", "scored.parquet"
-_ABOUT_THE_FILES = {"path", "sample_files", "score_file"}
-_SPENT = {*_ABOUT_THE_FILES, "derived", "encoding", "sheet", "column_names"}
-_MODULES = ("financial", "qualitative", "signals")
-_OUT_OF_FOLD = """\
+_FILE_KEYS = {"path", "sample_files", "score_file"}
+"""The keys of [data] that name files."""
+_APPLIED_KEYS = {*_FILE_KEYS, "derived", "encoding", "sheet", "column_names"}
+"""The keys of [data] that the scored table no longer needs."""
+_OUT_OF_FOLD_NOTICE = """\
 # Each loan was scored by models that never saw it. The model files here were fitted on all the loans, so they would
 # not reproduce these scores, and no `file` is named below. Use them to score new loans.
 """
@@ -55,7 +56,7 @@ class Build:
     _inputs: list[Path]
 
     @property
-    def scored(self) -> "pd.DataFrame":
+    def scored(self) -> pd.DataFrame:
         """The prepared table, in its own order, with each loan's sample and scores."""
         table: pd.DataFrame = self._table.to_pandas()
         return table
@@ -69,18 +70,18 @@ class Build:
         pq.write_table(self._table, sink)
         start = folder.resolve()
         spec = with_paths(self._spec, lambda _, path: Path(os.path.relpath(path.resolve(), start)).as_posix())
-        notice = _OUT_OF_FOLD if any(record.folds for record in self.records.values()) else ""
+        notice = _OUT_OF_FOLD_NOTICE if any(record.folds for record in self.records.values()) else ""
         text = f"# Written by `validator build`. For the dossier: validator run {SPEC}\n{notice}\n{tomlkit.dumps(spec)}"
         files = self._files | {TABLE: sink.getvalue().to_pybytes(), SPEC: text.encode()}
         checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
         manifest = self._manifest.model_copy(update={"checksums": checksums})
         files[MANIFEST] = manifest.model_dump_json(indent=1, exclude_unset=True).encode()
         refuse_overwriting(self._inputs, [folder / name for name in files])
-        ours, kept = _written_earlier(folder), []
+        replaceable, kept = _unchanged_build_files(folder), []
         with staged(folder) as stage:
             for name, content in files.items():
                 if not stage.holds(name, content):
-                    kept.append(None if name in ours else stage.set_aside(name))
+                    kept.append(None if name in replaceable else stage.set_aside(name))
                     stage.add(name, content)
         for path in filter(None, kept):
             warnings.warn(f"A file that this build would have replaced is kept as {path}.", InputWarning, stacklevel=2)
@@ -91,29 +92,34 @@ class Build:
 
 
 def refuse_overwriting(inputs: list[Path], targets: list[Path]) -> None:
+    """Refuse to write any file that is also an input."""
     for target in targets:
-        if target.exists() and any(one.exists() and target.samefile(one) for one in inputs):
+        if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
             raise InputError(f"{target} is an input, and the output would take its place. Choose another with -o.")
 
 
-def _written_earlier(folder: Path) -> set[str]:
+def _unchanged_build_files(folder: Path) -> set[str]:
+    """The names of the files that an earlier build wrote here, and that nobody has changed since."""
     try:
         checksums = read_manifest(folder).checksums
         present = [path for path in folder.iterdir() if path.name in checksums and path.is_file()]
-        return {MANIFEST, *(one.name for one in present if sha256(one.read_bytes()).hexdigest() == checksums[one.name])}
+        return {
+            MANIFEST,
+            *(path.name for path in present if sha256(path.read_bytes()).hexdigest() == checksums[path.name]),
+        }
     except (InputError, OSError):
         return set()
 
 
-def assembled(
+def assemble_build(
     recipe: Recipe,
     loaded: Loaded,
-    built: Mapping[str, Built],
+    built: Mapping[str, FittedModel],
     scores: Mapping[str, Scores],
     records: Mapping[str, DevelopmentRecord],
     folder: Path,
 ) -> Build:
-    """`folder` holds the models' files."""
+    """Gather the scored table, the dossier's spec and the models' files in `folder` into a `Build`."""
     reader, data = loaded.reader, loaded.spec.data
     listed = [name for name in recipe.models if not recipe.applies_to(name)]
     added: dict[str, pa.Array] = {}
@@ -127,11 +133,8 @@ def assembled(
 
     spec: dict[str, Any] = {"data": {}}
     spec |= recipe.spec.model_dump(exclude_unset=True, exclude_none=True, exclude={"split", "data"})
-    offered = {
-        name: [feature for feature in candidates if feature not in _removed(records[name], "technical")]
-        for name, candidates in loaded.candidates.items()
-    }
-    spec["data"] = {"path": TABLE} | data.model_dump(exclude_defaults=True, exclude=_SPENT)
+    offered = {name: _not_removed(features, records[name], "technical") for name, features in loaded.candidates.items()}
+    spec["data"] = {"path": TABLE} | data.model_dump(exclude_defaults=True, exclude=_APPLIED_KEYS)
     spec["data"]["features"] = list(dict.fromkeys(chain(data.features or (), *offered.values())))
     if loaded.fold is not None:
         add("fold", loaded.fold + 1)
@@ -149,7 +152,7 @@ def assembled(
             keys = _model_keys(recipe, name, built[name], columns, in_folds=loaded.fold is not None)
             if "file" not in keys and "factors" not in keys and offered.get(name):
                 # Each fold's model may have chosen any of these.
-                keys["features"] = [one for one in offered[name] if one not in _removed(records[name], "constant")]
+                keys["features"] = _not_removed(offered[name], records[name], "constant")
             spec["models"][name] = keys | {"development": record} | model.passed_on()
         else:
             del spec["models"][name]
@@ -157,12 +160,10 @@ def assembled(
     written = [name for name in loaded.portfolio.features if is_text(reader.table.column(name).type)]
     numeric = [name for name in written if isinstance(loaded.portfolio.read_feature(name), NumericColumn)]
     table = as_arrow(with_columns(reader, added), [*numeric, *plan.columns_used(loaded.spec, "number", "score")])
-    raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_ABOUT_THE_FILES) | {
-        "categorical": sorted(plan.typing_of(recipe.spec).categorical)
-    }
+    raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_FILE_KEYS)
+    raw["categorical"] = sorted(plan.typing_of(recipe.spec).categorical)
     saved = {
-        name: Saved(file=built[name].fitted.file.name, inputs=built[name].fitted.spec_keys.get("inputs", []))
-        for name in listed
+        name: SavedModel(file=built[name].file.name, inputs=built[name].spec_keys.get("inputs", [])) for name in listed
     }
     manifest = BuildManifest.model_validate(
         {"format": 1, "models": saved, "data": raw, "statements": recipe.statements, "checksums": {}}
@@ -172,19 +173,23 @@ def assembled(
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
 
 
-def _removed(record: DevelopmentRecord, reason: str) -> set[str]:
-    return {one.feature for stage in record.funnel for one in stage.removed if one.reason == reason}
+def _not_removed(features: list[str], record: DevelopmentRecord, reason: str) -> list[str]:
+    """These features, less those that the model's selection removed for this reason."""
+    removed = {removal.feature for stage in record.funnel for removal in stage.removed if removal.reason == reason}
+    return [feature for feature in features if feature not in removed]
 
 
-def _model_keys(recipe: Recipe, name: str, built: Built, columns: dict[str, str], *, in_folds: bool) -> dict[str, Any]:
+def _model_keys(
+    recipe: Recipe, name: str, built: FittedModel, columns: dict[str, str], *, in_folds: bool
+) -> dict[str, Any]:
+    """The keys of a built model in the dossier's spec, given the names of its columns of scores."""
     keys: dict[str, Any] = {"pd": columns["pd"]}
-    rule, own = recipe.spec.rule_of(name), built.fitted.spec_keys
+    rule = recipe.spec.rule_of(name)
     # Each fold's points have a scale of their own, so across folds only the PDs rank the loans fairly.
     if "score" in columns and (not in_folds or (rule and rule.score is not None)):
         keys |= {"score": columns["score"], "higher_is": "safer"}
-    if in_folds:
-        keys |= {key: value for key, value in own.items() if key != "inputs"}
-    else:
-        keys |= {"file": built.fitted.file.name} | {key: value for key, value in own.items() if key == "inputs"}
-    modules = {module: {"score": columns[module], "higher_is": "safer"} for module in _MODULES if module in columns}
+    # A file tells the spec all but the names of its inputs.
+    keys |= {} if in_folds else {"file": built.file.name}
+    keys |= {key: value for key, value in built.spec_keys.items() if (key == "inputs") != in_folds}
+    modules = {module: {"score": columns[module], "higher_is": "safer"} for module in MODULES if module in columns}
     return keys | ({"sub_scores": modules} if len(modules) > 1 else {})

@@ -13,8 +13,7 @@ import pyarrow as pa
 
 from validator.builders import statements
 from validator.builders.manifest import read_manifest
-from validator.builders.recipe.sample import Statements
-from validator.builders.tables import frame_of, in_double_precision, outputs
+from validator.builders.tables import in_double_precision, input_frame, model_outputs
 from validator.errors import InputError, InputWarning, Problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
@@ -23,7 +22,7 @@ from validator.loaders.table import column_key, listed, quoted
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.kinds.modular import Modular
 from validator.settings import parse
-from validator.spec import Data, Model, Spec
+from validator.spec import Data, Spec
 from validator.stats.arrays import Floats
 
 
@@ -47,22 +46,23 @@ def score(
     Raises:
         InputError: The models or the data cannot be used. Labels that a model does not know give a warning.
     """
-    source, preparing = Path(source), None
+    source, preparation = Path(source), None
     if source.is_dir():
         manifest = read_manifest(source)
-        models = {name: load_model(source / one.file, inputs=one.inputs) for name, one in manifest.models.items()}
-        settings, preparing = manifest.data, manifest.statements
+        models = {name: load_model(source / saved.file, inputs=saved.inputs) for name, saved in manifest.models.items()}
+        settings, preparation = manifest.data, manifest.statements
     else:
-        models, settings = {source.name.partition(".")[0]: load_model(source)}, Data(target="")
-    features, problems, unmade = [one for model in models.values() for one in model.features], Problems(), Problems()
+        models, settings = {source.name.partition(".")[0]: load_model(source)}, Data()
+    features = [feature for model in models.values() for feature in model.features]
+    problems, underived = Problems(), Problems()
     is_path = isinstance(data, str | os.PathLike)
     keep = [keep] if isinstance(keep, str) else None if keep is None else list(keep)
-    words = {one.name: list(one.labels) for one in features if one.kind == "number" and one.labels}
+    words = {feature.name: list(feature.labels) for feature in features if feature.kind == "number" and feature.labels}
     keys = settings.model_dump() | {key: value for key, value in reading.items() if value is not None}
     keys |= {"path": data if is_path else None, "sample_files": {}, "score_file": None}
     keys["special_values"] = words | settings.special_values
-    spec = Spec(data=parse(Data, keys, "score", problems), models={"none": Model()})
-    request, named = plan.request_of(spec, problems), {column_key(one.name): one.kind for one in features}
+    spec = Spec(data=parse(Data, keys, "score", problems))
+    request, named = plan.request_of(spec, problems), {column_key(feature.name): feature.kind for feature in features}
     labels = {*map(column_key, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
     # Only a file that people edit has rows that are mere spacing. Elsewhere, dropping one would shift the scores.
@@ -71,25 +71,26 @@ def score(
     problems.raise_if_any()
 
     reader = in_double_precision(ColumnReader(table, plan.typing_of(spec)))
-    reader = statements.enriched(reader, settings.derived, preparing, unmade)[0]
+    reader = statements.enriched(reader, settings.derived, preparation, underived)[0]
     # A derived column that no model needs, such as the target, may well be impossible to work out on new loans.
-    if any(one.name not in reader.table for one in features if column_key(one.name) in _made(settings, preparing)):
-        unmade.raise_if_any()
+    derived = set(map(column_key, [*settings.derived, *(preparation.ratios if preparation else ())]))
+    if any(name in derived and name not in reader.table for name in named):
+        underived.raise_if_any()
 
     kept = [name for name in (settings.id, settings.borrower) if name and name in table] if keep is None else keep
     copied = {name: reader.table.column(name, "keep").read() for name in kept}
     columns: dict[str, pa.Array] = {}
     for name, model in models.items():
-        frame = frame_of(reader, model.features, np.arange(table.rows))
-        found = outputs(model, frame)
-        if (unscored := np.isnan(next(iter(found.values())))).any():
+        frame = input_frame(reader, model.features, np.arange(table.rows))
+        outputs = model_outputs(model, frame)
+        if (unscored := np.isnan(next(iter(outputs.values())))).any():
             place = reader.table.columns[0].locate(np.flatnonzero(unscored))
             raise InputError(f"{place}: the model '{name}' gives no score, as some value fits no bin or signal of it.")
         for notice in _unseen_labels(name, model, frame):
             warnings.warn(notice, InputWarning, stacklevel=2)
-        columns |= {f"{key}_{name}": pa.array(values) for key, values in found.items()}
+        columns |= {f"{key}_{name}": pa.array(values) for key, values in outputs.items()}
         if explain:
-            columns |= {f"points_{name}_{key}": pa.array(one) for key, one in _points(model, frame).items()}
+            columns |= {f"points_{name}_{key}": pa.array(points) for key, points in _points(model, frame).items()}
     if clashes := [name for name in copied if name in columns]:
         raise InputError(f"The column '{clashes[0]}' cannot be kept, as a new score has that name. Rename it first.")
     scored: pd.DataFrame = pa.table(copied | columns).to_pandas()
@@ -97,6 +98,7 @@ def score(
 
 
 def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator[str]:
+    """A warning for each categorical feature that holds labels that the model does not know."""
     for at, feature in enumerate(model.features):
         column = frame[feature.name]
         if feature.kind == "category" and at not in model.idle and (unseen := feature.unseen(column)).any():
@@ -107,11 +109,8 @@ def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator
             )
 
 
-def _made(settings: Data, preparing: Statements | None) -> set[str]:
-    return set(map(column_key, [*settings.derived, *(preparing.ratios if preparing else ())]))
-
-
 def _points(model: Predictor, frame: pd.DataFrame) -> dict[str, Floats]:
+    """The points of each factor, by the end of its column's name; none for a model that gives no points."""
     if not (isinstance(model, Scorecard | Modular) and model.gives_points):
         return {}
     base = {"(base)": np.full(len(frame), model.base_points)} if isinstance(model, Scorecard) else {}

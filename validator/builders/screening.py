@@ -16,14 +16,14 @@ from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking
 
 
-def unusable(material: TrainingData, max_missing: float = 1.0, max_same: float = 1.0) -> list[Removal | None]:
+def unusable_features(training: TrainingData, max_missing: float = 1.0, max_same: float = 1.0) -> list[Removal | None]:
     """Features that are marked technical, mostly missing or all but constant on the training sample."""
-    train = material.train
+    train = training.train
 
     def fault(feature: str) -> Removal | None:
-        if feature in material.technical:
+        if feature in training.technical:
             return Removal(feature=feature, reason="technical")
-        column = material.read(feature)
+        column = training.read(feature)
         values = (column.values if isinstance(column, NumericColumn) else column.codes)[train.rows]
         gaps = np.isnan(values) if isinstance(column, NumericColumn) else values == column.missing
         if (missing := weighted_mean(gaps, train.weight)) > max_missing:
@@ -33,17 +33,22 @@ def unusable(material: TrainingData, max_missing: float = 1.0, max_same: float =
             return Removal(feature=feature, reason="constant", value=shares.max(), limit=max_same)
         return None
 
-    return material.workers.map(fault, material.candidates, material.label("basic filters"))
+    return training.workers.map(fault, training.candidates, training.label("basic filters"))
 
 
-def counted(feature: str, column: Column, bins: Bins, samples: dict[str, Loans]) -> WoeTable:
+def woe_table(feature: str, column: Column, bins: Bins, samples: dict[str, Loans]) -> WoeTable:
+    """A feature's WoE table: the loans and defaults in each of these bins, for each sample."""
     bin_of = bins.assign(column)
-    counts = {name: group_rates(one.outcome, one.design, bin_of[one.rows], len(bins)) for name, one in samples.items()}
+    counts = {
+        name: group_rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in samples.items()
+    }
     return WoeTable(feature, None, False, bins, counts)
 
 
-def correlated(strongest_first: Sequence[str], columns: Floats, weight: Floats, limit: float) -> Iterator[Removal]:
-    """Of two features that correlate above the limit, the stronger stays."""
+def correlated_features(
+    strongest_first: Sequence[str], columns: Floats, weight: Floats, limit: float
+) -> Iterator[Removal]:
+    """Features that correlate above the limit with a stronger one that is kept."""
     sizes, kept = np.abs(correlations(standardise(columns, weight)[0], weight)), list[int]()
     for position, feature in enumerate(strongest_first):
         if (size := sizes[position, kept].max(initial=0)) > limit:
@@ -54,10 +59,12 @@ def correlated(strongest_first: Sequence[str], columns: Floats, weight: Floats, 
 
 
 def without_special(column: NumericColumn) -> Floats:
-    """Special values are codes and not quantities, so they count as gaps."""
+    """A column's numbers, with gaps in place of its special values, which are codes and not quantities."""
     return np.where(is_ordinary(column), column.values, np.nan)
 
 
-def special_of(column: NumericColumn) -> list[float | str]:
+def special_values(column: Column) -> list[float | str]:
     """The special values as the data has them: numbers or words."""
+    if not isinstance(column, NumericColumn):
+        return list(column.special)
     return [column.special_names.get(value, value) for value in column.special]

@@ -13,7 +13,7 @@ from validator.stats.arrays import Flags, Ints, sum_by
 
 
 def units(rows: int, keys: Sequence[Ints]) -> Ints:
-    """Codes that are equal for rows linked through any of the keys. A key of -1 links nothing."""
+    """A code for each row, equal for rows linked through any of the keys. A key of -1 links nothing."""
     starts, ends = [np.arange(rows)], [np.arange(rows)]
     for key in keys:
         known = np.flatnonzero(key >= 0)
@@ -26,7 +26,10 @@ def units(rows: int, keys: Sequence[Ints]) -> Ints:
 
 
 def deal(unit: Ints, shares: Sequence[float], seed: Sequence[int], strata: Sequence[Ints] = ()) -> Ints:
-    """Each row's part. Units are shuffled and dealt out by their rows, inside each stratum."""
+    """Deal the rows into parts with these shares, and give each row's part.
+
+    Units are shuffled and dealt out whole, inside each stratum.
+    """
     unit = np.unique(unit, return_inverse=True)[1]
     size = np.bincount(unit)
     stratum = np.zeros(len(size), np.intp)
@@ -45,10 +48,10 @@ def deal(unit: Ints, shares: Sequence[float], seed: Sequence[int], strata: Seque
 
 
 def samples(split: SplitRecipe, unit: Ints, strata: Sequence[Ints], moment: Ints | None, seed: int) -> Ints:
-    """Codes into `SAMPLE_ORDER`."""
+    """Each row's sample under a split, as a code into `SAMPLE_ORDER`."""
     sample = np.full(len(unit), SAMPLE_ORDER.index("oot"))
     in_time = ~_out_of_time(split, moment) if split.kind == "out_of_time" else np.ones(len(unit), bool)
-    part = deal(unit[in_time], list(split.intended.values()), [seed], [one[in_time] for one in strata])
+    part = deal(unit[in_time], list(split.intended.values()), [seed], [stratum[in_time] for stratum in strata])
     if empty := [name for at, name in enumerate(split.intended) if at not in part]:
         raise InputError(
             f"The split leaves no loan in '{empty[0]}': there are too few loans, borrowers or groups for its share. "
@@ -59,6 +62,7 @@ def samples(split: SplitRecipe, unit: Ints, strata: Sequence[Ints], moment: Ints
 
 
 def _out_of_time(split: SplitRecipe, moment: Ints | None) -> Flags:
+    """The rows from the start of the out-of-time sample on."""
     assert moment is not None
     if split.oot_from is None:
         values, counts = np.unique(moment, return_counts=True)

@@ -1,4 +1,4 @@
-"""Step 9: a logit on the standardise log-odds of several models."""
+"""Step 9: a logit on the standardised log-odds of several models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,9 @@ from scipy.special import expit, logit
 
 from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.regression import regress
-from validator.builders.training import Fitted, TrainingData
+from validator.builders.training import FittedModel, TrainingData
 from validator.development import MemberRecord, StackRecord
 from validator.loans import Loans
-from validator.models import Predictor
 from validator.models.formats import composite
 from validator.models.kinds import stack
 from validator.stats.arrays import Flags, weighted_mean
@@ -20,26 +19,29 @@ from validator.stats.logit import standardise
 
 @dataclass(frozen=True)
 class FittedMember:
+    """A fitted model that enters a stack."""
+
     name: str
-    fitted: Fitted
-    model: Predictor
+    fitted: FittedModel
     applies_to: str | None
+    """The column that is 1 for the loans that it scores; None if it scores all."""
     applies: Flags
-    """For each row of the portfolio."""
+    """Whether it scores each row of the portfolio."""
 
 
-def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[FittedMember]) -> Fitted:
-    train = material.train
-    columns, fills = np.empty((len(train), len(parts))), []
+def build_stack(training: TrainingData, settings: StackRecipe, parts: Sequence[FittedMember]) -> FittedModel:
+    """Build a stack: fill in each member's log-odds where it does not apply, and fit a logit on them."""
+    train = training.train
+    columns, fills = np.empty((len(train), len(parts))), np.empty(len(parts))
     for at, part in enumerate(parts):
-        margin, applies = part.model.margin(material.frame(part.model.features, train)), part.applies[train.rows]
+        model = part.fitted.model
+        margin, applies = model.margin(training.frame(model.features, train)), part.applies[train.rows]
         by_mean = settings.fill == "mean" or applies.all()
-        fills.append(
-            weighted_mean(margin[applies], train.weight[applies]) if by_mean else _implied(train.where(~applies))
-        )
+        mean_margin = weighted_mean(margin[applies], train.weight[applies])
+        fills[at] = mean_margin if by_mean else _default_log_odds(train.where(~applies))
         columns[:, at] = np.where(applies, margin, fills[at])
     standard, mean, deviation = standardise(columns, train.weight)
-    fit = regress(material.name, [part.name for part in parts], standard, train)
+    fit = regress(training.name, [part.name for part in parts], standard, train)
     members = [
         stack.Member(
             **dict(composite.link_to(part.fitted.file)),
@@ -51,9 +53,9 @@ def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[F
         )
         for at, part in enumerate(parts)
     ]
-    file = material.file("stack.json")
+    file = training.file("stack.json")
     composite.write_json(stack.StackFile(format=1, kind="stack", members=members, intercept=fit.intercept), file)
-    described = [
+    records = [
         MemberRecord(
             name=part.name,
             coverage=weighted_mean(part.applies[train.rows], train.weight),
@@ -63,10 +65,10 @@ def build_stack(material: TrainingData, settings: StackRecipe, parts: Sequence[F
         )
         for at, part in enumerate(parts)
     ]
-    return Fitted(file, material.record("stack", stack=StackRecord(members=described, fill=settings.fill)))
+    return FittedModel(file, training.record("stack", stack=StackRecord(members=records, fill=settings.fill)))
 
 
-def _implied(loans: Loans) -> float:
+def _default_log_odds(loans: Loans) -> float:
     """The log-odds of these loans' default rate. With one class only, half a loan is added to both."""
     rate = weighted_mean(loans.outcome, loans.weight)
     return float(logit(rate if 0 < rate < 1 else (loans.defaults + 0.5) / (len(loans) + 1)))

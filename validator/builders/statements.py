@@ -17,7 +17,7 @@ from validator.loaders.order import dense_codes
 from validator.loaders.roles.outcome import read_outcome
 from validator.loaders.roles.values import RoleReader
 from validator.loaders.table import column_key, is_blank
-from validator.models.kinds.modular import EXTREME
+from validator.models.kinds.modular import EXTREME_RATIO
 from validator.portfolio import NumericColumn
 from validator.spec import Spec
 from validator.stats.arrays import Flags, Floats, divide
@@ -26,26 +26,27 @@ from validator.stats.arrays import Flags, Floats, divide
 def enriched(
     reader: ColumnReader, derived: Mapping[str, str], statements: Statements | None, problems: Problems
 ) -> tuple[ColumnReader, dict[str, set[str]], dict[str, int]]:
-    """With gaps filled, then the derived columns, then the ratios. Also what each is made from, and the gaps filled.
+    """The table with its gaps filled, then its derived columns, then its ratios.
 
-    This is all that new data goes through before it is scored.
+    Also returns the columns that each new one is made from, and how many gaps were filled in each. This is all that new
+    data goes through before it is scored.
     """
     statements = statements or Statements()
-    reader, filled = _with_gaps_filled(reader, statements)
-    made = with_derived(reader, derived, problems)
-    sources, ratios = dict(made.sources), {}
+    reader, filled = _fill_gaps(reader, statements)
+    with_sql = with_derived(reader, derived, problems)
+    sources, ratios = dict(with_sql.sources), {}
     for name, parts in statements.ratios.items():
         with problems.gathering():
-            values, inputs = _ratio(made.reader, name, parts)
+            values, inputs = _ratio(with_sql.reader, name, parts)
             ratios[name] = pa.array(values, from_pandas=True)
-            sources[column_key(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
-    return with_columns(made.reader, ratios), sources, filled
+            sources[column_key(name)] = inputs.union(*(sources.get(column, ()) for column in inputs))
+    return with_columns(with_sql.reader, ratios), sources, filled
 
 
-def _with_gaps_filled(reader: ColumnReader, statements: Statements) -> tuple[ColumnReader, dict[str, int]]:
-    """Where all the other terms of an identity are known. One filled gap may imply the next."""
+def _fill_gaps(reader: ColumnReader, statements: Statements) -> tuple[ColumnReader, dict[str, int]]:
+    """Fill each gap whose identity's other terms are known, and count them. One filled gap may imply the next."""
     identities = [terms_of(identity) for identity in statements.identities]
-    items = {name: _item(reader, name) for terms in identities for name in terms}
+    items = {name: _line_item(reader, name) for terms in identities for name in terms}
     filled: dict[str, int] = {}
     before = None
     while before != filled:
@@ -63,16 +64,16 @@ def _with_gaps_filled(reader: ColumnReader, statements: Statements) -> tuple[Col
 
 
 def _ratio(reader: ColumnReader, name: str, parts: list[str]) -> tuple[Floats, set[str]]:
-    """Its values, and the folded names of the columns that it is made from."""
-    (top, above), (bottom, below) = (_evaluated(reader, sql, f"statements.ratios.{name}") for sql in parts)
-    by_sign = np.where(top == 0, np.nan, np.sign(top) * EXTREME)
+    """A ratio's values, and the folded names of the columns that it is made from."""
+    (top, above), (bottom, below) = (_evaluate(reader, sql, f"statements.ratios.{name}") for sql in parts)
+    by_sign = np.where(top == 0, np.nan, np.sign(top) * EXTREME_RATIO)
     return np.where(bottom == 0, by_sign, divide(top, bottom)), above | below
 
 
 def selected(
     reader: ColumnReader, statements: Statements, spec: Spec, filled: dict[str, int]
 ) -> tuple[ColumnReader, Preparation]:
-    """The rows to build on. A row is counted under the first reason that excludes it."""
+    """The rows to build on, and the record of those excluded, each under the first reason that applies."""
     kept, excluded = np.ones(reader.table.rows, bool), []
 
     def exclude(rows: Flags, **why: object) -> None:
@@ -80,28 +81,30 @@ def selected(
         kept[rows] = False
 
     if statements.scope:
-        exclude(_evaluated(reader, statements.scope, "statements.scope")[0] != 1, reason="scope")
+        exclude(_evaluate(reader, statements.scope, "statements.scope")[0] != 1, reason="scope")
     for name in statements.mandatory:
         stored, column = reader.table.column(name, "statements.mandatory"), reader.typed(name)
         gaps = ~is_ordinary(column) if isinstance(column, NumericColumn) else is_blank(stored.read())
         exclude(gaps, reason="mandatory", detail=name)
     for identity in statements.identities:
-        signed = np.array([sign * _item(reader, name) for name, sign in terms_of(identity).items()])
+        signed = np.array([sign * _line_item(reader, name) for name, sign in terms_of(identity).items()])
         slack = max(statements.tolerance, 1e-12) * np.abs(signed).max(axis=0)
         exclude(np.abs(signed.sum(axis=0)) > slack, reason="identity", detail=identity)
     if statements.year:
-        chosen, unmatched = _one_row_each(reader, statements, spec, kept)
+        chosen, unmatched = _one_row_per_borrower(reader, statements, spec, kept)
         exclude(unmatched, reason="no_statement")
         exclude(~chosen, reason="other_year")
     if not kept.any():
-        worst = max(excluded, key=lambda one: one.rows)
+        worst = max(excluded, key=lambda exclusion: exclusion.rows)
         raise InputError(f"[statements] excludes every row, most of them for this: {worst.detail or worst.reason}.")
     reader = replace(reader, table=reader.table.take(np.flatnonzero(kept)))
-    extreme = {name: int((np.abs(reader.numbers(name).values) == EXTREME).sum()) for name in statements.ratios}
+    extreme = {name: int((np.abs(reader.numbers(name).values) == EXTREME_RATIO).sum()) for name in statements.ratios}
     return reader, Preparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
 
 
-def _one_row_each(reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
+def _one_row_per_borrower(
+    reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags
+) -> tuple[Flags, Flags]:
     """The chosen rows, and the rows of borrowers who defaulted but have no sound statement for the right year."""
     assert statements.year
     assert statements.default_date
@@ -126,10 +129,10 @@ def _one_row_each(reader: ColumnReader, statements: Statements, spec: Spec, soun
     # In the first quarter, last year's statements are not out yet.
     right_year = sound & defaulted & (year == 1970 + month // 12 - 1 - (month % 12 < 3))
 
-    lot, best = np.full(len(year), -1), np.zeros(len(first_default), np.intp)
-    lot[order] = np.random.default_rng(spec.seed).permutation(len(order))
-    np.maximum.at(best, borrower, lot)
-    chosen = np.where(defaulted, right_year, lot == best[borrower])
+    draw, highest_draw = np.full(len(year), -1), np.zeros(len(first_default), np.intp)
+    draw[order] = np.random.default_rng(spec.seed).permutation(len(order))
+    np.maximum.at(highest_draw, borrower, draw)
+    chosen = np.where(defaulted, right_year, draw == highest_draw[borrower])
 
     bad, target = read_outcome(reader, spec.data)[0] == 1, spec.data.target
     fix = f"Correct either, or derive the target: {target} = '\"{statements.default_date}\" is not null'."
@@ -138,17 +141,18 @@ def _one_row_each(reader: ColumnReader, statements: Statements, spec: Spec, soun
     return chosen, defaulted & ~np.isin(borrower, borrower[right_year])
 
 
-def _item(reader: ColumnReader, name: str) -> Floats:
+def _line_item(reader: ColumnReader, name: str) -> Floats:
+    """A column of the statements as numbers, with gaps for special and infinite values."""
     reader.table.column(name, "statements.identities")
     column = reader.numbers(name)
     return np.where(is_ordinary(column) & np.isfinite(column.values), column.values, np.nan)
 
 
-def _evaluated(reader: ColumnReader, sql: str, place: str) -> tuple[Floats, set[str]]:
-    """A column by its name, whatever characters that has, or else an SQL expression."""
+def _evaluate(reader: ColumnReader, sql: str, place: str) -> tuple[Floats, set[str]]:
+    """The values of a column, or else of an SQL expression, and the folded names of the columns used."""
     if sql in reader.table:
         column = reader.numbers(sql)
         return np.where(is_ordinary(column), column.values, np.nan), {column_key(sql)}
-    made = evaluate(reader, place, sql, place, set())
-    assert made
-    return with_columns(reader, {place: made[0].read()}).numbers(place).values, made[1]
+    result = evaluate(reader, place, sql, place, set())
+    assert result
+    return with_columns(reader, {place: result[0].read()}).numbers(place).values, result[1]

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from validator.loaders import ColumnReader
@@ -15,12 +15,9 @@ from validator.models.columns import name_lookup
 from validator.models.kinds.modular import Modular
 from validator.stats.arrays import Floats, Ints
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 def with_columns(reader: ColumnReader, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> ColumnReader:
-    """A column with the name of a stored one takes its place."""
+    """The reader with these columns added. One with the name of a stored column takes its place."""
     table, replaced = reader.table, set(map(column_key, columns))
     added = [in_memory_column(name, values, table.columns[0].locate, ".") for name, values in columns.items()]
     kept = [column for column in table.columns if column_key(column.name) not in replaced]
@@ -28,23 +25,25 @@ def with_columns(reader: ColumnReader, columns: Mapping[str, pa.Array | pa.Chunk
 
 
 def in_double_precision(reader: ColumnReader) -> ColumnReader:
-    """A single-precision 0.7 becomes 0.7 once and for all, so that it is on one side of an edge for every reader."""
-    names = [one.name for one in reader.table.columns if value_type(one.type) == pa.float32()]
+    """The reader with its single-precision columns in double precision.
+
+    A single-precision 0.7 becomes 0.7 once and for all, so that it is on one side of an edge for every reader.
+    """
+    names = [column.name for column in reader.table.columns if value_type(column.type) == pa.float32()]
     names = [name for name in names if len(reader.table.by_name[column_key(name)]) == 1]
     exact = replace(reader, typing=replace(reader.typing, exact=frozenset(map(column_key, names))))
     return with_columns(reader, {name: pa.array(exact.numbers(name).values, from_pandas=True) for name in names})
 
 
 def free_name(reader: ColumnReader, wanted: str, taken: Collection[str] = ()) -> str:
+    """The wanted name for a new column, lengthened until no column has it."""
     while wanted in reader.table or column_key(wanted) in map(column_key, taken):
         wanted += "_built"
     return wanted
 
 
-def frame_of(reader: ColumnReader, features: Sequence[Feature], rows: Ints) -> "pd.DataFrame":
-    """These rows as the dossier will hand them to the model."""
-    import pandas as pd
-
+def input_frame(reader: ColumnReader, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
+    """The raw columns of these features and rows, as the dossier will hand them to the model."""
     present = [column.name for column in reader.table.columns]
     place_of, columns = name_lookup(present), {}
     for feature in features:
@@ -54,16 +53,19 @@ def frame_of(reader: ColumnReader, features: Sequence[Feature], rows: Ints) -> "
     return pd.DataFrame(columns, copy=False)
 
 
-def outputs(model: Predictor, frame: "pd.DataFrame") -> dict[str, Floats]:
-    """What the model gives, by the word that its column's name starts with."""
-    found = {"pd": model.predict(frame)} if model.gives_pd else {}
+def model_outputs(model: Predictor, frame: pd.DataFrame) -> dict[str, Floats]:
+    """A model's PD, score and module scores, each by the word that its column's name starts with."""
+    outputs = {"pd": model.predict(frame)} if model.gives_pd else {}
     if model.gives_points:
-        found["score"] = model.points(frame)
-    return found | (model.module_scores(frame) if isinstance(model, Modular) else {})
+        outputs["score"] = model.points(frame)
+    return outputs | (model.module_scores(frame) if isinstance(model, Modular) else {})
 
 
 def as_arrow(reader: ColumnReader, numeric: Collection[str]) -> pa.Table:
-    """Text that was read as numbers is saved as numbers, since Parquet cannot say which decimal mark the file had."""
+    """The table to save, with the text columns in `numeric` as numbers.
+
+    Parquet cannot say which decimal mark the file had.
+    """
     columns, wanted = {}, set(map(column_key, numeric))
     for stored in reader.table.columns:
         if not stored.name or len(reader.table.by_name[column_key(stored.name)]) > 1:
@@ -75,12 +77,13 @@ def as_arrow(reader: ColumnReader, numeric: Collection[str]) -> pa.Table:
 
 
 def _as_numbers(reader: ColumnReader, name: str) -> pa.Array:
+    """A text column as numbers; or, if it holds special words, as text that reads back the same."""
     column = reader.numbers(name)
     numbers = pa.array(column.values, from_pandas=True)
     if not column.special_names:
         return numbers
     mark = reader.typing.decimal or "."
     # With an exponent, no number can be taken for one with a thousands mark.
-    written = [None if np.isnan(one) else np.format_float_scientific(one, trim="0") for one in column.values]
-    words = [column.special_names.get(one) for one in column.values]
+    written = [None if np.isnan(value) else np.format_float_scientific(value, trim="0") for value in column.values]
+    words = [column.special_names.get(value) for value in column.values]
     return pa.array([word or (text and text.replace(".", mark)) for word, text in zip(words, written, strict=True)])

@@ -3,8 +3,8 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from threading import Lock
 from typing import Any
 
@@ -15,17 +15,21 @@ from validator.models.predictor import Contributions, Scale
 from validator.stats.arrays import Floats
 
 INSTALL_EXTRA = 'pip install "credit-validator[models]"'
-_VOTING = {"DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+"""The command that installs skops and shap."""
+_VOTING_TREES = {"DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
 
 
-class Core(ABC):
-    lacks_shap = False
+@dataclass
+class ExactExplainer(ABC):
+    """Computes exact SHAP values for one scikit-learn estimator, on already transformed columns."""
 
-    def __init__(self, model: Any, scale: Scale) -> None:
-        self.model = model
-        self.scale = scale
+    model: Any
+    scale: Scale
+    needs_shap = False
+    """Whether it works through the optional package shap."""
 
     def margin(self, columns: Any) -> Floats:
+        """The estimator's prediction on the scale in which its SHAP values add up."""
         voting = self.scale == "probability"
         return np.asarray(self.model.predict_proba(columns)[:, 1] if voting else self.model.decision_function(columns))
 
@@ -37,21 +41,23 @@ class Core(ABC):
     def affordable_rows(self) -> int: ...
 
 
-def core_of(model: Any) -> Core | None:
-    """None where the values have to be sampled."""
+def exact_explainer(model: Any) -> ExactExplainer | None:
+    """The exact explainer for an estimator; None where its SHAP values have to be sampled."""
     kind = type(model).__name__ if type(model).__module__.startswith("sklearn.") else ""
     if kind.startswith("LogisticRegression"):
-        return _Logit(model, "log_odds")
-    if kind in _VOTING:
-        return _Trees(model, "probability")
+        return _LogitExplainer(model, "log_odds")
+    if kind in _VOTING_TREES:
+        return _TreeExplainer(model, "probability")
     plain_boosting = kind == "GradientBoostingClassifier" and model.loss == "log_loss" and model.init is None
     # shap reads a split on categories as a split on numbers.
     if plain_boosting or (kind == "HistGradientBoostingClassifier" and model.is_categorical_ is None):
-        return _Trees(model, "log_odds")
+        return _TreeExplainer(model, "log_odds")
     return None
 
 
-class _Logit(Core):
+class _LogitExplainer(ExactExplainer):
+    """For a logistic regression: each slope times the column's distance from its mean."""
+
     def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
         slopes, typical = self.model.coef_[0], np.asarray(background(), np.float64).mean(axis=0)
         base = float(np.ravel(self.model.intercept_)[0] + slopes @ typical)
@@ -62,12 +68,11 @@ class _Logit(Core):
         return 5_000_000 // int(self.model.coef_.size)
 
 
-class _Trees(Core):
-    _one_at_a_time = Lock()
+class _TreeExplainer(ExactExplainer):
+    """For trees, forests and boosting: shap's Tree SHAP."""
 
-    def __init__(self, model: Any, scale: Scale) -> None:
-        super().__init__(model, scale)
-        self.lacks_shap = find_spec("shap") is None
+    needs_shap = True
+    _one_at_a_time = Lock()
 
     @cached_property
     def _explainer(self) -> Any:
@@ -87,6 +92,6 @@ class _Trees(Core):
         if stages := getattr(self.model, "_predictors", None):
             depths = [tree.nodes["depth"][tree.nodes["is_leaf"] == 1] for stage in stages for tree in stage]
         else:
-            trees = [one.tree_ for one in np.ravel(getattr(self.model, "estimators_", [self.model]))]
+            trees = [member.tree_ for member in np.ravel(getattr(self.model, "estimators_", [self.model]))]
             depths = [tree.compute_node_depths()[tree.children_left < 0] for tree in trees]
-        return AFFORDABLE_TREE_STEPS // (1 + sum(int(np.square(one, dtype=np.int64).sum()) for one in depths))
+        return AFFORDABLE_TREE_STEPS // (1 + sum(int(np.square(depth, dtype=np.int64).sum()) for depth in depths))

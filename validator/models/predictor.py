@@ -1,11 +1,9 @@
-"""The one interface to a model."""
-
-from __future__ import annotations
+"""The interface that every kind of model has: predictions, and what each feature adds to them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -18,8 +16,12 @@ from validator.stats.arrays import Floats, Ints
 if TYPE_CHECKING:
     import pandas as pd
 
+# As text, so that pandas is imported only when a model is used.
+DataFrame: TypeAlias = "pd.DataFrame"
+Series: TypeAlias = "pd.Series[Any]"
 Scale = Literal["log_odds", "probability", "uncalibrated", "points"]
 _AFFORDABLE_PREDICTIONS = 600_000
+"""How many rows a model of unknown speed may be asked to score for one explanation."""
 
 
 @dataclass(frozen=True)
@@ -48,32 +50,34 @@ class Predictor(ABC):
     lacks_shap = False
     """Its contributions are sampled only because the package shap is not installed."""
     idle: frozenset[int] = frozenset()
-    """The places of features that it is known to take and never to use."""
+    """The places of the features that the model takes but is known never to use."""
 
     @abstractmethod
-    def predict(self, frame: pd.DataFrame) -> Floats:
+    def predict(self, frame: DataFrame) -> Floats:
         """Each row's PD, or its points where the model gives no PD. NaN for a row that it cannot score."""
 
-    def points(self, frame: pd.DataFrame) -> Floats:
-        """Only where `gives_points`."""
+    def points(self, frame: DataFrame) -> Floats:
+        """Each row's points, for a model that `gives_points`."""
         raise NotImplementedError
 
-    def margin(self, frame: pd.DataFrame) -> Floats:
+    def margin(self, frame: DataFrame) -> Floats:
         """The prediction on the scale in which contributions add up."""
         return self.predict(frame)
 
-    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
-        """Against typical loans: those in `background`, or for trees those that they were grown on."""
+    def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        """SHAP values against typical loans: those in `background`, or for trees those that they were grown on."""
         both = self.select(frame), self.select(background)
         return Contributions(*sampled_shapley(self.margin, *both, seed), exact=False)
 
-    def swapped(self, frame: pd.DataFrame, donors: pd.DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         """Predictions as [feature, turn, row], when that one feature takes its value from donor `picks[turn, row]`."""
         pool = stacked(self.select(frame), self.select(donors))
-        own, given = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
+        own_rows, donor_rows = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
 
         def with_swapped(feature: int) -> Floats:
-            return self.predict(spliced(pool, lambda at: given if at == feature else own)).reshape(picks.shape)
+            return self.predict(spliced(pool, lambda place: donor_rows if place == feature else own_rows)).reshape(
+                picks.shape
+            )
 
         return np.array([with_swapped(feature) for feature in features])
 
@@ -84,18 +88,19 @@ class Predictor(ABC):
 
     @property
     def affordable_swaps(self) -> int:
-        """Likewise, for how many rows every feature can be swapped once."""
+        """For how many rows swapping every feature once takes a few seconds."""
         return _AFFORDABLE_PREDICTIONS // len(self.features)
 
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
-    def select(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def select(self, frame: DataFrame) -> DataFrame:
         """The model's columns, in its order and under its names."""
         return frame.iloc[:, match_names(self.names, list(frame.columns))].set_axis(self.names, axis=1)
 
-    def columns(self, frame: pd.DataFrame) -> list[pd.Series[Any]]:
+    def columns(self, frame: DataFrame) -> list[Series]:
+        """The model's columns one by one, in its order."""
         return [column for _, column in self.select(frame).items()]
 
 
@@ -106,26 +111,27 @@ class Additive(Predictor):
     scale: Scale = "log_odds"
 
     @abstractmethod
-    def term(self, at: int, column: pd.Series[Any]) -> Floats:
+    def term(self, place: int, column: Series) -> Floats:
         """What the feature in this place adds to the margin."""
 
-    def terms(self, frame: pd.DataFrame) -> Floats:
-        return np.column_stack([self.term(at, column) for at, column in enumerate(self.columns(frame))])
+    def terms(self, frame: DataFrame) -> Floats:
+        """What each feature (a column) adds to the margin of each loan (a row)."""
+        return np.column_stack([self.term(place, column) for place, column in enumerate(self.columns(frame))])
 
-    def margin(self, frame: pd.DataFrame) -> Floats:
+    def margin(self, frame: DataFrame) -> Floats:
         return np.asarray(self.intercept + self.terms(frame).sum(axis=1))
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        return self._output(self.margin(frame))
+    def predict(self, frame: DataFrame) -> Floats:
+        return self._prediction(self.margin(frame))
 
-    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
+    def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
         typical = self.terms(background).mean(axis=0)
         return Contributions(self.intercept + float(typical.sum()), self.terms(frame) - typical, exact=True)
 
-    def swapped(self, frame: pd.DataFrame, donors: pd.DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
-        own, given, margin = self.terms(frame), self.terms(donors), self.margin(frame)
+    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+        terms, donor_terms, margin = self.terms(frame), self.terms(donors), self.margin(frame)
         # The difference comes first, so that an unchanged term leaves the margin, and its ties, exactly as it was.
-        return self._output(np.array([margin + (given[picks, at] - own[:, at]) for at in features]))
+        return self._prediction(np.array([margin + (donor_terms[picks, at] - terms[:, at]) for at in features]))
 
     @property
     def affordable_contributions(self) -> int:
@@ -135,5 +141,5 @@ class Additive(Predictor):
     def affordable_swaps(self) -> int:
         return self.affordable_contributions
 
-    def _output(self, margin: Floats) -> Floats:
+    def _prediction(self, margin: Floats) -> Floats:
         return expit(margin) if self.gives_pd else margin

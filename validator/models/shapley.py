@@ -19,14 +19,14 @@ _CELLS_AT_ONCE = 2_000_000
 
 
 def spread_over(values: Floats, rows: int) -> Ints:
-    """A few rows that stand for all: the middle one of each equal part, in order of value."""
+    """The places of a few values that stand for all: the middle one of each equal part, in order of value."""
     return np.argsort(values, kind="stable")[((np.arange(rows) + 0.5) / rows * len(values)).astype(np.intp)]
 
 
 def sampled_shapley(
     margin: Callable[[pd.DataFrame], Floats], frame: pd.DataFrame, background: pd.DataFrame, seed: int
 ) -> tuple[float, Floats]:
-    """The base and each row's values, which add up to its margin exactly however few orders are tried.
+    """The base and each row's sampled Shapley values, which add up to its margin however few orders are tried.
 
     A few typical loans are each turned into the row one feature at a time, in a random order and in its reverse.
     """
@@ -34,17 +34,17 @@ def sampled_shapley(
     typical = spread_over(margins, _TYPICAL_LOANS)
     pool, starts = stacked(background, frame), np.tile(typical, 2)
     forward = np.random.default_rng(seed).permuted(np.tile(np.arange(width), (_TYPICAL_LOANS, 1)), axis=1)
-    turn = np.vstack([forward, width - 1 - forward])
+    switch_step = np.vstack([forward, width - 1 - forward])
     """[walk, feature]: the step at which the feature takes the row's own value."""
 
     def values_of(rows: Ints) -> Floats:
         def source(feature: int) -> Ints:
-            switched = turn[:, feature, np.newaxis] < np.arange(width + 1)
+            switched = switch_step[:, feature, np.newaxis] < np.arange(width + 1)
             return np.where(switched, rows[:, np.newaxis, np.newaxis], starts[:, np.newaxis]).ravel()
 
-        steps = np.diff(margin(spliced(pool, source)).reshape(len(rows), len(turn), width + 1))
-        return np.asarray(np.take_along_axis(steps, turn[np.newaxis], axis=2).mean(axis=1))
+        steps = np.diff(margin(spliced(pool, source)).reshape(len(rows), len(switch_step), width + 1))
+        return np.asarray(np.take_along_axis(steps, switch_step[np.newaxis], axis=2).mean(axis=1))
 
-    batches = min(len(frame), 1 + len(frame) * turn.size * width // _CELLS_AT_ONCE)
+    batches = min(len(frame), 1 + len(frame) * switch_step.size * width // _CELLS_AT_ONCE)
     values = [values_of(rows) for rows in np.array_split(len(background) + np.arange(len(frame)), batches)]
     return float(margins[typical].mean()), np.vstack(values)

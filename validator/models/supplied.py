@@ -1,36 +1,35 @@
-"""A model together with the loans that it is to be tried on."""
-
-from __future__ import annotations
+"""A supplied model together with the loans that it is to score."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 
-from validator.models.predictor import Predictor
+from validator.models.predictor import DataFrame, Predictor, Series
 from validator.stats.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
 class SuppliedModel:
-    """Its inputs hold every label, however rare, so a check may count them but never print them unasked."""
+    """A model that the user supplied, with its inputs and outputs for the portfolio's loans.
+
+    Its inputs hold every label, however rare, so a check may count them but never print them unasked.
+    """
 
     predictor: Predictor
     columns: tuple[str, ...]
     """The portfolio's name for each of the predictor's features."""
-    read: Callable[[int, Ints], pd.Series[Any]]
-    """The feature in this place, for these rows."""
+    read: Callable[[int, Ints], Series]
+    """Reads the feature in this place, for these rows."""
     pds: Floats | None = None
-    """As the model computes them, NaN where it cannot. Likewise `points`."""
+    """The PDs as the model computes them, NaN where it cannot. Likewise `points`."""
     points: Floats | None = None
     cases: Mapping[str, int] = field(default_factory=dict)
     """The rows that the user asked to have explained, by the name that they gave."""
 
-    def inputs(self, rows: Ints) -> pd.DataFrame:
+    def inputs(self, rows: Ints) -> DataFrame:
+        """The table that the model scores, for these rows."""
         import pandas as pd
 
         return pd.DataFrame({name: self.read(at, rows) for at, name in enumerate(self.predictor.names)}, copy=False)

@@ -16,6 +16,7 @@ Method = Literal["isotonic", "platt"]
 
 @shared
 def folds(study: Study) -> Ints:
+    """The cross-fitting fold of each loan under review."""
     return study.reviewed.design.folds(FOLDS, study.spec.seed)
 
 
@@ -27,16 +28,16 @@ def can_recalibrate(study: Study) -> bool:
 
 @shared
 def recalibrated(study: Study, model: str, method: Method) -> Floats:
-    """A PD for each row, those with no outcome too."""
+    """A model's recalibrated PD for each loan under review, those with no outcome too."""
     loans, order, fold = study.reviewed, ranking(study, study.headline, model), folds(study)
     outcome, weight = np.nan_to_num(loans.outcome), loans.design.weight * ~np.isnan(loans.outcome)
     score = order.values if study.spec.models[model].has_score else log_odds(order.values)
     fit = _isotonic if method == "isotonic" else _platt
 
-    def without(held_out: int) -> Floats:
+    def fitted_without(held_out: int) -> Floats:
         return fit(score, *order.classes(outcome, weight * (fold != held_out)))
 
-    return np.choose(fold, [pd[order.level] for pd in study.workers.map(without, range(FOLDS), "Recalibrating")])
+    return np.choose(fold, [pd[order.level] for pd in study.workers.map(fitted_without, range(FOLDS), "Recalibrating")])
 
 
 def _isotonic(score: Floats, good: Floats, bad: Floats) -> Floats:

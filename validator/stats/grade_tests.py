@@ -13,13 +13,14 @@ from validator.stats.logit import solve_logit, standard_errors
 from validator.stats.recalibration import log_odds
 
 _NODES = np.linspace(-8, 8, 401)
+"""The points of a standard normal variable at which the correlated binomial test is integrated."""
 _NODE_WEIGHTS = np.exp(-(_NODES**2) / 2)
 _MAX_STEP = 2.0
 """The longest Newton step of a calibration's logit, whose start is far from the maximum if the PDs are poor."""
 
 
 def jeffreys_p(rows: float, defaults: float, pd: float) -> float:
-    """Small when the PD is too low."""
+    """One-sided Jeffreys p-value that the PD understates defaults."""
     return float(betainc(defaults + 0.5, rows - defaults + 0.5, pd))
 
 
@@ -34,11 +35,12 @@ def jeffreys_rate(rows: float, defaults: float) -> Estimate:
 
 
 def binomial_p(rows: float, defaults: float, pd: float, correlation: float = 0.0) -> float:
-    """The chance of at least this many defaults, where `correlation` is Vasicek's asset correlation."""
+    """One-sided binomial p-value: the chance of at least this many defaults, under Vasicek's asset `correlation`."""
     return _chance_of_at_least(rows, defaults, correlation)(pd) if defaults > 0 else 1.0
 
 
 def _chance_of_at_least(rows: float, defaults: float, correlation: float) -> Callable[[float], float]:
+    """The chance of at least this many defaults, as a function of the PD."""
     shape = defaults, rows - defaults + 1
     if correlation == 0:
         return lambda pd: float(betainc(*shape, pd))
@@ -62,7 +64,7 @@ def prudent_pds(rows: Floats, defaults: Floats, confidence: float, correlation: 
 
 
 def hosmer_lemeshow(rows: Floats, defaults: Floats, pd: Floats, *, in_sample: bool) -> tuple[float, int, float]:
-    """The statistic, its degrees of freedom and its p-value."""
+    """The Hosmer–Lemeshow statistic over groups of loans, its degrees of freedom and its p-value."""
     misses = (defaults - rows * pd) ** 2
     with np.errstate(divide="ignore"):
         statistic = float((misses[misses > 0] / (rows * pd * (1 - pd))[misses > 0]).sum())
@@ -71,6 +73,7 @@ def hosmer_lemeshow(rows: Floats, defaults: Floats, pd: Floats, *, in_sample: bo
 
 
 def spiegelhalter_z(pd: Floats, outcome: Floats, design: SamplingDesign) -> float:
+    """Spiegelhalter's z: how far the Brier score lies above what correct PDs would give, in standard errors."""
     terms = (outcome - pd) * (1 - 2 * pd)
     if design.simple:
         variance = weighted_sum((1 - 2 * pd) ** 2, pd * (1 - pd))
@@ -80,7 +83,7 @@ def spiegelhalter_z(pd: Floats, outcome: Floats, design: SamplingDesign) -> floa
 
 
 def several_years_z(default_rate: Floats, pd: Floats) -> float:
-    """The normal test: large when default rates exceed the PDs year after year."""
+    """The z of the normal test over several years, which is large when default rates keep exceeding the PDs."""
     gaps = default_rate - pd
     return float(divide(gaps.sum(), math.sqrt(len(gaps)) * gaps.std(ddof=1)))
 

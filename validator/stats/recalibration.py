@@ -1,4 +1,4 @@
-"""Moving PDs: from a score, by a factor on the odds, and through the credit cycle."""
+"""Making and moving PDs: from a score, by a factor on the odds, and through the credit cycle."""
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
@@ -7,16 +7,19 @@ from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.calibration import SMALLEST_PD
 from validator.stats.ranking import Ranking, gini
 
-_STEEPEST = 30.0
+_MAX_SLOPE = 30.0
 _DEEPEST_CYCLE = 8.0
+"""The furthest state of the cycle that is searched, in standard deviations."""
 _ROUNDING_ERROR = 1e-9
 
 
 def log_odds(pd: Floats) -> Floats:
+    """The log-odds of PDs, kept finite at 0 and 1."""
     return np.asarray(logit(np.clip(pd, SMALLEST_PD, 1 - SMALLEST_PD)))
 
 
 def scale_odds(pd: Floats, factor: float) -> Floats:
+    """The PDs after their odds are multiplied by a factor."""
     return pd * factor / (1 - pd + pd * factor)
 
 
@@ -50,18 +53,18 @@ def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice
     spread = np.sqrt(weighted_mean((ranking.values - centre) ** 2, mass))
     standard = (ranking.values - centre) / spread
 
-    def level_for(slope: float) -> float:
+    def intercept_for(slope: float) -> float:
         reach = slope * np.abs(standard).max() + 40
         return float(
             brentq(lambda a: weighted_mean(expit(a + slope * standard), mass) - central_tendency, -reach, reach)
         )
 
     def excess_gini(slope: float) -> float:
-        pd = expit(level_for(slope) + slope * standard)
+        pd = expit(intercept_for(slope) + slope * standard)
         return gini(mass * (1 - pd), mass * pd) - observed
 
-    slope = float(brentq(excess_gini, 0, _STEEPEST)) if excess_gini(_STEEPEST) > 0 else _STEEPEST
-    return np.asarray(expit(level_for(slope) + slope * (risk - centre) / spread))
+    slope = float(brentq(excess_gini, 0, _MAX_SLOPE)) if excess_gini(_MAX_SLOPE) > 0 else _MAX_SLOPE
+    return np.asarray(expit(intercept_for(slope) + slope * (risk - centre) / spread))
 
 
 def in_cycle(pd: Floats, state: float | Floats, correlation: float) -> Floats:

@@ -27,15 +27,20 @@ KINDS: dict[str, type[Settings]] = {
     "random_forest": ForestRecipe,
     "stack": StackRecipe,
 }
+"""The settings' class for each `kind` of model."""
 
 
-class _Sample(Section):
+class _SampleTables(Section):
+    """The tables that a recipe has and a spec has not."""
+
     split: SplitRecipe = SplitRecipe()
     statements: Statements | None = None
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A parsed recipe: the models to build, how to prepare and split the loans, and the rest as a spec."""
+
     origin: str
     spec: Spec
     """All that passes through to the dossier. A model to be built stands in it with made-up columns."""
@@ -45,14 +50,17 @@ class Recipe:
     statements: Statements | None
 
     def members(self, stack: StackRecipe) -> list[str]:
+        """The names of a stack's members: those listed, or else every scorecard."""
         return stack.members or [name for name, model in self.models.items() if isinstance(model, ScorecardRecipe)]
 
     def applies_to(self, name: str) -> str | None:
+        """The column that flags the loans that a model scores; None if it scores all."""
         model = self.models[name]
         return model.applies_to if isinstance(model, Stackable) else None
 
 
 def read_recipe(source: RecipeSource) -> Recipe:
+    """Parse and check a recipe, from a TOML file or a mapping."""
     if isinstance(source, Mapping):
         raw, origin, folder = dict(source), "recipe", Path()
     elif isinstance(source, str | os.PathLike):
@@ -60,18 +68,18 @@ def read_recipe(source: RecipeSource) -> Recipe:
     else:
         raise InputError(f"The recipe comes first, as a path or a mapping, not {type(source).__name__}.")
     problems = Problems()
-    asked = {key: raw.pop(key) for key in _Sample.model_fields if key in raw}
-    sample, models = _Sample(), {}
+    asked = {key: raw.pop(key) for key in _SampleTables.model_fields if key in raw}
+    sample, models = _SampleTables(), {}
     with problems.gathering():
-        sample = parse(_Sample, asked, origin, problems)
+        sample = parse(_SampleTables, asked, origin, problems)
     if isinstance(tables := raw.get("models"), Mapping):
         raw["models"] = dict(tables)
         for name, table in tables.items():
             if isinstance(table, Mapping) and "kind" in table:
-                raw["models"][name] = _stand_in(Settings(kind=""))
+                raw["models"][name] = _placeholder_model(Settings(kind=""))
                 with problems.gathering():
-                    models[name] = _model(name, table, origin, problems)
-                    raw["models"][name] = _stand_in(models[name])
+                    models[name] = _parse_model(name, table, origin, problems)
+                    raw["models"][name] = _placeholder_model(models[name])
     spec = parse(Spec, raw | {"split": {"shares": sample.split.shares}}, origin, problems)
     problems.raise_if_any()
     spec = with_paths(spec, lambda _, path: folder / path)
@@ -84,7 +92,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
     return recipe
 
 
-def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:
+def _parse_model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:
     kind = str(table["kind"]).strip().lower()
     if kind not in KINDS:
         hint = suggestion(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
@@ -95,12 +103,14 @@ def _model(name: str, table: Mapping[str, Any], origin: str, problems: Problems)
     return model
 
 
-def _stand_in(model: Settings) -> dict[str, Any]:
+def _placeholder_model(model: Settings) -> dict[str, Any]:
+    """The spec's keys for a model that is still to be built, with made-up columns."""
     scored = {"score": "<score>", "higher_is": "safer"} if isinstance(model, Stackable) else {}
     return {"pd": "<pd>", **scored, **model.passed_on()}
 
 
 def _faults(recipe: Recipe) -> Iterator[str]:
+    """What is inconsistent in a recipe, each as a sentence."""
     data, split, statements = recipe.spec.data, recipe.split, recipe.statements
     if not recipe.models:
         yield f"no model has a kind, so there is nothing to build. The kinds are: {', '.join(KINDS)}."

@@ -11,6 +11,8 @@ from validator.spec.values import AnyCase, Columns
 
 
 class Settings(Section):
+    """The recipe's keys that every kind of model has."""
+
     kind: str
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
@@ -26,7 +28,7 @@ class Settings(Section):
         yield from ()
 
     def category_columns(self) -> list[str]:
-        """Those to read as categories even if they hold numbers."""
+        """The columns to read as categories even if they hold numbers."""
         return []
 
     def spelled_out(self) -> dict[str, DeclaredBins]:
@@ -39,9 +41,11 @@ class Settings(Section):
 
 
 class FromFeatures(Settings):
+    """The settings of a model that is fitted on features, as all are but a stack."""
+
     features: Annotated[Columns, Field(min_length=1)] | None = None
-    include: Columns = Field(default_factory=list)
-    exclude: Columns = Field(default_factory=list)
+    include: Columns = []
+    exclude: Columns = []
 
     def columns(self) -> Iterator[tuple[str, str]]:
         yield from (("features", column) for column in self.features or ())
@@ -49,4 +53,6 @@ class FromFeatures(Settings):
 
 
 class Stackable(FromFeatures):
+    """The settings of a model that may be a member of a stack, and so may apply to some loans only."""
+
     applies_to: str | None = None

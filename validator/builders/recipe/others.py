@@ -9,8 +9,8 @@ from validator.builders.recipe.common import FromFeatures, Stackable
 from validator.spec.values import AnyCase, Columns, Direction, Fraction, InnerFraction
 
 
-def _grouped(value: Any) -> Any:
-    """In a plain list, each factor is a group of its own."""
+def _as_groups(value: Any) -> Any:
+    """The qualitative factors by group. In a plain list, each factor is a group of its own."""
     return {str(name): name for name in value} if isinstance(value, list) else value
 
 
@@ -19,8 +19,10 @@ _Grid = Field(min_length=1, max_length=8)
 
 
 class ModularRecipe(Stackable):
-    qualitative: Annotated[dict[str, Columns], BeforeValidator(_grouped)] = Field(default_factory=dict)
-    signals: Columns = Field(default_factory=list)
+    """The settings of `kind = "modular"`, a rating of financial, qualitative and signal modules."""
+
+    qualitative: Annotated[dict[str, Columns], BeforeValidator(_as_groups)] = {}
+    signals: Columns = []
     percentile: Annotated[InnerFraction, Field(lt=0.5)] = 0.05
     deviation: Annotated[float, Field(gt=0)] = 50.0
     min_gini: Fraction = 0.15
@@ -46,6 +48,8 @@ class ModularRecipe(Stackable):
 
 
 class BoostingRecipe(FromFeatures):
+    """The settings of `kind = "lightgbm"`, gradient-boosted trees."""
+
     max_trees: Annotated[int, Field(ge=1, le=20_000)] = 2000
     learning_rate: Share = 0.05
     leaves: Annotated[int, Field(ge=2, le=1024)] = 15
@@ -54,7 +58,7 @@ class BoostingRecipe(FromFeatures):
     feature_share: Share = 0.7
     row_share: Share = 0.8
     l2: NonNegativeFloat = 10.0
-    monotone: dict[str, Direction] = Field(default_factory=dict)
+    monotone: dict[str, Direction] = {}
     patience: Annotated[int, Field(ge=0)] = 50
     stopping_share: Annotated[InnerFraction, Field(le=0.5)] = 0.2
     seeds: Annotated[int, Field(ge=1, le=20)] = 3
@@ -65,6 +69,8 @@ class BoostingRecipe(FromFeatures):
 
 
 class ForestRecipe(FromFeatures):
+    """The settings of `kind = "random_forest"`, with its grid and calibration."""
+
     trees: Annotated[list[Annotated[int, Field(ge=1, le=5000)]], _Grid] = [300]
     depths: Annotated[list[Annotated[int, Field(ge=1, le=40)]], _Grid] = [4, 6, 8]
     feature_shares: Annotated[list[Share], _Grid] = [0.2, 0.4]

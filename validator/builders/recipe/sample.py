@@ -14,7 +14,7 @@ Part = Literal["train", "validation", "test"]
 
 
 def terms_of(identity: str) -> dict[str, float]:
-    """The sign of each column, such that the signed values add up to zero."""
+    """The columns of an accounting identity, each with the sign that makes their values add up to zero."""
     total, *rest = re.split(r"\s+([=+-])\s+", identity.strip())
     marks, names = rest[::2], rest[1::2]
     if marks[:1] != ["="] or "=" in marks[1:] or len({total, *names}) <= len(names):
@@ -22,25 +22,29 @@ def terms_of(identity: str) -> dict[str, float]:
     return {total: -1.0} | {name: -1.0 if mark == "-" else 1.0 for mark, name in zip(marks, names, strict=True)}
 
 
-def _readable(identity: str) -> str:
+def _check_identity(identity: str) -> str:
     terms_of(identity)
     return identity
 
 
 class Statements(Section):
-    identities: list[Annotated[str, AfterValidator(_readable)]] = Field(default_factory=list)
+    """`[statements]`: how companies' financial statements are checked, filled in and turned into ratios."""
+
+    identities: list[Annotated[str, AfterValidator(_check_identity)]] = []
     tolerance: Fraction = 0.001
-    mandatory: Columns = Field(default_factory=list)
+    mandatory: Columns = []
     scope: str | None = None
     year: str | None = None
     default_date: str | None = None
-    ratios: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]] = Field(default_factory=dict)
+    ratios: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]] = {}
 
 
 class SplitRecipe(Section):
+    """`[split]`: how the loans are divided into samples or folds."""
+
     kind: Annotated[Literal["random", "stratified", "group", "out_of_time", "folds"], AnyCase] = "random"
-    shares: dict[Part, InnerFraction] = Field(default_factory=dict)
-    by: Columns = Field(default_factory=list)
+    shares: dict[Part, InnerFraction] = {}
+    by: Columns = []
     oot_share: InnerFraction = 0.2
     oot_from: int | date | None = None
     folds: Annotated[int, Field(ge=2, le=20)] = 5
@@ -54,8 +58,13 @@ class SplitRecipe(Section):
         return {part: self.shares[part] for part in usual if part in self.shares}
 
     def faults(self) -> Iterator[str]:
-        own = {"folds": {"folds", "by"}, "out_of_time": {"shares", "by", "oot_share", "oot_from"}, "random": {"shares"}}
-        for key in sorted(self.model_fields_set - {"kind"} - own.get(self.kind, {"shares", "by"})):
+        """Keys that do not fit together, each as a sentence."""
+        keys = {
+            "folds": {"folds", "by"},
+            "out_of_time": {"shares", "by", "oot_share", "oot_from"},
+            "random": {"shares"},
+        }
+        for key in sorted(self.model_fields_set - {"kind"} - keys.get(self.kind, {"shares", "by"})):
             yield f'split.{key} has no meaning for kind = "{self.kind}". Remove it, or choose the kind that it is for.'
         if "train" not in self.intended:
             yield "split.shares needs a share for train."

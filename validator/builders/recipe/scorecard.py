@@ -13,6 +13,8 @@ from validator.spec.values import AnyCase, Columns, Fraction, InnerFraction
 
 
 class Filters(Section):
+    """The limits that a feature must meet on gaps, power and stability before selection."""
+
     max_missing: Fraction = 0.95
     max_same: Fraction = 0.999
     min_iv: NonNegativeFloat = 0.02
@@ -26,6 +28,8 @@ class Filters(Section):
 
 
 class Stepwise(Section):
+    """The limits of stepwise selection."""
+
     max_factors: Annotated[int, Field(ge=1, le=100)] = 30
     max_correlation: Fraction = 0.7
     max_p_value: Fraction = 0.05
@@ -35,18 +39,24 @@ class Stepwise(Section):
 
 
 class Correction(Section):
+    """The changes to make to the chosen factors' bins."""
+
     merge_overlaps: bool = True
-    bins: dict[str, DeclaredBins] = Field(default_factory=dict)
-    spellings: dict[str, DeclaredBins] = Field(default_factory=dict)
+    bins: dict[str, DeclaredBins] = {}
+    spellings: dict[str, DeclaredBins] = {}
 
 
 class Points(Section):
+    """The scale of points: `base` points at `odds` goods to one bad, and `to_double` more for twice the odds."""
+
     base: float = 600.0
     odds: PositiveFloat = 50.0
     to_double: PositiveFloat = 20.0
 
 
 class ScorecardRecipe(Stackable):
+    """The settings of `kind = "scorecard"`, a logit on WoE."""
+
     filters: Filters = Filters()
     binning: BinningSettings = BinningSettings()
     stepwise: Stepwise = Stepwise()
@@ -77,5 +87,7 @@ class ScorecardRecipe(Stackable):
 
 
 class StackRecipe(Settings):
+    """The settings of `kind = "stack"`, a logit on top of other models."""
+
     members: Annotated[Columns, Field(min_length=2)] | None = None
     fill: Annotated[Literal["default_rate", "mean"], AnyCase] = "default_rate"

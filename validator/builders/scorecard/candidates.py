@@ -17,21 +17,25 @@ from validator.stats.design import SamplingDesign
 from validator.stats.logit import row_blocks, solve_logit, standard_errors, wald_p
 from validator.stats.ranking import Ranking, gini
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 _SHARED_PASSES = 5
-_SETTLED = 1e-3
-_BUCKETS = 2**16
+"""The most iterations that candidates take with the known model's Hessian."""
+_SETTLED_STEP = 1e-3
+_RISK_BUCKETS = 2**16
 
 
 @dataclass(frozen=True)
-class Sample:
+class WoeSample:
+    """A sample's outcomes, and its WoE for every candidate factor."""
+
     factors: Floats
     """One row for each candidate."""
     outcome: Floats
     design: SamplingDesign
 
     def gini(self, chosen: Sequence[int], slopes: Floats) -> float:
+        """The Gini of the logit with these slopes on the chosen factors."""
         # Factor by factor, since a matrix product can round equal rows differently and so break their tie.
         risk = np.zeros(len(self.outcome))
         for factor, slope in zip(chosen, slopes, strict=True):
@@ -40,54 +44,60 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Fit:
+class CandidateFit:
+    """A logit on some of the candidate factors, fitted to full precision."""
+
     chosen: tuple[int, ...]
     coefficients: Floats
     """The intercept first."""
     p_values: Floats
-    """Of the slopes."""
+    """The p-value of each slope."""
     pd: Floats
 
 
 @dataclass(frozen=True)
 class Prospect:
+    """What a rough fit says of adding one candidate to a model."""
+
     candidate: int
     start: Floats
     """Coefficients close to those of the larger model, the candidate's last."""
     ceiling: float
-    """On the mean of the Ginis on train and validation."""
+    """An upper bound on the larger model's mean Gini over train and validation."""
     wrong_sign: bool
 
 
 def _terms(factors: NDArray[Any], chosen: Sequence[int]) -> NDArray[Any]:
+    """A row of ones for the intercept, and then the chosen factors' rows."""
     terms = np.ones((len(chosen) + 1, factors.shape[1]), factors.dtype)
     for row, factor in enumerate(chosen, 1):
         terms[row] = factors[factor]
     return terms
 
 
-def fit(train: Sample, chosen: Sequence[int], start: Floats | None = None) -> Fit | None:
+def fit_factors(train: WoeSample, chosen: Sequence[int], start: Floats | None = None) -> CandidateFit | None:
     """Fit the logit on the chosen factors to full precision; None where it has no maximum, as under separation."""
     terms = _terms(train.factors, chosen)
     coefficients, pd, covariance = solve_logit(terms, train.outcome, train.design.weight, start)
     if covariance is None:
-        return None if start is None else fit(train, chosen)
+        return None if start is None else fit_factors(train, chosen)
     errors = standard_errors(covariance, terms, train.outcome - pd, train.design)
-    return Fit(tuple(chosen), coefficients, wald_p(coefficients, errors)[1:], pd)
+    return CandidateFit(tuple(chosen), coefficients, wald_p(coefficients, errors)[1:], pd)
 
 
-class Screen:
-    """Both samples in single precision, for the shared iterations. Factors are standardised."""
+class CandidateScreen:
+    """Roughly fits many candidates at once, in single precision, on standardised factors."""
 
-    def __init__(self, train: Sample, validation: Sample) -> None:
+    def __init__(self, train: WoeSample, validation: WoeSample) -> None:
         self._samples = train, validation
         self._factors = [sample.factors.astype(np.float32) for sample in self._samples]
-        self._offsets = [sample.outcome.astype(np.intp) * _BUCKETS for sample in self._samples]
+        self._offsets = [sample.outcome.astype(np.intp) * _RISK_BUCKETS for sample in self._samples]
 
-    def prospects(self, base: Fit, candidates: Sequence[int]) -> list[Prospect]:
+    def prospects(self, base: CandidateFit, candidates: Sequence[int]) -> list[Prospect]:
+        """The prospect of adding each candidate to the model `base`."""
         terms = [_terms(factors, base.chosen) for factors in self._factors]
         extra = self._factors[0][list(candidates)]
-        inverse, slope = self._bordered(base, terms[0], extra)
+        inverse, slope = self._newton_start(base, terms[0], extra)
         coefficients = np.c_[np.tile(base.coefficients, (len(extra), 1)), np.zeros(len(extra))]
         coefficients += inverse[:, :, -1] * slope[:, np.newaxis]
         # The likelihood is concave, so its slope at zero gives away the sign at the maximum.
@@ -98,27 +108,28 @@ class Screen:
                 gradient = self._gradients(coefficients[moving], terms[0], extra[moving])
                 step = np.einsum("cij,cj->ci", inverse[moving], gradient)
                 coefficients[moving] += step
-                moving = moving[~(np.linalg.norm(step, axis=1) < _SETTLED)]
+                moving = moving[~(np.linalg.norm(step, axis=1) < _SETTLED_STEP)]
         ceilings = np.mean([self._ceilings(at, terms[at], candidates, coefficients) for at in (0, 1)], axis=0)
         ceilings[moving], coefficients[moving] = np.inf, np.r_[base.coefficients, 0]
         return list(map(Prospect, candidates, coefficients, ceilings.tolist(), wrong_sign.tolist()))
 
-    def _bordered(self, base: Fit, terms: Singles, extra: Singles) -> tuple[Floats, Floats]:
+    def _newton_start(self, base: CandidateFit, terms: Floats32, extra: Floats32) -> tuple[Floats, Floats]:
         """At the known model: each larger model's inverse Hessian, and the likelihood's slope along its new factor."""
         train, known = self._samples[0], len(terms)
         curvature = (train.design.weight * base.pd * (1 - base.pd)).astype(np.float32)
         residual = (train.design.weight * (train.outcome - base.pd)).astype(np.float32)
         hessian, slope = np.zeros((len(extra), known + 1, known + 1)), np.zeros(len(extra))
         for rows in row_blocks(len(residual)):
-            bent = terms[:, rows] * curvature[rows]
-            hessian[:, :known, :known] += bent @ terms[:, rows].T
-            hessian[:, known, :known] += extra[:, rows] @ bent.T
+            weighted = terms[:, rows] * curvature[rows]
+            hessian[:, :known, :known] += weighted @ terms[:, rows].T
+            hessian[:, known, :known] += extra[:, rows] @ weighted.T
             hessian[:, known, known] += np.square(extra[:, rows]) @ curvature[rows]
             slope += extra[:, rows] @ residual[rows]
         hessian[:, :known, known] = hessian[:, known, :known]
         return np.asarray(np.linalg.pinv(hessian, hermitian=True), np.float64), slope
 
-    def _gradients(self, coefficients: Floats, terms: Singles, extra: Singles) -> Floats:
+    def _gradients(self, coefficients: Floats, terms: Floats32, extra: Floats32) -> Floats:
+        """The gradient of each larger model's log-likelihood at its coefficients."""
         train, gradient = self._samples[0], np.zeros_like(coefficients)
         # The PD is (1 + tanh(half the log-odds)) / 2, which cannot overflow.
         half, weight = (coefficients / 2).astype(np.float32), (train.design.weight / 2).astype(np.float32)
@@ -132,16 +143,16 @@ class Screen:
             gradient[:, -1] += np.einsum("cr,cr->c", residual, extra[:, rows])
         return gradient
 
-    def _ceilings(self, at: int, terms: Singles, candidates: Sequence[int], coefficients: Floats) -> Floats:
-        """Each Gini if every pair of loans too close to tell apart were in the right order."""
-        sample, singles = self._samples[at], np.nan_to_num(coefficients).clip(-1e6, 1e6).astype(np.float32)
+    def _ceilings(self, at: int, terms: Floats32, candidates: Sequence[int], coefficients: Floats) -> Floats:
+        """Each larger model's Gini on one sample, if every pair too close to tell apart were in the right order."""
+        sample, rounded = self._samples[at], np.nan_to_num(coefficients).clip(-1e6, 1e6).astype(np.float32)
         weight = sample.design.weight if sample.design.weighted else None
         ceilings = []
-        for risk, candidate, slope in zip(singles[:, :-1] @ terms, candidates, singles[:, -1], strict=True):
+        for risk, candidate, slope in zip(rounded[:, :-1] @ terms, candidates, rounded[:, -1], strict=True):
             risk += slope * self._factors[at][candidate]
             risk -= risk.min()
-            risk *= (_BUCKETS - 1) / max(risk.max(), 1e-9)
-            good, bad = np.bincount(risk.astype(np.intp) + self._offsets[at], weight, 2 * _BUCKETS).reshape(2, -1)
+            risk *= (_RISK_BUCKETS - 1) / max(risk.max(), 1e-9)
+            good, bad = np.bincount(risk.astype(np.intp) + self._offsets[at], weight, 2 * _RISK_BUCKETS).reshape(2, -1)
             safer = np.cumsum(good)
             ceilings.append(2 * (bad * safer).sum() / safer[-1] / bad.sum() - 1)
         # What is left of the iterations' error can still swap a few pairs, which counts for more in a small sample.

@@ -8,15 +8,15 @@ import numpy as np
 
 from validator.binning.bins import CategoryGroups, Intervals, is_ordinary
 from validator.binning.woe import WoeTable
-from validator.builders.screening import special_of
+from validator.builders.screening import special_values
 from validator.development import BinLine, FactorRecord
-from validator.models import Bin, Interval
-from validator.models import Factor as ScoringFactor
+from validator.models import Bin, Factor, Interval
 from validator.models.columns import trimmed
 from validator.portfolio import Column, NumericColumn
 
 
-def described(table: WoeTable, column: Column, slope: float, p_value: float, per_log_odds: float) -> FactorRecord:
+def factor_record(table: WoeTable, column: Column, slope: float, p_value: float, per_log_odds: float) -> FactorRecord:
+    """A factor's bins, WoE, points and coefficient, for the development record."""
     counts, bins = table.reference, table.bins
     return FactorRecord(
         name=table.feature,
@@ -25,7 +25,7 @@ def described(table: WoeTable, column: Column, slope: float, p_value: float, per
         iv=table.information("train").distance.value,
         edges=bins.edges.tolist() if isinstance(bins, Intervals) else None,
         groups=bins.members if isinstance(bins, CategoryGroups) else [],
-        special=list(map(trimmed, _special(column))),
+        special=list(map(trimmed, special_values(column))),
         lines=[
             BinLine(rows=int(rows), default_rate=rate, woe=woe, points=-per_log_odds * slope * woe + 0.0)
             for rows, rate, woe in zip(counts.rows, counts.rate, table.woe, strict=True)
@@ -33,20 +33,24 @@ def described(table: WoeTable, column: Column, slope: float, p_value: float, per
     )
 
 
-def scoring(factor: FactorRecord, column: Column) -> ScoringFactor:
-    """A bin that no training loan fell in has a WoE of 0, so every loan gets a score."""
-    special = [Bin(special=(value,)) for value in _special(column)]
+def scoring_factor(factor: FactorRecord, column: Column) -> Factor:
+    """A factor as the scorecard's file holds it.
+
+    A bin that no training loan fell in has a WoE of 0, so every loan gets a score.
+    """
+    special = [Bin(special=(value,)) for value in special_values(column)]
     if factor.edges is None:
         groups = [tuple(label for label in group if label not in factor.special) for group in factor.groups]
         bins = [*(Bin(labels=labels) for labels in groups), *special, Bin(other=True)]
     else:
         bins = [*(Bin(interval=Interval(*ends)) for ends in pairwise([-inf, *factor.edges, inf])), *special]
     lines = zip([*bins, Bin(missing=True)], factor.lines, strict=True)
-    scored = [replace(one, woe=line.woe, points=line.points) for one, line in lines if one != Bin()]
-    return ScoringFactor(factor.name, tuple(scored), factor.coefficient)
+    scored = [replace(bin_, woe=line.woe, points=line.points) for bin_, line in lines if bin_ != Bin()]
+    return Factor(factor.name, tuple(scored), factor.coefficient)
 
 
-def declared(factor: FactorRecord, column: Column) -> list[float] | list[list[str]]:
+def spec_bins(factor: FactorRecord, column: Column) -> list[float] | list[list[str]]:
+    """A factor's edges or groups of labels, as the dossier's spec declares them."""
     if not isinstance(column, NumericColumn):
         return factor.groups
     if factor.edges:
@@ -54,7 +58,3 @@ def declared(factor: FactorRecord, column: Column) -> list[float] | list[list[st
     # A spec needs an edge, or the dossier would draw bins of its own. At the lowest value, it parts nothing.
     values = column.values[is_ordinary(column) & np.isfinite(column.values)]
     return [float(values.min())] if len(values) else []
-
-
-def _special(column: Column) -> list[float | str]:
-    return special_of(column) if isinstance(column, NumericColumn) else list(column.special)

@@ -9,9 +9,8 @@ import numpy as np
 from validator.binning.bins import Bins, CategoryGroups, Intervals, declared_bins
 from validator.binning.woe import Neighbours, WoeTable
 from validator.builders.recipe.scorecard import ScorecardRecipe
-from validator.builders.scorecard.candidates import Fit, Sample, fit
-from validator.builders.scorecard.filters import tuning_samples
-from validator.builders.screening import counted
+from validator.builders.scorecard.candidates import CandidateFit, WoeSample, fit_factors
+from validator.builders.screening import woe_table
 from validator.builders.training import TrainingData
 from validator.development import BinCorrection, Removal
 from validator.errors import InputError
@@ -20,99 +19,101 @@ from validator.spec import DeclaredBins
 from validator.stats.logit import correlations, standardise, variance_inflation
 
 Merge = tuple[Bins, dict[str, object]]
-"""The new bins, and what the log says of them."""
+"""New bins, and what the log says of them."""
 
 
-def woe_samples(material: TrainingData, tables: list[WoeTable]) -> tuple[Sample, Sample]:
+def woe_samples(training: TrainingData, tables: list[WoeTable]) -> tuple[WoeSample, WoeSample]:
     """The factors' weights of evidence, on train and on validation."""
     train, validation = (
-        Sample(np.empty((len(tables), len(loans))), loans.outcome, loans.design) for loans in material.tuning
+        WoeSample(np.empty((len(tables), len(loans))), loans.outcome, loans.design) for loans in training.tuning
     )
     for at, table in enumerate(tables):
-        woe = table.woe[table.bins.assign(material.read(table.feature))]
-        train.factors[at], validation.factors[at] = (woe[loans.rows] for loans in material.tuning)
+        woe = table.woe[table.bins.assign(training.read(table.feature))]
+        train.factors[at], validation.factors[at] = (woe[loans.rows] for loans in training.tuning)
     return train, validation
 
 
-class Corrector:
-    def __init__(self, material: TrainingData, tables: list[WoeTable], settings: ScorecardRecipe) -> None:
-        self._material, self._settings = material, settings
-        self._tail = (1 - material.spec.confidence) / 2
-        self._tables, self._samples = list(tables), woe_samples(material, tables)
+class BinCorrector:
+    """Corrects the chosen factors' bins, refitting after each change and logging what it cost in Gini."""
+
+    def __init__(self, training: TrainingData, tables: list[WoeTable], settings: ScorecardRecipe) -> None:
+        self._training, self._settings = training, settings
+        self._tail = (1 - training.spec.confidence) / 2
+        self._tables, self._samples = list(tables), woe_samples(training, tables)
         self._chosen = list(range(len(tables)))
-        self._model: Fit | None = None
+        self._model: CandidateFit | None = None
         self._ginis = self._refit()
         self.changes: list[BinCorrection] = []
         self.removals: list[Removal] = []
 
-    def corrected(self) -> list[WoeTable]:
+    def correct(self) -> list[WoeTable]:
+        """Make the recipe's corrections, and return the tables of the factors that are left."""
         correction, features = self._settings.correction, [table.feature for table in self._tables]
         for feature in self._settings.spelled_out():
             if feature not in features:
                 self._log(feature, "unused", 0, 0)
         for at, feature in enumerate(features):
-            self._material.workers.report(self._material.label("correcting bins"), at, len(features))
-            column = self._material.read(feature)
+            self._training.workers.report(self._training.label("correcting bins"), at, len(features))
+            column = self._training.read(feature)
             if feature in correction.bins:
                 self._rebin(at, column, declared_bins(column, correction.bins[feature]), "expert_bins")
                 continue
             if feature in correction.spellings:
-                self._rebin(
-                    at, column, _respelled(self._tables[at], column, correction.spellings[feature]), "spellings"
-                )
-            if correction.merge_overlaps and feature not in self._material.spec.bins:
+                merged = _merge_spellings(self._tables[at], column, correction.spellings[feature])
+                self._rebin(at, column, merged, "spellings")
+            if correction.merge_overlaps and feature not in self._training.spec.bins:
                 self._merge_overlaps(at, column)
-        self._material.workers.report(self._material.label("correcting bins"), len(features), len(features))
-        while breach := next(self._breaches(), None):
-            self._drop(*breach)
+        self._training.workers.report(self._training.label("correcting bins"), len(features), len(features))
+        while broken := next(self._broken_limits(), None):
+            self._drop(*broken)
         return [self._tables[at] for at in self._chosen]
 
     def _merge_overlaps(self, at: int, column: Column) -> None:
-        """The two neighbours that are hardest to tell apart go first."""
+        """Merge a factor's neighbouring bins until none overlap, the two that are hardest to tell apart first."""
         table, merges = self._tables[at], []
-        while pairs := self._overlapping(table):
+        while pairs := self._overlapping_pairs(table):
             worst, order = max(pairs, key=lambda pair: pair.p_value), table.order
             # With any bins between the two, which are empty on the sample that compared them.
-            merges.append(
-                _merged(table.bins, column, [order[order.index(worst.first) : order.index(worst.second) + 1]])
-            )
-            table = self._counted(at, column, merges[-1][0])
+            run = order[order.index(worst.first) : order.index(worst.second) + 1]
+            merges.append(_merge_runs(table.bins, column, [run]))
+            table = self._table_with(at, column, merges[-1][0])
         if merges and table.bins.regular == 1:
-            if halves := self._clear_halves(at, column):
+            if halves := self._best_division_in_two(at, column):
                 merges = [halves]
-            elif not self._set_apart_tells(table):
+            elif not self._special_bins_differ(table):
                 self._drop(at, {"reason": "overlap"})
                 return
         for bins, detail in merges:
             self._rebin(at, column, bins, "merged", **detail)
 
-    def _overlapping(self, table: WoeTable) -> list[Neighbours]:
+    def _overlapping_pairs(self, table: WoeTable) -> list[Neighbours]:
+        """Neighbouring bins whose default rates' intervals overlap on either sample."""
         return [pair for sample in table.counts for pair in table.neighbours(sample, self._tail) if pair.overlap]
 
-    def _clear_halves(self, at: int, column: Column) -> Merge | None:
-        """Merging pair by pair can miss a division in two that holds. This is the one with the highest IV."""
+    def _best_division_in_two(self, at: int, column: Column) -> Merge | None:
+        """The division into two bins with the highest IV and no overlap, which merging pair by pair can miss."""
         bins = self._tables[at].bins
         order = self._tables[at].order[: bins.regular]
-        merges = [_merged(bins, column, [order[:cut], order[cut:]]) for cut in range(1, len(order))]
-        tables = [(self._counted(at, column, merge[0]), merge) for merge in merges]
+        merges = [_merge_runs(bins, column, [order[:cut], order[cut:]]) for cut in range(1, len(order))]
+        tables = [(self._table_with(at, column, merge[0]), merge) for merge in merges]
         clear = [
-            (one.information("train").distance.value, merge) for one, merge in tables if not self._overlapping(one)
+            (table.information("train").distance.value, merge)
+            for table, merge in tables
+            if not self._overlapping_pairs(table)
         ]
         return max(clear, key=lambda pair: pair[0])[1] if clear else None
 
-    def _set_apart_tells(self, table: WoeTable) -> bool:
+    def _special_bins_differ(self, table: WoeTable) -> bool:
         """Whether the gaps or a special value differ from the one regular bin on both samples."""
 
-        def clear(apart: int) -> bool:
-            ends = [
-                [counts.estimate(one).between(self._tail) for one in (0, apart)] for counts in table.counts.values()
-            ]
+        def differs(apart: int) -> bool:
+            ends = [[counts.estimate(at).between(self._tail) for at in (0, apart)] for counts in table.counts.values()]
             return all(a[1] < b[0] or b[1] < a[0] for a, b in ends)
 
-        return any(map(clear, range(1, len(table.bins))))
+        return any(map(differs, range(1, len(table.bins))))
 
-    def _breaches(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """The stepwise limits still have to hold once the bins have changed. Of a pair, the later factor goes."""
+    def _broken_limits(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The factors that break a stepwise limit now that the bins have changed. Of a pair, the later one."""
         if not self._model or not self._chosen:
             return
         limits, train = self._settings.stepwise, self._samples[0]
@@ -128,16 +129,18 @@ class Corrector:
             if values.max() > limit:
                 yield self._chosen[values.argmax()], {"reason": reason, "value": values.max(), "limit": limit}
 
-    def _counted(self, at: int, column: Column, bins: Bins) -> WoeTable:
-        return counted(self._tables[at].feature, column, bins, tuning_samples(self._material))
+    def _table_with(self, at: int, column: Column, bins: Bins) -> WoeTable:
+        """The WoE table that a factor would have with these bins."""
+        return woe_table(self._tables[at].feature, column, bins, self._training.tuning._asdict())
 
     def _rebin(self, at: int, column: Column, bins: Bins, action: str, **detail: object) -> None:
-        before, table = self._tables[at], self._counted(at, column, bins)
+        """Give a factor new bins, or drop it if they leave it constant."""
+        before, table = self._tables[at], self._table_with(at, column, bins)
         if np.count_nonzero(table.reference.rows) < 2:
             self._drop(at, {"reason": "constant"})
             return
         self._tables[at], woe = table, table.woe[bins.assign(column)]
-        for sample, loans in zip(self._samples, self._material.tuning, strict=True):
+        for sample, loans in zip(self._samples, self._training.tuning, strict=True):
             sample.factors[at] = woe[loans.rows]
         self._log(table.feature, action, before.bins.regular, bins.regular, **detail)
 
@@ -148,16 +151,18 @@ class Corrector:
         self._log(table.feature, "dropped", table.bins.regular, 0)
 
     def _log(self, feature: str, action: str, before: int, after: int, **detail: object) -> None:
+        """Refit the model, and record a change with its cost in Gini."""
         earlier, self._ginis = self._ginis, self._refit()
         costs = {"train_cost": earlier[0] - self._ginis[0], "validation_cost": earlier[1] - self._ginis[1]}
         facts = {"feature": feature, "action": action, "bins_before": before, "bins_after": after}
         self.changes.append(BinCorrection.model_validate(facts | costs | detail))
 
     def _refit(self) -> list[float]:
+        """Fit the logit on the factors as they stand, and return its Gini on train and on validation."""
         warm = self._model.coefficients if self._model and list(self._model.chosen) == self._chosen else None
-        self._model = model = fit(self._samples[0], self._chosen, warm)
+        self._model = model = fit_factors(self._samples[0], self._chosen, warm)
         if model is None:
-            name = self._material.name
+            name = self._training.name
             raise InputError(
                 f"models.{name}: the logit cannot be solved once the bins are corrected (step 7). Look for a bin that "
                 f"holds one class only in models.{name}.correction, or set merge_overlaps = false there."
@@ -165,20 +170,20 @@ class Corrector:
         return [sample.gini(self._chosen, model.coefficients[1:]) for sample in self._samples]
 
 
-def _merged(bins: Bins, column: Column, runs: list[list[int]]) -> Merge:
-    """Each run of neighbours becomes one bin."""
+def _merge_runs(bins: Bins, column: Column, runs: list[list[int]]) -> Merge:
+    """The bins with each run of neighbours merged into one."""
     if isinstance(bins, Intervals):
         inner = [edge for run in runs for edge in run[:-1]]
         return replace(bins, edges=np.delete(bins.edges, inner)), {"edges": bins.edges[inner].tolist()}
     assert isinstance(bins, CategoryGroups)
-    joined = [[label for one in run for label in bins.members[one]] for run in runs]
-    others = [labels for one, labels in enumerate(bins.members) if not any(one in run for run in runs)]
+    joined = [[label for at in run for label in bins.members[at]] for run in runs]
+    others = [labels for at, labels in enumerate(bins.members) if not any(at in run for run in runs)]
     moved = [label for run, labels in zip(runs, joined, strict=True) if len(run) > 1 for label in labels]
-    return _grouped(column, [*others, *joined]), {"labels": moved}
+    return _category_groups(column, [*others, *joined]), {"labels": moved}
 
 
-def _respelled(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins:
-    """Each set of spellings moves to the bin of the commonest among them."""
+def _merge_spellings(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins:
+    """The bins with each set of spellings moved to the bin of the commonest among them."""
     same = declared_bins(column, spellings)
     assert isinstance(same, CategoryGroups)
     assert isinstance(table.bins, CategoryGroups)
@@ -189,11 +194,11 @@ def _respelled(table: WoeTable, column: Column, spellings: DeclaredBins) -> Bins
         if binned := [label for label in labels if any(label in group for group in groups)]:
             commonest = max(binned, key=rows.__getitem__)
             for group in groups:
-                group[:] = [one for one in group if one not in labels] + (labels if commonest in group else [])
-    return _grouped(column, [group for group in groups if group])
+                group[:] = [label for label in group if label not in labels] + (labels if commonest in group else [])
+    return _category_groups(column, [group for group in groups if group])
 
 
-def _grouped(column: Column, groups: list[list[str]]) -> CategoryGroups:
+def _category_groups(column: Column, groups: list[list[str]]) -> CategoryGroups:
     assert isinstance(column, CategoricalColumn)
     code_of = {label: code for code, label in enumerate(column.labels)}
     return CategoryGroups.of(column, [[code_of[label] for label in group] for group in groups])

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from validator.builders.recipe.scorecard import Stepwise
-from validator.builders.scorecard.candidates import Fit, Prospect, Sample, Screen, fit
+from validator.builders.scorecard.candidates import CandidateFit, CandidateScreen, Prospect, WoeSample, fit_factors
 from validator.stats.logit import correlations, standardise, variance_inflation
 from validator.workers import Workers
 
-_TOGETHER = 24
-_TIE = 1e-12
+_BATCH_SIZE = 24
+"""How many candidates are screened together."""
+_GINI_TIE = 1e-12
 
 
 class Obstacle(NamedTuple):
@@ -26,17 +28,22 @@ class Obstacle(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
+    """A model on the stepwise path: its factors and its Ginis."""
+
     chosen: tuple[int, ...]
     train_gini: float
     validation_gini: float
 
     @property
-    def merit(self) -> float:
+    def mean_gini(self) -> float:
+        """What selection maximises: the mean of the Ginis on train and validation."""
         return (self.train_gini + self.validation_gini) / 2
 
 
 @dataclass
-class Path:
+class StepwisePath:
+    """The result of a stepwise search."""
+
     steps: list[Step] = field(default_factory=list)
     """The best model of each size."""
     obstacles: dict[int, Obstacle] = field(default_factory=dict)
@@ -45,11 +52,16 @@ class Path:
     """The candidates for which some fit found no maximum."""
 
 
-def search(train: Sample, validation: Sample, limits: Stepwise, workers: Workers, label: str = "Stepwise") -> Path:
-    """The factors are WoE, so the right sign is negative. Of equal models, the earlier candidate wins."""
+def search(
+    train: WoeSample, validation: WoeSample, limits: Stepwise, workers: Workers, label: str = "Stepwise"
+) -> StepwisePath:
+    """Select factors stepwise, and return the best model of each size.
+
+    The factors are WoE, so the right sign is negative. Of equal models, the earlier candidate wins.
+    """
     state = _Search(train, validation, limits, workers)
     most = min(limits.max_factors, len(train.factors))
-    current = fit(state.train, [])
+    current = fit_factors(state.train, [])
     assert current, "the training sample holds both good and bad loans"
     while len(current.chosen) < most:
         workers.report(label, len(current.chosen), most)
@@ -59,64 +71,71 @@ def search(train: Sample, validation: Sample, limits: Stepwise, workers: Workers
             break
         current, step = best
         if limits.backward and len(step.chosen) > 1:
-            rest = fit(state.train, [*step.chosen[:-2], step.chosen[-1]], np.delete(current.coefficients, -2))
-            if rest and (better := state.best_addition(rest, step.chosen, step.merit + _TIE, {})):
-                current, step = _last_two_swapped(*better)
+            rest = fit_factors(state.train, [*step.chosen[:-2], step.chosen[-1]], np.delete(current.coefficients, -2))
+            if rest and (better := state.best_addition(rest, step.chosen, step.mean_gini + _GINI_TIE, {})):
+                current, step = _swap_last_two(*better)
         state.path.steps.append(step)
     workers.report(label, most, most)
     return state.path
 
 
-def _last_two_swapped(model: Fit, step: Step) -> tuple[Fit, Step]:
-    """The newcomer takes the place of the last but one."""
+def _swap_last_two(model: CandidateFit, step: Step) -> tuple[CandidateFit, Step]:
+    """The same model with its last two factors exchanged, so that a replacement takes the place that it won."""
     order = np.r_[: len(step.chosen) - 2, -1, -2]
     chosen = tuple(step.chosen[at] for at in order)
     coefficients = np.r_[model.coefficients[0], model.coefficients[1:][order]]
-    return Fit(chosen, coefficients, model.p_values[order], model.pd), replace(step, chosen=chosen)
+    return CandidateFit(chosen, coefficients, model.p_values[order], model.pd), replace(step, chosen=chosen)
 
 
 class _Search:
-    def __init__(self, train: Sample, validation: Sample, limits: Stepwise, workers: Workers) -> None:
+    """The state of a stepwise search: the standardised samples, the limits and the path so far."""
+
+    def __init__(self, train: WoeSample, validation: WoeSample, limits: Stepwise, workers: Workers) -> None:
         weight = train.design.weight
         standard, mean, deviation = standardise(train.factors.T, weight)
         self.train = replace(train, factors=standard.T)
-        self.validation = replace(validation, factors=((validation.factors.T - mean) / deviation.clip(1e-9)).T)
+        self.samples = self.train, replace(validation, factors=((validation.factors.T - mean) / deviation.clip(1e-9)).T)
         self.correlation = correlations(standard, weight).clip(-1, 1)
-        self.screen = Screen(self.train, self.validation)
-        self.limits, self.path = limits, Path()
+        self.screen = CandidateScreen(*self.samples)
+        self.limits, self.path = limits, StepwisePath()
         self.workers = Workers(workers.jobs)
 
     def best_addition(
-        self, base: Fit, taken: Sequence[int], to_beat: float, obstacles: dict[int, Obstacle]
-    ) -> tuple[Fit, Step] | None:
-        free = [one for one in range(len(self.correlation)) if one not in taken]
-        obstacles |= {one: close for one in free if (close := self._too_close(base.chosen, one))}
-        free = [one for one in free if one not in obstacles]
-        batches = [free[start : start + _TOGETHER] for start in range(0, len(free), _TOGETHER)]
+        self, base: CandidateFit, taken: Sequence[int], to_beat: float, obstacles: dict[int, Obstacle]
+    ) -> tuple[CandidateFit, Step] | None:
+        """The best model that adds a candidate to `base` and reaches the mean Gini `to_beat`, if any.
+
+        Why other candidates cannot join is written into `obstacles`.
+        """
+        free = [candidate for candidate in range(len(self.correlation)) if candidate not in taken]
+        obstacles |= {candidate: why for candidate in free if (why := self._too_correlated(base.chosen, candidate))}
+        free = [candidate for candidate in free if candidate not in obstacles]
+        batches = [free[start : start + _BATCH_SIZE] for start in range(0, len(free), _BATCH_SIZE)]
         screened = self.workers.map(partial(self.screen.prospects, base), batches, "")
-        found: list[tuple[Fit, Step]] = []
-        for prospect in sorted((one for batch in screened for one in batch), key=lambda one: -one.ceiling):
+        leaders: list[tuple[CandidateFit, Step]] = []
+        for prospect in sorted(chain(*screened), key=lambda prospect: -prospect.ceiling):
             if prospect.wrong_sign:
                 obstacles[prospect.candidate] = Obstacle("sign")
             elif prospect.ceiling >= to_beat:
-                model = self._tried(base, prospect)
+                model = self._fit_within_limits(base, prospect)
                 if isinstance(model, Obstacle):
                     obstacles[prospect.candidate] = model
                     continue
-                ginis = (one.gini(model.chosen, model.coefficients[1:]) for one in (self.train, self.validation))
+                ginis = (sample.gini(model.chosen, model.coefficients[1:]) for sample in self.samples)
                 step = Step(model.chosen, *ginis)
-                if step.merit >= to_beat:
-                    to_beat = max(to_beat, step.merit - _TIE)
-                    found = [one for one in (*found, (model, step)) if one[1].merit >= to_beat]
-        return min(found, key=lambda one: one[1].chosen[-1], default=None)
+                if step.mean_gini >= to_beat:
+                    to_beat = max(to_beat, step.mean_gini - _GINI_TIE)
+                    leaders = [pair for pair in (*leaders, (model, step)) if pair[1].mean_gini >= to_beat]
+        return min(leaders, key=lambda pair: pair[1].chosen[-1], default=None)
 
-    def _too_close(self, chosen: Sequence[int], candidate: int) -> Obstacle | None:
+    def _too_correlated(self, chosen: Sequence[int], candidate: int) -> Obstacle | None:
         sizes = np.abs(self.correlation[candidate, list(chosen)])
         if sizes.max(initial=0) > self.limits.max_correlation:
             return Obstacle("correlation", float(sizes.max()), chosen[int(sizes.argmax())])
         return None
 
-    def _tried(self, base: Fit, prospect: Prospect) -> Fit | Obstacle:
+    def _fit_within_limits(self, base: CandidateFit, prospect: Prospect) -> CandidateFit | Obstacle:
+        """The larger model fitted in full, or the limit that it breaks."""
         chosen = [*base.chosen, prospect.candidate]
 
         def other(position: np.intp) -> int | None:
@@ -125,7 +144,7 @@ class _Search:
         inflation = variance_inflation(self.correlation[np.ix_(chosen, chosen)])
         if inflation.max() > self.limits.max_vif:
             return Obstacle("vif", float(inflation.max()))
-        model = fit(self.train, chosen, prospect.start)
+        model = fit_factors(self.train, chosen, prospect.start)
         if model is None:
             self.path.unsolved.add(prospect.candidate)
             return Obstacle("solver")

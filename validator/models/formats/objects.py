@@ -1,10 +1,8 @@
 """A fitted Python object as a model."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +12,19 @@ from validator.models.formats.optbinning_card import from_optbinning
 from validator.models.kinds.boosted import Boosted
 from validator.models.kinds.estimator import as_trained, from_estimator
 from validator.models.kinds.linear import Linear
-from validator.models.predictor import Predictor
+from validator.models.predictor import DataFrame, Predictor
 from validator.results import say
 from validator.stats.arrays import Floats
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_LEVEL = re.compile(r"(?:C\((\w+)\)|(\w+))\[(?:T\.)?(.*)\]")
+_LABEL_TERM = re.compile(r"(?:C\((\w+)\)|(\w+))\[(?:T\.)?(.*)\]")
+"""A formula's term for one label of a category, such as `C(grade)[T.B]`."""
 
 
 def from_object(model: Any, *, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()) -> Predictor:
-    """The keywords are the spec's keys of the same names, for objects that lack these facts."""
+    """Wrap a fitted LightGBM, optbinning, statsmodels or scikit-learn object as a model.
+
+    The keywords are the spec's keys of the same names, for objects that lack these facts.
+    """
     if isinstance(model, Predictor):
         return model
     library = type(model).__module__.partition(".")[0]
@@ -51,17 +50,20 @@ def _from_statsmodels(result: Any, inputs: Sequence[str]) -> Predictor:
     slopes = dict(zip(model.exog_names, np.asarray(result.params).tolist(), strict=True))
     if formula := getattr(model, "formula", None):
         features = _formula_features(str(formula), model.data.frame)
-        return (is_logit and _as_linear(slopes, features)) or _Formula(result, features)
+        plain = _as_linear(slopes, features) if is_logit else None
+        return plain or _BinomialRegression(features, lambda frame: _formula_pds(result, features, frame))
     constant = [name for name, values in zip(slopes, model.exog.T, strict=True) if (values == 1).all()]
     intercept = sum(slopes.pop(name) for name in constant)
     names = input_names(list(slopes) if hasattr(model.data.orig_exog, "columns") else None, inputs, len(slopes))
     linear = Linear(intercept, dict(zip(names, slopes.values(), strict=True)))
-    return linear if is_logit else _OtherLink(linear, model.cdf if family is None else family.link.inverse)
+    inverse_link = model.cdf if family is None else family.link.inverse
+    return linear if is_logit else _BinomialRegression(linear.features, lambda rows: inverse_link(linear.margin(rows)))
 
 
-def _formula_features(formula: str, trained_on: pd.DataFrame) -> list[Feature]:
+def _formula_features(formula: str, trained_on: DataFrame) -> list[Feature]:
+    """The columns of the training table that a formula's right-hand side names."""
     terms = formula.partition("~")[2]
-    words = {"".join(found) for found in re.findall(r"""'([^']*)'|"([^"]*)"|`([^`]*)`|(\w+)\b(?!\()""", terms)}
+    words = {"".join(groups) for groups in re.findall(r"""'([^']*)'|"([^"]*)"|`([^`]*)`|(\w+)\b(?!\()""", terms)}
     features = []
     for name, column in trained_on.items():
         if name in words:
@@ -72,10 +74,10 @@ def _formula_features(formula: str, trained_on: pd.DataFrame) -> list[Feature]:
 
 
 def _as_linear(slopes: dict[str, float], features: list[Feature]) -> Linear | None:
-    """None if some term is more than a column or one of its labels."""
-    terms: dict[str, Any] = {one.name: dict.fromkeys(map(str, one.labels), 0.0) for one in features}
+    """A formula's logit as a `Linear`; None if some term is more than a column or one of its labels."""
+    terms: dict[str, Any] = {feature.name: dict.fromkeys(map(str, feature.labels), 0.0) for feature in features}
     for term, slope in slopes.items():
-        if (level := _LEVEL.fullmatch(term)) and level[3] in terms.get(level[1] or level[2], ()):
+        if (level := _LABEL_TERM.fullmatch(term)) and level[3] in terms.get(level[1] or level[2], ()):
             terms[level[1] or level[2]][level[3]] = slope
         elif term in terms:
             terms[term] = slope
@@ -84,29 +86,22 @@ def _as_linear(slopes: dict[str, float], features: list[Feature]) -> Linear | No
     return Linear(slopes.get("Intercept", 0.0), terms)
 
 
-class _OtherLink(Predictor):
+class _BinomialRegression(Predictor):
+    """A statsmodels regression that is no plain logit, so that it can only be called."""
+
     description = say("Binomial regression")
 
-    def __init__(self, linear: Linear, inverse_link: Any) -> None:
-        self.features = linear.features
-        self._linear, self._inverse_link = linear, inverse_link
+    def __init__(self, features: Sequence[Feature], predict: Callable[[DataFrame], Any]) -> None:
+        self.features, self._predict = features, predict
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        return np.asarray(self._inverse_link(self._linear.margin(frame)))
+    def predict(self, frame: DataFrame) -> Floats:
+        return np.asarray(self._predict(self.select(frame)))
 
 
-class _Formula(Predictor):
-    description = say("Binomial regression")
-
-    def __init__(self, result: Any, features: list[Feature]) -> None:
-        self.features = features
-        self._result = result
-
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        import pandas as pd
-
-        given = pd.DataFrame(dict(zip(self.names, map(as_trained, self.features, self.columns(frame)), strict=True)))
-        complete, chances = given.notna().all(axis=1).to_numpy(), np.full(len(given), np.nan)
-        if complete.any():
-            chances[complete] = self._result.predict(given[complete].infer_objects())
-        return chances
+def _formula_pds(result: Any, features: list[Feature], frame: DataFrame) -> Floats:
+    """The PDs of a model fitted from a formula; NaN for a row with a gap."""
+    inputs = as_trained(features, frame)
+    complete, pds = inputs.notna().all(axis=1).to_numpy(), np.full(len(inputs), np.nan)
+    if complete.any():
+        pds[complete] = result.predict(inputs[complete].infer_objects())
+    return pds

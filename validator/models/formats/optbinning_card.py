@@ -11,6 +11,7 @@ from validator.models.kinds.scorecard import Bin, Factor, Interval, Scorecard
 
 
 def from_optbinning(card: Any) -> Scorecard:
+    """Convert a fitted optbinning `Scorecard` into a `Scorecard` that gives the same PDs and points."""
     if not type(card.estimator_).__name__.startswith("LogisticRegression") or list(card.estimator_.classes_) != [0, 1]:
         raise InputError("an optbinning Scorecard should be fitted with LogisticRegression, on a target of 0 and 1.")
     factors = [_factor(card, name, rows) for name, rows in card.table("detailed").groupby("Variable", sort=False)]
@@ -29,27 +30,32 @@ def _fit_setting(card: Any, key: str) -> Any:
 
 
 def _factor(card: Any, name: str, rows: Any) -> Factor:
+    """One variable of the card, from its rows of the detailed table."""
     process = card.binning_process_
     binning = process.get_binned_variable(name)
     overrides = (process.binning_transform_params or {}).get(name, {})
     settings = {key: overrides.get(key, _fit_setting(card, key)) for key in ("metric_special", "metric_missing")}
     codes = binning.special_codes
-    special = [np.ravel(one).tolist() for one in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
+    special = (
+        [np.ravel(values).tolist() for values in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
+    )
     if binning.dtype == "numerical":
         bins = [Bin(interval=Interval(*ends)) for ends in pairwise([-np.inf, *binning.splits.tolist(), np.inf])]
     else:
         bins = [Bin(labels=tuple(map(str, labels))) for labels in rows["Bin"].iloc[: -1 - len(special)]]
-    used = ["empirical"] * len(bins) + [settings["metric_special"]] * len(special) + [settings["metric_missing"]]
+    treatments = ["empirical"] * len(bins) + [settings["metric_special"]] * len(special) + [settings["metric_missing"]]
     bins += [*(Bin(special=tuple(values)) for values in special), Bin(missing=True)]
-    woes = [float(seen if how == "empirical" else how) for seen, how in zip(rows["WoE"], used, strict=True)]
+    woes = [
+        float(observed if how == "empirical" else how) for observed, how in zip(rows["WoE"], treatments, strict=True)
+    ]
     points = rows["Points"].tolist()
     if binning.dtype != "numerical":
         unseen = float(binning.transform(np.array(["\0"], object), metric="woe", **settings)[0])
         slope, level = np.linalg.lstsq(np.column_stack([woes, np.ones(len(woes))]), points)[0]
         bins, woes, points = [*bins, Bin(other=True)], [*woes, unseen], [*points, float(level + slope * unseen)]
-    filled = [
-        replace(one, woe=woe, points=score if card.scaling_method else None)
-        for one, woe, score in zip(bins, woes, points, strict=True)
-        if one != Bin()
+    scored = [
+        replace(unscored, woe=woe, points=score if card.scaling_method else None)
+        for unscored, woe, score in zip(bins, woes, points, strict=True)
+        if unscored != Bin()
     ]
-    return Factor(name, tuple(filled), float(rows["Coefficient"].iloc[0]))
+    return Factor(name, tuple(scored), float(rows["Coefficient"].iloc[0]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from validator.errors import InputError
 from validator.models.exact_shap import INSTALL_EXTRA
-from validator.models.kinds.estimator import from_estimator, parts
+from validator.models.kinds.estimator import from_estimator, nested_objects
 from validator.models.predictor import Predictor
 
 _TREE = "sklearn.tree._tree.Tree"
@@ -49,7 +49,7 @@ def read_skops(path: Path, inputs: Sequence[str]) -> Predictor:
 def _check_trees(model: Any) -> None:
     """Refuse a model unless each of its trees is sound, since scikit-learn follows a tree's indices unchecked."""
     unchecked = set(map(id, _trees_in(model)))
-    for estimator in parts(model):
+    for estimator in nested_objects(model):
         width = getattr(estimator, "__dict__", {}).get("n_features_in_", 0)
         for tree in _trees_scored_by(estimator):
             if not _is_sound(tree, width):
@@ -61,7 +61,7 @@ def _check_trees(model: Any) -> None:
 
 def _trees_in(model: Any) -> list[Any]:
     """Every tree inside a model, found by its type and so under any attribute's name."""
-    return [part for part in parts(model) if _type_name(part) in (_TREE, _HISTOGRAM_TREE)]
+    return [part for part in nested_objects(model) if _type_name(part) in (_TREE, _HISTOGRAM_TREE)]
 
 
 def _type_name(value: object) -> str:

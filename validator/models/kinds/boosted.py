@@ -1,11 +1,9 @@
 """A LightGBM model, from its text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -13,19 +11,18 @@ from scipy.special import expit
 from validator.errors import InputError
 from validator.models.columns import Feature, input_names, match_names
 from validator.models.kinds.boosted_trees import MOST_LEAVES_TO_MASK, Tree, key_values, swapped_scores
-from validator.models.predictor import Contributions, Predictor, Scale
+from validator.models.predictor import Contributions, DataFrame, Predictor, Scale
 from validator.results import say_count
 from validator.stats.arrays import Floats, Ints
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 AFFORDABLE_TREE_STEPS = 1_000_000_000
-"""Tree SHAP takes a step for each leaf and each pair of splits above it."""
+"""How many steps of Tree SHAP take a few seconds. It takes one for each leaf and each pair of splits above it."""
 _AFFORDABLE_LOOK_UPS = 500_000_000
 
 
 class Boosted(Predictor):
+    """A LightGBM binary classifier, read from the text that `save_model` writes."""
+
     scale: Scale = "log_odds"
 
     def __init__(self, text: str, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()) -> None:
@@ -39,42 +36,42 @@ class Boosted(Predictor):
         cut_off = "\nparameters:" in tail and "\nend of parameters" not in tail
         if cut_off or not ended or len(trees) != len(header.get("tree_sizes", "").split() or trees):
             raise InputError("the file is cut short or lacks some trees. Save the model again.")
-        own = header["feature_names"].split(" ")
+        stored_names = header["feature_names"].split(" ")
         self._slope = _slope(header) / (len(trees) if "average_output" in header else 1)
-        self._trees = [Tree.parse(one, int(header["max_feature_idx"]) + 1) for one in trees]
-        self._linear = any(tree.is_linear for tree in self._trees)
-        names = input_names(None if own[0] == "Column_0" else own, inputs, len(own))
+        self._trees = [Tree.parse(tree, int(header["max_feature_idx"]) + 1) for tree in trees]
+        self._has_linear_trees = any(tree.is_linear for tree in self._trees)
+        names = input_names(None if stored_names[0] == "Column_0" else stored_names, inputs, len(stored_names))
         self.features, self._codes = _features(names, header["feature_infos"].split(" "), tail, category_columns)
         self.idle = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))
         self.description = say_count("LightGBM, {count} tree", "LightGBM, {count} trees", len(trees))
         # Given the trees' sizes, LightGBM parses them on threads, where any fault aborts the whole process.
         self._booster = lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", body) + ended + "\n")
-        if not self._linear:
+        if not self._has_linear_trees:
             # The first call for contributions fills in the trees' depths, which threads must not do at once.
-            self._call(np.zeros((1, len(names))), pred_contrib=True)
+            self._run_booster(np.zeros((1, len(names))), pred_contrib=True)
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
+    def predict(self, frame: DataFrame) -> Floats:
         return expit(self.margin(frame))
 
-    def margin(self, frame: pd.DataFrame) -> Floats:
-        return self._call(self._matrix(frame), raw_score=True)
+    def margin(self, frame: DataFrame) -> Floats:
+        return self._run_booster(self._matrix(frame), raw_score=True)
 
-    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
-        if self._linear:
+    def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        if self._has_linear_trees:
             return super().contributions(frame, background, seed)
-        values = self._call(self._matrix(frame), pred_contrib=True)
+        values = self._run_booster(self._matrix(frame), pred_contrib=True)
         return Contributions(float(values[0, -1]), values[:, :-1], exact=True)
 
-    def swapped(self, frame: pd.DataFrame, donors: pd.DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         if not self._can_mask:
             return super().swapped(frame, donors, picks, features)
-        own = self._matrix(frame)
-        given = own if donors is frame else self._matrix(donors)
-        return np.asarray(expit(self._slope * swapped_scores(self._trees, own, given, picks, features)))
+        matrix = self._matrix(frame)
+        donor_matrix = matrix if donors is frame else self._matrix(donors)
+        return np.asarray(expit(self._slope * swapped_scores(self._trees, matrix, donor_matrix, picks, features)))
 
     @property
     def affordable_contributions(self) -> int:
-        if self._linear:
+        if self._has_linear_trees:
             return super().affordable_contributions
         return AFFORDABLE_TREE_STEPS // (1 + sum(tree.shap_steps for tree in self._trees))
 
@@ -86,12 +83,14 @@ class Boosted(Predictor):
 
     @property
     def _can_mask(self) -> bool:
-        return not self._linear and all(len(tree.values) <= MOST_LEAVES_TO_MASK for tree in self._trees)
+        """Whether each tree's leaves fit the bits of one integer, which the quick way of swapping needs."""
+        return not self._has_linear_trees and all(len(tree.values) <= MOST_LEAVES_TO_MASK for tree in self._trees)
 
-    def _call(self, matrix: Floats, **output: Any) -> Floats:
+    def _run_booster(self, matrix: Floats, **output: Any) -> Floats:
         return np.asarray(self._booster.predict(matrix, num_threads=1, **output), np.float64) * self._slope
 
-    def _matrix(self, frame: pd.DataFrame) -> Floats:
+    def _matrix(self, frame: DataFrame) -> Floats:
+        """The table as the numbers that the trees split on."""
         columns = [
             self._codes[at][feature.codes(column)] if at in self._codes else feature.numbers(column)
             for at, (feature, column) in enumerate(zip(self.features, self.columns(frame), strict=True))
@@ -100,7 +99,7 @@ class Boosted(Predictor):
 
 
 def _slope(header: dict[str, str]) -> float:
-    """From the trees' sum to log-odds."""
+    """The factor that turns the trees' sum into log-odds."""
     objective, _, setting = header.get("objective", "custom").partition(" sigmoid:")
     if objective not in ("binary", "cross_entropy"):
         raise InputError(f"its objective is '{objective[:40]}', which gives no PD. Train with objective = 'binary'.")

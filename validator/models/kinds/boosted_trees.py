@@ -13,6 +13,7 @@ from validator.errors import InputError
 from validator.stats.arrays import Flags, Floats, Ints
 
 MOST_LEAVES_TO_MASK = 64
+"""The most leaves that a tree may have for each to get a bit of one integer."""
 Masks = NDArray[np.unsignedinteger[Any]]
 
 # The bits of a split's decision type, and what counts as zero, as in LightGBM's tree.h and meta.h.
@@ -21,12 +22,16 @@ _ZERO = float(np.float32(1e-35))
 
 
 def key_values(text: str) -> dict[str, str]:
+    """The `key=value` lines of a part of LightGBM's text."""
     return {key: value for key, _, value in (line.partition("=") for line in text.split("\n"))}
 
 
 @dataclass(frozen=True)
 class Tree:
-    """One entry for each split, but for `values`, which are the leaves'. A child below 0 is the leaf ~child."""
+    """One LightGBM tree, as lists with an entry for each split; `values` has one for each leaf.
+
+    A child below 0 is the leaf ~child.
+    """
 
     feature: list[int]
     threshold: list[float]
@@ -39,20 +44,23 @@ class Tree:
 
     @classmethod
     def parse(cls, text: str, width: int) -> Self:
-        """LightGBM follows a file's indices unchecked, so a damaged tree would crash it or never end."""
+        """Read one tree's text for a model of `width` features, and refuse it if it is damaged.
+
+        LightGBM follows a file's indices unchecked, so a damaged tree would crash it or never end.
+        """
         fields = key_values(text)
 
-        def whole(key: str) -> list[int]:
+        def integers(key: str) -> list[int]:
             return list(map(int, fields.get(key, "").split()))
 
-        leaves, bounds, words = int(fields["num_leaves"]), whole("cat_boundaries"), whole("cat_threshold")
+        leaves, bounds, words = int(fields["num_leaves"]), integers("cat_boundaries"), integers("cat_threshold")
         bits = np.unpackbits(np.array(words, "<u4").view(np.uint8), bitorder="little").astype(bool)
         tree = cls(
-            whole("split_feature"),
+            integers("split_feature"),
             list(map(float, fields["threshold"].split())),
-            whole("decision_type"),
-            whole("left_child"),
-            whole("right_child"),
+            integers("decision_type"),
+            integers("left_child"),
+            integers("right_child"),
             np.array(fields["leaf_value"].split(), np.float64),
             [bits[32 * start : 32 * stop] for start, stop in pairwise(bounds)],
             fields.get("is_linear", "0") != "0",
@@ -61,8 +69,8 @@ class Tree:
         sound = (
             len(tree.values) == leaves
             and np.isfinite(tree.values).all()
-            and all(len(one) == leaves - 1 for one in splits)
-            and all(0 <= feature < width for feature in tree.feature + whole("leaf_features"))
+            and all(len(field) == leaves - 1 for field in splits)
+            and all(0 <= feature < width for feature in tree.feature + integers("leaf_features"))
             and (leaves == 1 or sorted([0, *tree.left, *tree.right]) == list(range(-leaves, leaves - 1)))
             and all(child < 0 or child > at for side in splits[3:] for at, child in enumerate(side))
             and len(tree.category_sets) == int(fields["num_cat"])
@@ -80,6 +88,7 @@ class Tree:
 
     @cached_property
     def shap_steps(self) -> int:
+        """How many steps Tree SHAP takes for one loan."""
         depth = {0: 0}
         for at, children in enumerate(zip(self.left, self.right, strict=True)):
             depth |= dict.fromkeys(children, depth[at] + 1)
@@ -87,6 +96,7 @@ class Tree:
 
     @cached_property
     def _leaves_below(self) -> dict[int, int]:
+        """For each node, the leaves under it, one bit each."""
         below = {~leaf: 1 << leaf for leaf in range(len(self.values))}
         for at in reversed(range(len(self.feature))):
             below[at] = below[self.left[at]] | below[self.right[at]]
@@ -95,13 +105,13 @@ class Tree:
     def reachable(self, columns: Floats, wanted: set[int]) -> dict[int, Masks]:
         """For each wanted feature that the tree splits on: the leaves that its value leaves open, one bit each."""
         mask = np.min_scalar_type((1 << len(self.values)) - 1).type
-        below, found = self._leaves_below, dict[int, Masks]()
+        below, open_leaves = self._leaves_below, dict[int, Masks]()
         for at, feature in enumerate(self.feature):
             if feature in wanted:
                 left, right = below[self.left[at]], below[self.right[at]]
                 still_open = mask(below[0] ^ left) ^ (self._goes_left(at, columns[feature]) * mask(left | right))
-                found[feature] = found[feature] & still_open if feature in found else still_open
-        return found
+                open_leaves[feature] = open_leaves[feature] & still_open if feature in open_leaves else still_open
+        return open_leaves
 
     def _goes_left(self, at: int, values: Floats) -> Flags:
         decision, threshold = self.decision[at], self.threshold[at]
@@ -116,24 +126,27 @@ class Tree:
         return ~(values > threshold) if nan_goes_left else values <= threshold
 
     def value(self, single_leaf: Masks) -> Floats:
+        """The value of the leaf whose bit is the only one set."""
         return np.asarray(self.values.take(np.bitwise_count(single_leaf - single_leaf.dtype.type(1))))
 
 
-def swapped_scores(trees: Sequence[Tree], own: Floats, donors: Floats, picks: Ints, features: Sequence[int]) -> Floats:
+def swapped_scores(
+    trees: Sequence[Tree], loans: Floats, donors: Floats, picks: Ints, features: Sequence[int]
+) -> Floats:
     """The trees' sum as [feature, turn, row], with that one feature taken from the donor `picks[turn, row]`.
 
     A row's leaf is the one that all its features leave open. So a swap costs one AND in each tree that splits on
     the feature and nothing in the others, where predicting afresh would walk every tree.
     """
     place = {feature: at for at, feature in enumerate(features)}
-    every, wanted = set(range(own.shape[1])), set(place)
-    total, change = np.zeros(len(own)), np.zeros((len(features), *picks.shape))
+    all_features, wanted = set(range(loans.shape[1])), set(place)
+    total, change = np.zeros(len(loans)), np.zeros((len(features), *picks.shape))
     for tree in trees:
         if not tree.feature:
             total += tree.values[0]
             continue
-        open_by = tree.reachable(own.T, every)
-        given = open_by if donors is own else tree.reachable(donors.T, wanted)
+        open_by = tree.reachable(loans.T, all_features)
+        open_by_donor = open_by if donors is loans else tree.reachable(donors.T, wanted)
         masks = list(open_by.values())
         all_open = np.full_like(masks[0], (1 << len(tree.values)) - 1)
         before = list(accumulate(masks, np.bitwise_and, initial=all_open))
@@ -142,7 +155,7 @@ def swapped_scores(trees: Sequence[Tree], own: Floats, donors: Floats, picks: In
         total += value
         for at, feature in enumerate(open_by):
             if feature in place:
-                moved = tree.value(given[feature].take(picks) & (before[at] & after[at + 1]))
+                moved = tree.value(open_by_donor[feature].take(picks) & (before[at] & after[at + 1]))
                 moved -= value
                 change[place[feature]] += moved
     return total + change

@@ -1,10 +1,9 @@
 """A forest with what its own file cannot hold: how its inputs are made, and the curve from its vote to a PD."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from itertools import chain
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,23 +11,24 @@ from scipy.special import expit
 
 from validator.models.kinds.modular import Qualitative, Quantity
 from validator.models.kinds.stack import LinkedFile
-from validator.models.predictor import Contributions, Predictor, Scale
+from validator.models.predictor import Contributions, DataFrame, Predictor, Scale, Series
 from validator.results import say
 from validator.settings import Section
 from validator.stats.arrays import Floats
 from validator.stats.recalibration import log_odds
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _LARGEST_INPUT = 1e30  # Trees work in single precision, and refuse infinity.
 
 
 class Category(Qualitative):
+    """A categorical input of a forest: its score, and the labels that also get a 0/1 column."""
+
     dummies: list[str]
 
 
 class Platt(Section):
+    """A logistic curve on the log-odds of the forest's vote."""
+
     intercept: float
     slope: float
 
@@ -37,6 +37,8 @@ class Platt(Section):
 
 
 class Isotonic(Section):
+    """A rising curve from the forest's vote to a PD, straight between its knots."""
+
     votes: Annotated[list[float], Field(min_length=1)]
     pds: list[Annotated[float, Field(ge=0, le=1)]]
 
@@ -45,6 +47,8 @@ class Isotonic(Section):
 
 
 class CalibratedFile(Section):
+    """The JSON file of a calibrated forest."""
+
     format: Literal[1]
     kind: Literal["calibrated"]
     base: LinkedFile
@@ -52,24 +56,25 @@ class CalibratedFile(Section):
     curve: Platt | Isotonic
 
 
-def encoded(source: Quantity | Category, column: pd.Series[Any]) -> list[Floats]:
-    """A number as it is; a category as its score, and then its dummies."""
+def encode(source: Quantity | Category, column: Series) -> list[Floats]:
+    """A feature's columns for the forest: a number as it is; a category as its score, and then its dummies."""
     if isinstance(source, Quantity):
         return [source.values(column).clip(-_LARGEST_INPUT, _LARGEST_INPUT)]
     codes = source.feature.codes(column)
-    return [
-        source.score(column),
-        *((codes == source.feature.place_of(one)).astype(np.float64) for one in source.dummies),
-    ]
+    dummies = [(codes == source.feature.place_of(label)).astype(np.float64) for label in source.dummies]
+    return [source.score(column), *dummies]
 
 
-def as_inputs(columns: Sequence[Floats]) -> pd.DataFrame:
+def forest_table(encoded: Iterable[list[Floats]]) -> DataFrame:
+    """The encoded features side by side, under the names x0, x1 and so on."""
     import pandas as pd
 
-    return pd.DataFrame({f"x{at}": column for at, column in enumerate(columns)})
+    return pd.DataFrame({f"x{at}": column for at, column in enumerate(chain(*encoded))})
 
 
 class Calibrated(Predictor):
+    """A random forest whose vote a calibration curve turns into a PD."""
+
     scale: Scale = "uncalibrated"
 
     def __init__(self, saved: CalibratedFile, base: Predictor) -> None:
@@ -83,19 +88,19 @@ class Calibrated(Predictor):
             raise ValueError("its inputs are not those of the forest")
         self._curve.pd(np.zeros(1))  # A curve whose two lists differ in length fails now, not when it is used.
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        return self._curve.pd(self._base.predict(self._encoded(frame)))
+    def predict(self, frame: DataFrame) -> Floats:
+        return self._curve.pd(self._base.predict(self._forest_table(frame)))
 
-    def margin(self, frame: pd.DataFrame) -> Floats:
-        return self._base.margin(self._encoded(frame))
+    def margin(self, frame: DataFrame) -> Floats:
+        return self._base.margin(self._forest_table(frame))
 
-    def contributions(self, frame: pd.DataFrame, background: pd.DataFrame, seed: int = 0) -> Contributions:
-        found = self._base.contributions(self._encoded(frame), self._encoded(background), seed)
-        return replace(found, values=np.add.reduceat(found.values, self._starts, axis=1))
+    def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        by_column = self._base.contributions(self._forest_table(frame), self._forest_table(background), seed)
+        return replace(by_column, values=np.add.reduceat(by_column.values, self._starts, axis=1))
 
     @property
     def affordable_contributions(self) -> int:
         return self._base.affordable_contributions
 
-    def _encoded(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return as_inputs([one for parts in map(encoded, self._inputs, self.columns(frame)) for one in parts])
+    def _forest_table(self, frame: DataFrame) -> DataFrame:
+        return forest_table(map(encode, self._inputs, self.columns(frame)))

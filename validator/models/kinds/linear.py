@@ -1,25 +1,20 @@
 """A logit on columns as they stand."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from validator.models.columns import Feature, distinct
-from validator.models.predictor import Additive
+from validator.models.predictor import Additive, Series
 from validator.results import say
 from validator.stats.arrays import Floats
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 class Linear(Additive):
-    """A number has a slope, and a category an effect for each label; a label that is not listed adds nothing.
+    """A logistic regression with a slope for each number and an effect for each label of a category.
 
-    A row with a gap cannot be scored.
+    A label that is not listed adds nothing. A row with a gap cannot be scored.
     """
 
     description = say("Logistic regression")
@@ -28,11 +23,11 @@ class Linear(Additive):
         self.intercept = intercept
         self.coefficients = list(coefficients.values())
         self.features = [
-            Feature(name, "category", tuple(one)) if isinstance(one, Mapping) else Feature(name)
-            for name, one in coefficients.items()
+            Feature(name, "category", tuple(effect)) if isinstance(effect, Mapping) else Feature(name)
+            for name, effect in coefficients.items()
         ]
 
-    def term(self, at: int, column: pd.Series[Any]) -> Floats:
+    def term(self, at: int, column: Series) -> Floats:
         coefficient, feature = self.coefficients[at], self.features[at]
         if isinstance(coefficient, Mapping):
             effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]
