@@ -125,7 +125,7 @@ class Portfolio:
     """The file's name, without its folder; empty for a table in memory."""
     samples: Mapping[str, slice]
     """The samples that hold rows, one after the other. The first is the reference."""
-    table_row: Ints | None = None
+    table_row: Ints
     """Each loan's row in the table that it was loaded from, counted from 0."""
     outcome: Floats
     """1 for a default and 0 for a good loan, or else an amount; NaN where unknown."""

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 from tests.loaders.support import listed, load, refusal
+from validator.models.columns import name_lookup
 
 
 @pytest.mark.parametrize(
@@ -134,3 +135,23 @@ def test_nested_columns_are_not_features():
 )
 def test_features_that_cannot_be_used(spec, keys, message):
     assert message in refusal({"job": ["a", "b"], "when": np.array([0, 1], "datetime64[D]")}, spec, **keys)
+
+
+def test_a_space_and_an_underscore_make_different_columns():
+    portfolio = load({"net income": [1, 2], "net_income": [3, 4]}, features=[" NET  Income", "Net_Income"])
+    assert [listed(portfolio.read_feature(name).values) for name in portfolio.features] == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("present", "wanted", "place"),
+    [
+        (["age", "Net  income"], "net_income", 1),  # As LightGBM writes it.
+        (["age", "net_income"], "Net Income", 1),
+        (["net_income", "net income"], "Net Income", 1),
+        (["net income", "net_income"], "Net_Income", 1),
+        (["age", 7], "7", 1),
+        (["netincome"], "net income", -1),
+    ],
+)
+def test_a_models_input_is_found_by_the_nearest_spelling(present, wanted, place):
+    assert name_lookup(present)(wanted) == place

@@ -11,13 +11,13 @@ from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
 from validator.builders.recipe.others import ModularRecipe
 from validator.builders.tables import free_name, in_double_precision, with_columns
+from validator.column_names import column_key
 from validator.development import Preparation
 from validator.errors import InputError, Problems
 from validator.loaders import ColumnReader, load_portfolio, open_table
-from validator.loaders.order import canonical_order
+from validator.loaders.order import canonical_order, feature_keys
 from validator.loaders.roles import plan
-from validator.loaders.table import column_key
-from validator.portfolio import NumericColumn, Portfolio
+from validator.portfolio import Portfolio
 from validator.spec import SAMPLE_ORDER, SampleName, Spec
 from validator.spec.schema import Explain
 from validator.stats.arrays import Flags, Floats, Ints
@@ -81,16 +81,14 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
     spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
     barred = _barred(recipe, spec, sources)
     portfolio = load_portfolio(spec, reader.table, problems)
-    table_row = portfolio.table_row
-    assert table_row is not None
     pool = spec.data.features or [name for name in portfolio.features if column_key(name) not in barred]
     candidates = {
         name: _candidates(recipe, model, pool)
         for name, model in recipe.models.items()
         if isinstance(model, FromFeatures)
     }
-    order, unit, sample, folds = _divided(recipe, spec, reader, portfolio, table_row)
-    return Loaded(reader, spec, portfolio, table_row, unit, sample, folds, order, candidates, preparation)
+    order, unit, sample, folds = _divided(recipe, spec, reader, portfolio)
+    return Loaded(reader, spec, portfolio, portfolio.table_row, unit, sample, folds, order, candidates, preparation)
 
 
 def _reading_spec(recipe: Recipe) -> Spec:
@@ -99,16 +97,12 @@ def _reading_spec(recipe: Recipe) -> Spec:
     for name, model in recipe.models.items():
         inputs = {"factors": [column for _, column in model.columns()], "bins": model.spelled_out()}
         models[name] = models[name].model_copy(update={"pd": None, "score": None, **inputs})
-    categorical = [
-        *spec.data.categorical,
-        *(one for model in recipe.models.values() for one in model.category_columns()),
-    ]
-    changes: dict[str, object] = {"categorical": list(dict.fromkeys(categorical))}
+    categorical = [column for model in recipe.models.values() for column in model.category_columns()]
+    changes = {"categorical": list(dict.fromkeys([*spec.data.categorical, *categorical]))}
     if spec.data.features is None and all(m.features for m in recipe.models.values() if isinstance(m, FromFeatures)):
         changes["features"] = []
-    return spec.model_copy(
-        update={"models": models, "explain": Explain(), "data": spec.data.model_copy(update=changes)}
-    )
+    data = spec.data.model_copy(update=changes)
+    return spec.model_copy(update={"models": models, "explain": Explain(), "data": data})
 
 
 def _named_columns(recipe: Recipe) -> Iterator[tuple[str, str]]:
@@ -133,7 +127,7 @@ def _barred(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str
     made_from = {name for name, inputs in sources.items() if inputs & (telling | protected)}
     groups = recipe.split.by if recipe.split and recipe.split.kind == "group" else []
     others = {column_key(name) for name in (timing[0], *groups, *map(recipe.applies_to, recipe.models)) if name}
-    return telling | protected | made_from | others | plan.columns_used(spec, "label", "number", "score", "date")
+    return telling | protected | made_from | others | plan.columns_used(spec, *plan.ROLE_USES)
 
 
 def _candidates(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[str]:
@@ -144,7 +138,7 @@ def _candidates(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[st
 
 
 def _divided(
-    recipe: Recipe, spec: Spec, reader: ColumnReader, portfolio: Portfolio, table_row: Ints
+    recipe: Recipe, spec: Spec, reader: ColumnReader, portfolio: Portfolio
 ) -> tuple[Ints, Ints, Ints, Ints | None]:
     """The order of the portfolio's rows, and each one's unit, sample and fold."""
     division, rows = recipe.split, portfolio.rows
@@ -154,24 +148,26 @@ def _divided(
     if not division and "train" not in portfolio.samples:
         raise InputError("No loan is in the sample 'train', so there is nothing to build on. See data.sample_labels.")
 
+    def ids(name: str) -> Ints:
+        return reader.ids(name)[portfolio.table_row]
+
     def keys() -> Iterator[Ints | Floats]:
         yield sample
-        yield from (reader.ids(name)[table_row] for name in (spec.data.id, spec.data.borrower) if name)
+        yield from (ids(name) for name in (spec.data.id, spec.data.borrower) if name)
         if portfolio.calendar:
             yield portfolio.calendar.moment
-        for column in map(portfolio.read_feature, sorted(portfolio.features, key=column_key)):
-            yield column.values if isinstance(column, NumericColumn) else column.codes
+        yield from feature_keys(portfolio.features, portfolio.read_feature)
         if not division:  # The samples are settled, so outcomes cannot move a loan from one to another.
             yield portfolio.outcome
 
-    order = canonical_order(np.argsort(table_row), keys())
+    order = canonical_order(np.argsort(portfolio.table_row), keys())
     by = division.by if division else []
     by_group = bool(division and division.kind == "group")
     linked = [*filter(None, [spec.data.borrower]), *(by if by_group else ())]
-    unit, place = split.units(rows, [reader.ids(name)[table_row][order] for name in linked]), np.argsort(order)
+    unit, place = split.units(rows, [ids(name)[order] for name in linked]), np.argsort(order)
     if not division:
         return order, unit[place], sample, None
-    strata = [] if by_group else [reader.ids(name)[table_row][order] for name in by]
+    strata = [] if by_group else [ids(name)[order] for name in by]
     if division.kind == "stratified" and not by:
         strata = [np.nan_to_num(portfolio.outcome[order], nan=2).astype(np.intp)]
     if division.kind == "folds":

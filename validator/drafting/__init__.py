@@ -7,14 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from validator.column_names import column_key
 from validator.drafting.columns import Sketch, sketch
 from validator.drafting.roles import assign_roles, likely_targets
 from validator.drafting.suspects import suspects
 from validator.drafting.writing import spec_text
 from validator.errors import InputError, Problems
-from validator.loaders import ColumnReader, RawTable, TableRequest, TypingHints, open_table
+from validator.loaders import ColumnReader, RawTable, open_table
 from validator.loaders.cells.numerals import are_numbers
-from validator.loaders.table import column_key
+from validator.loaders.cells.reader import TypingHints
+from validator.loaders.table import TableRequest
 from validator.settings import parse
 from validator.spec import Data
 
@@ -35,7 +37,7 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
     reading: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
     table = _open(data, reading, target)
     names = [column.name for column in table.columns]
-    if 4 * are_numbers(pa.array(names, pa.large_string()), months=False).sum() > len(names):
+    if 4 * are_numbers(pa.array(names, pa.large_string())).sum() > len(names):
         # A header that is a quarter numbers is the first loan of a file that has none.
         reading["column_names"] = [f"column_{at}" for at in range(1, len(names) + 1)]
         table = _open(data, reading, target)
@@ -51,7 +53,7 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
 
 def _open(data: Path, reading: dict[str, Any], target: str | None) -> RawTable:
     problems = Problems()
-    settings = parse(Data, reading | {"path": data, "target": target or ""}, "init", problems)
+    settings = parse(Data, reading | {"path": data}, "init", problems)
     table = open_table(TableRequest(settings, frozenset([column_key(target)] if target else []), problems=problems))
     problems.raise_if_any()
     return table

@@ -1,14 +1,15 @@
 """What each column of an unknown file seems to be."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from validator.errors import InputError
 from validator.loaders import ColumnReader
-from validator.loaders.cells.labels import MISSING_MARKERS
+from validator.loaders.cells.labels import MISSING_MARKERS, CodedText
 from validator.loaders.cells.numerals import are_numbers
 from validator.portfolio import NumericColumn
 from validator.stats.arrays import Floats
@@ -24,12 +25,12 @@ class Sketch:
     rows: int
     gaps: int = 0
     distinct: int = 0
-    labels: dict[str, int] | None = None
+    labels: dict[str, int] = field(default_factory=dict)
     """Each value and its rows, the commonest first, where there are few."""
     low: float = np.nan
     high: float = np.nan
     whole: bool = False
-    codes: tuple[int | str, ...] = ()
+    codes: tuple[float | str, ...] = ()
     """Words among numbers, and negative codes among counts."""
     trouble: str | None = None
 
@@ -38,8 +39,14 @@ class Sketch:
         """Of the name: `LoanNr_id` has loan, nr and id."""
         return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
 
-    def named(self, *hints: str) -> bool:
-        return any(word in hints for word in self.words)
+    def named(self, hints: str) -> bool:
+        """Whether the name has any of these words, which are set off by spaces."""
+        return any(word in self.words for word in hints.split())
+
+    @property
+    def varied(self) -> bool:
+        """Whether it has too many different values to be a list of labels."""
+        return self.distinct > _MOST_LABELS
 
     @property
     def unique(self) -> bool:
@@ -47,68 +54,51 @@ class Sketch:
 
 
 def sketch(reader: ColumnReader, name: str) -> Sketch:
-    rows = reader.table.rows
+    """Summarise one column. One that cannot be read is summarised too, with the reason."""
+    summary = partial(Sketch, name=name, rows=reader.table.rows)
     try:
         column = reader.typed(name)
-        if isinstance(column, NumericColumn):
-            return _of_numbers(reader, name, column.values)
-        if column == "nested":
-            return Sketch(name=name, kind="unreadable", rows=rows, trouble="It holds nested values.")
-        if column == "date":
-            return _of_dates(reader, name)
     except InputError as error:
-        return _with_words(reader, name, str(error))
-    gaps = int((column.codes < 0).sum())
-    return Sketch(
-        name=name, kind="text", rows=rows, gaps=gaps, distinct=len(column.values), labels=_labels(reader, name)
-    )
+        text = reader.text(name)
+        words = text.values.filter(~are_numbers(text.values) & ~text.among(MISSING_MARKERS)).to_pylist()
+        if 0 < len(words) <= _MOST_STRAY_WORDS:
+            return summary(kind="number", distinct=len(text.values), codes=tuple(sorted(words)))
+        return summary(kind="unreadable", trouble=str(error))
+    if isinstance(column, NumericColumn):
+        return _of_numbers(reader, name, column.values)
+    if column == "nested":
+        return summary(kind="unreadable", trouble="It holds nested values.")
+    if column == "date":
+        try:
+            return summary(kind="date", gaps=int(np.isnan(reader.days(name)).sum()))
+        except InputError as error:
+            return summary(kind="date", trouble=str(error))
+    return summary(kind="text", gaps=int((column.codes < 0).sum()), distinct=len(column.values), labels=_labels(column))
 
 
-def _labels(reader: ColumnReader, name: str) -> dict[str, int] | None:
-    text = reader.labels(name)
+def _labels(text: CodedText) -> dict[str, int]:
+    """Each label's rows, the commonest first; nothing where there are many labels."""
     if len(text.values) > _MOST_LABELS:
-        return None
-    return dict(
-        sorted(zip(text.values.to_pylist(), text.counts().tolist(), strict=True), key=lambda one: (-one[1], one[0]))
-    )
+        return {}
+    counts = zip(text.values.to_pylist(), text.counts().tolist(), strict=True)
+    return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
 
 
 def _of_numbers(reader: ColumnReader, name: str, values: Floats) -> Sketch:
     distinct = np.unique(values[~np.isnan(values)])
     negative = distinct[distinct < 0]
     # -1 and -2 are usually the start of a scale, where -7, -9 or -999 stand apart from it.
-    coded = (
-        len(negative) <= 3 < len(distinct) - len(negative)
-        and (negative < -2).all()
-        and (negative == negative.round()).all()
-    )
+    stand_apart = ((negative < -2) & (negative == negative.round())).all()
+    codes = negative if stand_apart and len(negative) <= 3 < len(distinct) - len(negative) else ()
     return Sketch(
         name=name,
         kind="number",
         rows=len(values),
         gaps=int(np.isnan(values).sum()),
         distinct=len(distinct),
-        labels=_labels(reader, name) if len(distinct) <= _MOST_LABELS else None,
+        labels=_labels(reader.labels(name)) if len(distinct) <= _MOST_LABELS else {},
         low=distinct.min(initial=np.inf),
         high=distinct.max(initial=-np.inf),
         whole=bool((distinct == distinct.round()).all()),
-        codes=tuple(int(one) for one in negative if np.isfinite(one) and (values == one).sum() >= 10) if coded else (),
+        codes=tuple(int(code) for code in codes if np.isfinite(code) and (values == code).sum() >= 10),
     )
-
-
-def _of_dates(reader: ColumnReader, name: str) -> Sketch:
-    try:
-        return Sketch(name=name, kind="date", rows=reader.table.rows, gaps=int(np.isnan(reader.days(name)).sum()))
-    except InputError as error:
-        return Sketch(name=name, kind="date", rows=reader.table.rows, trouble=str(error))
-
-
-def _with_words(reader: ColumnReader, name: str, trouble: str) -> Sketch:
-    """A column of numbers that could not be read: it has words among them, or another fault."""
-    text = reader.text(name)
-    words = text.values.filter(~are_numbers(text.values, months=False) & ~text.among(MISSING_MARKERS)).to_pylist()
-    if 0 < len(words) <= _MOST_STRAY_WORDS:
-        return Sketch(
-            name=name, kind="number", rows=len(text.codes), distinct=len(text.values), codes=tuple(sorted(words))
-        )
-    return Sketch(name=name, kind="unreadable", rows=len(text.codes), trouble=trouble)

@@ -1,40 +1,17 @@
 """The likely role of each column, from its name and its values."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from validator.drafting.columns import Sketch
 from validator.spec import SAMPLE_ORDER
 
-_TARGET_WORDS = (
-    "default",
-    "defaulted",
-    "target",
-    "bad",
-    "bankrupt",
-    "gb",
-    "y",
-    "outcome",
-    "performance",
-    "label",
-    "status",
-)
-_ID_WORDS = ("id", "nr", "no", "number", "key", "uuid")
-_BORROWER_WORDS = ("borrower", "client", "customer", "obligor", "member")
-_DECISION_WORDS = (
-    "application",
-    "applied",
-    "decision",
-    "approval",
-    "issue",
-    "issued",
-    "origination",
-    "originated",
-    "booked",
-    "opened",
-    "disbursement",
-)
-_WEIGHT_NAMES = (["w"], ["weight"], ["weights"], ["freq"], ["sample", "weight"], ["sampling", "weight"])
+_TARGET_WORDS = "default defaulted target bad bankrupt gb y outcome performance label status"
+_ID_WORDS = "id nr no number key uuid"
+_BORROWER_WORDS = "borrower client customer obligor member"
+_DECISION_WORDS = "application applied decision approval issue issued origination originated booked opened disbursement"
+_PD_WORDS = "pd prob proba probability prediction pred"
+_WEIGHT_NAMES = ("w", "weight", "weights", "freq", "sample weight", "sampling weight")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +21,7 @@ class GuessedRoles:
     certain: dict[str, Sketch]
     """By the key under [data]."""
     possible: dict[str, Sketch]
-    """Likewise, for the user to confirm."""
+    """Guesses for the user to confirm, by the key under [data]. A certain role takes precedence."""
     pds: list[Sketch]
     scores: list[Sketch]
     segments: list[Sketch]
@@ -52,84 +29,77 @@ class GuessedRoles:
 
 
 def likely_targets(columns: Sequence[Sketch]) -> list[Sketch]:
-    """The likeliest first. Failing any telling name, the last column if it has two values."""
-    few = [one for one in columns if one.labels and len(one.labels) > 1]
-    ranked = [
-        one
-        for word in _TARGET_WORDS
-        for one in sorted(few, key=lambda one: len(one.words) - one.named("loan"))
-        if one.named(word)
-    ]
-    return list({one.name: one for one in ranked}.values()) or [
-        one for one in few[-1:] if one is columns[-1] and one.distinct == 2
-    ]
+    """The columns that may be the outcome, the likeliest first. Failing any telling name, a last one of two values."""
+    labelled = [column for column in columns if len(column.labels) > 1]
+    shortest_first = sorted(labelled, key=lambda column: len(column.words) - column.named("loan"))
+    ranked = {column.name: column for word in _TARGET_WORDS.split() for column in shortest_first if column.named(word)}
+    return [*ranked.values()] or [column for column in labelled if column is columns[-1] and column.distinct == 2]
 
 
 def assign_roles(columns: Sequence[Sketch], target: Sketch) -> GuessedRoles:
-    free = [one for one in columns if one is not target]
+    """Guess the role of each column but the target. A column gets at most one role that is certain."""
+    free = [column for column in columns if column is not target]
+    certain: dict[str, Sketch] = {}
 
-    def take(test: Callable[[Sketch], object], among: Iterable[Sketch] | None = None) -> list[Sketch]:
-        """The first column that passes, which then has a role."""
-        found = [one for one in (free if among is None else among) if one in free and test(one)][:1]
-        for one in found:
-            free.remove(one)
-        return found
+    def matching(test: Callable[[Sketch], object]) -> list[Sketch]:
+        return list(filter(test, free))
 
-    dates = sorted(
-        (one for one in free if one.kind == "date" and not one.gaps), key=lambda one: not one.named(*_DECISION_WORDS)
-    )
-    date = take(lambda one: one.named(*_DECISION_WORDS) or len(dates) == 1, dates)
-    certain = {
-        "id": take(
-            lambda one: (
-                one.named(*_ID_WORDS)
-                and one.unique
-                and (one.whole or one.kind == "text")
-                and not one.named(*_BORROWER_WORDS)
-            )
-        ),
-        "borrower": take(_is_borrower),
-        "date": date,
-        "period": [] if date else take(lambda one: one.words in (["period"], ["time"]) and one.whole and not one.gaps),
-        "sample": take(
-            lambda one: one.labels and not one.gaps and {*map(str.lower, one.labels)} <= {*SAMPLE_ORDER[:-1]}
-        ),
-        "weight": take(lambda one: one.words in _WEIGHT_NAMES and one.low > 0 and not one.gaps),
-    }
-    pds = [
-        one
-        for one in free
-        if one.named("pd", "prob", "proba", "probability", "prediction", "pred") and 0 <= one.low < one.high <= 1
-    ]
-    free = [one for one in free if one not in pds]
+    def assign(key: str, candidates: list[Sketch]) -> None:
+        if candidates:
+            certain[key] = candidates[0]
+            free.remove(candidates[0])
+
+    dates = matching(lambda column: column.kind == "date" and not column.gaps)
+    assign("id", matching(_is_loan_id))
+    assign("borrower", matching(_is_borrower))
+    assign("date", [column for column in dates if column.named(_DECISION_WORDS) or len(dates) == 1])
+    if "date" not in certain:
+        assign("period", matching(_is_period))
+    assign("sample", matching(_is_sample))
+    assign("weight", matching(_is_weight))
+    pds = matching(lambda column: column.named(_PD_WORDS) and 0 <= column.low < column.high <= 1)
+    free = matching(lambda column: column not in pds)
     possible = {
-        "sample": []
-        if certain["sample"]
-        else [one for one in free if one.labels and one.named("sample", "split", "set", "partition")],
-        "date": [] if date or certain["period"] else dates,
-        "amount": [
-            one
-            for one in free
-            if one.named("amount", "amnt", "amt", "principal", "exposure", "balance", "loan")
-            and not one.named("income", "pay", "payment", "bill", "annuity")
-            and one.low >= 0
-            and one.distinct > 12
-        ],
-        "term_months": [one for one in free if one.named("term", "duration", "tenor")],
+        "sample": matching(lambda column: column.labels and column.named("sample split set partition")),
+        "date": dates,
+        "amount": matching(_is_amount),
+        "term_months": matching(lambda column: column.named("term duration tenor")),
     }
     return GuessedRoles(
         target=target,
-        other_targets=[one for one in likely_targets(columns) if one is not target and one.distinct == 2][:3],
-        certain={key: found[0] for key, found in certain.items() if found},
-        possible={key: found[0] for key, found in possible.items() if found},
+        other_targets=[other for other in likely_targets(columns) if other is not target and other.distinct == 2][:3],
+        certain=certain,
+        possible={key: candidates[0] for key, candidates in possible.items() if candidates},
         pds=pds,
-        scores=[one for one in free if one.named("score", "points") and one.kind == "number" and one.distinct > 12],
-        segments=[one for one in free if one.kind == "text" and one.labels and len(one.labels) > 1][:3],
-        free_text=[one for one in free if one.kind == "text" and 2 * one.distinct > one.rows - one.gaps > 20],
+        scores=matching(lambda column: column.named("score points") and column.kind == "number" and column.varied),
+        segments=matching(lambda column: column.kind == "text" and len(column.labels) > 1)[:3],
+        free_text=matching(lambda text: text.kind == "text" and 2 * text.distinct > text.rows - text.gaps > 20),
     )
+
+
+def _is_loan_id(column: Sketch) -> bool:
+    named = column.named(_ID_WORDS) and not column.named(_BORROWER_WORDS)
+    return named and column.unique and (column.whole or column.kind == "text")
+
+
+def _is_period(column: Sketch) -> bool:
+    return column.words in (["period"], ["time"]) and column.whole and not column.gaps
+
+
+def _is_sample(column: Sketch) -> bool:
+    return bool(column.labels) and not column.gaps and {*map(str.lower, column.labels)} <= {*SAMPLE_ORDER[:-1]}
+
+
+def _is_weight(column: Sketch) -> bool:
+    return " ".join(column.words) in _WEIGHT_NAMES and column.low > 0 and not column.gaps
+
+
+def _is_amount(column: Sketch) -> bool:
+    named = column.named("amount amnt amt principal exposure balance loan")
+    return named and not column.named("income pay payment bill annuity") and column.low >= 0 and column.varied
 
 
 def _is_borrower(column: Sketch) -> bool:
     repeated_id = column.words == ["id"] and not column.unique
-    named = column.named(*_BORROWER_WORDS) and (column.named(*_ID_WORDS) or len(column.words) == 1)
-    return (repeated_id or named) and column.distinct > 12
+    named = column.named(_BORROWER_WORDS) and (column.named(_ID_WORDS) or len(column.words) == 1)
+    return (repeated_id or named) and column.varied

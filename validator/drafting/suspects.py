@@ -1,7 +1,7 @@
 """Leaks and codes in an unknown file, found by the dossier's own screens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from validator.drafting.columns import Sketch
@@ -19,13 +19,13 @@ _FEWEST_ROWS = 20
 
 @dataclass(frozen=True)
 class Suspects:
-    leaks: list[str] = field(default_factory=list)
-    codes: dict[str, float] = field(default_factory=dict)
+    leaks: list[str]
+    codes: dict[str, float]
 
 
 def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
     """Which label is bad is not known, so each of the less common ones is tried against the commonest."""
-    _, *others = (target.labels or {"": 0}).items()
+    _, *others = target.labels.items()
     labels = [label for label, rows in others if rows >= _FEWEST_ROWS]
     names = [one.name for one in features]
     data = reading | {

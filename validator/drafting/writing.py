@@ -38,26 +38,20 @@ def _comment(text: str) -> Iterator[str]:
 
 
 def _array(key: str, names: Sequence[str], *, active: bool = True) -> Iterator[str]:
-    lines = [f"{key} = {_toml(list(names))}"]
+    lines = [f"{key} = {_toml(names)}"]
     if len(lines[0]) > _WIDTH:
         lines = [f"{key} = [", *(f"    {_toml(name)}," for name in names), "]"]
     yield from (line if active else f"# {line}" for line in lines)
 
 
-def needs_bad_label(target: Sketch) -> bool:
-    return not {*map(str.lower, target.labels or ["?"])} <= {"0", "1", "true", "false"}
-
-
 def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> str:
     parts = [
-        _comment(
-            "Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."
-        ),
+        ["# Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."],
         _data(reading, roles),
         _features(columns, roles, found),
         _special_values(columns, roles, found),
         _models(roles),
-        iter(_MORE.splitlines()),
+        [_MORE],
     ]
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
@@ -67,15 +61,11 @@ def _data(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
     for key, value in reading.items():
         yield from _array(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
     target = roles.target
-    counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in (target.labels or {}).items())
-    others = (
-        f" It could also be {' or '.join(_toml(one.name) for one in roles.other_targets)}."
-        if roles.other_targets
-        else ""
-    )
-    yield from _comment(f"The target holds {counts}.{others}")
+    counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in target.labels.items())
+    others = " or ".join(_toml(column.name) for column in roles.other_targets)
+    yield from _comment(f"The target holds {counts}." + (f" It could also be {others}." if others else ""))
     yield f"target = {_toml(target.name)}"
-    if needs_bad_label(target):
+    if not {*map(str.lower, target.labels)} <= {"0", "1", "true", "false"}:
         yield "# TO DO: which labels mean a default, and which mean that there is no outcome yet?"
         yield from ("# bad = []", "# unknown = []")
     else:
@@ -114,11 +104,9 @@ def _features(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -
 
 
 def _special_values(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> Iterator[str]:
-    codes: dict[str, list[Any]] = {
-        one.name: list(one.codes) for one in columns if one.codes and one is not roles.target
-    }
+    codes = {column.name: column.codes for column in columns if column.codes and column is not roles.target}
     for name, code in found.codes.items():
-        codes.setdefault(name, []).append(int(code) if code.is_integer() else code)
+        codes[name] = (*codes.get(name, ()), int(code) if code.is_integer() else code)
     if codes:
         yield "[data.special_values]  # these look like codes, not amounts; each gets a bin of its own"
         yield from (f"{_key(name)} = {_toml(values)}" for name, values in codes.items())

@@ -9,19 +9,10 @@ Each step can be used without the later ones:
 """
 
 from validator.loaders.assemble import load_portfolio
-from validator.loaders.cells.reader import ColumnReader, TypingHints
+from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import with_derived
 from validator.loaders.roles.supplied import open_models
 from validator.loaders.sources import open_table
-from validator.loaders.table import RawTable, TableRequest
+from validator.loaders.table import RawTable
 
-__all__ = [
-    "ColumnReader",
-    "RawTable",
-    "TableRequest",
-    "TypingHints",
-    "load_portfolio",
-    "open_models",
-    "open_table",
-    "with_derived",
-]
+__all__ = ["ColumnReader", "RawTable", "load_portfolio", "open_models", "open_table", "with_derived"]

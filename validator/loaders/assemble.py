@@ -6,19 +6,19 @@ from itertools import chain
 
 import numpy as np
 
+from validator.column_names import column_key
 from validator.errors import InputError, Problems
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import with_derived
 from validator.loaders.limits import check_limit
 from validator.loaders.order import canonical_order, dense_codes
 from validator.loaders.roles import plan
+from validator.loaders.roles.calendar import first_immature_period
 from validator.loaders.roles.columns import RoleColumns
 from validator.loaders.roles.features import Features, choose_features
 from validator.loaders.roles.outcome import misfitting_keys
-from validator.loaders.roles.screening import first_immature_period
 from validator.loaders.roles.supplied import features_of, supply
 from validator.loaders.sources import open_table
-from validator.loaders.table import column_key
 from validator.portfolio import ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.stats.arrays import Floats, Ints
@@ -75,9 +75,9 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
         borrower=ids.get("borrower"),
         calendar=calendar,
         amount=numbers.get("amount"),
-        term_months=numbers.get("term"),
+        term_months=numbers.get("term_months"),
         pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
-        realised_profit=numbers.get("profit"),
+        realised_profit=numbers.get("realised_profit"),
         recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
         segments={name: one.take(among_used) for name, one in loans.segments.items()},
         features=tuple(features.names),

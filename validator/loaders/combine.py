@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validator.errors import InputError, Problems
+from validator.column_names import column_key
+from validator.errors import InputError
 from validator.loaders.cells.labels import as_text
 from validator.loaders.cells.numerals import are_numbers
-from validator.loaders.cells.reader import ColumnReader, TypingHints, is_number
+from validator.loaders.cells.reader import ColumnReader, TypingHints
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, TableRequest, column_key, taken, value_type
+from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, taken, value_type
 from validator.results import first_few, say, say_count
 from validator.stats.arrays import Ints
 
@@ -25,19 +26,15 @@ def stack(by_sample: Mapping[str, RawTable]) -> RawTable:
     name = ", ".join(table.name for table in tables)
     check_size(name, starts[-1], 0)
     columns, partial_names = [], []
-    for key, title in {
-        column_key(column.name): column.name for table in tables[::-1] for column in table.columns
-    }.items():
+    titles = {column_key(column.name): column.name for table in tables[::-1] for column in table.columns}
+    for key, title in titles.items():
         if all(key in table for table in tables):
             parts = [table.by_name[key] for table in tables]
             columns += [_stacked([part[0] for part in parts], starts)] * max(map(len, parts))
         else:
             partial_names.append(title)
-    notes = []
-    if partial_names:
-        notes.append(
-            say("Columns that not every sample's file has are left out: {names}.", names=first_few(partial_names))
-        )
+    note = say("Columns that not every sample's file has are left out: {names}.", names=first_few(partial_names))
+    notes = [note] if partial_names else []
     return RawTable(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
 
 
@@ -72,20 +69,19 @@ def _written(part: RawColumn, decimal: str | None) -> pa.Array:
         values = pc.replace_substring(values, ".", decimal or ".")
     elif part.decimal == "," and decimal == ".":
         with_point = pc.replace_substring(pc.replace_substring_regex(values, r"\.(\d{3})", r" \1"), ",", ".")
-        values = pc.if_else(are_numbers(values, months=False), with_point, values)
+        values = pc.if_else(are_numbers(values), with_point, values)
     return text.mapped(values).to_arrow()
 
 
 def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableRequest) -> RawTable:
     """The loans, in their order, with the score file's other columns. A loan that is not in it gets gaps."""
-    loan_column, score_column = loans.column(id_name, "data.id"), scores.column(id_name, "data.id")
-    loan_ids, score_ids = (ColumnReader(table, TypingHints()).id_texts(id_name) for table in (loans, scores))
-    problems = Problems()
-    for rows, fault in [(score_ids.codes < 0, "is empty"), (score_ids.rows_with(score_ids.counts() > 1), "repeats")]:
-        if rows.any():
-            place = score_column.locate(np.flatnonzero(rows))
-            problems.add(f"{place}: '{id_name}' {fault}, so these scores fit no one loan. Keep one row for each id.")
-    problems.raise_if_any()
+    loan_column, _ = (table.column(id_name, "data.id") for table in (loans, scores))
+    loan_ids = ColumnReader(loans, TypingHints()).id_texts(id_name)
+    reader = ColumnReader(scores, TypingHints())
+    score_ids = reader.id_texts(id_name)
+    fix = "so these scores fit no one loan. Keep one row for each id."
+    repeated = score_ids.rows_with(score_ids.counts() > 1)
+    reader.refuse_each(id_name, {f"is empty, {fix}": score_ids.codes < 0, f"repeats, {fix}": repeated})
     partner = np.asarray(pc.index_in(loan_ids.to_arrow(), score_ids.to_arrow()).fill_null(-1))
     unmatched = np.flatnonzero(partner < 0)
     # An excluded loan needs no score. Any other that lacks one is refused when the scores are read.
@@ -97,25 +93,20 @@ def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableR
             'ids alike (0123 is not 123), or set data.unscored = "exclude" to leave these loans out.'
         )
     matched = np.unique(partner[partner >= 0])
-    notes = list(loans.notes)
-    if spare := scores.rows - len(matched):
-        notes.append(
-            say_count(
-                "{count} row of {file} matches no loan and is not used.",
-                "{count} rows of {file} match no loan and are not used.",
-                spare,
-                file=scores.name,
-            )
-        )
-    if repeats := loans.rows - len(unmatched) - len(matched):
-        notes.append(
-            say_count(
-                "{count} row repeats the id of another, and takes the same scores from {file}.",
-                "{count} rows repeat the id of another, and take the same scores from {file}.",
-                repeats,
-                file=scores.name,
-            )
-        )
+    spare, repeats = scores.rows - len(matched), loans.rows - len(unmatched) - len(matched)
+    spare_note = say_count(
+        "{count} row of {file} matches no loan and is not used.",
+        "{count} rows of {file} match no loan and are not used.",
+        spare,
+        file=scores.name,
+    )
+    repeats_note = say_count(
+        "{count} row repeats the id of another, and takes the same scores from {file}.",
+        "{count} rows repeat the id of another, and take the same scores from {file}.",
+        repeats,
+        file=scores.name,
+    )
+    notes = [*loans.notes, *(note for note, rows in [(spare_note, spare), (repeats_note, repeats)] if rows)]
     joined = [
         replace(taken(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
         for column in scores.columns

@@ -1,4 +1,4 @@
-"""Columns that the spec defines in SQL."""
+"""Columns and conditions that the spec defines in SQL."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from validator.errors import Problems
+from validator.column_names import column_key
+from validator.errors import InputError, Problems
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.limits import check_limit
-from validator.loaders.table import RawColumn, column_key, in_memory_column, locator
+from validator.loaders.table import RawColumn, in_memory_column, locator
+from validator.stats.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,21 @@ def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems:
             failed.add(column_key(name))
         reader = replace(reader, table=replace(reader.table, columns=kept))
     return Derived(reader, failed, sources)
+
+
+def evaluate_conditions(
+    reader: ColumnReader, key: str, named: dict[str, str], failed: set[str], problems: Problems
+) -> dict[str, Floats]:
+    """For each row 1 where the condition is true, 0 where it is false, and NaN where a gap leaves it open."""
+    check_limit("conditions", len(named), key, "Join some of them with `and` or `or`.")
+    verdicts = {}
+    for name, sql in named.items():
+        with problems.gathering():
+            if made := evaluate(reader, name, sql, f"{key}.{name}", failed):
+                if not pa.types.is_boolean(made[0].type):
+                    raise InputError(f"{key}.{name} should be true or false for each row, like amount > 0.")
+                verdicts[name] = np.asarray(made[0].read().cast(pa.float64()))
+    return verdicts
 
 
 def evaluate(

@@ -1,9 +1,11 @@
 """One order of rows, whatever order the file had."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from validator.column_names import column_key
+from validator.portfolio import Column, NumericColumn
 from validator.stats.arrays import Floats, Ints
 
 
@@ -24,6 +26,12 @@ def canonical_order(rows: Ints, keys: Iterable[Ints | Floats]) -> Ints:
         if not len(tied):
             break
     return order
+
+
+def feature_keys(names: Iterable[str], read: Callable[[str], Column]) -> Iterator[Ints | Floats]:
+    """Each feature as a key to sort rows by, in order of name, and read only when asked for."""
+    for column in map(read, sorted(names, key=column_key)):
+        yield column.values if isinstance(column, NumericColumn) else column.codes
 
 
 def dense_codes(ranks: Ints) -> Ints:

@@ -10,15 +10,12 @@ import pyarrow as pa
 
 from validator.errors import InputError, Problems
 from validator.loaders.combine import join_scores, stack
-from validator.loaders.formats.delimited import open_delimited
+from validator.loaders.formats import reader_for
 from validator.loaders.formats.memory import open_in_memory
 from validator.loaders.formats.parquet import open_parquet
-from validator.loaders.formats.spreadsheet import open_spreadsheet
 from validator.loaders.table import RawTable, TableRequest, without_empty_rows
 
-_PARQUET = {".parquet", ".parq", ".pq"}
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_DAMAGE = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_DAMAGED_FILE_ERRORS = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def open_table(request: TableRequest, data: object | None = None) -> RawTable:
@@ -31,44 +28,33 @@ def open_table(request: TableRequest, data: object | None = None) -> RawTable:
     except (LookupError, ValueError):
         raise InputError(f'data.encoding = "{settings.encoding}" is not known. Try "utf-8" or "cp1252".') from None
     if data is not None:
-        table = _with_rows(open_in_memory(data, request), request)
+        table = _require_rows(open_in_memory(data, request), request)
     elif settings.sample_files:
         table = stack(_sample_files(request))
     elif settings.path:
-        table = open_file(settings.path, request)
+        table = _open_file(settings.path, request)
     else:
         raise InputError('There is no data. Add path = "FILE" under [data].')
     if settings.score_file:
         if not settings.id:
             raise InputError("data.score_file is joined to the loans by id. Name the id column in data.id.")
-        own_layout = settings.model_copy(update={"column_names": None, "sheet": None})
-        scores = open_file(settings.score_file, replace(request, settings=own_layout))
+        score_settings = settings.model_copy(update={"column_names": None, "sheet": None})
+        scores = _open_file(settings.score_file, replace(request, settings=score_settings))
         table = join_scores(table, scores, settings.id, request)
     return table
 
 
 def is_parquet(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in _PARQUET
+    return reader_for(path) is open_parquet
 
 
-def open_file(path: Path, request: TableRequest) -> RawTable:
+def _open_file(path: Path, request: TableRequest) -> RawTable:
     """The format follows from the file's name; a folder is Parquet, and any other name delimited text."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
-    suffix = path.suffix.lower()
     try:
-        if is_parquet(path):
-            table = open_parquet(path)
-        elif suffix in _WORKBOOKS:
-            table = open_spreadsheet(path, request)
-        elif suffix == ".sas7bdat":
-            table = _open_sas(path, request)
-        elif suffix == ".xpt":  # pandas turns every 0 in one into 5e-79.
-            raise InputError(f"{path.name}: SAS transport files are not read. Save it as .sas7bdat or CSV.")
-        else:
-            table = open_delimited(path, request)
-        return _with_rows(table, request)
-    except _DAMAGE as error:
+        return _require_rows(reader_for(path)(path, request), request)
+    except _DAMAGED_FILE_ERRORS as error:
         raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
 
 
@@ -79,24 +65,12 @@ def _sample_files(request: TableRequest) -> dict[str, RawTable]:
     unreadable = Problems()
     for sample, path in request.settings.sample_files.items():
         with unreadable.gathering():
-            tables[sample] = open_file(path, request)
+            tables[sample] = _open_file(path, request)
     unreadable.raise_if_any()
     return tables
 
 
-def _open_sas(path: Path, request: TableRequest) -> RawTable:
-    import pandas as pd
-
-    try:
-        frame = pd.read_sas(path, encoding=request.settings.encoding)
-    except UnicodeError:
-        raise InputError(f'{path.name}: its text is not "{request.settings.encoding}". Set data.encoding.') from None
-    except Exception as error:  # The parser meets damage with whatever error comes first.
-        raise InputError(f"{path.name} cannot be read as a SAS file: {error}") from None
-    return open_in_memory(frame, request, path.name)
-
-
-def _with_rows(table: RawTable, request: TableRequest) -> RawTable:
+def _require_rows(table: RawTable, request: TableRequest) -> RawTable:
     table = table if request.keeps_empty_rows else without_empty_rows(table)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")

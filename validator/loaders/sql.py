@@ -20,18 +20,7 @@ _SETTINGS: dict[str, Any] = {
     "temp_directory": "",
     "lock_configuration": True,
 }
-_NODES = {
-    "BETWEEN",
-    "CASE",
-    "CAST",
-    "COLUMN_REF",
-    "COMPARISON",
-    "CONJUNCTION",
-    "CONSTANT",
-    "FUNCTION",
-    "OPERATOR",
-    "TYPE",
-}
+_ALLOWED_NODES = "BETWEEN CASE CAST COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION OPERATOR TYPE"
 _OPERATORS = "+ - * / // % ** ^ || ~~ !~~ ~~* !~~*"
 _MATHS = """abs cbrt ceil ceiling exp floor greatest isfinite isinf isnan least ln log log10 log2 mod pi pow power
     round round_even sign sqrt tanh trunc coalesce if ifnull nullif"""
@@ -79,7 +68,7 @@ class Expression:
         return query["select_list"][0]
 
     def _check(self, node: Any) -> None:
-        if node["class"] not in _NODES:
+        if node["class"] not in _ALLOWED_NODES.split():
             kind = node["class"].lower().replace("_", " ")
             raise InputError(f"{self._place} may use only its own row's values, so not a {kind} expression.")
         if node["class"] == "FUNCTION" and (name := node["function_name"].lower()) not in FUNCTIONS:

@@ -1,14 +1,14 @@
 """A table as it is stored: named columns that are read one at a time, and know where their rows came from."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validator.column_names import column_key as column_key
 from validator.errors import InputError, Problems, suggestion
 from validator.results import Message
 from validator.spec import Data
@@ -91,11 +91,11 @@ class RawTable:
 
 def taken(column: RawColumn, rows: Ints) -> RawColumn:
     """The column at these rows. A row of -1 gives a gap."""
-
-    def locate(some: Ints) -> str:
-        return column.locate(rows[some])
-
-    return replace(column, read=lambda: column.read().take(pa.array(rows, mask=rows < 0)), locate=locate)
+    return replace(
+        column,
+        read=lambda: column.read().take(pa.array(rows, mask=rows < 0)),
+        locate=lambda some: column.locate(rows[some]),
+    )
 
 
 def in_memory_column(
@@ -106,16 +106,17 @@ def in_memory_column(
     return RawColumn(name.strip(), chunked.type, lambda: chunked, locate, decimal)
 
 
-def column_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
-
-
 def value_type(kind: pa.DataType) -> pa.DataType:
     return kind.value_type if pa.types.is_dictionary(kind) else kind
 
 
 def is_text(kind: pa.DataType) -> bool:
     return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+
+
+def is_number(kind: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
+    return any(check(value_type(kind)) for check in checks)
 
 
 def is_blank(values: pa.ChunkedArray) -> Flags:
@@ -136,11 +137,7 @@ def without_empty_rows(table: RawTable) -> RawTable:
 
 def locator(place: str, numbers: Ints | None = None) -> Locator:
     """`numbers` are the row numbers that the user sees; without them, rows count from 1."""
-    return partial(_locate, place, numbers)
-
-
-def _locate(place: str, numbers: Ints | None, rows: Ints) -> str:
-    return f"{place}, {rows_named(rows + 1 if numbers is None else numbers[rows])}"
+    return lambda rows: f"{place}, {rows_named(rows + 1 if numbers is None else numbers[rows])}"
 
 
 def rows_named(numbers: Ints | Sequence[int], most: int = 8) -> str:

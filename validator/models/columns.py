@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from validator.column_names import column_key
 from validator.errors import InputError, suggestion
 from validator.stats.arrays import Flags, Floats, Ints
 
@@ -36,11 +37,6 @@ def loose_label(label: object) -> str:
     text = trimmed(label).casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
     return re.sub(r"^0+(?=\d)", "", re.sub(r"^(-?\d+\.\d*[1-9])0+$", r"\1", text))
-
-
-def _name_key(name: object) -> str:
-    """LightGBM writes a space in a name as an underscore."""
-    return "_".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
 class Lookup:
@@ -110,7 +106,8 @@ def distinct(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
 
 
 def name_lookup(names: Sequence[Any]) -> Lookup:
-    return Lookup(names, (str, _name_key))
+    """Finds a model's input among column names. LightGBM writes a space as an underscore, so that is tried last."""
+    return Lookup(names, (str, column_key, lambda name: column_key(name).replace(" ", "_")))
 
 
 def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The table") -> list[int]:

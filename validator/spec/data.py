@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from validator.settings import Section
-from validator.spec.values import AnyCase, Columns, DateOrPeriod, LabelList
+from validator.spec.values import AnyCase, Columns, DateOrPeriod, LabelList, NamedSample
 
 
 class Data(Section):
     path: Path | None = None
-    sample_files: dict[Literal["train", "validation", "test", "oot"], Path] = Field(default_factory=dict)
+    sample_files: dict[NamedSample, Path] = {}
     score_file: Path | None = None
     description: str | None = None
     synthetic: bool = False
@@ -19,7 +19,7 @@ class Data(Section):
     target: str = ""
     """The column of outcomes; empty where the data has none."""
     bad: LabelList | None = None
-    unknown: LabelList = Field(default_factory=list)
+    unknown: LabelList = []
     duration: str | None = None
     """How long each loan was observed. Only for an outcome that is a time, which no user can ask for yet."""
 
@@ -28,19 +28,19 @@ class Data(Section):
     date: str | None = None
     period: str | None = None
     sample: str | None = None
-    sample_labels: dict[Literal["train", "validation", "test", "oot"], LabelList] = Field(default_factory=dict)
+    sample_labels: dict[NamedSample, LabelList] = {}
     weight: str | None = None
     amount: str | None = None
     term_months: str | None = None
-    segments: Columns = Field(default_factory=list)
+    segments: Columns = []
     features: Columns | None = None
-    ignore: Columns = Field(default_factory=list)
-    special_values: dict[str, LabelList] = Field(default_factory=dict)
-    derived: dict[str, str] = Field(default_factory=dict)
+    ignore: Columns = []
+    special_values: dict[str, LabelList] = {}
+    derived: dict[str, str] = {}
     unscored: Annotated[Literal["refuse", "exclude"], AnyCase] = "refuse"
-    exclusions: dict[str, str] = Field(default_factory=dict)
-    rules: dict[str, str] = Field(default_factory=dict)
-    information_dates: Columns = Field(default_factory=list)
+    exclusions: dict[str, str] = {}
+    rules: dict[str, str] = {}
+    information_dates: Columns = []
     horizon: Annotated[int, Field(ge=1, le=1200)] | None = None
     observed_until: DateOrPeriod | None = None
 
@@ -48,6 +48,6 @@ class Data(Section):
     encoding: str = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
-    categorical: Columns = Field(default_factory=list)
+    categorical: Columns = []
     sheet: str | None = None
     column_names: Columns | None = None

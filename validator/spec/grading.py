@@ -30,13 +30,13 @@ class Grading(Section):
 
     grade: str | None = None
     master_scale: Annotated[dict[str, Fraction], Field(max_length=MOST_GRADES), AfterValidator(_rising_to_one)] = {}
-    grade_order: LabelList = Field(default_factory=list)
+    grade_order: LabelList = []
     grade_before_override: str | None = None
     previous_grade: str | None = None
     migration_lag: PositiveInt | None = None
     initial_auc: InnerFraction | None = None
     initial_cv: NonNegativeFloat | None = None
-    sub_scores: dict[str, SubScore] = Field(default_factory=dict)
+    sub_scores: dict[str, SubScore] = {}
 
     @field_validator("grade_order")
     @classmethod

@@ -29,10 +29,10 @@ class Model(Grading):
     score: str | None = None
     higher_is: Direction | None = None
     central_tendency: InnerFraction | None = None
-    features: Columns = Field(default_factory=list)
-    factors: Columns = Field(default_factory=list)
-    raw_factors: dict[str, Direction] = Field(default_factory=dict)
-    bins: dict[str, DeclaredBins] = Field(default_factory=dict)
+    features: Columns = []
+    factors: Columns = []
+    raw_factors: dict[str, Direction] = {}
+    bins: dict[str, DeclaredBins] = {}
     rule: Rule | None = None
     development: Path | None = None
 
@@ -41,9 +41,9 @@ class Model(Grading):
     fitted: Any = Field(default=None, exclude=True, repr=False)
     """A Python object. Once a run has opened the model, whatever its source, it stands here."""
     intercept: float | None = None
-    coefficients: dict[str, float | dict[str, float]] = Field(default_factory=dict)
-    inputs: Columns = Field(default_factory=list)
-    category_columns: Columns = Field(default_factory=list)
+    coefficients: dict[str, float | dict[str, float]] = {}
+    inputs: Columns = []
+    category_columns: Columns = []
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -58,7 +58,7 @@ class Model(Grading):
     @property
     def is_supplied(self) -> bool:
         """Whether the model itself is at hand, and not only its scores."""
-        return self.file is not None or self.fitted is not None or bool(self.coefficients)
+        return bool(self.file or self.coefficients) or self.fitted is not None
 
     @property
     def has_output(self) -> bool:

@@ -1,13 +1,12 @@
 """The keys for supervisors: the model card, the frameworks to cross-refer to, and fairness."""
 
-from typing import Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import ValidationInfo, field_validator
 
 from validator.settings import Section
 from validator.spec.values import Columns, DeclaredBins, Label
 
-T = TypeVar("T")
 FrameworkName = Literal["ecb", "crr", "sr-26-2", "ss1-23", "eu-ai-act", "osfi-e-23", "regulation-b"]
 
 
@@ -21,13 +20,13 @@ class Card(Section):
 
 
 class Fairness(Section):
-    attributes: Columns = Field(default_factory=list)
-    groups: dict[str, DeclaredBins] = Field(default_factory=dict)
-    reference: dict[str, Label] = Field(default_factory=dict)
+    attributes: Columns = []
+    groups: dict[str, DeclaredBins] = {}
+    reference: dict[str, Label] = {}
 
     @field_validator("groups", "reference")
     @classmethod
-    def _of_declared_attributes(cls, settings: dict[str, T], others: ValidationInfo) -> dict[str, T]:
+    def _of_declared_attributes(cls, settings: dict[str, Any], others: ValidationInfo) -> dict[str, Any]:
         if strangers := [name for name in settings if name not in others.data.get("attributes", settings)]:
             raise ValueError(f"'{strangers[0]}' should be listed in fairness.attributes too")
         return settings

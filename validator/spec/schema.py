@@ -1,7 +1,7 @@
 """What a spec may say. `docs/spec.md` describes each key."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
@@ -38,14 +38,14 @@ class Economics(Section):
 
 
 class Split(Section):
-    shares: dict[Literal["train", "validation", "test"], InnerFraction] = Field(default_factory=dict)
+    shares: dict[Literal["train", "validation", "test"], InnerFraction] = {}
 
 
 class Stability(Section):
     frequency: Annotated[Literal["month", "quarter", "year"], AnyCase] | None = None
     roll_up: Annotated[Literal["mean", "max"], AnyCase] = "mean"
-    weights: dict[Literal["previous", "reference", "samples"], NonNegativeFloat] = Field(default_factory=dict)
-    period_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    weights: dict[Literal["previous", "reference", "samples"], NonNegativeFloat] = {}
+    period_weights: dict[str, NonNegativeFloat] = {}
 
 
 class Cycle(Section):
@@ -57,14 +57,14 @@ class Explain(Section):
     rows: Annotated[int, Field(ge=50, le=200_000)] | None = None
     """How many loans to explain. By default it follows the size of the model."""
     repeats: Annotated[int, Field(ge=2, le=30)] = 5
-    features: Annotated[Columns, Field(max_length=12)] = Field(default_factory=list)
+    features: Annotated[Columns, Field(max_length=12)] = []
     """Those whose partial dependence is drawn, in place of the leading ones."""
     split_by: str | None = None
-    directions: dict[str, Direction] = Field(default_factory=dict)
+    directions: dict[str, Direction] = {}
     """What a higher value of each feature should be."""
-    cases: Annotated[LabelList, Field(max_length=12)] = Field(default_factory=list)
+    cases: Annotated[LabelList, Field(max_length=12)] = []
     """Loan ids, or row numbers from 1 where the data has no id."""
-    reasons: dict[str, str] = Field(default_factory=dict)
+    reasons: dict[str, str] = {}
     """The wording of each feature as a reason for a decline. Features with the same wording count as one."""
     jitter: InnerFraction = 0.05
 
@@ -77,11 +77,11 @@ class Spec(Section):
     policy: Path | None = None
     previous: Path | None = None
     brand: Path | None = None
-    frameworks: list[Annotated[FrameworkName, AnyCase]] = Field(default_factory=list)
+    frameworks: list[Annotated[FrameworkName, AnyCase]] = []
 
     data: Data
     models: dict[str, Model] = {}
-    bins: dict[str, DeclaredBins] = Field(default_factory=dict)
+    bins: dict[str, DeclaredBins] = {}
     economics: Economics | None = None
     rule: Rule | None = None
     split: Split = Split()
@@ -116,4 +116,4 @@ class Spec(Section):
         return self.model_copy(update={"data": self.data.model_copy(update={"path": path})})
 
 
-SAMPLE_ORDER: tuple[SampleName, ...] = ("train", "validation", "test", "oot", "all")
+SAMPLE_ORDER: tuple[SampleName, ...] = get_args(SampleName)

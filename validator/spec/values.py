@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError, WrapValidator
 
-SampleName = Literal["train", "validation", "test", "oot", "all"]
+NamedSample = Literal["train", "validation", "test", "oot"]
+SampleName = Literal[NamedSample, "all"]
 Label = bool | int | float | str
 
 

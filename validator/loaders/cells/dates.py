@@ -4,17 +4,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from validator.loaders.cells.labels import CodedText
-from validator.portfolio import Calendar
-from validator.stats.arrays import Flags, Floats, Ints
-
-Frequency = Literal["month", "quarter", "year"]
+from validator.stats.arrays import Flags, Floats
 
 _EPOCH = date(1970, 1, 1)
 _DAY_ZERO = {"excel": date(1899, 12, 30), "sas": date(1960, 1, 1)}
@@ -96,23 +92,3 @@ def _day(value: str, formats: Sequence[str]) -> float:
         with suppress(ValueError, re.error):
             return (datetime.strptime(value, date_format).date() - _EPOCH).days
     return np.nan
-
-
-def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool = False) -> Calendar:
-    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    span = months.max() - months.min() + 1
-    unit: Frequency = frequency or ("month" if span <= 36 and not quarterly else "quarter" if span <= 144 else "year")
-    period = months // {"month": 1, "quarter": 3, "year": 12}[unit]
-    used, codes = np.unique(period, return_inverse=True)
-    return Calendar(codes, tuple(_label(number, unit) for number in used.tolist()), unit, days)
-
-
-def calendar_of_periods(periods: Ints) -> Calendar:
-    used, codes = np.unique(periods, return_inverse=True)
-    return Calendar(codes, tuple(map(str, used.tolist())), "period", periods)
-
-
-def _label(period: int, unit: Frequency) -> str:
-    if unit == "month":
-        return f"{1970 + period // 12}-{period % 12 + 1:02}"
-    return f"{1970 + period // 4}-Q{period % 4 + 1}" if unit == "quarter" else str(1970 + period)

@@ -9,26 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validator.loaders.table import value_type
-from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn
 from validator.spec import Label
 from validator.stats.arrays import Flags, Ints
 
-MISSING_MARKERS = (
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "-nan",
-    "nat",
-    "null",
-    "none",
-    "missing",
-    "\\n",
-    *".?-–—",
-)
-_EMAIL_ADDRESS = r"\S@[^\s@]+\.\pL"
+_MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "missing", "\\n")
+MISSING_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
 
 
 @dataclass(frozen=True)
@@ -57,6 +42,10 @@ class CodedText:
         """With each value replaced. Those that become equal merge, and those that become empty are gaps."""
         distinct = pc.if_else(pc.equal(values, ""), None, values).dictionary_encode()
         return self.recoded(np.asarray(distinct.indices.fill_null(-1)), distinct.dictionary)
+
+    def without_markers(self) -> "CodedText":
+        """With NA, null and the like as gaps."""
+        return self.mapped(pc.if_else(self.among(MISSING_MARKERS), None, self.values))
 
     def to_arrow(self) -> pa.Array:
         return self.values.take(pa.array(self.codes, mask=self.codes < 0))
@@ -114,35 +103,6 @@ def merge_cases(text: CodedText) -> CodedText:
     return text.recoded(group, text.values.take(best_first[np.unique(group[best_first], return_index=True)[1]]))
 
 
-def _impersonal(text: CodedText, counts: Ints, holder: Ints | None) -> Flags:
-    """The labels that can name nobody. In a panel, one person's name stands on many rows, so holders are counted."""
-    common = counts >= RARE_LABEL_ROWS
-    common[common] = ~np.asarray(pc.match_substring_regex(text.values.filter(common), _EMAIL_ADDRESS))
-    if holder is None or not common.any():
-        return common
-    # One row of each holder settles most labels without a sort.
-    one_each = np.full(holder.max() + 1, -1)
-    one_each[holder] = text.codes
-    doubtful = common & (CodedText(one_each, text.values).counts() < RARE_LABEL_ROWS)
-    rows = text.rows_with(doubtful)
-    pairs = np.unique(holder[rows] * len(counts) + text.codes[rows])
-    return common & (~doubtful | (np.bincount(pairs % len(counts), minlength=len(counts)) >= RARE_LABEL_ROWS))
-
-
-def as_categories(
-    text: CodedText, spelled_out: Iterable[Label] = (), special: Iterable[Label] = (), holder: Ints | None = None
-) -> CategoricalColumn:
-    """Labels in natural order, with the rare ones pooled. `holder` numbers each row's borrower or loan from 0."""
-    counts, is_special = text.counts(), text.among(special)
-    kept = np.flatnonzero(_impersonal(text, counts, holder) | ((counts > 0) & (is_special | text.among(spelled_out))))
-    code_of = dict(zip(text.values.take(kept).to_pylist(), kept.tolist(), strict=True))
-    labels = tuple(sorted(code_of, key=natural_order))
-    codes = np.full(len(counts) + 1, len(labels), np.intp)
-    codes[[code_of[label] for label in labels]] = np.arange(len(labels))
-    codes[-1] = len(labels) + 1
-    return CategoricalColumn(codes[text.codes], labels, tuple(label for label in labels if is_special[code_of[label]]))
-
-
 def natural_order(label: str) -> tuple[float, str, str]:
     """Numbers by size, then words, with A2 before A10, and "< 1 year" before "1 year"."""
     size = float(label) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", label) else np.inf
@@ -153,19 +113,10 @@ def natural_order(label: str) -> tuple[float, str, str]:
     )
 
 
-def as_ids(column: pa.ChunkedArray, decimal: str | None) -> CodedText:
-    """Ids keep their letter case and leading zeros."""
-    text = without_point_zero(as_text(column), decimal)
-    return text.mapped(pc.if_else(text.among(MISSING_MARKERS), None, text.values))
-
-
-def id_ranks(column: pa.ChunkedArray, decimal: str | None) -> Ints:
-    """Numbers that are equal where the ids are, and sort alike whether ids are stored as text or not. A gap is -1."""
-    if pa.types.is_signed_integer(column.type) and (pc.min(column).as_py() or 0) >= 0:
-        return np.asarray(column.fill_null(-1), np.int64)
-    text = as_ids(column, decimal)
+def id_ranks(text: CodedText) -> Ints:
+    """Each row's rank among the ids, shorter ones first so that digits sort as numbers do. A gap is -1."""
     keys = pa.table({"length": pc.binary_length(text.values), "text": text.values})
     order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")])
     ranks = np.empty(len(order), np.int32)
     ranks[np.asarray(order)] = np.arange(len(order))
-    return text.recoded(ranks, text.values.take(order)).codes
+    return text.recoded(ranks, text.values).codes

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 from validator.stats.arrays import Flags, Floats
 
 _CURRENCY = r"(?:(?:us|r)?\p{Sc}|usd|eur|gbp|chf|rub|pln|zł|руб\.?)"  # noqa: RUF001
-_OPENING = rf"(?i)^(?:\PL|inf|{_CURRENCY})"
-_MONTHS = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
+_START_OF_NUMBER = rf"(?i)^(?:\PL|inf|{_CURRENCY})"
+_THOUSANDS_MARKS = {".": "[ '’,]", ",": "[ '’.]"}
+"""What may set off thousands, for each decimal mark."""
+_MONTHS_SUFFIX = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedNumbers:
     values: Floats
     """NaN where the text is no number."""
     ambiguous: Flags
@@ -22,36 +24,36 @@ class Parsed:
     percent: Flags
 
 
-def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, months: bool = False) -> Parsed:
+def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, months: bool = False) -> ParsedNumbers:
     """The decimal mark is the declared one, else the one that fits more values, else the file's usual one."""
-    bare, percent = _undress(text, months=months)
-    nowhere = np.zeros(len(text), bool)
-    fits = {mark: _fits(bare, mark) for mark in ".,"}
-    shown = _better_mark(fits)
-    mark = declared or shown or usual
-    plain = pc.replace_substring_regex(bare, "[ '’.]" if mark == "," else "[ '’,]", "")
+    bare, percent = _strip_formatting(text, months=months)
+    fits = _fits(bare)
+    mark = declared or _better_mark(fits) or usual
+    plain = pc.replace_substring_regex(bare, _THOUSANDS_MARKS[mark or "."], "")
     plain = pc.replace_substring(plain, ",", ".")
     if percent.any():
         # Moving the point in the text gives exactly the number that 0.125 would; dividing by 100 does not.
         plain = pc.if_else(percent, pc.replace_substring_regex(plain, r"^([^e]*\d\.?)$", r"\1e-2"), plain)
-    valid = fits[mark or "."] & ~(percent & _matches(bare, r"[a-z]"))
+    valid = fits[mark or "."] & ~(percent & _matches(bare, "[a-z]"))
     values = np.asarray(pc.if_else(valid, plain, None).cast(pa.float64()))
-    return Parsed(values, nowhere if mark else fits["."] & fits[","] & _matches(bare, "[.,]"), percent)
+    return ParsedNumbers(
+        values, np.zeros(len(text), bool) if mark else fits["."] & fits[","] & _matches(bare, "[.,]"), percent
+    )
 
 
-def are_numbers(text: pa.Array, *, months: bool) -> Flags:
+def are_numbers(text: pa.Array, *, months: bool = False) -> Flags:
     """Under either decimal mark."""
-    found = _matches(text, _OPENING)  # One cheap pass clears a column of names.
-    bare, _ = _undress(text.filter(found), months=months)
+    found = _matches(text, _START_OF_NUMBER)  # One cheap pass clears a column of names.
+    bare, _ = _strip_formatting(text.filter(found), months=months)
     numbers = np.zeros(len(text), bool)
-    numbers[found] = _fits(bare, ".") | _fits(bare, ",")
+    numbers[found] = np.logical_or(*_fits(bare).values())
     return numbers
 
 
 def decimal_mark(text: pa.Array) -> str | None:
     """The mark that these cells show to be the decimal one, if they do."""
-    bare, _ = _undress(text, months=False)
-    return _better_mark({mark: _fits(bare, mark) for mark in ".,"})
+    bare, _ = _strip_formatting(text)
+    return _better_mark(_fits(bare))
 
 
 def _better_mark(fits: dict[str, Flags]) -> str | None:
@@ -59,7 +61,7 @@ def _better_mark(fits: dict[str, Flags]) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
-def _undress(text: pa.Array, *, months: bool) -> tuple[pa.Array, Flags]:
+def _strip_formatting(text: pa.Array, *, months: bool = False) -> tuple[pa.Array, Flags]:
     """The signed digits alone, and which had a per cent sign."""
     bare = pc.utf8_lower(pc.utf8_trim_whitespace(text))
     if not pc.all(pc.string_is_ascii(bare), min_count=0).as_py():
@@ -75,17 +77,21 @@ def _undress(text: pa.Array, *, months: bool) -> tuple[pa.Array, Flags]:
         (r"^\((.*)\)$", r"-\1"),
         (r"^([\d.,][\d., '’]*)-$", r"-\1"),
         (r"^\+([\d.,i])", r"\1"),
-        *([(_MONTHS, "")] if months else []),
+        *([(_MONTHS_SUFFIX, "")] if months else []),
     ]:
         bare = pc.replace_substring_regex(bare, pattern, replacement)
     return bare, percent
 
 
-def _fits(bare: pa.Array, mark: str) -> Flags:
-    group = "[ '’.]" if mark == "," else "[ '’,]"
-    indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{indian})"
-    return _matches(bare, rf"^-?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d{{1,3}})?|inf|infinity)$")
+def _fits(bare: pa.Array) -> dict[str, Flags]:
+    """For each decimal mark, which values are well-formed numbers under it."""
+    fits = {}
+    for mark, group in _THOUSANDS_MARKS.items():
+        indian = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{indian})"
+        number = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d{{1,3}})?"
+        fits[mark] = _matches(bare, rf"^-?(?:{number}|inf|infinity)$")
+    return fits
 
 
 def _matches(text: pa.Array, pattern: str) -> Flags:

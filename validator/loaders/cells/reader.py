@@ -1,7 +1,6 @@
 """Typing one column of a table: as numbers, labels, ids or dates, or as whichever it holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells import dates
 from validator.loaders.cells.labels import (
     MISSING_MARKERS,
     CodedText,
-    as_ids,
     as_text,
     id_ranks,
     merge_cases,
     without_point_zero,
 )
 from validator.loaders.cells.numerals import are_numbers, parse_numbers
-from validator.loaders.table import RawColumn, RawTable, column_key, is_text, listed, quoted, value_type
+from validator.loaders.table import RawColumn, RawTable, is_number, is_text, listed, quoted, value_type
 from validator.models.columns import word_stand_in
 from validator.portfolio import NumericColumn
 from validator.spec import Label
@@ -66,12 +65,12 @@ class ColumnReader:
         if not is_text(kind):
             return "date" if pa.types.is_temporal(kind) else "nested"
         text = self.text(name)
-        telling = ~text.among([*MISSING_MARKERS, *self._special(name)])
+        telling = ~text.among([*MISSING_MARKERS, *self.special_values(name)])
         if not len(text.values) or self._mostly_numbers(stored, text, telling):
             return self._parse(stored, text, ", or list the column in data.categorical")
         if dates.look_like_dates(text.values.filter(telling)):
             return "date"
-        return self._as_labels(stored, text)
+        return merge_cases(self._without_point_zero(name, text))
 
     def numbers(self, name: str) -> NumericColumn:
         stored = self.table.column(name)
@@ -89,23 +88,29 @@ class ColumnReader:
         return np.where(np.isin(numbers.values, numbers.special), np.nan, numbers.values)
 
     def text(self, name: str) -> CodedText:
+        """The column as trimmed text, whatever flat type it is stored in."""
         stored = self.table.column(name)
-        with self._as_flat(stored):
+        try:
             return as_text(stored.read())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise InputError(
+                f"{self.table.title}: '{stored.name}' holds {stored.type}, which is neither numbers nor text."
+            ) from None
 
     def labels(self, name: str) -> CodedText:
-        return self._as_labels(self.table.column(name), self.text(name))
+        """The column as labels, in which 7.0 is 7 and letter case makes no difference."""
+        return merge_cases(self._without_point_zero(name, self.text(name)))
 
     def id_texts(self, name: str) -> CodedText:
-        stored = self.table.column(name)
-        with self._as_flat(stored):
-            return as_ids(stored.read(), self.typing.decimal or stored.decimal)
+        """The column as ids, which keep their letter case and leading zeros."""
+        return self._without_point_zero(name, self.text(name)).without_markers()
 
     def ids(self, name: str) -> Ints:
-        """Ranks, equal where the ids are. A gap is -1."""
+        """Numbers that are equal where the ids are, and sort alike however the ids are stored. A gap is -1."""
         stored = self.table.column(name)
-        with self._as_flat(stored):
-            return id_ranks(stored.read(), self.typing.decimal or stored.decimal)
+        if pa.types.is_signed_integer(stored.type) and (pc.min(values := stored.read()).as_py() or 0) >= 0:
+            return np.asarray(values.fill_null(-1), np.int64)
+        return id_ranks(self.id_texts(name))
 
     def days(self, name: str) -> Floats:
         """Days since 1970. A gap is NaN."""
@@ -113,8 +118,7 @@ class ColumnReader:
         kind = value_type(stored.type)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             return dates.stored_days(stored.read().cast(kind))
-        text = dates.without_times(without_point_zero(self.text(name), None))
-        text = text.mapped(pc.if_else(text.among(MISSING_MARKERS), None, text.values))
+        text = dates.without_times(without_point_zero(self.text(name), None)).without_markers()
         if len(text.values) > _MOST_DATES and not self.typing.date_format:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
@@ -128,8 +132,19 @@ class ColumnReader:
 
     def refuse(self, name: str, rows: Flags, complaint: str) -> None:
         """Raise if any row is marked. The complaint goes on from the column's name."""
-        if rows.any():
-            raise InputError(f"{self.table.column(name).locate(np.flatnonzero(rows))}: '{name}' {complaint}")
+        self.refuse_each(name, {complaint: rows})
+
+    def refuse_each(self, name: str, faults: Mapping[str, Flags]) -> None:
+        """Raise with every complaint that has a row marked."""
+        if problems := [
+            f"{self.table.column(name).locate(np.flatnonzero(rows))}: '{name}' {complaint}"
+            for complaint, rows in faults.items()
+            if rows.any()
+        ]:
+            raise InputError(*problems)
+
+    def _without_point_zero(self, name: str, text: CodedText) -> CodedText:
+        return without_point_zero(text, self.typing.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
         values = text.values.to_pylist()
@@ -147,28 +162,24 @@ class ColumnReader:
                 f'first. Set data.date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}".'
             ) from None
 
-    def _special(self, name: str) -> Sequence[Label]:
+    def special_values(self, name: str) -> Sequence[Label]:
         return self.typing.special.get(column_key(name), ())
 
     def _special_numbers(self, name: str) -> tuple[float, ...]:
-        if not (special := self._special(name)):
+        if not (special := self.special_values(name)):
             return ()
         written = pa.array([str(int(value) if isinstance(value, bool) else value) for value in special])
         values = parse_numbers(written, None, ".").values
         return tuple(dict.fromkeys(values[~np.isnan(values)].tolist()))
 
-    def _as_labels(self, stored: RawColumn, text: CodedText) -> CodedText:
-        return merge_cases(without_point_zero(text, self.typing.decimal or stored.decimal))
-
     def _mostly_numbers(self, stored: RawColumn, text: CodedText, telling: Flags) -> bool:
         """By rows or by distinct values: a word can fill most rows of a numeric column."""
         values = text.values.filter(telling)
         if not len(values):
-            return bool(are_numbers(text.values, months=False).any())
+            return bool(are_numbers(text.values).any())
         if pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"], values.type))).as_py():
             return True
-        months = column_key(stored.name) in self.typing.in_months
-        numeric = are_numbers(values, months=months)
+        numeric = are_numbers(values, months=column_key(stored.name) in self.typing.in_months)
         counts = text.counts()[telling]
         return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
 
@@ -188,7 +199,7 @@ class ColumnReader:
         if (text.among(["true", "false"]) | np.isnan(values) | np.isin(values, (0, 1))).all():
             values[text.among(["true"])], values[text.among(["false"])] = 1, 0
         names: dict[float, str] = {}
-        for word in self._special(stored.name):
+        for word in self.special_values(stored.name):
             if (here := text.among([word]) & np.isnan(values)).any():
                 values[here] = stand_in = word_stand_in(len(names))
                 names[stand_in] = str(word).strip()
@@ -199,20 +210,6 @@ class ColumnReader:
                 f"Correct it, or declare it in data.special_values{other_fix}."
             )
         return NumericColumn(np.append(values, np.nan)[text.codes], (*special, *names), names)
-
-    @contextmanager
-    def _as_flat(self, stored: RawColumn) -> Iterator[None]:
-        try:
-            yield
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            raise InputError(
-                f"{self.table.title}: '{stored.name}' holds {stored.type}, which is neither numbers nor text."
-            ) from None
-
-
-def is_number(kind: pa.DataType) -> bool:
-    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
-    return any(check(value_type(kind)) for check in checks)
 
 
 def _showing(stored: RawColumn, text: CodedText, chosen: Flags) -> str:

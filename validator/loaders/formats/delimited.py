@@ -14,13 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells.labels import MISSING_MARKERS
 from validator.loaders.cells.numerals import decimal_mark
 from validator.loaders.formats.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.formats.text_file import BLOCK_BYTES, open_text, utf8_stream
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawTable, TableRequest, column_key, in_memory_column, locator, rows_named
+from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, rows_named
 from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
@@ -47,9 +48,11 @@ class _Scan:
     """Row numbers, and whether the row held anything."""
 
     def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        names = [str(at) for at in range(self.layout.width)]
+        if not columns:
+            return
+        names, rows = [str(at) for at in range(self.layout.width)], 0
         with self.open() as stream:
-            yield from pyarrow.csv.open_csv(
+            for batch in pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     use_threads=False,  # Only then are invalid rows numbered.
@@ -69,7 +72,9 @@ class _Scan:
                     null_values=gaps,
                     strings_can_be_null=True,
                 ),
-            )
+            ):
+                check_size(self.name, rows := rows + len(batch), 0)
+                yield batch
 
     def _skip(self, row: Any) -> str:
         self.skipped[row.number] = bool(row.text.replace(self.layout.delimiter, "").strip(' \t\r\n"\x1a'))
@@ -162,9 +167,7 @@ def _read(scan: _Scan, request: TableRequest) -> RawTable:
 def _plain_numbers(scan: _Scan, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
     """The columns that are plain numbers throughout. Held as numbers, they take a fraction of the memory."""
     chunks: dict[int, list[pa.Array]] = {at: [] for at in candidates}
-    rows = 0
-    for batch in scan.batches(candidates, _GAPS) if candidates else ():
-        check_size(scan.name, rows := rows + len(batch), 0)
+    for batch in scan.batches(candidates, _GAPS):
         for at in list(chunks):
             try:
                 chunks[at].append(_with_point(batch[str(at)], mark).cast(pa.float64()))
@@ -184,9 +187,7 @@ def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
 
 def _texts(scan: _Scan, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
     chunks: dict[int, list[pa.Array]] = {at: [] for at in wanted}
-    rows = 0
-    for batch in scan.batches(wanted, [""]) if wanted else ():
-        check_size(scan.name, rows := rows + len(batch), 0)
+    for batch in scan.batches(wanted, [""]):
         for at, parts in chunks.items():
             parts.append(batch[str(at)].dictionary_encode())
     return {at: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for at, parts in chunks.items()}
@@ -201,8 +202,7 @@ def _swallowing_rows(columns: list[pa.ChunkedArray], layout: _Layout) -> list[in
             broken = pc.match_substring_regex(chunk.dictionary, r"[\r\n]")
             if broken.true_count and layout.delimiter != " ":
                 long = pc.greater_equal(pc.count_substring(chunk.dictionary, layout.delimiter), layout.width - 1)
-                found.update(
-                    start + row for row in pc.indices_nonzero(pc.and_(broken, long).take(chunk.indices)).to_pylist()
-                )
+                swallows = pc.and_(broken, long).take(chunk.indices)
+                found.update(start + row for row in pc.indices_nonzero(swallows).to_pylist())
             start += len(chunk)
     return sorted(found)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.loaders.table import RawTable, TableRequest, column_key, is_blank, rows_named
+from validator.column_names import column_key
+from validator.loaders.table import RawTable, TableRequest, is_blank, rows_named
 from validator.stats.arrays import Ints
 
 HEAD_ROWS = 200

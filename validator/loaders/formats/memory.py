@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells.numerals import decimal_mark
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawTable, TableRequest, column_key, in_memory_column, locator, value_type
+from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, value_type
 
 _REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
 

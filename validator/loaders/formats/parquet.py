@@ -9,10 +9,10 @@ import pyarrow.dataset as ds
 
 from validator.errors import InputError
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, is_text, locator
+from validator.loaders.table import RawColumn, RawTable, TableRequest, is_text, locator
 
 
-def open_parquet(path: Path) -> RawTable:
+def open_parquet(path: Path, _: TableRequest) -> RawTable:
     path = path.absolute()  # A cluster's workers start from other folders.
     found = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
     if not found.files:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
+from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.formats.grid import HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.formats.memory import from_objects
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawTable, TableRequest, column_key, in_memory_column, listed, locator, quoted
+from validator.loaders.table import RawTable, TableRequest, in_memory_column, listed, locator, quoted
 
 
 def open_spreadsheet(path: Path, request: TableRequest) -> RawTable:

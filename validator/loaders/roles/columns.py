@@ -7,17 +7,19 @@ from typing import TypeVar
 
 import numpy as np
 
+from validator.column_names import column_key
 from validator.errors import Problems
-from validator.loaders.cells import dates
+from validator.loaders.cells.dates import are_quarters
 from validator.loaders.cells.reader import ColumnReader
+from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
 from validator.loaders.roles import plan
+from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods
 from validator.loaders.roles.features import Features
 from validator.loaders.roles.outcome import read_outcome
-from validator.loaders.roles.screening import conditions
 from validator.loaders.roles.supplied import no_score, scored, unscorable
 from validator.loaders.roles.values import RoleReader, read_score
-from validator.loaders.table import column_key, is_text
+from validator.loaders.table import is_text
 from validator.models.supplied import SuppliedModel
 from validator.portfolio import Calendar, CategoricalColumn, Exclusion, OutcomeKind
 from validator.results import Message, Value, say
@@ -60,9 +62,10 @@ class RoleColumns:
         outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
         self.numbers["outcome"] = outcome
         self.in_use = np.ones(self.reader.table.rows, bool)
-        for step, met in conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems).items():
+        excluded = evaluate_conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems)
+        for step, met in excluded.items():
             self._exclude(step, data.exclusions[step], met == 1)
-        self.rules = conditions(self.reader, "data.rules", data.rules, failed, self.problems)
+        self.rules = evaluate_conditions(self.reader, "data.rules", data.rules, failed, self.problems)
         self._read_scores()
         for column in data.information_dates:
             self._keep(self.information_days, column, column, self.reader.days)
@@ -73,11 +76,9 @@ class RoleColumns:
         for role, name in (("id", data.id), ("borrower", data.borrower)):
             self._keep(self.ids, role, name, self.reader.ids)
         self._keep(self.numbers, "date", data.date, roles.days)
-        self._keep(self.numbers, "period", data.period, roles.periods)
-        self._keep(self.numbers, "weight", data.weight, roles.weights)
-        self._keep(self.numbers, "amount", data.amount, roles.amounts)
-        self._keep(self.numbers, "term", data.term_months, roles.terms)
-        self._keep(self.numbers, "duration", data.duration, partial(roles.durations, outcome=outcome))
+        for role in ("period", "weight", "amount", "term_months"):
+            self._keep(self.numbers, role, getattr(data, role), partial(roles.numbers, role))
+        self._keep(self.numbers, "duration", data.duration, partial(roles.numbers, "duration", outcome=outcome))
         for model in self.spec.models:
             self._keep(self.decisions, model, plan.decision_column(self.spec, model), roles.decisions)
         for name in data.segments:
@@ -85,8 +86,8 @@ class RoleColumns:
         with self.problems.gathering():
             self.calendar = self._calendar()
         if economics:
-            profit = partial(roles.realised_profit, outcome=outcome)
-            self._keep(self.numbers, "profit", economics.realised_profit, profit)
+            profit = partial(roles.numbers, "realised_profit", outcome=outcome)
+            self._keep(self.numbers, "realised_profit", economics.realised_profit, profit)
             columns = [one.column for one in plan.mentions(self.spec) if one.key.startswith("economics.")]
             if economics.has_formula and all(map(self._is_there, columns)):
                 with self.problems.gathering():
@@ -162,15 +163,12 @@ class RoleColumns:
     def _calendar(self) -> Calendar | None:
         if not self.in_use.any():
             return None
-        if self.spec.data.date and "date" in self.numbers:
-            name = self.spec.data.date
-            quarterly = is_text(self.reader.table.column(name).type) and dates.are_quarters(
-                self.reader.text(name).values
-            )
+        if (name := self.spec.data.date) and "date" in self.numbers:
+            quarterly = is_text(self.reader.table.column(name).type) and are_quarters(self.reader.text(name).values)
             days = self.numbers["date"][self.in_use].astype(np.int64)
-            calendar = dates.calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
+            calendar = calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
         elif "period" in self.numbers:
-            calendar = dates.calendar_of_periods(self.numbers["period"][self.in_use].astype(np.int64))
+            calendar = calendar_of_periods(self.numbers["period"][self.in_use].astype(np.int64))
         else:
             return None
         check_limit("periods", len(calendar.labels), "data.date or data.period", "Use longer periods.")

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from validator.column_names import column_key
 from validator.errors import InputError, Problems
-from validator.loaders.cells.labels import CodedText, as_categories
-from validator.loaders.cells.reader import ColumnReader, Unusable, is_number
+from validator.loaders.cells.labels import CodedText
+from validator.loaders.cells.reader import ColumnReader, Unusable
 from validator.loaders.limits import check_limit
+from validator.loaders.order import dense_codes, feature_keys
 from validator.loaders.roles import plan
+from validator.loaders.roles.categories import as_categories
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import column_key
+from validator.loaders.table import is_number
 from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, Column, NumericColumn
 from validator.results import Message, first_few, say
 from validator.spec import Label, Spec
@@ -38,7 +41,7 @@ class Features:
     def read(self, rows: Ints, name: str) -> Column:
         column = self.parsed.get(column_key(name)) or self.reader.typed(name)
         if isinstance(column, CodedText):
-            return self.categories(name, column, rows)
+            return self._categories(name, column, rows)
         assert isinstance(column, NumericColumn)
         if name in self.unasked and _are_identifiers(column.values):
             # A bin's edge would be someone's passport or telephone number, so all are pooled as rare labels are.
@@ -46,36 +49,31 @@ class Features:
         return column.take(rows)
 
     def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> CategoricalColumn:
+        """Any column as categories. `keep_rare` is for grades, which name nobody."""
         text = self.reader.labels(name)
         if keep_rare:
             check_limit("grades", len(text.values), f"The column '{name}'", "Name the column of grades, not of scores.")
-        return self.categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
+        return self._categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
+
+    def _categories(self, name: str, text: CodedText, rows: Ints, kept: Sequence[Label] = ()) -> CategoricalColumn:
+        kept = [*kept, *self.spelled_out.get(column_key(name), ())]
+        holders = None if self._holders is None else self._holders[rows]
+        return as_categories(CodedText(text.codes[rows], text.values), kept, self.reader.special_values(name), holders)
 
     def numbers(self, rows: Ints, name: str) -> NumericColumn:
         return self.reader.numbers(name).take(rows)
-
-    def categories(self, name: str, text: CodedText, rows: Ints, kept: Sequence[Label] = ()) -> CategoricalColumn:
-        special, kept = (
-            self.reader.typing.special.get(column_key(name), ()),
-            [*kept, *self.spelled_out.get(column_key(name), ())],
-        )
-        holders = None if self._holders is None else self._holders[rows]
-        return as_categories(CodedText(text.codes[rows], text.values), kept, special, holders)
 
     @cached_property
     def _holders(self) -> Ints | None:
         """Each row's borrower or loan, numbered from 0. None where no two rows share one."""
         if not self.holder or self.holder not in self.reader.table:
             return None
-        ids = self.reader.ids(self.holder)
-        distinct, codes = np.unique(np.where(ids < 0, -1 - np.arange(len(ids)), ids), return_inverse=True)
-        return codes if len(distinct) < len(ids) else None
+        codes = dense_codes(self.reader.ids(self.holder))
+        return codes if codes.max(initial=-1) + 1 < len(codes) else None
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         everything = np.arange(self.reader.table.rows)
-        for name in sorted(self.names, key=column_key):
-            column = self.read(everything, name)
-            yield column.values if isinstance(column, NumericColumn) else column.codes
+        return feature_keys(self.names, partial(self.read, everything))
 
 
 def _are_identifiers(values: Floats) -> bool:
@@ -89,18 +87,24 @@ def _are_identifiers(values: Floats) -> bool:
 
 
 def choose_features(
-    spec: Spec, reader: ColumnReader, target_sources: Collection[str], problems: Problems, more: Sequence[Mention] = ()
+    spec: Spec,
+    reader: ColumnReader,
+    target_sources: Collection[str],
+    problems: Problems,
+    model_inputs: Sequence[Mention],
 ) -> Features:
     """Every text column is typed here, so that its problems are listed with all the others."""
     features = Features(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
-    asked = [one for one in (*plan.mentions(spec), *more) if one.use == "feature" and one.column in reader.table]
+    asked = [
+        one for one in (*plan.mentions(spec), *model_inputs) if one.use == "feature" and one.column in reader.table
+    ]
     for mention in asked:
         if column_key(mention.column) == column_key(spec.data.target):
             problems.add(f"{mention.key} names the target '{mention.column}', which cannot predict itself. Remove it.")
     spellings = _spellings(asked, problems)
     names = dict(spellings)
     if spec.data.features is None:
-        taken = plan.columns_used(spec, "label", "number", "score", "date") | set(target_sources)
+        taken = plan.columns_used(spec, *plan.ROLE_USES) | set(target_sources)
         others = {column_key(column.name): column.name for column in reader.table.columns}
         names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
     features.unasked.update(name for key, name in names.items() if key not in spellings)
@@ -120,10 +124,8 @@ def choose_features(
             if (len(features.parsed) + 1) * reader.table.rows <= _KEPT_CELLS:
                 features.parsed[key] = usable
     if left_out:
-        note = say(
-            "Columns of dates or nested values are not treated as features: {names}.", names=first_few(left_out, 8)
-        )
-        features.notes.append(note)
+        note = say("Columns of dates or nested values are not treated as features: {names}.")
+        features.notes.append(note.given(names=first_few(left_out, 8)))
     return features
 
 

@@ -43,13 +43,14 @@ def _read_defaults(reader: ColumnReader, data: Data) -> tuple[Floats, list[Messa
     if both := {*map(label_key, data.bad or ())} & {*map(label_key, data.unknown)}:
         raise InputError(f"data.bad and data.unknown both list {listed(map(quoted, sorted(both)))}. Keep it in one.")
     unknown = text.among(data.unknown)
-    binary = bool((unknown | text.among([*_YES, *_NO, *MISSING_MARKERS])).all())
+    odd = ~unknown & ~text.among([*_YES, *_NO, *MISSING_MARKERS])
+    binary = not odd.any()
     if data.bad:
         bad = _declared_bad(text, data, unknown, binary=binary)
     elif binary:
         bad = text.among(_YES) & ~unknown
     else:
-        raise InputError(_asking_for_bad(reader, data.target, text, unknown))
+        raise InputError(_asking_for_bad(reader, data.target, text, odd))
     unknown |= ~bad & text.among(one for one in MISSING_MARKERS if binary or one not in _MAY_MEAN_NO_DEFAULT)
     outcome = np.append(np.where(unknown, np.nan, bad), np.nan)[text.codes]
     if binary and not (bad & text.among(_NO)).any() and not data.unknown:
@@ -82,8 +83,7 @@ def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) 
     return bad
 
 
-def _asking_for_bad(reader: ColumnReader, target: str, text: CodedText, unknown: Flags) -> str:
-    odd = ~unknown & ~text.among([*_YES, *_NO, *MISSING_MARKERS])
+def _asking_for_bad(reader: ColumnReader, target: str, text: CodedText, odd: Flags) -> str:
     rows = np.flatnonzero(text.rows_with(odd))
     if 10 * len(rows) < len(text.codes):
         return (

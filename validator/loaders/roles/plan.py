@@ -1,14 +1,32 @@
-"""Which columns the spec names, and for what. A new role is added here, and read in `role_columns.py`."""
+"""Which columns the spec names, and for what. A new role is added here, and read in `columns.py`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from validator.column_names import column_key
 from validator.errors import Problems
 from validator.loaders.cells.reader import TypingHints
-from validator.loaders.table import TableRequest, column_key
+from validator.loaders.table import TableRequest
+from validator.settings import Section
 from validator.spec import DeclaredBins, Label, Spec
 
-RATE_KEYS = ("interest_rate", "funding_rate", "operating_cost")
+Use = Literal["label", "number", "score", "date", "feature", "setting"]
+"""What the spec names a column for. A label is read as written."""
+
+ROLE_USES = ("label", "number", "score", "date")
+"""The uses that keep a column out of the default features."""
+PRICING_KEYS = ("interest_rate", "funding_rate", "operating_cost", "lgd")
+_DATA_USES: dict[Use, list[str]] = {
+    "label": ["target", "id", "borrower", "sample", "segments", "ignore"],
+    "number": ["period", "weight", "amount", "term_months", "duration"],
+    "date": ["date", "information_dates"],
+    "feature": ["features"],
+    "setting": ["special_values", "categorical"],
+}
+_OUTPUT_USES: dict[Use, list[str]] = {
+    "score": ["pd", "score"],
+    "label": ["grade", "grade_before_override", "previous_grade"],
+}
 
 
 class Mention(NamedTuple):
@@ -16,56 +34,36 @@ class Mention(NamedTuple):
 
     key: str
     column: str
-    use: Literal["label", "number", "score", "date", "feature", "setting"]
-    """The first four are roles, which keep a column out of the default features. A label is read as written."""
+    use: Use
 
 
-def mentions(spec: Spec) -> list[Mention]:
-    protected = (Mention("fairness.attributes", column, "setting") for column in spec.fairness.attributes)
-    return [*_of_data(spec), *_of_models(spec), *_of_economics(spec), *protected]
-
-
-def _of_data(spec: Spec) -> Iterator[Mention]:
-    data = spec.data
-    for key in ("target", "id", "borrower", "sample"):
-        if column := getattr(data, key):
-            yield Mention(f"data.{key}", column, "label")
-    for key in ("period", "weight", "amount", "term_months", "duration"):
-        if column := getattr(data, key):
-            yield Mention(f"data.{key}", column, "number")
-    if data.date:
-        yield Mention("data.date", data.date, "date")
-    yield from (Mention("data.information_dates", column, "date") for column in data.information_dates)
-    yield from (Mention("data.segments", column, "label") for column in data.segments)
-    yield from (Mention("data.features", column, "feature") for column in data.features or ())
-    yield from (Mention("data.ignore", column, "label") for column in data.ignore)
-    yield from (Mention("data.special_values", column, "setting") for column in data.special_values)
-    yield from (Mention("data.categorical", column, "setting") for column in data.categorical)
-
-
-def _of_models(spec: Spec) -> Iterator[Mention]:
+def mentions(spec: Spec) -> Iterator[Mention]:
+    """Every column that the spec names, once for each key that names it."""
+    yield from _mentions_in(spec.data, "data", _DATA_USES)
     for name, model in spec.models.items():
-        for key, column in (("pd", model.pd), ("score", model.score)):
-            if column:
-                yield Mention(f"models.{name}.{key}", column, "score")
-        for key in ("grade", "grade_before_override", "previous_grade"):
-            if column := getattr(model, key):
-                yield Mention(f"models.{name}.{key}", column, "label")
+        place = f"models.{name}"
+        yield from _mentions_in(model, place, _OUTPUT_USES)
         for module, sub_score in model.sub_scores.items():
-            yield Mention(f"models.{name}.sub_scores.{module}.score", sub_score.score, "score")
+            yield Mention(f"{place}.sub_scores.{module}.score", sub_score.score, "score")
         if column := decision_column(spec, name):
-            yield Mention(f"models.{name}.rule.column" if model.rule else "rule.column", column, "label")
-        key = f"models.{name}" if model.is_supplied else f"models.{name}.factors"
+            yield Mention(f"{place}.rule.column" if model.rule else "rule.column", column, "label")
+        key = place if model.is_supplied else f"{place}.factors"
         yield from (Mention(key, column, "feature") for column in model.factors)
-        yield from (Mention(f"models.{name}.features", column, "feature") for column in model.features)
-        yield from (Mention(f"models.{name}.raw_factors", column, "feature") for column in model.raw_factors)
+        yield from _mentions_in(model, place, {"feature": ["features", "raw_factors"]})
     yield from (Mention(key, column, "feature") for key, column, _ in declared_bins(spec))
-
-
-def _of_economics(spec: Spec) -> Iterator[Mention]:
-    for key in (*RATE_KEYS, "lgd", "realised_profit"):
+    for key in (*PRICING_KEYS, "realised_profit"):
         if isinstance(column := getattr(spec.economics, key, None), str):
             yield Mention(f"economics.{key}", column, "number")
+    yield from _mentions_in(spec.fairness, "fairness", {"setting": ["attributes"]})
+
+
+def _mentions_in(section: Section, place: str, keys_by_use: dict[Use, list[str]]) -> Iterator[Mention]:
+    """The columns under some keys of one table of the spec. A key holds one name, several, or none."""
+    for use, keys in keys_by_use.items():
+        for key in keys:
+            if named := getattr(section, key):
+                columns = [named] if isinstance(named, str) else named
+                yield from (Mention(f"{place}.{key}", column, use) for column in columns)
 
 
 def decision_column(spec: Spec, model: str) -> str | None:
@@ -102,7 +100,7 @@ def typing_of(spec: Spec) -> TypingHints:
         special={column_key(column): values for column, values in data.special_values.items()},
         categorical=_folded([*data.categorical, *grouped_labels(spec)]),
         in_months=_folded([data.term_months] if data.term_months else []),
-        exact=columns_used(spec, "score", "number", "setting") | _folded(one for _, one, _ in declared_bins(spec)),
+        exact=columns_used(spec, "score", "number", "setting") | _folded(name for _, name, _ in declared_bins(spec)),
     )
 
 

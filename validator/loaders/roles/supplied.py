@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from validator.column_names import column_key
 from validator.errors import InputError, Problems, suggestion
 from validator.loaders.cells.labels import MISSING_MARKERS, label_text
 from validator.loaders.cells.numerals import are_numbers
-from validator.loaders.cells.reader import ColumnReader, is_number
+from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import column_key, listed, quoted, value_type
+from validator.loaders.table import is_number, listed, quoted, value_type
 from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.columns import name_lookup
 from validator.models.supplied import SuppliedModel
@@ -84,7 +85,7 @@ def _opened(spec: Spec, model: Model) -> Model:
 
 def _as_spelled(spec: Spec, names: Iterable[str]) -> list[str]:
     """A feature goes by the spec's spelling, where the spec has one."""
-    spelling = {column_key(one.column): one.column for one in reversed(plan.mentions(spec)) if one.use == "feature"}
+    spelling = {column_key(name): name for _, name, use in reversed([*plan.mentions(spec)]) if use == "feature"}
     return [spelling.get(column_key(name), name) for name in names]
 
 
@@ -116,14 +117,12 @@ def unscorable(model: Model, supplied: SuppliedModel) -> Flags:
 def no_score(supplied: SuppliedModel, lacking: Flags, reader: ColumnReader) -> str:
     """A complaint about rows that the model cannot score."""
     rows, predictor = np.flatnonzero(lacking), supplied.predictor
+    place = reader.table.column(supplied.columns[0]).locate(rows)
     if not isinstance(predictor, Additive):
-        return f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model gives no score."
+        return f"{place}: the model gives no score."
     gaps = np.isnan(predictor.terms(supplied.inputs(rows[:_ROWS_AT_ONCE])))
     culprits = [name for at, name in enumerate(supplied.columns) if gaps[:, at].any()]
-    return (
-        f"{reader.table.column(supplied.columns[0]).locate(rows)}: the model has no bin or coefficient "
-        f"for a value or a gap in {listed(map(quoted, culprits))}."
-    )
+    return f"{place}: the model has no bin or coefficient for a value or a gap in {listed(map(quoted, culprits))}."
 
 
 def _bound(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
@@ -168,7 +167,7 @@ def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) ->
 
 def _holds_numbers(reader: ColumnReader, name: str) -> bool:
     if column_key(name) in reader.typing.categorical:
-        return bool(are_numbers(reader.text(name).values, months=False).all())
+        return bool(are_numbers(reader.text(name).values).all())
     return isinstance(reader.typed(name), NumericColumn)
 
 

@@ -1,5 +1,6 @@
 """Reading the columns that have a role, and refusing values that the role cannot have."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,23 @@ import numpy as np
 from validator.errors import InputError, Problems
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
-from validator.loaders.roles.plan import RATE_KEYS
+from validator.loaders.roles.plan import PRICING_KEYS
 from validator.loaders.table import listed, quoted
-from validator.spec import SAMPLE_ORDER, Data, Economics
+from validator.spec import SAMPLE_ORDER, Data
+from validator.spec.schema import Economics
 from validator.stats.arrays import Flags, Floats, Ints
 
 _APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
 _DECLINED = ("0", "false", "f", "no", "n", "declined", "decline", "rejected", "reject", "denied", "refused", "fail")
-_LONGEST_TERM = 1200
+_RULES: dict[str, dict[str, Callable[[Floats], Flags]]] = {
+    "period": {"a period is a whole number. For dates use data.date.": lambda x: (x != np.trunc(x)) | (abs(x) > 1e15)},
+    "weight": {"a weight is above 0. Correct it, or remove the row.": lambda x: x <= 0},
+    "amount": {"an amount lent cannot be negative. Correct its sign.": lambda x: x < 0},
+    "term_months": {"a term is in months: above 0, and 1,200 at most.": lambda x: (x <= 0) | (x > 1200)},
+    "duration": {"a duration cannot be negative. Correct it.": lambda x: x < 0},
+    "realised_profit": {},
+}
+"""For each numeric role: its rule in words, and a test for the values that break it."""
 _FIRST_DAY, _LAST_DAY = np.array(["1901-01-01", "2199-12-31"], "datetime64[D]").astype(np.int64)
 
 
@@ -72,46 +82,21 @@ class RoleReader:
         self.reader.refuse(name, odd, "is not from 1901 to 2199, so it stands for a missing date. Correct it.")
         return days
 
+    def numbers(self, role: str, name: str, outcome: Floats | None = None) -> Floats:
+        """A numeric role's column. Given the outcomes, it may be empty where they are unknown."""
+        values = self.reader.ordinary_numbers(name)
+        rows = self.in_use if outcome is None else self.in_use & ~(np.isnan(outcome) & np.isnan(values))
+        faults = {rule: is_broken(values) for rule, is_broken in _RULES[role].items()}
+        return self._require_sound(name, values, faults, rows)
+
     def periods(self, name: str) -> Floats:
-        values = self.reader.ordinary_numbers(name)
-        odd = (values != np.trunc(values)) | (np.abs(values) > 1e15)
-        return self._checked(name, values, (odd, "a period is a whole number. For dates use data.date."))
-
-    def weights(self, name: str) -> Floats:
-        values = self.reader.ordinary_numbers(name)
-        return self._checked(name, values, (values <= 0, "a weight is above 0. Correct it, or remove the row."))
-
-    def amounts(self, name: str) -> Floats:
-        values = self.reader.ordinary_numbers(name)
-        return self._checked(name, values, (values < 0, "an amount lent cannot be negative. Correct its sign."))
-
-    def terms(self, name: str) -> Floats:
-        values = self.reader.ordinary_numbers(name)
-        impossible = (values <= 0) | (values > _LONGEST_TERM)
-        return self._checked(
-            name, values, (impossible, f"a term is in months: above 0, and {_LONGEST_TERM:,} at most.")
-        )
-
-    def realised_profit(self, name: str, outcome: Floats) -> Floats:
-        """Each loan's profit, which may be empty only where the outcome is unknown."""
-        values = self.reader.ordinary_numbers(name)
-        return self._where_known(outcome, values)._checked(name, values)
-
-    def durations(self, name: str, outcome: Floats) -> Floats:
-        """How long each loan was observed, which may be empty only where the outcome is unknown."""
-        values = self.reader.ordinary_numbers(name)
-        negative = (values < 0, "a duration cannot be negative. Correct it.")
-        return self._where_known(outcome, values)._checked(name, values, negative)
-
-    def _where_known(self, outcome: Floats, values: Floats) -> "RoleReader":
-        """A reader that passes over the rows with neither an outcome nor a value."""
-        return RoleReader(self.reader, self.in_use & ~(np.isnan(outcome) & np.isnan(values)))
+        """A column of whole numbers that count time."""
+        return self.numbers("period", name)
 
     def pricing(self, economics: Economics) -> tuple[Floats, Floats]:
         """Each loan's margin and loss given default."""
-        problems = Problems()
-        found = {}
-        for key in (*RATE_KEYS, "lgd"):
+        problems, found = Problems(), {}
+        for key in PRICING_KEYS:
             with problems.gathering():
                 found[key] = self._rate(key, getattr(economics, key), high_cost=economics.high_cost_credit)
         problems.raise_if_any()
@@ -130,36 +115,32 @@ class RoleReader:
         if key != "lgd":
             too_high += " If rates really exceed 100% a year, set economics.high_cost_credit = true."
         least = -0.1 if key == "funding_rate" else 0
-        faults = [
-            ((values > 1) & (key == "lgd" or not high_cost), too_high),
-            (values < least, f"economics.{key} cannot be below {least}. Check its sign."),
-        ]
+        faults = {
+            too_high: (values > 1) & (key == "lgd" or not high_cost),
+            f"economics.{key} cannot be below {least}. Check its sign.": values < least,
+        }
         if isinstance(given, str):
-            return self._checked(given, values, *faults)
-        for rows, rule in faults:
+            return self._require_sound(given, values, faults, self.in_use)
+        for rule, rows in faults.items():
             if rows.any():
                 raise InputError(f"economics.{key} = {given:g}, but {rule.replace(f'economics.{key}', 'it', 1)}")
         return values
 
-    def _checked(self, name: str, values: Floats, *faults: tuple[Flags, str]) -> Floats:
-        problems = Problems()
+    def _require_sound(self, name: str, values: Floats, faults: dict[str, Flags], in_use: Flags) -> Floats:
+        """The values, unless one that is in use is not finite or breaks a rule. `faults` gives each rule's rows."""
         finite = np.isfinite(values)
-        with problems.gathering():
-            fix = "Fill it in, for instance with coalesce under [data.derived]."
-            self.reader.refuse(name, ~finite & self.in_use, f"is empty, infinite or a special value. {fix}")
-        for rows, rule in faults:
-            if (rows := rows & finite & self.in_use).any():
-                with problems.gathering():
-                    self.reader.refuse(name, rows, f"holds {values[rows][0]:g}, but {rule}")
-        problems.raise_if_any()
+        fix = "Fill it in, for instance with coalesce under [data.derived]."
+        complaints = {f"is empty, infinite or a special value. {fix}": ~finite & in_use}
+        for rule, broken in faults.items():
+            if (rows := broken & finite & in_use).any():
+                complaints[f"holds {values[rows][0]:g}, but {rule}"] = rows
+        self.reader.refuse_each(name, complaints)
         return values
 
     def _refuse_labels(self, name: str, text: CodedText, known: Flags, expected: str) -> None:
-        problems = Problems()
-        with problems.gathering():
-            self.reader.refuse(name, (text.codes < 0) & self.in_use, f"is empty, but should be {expected}")
-        with problems.gathering():
-            rows = text.rows_with(~known) & self.in_use
-            labels = listed(map(quoted, text.values.take(np.unique(text.codes[rows])).to_pylist()))
-            self.reader.refuse(name, rows, f"holds {labels}, but should be {expected}")
-        problems.raise_if_any()
+        """Raise for the rows in use that are empty, or hold a label that is not `known`."""
+        empty, unknown = (text.codes < 0) & self.in_use, text.rows_with(~known) & self.in_use
+        labels = listed(map(quoted, text.values.take(np.unique(text.codes[unknown])).to_pylist()))
+        self.reader.refuse_each(
+            name, {f"is empty, but should be {expected}": empty, f"holds {labels}, but should be {expected}": unknown}
+        )

@@ -1,0 +1,8 @@
+"""When two spellings name the same column."""
+
+import unicodedata
+
+
+def column_key(name: object) -> str:
+    """The folded name that columns are matched by: in one letter case and Unicode form, with single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
