@@ -10,13 +10,14 @@ from validator.settings import parse, read_toml, with_paths
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
 from validator.spec.model import Model, Rule
-from validator.spec.schema import SAMPLE_ORDER, Spec
+from validator.spec.schema import SAMPLE_ORDER, Economics, Spec
 from validator.spec.values import DeclaredBins, Label, SampleName
 
 __all__ = [
     "SAMPLE_ORDER",
     "Data",
     "DeclaredBins",
+    "Economics",
     "Label",
     "Model",
     "Rule",
@@ -27,6 +28,7 @@ __all__ = [
 ]
 
 SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec
+"""What a user may give as a spec: a TOML file's path, a mapping, or a `Spec`."""
 
 
 def read_spec(source: SpecSource, problems: Problems) -> Spec:
@@ -35,18 +37,19 @@ def read_spec(source: SpecSource, problems: Problems) -> Spec:
     if isinstance(source, Spec):
         spec = source
     elif isinstance(source, Mapping):
-        spec = _parsed(source, origin, problems)
+        spec = _parse_spec(source, origin, problems)
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
         origin = str(path)
-        spec = with_paths(_parsed(read_toml(path), origin, problems), lambda _, named: path.parent / named)
+        spec = with_paths(_parse_spec(read_toml(path), origin, problems), lambda _, named: path.parent / named)
     else:
         raise InputError(f"The spec comes first, as a path, a mapping or a Spec, not {type(source).__name__}.")
     problems.add(*(f"{origin}: {problem}" for problem in inconsistencies(spec)))
     return spec
 
 
-def _parsed(raw: Mapping[str, Any], origin: str, problems: Problems) -> Spec:
+def _parse_spec(raw: Mapping[str, Any], origin: str, problems: Problems) -> Spec:
+    """The typed spec of a mapping. A recipe is refused, with a pointer to `validator build`."""
     models = raw.get("models")
     for name, model in models.items() if isinstance(models, Mapping) else ():
         if isinstance(model, Mapping) and "kind" in model:
