@@ -1,6 +1,6 @@
 """Bad input, gathered so that the user hears of every problem at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -44,6 +44,15 @@ class Problems:
         """Raise one `InputError` with every problem noted."""
         if self._problems:
             raise InputError(*self._problems)
+
+
+@contextmanager
+def rewording_problems(reword: Callable[[str], str]) -> Iterator[None]:
+    """Pass each problem of an `InputError` from the block through `reword`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*map(reword, error.problems)) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, rewording_problems, suggestion
 
 _OPTIONS_FOR_SPEC_PHRASES = {
     "data.segments": "--segment",
@@ -43,10 +43,8 @@ class ColumnOptions:
             return
         if problems := list(self._problems(source)):
             raise InputError(*problems)
-        try:
+        with rewording_problems(self._name_options):
             yield self._spec(source)
-        except InputError as error:
-            raise InputError(*map(self._name_options, error.problems)) from None
 
     def _given_options(self) -> list[str]:
         values = self.roles | {name: value for name, value in vars(self).items() if name != "roles"}

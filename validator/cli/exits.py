@@ -24,11 +24,10 @@ def report_error(error: Exception) -> ExitCode:
     """
     from validator.cli.terminal import print_problem
 
+    if isinstance(error, OSError) and error.filename:
+        error = InputError(f"{error.filename}: {error.strerror}.")
     if isinstance(error, InputError):
         print_problem("Error", str(error), "red")
-        return ExitCode.BAD_INPUT
-    if isinstance(error, OSError) and error.filename:
-        print_problem("Error", f"{error.filename}: {error.strerror}.", "red")
         return ExitCode.BAD_INPUT
     trace = "".join(traceback.format_exception(error)).rstrip()
     print_problem("Failed", f"validator met an error that it did not foresee, and stopped.\n{trace}", "red")

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from validator.cli.options import output_option
-from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
-from validator.errors import InputError
+from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, name_reading_options
+from validator.errors import InputError, rewording_problems
 
 
 def init(
@@ -27,7 +27,7 @@ def init(
 
     if output.exists():
         raise InputError(f"{output} exists already, and is left as it is. Name another file with -o.")
-    with naming_options(), progress_bars() as report:
+    with rewording_problems(name_reading_options), progress_bars() as report:
         report("Looking at the columns")
         drafted = draft(
             data, output.parent, target, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet

@@ -1,13 +1,9 @@
 """The options of `init` and `score` that stand in for the keys of [data] on how a file is read."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Option
-
-from validator.errors import InputError
 
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a text file that is not UTF-8, like cp1251.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, where the file leaves it open.")]
@@ -16,11 +12,6 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbo
 _SPEC_KEY = re.compile(r"\bdata\.(encoding|decimal|date_format|sheet)\b(?: =)?")
 
 
-@contextmanager
-def naming_options() -> Iterator[None]:
-    """Reword the block's input errors to name options, since there is no spec to put a key in."""
-    try:
-        yield
-    except InputError as error:
-        reworded = (_SPEC_KEY.sub(lambda key: "--" + key[1].replace("_", "-"), problem) for problem in error.problems)
-        raise InputError(*reworded) from None
+def name_reading_options(problem: str) -> str:
+    """A problem reworded to name these options, since there is no spec to put a key in."""
+    return _SPEC_KEY.sub(lambda key: "--" + key[1].replace("_", "-"), problem)

@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from validator.cli.options import output_option
-from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, naming_options
-from validator.errors import InputError
+from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet, name_reading_options
+from validator.errors import InputError, rewording_problems
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ def score(
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
     reading = {"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet}
-    with naming_options(), printing_warnings():
+    with rewording_problems(name_reading_options), printing_warnings():
         scored = builders.score(source, data, explain=explain, keep=keep, **reading)
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:

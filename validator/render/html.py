@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from validator.render import charts, fonts, style
+from validator.render import charts, fonts
 from validator.render.outline.dossier import outline
 from validator.render.outline.parts import DossierSection, Plot, PlotRow, plain_text
 from validator.render.outline.reviewed import DossierComposer
+from validator.render.style import CAPTION_SIZE, TEXT_WIDTH, chart_width
 from validator.render.templating import Templates
 from validator.results import Results, say
 
 _MARGIN_SLACK = 0.45  # so that what is exactly as wide as the text still fits
-_HEADER_ROOM, _HEADER_SIZE = 0.56 * style.TEXT_WIDTH, 7.6
+_HEADER_ROOM, _HEADER_SIZE = 0.56 * TEXT_WIDTH, 7.6
 
 
 class DrawnPlot(NamedTuple):
@@ -61,7 +62,7 @@ class HtmlDossier:
             footer=self.outline.footer,
             folio=list(folio),
             paper=self._brand.paper,
-            margin=round((self._brand.page[0] - style.TEXT_WIDTH) / 2 - _MARGIN_SLACK, 1),
+            margin=round((self._brand.page[0] - TEXT_WIDTH) / 2 - _MARGIN_SLACK, 1),
         )
 
     @cached_property
@@ -76,9 +77,9 @@ class HtmlDossier:
         return self._sections[section.anchor]
 
     def _draw_plots(self, row: PlotRow) -> list[DrawnPlot]:
-        compose, width = self._compose, style.chart_width(len(row.plots))
+        compose, width = self._compose, chart_width(len(row.plots))
         captions = [f"{plot.label}\N{EM SPACE}{plain_text(plot.title)}" for plot in row.plots]
-        lines = max(len(fonts.wrap(caption, width, style.CAPTION_SIZE, bold=True)) for caption in captions)
+        lines = max(len(fonts.wrap(caption, width, CAPTION_SIZE, bold=True)) for caption in captions)
         with charts.default_settings():
             canvases = charts.draw([plot.chart for plot in row.plots], width, compose.language, compose.colours)
             return [

@@ -54,6 +54,7 @@ class _ColumnWidths(NamedTuple):
     """No cell wraps, though the head may."""
     most: float
     interval: float
+    gaps: list[float]
 
 
 def panels(table: TablePart) -> list[Panel]:
@@ -61,14 +62,10 @@ def panels(table: TablePart) -> list[Panel]:
     needs = [_column_widths(table, position) for position in range(len(table.heads))]
     if sum(need.easy + need.interval for need in needs) <= TEXT_WIDTH:
         return [_fit_panel(table, needs, beside=True)]
-    stacked = [_with_interval_below(need) for need in needs]
-    return [_fit_panel(table, part, beside=False) for part in _split_columns(stacked, table.keys)]
-
-
-def _with_interval_below(need: _ColumnWidths) -> _ColumnWidths:
-    """The column's widths when its intervals stand under its figures."""
-    least, easy, most = (max(width, need.interval) for width in (need.least, need.easy, need.most))
-    return need._replace(least=least, easy=easy, most=most)
+    for position, need in enumerate(needs):  # Each interval goes under its figure, and may be the wider of the two.
+        least, easy, most = (max(width, need.interval) for width in (need.least, need.easy, need.most))
+        needs[position] = need._replace(least=least, easy=easy, most=most)
+    return [_fit_panel(table, part, beside=False) for part in _split_columns(needs, table.keys)]
 
 
 def tied_rows(table: TablePart) -> list[bool]:
@@ -96,7 +93,7 @@ def _column_widths(table: TablePart, position: int) -> _ColumnWidths:
     intervals = [cell.interval for cell, _ in cells if cell.interval]
     interval = max(fonts.width(text, INTERVAL_SIZE) for text in [*intervals, table.interval_head]) if intervals else 0
     widths = (least + padding, easy + padding, max(easy, head_most) + padding)
-    return _ColumnWidths(position, setting, *widths, interval + _PADDING if interval else 0)
+    return _ColumnWidths(position, setting, *widths, interval + _PADDING if interval else 0, _badge_gaps(cells))
 
 
 def _is_numeric(table: TablePart, position: int) -> bool:
@@ -106,9 +103,8 @@ def _is_numeric(table: TablePart, position: int) -> bool:
     return sum(cell.figure is not None for cell in cells) >= max(wordy, 1)
 
 
-def _badge_gaps(table: TablePart, position: int) -> list[float]:
+def _badge_gaps(cells: list[tuple[Cell, bool]]) -> list[float]:
     """For each row, the ems between a rating's shape and its figure that line the shapes up."""
-    cells = [(row.cells[position], row.emphasis) for row in table.rows]
     ems = [
         fonts.width(plain_text(cell.words), 1, bold=bold) if cell.badge and cell.figure else 0 for cell, bold in cells
     ]
@@ -158,7 +154,7 @@ def _fit_panel(table: TablePart, needs: list[_ColumnWidths], *, beside: bool) ->
     for need, width, claim, interval in zip(needs, widths, claims, intervals, strict=True):
         padded = width + (total - used) * claim / sum(claims)
         share, interval_share = round(100 * padded / total, 2), round(100 * interval / total, 2)
-        columns.append(Column(need.position, need.setting, share, interval_share, _badge_gaps(table, need.position)))
+        columns.append(Column(need.position, need.setting, share, interval_share, need.gaps))
     intervals_below = not beside and any(need.interval for need in needs)
     return Panel(columns, min(100, round(100 * total / TEXT_WIDTH)), intervals_below)
 

@@ -87,8 +87,8 @@ class HeatMap:
             step = rectangle(float(scale(low)), top + 7, min(float(scale(high)) + 0.5, scale.end), top + 13)
             canvas.fill([step], self._colour((low + high) / 2))
         canvas.lines(scale.start - 16, top + 10 - len(self._title) * LINE_HEIGHT / 2, self._title, "right")
-        for tick, text in zip(scale.ticks, scale.labels, strict=True):
-            canvas.text(float(scale(tick)), top + 20, text, "centre")
+        for place, text in zip(scale(scale.ticks), scale.labels, strict=True):
+            canvas.text(place, top + 20, text, "centre")
 
     def _colour(self, shade: float) -> str:
         low, high = self._range

@@ -76,11 +76,11 @@ class SeriesPainter:
     def _places(self, series: Series) -> tuple[Floats, Floats]:
         """Where a series' values lie on the canvas, along and across."""
         along, across = (series.y, series.x) if self._sideways else (series.x, series.y)
-        return self._along(floats(along)), self._across(floats(across))
+        return self._along(along), self._across(across)
 
     def _bounds(self, series: Series) -> tuple[Floats, Floats]:
         """Where the ends of a series' intervals lie across the canvas."""
-        return self._across(floats(series.low)), self._across(floats(series.high))
+        return self._across(series.low), self._across(series.high)
 
     def _points(self, along: Floats | Sequence[float], across: Floats | Sequence[float]) -> Floats:
         """Places along and across as the canvas's x and y."""
@@ -106,7 +106,7 @@ class SeriesPainter:
 
     def _guide(self, series: Series, look: SeriesLook) -> None:
         """Draw a reference line. With no x or no y, it spans the plot."""
-        x, y = self._x(floats(series.x)), self._y(floats(series.y))
+        x, y = self._x(series.x), self._y(series.y)
         if not series.x:
             lines = [floats([(self._x.start, level), (self._x.end, level)]) for level in y[np.isfinite(y)]]
         elif not series.y:
@@ -118,7 +118,7 @@ class SeriesPainter:
     def _bars(self, series: Series, look: SeriesLook, offset: float, slot: float) -> None:
         along, across = self._places(series)
         zero = np.clip(np.zeros(len(across)), self._across.low, self._across.high)
-        base, half = self._across(floats(series.start) if series.start else zero), 0.46 * slot
+        base, half = self._across(series.start or zero), 0.46 * slot
         corners = [
             floats(rectangle(place + offset - half, start, place + offset + half, value))
             for place, start, value in zip(along, base, across, strict=True)

@@ -14,6 +14,7 @@ from validator.render.style import CHART_SIZE
 from validator.results import Axis, Unit
 
 Floats = NDArray[np.float64]
+Numbers = ArrayLike | Sequence[float | None]
 MOST_LABEL_LINES = 3
 """The lines that a label may take before it is shortened."""
 _LABEL_GAP = 5.0
@@ -33,7 +34,7 @@ class Scale:
     end: float = 1.0
     """Where `low` and `high` lie on the canvas."""
 
-    def __call__(self, values: ArrayLike) -> Floats:
+    def __call__(self, values: Numbers) -> Floats:
         return self.start + (floats(values) - self.low) * (self.end - self.start) / (self.high - self.low)
 
     @property
@@ -42,7 +43,7 @@ class Scale:
         return abs(self.end - self.start) / (self.high - self.low)
 
 
-def floats(values: ArrayLike | Sequence[float | None]) -> Floats:
+def floats(values: Numbers) -> Floats:
     """The values as an array, with NaN for None."""
     return np.asarray(values, dtype=float)
 

@@ -28,15 +28,11 @@ def inline_svg(canvas: Canvas, anchor: str, description: str) -> str:
         if element.tag in ("path", "text", "clipPath"):
             # WeasyPrint would read a `style` attribute as the page's own CSS.
             declarations = element.attrib.pop("style", "").split("; ")
-            look = element.attrib | dict(rule.split(": ") for rule in declarations if rule)
-            element.attrib = {name: _tidy(value) for name, value in look.items()}
+            attributes = element.attrib | dict(rule.split(": ") for rule in declarations if rule)
+            for name, value in attributes.items():
+                element.set(name, _EXCESS_DECIMALS.sub(r"\1", " ".join(value.split())))
             root.append(element)
     return ElementTree.tostring(root, encoding="unicode")
-
-
-def _tidy(attribute: str) -> str:
-    """An attribute's value on one line, with its numbers cut to two decimals."""
-    return _EXCESS_DECIMALS.sub(r"\1", " ".join(attribute.split()))
 
 
 def _svg_file(canvas: Canvas, salt: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
 from itertools import count as counter
-from itertools import groupby
 
 from validator import results
 from validator.language import PrintedLanguage, shared_money_scale
@@ -58,6 +58,8 @@ class Composer:
         self.language = PrintedLanguage(language_code, source.confidence, source.currency)
         self.text = self.language.text
         self.references = References(source, self.language)
+        self.checks = list(chain(*self.references.members.values()))
+        """Those that have a section, in the dossier's order."""
         self.colours = model_colours([model.name for model in source.models], source.brand.model_colours)
         self._table_numbers = counter(1)
         self._figure_numbers = counter(1)
@@ -97,22 +99,20 @@ class Composer:
         phrases = self.language.phrases(message.given(**{slot: slot for slot in slots}))
         return tuple(span for text, is_slot in phrases for span in (slots[text] if is_slot else [Span(text)]))
 
-    def badge(self, standing: Standing) -> Badge:
-        """The badge of a rating, or of a check that has none."""
-        return Badge(standing, _RATING_SHAPES.get(standing, ""), self.text(STANDING_WORDS[standing]))
+    def badge(self, standing: Standing, word: Value | None = None) -> Badge:
+        """The badge of a rating, or of a check that has none. `word` replaces its usual word."""
+        return Badge(standing, _RATING_SHAPES.get(standing, ""), self.text(word or STANDING_WORDS[standing]))
 
     def overall_badge(self, model: ModelResult) -> Badge:
         """The badge of a model's overall level of deficiencies."""
         level = LEVEL_WORDS[model.level]
         # Finding nothing is not green while a required check is missing.
         standing = "inconclusive" if model.incomplete and model.level == "none" else _LEVEL_STANDINGS[model.level]
-        word = self.text(say("{level} (incomplete)", level=level) if model.incomplete else level)
-        return self.badge(standing)._replace(word=word)
+        return self.badge(standing, say("{level} (incomplete)", level=level) if model.incomplete else level)
 
     def severity_badge(self, severity: Severity) -> Badge:
         """The badge of a finding that the reviewer raised."""
-        badge = self.badge("red" if severity in ("high", "critical") else "amber")
-        return badge._replace(word=self.text(SEVERITY_WORDS[severity]))
+        return self.badge("red" if severity in ("high", "critical") else "amber", SEVERITY_WORDS[severity])
 
     def heading(self, title: results.Message) -> Paragraph:
         """An unnumbered heading within a section."""

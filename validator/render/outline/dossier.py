@@ -37,8 +37,7 @@ class _Body:
 
     def __init__(self, compose: DossierComposer) -> None:
         self._compose, self._results, self._refer = compose, compose.results, compose.references
-        self._checks = [check for members in self._refer.members.values() for check in members]
-        detailed = enumerate((check for check in self._checks if _printed_blocks(check.blocks, "appendix")), 1)
+        detailed = enumerate((check for check in compose.checks if _printed_blocks(check.blocks, "appendix")), 1)
         self._evidence = {check.id: Place(f"A.{number}", f"sheets-{number}") for number, check in detailed}
         """Where each check's detailed evidence stands in the first appendix, if it has any."""
 
@@ -131,7 +130,7 @@ class _Body:
         """The anchor, title, parts and subsections of each appendix that has any."""
         compose = self._compose
         evidence, methods = [], []
-        for check in self._checks:
+        for check in compose.checks:
             title, place = compose.words(check.title), self._refer.checks[check.id]
             if appendix := self._evidence.get(check.id):
                 parts = compose.parts(_printed_blocks(check.blocks, "appendix"))

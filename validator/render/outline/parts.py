@@ -3,8 +3,9 @@
 A bank's own templates read these attributes, and choose a macro by `kind`, so neither may be renamed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from validator.results import Chart, Figure, Standing, Table
 
@@ -44,7 +45,7 @@ class Badge(NamedTuple):
 class Paragraph:
     """A paragraph or a minor heading. Its role chooses its style."""
 
-    kind: ClassVar = "paragraph"
+    kind = "paragraph"
     words: Words
     role: ParagraphRole = "body"
 
@@ -77,7 +78,7 @@ class Row(NamedTuple):
 class TablePart:
     """A table as it is printed, with its label, title and note."""
 
-    kind: ClassVar = "grid"
+    kind = "grid"
     heads: list[Cell]
     rows: list[Row]
     label: str = ""
@@ -106,7 +107,7 @@ class Plot(NamedTuple):
 class PlotRow:
     """One chart, or up to three side by side."""
 
-    kind: ClassVar = "plots"
+    kind = "plots"
     plots: list[Plot]
 
 
@@ -114,7 +115,7 @@ class PlotRow:
 class Facts:
     """A two-column list of names, each with its lines of text."""
 
-    kind: ClassVar = "facts"
+    kind = "facts"
     rows: list[tuple[str, list[Words]]]
 
 
@@ -122,7 +123,7 @@ class Facts:
 class RatingKey:
     """The line that says which shape stands for which rating."""
 
-    kind: ClassVar = "legend"
+    kind = "legend"
     text: str
     badges: list[Badge]
 
@@ -131,7 +132,7 @@ class RatingKey:
 class FindingEntry:
     """A finding in the register."""
 
-    kind: ClassVar = "entry"
+    kind = "entry"
     anchor: str
     number: str
     title: Words
@@ -154,13 +155,13 @@ class FindingEntry:
 class BlankForm:
     """Left blank for people to fill in: boxes to tick, lines to write on, then a row of fields for each signer."""
 
-    kind: ClassVar = "form"
+    kind = "form"
     title: str
-    choices: list[str] = field(default_factory=list)
+    choices: Sequence[str] = ()
     lines: int = 0
-    signers: list[str] = field(default_factory=list)
-    fields: list[str] = field(default_factory=list)
-    anchors: list[str] = field(default_factory=list)
+    signers: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    anchors: Sequence[str] = ()
     """Of each signer's line, by which a digital signature finds its place."""
 
 

@@ -35,9 +35,8 @@ def register_parts(compose: DossierComposer) -> list[Part]:
 
 def _entry(compose: DossierComposer, finding: Finding) -> FindingEntry:
     place = compose.references.findings[finding.id]
-    badge = compose.badge(finding.rating)
-    if finding.severe:
-        badge = badge._replace(word=compose.text(say("{rating}, severe", rating=RATING_WORDS[finding.rating])))
+    severe = say("{rating}, severe", rating=RATING_WORDS[finding.rating])
+    badge = compose.badge(finding.rating, severe if finding.severe else None)
     answer = compose.answer_to(finding)
     history = compose.results.changes.findings.get(finding.id) if compose.results.changes else None
     lines: FactRows = [

@@ -3,10 +3,11 @@
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 
-from validator.render import fonts, style
+from validator.render import fonts
 from validator.render.outline.dossier import outline
-from validator.render.outline.parts import DossierSection, plain_text
+from validator.render.outline.parts import DossierSection, Outline, plain_text
 from validator.render.outline.reviewed import DossierComposer
+from validator.render.style import TEXT_WIDTH
 from validator.render.word import styles
 from validator.render.word.inline import (
     badge_run,
@@ -23,7 +24,7 @@ from validator.render.word.inline import (
 )
 from validator.render.word.markup import Element, cell_margins, only_in_word, paragraph, prop, shading, twips, w
 from validator.render.word.package import WordPackage
-from validator.render.word.parts import PartWriter, heading_badge
+from validator.render.word.parts import heading_badge, part_elements
 from validator.render.word.tables import cell, row, table
 from validator.results import Results, say
 
@@ -44,18 +45,16 @@ class _WordDossier:
     def __init__(self, results: Results, language: str) -> None:
         self._compose, self._brand = DossierComposer(results, language), results.brand
         self._outline = outline(self._compose)
-        self._margin = (self._brand.page[0] - style.TEXT_WIDTH) / 2
+        self._margin = (self._brand.page[0] - TEXT_WIDTH) / 2
         self._package = WordPackage(str(self._compose.language.locale).replace("_", "-"), self._brand.colour)
-        self._parts = PartWriter(self._package, self._compose)
 
     def save(self) -> bytes:
         """The whole document as a .docx file."""
-        front, body = self._outline.front, self._outline.body
         elements = list(self._cover())
-        for position, section in enumerate(front):
-            elements += self._section(section, new_page=position > 0)
-        elements += self._contents()
-        for section in body:
+        for section in self._outline.front:
+            elements += self._section(section)
+        elements += _contents(self._outline)
+        for section in self._outline.body:
             elements += self._section(section)
         elements.append(self._page_setup(_TOP_MARGIN, *self._header_and_footer()))
         return self._package.save(elements, self._outline, self._compose.results.created)
@@ -75,48 +74,33 @@ class _WordDossier:
         if self._brand.logo:
             name = self._compose.text(self._brand.name or say("Logo"))
             yield paragraph("Logo", self._package.picture(b64decode(self._brand.logo), name, *_LOGO_ROOM))
-        yield from self._parts.elements(cover.parts)
+        yield from part_elements(cover.parts, self._package, self._compose, "BodyText")
         # A section of its own, with no header and no margin above the banner.
-        yield paragraph("AfterTable", direct=(self._page_setup(top=0),))
+        yield paragraph("AfterTable", direct=[self._page_setup(top=0)])
 
-    def _contents(self) -> Iterator[Element]:
-        yield paragraph("TOCHeading", run(self._outline.contents_title), direct=(w("pageBreakBefore"),))
-        lines = list(self._contents_lines([*self._outline.front, *self._outline.body]))
-        # LibreOffice freezes the page numbers inside a contents field, and works out those outside one.
-        lines[0].insert(1, only_in_word(*field_start('TOC \\o "1-2" \\h \\w')))
-        lines[-1].append(only_in_word(field_end()))
-        yield from lines
-
-    def _contents_lines(self, sections: Sequence[DossierSection], level: int = 1) -> Iterator[Element]:
-        for section in sections:
-            if section.role != "method":
-                title = run(f"{section.number}\t{plain_text(section.title)}")
-                rating = [run("\t"), badge_run(section.badge)] if section.badge else []
-                page = [run("\t" if level == 1 or rating else "\t\t"), *page_field(section.anchor)]
-                yield paragraph(f"TOC{level}", link(section.anchor, title, *rating, *page))
-                yield from self._contents_lines(section.sections, level + 1)
-
-    def _section(self, section: DossierSection, level: int = 0, *, new_page: bool = False) -> Iterator[Element]:
+    def _section(self, section: DossierSection, level: int = 0) -> Iterator[Element]:
         title = bookmark(section.anchor, *word_runs(section.title, bold=True))
         title += heading_badge(section.badge)
         if section.role == "method":
             # It bears the number of its check, so Word cannot count it.
             yield paragraph("MethodHeading", quiet_run(f"{section.number}\t"), *title)
         else:
-            direct = [w("pageBreakBefore")] if new_page or section.role == "opinion" else []
+            direct = [w("pageBreakBefore")] if section.anchor in ("sign-off", "opinion") else []
             if not section.number[:1].isdigit():
                 direct.append(styles.list_level(styles.APPENDICES if section.number else styles.UNNUMBERED, level))
             if section.role == "front":
                 direct.append(w("spacing", before=0))
-            yield paragraph(f"Heading{level + 1}", *title, direct=tuple(direct))
-        yield from self._parts.elements(section.parts, _BODY_STYLES.get(section.role, "BodyText"))
+            yield paragraph(f"Heading{level + 1}", *title, direct=direct)
+        yield from part_elements(
+            section.parts, self._package, self._compose, _BODY_STYLES.get(section.role, "BodyText")
+        )
         for inner in section.sections:
             yield from self._section(inner, level + 1)
 
     def _header_and_footer(self) -> Iterator[Element]:
         """Add the header and the footer, and yield the references that a section needs to show them."""
         cover = self._outline.cover
-        title = fonts.shorten(cover.title, 0.56 * style.TEXT_WIDTH, 7.5, tail=0)
+        title = fonts.shorten(cover.title, 0.56 * TEXT_WIDTH, 7.5, tail=0)
         folio = self._compose.language.phrases(say("Page {page} of {pages}", page="PAGE", pages="NUMPAGES"))
         page_count = []
         for text, is_field in folio:
@@ -132,3 +116,24 @@ class _WordDossier:
         margins |= {"header": min(top, _HEADER_MARGIN), "footer": _HEADER_MARGIN}
         size = w("pgSz", w=twips(self._brand.page[0]), h=twips(self._brand.page[1]))
         return w("sectPr", *references, size, w("pgMar", **{side: twips(length) for side, length in margins.items()}))
+
+
+def _contents(dossier: Outline) -> Iterator[Element]:
+    """The table of contents, as a field that Word can update."""
+    yield paragraph("TOCHeading", run(dossier.contents_title), direct=[w("pageBreakBefore")])
+    lines = list(_contents_lines([*dossier.front, *dossier.body]))
+    # LibreOffice freezes the page numbers inside a contents field, and works out those outside one.
+    lines[0].insert(1, only_in_word(*field_start('TOC \\o "1-2" \\h \\w')))
+    lines[-1].append(only_in_word(field_end()))
+    yield from lines
+
+
+def _contents_lines(sections: Sequence[DossierSection], level: int = 1) -> Iterator[Element]:
+    """A line of the contents for each section and subsection, with its rating and page."""
+    for section in sections:
+        if section.role != "method":
+            title = run(f"{section.number}\t{plain_text(section.title)}")
+            rating = [run("\t"), badge_run(section.badge)] if section.badge else []
+            page = [run("\t" if level == 1 or rating else "\t\t"), *page_field(section.anchor)]
+            yield paragraph(f"TOC{level}", link(section.anchor, title, *rating, *page))
+            yield from _contents_lines(section.sections, level + 1)

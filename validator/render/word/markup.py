@@ -3,6 +3,8 @@
 Word refuses a file whose properties are not in the order of its schema, so callers keep to that order.
 """
 
+from collections.abc import Sequence
+
 from docx.oxml.ns import nsmap
 from lxml import etree
 
@@ -41,7 +43,7 @@ def text_element(text: str, tag: str = "t") -> Element:
     return element
 
 
-def paragraph(style: str, *content: Element, keep: bool = False, direct: tuple[Element, ...] = ()) -> Element:
+def paragraph(style: str, *content: Element, keep: bool = False, direct: Sequence[Element] = ()) -> Element:
     """A paragraph in a named style. `keep` holds it on the next one's page; `direct` are further properties."""
     return w("p", w("pPr", prop("pStyle", style), flag("keepNext", keep), *direct), *content)
 

@@ -1,10 +1,10 @@
 """Each kind of part in the outline, as Word's paragraphs and tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import assert_never
 
-from validator.render import charts, style
+from validator.render import charts
 from validator.render.outline.composer import Composer
 from validator.render.outline.parts import (
     Badge,
@@ -19,7 +19,7 @@ from validator.render.outline.parts import (
     TablePart,
     plain_text,
 )
-from validator.render.style import TEXT_WIDTH
+from validator.render.style import AXIS, GUTTER, TEXT_WIDTH, chart_width
 from validator.render.word.inline import badge_run, bookmark, caption, quiet_run, run, text_paragraph, word_runs
 from validator.render.word.markup import Element, border, paragraph, prop, w
 from validator.render.word.package import WordPackage
@@ -41,52 +41,47 @@ _LINES_KEPT_TOGETHER = 6
 _SIGNER_WIDTH_SHARE = 0.22
 
 
-class PartWriter:
-    """Writes the outline's parts as Word's elements."""
+def part_elements(parts: list[Part], package: WordPackage, compose: Composer, body_style: str) -> Iterator[Element]:
+    """The paragraphs and tables of the parts. `body_style` is that of ordinary paragraphs."""
+    for part in parts:
+        match part:
+            case Paragraph():
+                name = body_style if part.role == "body" else _ROLE_STYLES[part.role]
+                yield paragraph(name, *word_runs(part.words, bold=part.role in ("heading", "verdict")))
+            case TablePart():
+                yield from table_elements(part, compose.text(say("(continued)")))
+            case PlotRow():
+                yield from _plots(part.plots, package, compose)
+            case Facts():
+                yield from _facts(part)
+            case RatingKey():
+                spaced = ((run("\N{EM SPACE}"), badge_run(badge)) for badge in part.badges)
+                yield paragraph("Note", run(part.text), *chain(*spaced))
+            case FindingEntry():
+                yield from _entry(part)
+            case BlankForm():
+                yield from _form(part)
+            case _:
+                assert_never(part)
 
-    def __init__(self, package: WordPackage, compose: Composer) -> None:
-        self._package, self._compose = package, compose
 
-    def elements(self, parts: Sequence[Part], body_style: str = "BodyText") -> Iterator[Element]:
-        """The paragraphs and tables of the parts. `body_style` is that of ordinary paragraphs."""
-        for part in parts:
-            match part:
-                case Paragraph():
-                    name = body_style if part.role == "body" else _ROLE_STYLES[part.role]
-                    yield paragraph(name, *word_runs(part.words, bold=part.role in ("heading", "verdict")))
-                case TablePart():
-                    yield from table_elements(part, self._compose.text(say("(continued)")))
-                case PlotRow():
-                    yield from self._plots(part.plots)
-                case Facts():
-                    yield from _facts(part)
-                case RatingKey():
-                    spaced = ((run("\N{EM SPACE}"), badge_run(badge)) for badge in part.badges)
-                    yield paragraph("Note", run(part.text), *chain(*spaced))
-                case FindingEntry():
-                    yield from _entry(part)
-                case BlankForm():
-                    yield from _form(part)
-                case _:
-                    assert_never(part)
-
-    def _plots(self, plots: list[Plot]) -> Iterator[Element]:
-        width = style.chart_width(len(plots))
-        with charts.default_settings():
-            canvases = charts.draw([plot.chart for plot in plots], width, self._compose.language, self._compose.colours)
-            images = [charts.png(canvas) for canvas in canvases]
-        stacks = []
-        for plot, image in zip(plots, images, strict=True):
-            alt_text = f"{plain_text(plot.title)}. {charts.description(plot.chart, self._compose.language)}"
-            picture = paragraph("Chart", self._package.picture(image, alt_text, width), keep=True)
-            note = paragraph("Note", *word_runs(plot.note)) if plot.note else after_table()
-            stacks.append([caption(plot.label, plot.title, "Figure", plot.anchor), picture, note])
-        if len(stacks) == 1:
-            yield from stacks[0]
-            return
-        # Captions have a row to themselves, so that the charts start level.
-        captions, pictures = [cell(stack[:1]) for stack in stacks], [cell(stack[1:]) for stack in stacks]
-        yield from _layout_table([width] * len(plots), [row(*_with_gutters(captions)), row(*_with_gutters(pictures))])
+def _plots(plots: list[Plot], package: WordPackage, compose: Composer) -> Iterator[Element]:
+    width = chart_width(len(plots))
+    with charts.default_settings():
+        canvases = charts.draw([plot.chart for plot in plots], width, compose.language, compose.colours)
+        images = [charts.png(canvas) for canvas in canvases]
+    stacks = []
+    for plot, image in zip(plots, images, strict=True):
+        alt_text = f"{plain_text(plot.title)}. {charts.description(plot.chart, compose.language)}"
+        picture = paragraph("Chart", package.picture(image, alt_text, width), keep=True)
+        note = paragraph("Note", *word_runs(plot.note)) if plot.note else after_table()
+        stacks.append([caption(plot.label, plot.title, "Figure", plot.anchor), picture, note])
+    if len(stacks) == 1:
+        yield from stacks[0]
+        return
+    # Captions have a row to themselves, so that the charts start level.
+    captions = _layout_row(*(cell(stack[:1]) for stack in stacks))
+    yield from _layout_table([width] * len(plots), [captions, _layout_row(*(cell(stack[1:]) for stack in stacks))])
 
 
 def heading_badge(badge: Badge | None) -> list[Element]:
@@ -127,25 +122,25 @@ def _form(form: BlankForm) -> Iterator[Element]:
         rows = []
         for signer in form.signers:
             who = cell([text_paragraph("Answer", signer, keep=True)], prop("vAlign", "bottom"))
-            names = [cell([text_paragraph("TableDetail", blank, keep=True)]) for blank in form.fields]
-            rows.append(row(*_with_gutters([who, *(_blank_cell() for _ in form.fields)]), height=30))
-            rows.append(row(*_with_gutters([cell([]), *names])))
-        blank = TEXT_WIDTH * (1 - _SIGNER_WIDTH_SHARE) / len(form.fields) - style.GUTTER
-        yield from _layout_table([TEXT_WIDTH * _SIGNER_WIDTH_SHARE, *[blank] * len(form.fields)], rows)
+            names = [cell([text_paragraph("TableDetail", field, keep=True)]) for field in form.fields]
+            rows.append(_layout_row(who, *(_blank_cell() for _ in form.fields), height=30))
+            rows.append(_layout_row(cell([]), *names))
+        width = TEXT_WIDTH * (1 - _SIGNER_WIDTH_SHARE) / len(form.fields) - GUTTER
+        yield from _layout_table([TEXT_WIDTH * _SIGNER_WIDTH_SHARE, *[width] * len(form.fields)], rows)
 
 
 def _blank_cell() -> Element:
     """A cell with a line to write or type on."""
-    line = w("tcBorders", border("bottom", style.AXIS))
+    line = w("tcBorders", border("bottom", AXIS))
     return cell([paragraph("Answer", keep=True)], line, prop("vAlign", "bottom"))
 
 
 def _layout_table(widths: list[float], rows: list[Element]) -> tuple[Element, Element]:
     """A table with no rules that has a gutter between its columns, and the space after it."""
-    with_gutters = [size for width in widths for size in (style.GUTTER, width)][1:]
+    with_gutters = [size for width in widths for size in (GUTTER, width)][1:]
     return table("LayoutTable", with_gutters, rows), after_table()
 
 
-def _with_gutters(cells: list[Element]) -> list[Element]:
-    """The cells with an empty one between each two, for the gutters of a layout table."""
-    return [spaced for content in cells for spaced in (cell([]), content)][1:]
+def _layout_row(*cells: Element, height: float = 0) -> Element:
+    """A row of a layout table, with an empty cell for each gutter."""
+    return row(*[spaced for content in cells for spaced in (cell([]), content)][1:], height=height)

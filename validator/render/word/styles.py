@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from validator.render import style
+from validator.render.style import AXIS, CELL_PADDING, INK, QUIET, RULE, TEXT_WIDTH, WASH
 from validator.render.word.markup import Element, border, cell_margins, flag, hex_digits, prop, shading, twips, w
 
 FAMILY = "Source Sans Pro"
-NUMBER_WIDTH = 31.0
+_NUMBER_WIDTH = 31.0
 UNNUMBERED, CHAPTERS, APPENDICES, _BULLETS = range(4)
 _FACT_NAME_WIDTH = 68.0
 _RED = "#b3261e"
@@ -58,7 +59,7 @@ def style_sheet(language: str, brand: str) -> Iterator[Element]:
 def numbering() -> Iterator[Element]:
     """The definitions by which Word numbers chapters, appendices and bullets."""
 
-    def level(depth: int, form: str, text: str, linked: str = "", indent: float = NUMBER_WIDTH) -> Element:
+    def level(depth: int, form: str, text: str, linked: str = "", indent: float = _NUMBER_WIDTH) -> Element:
         return w(
             "lvl",
             prop("start", 1),
@@ -66,7 +67,7 @@ def numbering() -> Iterator[Element]:
             prop("pStyle", linked) if linked else None,
             prop("lvlText", text),
             w("pPr", w("ind", left=twips(indent), hanging=twips(indent))),
-            _run_properties(_Look(colour=style.QUIET, bold=False)),
+            _run_properties(_Look(colour=QUIET, bold=False)),
             ilvl=depth,
         )
 
@@ -86,69 +87,70 @@ def list_level(key: int, level: int) -> Element:
 
 
 def _paragraph_styles(brand: str) -> dict[str, _Look]:
-    quiet, hanging = style.QUIET, (NUMBER_WIDTH, NUMBER_WIDTH)
-    right = (("right", style.TEXT_WIDTH),)
-    titled = (("left", NUMBER_WIDTH), *right)
-    underlined, ruled = ("bottom", brand, 1, 3), ("top", style.RULE, 0.5, 2)
+    hanging = (_NUMBER_WIDTH, _NUMBER_WIDTH)
+    right = (("right", TEXT_WIDTH),)
+    titled = (("left", _NUMBER_WIDTH), *right)
+    underlined, ruled = ("bottom", brand, 1, 3), ("top", RULE, 0.5, 2)
+    heading = partial(_Look, colour=brand, bold=True, keep=True)
     return {
-        "Normal": _Look(colour=style.INK),
+        "Normal": _Look(colour=INK),
         "Body Text": _Look(space=(0, 5.5)),
         "Bank": _Look(12.5, "#ffffff", True, space=(0, 36)),
         "Title": _Look(30, "#ffffff", True, space=(12, 16)),
         "Subtitle": _Look(11, "#ffffff", capitals=True),
         "Date": _Look(11.5, "#ffffff"),
-        "Heading 1": _Look(17, brand, True, space=(24, 9), keep=True, level=0, numbering=CHAPTERS, rule=underlined),
-        "Heading 2": _Look(12, brand, True, space=(16, 5), keep=True, level=1, numbering=CHAPTERS, tabs=right),
-        "Heading 3": _Look(10.5, brand, True, space=(11, 4), keep=True, level=2),
-        "Method Heading": _Look(10, brand, True, space=(10, 3), keep=True, level=1, indent=hanging),
-        "Finding": _Look(10, brand, True, space=(8, 2), keep=True, level=2, indent=hanging, tabs=titled, rule=ruled),
+        "Heading 1": heading(17, space=(24, 9), level=0, numbering=CHAPTERS, rule=underlined),
+        "Heading 2": heading(12, space=(16, 5), level=1, numbering=CHAPTERS, tabs=right),
+        "Heading 3": heading(10.5, space=(11, 4), level=2),
+        "Method Heading": heading(10, space=(10, 3), level=1, indent=hanging),
+        "Finding": heading(10, space=(8, 2), level=2, indent=hanging, tabs=titled, rule=ruled),
         "Linked Finding": _Look(9, base="Finding", space=(4, 2), rule=("top", "#ffffff", 0.5, 0)),
-        "TOC Heading": _Look(17, brand, True, space=(0, 9), keep=True, rule=underlined),
+        "TOC Heading": heading(17, space=(0, 9), rule=underlined),
         "TOC 1": _Look(9, brand, True, space=(3, 0), tabs=titled, rule=ruled),
-        "TOC 2": _Look(9, leading=11.5, tabs=(("left", NUMBER_WIDTH), ("left", style.TEXT_WIDTH - 110), *right)),
+        "TOC 2": _Look(9, leading=11.5, tabs=(("left", _NUMBER_WIDTH), ("left", TEXT_WIDTH - 110), *right)),
         "Headline": _Look(13.5, brand, space=(0, 8)),
-        "Verdict": _Look(20, brand, True, keep=True),
+        "Verdict": heading(20),
         "Lead": _Look(10, base="Body Text"),
-        "Caveat": _Look(9, fill=style.WASH, space=(5, 7), indent=(9, 0), rule=("left", style.AXIS, 2.25, 6)),
+        "Caveat": _Look(9, fill=WASH, space=(5, 7), indent=(9, 0), rule=("left", AXIS, 2.25, 6)),
         "Alert": _Look(fill="#fbeceb", base="Caveat", rule=("left", _RED, 2.25, 6)),
-        "Note": _Look(8, quiet, space=(3, 8)),
+        "Note": _Look(8, QUIET, space=(3, 8)),
         "List Bullet": _Look(space=(0, 2), numbering=_BULLETS),
         "Summary Text": _Look(9, space=(0, 4)),
         "Method": _Look(8.5, space=(0, 2)),
-        "Reason": _Look(9, quiet, space=(0, 2), indent=(NUMBER_WIDTH, 0)),
+        "Reason": _Look(9, QUIET, space=(0, 2), indent=(_NUMBER_WIDTH, 0)),
         "Caption": _Look(9, bold=True, space=(9, 3), keep=True),
         "Logo": _Look(space=(0, 10)),
         "Chart": _Look(),
-        "Fact": _Look(9, space=(0, 2.5), indent=(NUMBER_WIDTH + _FACT_NAME_WIDTH, _FACT_NAME_WIDTH)),
+        "Fact": _Look(9, space=(0, 2.5), indent=(_NUMBER_WIDTH + _FACT_NAME_WIDTH, _FACT_NAME_WIDTH)),
         "Table Text": _Look(8, leading=10.5),
         "Table Figure": _Look(base="Table Text", align="right"),
-        "Table Head": _Look(colour=brand, bold=True, base="Table Text", keep=True),
-        "Table Detail": _Look(7.5, quiet, base="Table Text", leading=9.5),
-        "Table Interval": _Look(7, quiet, base="Table Text"),
+        "Table Head": heading(base="Table Text"),
+        "Table Detail": _Look(7.5, QUIET, base="Table Text", leading=9.5),
+        "Table Interval": _Look(7, QUIET, base="Table Text"),
         "After Table": _Look(4, leading=7),
         "Choices": _Look(space=(4, 4), keep=True),
         "Answer": _Look(space=(10, 0)),
-        "Header": _Look(7.5, quiet, tabs=right),
+        "Header": _Look(7.5, QUIET, tabs=right),
         "Footer": _Look(base="Header"),
     }
 
 
 def _character_styles() -> dict[str, _Look]:
-    ratings = {"Green": "#1d7a46", "Amber": "#b87400", "Red": _RED, "None": style.QUIET}
+    ratings = {"Green": "#1d7a46", "Amber": "#b87400", "Red": _RED, "None": QUIET}
     return {
         "Strong": _Look(bold=True),
         "Hyperlink": _Look(colour="#17549a"),
         "Name": _Look(colour="#33506e", bold=True),
-        "Quiet": _Look(colour=style.QUIET),
-        "Code": _Look(fill=style.WASH),
+        "Quiet": _Look(colour=QUIET),
+        "Code": _Look(fill=WASH),
         **{f"Rating {name}": _Look(colour=colour) for name, colour in ratings.items()},
     }
 
 
 def _table_styles() -> Iterator[Element]:
-    rules = w("tblBorders", border("bottom", style.AXIS), border("insideH", style.RULE))
+    rules = w("tblBorders", border("bottom", AXIS), border("insideH", RULE))
     head = w("tblStylePr", w("tcPr", shading("#e9eef4"), prop("vAlign", "bottom")), type="firstRow")
-    padding = cell_margins("tblCellMar", style.CELL_PADDING, 1.75)
+    padding = cell_margins("tblCellMar", CELL_PADDING, 1.75)
     yield _style("table", "Dossier Table", w("tblPr", rules, padding), head)
     yield _style("table", "Layout Table", w("tblPr", cell_margins("tblCellMar", 0, 0)))
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from validator.render import panels, style
+from validator.render import panels
 from validator.render.outline.composer import SPACE, join_words
 from validator.render.outline.parts import Cell, Span, TablePart
+from validator.render.style import TEXT_WIDTH, WASH, WORDS_AFTER_FIGURES
 from validator.render.word.inline import badge_run, caption, run, text_paragraph, word_runs
 from validator.render.word.markup import Element, flag, hex_digits, paragraph, prop, shading, twips, w
 
@@ -54,7 +55,7 @@ def table_elements(part: TablePart, continued: str) -> Iterator[Element]:
         notes = [part.note] if part.note and panel is pieces[-1] else []
         notes += [(Span(part.interval_note),)] if panel.intervals_below else []
         shares = [share for column in panel.columns for share in (column.share, column.interval_share) if share]
-        widths = [style.TEXT_WIDTH * panel.share * share / 100**2 for share in shares]
+        widths = [TEXT_WIDTH * panel.share * share / 100**2 for share in shares]
         yield table("DossierTable", widths, _panel_rows(part, panel, noted=bool(notes)))
         yield paragraph("Note", *word_runs(join_words(notes, SPACE))) if notes else after_table()
 
@@ -71,7 +72,7 @@ def _panel_rows(part: TablePart, panel: panels.Panel, *, noted: bool) -> Iterato
         boxes = []
         for column in panel.columns:
             boxes += _cell_texts(line.cells[column.position], column, line.emphasis, keep)
-        yield row(*(cell(box, shading(style.WASH) if line.emphasis else None) for box in boxes))
+        yield row(*(cell(box, shading(WASH) if line.emphasis else None) for box in boxes))
 
 
 def _cell_texts(value: Cell, column: panels.Column, emphasis: bool, keep: bool) -> list[list[Element]]:
@@ -90,7 +91,7 @@ def _cell_texts(value: Cell, column: panels.Column, emphasis: bool, keep: bool) 
 def _alignment(column: panels.Column) -> tuple[Element, ...]:
     """The paragraph properties that align a column's cells."""
     if column.setting == "after-figures":
-        return (w("ind", left=twips(style.WORDS_AFTER_FIGURES)),)
+        return (w("ind", left=twips(WORDS_AFTER_FIGURES)),)
     return (prop("jc", "right"),) if column.setting == "figures" else ()
 
 

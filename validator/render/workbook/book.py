@@ -1,13 +1,13 @@
 """Which sheets the workbook has, and those that it always has."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from validator.render.outline.composer import Composer
 from validator.render.outline.dossier import outline
 from validator.render.outline.parts import FindingEntry, Outline, plain_text
 from validator.render.outline.reviewed import DossierComposer
-from validator.render.workbook.cells import CellValue, Rows, SheetLink, SheetTable, Worksheet, figure_cells, number_cell
+from validator.render.workbook.cells import Rows, SheetLink, SheetTable, Worksheet, figure_cells, number_cell
 from validator.render.workbook.exhibits import ExhibitSheets, all_sections
 from validator.render.workbook.writer import write_workbook
 from validator.results import Results, Text, Unit, Value, say
@@ -32,21 +32,21 @@ def workbook(results: Results, language: str) -> bytes:
     return write_workbook([contents, *fixed, *exhibits.sheets], dossier.cover.title, results.created, results.brand)
 
 
-def _sheet(compose: Composer, name: Value, title: Value, heads: list[Value], rows: Rows) -> Worksheet:
+def _sheet(compose: Composer, name: Value, title: Value, heads: Sequence[Value], rows: Rows) -> Worksheet:
     """A worksheet that holds one table."""
     return Worksheet(compose.text(name), compose.text(title), [SheetTable(compose.texts(*heads), rows)])
 
 
 def _checks_sheet(compose: Composer) -> Worksheet:
     rows: Rows = []
-    for check in (check for members in compose.references.members.values() for check in members):
+    for check in compose.checks:
         texts = (block for block in check.blocks if isinstance(block, Text))
         sentences = [text.message for text in texts if text.role in ("lead", "caveat")]
         sentences += [check.explanation] if check.explanation else []
         rating = compose.badge(check.standing)
         name = compose.references.to_check(check.id).text
         rows.append([name, compose.text(check.id), rating, " ".join(map(compose.text, sentences))])
-    heads: list[Value] = [say("Check"), say("Id"), say("Rating"), say("Result")]
+    heads = [say("Check"), say("Id"), say("Rating"), say("Result")]
     return _sheet(compose, say("Checks"), say("Every check and its result"), heads, rows)
 
 
@@ -56,16 +56,13 @@ def _findings_sheet(dossier: Outline, compose: Composer) -> Worksheet:
     places = [*compose.references.findings.items(), *compose.references.own_findings.items()]
     ids = {place.anchor: compose.text(name) for name, place in places}
     names = list(dict.fromkeys(name for entry in entries for name, _ in entry.facts.rows))
-
-    def rows(entry: FindingEntry) -> Iterator[list[CellValue]]:
+    rows: Rows = []
+    for entry in entries:
         facts = dict(entry.facts.rows)
         for lines in zip_longest(*(facts.get(name, []) for name in names), fillvalue=()):
-            texts = map(plain_text, lines)
-            yield [entry.number, entry.badge, plain_text(entry.title), *texts, ids.get(entry.anchor)]
-
+            rows.append([entry.number, entry.badge, *map(plain_text, [entry.title, *lines]), ids.get(entry.anchor)])
     heads: list[Value] = [say("No."), say("Rating"), say("Finding"), *names, say("Id")]
-    listed = [row for entry in entries for row in rows(entry)]
-    return _sheet(compose, say("Findings"), say("The findings, with a row for each observation"), heads, listed)
+    return _sheet(compose, say("Findings"), say("The findings, with a row for each observation"), heads, rows)
 
 
 def _metrics_sheet(compose: Composer) -> Worksheet:
@@ -73,6 +70,6 @@ def _metrics_sheet(compose: Composer) -> Worksheet:
         [*(compose.text(name or "") for name in (*metric.key, metric.check)), *figure_cells(metric, compose)]
         for metric in compose.results.metrics
     ]
-    heads: list[Value] = [say("Metric"), say("Model"), say("Sample"), say("Item"), say("Check")]
+    heads = [say("Metric"), say("Model"), say("Sample"), say("Item"), say("Check")]
     heads += [say("Value"), say("Low"), say("High"), say("Rating")]
     return _sheet(compose, say("Metrics"), say("Every metric, named as in results.json"), heads, rows)

@@ -10,9 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count, zip_longest
 from math import ceil, floor
 from textwrap import shorten
-from typing import NamedTuple
 
-from validator.render import charts
+from validator.render.charts.wording import axis_title
 from validator.render.outline.composer import Composer
 from validator.render.outline.parts import DossierSection, Outline, PlotRow, TablePart, plain_text
 from validator.render.workbook.cells import CellValue, Rows, SheetLink, SheetTable, Worksheet, number_cell, sheet_table
@@ -31,12 +30,10 @@ _STYLE_WORDS = {
 }
 
 
-class _Exhibit(NamedTuple):
-    """A table or a chart of the results."""
-
-    block: Table | Chart
-    label: str
-    """Its number in the dossier, if it is printed there."""
+_Exhibit = tuple[Table | Chart, str]
+"""A table or a chart, with its number if the dossier prints it."""
+_Family = list[tuple[str, Table, list[CellValue]]]
+"""Tables with the same columns, each with its caption and its row of the contents."""
 
 
 class ExhibitSheets:
@@ -58,51 +55,43 @@ class ExhibitSheets:
 
     def _add_section(self, section: str, exhibits: list[_Exhibit]) -> None:
         """Put a section's exhibits on worksheets, and list each in the contents."""
-        families: dict[tuple[str, ...], list[tuple[_Exhibit, Table]]] = defaultdict(list)
-        places: dict[int, tuple[SheetLink, int]] = {}
-        for exhibit in exhibits:
-            if isinstance(exhibit.block, Chart) and not any(series.style == "cells" for series in exhibit.block.series):
-                points = list(self._chart_rows(exhibit.block, self._caption(exhibit)))
+        families: dict[tuple[str, ...], _Family] = defaultdict(list)
+        for block, label in exhibits:
+            title = self._text(block.title)
+            caption = self._text(say("{label}. {title}", label=label, title=title)) if label else title
+            entry: list[CellValue] = [section, label, title, self._text(block.note or "")]
+            self.index.append(entry)
+            if isinstance(block, Chart) and not any(series.style == "cells" for series in block.series):
+                points = list(self._chart_rows(block, caption))
                 start = self.chart_data.head_rows()[0] + 1 + len(self._points.rows)
-                places[id(exhibit)] = SheetLink(self.chart_data.name, start), len(points)
+                _add_place(entry, self.chart_data, start, len(points))
                 self._points.rows += points
             else:
-                table = exhibit.block if isinstance(exhibit.block, Table) else _heat_map_table(exhibit.block)
-                families[tuple(map(self._text, table.columns))].append((exhibit, table))
+                table = block if isinstance(block, Table) else _heat_map_table(block)
+                families[tuple(map(self._text, table.columns))].append((caption, table, entry))
         is_crowded = len(families) > _MOST_SHEETS_IN_A_SECTION
         for position, family in enumerate(families.values()):
             is_alone = len(family) == 1 and not is_crowded
             if not (position and is_crowded):
-                title = self._caption(family[0][0]) if is_alone else section
-                notes = {self._text(table.note or "") for _, table in family}
+                title = family[0][0] if is_alone else section
+                notes = {self._text(table.note or "") for _, table, _ in family}
                 note = notes.pop() if len(notes) == 1 and not is_crowded else ""
                 self.sheets.append(Worksheet(self._free_name(section), title, note=note))
             sheet = self.sheets[-1]
             sheet.tables.append(self._merged_table(family, titled=not is_alone))
             start = sheet.head_rows()[-1] + 1
-            for exhibit, table in family:
-                places[id(exhibit)] = SheetLink(sheet.name, start), len(table.rows)
+            for _, table, entry in family:
+                _add_place(entry, sheet, start, len(table.rows))
                 start += len(table.rows)
-        for exhibit in exhibits:
-            link, rows = places[id(exhibit)]
-            title, note = self._text(exhibit.block.title), self._text(exhibit.block.note or "")
-            self.index.append([section, exhibit.label, title, link, number_cell(rows, Unit.COUNT), note])
 
-    def _merged_table(self, family: list[tuple[_Exhibit, Table]], *, titled: bool) -> SheetTable:
+    def _merged_table(self, family: _Family, *, titled: bool) -> SheetTable:
         """Tables with the same columns as one. If `titled`, a first column says which each row is from."""
         first = family[0][1]
         keys = max(first.groups, 1)
         if not titled:
             return sheet_table(first.columns, first.rows, self._compose, keys)
-        rows: list[list[Cell]] = []
-        for exhibit, table in family:
-            caption = self._caption(exhibit)
-            rows += [[caption, *row] for row in table.rows]
+        rows = [[caption, *row] for caption, table, _ in family for row in table.rows]
         return sheet_table([say("Table"), *first.columns], rows, self._compose, keys + 1)
-
-    def _caption(self, exhibit: _Exhibit) -> str:
-        title = self._text(exhibit.block.title)
-        return self._text(say("{label}. {title}", label=exhibit.label, title=title)) if exhibit.label else title
 
     def _free_name(self, section: str) -> str:
         r"""An unused worksheet name for a section.
@@ -117,7 +106,7 @@ class ExhibitSheets:
     def _chart_rows(self, chart: Chart, caption: str) -> Iterator[list[CellValue]]:
         """A row of the chart data for each point of a chart."""
         text = self._text
-        across, up = (text(charts.axis_title(axis, self._compose.language) or "") for axis in (chart.x, chart.y))
+        across, up = (text(axis_title(axis, self._compose.language) or "") for axis in (chart.x, chart.y))
         bounded = chart.y if chart.y.categories is None else chart.x
         for series in chart.series:
             sample = SAMPLE_TITLES.get(series.sample or "", series.sample)
@@ -137,6 +126,11 @@ class ExhibitSheets:
         return number_cell(before.value, before.unit) if isinstance(before, Figure) else self._text(before)
 
 
+def _add_place(entry: list[CellValue], sheet: Worksheet, start: int, rows: int) -> None:
+    """Give a row of the contents the link to its exhibit and the number of rows, ahead of its note."""
+    entry[-1:-1] = SheetLink(sheet.name, start), number_cell(rows, Unit.COUNT)
+
+
 def all_sections(outline: Outline) -> list[DossierSection]:
     """Every section, each followed by its subsections."""
     return [section for top in [*outline.front, *outline.body] for section in (top, *top.sections)]
@@ -144,9 +138,8 @@ def all_sections(outline: Outline) -> list[DossierSection]:
 
 def _exhibits_by_section(outline: Outline, compose: Composer) -> Iterator[tuple[DossierSection, list[_Exhibit]]]:
     """Each section's exhibits, printed or not. A check's appendix goes with the check."""
-    results = compose.results
-    printed = {section.anchor: list(_printed_exhibits(section)) for section in all_sections(outline)}
-    labels = {id(exhibit.block): exhibit.label for exhibits in printed.values() for exhibit in exhibits}
+    results, sections = compose.results, all_sections(outline)
+    labels = {id(block): label for section in sections for block, label in _printed_exhibits(section)}
     whole: dict[str, Sequence[Exhibit]] = {
         "sign-off": results.sign_off.blocks if results.sign_off else [],
         "scope": results.scope,
@@ -155,20 +148,20 @@ def _exhibits_by_section(outline: Outline, compose: Composer) -> Iterator[tuple[
         "cross-reference": results.cross_reference,
         **{compose.references.checks[check.id].anchor: check.blocks for check in results.checks},
     }
-    for section in all_sections(outline):
+    for section in sections:
         if section.anchor in whole:
             blocks = [block for block in whole[section.anchor] if isinstance(block, Table | Chart)]
-            yield section, [_Exhibit(block, labels.get(id(block), "")) for block in blocks]
+            yield section, [(block, labels.get(id(block), "")) for block in blocks]
         elif section.role != "sheets":
-            yield section, printed[section.anchor]
+            yield section, list(_printed_exhibits(section))
 
 
 def _printed_exhibits(section: DossierSection) -> Iterator[_Exhibit]:
     for part in section.parts:
         if isinstance(part, TablePart) and part.source:
-            yield _Exhibit(part.source, part.label)
+            yield part.source, part.label
         elif isinstance(part, PlotRow):
-            yield from (_Exhibit(plot.chart, plot.label) for plot in part.plots)
+            yield from ((plot.chart, plot.label) for plot in part.plots)
 
 
 def _heat_map_table(chart: Chart) -> Table:

@@ -14,8 +14,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import quote_sheetname
 
 from validator.errors import InputError
-from validator.render import style
 from validator.render.outline.parts import Badge
+from validator.render.style import QUIET
 from validator.render.workbook.cells import CellValue, FormattedNumber, SheetLink, SheetTable, Worksheet
 from validator.results.brand import Brand
 
@@ -56,7 +56,7 @@ class _SheetWriter:
         page.write_string(0, 0, sheet.title, self._format(bold=True, font_size=14, font_color=self._brand.colour))
         if sheet.note:
             page.merge_range(1, 0, 1, _NOTE_COLUMNS - 1, "")
-            page.write_string(1, 0, sheet.note, self._format(font_color=style.QUIET, text_wrap=True))
+            page.write_string(1, 0, sheet.note, self._format(font_color=QUIET, text_wrap=True))
             room = sum([*widths, *[_LEAST_WIDTH] * _NOTE_COLUMNS][:_NOTE_COLUMNS])
             page.set_row(1, _row_height([sheet.note], [room]))
         self._write_cell(page, 2, 0, home)
@@ -102,7 +102,7 @@ class _SheetWriter:
                 look = self._format(num_format=form, text_wrap=len(value) > _MOST_WIDTH)
                 return page.write_string(row, column, value, look)
             case Badge():
-                colour = _RATING_COLOURS.get(value.standing, style.QUIET)
+                colour = _RATING_COLOURS.get(value.standing, QUIET)
                 return page.write_string(row, column, value.word, self._format(font_color=colour, bold=True))
             case SheetLink():
                 target = f"internal:{quote_sheetname(value.sheet)}!A{value.row + 1}"
