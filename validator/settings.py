@@ -44,16 +44,14 @@ def decode_toml(source: bytes, origin: str) -> dict[str, Any]:
 
 def with_paths(settings: T, change: Callable[[str, Path], object], key: str = "") -> T:
     """Nested sections or dictionaries, with each path replaced by what `change` makes of its dotted key and of it."""
-
-    def with_change(name: str, value: Any) -> Any:
-        place = f"{key}.{name}" if key else name
-        return change(place, value) if isinstance(value, Path) else with_paths(value, change, place)
-
+    if isinstance(settings, Path):
+        return cast(T, change(key, settings))
+    prefix = f"{key}." if key else ""
     if isinstance(settings, Section):
-        given = (name for name in type(settings).model_fields if name in settings.model_fields_set)
-        return settings.model_copy(update={name: with_change(name, getattr(settings, name)) for name in given})
+        given = {name: value for name, value in settings if name in settings.model_fields_set}
+        return settings.model_copy(update=with_paths(given, change, key))
     if isinstance(settings, dict):
-        return cast(T, {name: with_change(name, value) for name, value in settings.items()})
+        return cast(T, {name: with_paths(value, change, f"{prefix}{name}") for name, value in settings.items()})
     return settings
 
 

@@ -17,7 +17,6 @@ from validator.render.charts.scales import (
     MOST_LABEL_LINES,
     Scale,
     fit_label,
-    floats,
     scale_for,
     thinned_labels,
     widest_label,
@@ -89,11 +88,12 @@ def _axis_scales(chart: Chart, width: float, language: Language) -> tuple[Scale,
     grounded = any(series.x and not series.start for series in bars)
     if bars and not sideways:
         # Leave room for the outer halves of the first and the last bar.
-        places = np.unique(floats([value for series in bars for value in series.x if value is not None]))
+        places = np.unique([value for series in bars for value in series.x if value is not None])
         if len(places) > 1:
-            xs += [places[0] - np.diff(places).min() / 2, places[-1] + np.diff(places).min() / 2]
-    x = scale_for(chart.x, floats(xs), language, intervals=int(width / 60) + 2, from_zero=grounded and sideways)
-    return x, scale_for(chart.y, floats(ys), language, intervals=6, from_zero=grounded)
+            half = np.diff(places).min() / 2
+            xs += [places[0] - half, places[-1] + half]
+    x = scale_for(chart.x, xs, language, intervals=int(width / 60) + 2, from_zero=grounded and sideways)
+    return x, scale_for(chart.y, ys, language, intervals=6, from_zero=grounded)
 
 
 def _axis_title_lines(axis: Axis, language: Language, room: float) -> list[str]:

@@ -73,16 +73,16 @@ class SeriesPainter:
         slot = min(0.74 * float(pitch) / abreast, _WIDEST_BAR if style == "bars" else _WIDEST_POINT_SLOT)
         return slot, [(position % abreast - (abreast - 1) / 2) * slot for position in range(len(alike))]
 
-    def _places(self, series: Series) -> tuple[Floats, Floats]:
-        """Where a series' values lie on the canvas, along and across."""
+    def _places(self, series: Series, offset: float = 0) -> tuple[Floats, Floats]:
+        """Where a series' values lie on the canvas: along, moved by `offset`, and across."""
         along, across = (series.y, series.x) if self._sideways else (series.x, series.y)
-        return self._along(along), self._across(across)
+        return self._along(along) + offset, self._across(across)
 
     def _bounds(self, series: Series) -> tuple[Floats, Floats]:
         """Where the ends of a series' intervals lie across the canvas."""
         return self._across(series.low), self._across(series.high)
 
-    def _points(self, along: Floats | Sequence[float], across: Floats | Sequence[float]) -> Floats:
+    def _points(self, along: ArrayLike, across: ArrayLike) -> Floats:
         """Places along and across as the canvas's x and y."""
         return np.column_stack([across, along] if self._sideways else [along, across])
 
@@ -116,23 +116,23 @@ class SeriesPainter:
         self._canvas.stroke(lines, look.colour, GUIDE_WIDTH, look.dashes)
 
     def _bars(self, series: Series, look: SeriesLook, offset: float, slot: float) -> None:
-        along, across = self._places(series)
+        along, across = self._places(series, offset)
         zero = np.clip(np.zeros(len(across)), self._across.low, self._across.high)
         base, half = self._across(series.start or zero), 0.46 * slot
-        corners = [
-            floats(rectangle(place + offset - half, start, place + offset + half, value))
+        bars = [
+            self._points(*np.transpose(rectangle(place - half, start, place + half, value)))
             for place, start, value in zip(along, base, across, strict=True)
             if np.isfinite(place + value)
         ]
-        self._canvas.fill([self._points(bar[:, 0], bar[:, 1]) for bar in corners], look.colour)
-        self._whiskers(series, along + offset, INK)
+        self._canvas.fill(bars, look.colour)
+        self._whiskers(series, along, INK)
         if is_dark(look.colour):
-            self._whiskers(series, along + offset, "white", (np.minimum(base, across), np.maximum(base, across)))
+            self._whiskers(series, along, "white", (np.minimum(base, across), np.maximum(base, across)))
 
     def _dots(self, series: Series, look: SeriesLook, offset: float) -> None:
-        along, across = self._places(series)
-        self._whiskers(series, along + offset, look.colour)
-        centres = self._points(along + offset, across)[np.isfinite(along + across)]
+        along, across = self._places(series, offset)
+        self._whiskers(series, along, look.colour)
+        centres = self._points(along, across)[np.isfinite(along + across)]
         draw_markers(self._canvas, centres, series.style, look)
 
     def _whiskers(

@@ -48,12 +48,12 @@ def floats(values: Numbers) -> Floats:
     return np.asarray(values, dtype=float)
 
 
-def scale_for(axis: Axis, values: Floats, language: Language, *, intervals: int, from_zero: bool = False) -> Scale:
+def scale_for(axis: Axis, values: Numbers, language: Language, *, intervals: int, from_zero: bool = False) -> Scale:
     """The scale that holds the values, with round ticks that make at most so many intervals."""
     if axis.categories is not None:
         names = [language.text(name) for name in axis.categories]
         return Scale(-0.5, max(len(names), 1) - 0.5, list(range(len(names))), names, categorical=True)
-    low, high = _axis_range(axis, values[np.isfinite(values)], from_zero)
+    low, high = _axis_range(axis, floats(values), from_zero)
     locator = MaxNLocator(intervals, steps=[1, 2, 5, 10], integer=axis.unit is Unit.COUNT)
     slack = (high - low) * 1e-9
     ticks = [float(tick) for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
@@ -64,7 +64,7 @@ def scale_for(axis: Axis, values: Floats, language: Language, *, intervals: int,
 def _axis_range(axis: Axis, values: Floats, from_zero: bool) -> tuple[float, float]:
     """The ends of a numeric axis: those that the chart fixes, or else the data's with a margin."""
     fixed = [end for end in axis.span if end is not None]
-    known = [*values.tolist(), *fixed, *([0.0] if from_zero else [])] or [0.0, 1.0]
+    known = [*values[np.isfinite(values)].tolist(), *fixed, *([0.0] if from_zero else [])] or [0.0, 1.0]
     least, most = min(known), max(known)
     margin = (most - least) * _AXIS_MARGIN_SHARE or abs(most) * 0.1 or 1.0
     # The margin does not carry an axis below zero, nor a rate above 100%, unless the data goes there.

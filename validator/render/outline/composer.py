@@ -29,6 +29,7 @@ from validator.results import (
     RATING_WORDS,
     STANDING_WORDS,
     Chart,
+    Exhibit,
     Figure,
     Level,
     ModelResult,
@@ -80,13 +81,13 @@ class Composer:
         """The value as spans, with the user's names set apart where they stand among other words."""
         phrases = [phrase for phrase in self.language.phrases(value) if phrase.text]
         spans: list[Span] = []
-        for phrase in phrases:
-            if phrase.is_name and len(phrases) > 1 and self._is_name(phrase.text):
-                spans.append(Span(phrase.text, "name", link))
+        for text, is_users in phrases:
+            if is_users and len(phrases) > 1 and self._is_name(text):
+                spans.append(Span(text, "name", link))
             elif spans and spans[-1].style == "plain":
-                spans[-1] = Span(spans[-1].text + phrase.text, link=link)
+                spans[-1] = Span(spans[-1].text + text, link=link)
             else:
-                spans.append(Span(phrase.text, link=link))
+                spans.append(Span(text, link=link))
         return tuple(spans)
 
     def _is_name(self, text: str) -> bool:
@@ -155,7 +156,7 @@ class Composer:
         """A model's name with its colour."""
         return Cell(self.words(name), colour=self.colours[name])
 
-    def parts(self, blocks: Iterable[Text | Table | Chart]) -> list[Part]:
+    def parts(self, blocks: Iterable[Exhibit]) -> list[Part]:
         """The blocks as parts, with half-width charts side by side."""
         parts: list[Part] = []
         for are_halves, run in groupby(blocks, lambda block: isinstance(block, Chart) and block.width == "half"):
@@ -165,7 +166,7 @@ class Composer:
                 parts += map(self._part, run)
         return parts
 
-    def _part(self, block: Text | Table | Chart) -> Part:
+    def _part(self, block: Exhibit) -> Part:
         if isinstance(block, Text):
             return self.paragraph(block.message, block.role)
         return self._table(block) if isinstance(block, Table) else PlotRow([self._plot(block)])

@@ -10,9 +10,8 @@ from validator.render.word.inline import badge_run, caption, run, text_paragraph
 from validator.render.word.markup import Element, flag, hex_digits, paragraph, prop, shading, twips, w
 
 
-def table(kind: str, widths: Sequence[float], rows: Iterable[Element], indent: float = 0) -> Element:
+def table(kind: str, widths: Sequence[float], rows: list[Element], indent: float = 0) -> Element:
     """A table with columns of fixed widths, in the table style `kind`."""
-    rows = list(rows)
     sizes = [twips(width) for width in widths]
     for table_row in rows:
         for table_cell, size in zip(table_row.iterchildren("{*}tc"), sizes, strict=True):
@@ -56,7 +55,7 @@ def table_elements(part: TablePart, continued: str) -> Iterator[Element]:
         notes += [(Span(part.interval_note),)] if panel.intervals_below else []
         shares = [share for column in panel.columns for share in (column.share, column.interval_share) if share]
         widths = [TEXT_WIDTH * panel.share * share / 100**2 for share in shares]
-        yield table("DossierTable", widths, _panel_rows(part, panel, noted=bool(notes)))
+        yield table("DossierTable", widths, list(_panel_rows(part, panel, noted=bool(notes))))
         yield paragraph("Note", *word_runs(join_words(notes, SPACE))) if notes else after_table()
 
 

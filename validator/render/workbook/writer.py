@@ -74,9 +74,8 @@ class _SheetWriter:
 
     def _write_table(self, page: Any, table: SheetTable, top: int, widths: list[int]) -> None:
         for column, head in enumerate(table.heads):
-            numbers = sum(isinstance(cells[column], FormattedNumber) for cells in table.rows)
-            words = sum(isinstance(cells[column], str) for cells in table.rows)
-            align = _ALIGN_RIGHT if numbers > words else {}
+            kinds = [type(cells[column]) for cells in table.rows]
+            align = _ALIGN_RIGHT if kinds.count(FormattedNumber) > kinds.count(str) else {}
             page.write_string(top, column, head, self._format(**_HEAD_FORMAT, font_color=self._brand.colour, **align))
         page.set_row(top, _row_height(table.heads, widths) + _LINE_HEIGHT)  # a free line for the filter buttons
         for row, cells in enumerate(table.rows, top + 1):
