@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import version
+from operator import call
 from typing import Any, TypeVar
 
 from validator.errors import InputError
@@ -17,23 +18,28 @@ R = TypeVar("R")
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_WITHOUT_WORKERS = 30
-_MUST_MATCH = ("credit-validator", "numpy", "scipy", "pyarrow", "optbinning")
+_SHARED_PACKAGES = ("credit-validator", "numpy", "scipy", "pyarrow", "optbinning")
+"""The packages whose versions have to be the same on every machine."""
 
 
 class Cluster(Workers):
-    """Resampling and all else that needs only the scores stays on this machine's threads."""
+    """Workers that send the work on each feature to Dask.
+
+    Resampling and all else that needs only the scores stays on this machine's threads.
+    """
 
     def __init__(self, client: Any, local: Workers) -> None:
         super().__init__(local.jobs, local.report)
         self._client = client
 
     def spread(self, task: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
+        """The task's result for each item, worked out on the cluster. `label` names it in progress reports."""
         import cloudpickle
         from distributed import KilledWorker, wait
 
         # Submitted, not scattered: the scheduler then holds a copy, and can hand it out again if a worker is lost.
         shipped = self._client.submit(cloudpickle.loads, cloudpickle.dumps(task), pure=False)
-        futures = [self._client.submit(_call, shipped, item, pure=False) for item in items]
+        futures = [self._client.submit(call, shipped, item, pure=False) for item in items]
         waiting, last_seen = set(futures), time.monotonic()
         try:
             while waiting:
@@ -55,16 +61,12 @@ class Cluster(Workers):
         return results
 
 
-def _call(task: Callable[[T], R], item: T) -> R:
-    return task(item)
-
-
 def _versions() -> dict[str, str]:
-    return {name: version(name) for name in _MUST_MATCH}
+    return {name: version(name) for name in _SHARED_PACKAGES}
 
 
 def refuse_unshared(data: Data, *, in_memory: bool) -> None:
-    """Any other source is read whole on this machine, and would have to be sent to every worker."""
+    """Raise unless the data is Parquet, since any other source would have to be sent to every worker."""
     files = [path for path in (data.path, *data.sample_files.values(), data.score_file) if path]
     if in_memory or not all(map(is_parquet, files)):
         raise InputError("--scheduler needs the loans as Parquet, at a path that the workers can read too.")
@@ -72,6 +74,7 @@ def refuse_unshared(data: Data, *, in_memory: bool) -> None:
 
 @contextmanager
 def connected(address: str, local: Workers) -> Iterator[Cluster]:
+    """Connect to the Dask scheduler at this address for the length of a `with` block."""
     try:
         import dask
         from distributed import Client
@@ -93,18 +96,21 @@ def connected(address: str, local: Workers) -> Iterator[Cluster]:
 
 
 def _check_workers(client: Any, address: str) -> None:
+    """Raise unless there are workers, and each has the same versions of the packages as this machine."""
     try:
         client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
-        found = client.run(_versions)
+        by_worker = client.run(_versions)
     except TimeoutError:
         raise InputError(f"--scheduler: the scheduler at {address} has no workers. Start some.") from None
     except (ImportError, RuntimeError):
         raise InputError(
             "--scheduler: the workers cannot import `validator`. Install it in their environment."
         ) from None
-    own = _versions()
-    for worker, theirs in found.items():
-        if differing := [f"{name} {theirs[name]} (here {own[name]})" for name in own if theirs[name] != own[name]]:
+    local = _versions()
+    for worker, theirs in by_worker.items():
+        if differing := [
+            f"{name} {theirs[name]} (here {local[name]})" for name in local if theirs[name] != local[name]
+        ]:
             raise InputError(
                 f"--scheduler: the worker {worker} has {', '.join(differing)}, so figures could differ. Align them."
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from itertools import pairwise
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -17,7 +17,7 @@ OutcomeKind = Literal["default", "amount", "time"]
 RARE_LABEL_ROWS = 10
 """The fewest rows on which a label or a figure may be shown."""
 _NOT_COLUMNS = {"source", "samples", "outcome_kind", "features", "exclusions", "immature", "notes"}
-_NOT_COLUMNS |= {"read_feature", "read_labels", "read_numbers"}
+"""The fields of a portfolio that do not hold, or read, a value for each loan."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class NumericColumn:
     """A special value that is a word stands in `values` and `special` as a made-up number; this gives the word."""
 
     def take(self, rows: slice | Ints) -> "NumericColumn":
+        """The column at these rows."""
         return replace(self, values=self.values[rows])
 
 
@@ -48,27 +49,33 @@ class CategoricalColumn:
 
     @property
     def rare(self) -> int:
+        """The code that all rare labels share."""
         return len(self.labels)
 
     @property
     def missing(self) -> int:
+        """The code of a gap."""
         return len(self.labels) + 1
 
     def take(self, rows: slice | Ints) -> "CategoricalColumn":
+        """The column at these rows."""
         return replace(self, codes=self.codes[rows])
 
 
 Column = NumericColumn | CategoricalColumn
+"""A feature's values, as numbers or as categories."""
 
 
 @dataclass(frozen=True)
 class Score:
-    """`risk` rises with risk: the declared score, negated where higher is safer, or else the PD."""
+    """One model's output for each loan: what it ranks by, and its PD if it has one."""
 
     risk: Floats
+    """Rises with risk: the declared score, negated where higher is safer, or else the PD."""
     pd: Floats | None
 
     def take(self, rows: Ints) -> "Score":
+        """The output at these rows."""
         return Score(self.risk[rows], None if self.pd is None else self.pd[rows])
 
 
@@ -83,6 +90,7 @@ class Calendar:
     """Days since 1970, or the period's number."""
 
     def take(self, rows: Ints) -> "Calendar":
+        """The calendar of these rows, without the periods that they leave empty."""
         periods, codes = np.unique(self.codes[rows], return_inverse=True)
         return Calendar(codes, tuple(self.labels[code] for code in periods), self.unit, self.moment[rows])
 
@@ -95,13 +103,17 @@ class Pricing:
     lgd: Floats
 
     def take(self, rows: Ints) -> "Pricing":
+        """The pricing of these rows."""
         return Pricing(self.margin[rows], self.lgd[rows])
 
 
 @dataclass(frozen=True)
 class Exclusion:
+    """One step that left rows out of the portfolio, with how many rows and defaults it removed."""
+
     name: Value
     condition: str | None
+    """The spec's SQL; None for the rows that a model could not score."""
     rows: int
     defaults: int
 
@@ -111,16 +123,21 @@ class ImmatureCohorts:
     """Cohorts that were not observed for the whole horizon. Their outcomes count as unknown."""
 
     first_period: int
+    """The calendar's code for the earliest of them."""
     recorded: Floats
     """Every row's outcome as the data has it."""
 
 
 class LabelReader(Protocol):
+    """A function that reads a column of the portfolio as categories."""
+
     def __call__(self, name: str, *, keep_rare: bool = False) -> CategoricalColumn: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class Portfolio:
+    """Every loan that takes part: its outcome, each model's output, and the other columns by role."""
+
     source: str
     """The file's name, without its folder; empty for a table in memory."""
     samples: Mapping[str, slice]
@@ -136,26 +153,28 @@ class Portfolio:
     scores: Mapping[str, Score]
     """Each model's output, the champion's first. There may be no model."""
     weight: Floats | None = None
-    """As given, and above 0."""
+    """Sampling weights as given, and above 0."""
     loan_id: Ints | None = None
     """Codes from 0, equal where the ids are; a row with no id has a code of its own. Likewise `borrower`."""
     borrower: Ints | None = None
     calendar: Calendar | None = None
     amount: Floats | None = None
+    """The amount lent."""
     term_months: Floats | None = None
     pricing: Pricing | None = None
     realised_profit: Floats | None = None
-    """NaN only where the outcome is unknown."""
+    """What each loan earned. NaN only where the outcome is unknown."""
     recorded_decisions: Mapping[str, Flags]
     """Approvals, for each model whose rule is a column."""
     segments: Mapping[str, CategoricalColumn]
     features: Sequence[str]
-    """Every model's factors are among them."""
+    """The features' names. Every model's factors are among them."""
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
     read_labels: LabelReader
     """Any column as labels. `keep_rare` is for grades, which name nobody."""
     read_numbers: Callable[[str], NumericColumn]
+    """Any column as numbers."""
     exclusions: Sequence[Exclusion] = ()
     rules: Mapping[str, Floats] = field(default_factory=dict)
     """1 where a data rule holds, 0 where it is broken, NaN where it cannot be tested."""
@@ -169,6 +188,7 @@ class Portfolio:
 
     @property
     def rows(self) -> int:
+        """The number of loans."""
         return len(self.outcome)
 
     def take(self, samples: Mapping[str, Ints]) -> "Portfolio":
@@ -179,23 +199,13 @@ class Portfolio:
         def taken(value: Any) -> Any:
             if isinstance(value, Mapping):
                 return {name: taken(column) for name, column in value.items()}
+            if callable(value):
+                return lambda name, **options: value(name, **options).take(rows)
             return None if value is None else value.take(rows)
 
         taken_columns = {name: taken(value) for name, value in vars(self).items() if name not in _NOT_COLUMNS}
         immature = None
         if self.immature and self.calendar and (young := self.calendar.codes[rows] >= self.immature.first_period).any():
             immature = ImmatureCohorts(int(taken_columns["calendar"].codes[young].min()), self.immature.recorded[rows])
-        return replace(
-            self,
-            samples={name: slice(*ends[at : at + 2]) for at, name in enumerate(samples)},
-            read_feature=partial(_read_rows, self.read_feature, rows),
-            read_labels=partial(_read_rows, self.read_labels, rows),
-            read_numbers=partial(_read_rows, self.read_numbers, rows),
-            exclusions=(),
-            immature=immature,
-            **taken_columns,
-        )
-
-
-def _read_rows(read: Callable[..., Any], rows: Ints, name: str, **options: bool) -> Any:
-    return read(name, **options).take(rows)
+        spans = {name: slice(*span) for name, span in zip(samples, pairwise(ends), strict=True)}
+        return replace(self, samples=spans, exclusions=(), immature=immature, **taken_columns)

@@ -25,28 +25,39 @@ from validator.stats.arrays import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class Loaded:
+    """A recipe's loans, ready to build on: the table, its portfolio, and the split into samples or folds."""
+
     reader: ColumnReader
-    """Of the prepared table, derived columns and ratios included."""
+    """Reads the prepared table, derived columns and ratios included."""
     spec: Spec
-    """That reads the prepared table."""
+    """The spec by which the prepared table was loaded."""
     portfolio: Portfolio
     table_row: Ints
-    """For each row of the portfolio. Likewise `unit`, `sample` and `column_key`."""
+    """The table's row for each row of the portfolio. `unit`, `sample` and `fold` are in the same order."""
     unit: Ints
+    """A code shared by the rows that a split must keep together, such as one borrower's."""
     sample: Ints
+    """Codes into `SAMPLE_ORDER`."""
     fold: Ints | None
+    """Each loan's fold, where the split is into folds."""
     order: Ints
+    """The portfolio's rows in the order that models are fitted in."""
     candidates: dict[str, list[str]]
+    """The features that each model may choose from."""
     preparation: Preparation | None
+    """A record of how financial statements were selected, if the recipe has any."""
 
     def rows(self, chosen: Flags) -> Ints:
+        """The chosen rows of the portfolio, in the order that models are fitted in."""
         return self.order[chosen[self.order]]
 
     def in_sample(self, name: SampleName) -> Flags:
+        """Which rows belong to this sample."""
         return np.asarray(self.sample == SAMPLE_ORDER.index(name))
 
     @property
     def samples(self) -> list[SampleName]:
+        """The names of the samples that hold rows."""
         return [SAMPLE_ORDER[code] for code in np.unique(self.sample)]
 
     def flagged(self, column: str | None) -> Flags:
@@ -60,6 +71,7 @@ class Loaded:
 
 
 def load(recipe: Recipe, data: object | None) -> Loaded:
+    """Read, prepare and split the recipe's loans, from its files or from `data`."""
     problems, spec = Problems(), _reading_spec(recipe)
     table = open_table(plan.request_of(spec, problems), data)
     reader, settings = in_double_precision(ColumnReader(table, plan.typing_of(recipe.spec))), spec.data
@@ -79,15 +91,15 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
         reader, preparation = statements.selected(reader, recipe.statements, spec, filled)
 
     spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
-    barred = _barred(recipe, spec, sources)
+    barred = _barred_columns(recipe, spec, sources)
     portfolio = load_portfolio(spec, reader.table, problems)
     pool = spec.data.features or [name for name in portfolio.features if column_key(name) not in barred]
     candidates = {
-        name: _candidates(recipe, model, pool)
+        name: _candidate_features(recipe, model, pool)
         for name, model in recipe.models.items()
         if isinstance(model, FromFeatures)
     }
-    order, unit, sample, folds = _divided(recipe, spec, reader, portfolio)
+    order, unit, sample, folds = _split_loans(recipe, spec, reader, portfolio)
     return Loaded(reader, spec, portfolio, portfolio.table_row, unit, sample, folds, order, candidates, preparation)
 
 
@@ -99,13 +111,15 @@ def _reading_spec(recipe: Recipe) -> Spec:
         models[name] = models[name].model_copy(update={"pd": None, "score": None, **inputs})
     categorical = [column for model in recipe.models.values() for column in model.category_columns()]
     changes = {"categorical": list(dict.fromkeys([*spec.data.categorical, *categorical]))}
-    if spec.data.features is None and all(m.features for m in recipe.models.values() if isinstance(m, FromFeatures)):
+    fitted = [model for model in recipe.models.values() if isinstance(model, FromFeatures)]
+    if spec.data.features is None and all(model.features for model in fitted):
         changes["features"] = []
     data = spec.data.model_copy(update=changes)
     return spec.model_copy(update={"models": models, "explain": Explain(), "data": data})
 
 
 def _named_columns(recipe: Recipe) -> Iterator[tuple[str, str]]:
+    """Each key of the recipe that names a column, with that column."""
     yield "data.target", recipe.spec.data.target
     if recipe.spec.data.borrower:
         yield "data.borrower", recipe.spec.data.borrower
@@ -118,26 +132,33 @@ def _named_columns(recipe: Recipe) -> Iterator[tuple[str, str]]:
             yield f"models.{name}.applies_to", column
 
 
-def _barred(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str]:
+def _split_groups(recipe: Recipe) -> list[str]:
+    """The columns whose values a split by group keeps together."""
+    return recipe.split.by if recipe.split and recipe.split.kind == "group" else []
+
+
+def _barred_columns(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str]:
     """Folded names of the columns that no model takes unless it is told to."""
-    timing = [recipe.statements.year, recipe.statements.default_date] if recipe.statements else [None, None]
-    outcomes = [spec.data.target, timing[1], spec.economics.realised_profit if spec.economics else None]
-    telling = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
+    year, default_date = (recipe.statements.year, recipe.statements.default_date) if recipe.statements else (None, None)
+    outcomes = [spec.data.target, default_date, spec.economics.realised_profit if spec.economics else None]
+    revealing = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
     protected = set(map(column_key, spec.fairness.attributes))
-    made_from = {name for name, inputs in sources.items() if inputs & (telling | protected)}
-    groups = recipe.split.by if recipe.split and recipe.split.kind == "group" else []
-    others = {column_key(name) for name in (timing[0], *groups, *map(recipe.applies_to, recipe.models)) if name}
-    return telling | protected | made_from | others | plan.columns_used(spec, *plan.ROLE_USES)
+    made_from = {name for name, inputs in sources.items() if inputs & (revealing | protected)}
+    others = {
+        column_key(name) for name in (year, *_split_groups(recipe), *map(recipe.applies_to, recipe.models)) if name
+    }
+    return revealing | protected | made_from | others | plan.columns_used(spec, *plan.ROLE_USES)
 
 
-def _candidates(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[str]:
+def _candidate_features(recipe: Recipe, model: FromFeatures, pool: list[str]) -> list[str]:
+    """The features that a model may choose from: its own list or else the pool, and those it insists on."""
     if isinstance(model, ModularRecipe) and recipe.statements and recipe.statements.ratios:
         pool = list(recipe.statements.ratios)
     asked = [column for key, column in model.columns() if key in ("include", "qualitative", "signals")]
     return list(dict.fromkeys([*(model.features or pool), *asked]))
 
 
-def _divided(
+def _split_loans(
     recipe: Recipe, spec: Spec, reader: ColumnReader, portfolio: Portfolio
 ) -> tuple[Ints, Ints, Ints, Ints | None]:
     """The order of the portfolio's rows, and each one's unit, sample and fold."""
@@ -161,14 +182,12 @@ def _divided(
             yield portfolio.outcome
 
     order = canonical_order(np.argsort(portfolio.table_row), keys())
-    by = division.by if division else []
-    by_group = bool(division and division.kind == "group")
-    linked = [*filter(None, [spec.data.borrower]), *(by if by_group else ())]
+    linked = [*filter(None, [spec.data.borrower]), *_split_groups(recipe)]
     unit, place = split.units(rows, [ids(name)[order] for name in linked]), np.argsort(order)
     if not division:
         return order, unit[place], sample, None
-    strata = [] if by_group else [ids(name)[order] for name in by]
-    if division.kind == "stratified" and not by:
+    strata = [] if division.kind == "group" else [ids(name)[order] for name in division.by]
+    if division.kind == "stratified" and not division.by:
         strata = [np.nan_to_num(portfolio.outcome[order], nan=2).astype(np.intp)]
     if division.kind == "folds":
         return order, unit[place], sample, split.deal(unit, [1] * division.folds, [spec.seed], strata)[place]

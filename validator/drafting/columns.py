@@ -16,10 +16,13 @@ from validator.stats.arrays import Floats
 
 _MOST_LABELS = 12
 _MOST_STRAY_WORDS = 3
+"""The most words among numbers that are taken for special values."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sketch:
+class ColumnSummary:
+    """What one column holds, as far as is needed to guess its role."""
+
     name: str
     kind: Literal["number", "text", "date", "unreadable"]
     rows: int
@@ -30,13 +33,15 @@ class Sketch:
     low: float = np.nan
     high: float = np.nan
     whole: bool = False
+    """Whether all its numbers are whole."""
     codes: tuple[float | str, ...] = ()
     """Words among numbers, and negative codes among counts."""
     trouble: str | None = None
+    """Why it cannot be read as it stands."""
 
     @property
     def words(self) -> list[str]:
-        """Of the name: `LoanNr_id` has loan, nr and id."""
+        """The words of its name: `LoanNr_id` has loan, nr and id."""
         return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
 
     def named(self, hints: str) -> bool:
@@ -50,22 +55,23 @@ class Sketch:
 
     @property
     def unique(self) -> bool:
+        """Whether every row has a value of its own."""
         return self.distinct == self.rows
 
 
-def sketch(reader: ColumnReader, name: str) -> Sketch:
+def summarise_column(reader: ColumnReader, name: str) -> ColumnSummary:
     """Summarise one column. One that cannot be read is summarised too, with the reason."""
-    summary = partial(Sketch, name=name, rows=reader.table.rows)
+    summary = partial(ColumnSummary, name=name, rows=reader.table.rows)
     try:
         column = reader.typed(name)
     except InputError as error:
         text = reader.text(name)
-        words = text.values.filter(~are_numbers(text.values) & ~text.among(MISSING_MARKERS)).to_pylist()
+        words = text.selected(~are_numbers(text.values) & ~text.among(MISSING_MARKERS))
         if 0 < len(words) <= _MOST_STRAY_WORDS:
             return summary(kind="number", distinct=len(text.values), codes=tuple(sorted(words)))
         return summary(kind="unreadable", trouble=str(error))
     if isinstance(column, NumericColumn):
-        return _of_numbers(reader, name, column.values)
+        return _summarise_numbers(reader, name, column.values)
     if column == "nested":
         return summary(kind="unreadable", trouble="It holds nested values.")
     if column == "date":
@@ -73,10 +79,12 @@ def sketch(reader: ColumnReader, name: str) -> Sketch:
             return summary(kind="date", gaps=int(np.isnan(reader.days(name)).sum()))
         except InputError as error:
             return summary(kind="date", trouble=str(error))
-    return summary(kind="text", gaps=int((column.codes < 0).sum()), distinct=len(column.values), labels=_labels(column))
+    return summary(
+        kind="text", gaps=int((column.codes < 0).sum()), distinct=len(column.values), labels=_label_counts(column)
+    )
 
 
-def _labels(text: CodedText) -> dict[str, int]:
+def _label_counts(text: CodedText) -> dict[str, int]:
     """Each label's rows, the commonest first; nothing where there are many labels."""
     if len(text.values) > _MOST_LABELS:
         return {}
@@ -84,19 +92,19 @@ def _labels(text: CodedText) -> dict[str, int]:
     return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
 
 
-def _of_numbers(reader: ColumnReader, name: str, values: Floats) -> Sketch:
+def _summarise_numbers(reader: ColumnReader, name: str, values: Floats) -> ColumnSummary:
     distinct = np.unique(values[~np.isnan(values)])
     negative = distinct[distinct < 0]
     # -1 and -2 are usually the start of a scale, where -7, -9 or -999 stand apart from it.
     stand_apart = ((negative < -2) & (negative == negative.round())).all()
     codes = negative if stand_apart and len(negative) <= 3 < len(distinct) - len(negative) else ()
-    return Sketch(
+    return ColumnSummary(
         name=name,
         kind="number",
         rows=len(values),
         gaps=int(np.isnan(values).sum()),
         distinct=len(distinct),
-        labels=_labels(reader.labels(name)) if len(distinct) <= _MOST_LABELS else {},
+        labels=_label_counts(reader.labels(name)) if len(distinct) <= _MOST_LABELS else {},
         low=distinct.min(initial=np.inf),
         high=distinct.max(initial=-np.inf),
         whole=bool((distinct == distinct.round()).all()),

@@ -3,32 +3,36 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from validator.drafting.columns import Sketch
+from validator.drafting.columns import ColumnSummary
 from validator.spec import SAMPLE_ORDER
 
 _TARGET_WORDS = "default defaulted target bad bankrupt gb y outcome performance label status"
 _ID_WORDS = "id nr no number key uuid"
 _BORROWER_WORDS = "borrower client customer obligor member"
 _DECISION_WORDS = "application applied decision approval issue issued origination originated booked opened disbursement"
+"""Words that mark a date as the day of the lending decision."""
 _PD_WORDS = "pd prob proba probability prediction pred"
 _WEIGHT_NAMES = ("w", "weight", "weights", "freq", "sample weight", "sampling weight")
 
 
 @dataclass(frozen=True, kw_only=True)
 class GuessedRoles:
-    target: Sketch
-    other_targets: list[Sketch]
-    certain: dict[str, Sketch]
-    """By the key under [data]."""
-    possible: dict[str, Sketch]
+    """The columns that seem to have each role."""
+
+    target: ColumnSummary
+    other_targets: list[ColumnSummary]
+    certain: dict[str, ColumnSummary]
+    """Guesses that the draft adopts, by the key under [data]."""
+    possible: dict[str, ColumnSummary]
     """Guesses for the user to confirm, by the key under [data]. A certain role takes precedence."""
-    pds: list[Sketch]
-    scores: list[Sketch]
-    segments: list[Sketch]
-    free_text: list[Sketch]
+    pds: list[ColumnSummary]
+    scores: list[ColumnSummary]
+    segments: list[ColumnSummary]
+    free_text: list[ColumnSummary]
+    """Text that differs on most rows, such as names, and so is no feature."""
 
 
-def likely_targets(columns: Sequence[Sketch]) -> list[Sketch]:
+def likely_targets(columns: Sequence[ColumnSummary]) -> list[ColumnSummary]:
     """The columns that may be the outcome, the likeliest first. Failing any telling name, a last one of two values."""
     labelled = [column for column in columns if len(column.labels) > 1]
     shortest_first = sorted(labelled, key=lambda column: len(column.words) - column.named("loan"))
@@ -36,15 +40,15 @@ def likely_targets(columns: Sequence[Sketch]) -> list[Sketch]:
     return [*ranked.values()] or [column for column in labelled if column is columns[-1] and column.distinct == 2]
 
 
-def assign_roles(columns: Sequence[Sketch], target: Sketch) -> GuessedRoles:
+def assign_roles(columns: Sequence[ColumnSummary], target: ColumnSummary) -> GuessedRoles:
     """Guess the role of each column but the target. A column gets at most one role that is certain."""
     free = [column for column in columns if column is not target]
-    certain: dict[str, Sketch] = {}
+    certain: dict[str, ColumnSummary] = {}
 
-    def matching(test: Callable[[Sketch], object]) -> list[Sketch]:
+    def matching(test: Callable[[ColumnSummary], object]) -> list[ColumnSummary]:
         return list(filter(test, free))
 
-    def assign(key: str, candidates: list[Sketch]) -> None:
+    def assign(key: str, candidates: list[ColumnSummary]) -> None:
         if candidates:
             certain[key] = candidates[0]
             free.remove(candidates[0])
@@ -77,29 +81,29 @@ def assign_roles(columns: Sequence[Sketch], target: Sketch) -> GuessedRoles:
     )
 
 
-def _is_loan_id(column: Sketch) -> bool:
+def _is_loan_id(column: ColumnSummary) -> bool:
     named = column.named(_ID_WORDS) and not column.named(_BORROWER_WORDS)
     return named and column.unique and (column.whole or column.kind == "text")
 
 
-def _is_period(column: Sketch) -> bool:
+def _is_period(column: ColumnSummary) -> bool:
     return column.words in (["period"], ["time"]) and column.whole and not column.gaps
 
 
-def _is_sample(column: Sketch) -> bool:
+def _is_sample(column: ColumnSummary) -> bool:
     return bool(column.labels) and not column.gaps and {*map(str.lower, column.labels)} <= {*SAMPLE_ORDER[:-1]}
 
 
-def _is_weight(column: Sketch) -> bool:
+def _is_weight(column: ColumnSummary) -> bool:
     return " ".join(column.words) in _WEIGHT_NAMES and column.low > 0 and not column.gaps
 
 
-def _is_amount(column: Sketch) -> bool:
+def _is_amount(column: ColumnSummary) -> bool:
     named = column.named("amount amnt amt principal exposure balance loan")
     return named and not column.named("income pay payment bill annuity") and column.low >= 0 and column.varied
 
 
-def _is_borrower(column: Sketch) -> bool:
+def _is_borrower(column: ColumnSummary) -> bool:
     repeated_id = column.words == ["id"] and not column.unique
     named = column.named(_BORROWER_WORDS) and (column.named(_ID_WORDS) or len(column.words) == 1)
     return (repeated_id or named) and column.varied

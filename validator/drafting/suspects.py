@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from validator.drafting.columns import Sketch
+from validator.drafting.columns import ColumnSummary
 from validator.errors import Problems
 from validator.loaders import RawTable, load_portfolio
 from validator.policy import read_policy
@@ -14,24 +14,28 @@ from validator.spec import Spec
 from validator.study import Study
 from validator.workers import Workers
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS_OF_A_LABEL = 20
 
 
 @dataclass(frozen=True)
 class Suspects:
+    """The features that seem to leak the outcome, and the values that seem to be codes."""
+
     leaks: list[str]
     codes: dict[str, float]
 
 
-def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features: Sequence[Sketch]) -> Suspects:
-    """Which label is bad is not known, so each of the less common ones is tried against the commonest."""
+def find_suspects(
+    table: RawTable, reading: dict[str, Any], target: ColumnSummary, features: Sequence[ColumnSummary]
+) -> Suspects:
+    """Screen the features. The bad label is not known, so each less common one is tried against the commonest."""
     _, *others = target.labels.items()
-    labels = [label for label, rows in others if rows >= _FEWEST_ROWS]
-    names = [one.name for one in features]
+    labels = [label for label, rows in others if rows >= _FEWEST_ROWS_OF_A_LABEL]
+    names = [feature.name for feature in features]
     data = reading | {
         "target": target.name,
         "features": names,
-        "special_values": {one.name: list(one.codes) for one in features if one.codes},
+        "special_values": {feature.name: list(feature.codes) for feature in features if feature.codes},
     }
     policy, leaks, codes = read_policy(None, Problems()), set(), {}
     for label in labels:
@@ -40,5 +44,5 @@ def suspects(table: RawTable, reading: dict[str, Any], target: Sketch, features:
         study = Study(spec, load_portfolio(spec, table, Problems()), policy, Workers())
         leaks |= set(leaking_features(study))
         if label == labels[0]:
-            codes = {name: one.code[0] for name, one in feature_quality(study).items() if one.code}
+            codes = {name: quality.code[0] for name, quality in feature_quality(study).items() if quality.code}
     return Suspects([name for name in names if name in leaks], codes)

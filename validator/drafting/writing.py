@@ -6,12 +6,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from validator.drafting.columns import Sketch
+from validator.drafting.columns import ColumnSummary
 from validator.drafting.roles import GuessedRoles
 from validator.drafting.suspects import Suspects
 
-_WIDTH = 116
-_MEANINGS = {
+_LINE_WIDTH = 116
+_KEY_COMMENTS = {
     "id": "unique in every row",
     "borrower": "rows that share it count as one piece of evidence",
     "date": "should be the day of the decision",
@@ -24,42 +24,44 @@ _MEANINGS = {
 
 
 def _toml(value: Any) -> str:
-    """TOML's strings, numbers and arrays are written as JSON's are."""
+    """A string, number or array in TOML, which writes them as JSON does."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
-def _key(name: str) -> str:
+def _toml_key(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
 
 
-def _comment(text: str) -> Iterator[str]:
-    printable = "".join(one if one.isprintable() else " " for one in text)
-    yield from textwrap.wrap(printable, _WIDTH, initial_indent="# ", subsequent_indent="# ")
+def _comment(text: str) -> list[str]:
+    """The text as lines of comment."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.wrap(printable, _LINE_WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def _array(key: str, names: Sequence[str], *, active: bool = True) -> Iterator[str]:
-    lines = [f"{key} = {_toml(names)}"]
-    if len(lines[0]) > _WIDTH:
-        lines = [f"{key} = [", *(f"    {_toml(name)}," for name in names), "]"]
-    yield from (line if active else f"# {line}" for line in lines)
+def _array_lines(key: str, names: Sequence[str]) -> list[str]:
+    line = f"{key} = {_toml(names)}"
+    return [line] if len(line) <= _LINE_WIDTH else [f"{key} = [", *(f"    {_toml(name)}," for name in names), "]"]
 
 
-def spec_text(reading: dict[str, Any], columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> str:
+def spec_text(
+    reading: dict[str, Any], columns: Sequence[ColumnSummary], roles: GuessedRoles, suspected: Suspects
+) -> str:
+    """The whole draft. `reading` holds the keys of [data] that say where the file is and how to read it."""
     parts = [
         ["# Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."],
-        _data(reading, roles),
-        _features(columns, roles, found),
-        _special_values(columns, roles, found),
-        _models(roles),
-        [_MORE],
+        _data_lines(reading, roles),
+        _ignore_lines(columns, roles, suspected),
+        _special_value_lines(columns, roles, suspected),
+        _model_lines(roles),
+        [_OPTIONAL_TABLES],
     ]
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
-def _data(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
+def _data_lines(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
     yield "[data]"
     for key, value in reading.items():
-        yield from _array(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
+        yield from _array_lines(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
     target = roles.target
     counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in target.labels.items())
     others = " or ".join(_toml(column.name) for column in roles.other_targets)
@@ -73,54 +75,59 @@ def _data(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
     for key, column in roles.certain.items():
         if column.trouble:
             yield from _comment(f"TO DO: {column.trouble}")
-        yield f"{key} = {_toml(column.name)}  # {_MEANINGS[key]}"
+        yield f"{key} = {_toml(column.name)}  # {_KEY_COMMENTS[key]}"
     for key in ("sample", "date", "amount", "term_months"):
         if key not in roles.certain and not (key == "date" and "period" in roles.certain):
             name = roles.possible[key].name if key in roles.possible else "COLUMN"
-            yield f"# {key} = {_toml(name)}  # {_MEANINGS[key]}"
-    yield from _array("segments", [one.name for one in roles.segments] or ["COLUMN"], active=False)
+            yield f"# {key} = {_toml(name)}  # {_KEY_COMMENTS[key]}"
+    yield from (
+        f"# {line}" for line in _array_lines("segments", [column.name for column in roles.segments] or ["COLUMN"])
+    )
 
 
-def _features(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> Iterator[str]:
-    unreadable = [one for one in columns if one.kind == "unreadable"]
-    ignored = [one.name for one in (*roles.free_text, *unreadable)]
+def _ignore_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspected: Suspects) -> Iterator[str]:
+    """The key `ignore`, with comments on why each column is left out."""
+    unreadable = [column for column in columns if column.kind == "unreadable"]
+    ignored = [column.name for column in (*roles.free_text, *unreadable)]
     if roles.free_text:
-        yield from _comment(f"Names or free text, not features: {', '.join(one.name for one in roles.free_text)}.")
+        yield from _comment(
+            f"Names or free text, not features: {', '.join(column.name for column in roles.free_text)}."
+        )
     for column in unreadable:
         yield from _comment(f"Left out until it can be read: {column.trouble}")
-    if found.leaks and (roles.pds or roles.scores):
+    if suspected.leaks and (roles.pds or roles.scores):
         yield from _comment(
-            f"Suspected leaks: {', '.join(found.leaks)}. They give the outcome away, and the dossier will report "
+            f"Suspected leaks: {', '.join(suspected.leaks)}. They give the outcome away, and the dossier will report "
             "them. If no model uses them, list them in `ignore`."
         )
-    elif found.leaks:
+    elif suspected.leaks:
         yield from _comment(
-            f"Suspected leaks, left out so that no model is built on them: {', '.join(found.leaks)}. "
+            f"Suspected leaks, left out so that no model is built on them: {', '.join(suspected.leaks)}. "
             "Add every other column that is filled in after the decision: weaker leaks cannot be told from the values."
         )
-        ignored += found.leaks
+        ignored += suspected.leaks
     if ignored:
-        yield from _array("ignore", list(dict.fromkeys(ignored)))
+        yield from _array_lines("ignore", list(dict.fromkeys(ignored)))
 
 
-def _special_values(columns: Sequence[Sketch], roles: GuessedRoles, found: Suspects) -> Iterator[str]:
+def _special_value_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspected: Suspects) -> Iterator[str]:
     codes = {column.name: column.codes for column in columns if column.codes and column is not roles.target}
-    for name, code in found.codes.items():
+    for name, code in suspected.codes.items():
         codes[name] = (*codes.get(name, ()), int(code) if code.is_integer() else code)
     if codes:
         yield "[data.special_values]  # these look like codes, not amounts; each gets a bin of its own"
-        yield from (f"{_key(name)} = {_toml(values)}" for name, values in codes.items())
+        yield from (f"{_toml_key(name)} = {_toml(values)}" for name, values in codes.items())
 
 
-def _models(roles: GuessedRoles) -> Iterator[str]:
+def _model_lines(roles: GuessedRoles) -> Iterator[str]:
     if len(roles.pds or roles.scores) > 1:
         yield "# The first model is the champion, and the others are its challengers."
     for column in roles.pds:
-        yield from (f"[models.{_key(column.name)}]", f"pd = {_toml(column.name)}")
+        yield from (f"[models.{_toml_key(column.name)}]", f"pd = {_toml(column.name)}")
         yield '# factors = ["COLUMN"]  # for a scorecard: unlocks the tests of signs, significance and collinearity'
     off = "# " if roles.pds else ""
     for column in roles.scores:
-        yield from (f"{off}[models.{_key(column.name)}]", f"{off}score = {_toml(column.name)}")
+        yield from (f"{off}[models.{_toml_key(column.name)}]", f"{off}score = {_toml(column.name)}")
         yield f'# higher_is = ""  # {"" if off else "TO DO: "}"safer" or "riskier"'
     if not (roles.pds or roles.scores):
         yield from _comment(
@@ -130,7 +137,7 @@ def _models(roles: GuessedRoles) -> Iterator[str]:
         yield from ("[models.benchmark]", 'kind = "scorecard"')
 
 
-_MORE = """\
+_OPTIONAL_TABLES = """\
 # To judge the models in money, add your own figures and the rule that is deployed.
 # [economics]
 # interest_rate = 0.24

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from validator.loaders.order import canonical_order, dense_codes
 from validator.loaders.roles import plan
 from validator.loaders.roles.calendar import first_immature_period
 from validator.loaders.roles.columns import RoleColumns
-from validator.loaders.roles.features import Features, choose_features
+from validator.loaders.roles.features import FeatureColumns, choose_features
 from validator.loaders.roles.outcome import misfitting_keys
-from validator.loaders.roles.supplied import features_of, supply
+from validator.loaders.roles.supplied import bind_models, input_mentions
 from validator.loaders.sources import open_table
 from validator.portfolio import ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
 from validator.spec import SAMPLE_ORDER, Spec
@@ -35,25 +35,27 @@ def load_portfolio(
         check_limit("segment columns", len(spec.data.segments), "data.segments", "Keep the ones that matter.")
         table = open_table(plan.request_of(spec, problems), data)
         derived = with_derived(ColumnReader(table, plan.typing_of(spec)), spec.data.derived, problems)
-        for mention in plan.mentions(spec):
-            if column_key(mention.column) not in derived.failed:
+        reader = derived.reader
+        for key, column, _ in plan.mentions(spec):
+            if column_key(column) not in derived.failed:
                 with problems.gathering():
-                    derived.reader.table.column(mention.column, mention.key)
-        loans = RoleColumns(spec, derived.reader, problems, supply(spec, derived.reader, problems), jobs, outcome)
-        target_sources = derived.sources.get(column_key(spec.data.target), ())
-        features = choose_features(spec, derived.reader, target_sources, problems, features_of(loans.supplied))
+                    reader.table.column(column, key)
+        loans = RoleColumns(spec, reader, problems, bind_models(spec, reader, problems), jobs, outcome)
+        target_sources = derived.sources.get(column_key(spec.data.target), set())
+        features = choose_features(spec, reader, target_sources, problems, input_mentions(loans.supplied))
         loans.read(features, derived.failed)
     problems.raise_if_any()
-    return _portfolio(loans, features)
+    return _assemble(loans, features)
 
 
-def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
+def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
+    """The portfolio of columns that have been read without a problem, put in canonical order."""
     table = loans.reader.table
     order = canonical_order(np.flatnonzero(loans.in_use), chain(loans.sort_keys(), features.sort_keys()))
     among_used = (np.cumsum(loans.in_use) - 1)[order]
     numbers = {role: values[order] for role, values in loans.numbers.items()}
     ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
-    samples = _slices(loans.sample[order])
+    samples = _sample_slices(loans.sample[order])
     calendar = loans.calendar and replace(
         loans.calendar, codes=loans.calendar.codes[among_used], moment=loans.calendar.moment[among_used]
     )
@@ -69,7 +71,7 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
         outcome=numbers["outcome"],
         outcome_kind=loans.outcome_kind if loans.spec.data.target else None,
         duration=numbers.get("duration"),
-        scores={name: _score(loans, name, order, numbers, samples) for name in models},
+        scores={name: _model_score(loans, name, order, numbers, samples) for name in models},
         weight=numbers.get("weight"),
         loan_id=ids.get("id"),
         borrower=ids.get("borrower"),
@@ -79,7 +81,7 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
         pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
         realised_profit=numbers.get("realised_profit"),
         recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
-        segments={name: one.take(among_used) for name, one in loans.segments.items()},
+        segments={name: segment.take(among_used) for name, segment in loans.segments.items()},
         features=tuple(features.names),
         read_feature=partial(features.read, order),
         read_labels=partial(features.labels, order),
@@ -88,17 +90,22 @@ def _portfolio(loans: RoleColumns, features: Features) -> Portfolio:
         rules={name: holds[order] for name, holds in loans.rules.items()},
         information_lags={name: days[order] - numbers["date"] for name, days in loans.information_days.items()},
         immature=immature,
-        supplied={name: one.take(order) for name, one in loans.supplied.items()},
+        supplied={name: model.take(order) for name, model in loans.supplied.items()},
         notes=(*table.notes, *loans.notes, *features.notes),
     )
 
 
-def _slices(sample: Ints) -> dict[str, slice]:
+def _sample_slices(sample: Ints) -> dict[str, slice]:
+    """The rows of each sample that has any, given the sorted codes into `SAMPLE_ORDER`."""
     edges = np.searchsorted(sample, np.arange(len(SAMPLE_ORDER) + 1)).tolist()
-    return {name: slice(*edges[at : at + 2]) for at, name in enumerate(SAMPLE_ORDER) if edges[at] < edges[at + 1]}
+    spans = zip(SAMPLE_ORDER, pairwise(edges), strict=True)
+    return {name: slice(start, end) for name, (start, end) in spans if start < end}
 
 
-def _score(loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[str, slice]) -> Score:
+def _model_score(
+    loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats], samples: dict[str, slice]
+) -> Score:
+    """A model's risk and PD in canonical order. A central tendency turns a score into a PD."""
     model = loans.spec.models[name]
     risk = loans.risk(name)[order]
     if (pd := loans.pd(name)) is not None:
@@ -107,7 +114,7 @@ def _score(loans: RoleColumns, name: str, order: Ints, numbers: dict[str, Floats
         return Score(risk, None)
     reference, fit_rows = next(iter(samples.items()))
     outcome = numbers["outcome"]
-    if loans.outcome_kind == "amount" or not {0, 1} <= set(np.unique(outcome[fit_rows]).tolist()):
+    if loans.outcome_kind == "amount" or not np.isin([0, 1], outcome[fit_rows]).all():
         raise InputError(
             f"models.{name}.central_tendency needs both good and bad loans in the sample '{reference}' "
             "to turn the score into a PD. Remove the key, or give the model a pd column."

@@ -14,12 +14,12 @@ from validator.loaders.cells.labels import as_text
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader, TypingHints
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, taken, value_type
+from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, take_rows, value_type
 from validator.results import first_few, say, say_count
 from validator.stats.arrays import Ints
 
 
-def stack(by_sample: Mapping[str, RawTable]) -> RawTable:
+def stack_samples(by_sample: Mapping[str, RawTable]) -> RawTable:
     """One table below the other, with the columns that all of them have."""
     tables = list(by_sample.values())
     starts = np.cumsum([0, *(table.rows for table in tables)])
@@ -30,7 +30,7 @@ def stack(by_sample: Mapping[str, RawTable]) -> RawTable:
     for key, title in titles.items():
         if all(key in table for table in tables):
             parts = [table.by_name[key] for table in tables]
-            columns += [_stacked([part[0] for part in parts], starts)] * max(map(len, parts))
+            columns += [_stack_column([part[0] for part in parts], starts)] * max(map(len, parts))
         else:
             partial_names.append(title)
     note = say("Columns that not every sample's file has are left out: {names}.", names=first_few(partial_names))
@@ -38,7 +38,8 @@ def stack(by_sample: Mapping[str, RawTable]) -> RawTable:
     return RawTable(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
 
 
-def _stacked(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
+def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
+    """One column from its part in each file, in a type that holds them all."""
     kinds = {value_type(part.type) for part in parts} - {pa.null()}
     if len(kinds) == 1 and is_number(*kinds):
         (kind,) = kinds
@@ -50,18 +51,18 @@ def _stacked(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
 
     def locate(rows: Ints) -> str:
         file = np.searchsorted(starts, rows, side="right") - 1
-        return "; ".join(parts[at].locate(rows[file == at] - starts[at]) for at in np.unique(file))
+        return "; ".join(parts[index].locate(rows[file == index] - starts[index]) for index in np.unique(file))
 
     return RawColumn(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal)
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
     if kind == pa.large_string():
-        return pa.chunked_array([_written(part, decimal) for part in parts], kind)
+        return pa.chunked_array([_part_as_text(part, decimal) for part in parts], kind)
     return pa.chunked_array([chunk.cast(kind, safe=False) for part in parts for chunk in part.read().chunks], kind)
 
 
-def _written(part: RawColumn, decimal: str | None) -> pa.Array:
+def _part_as_text(part: RawColumn, decimal: str | None) -> pa.Array:
     """One file's part as text, with its numbers in the decimal mark of the whole."""
     text = as_text(part.read())
     values = text.values
@@ -108,7 +109,7 @@ def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableR
     )
     notes = [*loans.notes, *(note for note, rows in [(spare_note, spare), (repeats_note, repeats)] if rows)]
     joined = [
-        replace(taken(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
+        replace(take_rows(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
         for column in scores.columns
         if column.name not in loans or column_key(column.name) in request.scores
     ]
@@ -116,5 +117,6 @@ def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableR
 
 
 def _locate_joined(column: RawColumn, loan_column: RawColumn, partner: Ints, rows: Ints) -> str:
-    found = partner[rows][partner[rows] >= 0]
-    return column.locate(np.unique(found)) if len(found) else loan_column.locate(rows)
+    """The place of rows in the score file, or in the loans' file if none of them has a match."""
+    partners = partner[rows][partner[rows] >= 0]
+    return column.locate(np.unique(partners)) if len(partners) else loan_column.locate(rows)

@@ -16,31 +16,35 @@ from validator.stats.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Derived:
+class DerivedColumns:
+    """A table with the spec's derived columns added, and what is known of how they came about."""
+
     reader: ColumnReader
-    """Of the table with the new columns. One with the name of a stored column takes its place."""
+    """Reads the table with the new columns. One with the name of a stored column takes its place."""
     failed: set[str]
+    """The columns that could not be worked out."""
     sources: dict[str, set[str]]
     """The columns that each is made from, directly or not. All names are folded."""
 
 
-def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems: Problems) -> Derived:
+def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems: Problems) -> DerivedColumns:
+    """Add a column for each expression, in order. One that fails is noted in `problems` and left out."""
     check_limit("derived columns", len(expressions), "data.derived", "Add them to the data instead.")
     failed: set[str] = set()
     sources: dict[str, set[str]] = {}
     for name, sql in expressions.items():
-        made = None
+        evaluated = None
         with problems.gathering():
-            made = evaluate(reader, name, sql, f"data.derived.{name}", failed)
+            evaluated = evaluate(reader, name, sql, f"data.derived.{name}", failed)
         kept = [column for column in reader.table.columns if column_key(column.name) != column_key(name)]
-        if made:
-            column, inputs = made
+        if evaluated:
+            column, inputs = evaluated
             kept.append(column)
-            sources[column_key(name)] = inputs.union(*(sources.get(one, ()) for one in inputs))
+            sources[column_key(name)] = inputs.union(*(sources.get(source, ()) for source in inputs))
         else:
             failed.add(column_key(name))
         reader = replace(reader, table=replace(reader.table, columns=kept))
-    return Derived(reader, failed, sources)
+    return DerivedColumns(reader, failed, sources)
 
 
 def evaluate_conditions(
@@ -51,10 +55,10 @@ def evaluate_conditions(
     verdicts = {}
     for name, sql in named.items():
         with problems.gathering():
-            if made := evaluate(reader, name, sql, f"{key}.{name}", failed):
-                if not pa.types.is_boolean(made[0].type):
+            if evaluated := evaluate(reader, name, sql, f"{key}.{name}", failed):
+                if not pa.types.is_boolean(evaluated[0].type):
                     raise InputError(f"{key}.{name} should be true or false for each row, like amount > 0.")
-                verdicts[name] = np.asarray(made[0].read().cast(pa.float64()))
+                verdicts[name] = np.asarray(evaluated[0].read().cast(pa.float64()))
     return verdicts
 
 
@@ -70,17 +74,17 @@ def evaluate(
         return None
     problems = Problems()
     columns = {}
-    for one in expression.columns:
+    for source in expression.columns:
         with problems.gathering():
-            reader.table.column(one, place)
-            columns[one] = _for_sql(reader, one)
+            reader.table.column(source, place)
+            columns[source] = _for_sql(reader, source)
     problems.raise_if_any()
     locate = reader.table.columns[0].locate if reader.table.columns else locator(reader.table.title)
     return in_memory_column(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
 
 
 def _for_sql(reader: ColumnReader, name: str) -> pa.Array | pa.ChunkedArray:
-    """Typed as anywhere else, so an expression means the same for every file format. Gaps are NULL."""
+    """A column as SQL sees it: typed as anywhere else, so alike for every file format, with gaps as NULL."""
     column = reader.typed(name)
     if isinstance(column, CodedText):
         return column.to_arrow()

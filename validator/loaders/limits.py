@@ -17,11 +17,13 @@ LIMITS = {
 }
 
 
-def check_limit(what: str, found: int, place: str, fix: str) -> None:
-    if found > LIMITS[what]:
-        raise InputError(f"{place}: {found:,} {what} is over the limit of {LIMITS[what]:,}. {fix}")
+def check_limit(what: str, count: int, place: str, fix: str) -> None:
+    """Raise if there are more of `what` than `LIMITS` allows. The message names the place and the fix."""
+    if count > LIMITS[what]:
+        raise InputError(f"{place}: {count:,} {what} is over the limit of {LIMITS[what]:,}. {fix}")
 
 
 def check_size(place: str, rows: int, columns: int) -> None:
+    """Raise if a table has too many rows or columns."""
     check_limit("columns", columns, place, "Keep only the columns that the models use.")
     check_limit("rows", rows, place, "Draw a sample, and give its weights in data.weight.")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from validator.errors import InputError, Problems
-from validator.loaders.combine import join_scores, stack
+from validator.loaders.combine import join_scores, stack_samples
 from validator.loaders.formats import reader_for
 from validator.loaders.formats.memory import open_in_memory
 from validator.loaders.formats.parquet import open_parquet
@@ -30,7 +30,7 @@ def open_table(request: TableRequest, data: object | None = None) -> RawTable:
     if data is not None:
         table = _require_rows(open_in_memory(data, request), request)
     elif settings.sample_files:
-        table = stack(_sample_files(request))
+        table = stack_samples(_open_sample_files(request))
     elif settings.path:
         table = _open_file(settings.path, request)
     else:
@@ -45,11 +45,12 @@ def open_table(request: TableRequest, data: object | None = None) -> RawTable:
 
 
 def is_parquet(path: Path) -> bool:
+    """Whether the path is read as Parquet."""
     return reader_for(path) is open_parquet
 
 
 def _open_file(path: Path, request: TableRequest) -> RawTable:
-    """The format follows from the file's name; a folder is Parquet, and any other name delimited text."""
+    """The table in one file or Parquet folder. Damage to the file becomes an `InputError`."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
     try:
@@ -58,7 +59,8 @@ def _open_file(path: Path, request: TableRequest) -> RawTable:
         raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
 
 
-def _sample_files(request: TableRequest) -> dict[str, RawTable]:
+def _open_sample_files(request: TableRequest) -> dict[str, RawTable]:
+    """Each sample's table. Raises with the problems of all the files."""
     if request.settings.path or request.settings.sample:
         raise InputError("data.sample_files takes the place of data.path and data.sample. Remove those keys.")
     tables: dict[str, RawTable] = {}
@@ -71,6 +73,7 @@ def _sample_files(request: TableRequest) -> dict[str, RawTable]:
 
 
 def _require_rows(table: RawTable, request: TableRequest) -> RawTable:
+    """The table without its empty rows, unless they are to be kept. Raises if no row is left."""
     table = table if request.keeps_empty_rows else without_empty_rows(table)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")

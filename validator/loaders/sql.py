@@ -10,7 +10,7 @@ import pyarrow as pa
 from validator.errors import InputError, suggestion
 from validator.loaders.limits import check_limit
 
-_SETTINGS: dict[str, Any] = {
+_SANDBOX_SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
     "autoload_known_extensions": False,
     "autoinstall_known_extensions": False,
@@ -21,6 +21,7 @@ _SETTINGS: dict[str, Any] = {
     "lock_configuration": True,
 }
 _ALLOWED_NODES = "BETWEEN CASE CAST COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION OPERATOR TYPE"
+# The functions allowed, by subject.
 _OPERATORS = "+ - * / // % ** ^ || ~~ !~~ ~~* !~~*"
 _MATHS = """abs cbrt ceil ceiling exp floor greatest isfinite isinf isnan least ln log log10 log2 mod pi pow power
     round round_even sign sqrt tanh trunc coalesce if ifnull nullif"""
@@ -30,7 +31,7 @@ _TEXT = """concat concat_ws contains ends_with instr left len length lower ltrim
 _DATES = """date_add date_diff date_part date_sub date_trunc datediff day dayofweek last_day make_date month quarter
     strftime strptime try_strptime week year to_days to_months to_quarters to_weeks to_years"""
 FUNCTIONS = frozenset(f"{_OPERATORS} {_MATHS} {_TEXT} {_DATES}".split())
-"""Each depends on its arguments alone: not on other rows, chance, the clock or the machine."""
+"""The functions allowed. Each depends on its arguments alone: not on other rows, chance, the clock or the machine."""
 
 
 class Expression:
@@ -47,7 +48,7 @@ class Expression:
 
     def evaluate(self, columns: Mapping[str, pa.Array], rows: int) -> pa.ChunkedArray:
         """A value for each row, in order. `columns` holds those in `self.columns`."""
-        with duckdb.connect(config=_SETTINGS) as connection:
+        with duckdb.connect(config=_SANDBOX_SETTINGS) as connection:
             try:
                 connection.register("loans", pa.table(dict(columns) or {"none": pa.nulls(rows, pa.int8())}))
                 return pa.table(connection.sql(self._query)).column(0)
@@ -55,6 +56,7 @@ class Expression:
                 raise InputError(f"{self._place} cannot be worked out: {str(error).splitlines()[0][:300]}") from None
 
     def _only_expression(self) -> Any:
+        """The syntax tree of the expression. Raises if the text is anything more than one expression."""
         parsed = _parse(self._query)
         if parsed["error"]:
             raise InputError(
@@ -68,6 +70,7 @@ class Expression:
         return query["select_list"][0]
 
     def _check(self, node: Any) -> None:
+        """Raise unless this node of the syntax tree is of an allowed kind."""
         if node["class"] not in _ALLOWED_NODES.split():
             kind = node["class"].lower().replace("_", " ")
             raise InputError(f"{self._place} may use only its own row's values, so not a {kind} expression.")
@@ -81,7 +84,8 @@ class Expression:
 
 
 def _parse(query: str) -> Any:
-    with duckdb.connect(config=_SETTINGS) as connection:
+    """DuckDB's syntax tree of a query, which is not run."""
+    with duckdb.connect(config=_SANDBOX_SETTINGS) as connection:
         tree = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()[0][0]
     try:
         return json.loads(tree, object_hook=_without_positions)
@@ -94,10 +98,12 @@ def _without_positions(node: dict[str, Any]) -> dict[str, Any]:
 
 
 def _clauses(query: dict[str, Any]) -> dict[str, Any]:
+    """All of a query's syntax tree but what it selects."""
     return {key: value for key, value in query.items() if key != "select_list"}
 
 
 def _nodes(tree: Any) -> Iterator[Any]:
+    """Every expression in a syntax tree, however deep."""
     waiting = [tree]
     while waiting:
         item = waiting.pop()

@@ -36,6 +36,8 @@ class TableRequest:
 
 @dataclass(frozen=True)
 class RawColumn:
+    """One column as it is stored: its Arrow type, a function that reads it, and one that says where rows are."""
+
     name: str
     type: pa.DataType
     read: Callable[[], pa.ChunkedArray]
@@ -46,8 +48,10 @@ class RawColumn:
 
 @dataclass(frozen=True)
 class RawTable:
+    """A table as it is stored, before its cells are typed or its columns have roles."""
+
     name: str
-    """Empty for a table in memory."""
+    """The file's name; empty for a table in memory."""
     rows: int
     columns: Sequence[RawColumn]
     notes: Sequence[Message] = ()
@@ -56,40 +60,43 @@ class RawTable:
 
     @property
     def title(self) -> str:
+        """What messages call the table."""
         return self.name or "the table"
 
     @cached_property
     def by_name(self) -> dict[str, list[RawColumn]]:
-        found: dict[str, list[RawColumn]] = {}
+        """The columns under each folded name; more than one where a name repeats."""
+        columns: dict[str, list[RawColumn]] = {}
         for column in self.columns:
-            found.setdefault(column_key(column.name), []).append(column)
-        return found
+            columns.setdefault(column_key(column.name), []).append(column)
+        return columns
 
     def __contains__(self, name: str) -> bool:
         return column_key(name) in self.by_name
 
     def column(self, name: str, key: str = "") -> RawColumn:
         """The one column of this name. `key` is the spec key that asks for it."""
-        found = self.by_name.get(column_key(name), [])
+        matches = self.by_name.get(column_key(name), [])
         asked = f" ({key})" if key else ""
-        if not found:
+        if not matches:
             names = [column.name for column in self.columns]
-            hint = suggestion(name, names) or f" Its columns are {listed(map(quoted, names), 12)}."
-            if sum(one.isdigit() for one in names) > len(names) / 5:
+            hint = suggestion(name, names) or f" Its columns are {listed_in_quotes(names, 12)}."
+            if sum(title.isdigit() for title in names) > len(names) / 5:
                 hint += " If the file has no header, list its columns in data.column_names."
             raise InputError(f"{self.title} has no column '{name}'{asked}.{hint}")
-        if len(found) > 1:
+        if len(matches) > 1:
             raise InputError(
-                f"{self.title} has {len(found)} columns named '{name}'{asked}, "
+                f"{self.title} has {len(matches)} columns named '{name}'{asked}, "
                 "letter case and spaces aside. Rename or remove all but one."
             )
-        return found[0]
+        return matches[0]
 
     def take(self, rows: Ints) -> "RawTable":
-        return replace(self, rows=len(rows), columns=[taken(column, rows) for column in self.columns])
+        """The table at these rows."""
+        return replace(self, rows=len(rows), columns=[take_rows(column, rows) for column in self.columns])
 
 
-def taken(column: RawColumn, rows: Ints) -> RawColumn:
+def take_rows(column: RawColumn, rows: Ints) -> RawColumn:
     """The column at these rows. A row of -1 gives a gap."""
     return replace(
         column,
@@ -107,25 +114,30 @@ def in_memory_column(
 
 
 def value_type(kind: pa.DataType) -> pa.DataType:
+    """The Arrow type of the values themselves, dictionary encoding aside."""
     return kind.value_type if pa.types.is_dictionary(kind) else kind
 
 
 def is_text(kind: pa.DataType) -> bool:
+    """Whether an Arrow type holds text."""
     return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
 
 
 def is_number(kind: pa.DataType) -> bool:
+    """Whether an Arrow type holds numbers, truth values, or nothing at all."""
     checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
     return any(check(value_type(kind)) for check in checks)
 
 
 def is_blank(values: pa.ChunkedArray) -> Flags:
+    """Which cells are null, NaN or only spaces."""
     if is_text(values.type):
         return np.asarray(pc.equal(pc.utf8_trim_whitespace(values.cast(pa.large_string())), "").fill_null(True))
     return np.asarray(values.is_null(nan_is_null=True))
 
 
 def without_empty_rows(table: RawTable) -> RawTable:
+    """The table without the rows in which every cell is blank."""
     empty = np.arange(table.rows)
     for column in sorted(table.columns, key=lambda column: is_text(column.type)):
         values = column.read()
@@ -136,21 +148,28 @@ def without_empty_rows(table: RawTable) -> RawTable:
 
 
 def locator(place: str, numbers: Ints | None = None) -> Locator:
-    """`numbers` are the row numbers that the user sees; without them, rows count from 1."""
+    """A function that words the place of rows. `numbers` are those that the user sees; by default they count from 1."""
     return lambda rows: f"{place}, {rows_named(rows + 1 if numbers is None else numbers[rows])}"
 
 
 def rows_named(numbers: Ints | Sequence[int], most: int = 8) -> str:
+    """Row numbers in prose, like "rows 4, 9 and 12 more"."""
     shown = [str(number) for number in numbers[:most]]
     rest = [f"{len(numbers) - most:,} more"] if len(numbers) > most else []
     return ("row " if len(numbers) == 1 else "rows ") + listed(shown + rest, most + 1)
 
 
 def listed(words: Iterable[str], most: int = 6) -> str:
+    """Words as a list in prose, like "a, b and 3 more"."""
     words = list(words)
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def listed_in_quotes(texts: Iterable[str], most: int = 6) -> str:
+    """Values from the data as a list in prose, like 'a', 'b' and 'c'."""
+    return listed(map(quoted, texts), most)
 
 
 def quoted(text: str) -> str:

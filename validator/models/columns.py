@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WORD_STAND_IN = -1e30
+"""The number that stands for a column's first special word: far below any real value."""
 
 
 def word_stand_in(place: int) -> float:
@@ -27,13 +28,13 @@ def word_stand_in(place: int) -> float:
 
 
 def trimmed(label: object) -> str:
-    """A label as text. A gap in a column of whole numbers makes many programs write 7 as 7.0, so that is undone."""
+    """A label as text, without outer spaces, and with 7.0 as 7: a gap among whole numbers makes programs write that."""
     text = unicodedata.normalize("NFC", str(label).replace("\xa0", " ")).strip()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
 def loose_label(label: object) -> str:
-    """Without letter case, and with a number or a truth value in one spelling."""
+    """A label without letter case, and with a number or a truth value in one spelling."""
     text = trimmed(label).casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
     return re.sub(r"^0+(?=\d)", "", re.sub(r"^(-?\d+\.\d*[1-9])0+$", r"\1", text))
@@ -46,15 +47,17 @@ class Lookup:
         self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed, loose_label)
     ) -> None:
         last_first = list(enumerate(known))[::-1]
-        self._places = [(spell, {spell(one): at for at, one in last_first}) for spell in spellings]
+        self._places = [(spell, {spell(label): place for place, label in last_first}) for spell in spellings]
 
     def __call__(self, label: object) -> int:
-        """-1 if it is not known."""
+        """The label's place, or -1 if it is not known."""
         return next((places[key] for spell, places in self._places if (key := spell(label)) in places), -1)
 
 
 @dataclass(frozen=True)
 class Feature:
+    """One input of a model: its name, and whether the model takes it as a number or a category."""
+
     name: str
     kind: Literal["number", "category", "any"] = "number"
     """`any` is for a model that does not say: it gets the column as the data has it."""
@@ -63,26 +66,28 @@ class Feature:
 
     @cached_property
     def place_of(self) -> Lookup:
+        """Finds a label's place among `labels`."""
         return Lookup(self.labels)
 
     def stand_in(self, word: object) -> float:
         """The number that stands for one of `labels` in a column of numbers; NaN for any other word."""
-        return word_stand_in(at) if (at := self.place_of(word)) >= 0 else np.nan
+        return word_stand_in(place) if (place := self.place_of(word)) >= 0 else np.nan
 
     def codes(self, column: pd.Series[Any]) -> Ints:
         """Each row's place among `labels`; -1 for a gap or an unseen label."""
-        codes, found = distinct(column)
-        return np.array([*map(self.place_of, found), -1])[codes]
+        codes, values = distinct(column)
+        return np.array([*map(self.place_of, values), -1])[codes]
 
     def unseen(self, column: pd.Series[Any]) -> Flags:
         """The rows with a label that is not among `labels`. A gap is no label."""
         return (self.codes(column) < 0) & (distinct(column)[0] >= 0)
 
     def numbers(self, column: pd.Series[Any]) -> Floats:
+        """The column as numbers, with a stand-in for each word that the model accepts."""
         if column.dtype.kind in "biuf":
             return column.to_numpy(np.float64, na_value=np.nan)
-        codes, found = distinct(column)
-        return np.array([*map(self._number, found), np.nan])[codes]
+        codes, values = distinct(column)
+        return np.array([*map(self._number, values), np.nan])[codes]
 
     def _number(self, value: Any) -> float:
         if self.place_of(value) >= 0:
@@ -94,14 +99,15 @@ class Feature:
 
 
 def is_stand_in(values: Floats) -> Flags:
+    """Which values stand for a special word, and are no real number."""
     return np.isfinite(values) & (values <= _WORD_STAND_IN)
 
 
 def distinct(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
     """Each row's code, -1 for a gap or a blank, and the values that the codes stand for."""
-    codes, found = column.factorize()
-    values = list(found)
-    blank = np.array([*(isinstance(one, str) and not one.strip() for one in values), True])
+    codes, uniques = column.factorize()
+    values = list(uniques)
+    blank = np.array([*(isinstance(value, str) and not value.strip() for value in values), True])
     return np.where(blank[codes], -1, codes), values
 
 
@@ -114,7 +120,7 @@ def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The
     """The place of each wanted name among those present."""
     place_of = name_lookup(present)
     places = {name: place_of(name) for name in wanted}
-    absent = [name for name, at in places.items() if at < 0]
+    absent = [name for name, place in places.items() if place < 0]
     if absent:
         rest = f" It lacks {len(absent) - 1:,} more: {', '.join(absent[1:9])}." if absent[1:] else ""
         hint = suggestion(absent[0], map(str, present))
@@ -122,27 +128,28 @@ def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The
     return list(places.values())
 
 
-def input_names(own: Sequence[str] | None, given: Sequence[str], width: int | None) -> list[str]:
+def input_names(recorded: Sequence[str] | None, given: Sequence[str], width: int | None) -> list[str]:
     """The model's own names for its inputs, unless the user gave others in their place."""
     if given and (len(set(given)) != len(given) or width not in (None, len(given))):
         raise InputError(f"inputs should name each of the model's {width or len(given)} columns once, in order.")
-    if not given and own is None:
+    if not given and recorded is None:
         raise InputError(
             "the model does not record the names of its columns, and they are never matched by position. "
             'List them in the order of training: inputs = ["age", "income"].'
         )
-    return list(given or own or ())
+    return list(given or recorded or ())
 
 
 def spliced(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.DataFrame:
     """A table of made-up loans: each column takes its values from the rows that `source` gives for its place."""
     import pandas as pd
 
-    columns = {name: column.array.take(source(at)) for at, (name, column) in enumerate(frame.items())}
+    columns = {name: column.array.take(source(place)) for place, (name, column) in enumerate(frame.items())}
     return pd.DataFrame(columns, copy=False)
 
 
 def stacked(*frames: pd.DataFrame) -> pd.DataFrame:
+    """Tables with the same columns, one below the other."""
     import pandas as pd
 
     return pd.concat(frames, ignore_index=True)

@@ -8,11 +8,13 @@ from validator.spec.model import Model, Rule
 from validator.spec.schema import Economics, Spec
 
 _RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_profit": [], "column": ["column"]}
+"""For each kind of rule, the keys of which it takes exactly one."""
 
 
 def inconsistencies(spec: Spec) -> Iterator[str]:
+    """A complaint for each thing that the spec lacks, and for each set of keys that do not fit together."""
     yield from _missing_target_or_model(spec)
-    yield from _dates(spec.data)
+    yield from _date_faults(spec.data)
     roles = [model.role for model in spec.models.values()]
     if roles.count("champion") > 1 or set(roles) == {"challenger"}:
         yield 'exactly one model can have role = "champion".'
@@ -21,26 +23,26 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
     if [*spec.stability.weights.values()] == [0, 0, 0]:
         yield "stability.weights cannot all be 0."
     if spec.economics:
-        yield from _economics(spec, spec.economics)
+        yield from _economics_faults(spec, spec.economics)
     for name, model in spec.models.items():
-        yield from _model(name, model)
+        yield from _model_faults(name, model)
         if model.migration_lag and not ((spec.data.borrower or spec.data.id) and (spec.data.date or spec.data.period)):
             yield f"models.{name}.migration_lag needs data.borrower, and data.date or data.period, to pair rows by."
         if spec.data.target in (model.pd, model.score):
             yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
         if rule := spec.rule_of(name):
-            yield from _rule(spec, name, rule)
+            yield from _rule_faults(spec, name, rule)
 
 
 def _missing_target_or_model(spec: Spec) -> Iterator[str]:
-    """A validation needs both, though a portfolio needs neither."""
+    """Complaints about a spec with no target or no model: a validation needs both, a portfolio neither."""
     if not spec.data.target:
         yield "the key 'data.target' is required."
     if not spec.models:
         yield "the key 'models' is required, with at least one table such as [models.NAME]."
 
 
-def _dates(data: Data) -> Iterator[str]:
+def _date_faults(data: Data) -> Iterator[str]:
     if data.date and data.period:
         yield "give data.date or data.period, not both."
     if data.information_dates and not data.date:
@@ -53,7 +55,7 @@ def _dates(data: Data) -> Iterator[str]:
         yield "data.observed_until is a date, which needs data.date."
 
 
-def _model(name: str, model: Model) -> Iterator[str]:
+def _model_faults(name: str, model: Model) -> Iterator[str]:
     if not model.has_output:
         yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
     if model.score and not model.higher_is:
@@ -66,7 +68,7 @@ def _model(name: str, model: Model) -> Iterator[str]:
         yield f"models.{name}.central_tendency turns a score into a PD, but this model has a PD. Remove one of them."
 
 
-def _economics(spec: Spec, economics: Economics) -> Iterator[str]:
+def _economics_faults(spec: Spec, economics: Economics) -> Iterator[str]:
     if economics.realised_profit and economics.interest_rate is None and economics.lgd is None:
         return
     needed = {
@@ -79,7 +81,7 @@ def _economics(spec: Spec, economics: Economics) -> Iterator[str]:
         yield f"[economics] cannot price a loan without {' and '.join(absent)}."
 
 
-def _rule(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
+def _rule_faults(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
     model = spec.models[name]
     place = f"models.{name}.rule" if model.rule else "rule"
     allowed = _RULE_KEYS[rule.kind]

@@ -10,6 +10,8 @@ from validator.spec.values import AnyCase, Columns, DateOrPeriod, LabelList, Nam
 
 
 class Data(Section):
+    """`[data]`: where the loans are, how to read them, and which column has which role."""
+
     path: Path | None = None
     sample_files: dict[NamedSample, Path] = {}
     score_file: Path | None = None

@@ -11,7 +11,7 @@ from validator.spec.values import Direction, Fraction, InnerFraction, LabelList
 MOST_GRADES = 50
 
 
-def _rising_to_one(scale: dict[str, float]) -> dict[str, float]:
+def _check_scale(scale: dict[str, float]) -> dict[str, float]:
     tops = list(scale.values())
     if any(low >= high for low, high in pairwise(tops)):
         raise ValueError("should give each grade's highest PD, safest grade first")
@@ -21,15 +21,17 @@ def _rising_to_one(scale: dict[str, float]) -> dict[str, float]:
 
 
 class SubScore(Section):
+    """The score of one module of a rating, such as its financial part."""
+
     score: str
     higher_is: Direction
 
 
 class Grading(Section):
-    """Part of `[models.NAME]`."""
+    """The keys of `[models.NAME]` for grades, overrides and migration."""
 
     grade: str | None = None
-    master_scale: Annotated[dict[str, Fraction], Field(max_length=MOST_GRADES), AfterValidator(_rising_to_one)] = {}
+    master_scale: Annotated[dict[str, Fraction], Field(max_length=MOST_GRADES), AfterValidator(_check_scale)] = {}
     grade_order: LabelList = []
     grade_before_override: str | None = None
     previous_grade: str | None = None

@@ -11,6 +11,8 @@ from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, Fra
 
 
 class Rule(Section):
+    """`[rule]`: how a model's output becomes a decision to approve or decline."""
+
     kind: Annotated[Literal["approval_rate", "cutoff", "expected_profit", "column"], AnyCase]
     rate: Fraction | None = None
     pd: Fraction | None = None
@@ -19,10 +21,13 @@ class Rule(Section):
 
     @property
     def decides_on_pd(self) -> bool:
+        """Whether the rule needs a PD, and not only a ranking."""
         return self.kind == "expected_profit" or self.pd is not None
 
 
 class Model(Grading):
+    """`[models.NAME]`: one model, given by its columns of output, by the model itself, or by both."""
+
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
     pd: str | None = None
@@ -47,6 +52,7 @@ class Model(Grading):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
+        """Refuse a model that is given in several ways, or in half of one."""
         if isinstance(self.fitted, str | Path):
             raise ValueError('fitted takes a Python object; for a path, write file = "PATH"')
         if sum([self.file is not None, self.fitted is not None, bool(self.coefficients)]) > 1:
@@ -72,6 +78,7 @@ class Model(Grading):
 
     @property
     def all_factors(self) -> list[str]:
+        """The regression's factors: those on WoE, then those taken as they stand."""
         return list(dict.fromkeys([*self.factors, *self.raw_factors]))
 
     @property
@@ -81,4 +88,5 @@ class Model(Grading):
 
     @property
     def has_pd(self) -> bool:
+        """Whether it has a PD: from a column, from the model itself, or from its score and a central tendency."""
         return self.pd is not None or self.central_tendency is not None or self.computes_pd

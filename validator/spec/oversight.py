@@ -11,6 +11,8 @@ FrameworkName = Literal["ecb", "crr", "sr-26-2", "ss1-23", "eu-ai-act", "osfi-e-
 
 
 class Card(Section):
+    """`[card]`: the model card, in the owner's own words."""
+
     purpose: str | None = None
     owner: str | None = None
     tier: int | str | None = None
@@ -20,6 +22,8 @@ class Card(Section):
 
 
 class Fairness(Section):
+    """`[fairness]`: the protected attributes, their groups, and the group that each is compared with."""
+
     attributes: Columns = []
     groups: dict[str, DeclaredBins] = {}
     reference: dict[str, Label] = {}

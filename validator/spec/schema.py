@@ -23,6 +23,8 @@ from validator.spec.values import (
 
 
 class Economics(Section):
+    """`[economics]`: the rates that price a loan, or the column of what each loan earned."""
+
     interest_rate: NumberOrColumn | None = None
     funding_rate: NumberOrColumn = 0.0
     operating_cost: NumberOrColumn = 0.0
@@ -34,14 +36,19 @@ class Economics(Section):
 
     @property
     def has_formula(self) -> bool:
+        """Whether there is enough to work out each loan's expected profit."""
         return self.interest_rate is not None and self.lgd is not None
 
 
 class Split(Section):
+    """`[split]`: the share of the loans that each sample was meant to have."""
+
     shares: dict[Literal["train", "validation", "test"], InnerFraction] = {}
 
 
 class Stability(Section):
+    """`[stability]`: the length of a period, and how drift over the periods is summed up."""
+
     frequency: Annotated[Literal["month", "quarter", "year"], AnyCase] | None = None
     roll_up: Annotated[Literal["mean", "max"], AnyCase] = "mean"
     weights: dict[Literal["previous", "reference", "samples"], NonNegativeFloat] = {}
@@ -49,11 +56,15 @@ class Stability(Section):
 
 
 class Cycle(Section):
+    """`[cycle]`: the asset correlation and loss quantile of the one-factor model of defaults."""
+
     correlation: InnerFraction = 0.12
     loss_quantile: InnerFraction = 0.999
 
 
 class Explain(Section):
+    """`[explain]`: how the supplied models are explained."""
+
     rows: Annotated[int, Field(ge=50, le=200_000)] | None = None
     """How many loans to explain. By default it follows the size of the model."""
     repeats: Annotated[int, Field(ge=2, le=30)] = 5
@@ -70,6 +81,8 @@ class Explain(Section):
 
 
 class Spec(Section):
+    """A whole spec: the data, the models, and the settings of the review."""
+
     title: str | None = None
     seed: NonNegativeInt = 0
     confidence: Annotated[InnerFraction, Field(ge=0.5)] = 0.95
@@ -99,14 +112,16 @@ class Spec(Section):
 
     @property
     def challengers(self) -> list[str]:
+        """The names of all models but the champion."""
         return [name for name in self.models if name != self.champion]
 
     @property
     def model_names(self) -> list[str]:
-        """The champion first."""
+        """The models' names, the champion first."""
         return [self.champion, *self.challengers] if self.models else []
 
     def rule_of(self, model: str) -> Rule | None:
+        """The model's decision rule: its own, or else the common one."""
         return self.models[model].rule or self.rule
 
     def reading(self, path: Path) -> Self:
@@ -117,3 +132,4 @@ class Spec(Section):
 
 
 SAMPLE_ORDER: tuple[SampleName, ...] = get_args(SampleName)
+"""The samples in the order of a portfolio's rows. "all" is for data that is not divided."""

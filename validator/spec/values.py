@@ -8,19 +8,21 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError, WrapValidator
 
 NamedSample = Literal["train", "validation", "test", "oot"]
+"""The samples that data can be divided into."""
 SampleName = Literal[NamedSample, "all"]
 Label = bool | int | float | str
+"""A cell's value as a spec may write it."""
 
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _folded(value: Any) -> Any:
+def _lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _expecting(what: str) -> WrapValidator:
+def _should_be(what: str) -> WrapValidator:
     """One plain complaint in place of one for each member of a union."""
 
     def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
@@ -32,20 +34,20 @@ def _expecting(what: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
-def _fraction(value: float) -> float:
+def _check_fraction(value: float) -> float:
     if not 0 <= value <= 1:
         fix = f"; for {value:g}% write {value / 100:g}" if 1 < value <= 100 else ""
         raise ValueError(f"should be a fraction from 0 to 1{fix}")
     return value
 
 
-def _inner_fraction(value: float) -> float:
+def _check_inner_fraction(value: float) -> float:
     if value in (0, 1):
         raise ValueError("should lie strictly between 0 and 1")
     return value
 
 
-def _well_formed(bins: list[float] | list[list[Label]]) -> list[float] | list[list[Label]]:
+def _check_bins(bins: list[float] | list[list[Label]]) -> list[float] | list[list[Label]]:
     edges = [edge for edge in bins if not isinstance(edge, list)]
     if any(low >= high for low, high in pairwise(edges)):
         raise ValueError("edges should rise from left to right, each once")
@@ -55,16 +57,21 @@ def _well_formed(bins: list[float] | list[list[Label]]) -> list[float] | list[li
     return bins
 
 
-AnyCase = BeforeValidator(_folded)
+AnyCase = BeforeValidator(_lower_case)
+"""Lets a keyword be written in any letter case."""
 Columns = Annotated[list[str], BeforeValidator(_as_list)]
-LabelList = Annotated[list[Label], BeforeValidator(_as_list), _expecting("a label or a list of labels")]
-Fraction = Annotated[float, AfterValidator(_fraction)]
-InnerFraction = Annotated[Fraction, AfterValidator(_inner_fraction)]
-NumberOrColumn = Annotated[float | str, _expecting("a number or a column's name")]
-DateOrPeriod = Annotated[StrictInt | date, _expecting("a date, like 2025-12-31, or the number of a period")]
+"""The names of columns. A single name counts as a list of one."""
+LabelList = Annotated[list[Label], BeforeValidator(_as_list), _should_be("a label or a list of labels")]
+Fraction = Annotated[float, AfterValidator(_check_fraction)]
+InnerFraction = Annotated[Fraction, AfterValidator(_check_inner_fraction)]
+"""A fraction that is neither 0 nor 1."""
+NumberOrColumn = Annotated[float | str, _should_be("a number or a column's name")]
+DateOrPeriod = Annotated[StrictInt | date, _should_be("a date, like 2025-12-31, or the number of a period")]
 Direction = Annotated[Literal["safer", "riskier"], AnyCase]
+"""What a higher value means."""
 DeclaredBins = Annotated[
     list[float] | list[list[Label]],
-    _expecting('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
-    AfterValidator(_well_formed),
+    _should_be('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
+    AfterValidator(_check_bins),
 ]
+"""A feature's bins as the spec gives them: edges for numbers, or groups of categories."""

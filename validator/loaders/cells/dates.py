@@ -1,4 +1,4 @@
-"""Dates as people write them, and the periods they fall in."""
+"""Dates as people write them."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _DATE_LIKE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-(0[1-9]|1[0-2])"
     rf"|(\d\d?[-/ ]?)?{_MONTH}[-/ ]?(\d\d?, )?(\d\d){{1,2}})$"
 )
-_CLEAR_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
+_UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",)
 
 
@@ -40,37 +40,41 @@ def stored_days(column: pa.ChunkedArray) -> Floats:
 
 
 def without_times(text: CodedText) -> CodedText:
+    """The text without any time of day that follows a date."""
     return text.mapped(pc.utf8_rtrim(pc.replace_substring_regex(text.values, _TIME, ""), " ,"))
 
 
 def look_like_dates(values: pa.Array) -> bool:
+    """Whether every value has the shape of a date."""
     return bool(pc.all(pc.match_substring_regex(pc.replace_substring_regex(values, _TIME, ""), _DATE_LIKE)).as_py())
 
 
 def are_quarters(values: pa.Array) -> bool:
+    """Whether every value is a quarter, like 2018-Q1."""
     return bool(pc.all(pc.match_substring_regex(values, _QUARTER)).as_py())
 
 
 def days_by_format(values: Sequence[str], date_format: str) -> Floats:
-    """NaN where a value does not fit. The formats "excel" and "sas" mean those programs' day numbers."""
+    """Days since 1970 by a given format, NaN where it does not fit. "excel" and "sas" mean their day numbers."""
     if zero := _DAY_ZERO.get(date_format.lower()):
         counts = [re.fullmatch(r"(-?\d{1,6})([.,]\d*)?", value) for value in values]
         return np.array([int(count[1]) + (zero - _EPOCH).days if count else np.nan for count in counts], np.float64)
     day_part = re.sub(r"[T :]*%[HI].*", "", date_format)
     # Stored as a number, 01022024 has lost its first zero.
     width = len(day_part) + 2 * day_part.count("%Y")
-    return np.array([_day(one.zfill(width) if one.isdigit() else one, [day_part]) for one in values], np.float64)
+    padded = (value.zfill(width) if value.isdigit() else value for value in values)
+    return np.array([_parse_day(value, [day_part]) for value in padded], np.float64)
 
 
 def written_days(values: Sequence[str]) -> Floats:
-    """NaN where a value is no date. Day and month are told apart only by the column as a whole."""
-    dashed = [_dashed(value) for value in values]
-    clear = np.array([_day(value, _CLEAR_FORMATS) for value in dashed], np.float64)
-    open_values = np.flatnonzero(np.isnan(clear)).tolist()
-    orders = [_DAY_FIRST, _MONTH_FIRST, *([_YEAR_FIRST] if any("-" in values[at] for at in open_values) else [])]
+    """Days since 1970, NaN where a value is no date. Day and month are told apart by the column as a whole."""
+    dashed = [_with_dashes(value) for value in values]
+    clear = np.array([_parse_day(value, _UNAMBIGUOUS_FORMATS) for value in dashed], np.float64)
+    unclear = np.flatnonzero(np.isnan(clear)).tolist()
+    orders = [_DAY_FIRST, _MONTH_FIRST, *([_YEAR_FIRST] if any("-" in values[index] for index in unclear) else [])]
     readings = np.tile(clear, (len(orders), 1))
     for reading, formats in zip(readings, orders, strict=True):
-        reading[open_values] = [_day(dashed[at], formats) for at in open_values]
+        reading[unclear] = [_parse_day(dashed[index], formats) for index in unclear]
     failures = np.isnan(readings).sum(axis=1)
     best = readings[failures == failures.min()]
     if not failures.min() and (differing := (best != best[0]).any(axis=0)).any():
@@ -79,7 +83,7 @@ def written_days(values: Sequence[str]) -> Floats:
     return days
 
 
-def _dashed(value: str) -> str:
+def _with_dashes(value: str) -> str:
     """One spelling for all separators, month names and run-together digits."""
     if quarter := re.match(_QUARTER, value):
         return f"{quarter[1]}-{int(quarter[2]) * 3 - 2}"
@@ -87,7 +91,8 @@ def _dashed(value: str) -> str:
     return "-".join(re.findall(r"\d+|[^\d\s,./-]+", re.sub(_MONTH, r"\1", value.lower())))
 
 
-def _day(value: str, formats: Sequence[str]) -> float:
+def _parse_day(value: str, formats: Sequence[str]) -> float:
+    """Days since 1970 by the first format that fits, or NaN."""
     for date_format in formats:
         with suppress(ValueError, re.error):
             return (datetime.strptime(value, date_format).date() - _EPOCH).days

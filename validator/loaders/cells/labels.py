@@ -14,6 +14,7 @@ from validator.stats.arrays import Flags, Ints
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "missing", "\\n")
 MISSING_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
+"""What files write for a gap among numbers, ids or dates, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,20 @@ class CodedText:
     values: pa.Array
 
     def counts(self) -> Ints:
+        """The number of rows that hold each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
+    def per_row(self, per_value: np.ndarray, gap: float) -> np.ndarray:
+        """Each row's entry in an array that has one for each value, or else `gap`."""
+        return np.append(per_value, gap)[self.codes]
+
     def rows_with(self, chosen: Flags) -> Flags:
-        rows: Flags = np.append(chosen, False)[self.codes]
-        return rows
+        """Which rows hold one of the chosen values."""
+        return self.per_row(chosen, False)
+
+    def selected(self, chosen: Flags) -> list[str]:
+        """The chosen values, as a list."""
+        return list(self.values.filter(chosen).to_pylist())
 
     def among(self, labels: Iterable[Label]) -> Flags:
         """Which values are one of these labels, letter case aside."""
@@ -36,18 +46,20 @@ class CodedText:
         return np.asarray(pc.is_in(pc.utf8_lower(self.values), wanted))
 
     def recoded(self, codes: Ints, values: pa.Array) -> "CodedText":
+        """The same rows with new values, given the new code of each old value."""
         return CodedText(np.append(codes, -1).astype(np.int32)[self.codes], values)
 
     def mapped(self, values: pa.Array) -> "CodedText":
-        """With each value replaced. Those that become equal merge, and those that become empty are gaps."""
+        """The text with each value replaced. Those that become equal merge, and those that become empty are gaps."""
         distinct = pc.if_else(pc.equal(values, ""), None, values).dictionary_encode()
         return self.recoded(np.asarray(distinct.indices.fill_null(-1)), distinct.dictionary)
 
     def without_markers(self) -> "CodedText":
-        """With NA, null and the like as gaps."""
+        """The text with NA, null and the like as gaps."""
         return self.mapped(pc.if_else(self.among(MISSING_MARKERS), None, self.values))
 
     def to_arrow(self) -> pa.Array:
+        """Each row's text, with null for a gap."""
         return self.values.take(pa.array(self.codes, mask=self.codes < 0))
 
 
@@ -56,11 +68,12 @@ def as_text(column: pa.ChunkedArray) -> CodedText:
     if pa.types.is_null(value_type(column.type)):
         column = pa.chunked_array([pa.nulls(len(column), pa.large_string())])
     encoded = column.dictionary_encode().combine_chunks()
-    text = CodedText(np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1)), _written(encoded.dictionary))
-    return text.mapped(pc.if_else(text.counts() > 0, _tidy(text.values), None))
+    text = CodedText(np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1)), _as_strings(encoded.dictionary))
+    return text.mapped(pc.if_else(text.counts() > 0, _trim_and_normalise(text.values), None))
 
 
-def _written(values: pa.Array) -> pa.Array:
+def _as_strings(values: pa.Array) -> pa.Array:
+    """Values of any flat type as text, with whole numbers written without a point."""
     if not pa.types.is_floating(values.type):
         return values.cast(pa.large_string())
     numbers = np.asarray(values, np.float64)
@@ -69,14 +82,14 @@ def _written(values: pa.Array) -> pa.Array:
     return pc.if_else(np.isnan(numbers), None, pc.if_else(whole, digits, values.cast(pa.large_string())))
 
 
-def _tidy(values: pa.Array) -> pa.Array:
+def _trim_and_normalise(values: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
         values = pc.utf8_normalize(pc.replace_substring(values, "\xa0", " "), "NFC")
     return pc.utf8_trim_whitespace(values)
 
 
 def without_point_zero(text: CodedText, decimal: str | None) -> CodedText:
-    """A gap in a column of whole numbers makes many programs write 7 as 7.0."""
+    """The text with 7.0 as 7: a gap in a column of whole numbers makes many programs write the former."""
     mark = decimal or "."
     if not pc.any(pc.match_substring(text.values, mark + "0")).as_py():
         return text
@@ -90,11 +103,12 @@ def label_text(label: Label) -> str:
 
 
 def label_key(label: Label) -> str:
+    """A label from the spec in lower case, for matching with the data's."""
     return str(pc.utf8_lower(label_text(label)).as_py())
 
 
 def merge_cases(text: CodedText) -> CodedText:
-    """Values that differ only in letter case become one, in the commonest spelling."""
+    """The text with values that differ only in letter case merged, in the commonest spelling."""
     folded = pc.utf8_lower(text.values).dictionary_encode()
     if len(folded.dictionary) == len(text.values):
         return text
@@ -104,7 +118,7 @@ def merge_cases(text: CodedText) -> CodedText:
 
 
 def natural_order(label: str) -> tuple[float, str, str]:
-    """Numbers by size, then words, with A2 before A10, and "< 1 year" before "1 year"."""
+    """A sort key: numbers by size, then words, with A2 before A10, and "< 1 year" before "1 year"."""
     size = float(label) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", label) else np.inf
     return (
         size,

@@ -17,15 +17,18 @@ _MONTHS_SUFFIX = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
 
 @dataclass(frozen=True)
 class ParsedNumbers:
+    """The numbers that some text spells, and how each was written."""
+
     values: Floats
     """NaN where the text is no number."""
     ambiguous: Flags
     """Values such as 1,234, where nothing says which mark is the decimal one."""
     percent: Flags
+    """Values that had a per cent sign."""
 
 
 def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, months: bool = False) -> ParsedNumbers:
-    """The decimal mark is the declared one, else the one that fits more values, else the file's usual one."""
+    """Read text as numbers, by the declared decimal mark, else the one that fits more values, else the usual one."""
     bare, percent = _strip_formatting(text, months=months)
     fits = _fits(bare)
     mark = declared or _better_mark(fits) or usual
@@ -42,11 +45,11 @@ def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, mo
 
 
 def are_numbers(text: pa.Array, *, months: bool = False) -> Flags:
-    """Under either decimal mark."""
-    found = _matches(text, _START_OF_NUMBER)  # One cheap pass clears a column of names.
-    bare, _ = _strip_formatting(text.filter(found), months=months)
+    """Which values are numbers under either decimal mark. `months` allows a unit, as in "36 months"."""
+    plausible = _matches(text, _START_OF_NUMBER)  # One cheap pass clears a column of names.
+    bare, _ = _strip_formatting(text.filter(plausible), months=months)
     numbers = np.zeros(len(text), bool)
-    numbers[found] = np.logical_or(*_fits(bare).values())
+    numbers[plausible] = np.logical_or(*_fits(bare).values())
     return numbers
 
 
@@ -57,6 +60,7 @@ def decimal_mark(text: pa.Array) -> str | None:
 
 
 def _better_mark(fits: dict[str, Flags]) -> str | None:
+    """The decimal mark under which more values are numbers; None for a tie."""
     points, commas = fits["."].sum(), fits[","].sum()
     return None if points == commas else "." if points > commas else ","
 

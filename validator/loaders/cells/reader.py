@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,15 +21,18 @@ from validator.loaders.cells.labels import (
     without_point_zero,
 )
 from validator.loaders.cells.numerals import are_numbers, parse_numbers
-from validator.loaders.table import RawColumn, RawTable, is_number, is_text, listed, quoted, value_type
+from validator.loaders.table import RawColumn, RawTable, is_number, is_text, listed_in_quotes, value_type
 from validator.models.columns import word_stand_in
 from validator.portfolio import NumericColumn
 from validator.spec import Label
 from validator.stats.arrays import Flags, Floats, Ints
 
+TypedColumn = NumericColumn | CodedText
+"""A column read as what it holds: numbers or labels."""
 Unusable = Literal["date", "nested"]
+"""What a column holds when it cannot be a feature."""
 
-_MOST_DATES = 100_000
+_MOST_DISTINCT_DATES = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class TypingHints:
     decimal: str | None = None
     date_format: str | None = None
     special: Mapping[str, Sequence[Label]] = field(default_factory=dict)
+    """Each column's special values: codes that are no ordinary number or label."""
     categorical: frozenset[str] = frozenset()
     in_months: frozenset[str] = frozenset()
     """Columns that may carry the unit, as in "36 months"."""
@@ -47,12 +52,12 @@ class TypingHints:
 
 @dataclass(frozen=True)
 class ColumnReader:
-    """Every method gives all rows in the table's order, keeps nothing, and may be called from any thread."""
+    """Reads a raw table's columns as numbers, labels, ids or dates, in the table's order, and from any thread."""
 
     table: RawTable
     typing: TypingHints
 
-    def typed(self, name: str) -> NumericColumn | CodedText | Unusable:
+    def typed(self, name: str) -> TypedColumn | Unusable:
         """The column as what it holds. Text that is mostly numbers has to be numbers throughout."""
         stored = self.table.column(name)
         kind = value_type(stored.type)
@@ -65,18 +70,19 @@ class ColumnReader:
         if not is_text(kind):
             return "date" if pa.types.is_temporal(kind) else "nested"
         text = self.text(name)
-        telling = ~text.among([*MISSING_MARKERS, *self.special_values(name)])
-        if not len(text.values) or self._mostly_numbers(stored, text, telling):
-            return self._parse(stored, text, ", or list the column in data.categorical")
-        if dates.look_like_dates(text.values.filter(telling)):
+        informative = ~text.among([*MISSING_MARKERS, *self.special_values(name)])
+        if not len(text.values) or self._mostly_numbers(stored, text, informative):
+            return self._parse_numbers(stored, text, ", or list the column in data.categorical")
+        if dates.look_like_dates(text.values.filter(informative)):
             return "date"
         return merge_cases(self._without_point_zero(name, text))
 
     def numbers(self, name: str) -> NumericColumn:
+        """The column as numbers. Raises if a cell is neither a number, a gap nor a special value."""
         stored = self.table.column(name)
         kind = value_type(stored.type)
         if not is_number(kind):
-            return self._parse(stored, self.text(name), "")
+            return self._parse_numbers(stored, self.text(name), "")
         values = stored.read().cast(kind)
         if pa.types.is_decimal(kind) or (kind == pa.float32() and column_key(name) in self.typing.exact):
             values = values.cast(pa.large_string())  # By way of text, to land on the nearest double.
@@ -113,22 +119,21 @@ class ColumnReader:
         return id_ranks(self.id_texts(name))
 
     def days(self, name: str) -> Floats:
-        """Days since 1970. A gap is NaN."""
+        """The column's dates as days since 1970. A gap is NaN."""
         stored = self.table.column(name)
         kind = value_type(stored.type)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             return dates.stored_days(stored.read().cast(kind))
         text = dates.without_times(without_point_zero(self.text(name), None)).without_markers()
-        if len(text.values) > _MOST_DATES and not self.typing.date_format:
+        if len(text.values) > _MOST_DISTINCT_DATES and not self.typing.date_format:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
-        if np.isnan(days).any():
-            raise InputError(
-                f"{_showing(stored, text, np.isnan(days))}, which cannot be read as a date. Correct it, or give the "
-                'layout in data.date_format: such as "%d.%m.%Y", or "excel" or "sas" for day numbers. '
-                "For years or numbered periods use data.period."
-            )
-        return np.append(days, np.nan)[text.codes]
+        complaint = (
+            ', which cannot be read as a date. Correct it, or give the layout in data.date_format: such as "%d.%m.%Y", '
+            'or "excel" or "sas" for day numbers. For years or numbered periods use data.period.'
+        )
+        _refuse_values(stored, text, np.isnan(days), complaint)
+        return text.per_row(days, np.nan)
 
     def refuse(self, name: str, rows: Flags, complaint: str) -> None:
         """Raise if any row is marked. The complaint goes on from the column's name."""
@@ -147,6 +152,7 @@ class ColumnReader:
         return without_point_zero(text, self.typing.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
+        """The day of each distinct value, by the declared format or else by what the column shows."""
         values = text.values.to_pylist()
         declared = dates.days_by_format(values, self.typing.date_format) if self.typing.date_format else None
         if declared is not None and not (np.isnan(declared).all() and dates.look_like_dates(text.values)):
@@ -158,44 +164,44 @@ class ColumnReader:
             mark = next((mark for mark in "/.-" if mark in example), " ")
             year = "%Y" if len(example.split(mark)[-1]) == 4 else "%y"
             raise InputError(
-                f"{_showing(stored, text, doubt.differing)}, and nothing shows whether the day or the month comes "
-                f'first. Set data.date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}".'
+                f"{_describe_cells(stored, text, doubt.differing)}, and nothing shows whether the day or the month "
+                f'comes first. Set data.date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}".'
             ) from None
 
     def special_values(self, name: str) -> Sequence[Label]:
+        """The special values that the spec declares for the column."""
         return self.typing.special.get(column_key(name), ())
 
     def _special_numbers(self, name: str) -> tuple[float, ...]:
+        """Those of the column's special values that are numbers."""
         if not (special := self.special_values(name)):
             return ()
         written = pa.array([str(int(value) if isinstance(value, bool) else value) for value in special])
         values = parse_numbers(written, None, ".").values
         return tuple(dict.fromkeys(values[~np.isnan(values)].tolist()))
 
-    def _mostly_numbers(self, stored: RawColumn, text: CodedText, telling: Flags) -> bool:
-        """By rows or by distinct values: a word can fill most rows of a numeric column."""
-        values = text.values.filter(telling)
+    def _mostly_numbers(self, stored: RawColumn, text: CodedText, informative: Flags) -> bool:
+        """Whether numbers prevail, by rows or by distinct values: a word can fill most rows of a numeric column."""
+        values = text.values.filter(informative)
         if not len(values):
             return bool(are_numbers(text.values).any())
-        if pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"], values.type))).as_py():
+        if text.among(["true", "false"])[informative].all():
             return True
         numeric = are_numbers(values, months=column_key(stored.name) in self.typing.in_months)
-        counts = text.counts()[telling]
+        counts = text.counts()[informative]
         return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
 
-    def _parse(self, stored: RawColumn, text: CodedText, other_fix: str) -> NumericColumn:
+    def _parse_numbers(self, stored: RawColumn, text: CodedText, other_fix: str) -> NumericColumn:
+        """Text as numbers. `other_fix` ends the complaint about a stray word."""
         months = column_key(stored.name) in self.typing.in_months
         parsed = parse_numbers(text.values, self.typing.decimal, stored.decimal, months=months)
-        if parsed.ambiguous.any():
-            raise InputError(
-                f"{_showing(stored, text, parsed.ambiguous)}, and nothing shows whether the mark sets off decimals "
-                'or thousands. Set data.decimal = "." or data.decimal = ",".'
-            )
+        refuse = partial(_refuse_values, stored, text)
+        fix = 'Set data.decimal = "." or data.decimal = ",".'
+        refuse(parsed.ambiguous, f", and nothing shows whether the mark sets off decimals or thousands. {fix}")
         values = parsed.values.copy()
         special = self._special_numbers(stored.name)
         bare = ~parsed.percent & (np.abs(values) > 1) & ~np.isin(values, special)
-        if bare.any() and parsed.percent.any():
-            raise InputError(f"{_showing(stored, text, bare)}, but other rows have a % sign. Write all rows alike.")
+        refuse(bare & parsed.percent.any(), ", but other rows have a % sign. Write all rows alike.")
         if (text.among(["true", "false"]) | np.isnan(values) | np.isin(values, (0, 1))).all():
             values[text.among(["true"])], values[text.among(["false"])] = 1, 0
         names: dict[float, str] = {}
@@ -204,16 +210,18 @@ class ColumnReader:
                 values[here] = stand_in = word_stand_in(len(names))
                 names[stand_in] = str(word).strip()
         stray = np.isnan(values) & ~text.among(MISSING_MARKERS)
-        if stray.any():
-            raise InputError(
-                f"{_showing(stored, text, stray)} where a number is expected. "
-                f"Correct it, or declare it in data.special_values{other_fix}."
-            )
-        return NumericColumn(np.append(values, np.nan)[text.codes], (*special, *names), names)
+        refuse(stray, f" where a number is expected. Correct it, or declare it in data.special_values{other_fix}.")
+        return NumericColumn(text.per_row(values, np.nan), (*special, *names), names)
 
 
-def _showing(stored: RawColumn, text: CodedText, chosen: Flags) -> str:
+def _refuse_values(stored: RawColumn, text: CodedText, chosen: Flags, complaint: str) -> None:
+    """Raise if any distinct value is chosen. The complaint goes on from the first few of them."""
+    if chosen.any():
+        raise InputError(_describe_cells(stored, text, chosen) + complaint)
+
+
+def _describe_cells(stored: RawColumn, text: CodedText, chosen: Flags) -> str:
     """The start of a complaint about some values: their rows, the column and the first few of them."""
     rows = np.flatnonzero(text.rows_with(chosen))
     first = dict.fromkeys(text.values.take(text.codes[rows[:8]]).to_pylist())
-    return f"{stored.locate(rows)}: '{stored.name}' holds {listed(map(quoted, list(first)[:3]))}"
+    return f"{stored.locate(rows)}: '{stored.name}' holds {listed_in_quotes(list(first)[:3])}"

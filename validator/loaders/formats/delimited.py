@@ -25,21 +25,24 @@ from validator.loaders.table import RawTable, TableRequest, in_memory_column, lo
 from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
-_GAPS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
+_GAPS_AMONG_NUMBERS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
 
 
 @dataclass(frozen=True)
 class _Layout:
+    """How a text file is laid out, as its first lines show."""
+
     delimiter: str
     header: Header
     lines_above_data: int
     width: int
+    """The number of cells in a row of data."""
     first_rows: list[list[str]]
 
 
 @dataclass
-class _Scan:
-    """Passes over the file's rows, which note those that have the wrong number of cells."""
+class _RowScanner:
+    """Reads the file's rows in batches, and notes those that have the wrong number of cells."""
 
     name: str
     layout: _Layout
@@ -48,9 +51,10 @@ class _Scan:
     """Row numbers, and whether the row held anything."""
 
     def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """One pass over the file, giving these columns as text. Cells among `gaps` are null."""
         if not columns:
             return
-        names, rows = [str(at) for at in range(self.layout.width)], 0
+        names, rows = [str(index) for index in range(self.layout.width)], 0
         with self.open() as stream:
             for batch in pyarrow.csv.open_csv(
                 stream,
@@ -68,7 +72,7 @@ class _Scan:
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=[names[at] for at in columns],
+                    include_columns=[names[index] for index in columns],
                     null_values=gaps,
                     strings_can_be_null=True,
                 ),
@@ -81,15 +85,17 @@ class _Scan:
         return "skip"
 
     def row_numbers(self, rows: int) -> Ints:
+        """The number in the file of each row that was not skipped."""
         first = self.layout.lines_above_data + 1
         numbers = np.arange(first, first + rows + len(self.skipped))
         return np.delete(numbers, [number - first for number in self.skipped])
 
 
 def open_delimited(path: Path, request: TableRequest) -> RawTable:
+    """Read a delimited text file whole, finding its delimiter and its header."""
     encoding = request.settings.encoding
     try:
-        return _read(_Scan(path.name, _find_layout(path, request), utf8_stream(path, encoding)), request)
+        return _read_table(_RowScanner(path.name, _find_layout(path, request), utf8_stream(path, encoding)), request)
     except pa.ArrowInvalid as error:
         if "straddl" not in str(error):
             raise
@@ -103,6 +109,7 @@ def open_delimited(path: Path, request: TableRequest) -> RawTable:
 
 
 def _find_layout(path: Path, request: TableRequest) -> _Layout:
+    """The layout under whichever delimiter suits the first lines best."""
     with open_text(path, request.settings.encoding) as file:
         lines = list(islice(iter(lambda: file.readline(BLOCK_BYTES), ""), HEAD_ROWS))
     if not "".join(lines).strip("\ufeff \t\r\n"):
@@ -110,10 +117,11 @@ def _find_layout(path: Path, request: TableRequest) -> _Layout:
     if "\0" in lines[0]:
         raise UnicodeError
     lines[0] = lines[0].removeprefix("\ufeff")
-    return max((_layout(lines, delimiter, request) for delimiter in _DELIMITERS), key=_merit)
+    return max((_layout_with(lines, delimiter, request) for delimiter in _DELIMITERS), key=_layout_merit)
 
 
-def _layout(lines: list[str], delimiter: str, request: TableRequest) -> _Layout:
+def _layout_with(lines: list[str], delimiter: str, request: TableRequest) -> _Layout:
+    """The layout that the first lines would have with this delimiter."""
     reader = csv.reader(lines, delimiter=delimiter)
     rows, ends = [], [0]
     with suppress(csv.Error):  # A cell of huge length: the wrong delimiter, or damage that the full pass will name.
@@ -129,13 +137,15 @@ def _layout(lines: list[str], delimiter: str, request: TableRequest) -> _Layout:
     return _Layout(delimiter, header, ends[min(header.rows_above_data, len(rows))], width, body)
 
 
-def _merit(layout: _Layout) -> tuple[int, bool, float, int]:
+def _layout_merit(layout: _Layout) -> tuple[int, bool, float, int]:
+    """A key by which the best layout is the greatest: expected names, several columns, regular rows."""
     named = len(layout.header.names)
     regular = sum(len(row) == named for row in layout.first_rows) / max(len(layout.first_rows), 1)
     return layout.header.matches, named > 1 and layout.width > 1, regular, named
 
 
-def _read(scan: _Scan, request: TableRequest) -> RawTable:
+def _read_table(scan: _RowScanner, request: TableRequest) -> RawTable:
+    """The file's columns. Damaged rows are noted in the request's problems."""
     layout, name = scan.layout, scan.name
     check_size(name, 0, layout.width)
     if not any(layout.first_rows):
@@ -143,9 +153,9 @@ def _read(scan: _Scan, request: TableRequest) -> RawTable:
     names = (layout.header.names + [""] * layout.width)[: layout.width]
     first_cells = pa.array([cell for row in layout.first_rows for cell in row], pa.large_string())
     decimal = request.settings.decimal or decimal_mark(first_cells)
-    candidates = [at for at, one in enumerate(names) if column_key(one) not in request.verbatim]
-    columns = _plain_numbers(scan, candidates, decimal or ("." if layout.delimiter == "," else None))
-    columns |= _texts(scan, [at for at in range(layout.width) if at not in columns])
+    candidates = [index for index, title in enumerate(names) if column_key(title) not in request.verbatim]
+    columns = _read_plain_numbers(scan, candidates, decimal or ("." if layout.delimiter == "," else None))
+    columns |= _read_texts(scan, [index for index in range(layout.width) if index not in columns])
     pa.default_memory_pool().release_unused()
     rows = len(columns[0])
     numbers = scan.row_numbers(rows)
@@ -154,48 +164,49 @@ def _read(scan: _Scan, request: TableRequest) -> RawTable:
             f"{name}, {rows_named(damaged, DAMAGED_ROWS_NAMED)}: the number of cells is not {layout.width}, as in the "
             f"header. Look for a stray {layout.delimiter!r} or quotation mark, a cut-off line or a footer."
         )
-    if swallowing := _swallowing_rows(list(columns.values()), layout):
+    if swallowing := _rows_with_open_quote(list(columns.values()), layout):
         request.problems.add(
             f"{name}, {rows_named(numbers[swallowing])}: a quotation mark is not closed, "
             "so one cell swallows the rows below. Close or remove it."
         )
     locate = locator(name, numbers)
-    table = RawTable(name, rows, [in_memory_column(one, columns[at], locate, decimal) for at, one in enumerate(names)])
-    return without_unnamed(table, numbers, request)
+    named = [in_memory_column(title, columns[index], locate, decimal) for index, title in enumerate(names)]
+    return without_unnamed(RawTable(name, rows, named), numbers, request)
 
 
-def _plain_numbers(scan: _Scan, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
+def _read_plain_numbers(scan: _RowScanner, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
     """The columns that are plain numbers throughout. Held as numbers, they take a fraction of the memory."""
-    chunks: dict[int, list[pa.Array]] = {at: [] for at in candidates}
-    for batch in scan.batches(candidates, _GAPS):
-        for at in list(chunks):
+    chunks: dict[int, list[pa.Array]] = {index: [] for index in candidates}
+    for batch in scan.batches(candidates, _GAPS_AMONG_NUMBERS):
+        for index in list(chunks):
             try:
-                chunks[at].append(_with_point(batch[str(at)], mark).cast(pa.float64()))
+                chunks[index].append(_with_point(batch[str(index)], mark).cast(pa.float64()))
             except pa.ArrowInvalid:
-                del chunks[at]
-    columns = {at: pa.chunked_array(parts, pa.float64()) for at, parts in chunks.items()}
-    return {at: column for at, column in columns.items() if column.null_count < len(column)}
+                del chunks[index]
+    columns = {index: pa.chunked_array(parts, pa.float64()) for index, parts in chunks.items()}
+    return {index: column for index, column in columns.items() if column.null_count < len(column)}
 
 
 def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
-    """Ready for Arrow's cast. A point that may set off thousands is spoilt, which leaves the column as text."""
+    """Cells with a decimal point, for Arrow's cast. One that may set off thousands is spoilt, so stays text."""
     if mark == ".":
         return cells
     cells = pc.replace_substring(cells, ".", "?")
     return pc.replace_substring(cells, ",", ".") if mark else cells
 
 
-def _texts(scan: _Scan, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
-    chunks: dict[int, list[pa.Array]] = {at: [] for at in wanted}
+def _read_texts(scan: _RowScanner, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
+    """These columns as dictionary-encoded text."""
+    chunks: dict[int, list[pa.Array]] = {index: [] for index in wanted}
     for batch in scan.batches(wanted, [""]):
-        for at, parts in chunks.items():
-            parts.append(batch[str(at)].dictionary_encode())
-    return {at: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for at, parts in chunks.items()}
+        for index, parts in chunks.items():
+            parts.append(batch[str(index)].dictionary_encode())
+    return {index: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for index, parts in chunks.items()}
 
 
-def _swallowing_rows(columns: list[pa.ChunkedArray], layout: _Layout) -> list[int]:
+def _rows_with_open_quote(columns: list[pa.ChunkedArray], layout: _Layout) -> list[int]:
     """Rows with a cell that runs over a line end and holds a whole row's worth of delimiters."""
-    found: set[int] = set()
+    rows: set[int] = set()
     for column in (column for column in columns if pa.types.is_dictionary(column.type)):
         start = 0
         for chunk in column.chunks:
@@ -203,6 +214,6 @@ def _swallowing_rows(columns: list[pa.ChunkedArray], layout: _Layout) -> list[in
             if broken.true_count and layout.delimiter != " ":
                 long = pc.greater_equal(pc.count_substring(chunk.dictionary, layout.delimiter), layout.width - 1)
                 swallows = pc.and_(broken, long).take(chunk.indices)
-                found.update(start + row for row in pc.indices_nonzero(swallows).to_pylist())
+                rows.update(start + row for row in pc.indices_nonzero(swallows).to_pylist())
             start += len(chunk)
-    return sorted(found)
+    return sorted(rows)

@@ -11,13 +11,16 @@ from validator.loaders.table import RawTable, TableRequest, is_blank, rows_named
 from validator.stats.arrays import Ints
 
 HEAD_ROWS = 200
+"""How many rows at the top of a file are looked at to find its layout."""
 DAMAGED_ROWS_NAMED = 100
 
 
 @dataclass(frozen=True)
 class Header:
+    """The row of column names, and where the data starts below it."""
+
     names: list[str]
-    """Empty where a column has no name."""
+    """The columns' names; empty where a column has none."""
     rows_above_data: int
     matches: int
     """How many of the expected names it holds."""
@@ -33,20 +36,20 @@ def find_header(head: Sequence[Sequence[str]], request: TableRequest) -> Header:
         (len(request.expected.intersection(map(column_key, row))), cells >= usual)
         for row, cells in zip(head[: HEAD_ROWS // 4], filled, strict=False)
     ]
-    at = merits.index(max(merits))
-    return Header([cell.strip() for cell in head[at]], at + 1, merits[at][0])
+    best = merits.index(max(merits))
+    return Header([cell.strip() for cell in head[best]], best + 1, merits[best][0])
 
 
 def without_unnamed(table: RawTable, row_numbers: Ints, request: TableRequest) -> RawTable:
-    """A first column with no name is a row counter. A value past the last name means that the row has slipped."""
-    last_named = max((at for at, column in enumerate(table.columns) if column.name), default=-1)
+    """The table without unnamed columns at its edges, and without rows whose cells have slipped into them."""
+    last_named = max((index for index, column in enumerate(table.columns) if column.name), default=-1)
     slipped = np.zeros(table.rows, bool)
     for column in table.columns[last_named + 1 :]:
         slipped |= ~is_blank(column.read())
     kept = [
-        replace(column, name=column.name or f"column {at + 1}")
-        for at, column in enumerate(table.columns[: last_named + 1])
-        if column.name or (at and not is_blank(column.read()).all())
+        replace(column, name=column.name or f"column {index + 1}")
+        for index, column in enumerate(table.columns[: last_named + 1])
+        if column.name or (index and not is_blank(column.read()).all())
     ]
     table = replace(table, columns=kept)
     if not slipped.any():

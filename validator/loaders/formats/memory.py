@@ -12,47 +12,49 @@ from validator.loaders.cells.numerals import decimal_mark
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, value_type
 
-_REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+_CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
 
 
 def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable:
+    """A pandas, Polars or Arrow table as a raw table."""
+    title = name or "the table"
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
-        check_size(name or "the table", *data.shape)
+        check_size(title, *data.shape)
         rows, columns = len(data), _from_pandas(data, request)
     elif hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or hasattr(data, "columns")):
         arrow = pa.table(data)
-        check_size("the table", *arrow.shape)
+        check_size(title, *arrow.shape)
         rows, columns = len(arrow), list(zip(arrow.column_names, arrow.columns, strict=True))
     else:
         raise InputError(f"data should be a pandas, Polars or Arrow table, not {type(data).__name__}.")
-    locate = locator(name or "the table")
-    return RawTable(name, rows, [in_memory_column(title, _plain(values), locate) for title, values in columns])
+    stored = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in columns]
+    return RawTable(name, rows, stored)
 
 
 def from_objects(cells: Sequence[Any], decimal: str | None) -> pa.Array:
-    """Python values, with None for a gap. Values of several types become text, as they would in a CSV file."""
+    """An Arrow array of Python values, with None for a gap. Mixed types become text, as in a CSV file."""
     types = {type(cell) for cell in cells} - {type(None)}
     # Arrow would turn a number among dates into a date, and move every stamp to the first one's time zone.
     if types <= {int, float} or (len(types) == 1 and not any(getattr(cell, "tzinfo", None) for cell in cells)):
         try:
             return pa.array(cells)
-        except _REFUSALS:
+        except _CONVERSION_ERRORS:
             pass
     mark = decimal or decimal_mark(pa.array([cell for cell in cells if isinstance(cell, str)], pa.large_string()))
-    return pa.array([None if cell is None else _written(cell, mark or ".") for cell in cells], pa.large_string())
+    return pa.array([None if cell is None else _cell_text(cell, mark or ".") for cell in cells], pa.large_string())
 
 
-def _written(cell: object, mark: str) -> str:
+def _cell_text(cell: object, mark: str) -> str:
     return str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _from_pandas(frame: Any, request: TableRequest) -> list[tuple[str, Any]]:
-    """By position, never by index. A named index counts as a column where the spec asks for it."""
-    series = [(_title(title), frame.iloc[:, at]) for at, title in enumerate(frame.columns)]
+    """A frame's names and columns, by position. A named index counts as a column where the spec asks for it."""
+    series = [(_column_title(title), frame.iloc[:, index]) for index, title in enumerate(frame.columns)]
     lacking = request.expected - {column_key(title) for title, _ in series}
     series += [
-        (str(title), frame.index.get_level_values(at).to_series())
-        for at, title in enumerate(frame.index.names)
+        (str(title), frame.index.get_level_values(index).to_series())
+        for index, title in enumerate(frame.index.names)
         if title is not None and column_key(str(title)) in lacking
     ]
     columns = []
@@ -64,11 +66,12 @@ def _from_pandas(frame: Any, request: TableRequest) -> list[tuple[str, Any]]:
     return columns
 
 
-def _title(name: object) -> str:
+def _column_title(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
 def _from_series(series: Any, decimal: str | None) -> Any:
+    """A pandas column of any type as an Arrow array."""
     import pandas as pd
 
     if isinstance(series.dtype, pd.PeriodDtype):
@@ -83,13 +86,13 @@ def _from_series(series: Any, decimal: str | None) -> Any:
     if series.dtype != object or pd.api.types.infer_dtype(series) == "string":
         try:
             return pa.array(series, from_pandas=True)
-        except _REFUSALS:
+        except _CONVERSION_ERRORS:
             pass
     return from_objects(series.astype(object).where(series.notna(), None).tolist(), decimal)
 
 
-def _plain(values: Any) -> Any:
-    """In a layout that every Arrow function accepts."""
+def _in_common_layout(values: Any) -> Any:
+    """The values in a type that every Arrow function accepts."""
     if pa.types.is_string_view(value_type(values.type)):
         encoded = pa.types.is_dictionary(values.type)
         return values.cast(pa.dictionary(pa.int32(), pa.large_string()) if encoded else pa.large_string())

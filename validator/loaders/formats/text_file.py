@@ -18,11 +18,12 @@ BLOCK_BYTES = 1 << 21
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
+    """Open a text file, unpacking it if it is compressed."""
     return io.TextIOWrapper(_open_bytes(path), encoding, newline="")
 
 
 def utf8_stream(path: Path, encoding: str) -> Callable[[], pa.NativeFile]:
-    """Opens the text afresh on each call. Raises `UnicodeError` unless all of it is in the encoding.
+    """A function that opens the text afresh as UTF-8. Raises `UnicodeError` unless all of it is in the encoding.
 
     Arrow reads ahead on a thread of its own, which aborts the process if it is in Python code at exit.
     So what only Python can unpack or decode is copied to memory first.
@@ -41,6 +42,7 @@ def utf8_stream(path: Path, encoding: str) -> Callable[[], pa.NativeFile]:
 
 
 def _open_bytes(path: Path) -> Any:
+    """Open a file's bytes, unpacked according to the ending of its name."""
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:
             files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]

@@ -53,6 +53,7 @@ def first_immature_period(data: Data, calendar: Calendar) -> int | None:
 
 
 def _months_later(days: np.ndarray, months: int) -> np.ndarray:
+    """The same day so many months later, or that month's last day if it is shorter."""
     month = days.astype("datetime64[M]")
     same_day = (month + months).astype("datetime64[D]") + (days - month.astype("datetime64[D]"))
     return np.asarray(np.minimum(same_day, (month + months + 1).astype("datetime64[D]") - 1))

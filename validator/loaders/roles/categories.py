@@ -18,7 +18,8 @@ def as_categories(
 ) -> CategoricalColumn:
     """Labels in natural order, with the rare ones pooled. `holder` numbers each row's borrower or loan from 0."""
     counts, is_special = text.counts(), text.among(special)
-    kept = np.flatnonzero(_impersonal(text, counts, holder) | ((counts > 0) & (is_special | text.among(spelled_out))))
+    in_spec = (counts > 0) & (is_special | text.among(spelled_out))
+    kept = np.flatnonzero(_labels_safe_to_show(text, counts, holder) | in_spec)
     code_of = dict(zip(text.values.take(kept).to_pylist(), kept.tolist(), strict=True))
     labels = tuple(sorted(code_of, key=natural_order))
     codes = np.full(len(counts) + 1, len(labels), np.intp)
@@ -27,16 +28,16 @@ def as_categories(
     return CategoricalColumn(codes[text.codes], labels, tuple(label for label in labels if is_special[code_of[label]]))
 
 
-def _impersonal(text: CodedText, counts: Ints, holder: Ints | None) -> Flags:
+def _labels_safe_to_show(text: CodedText, counts: Ints, holder: Ints | None) -> Flags:
     """The labels that can name nobody. In a panel, one person's name stands on many rows, so holders are counted."""
     common = counts >= RARE_LABEL_ROWS
     common[common] = ~np.asarray(pc.match_substring_regex(text.values.filter(common), _EMAIL_ADDRESS))
     if holder is None or not common.any():
         return common
     # One row of each holder settles most labels without a sort.
-    one_each = np.full(holder.max() + 1, -1)
-    one_each[holder] = text.codes
-    doubtful = common & (CodedText(one_each, text.values).counts() < RARE_LABEL_ROWS)
+    label_of_holder = np.full(holder.max() + 1, -1)
+    label_of_holder[holder] = text.codes
+    doubtful = common & (CodedText(label_of_holder, text.values).counts() < RARE_LABEL_ROWS)
     rows = text.rows_with(doubtful)
     pairs = np.unique(holder[rows] * len(counts) + text.codes[rows])
     return common & (~doubtful | (np.bincount(pairs % len(counts), minlength=len(counts)) >= RARE_LABEL_ROWS))

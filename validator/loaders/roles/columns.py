@@ -15,9 +15,9 @@ from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
 from validator.loaders.roles import plan
 from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods
-from validator.loaders.roles.features import Features
+from validator.loaders.roles.features import FeatureColumns
 from validator.loaders.roles.outcome import read_outcome
-from validator.loaders.roles.supplied import no_score, scored, unscorable
+from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
 from validator.loaders.roles.values import RoleReader, read_score
 from validator.loaders.table import is_text
 from validator.models.supplied import SuppliedModel
@@ -40,26 +40,29 @@ class RoleColumns:
     jobs: int | None
     outcome_kind: OutcomeKind
     in_use: Flags = field(init=False)
+    """The rows that no exclusion has removed."""
     sample: Ints = field(init=False)
     ids: dict[str, Ints] = field(default_factory=dict)
     numbers: dict[str, Floats] = field(default_factory=dict)
-    """By role."""
+    """The numeric columns, by role."""
     scores: dict[str, Floats] = field(default_factory=dict)
-    """By column."""
+    """The models' own columns, by name."""
     decisions: dict[str, Flags] = field(default_factory=dict)
     segments: dict[str, CategoricalColumn] = field(default_factory=dict)
-    """For the rows in use only. Likewise `calendar`."""
+    """The segments of the rows in use only. Likewise `calendar`."""
     calendar: Calendar | None = None
     notes: list[Message] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
     rules: dict[str, Floats] = field(default_factory=dict)
     information_days: dict[str, Floats] = field(default_factory=dict)
 
-    def read(self, features: Features, failed: set[str]) -> None:
-        """`failed` names the derived columns that could not be worked out."""
+    def read(self, features: FeatureColumns, failed: set[str]) -> None:
+        """Read every role's column. `failed` names the derived columns that could not be worked out."""
         data, economics = self.spec.data, self.spec.economics
-        target = self._attempt(data.target, lambda _: read_outcome(self.reader, data, self.outcome_kind))
-        outcome, self.notes = target or (np.full(self.reader.table.rows, np.nan), [])
+        outcome = np.full(self.reader.table.rows, np.nan)
+        if data.target and self._is_there(data.target):
+            with self.problems.gathering():
+                outcome, self.notes = read_outcome(self.reader, data, self.outcome_kind)
         self.numbers["outcome"] = outcome
         self.in_use = np.ones(self.reader.table.rows, bool)
         excluded = evaluate_conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems)
@@ -73,8 +76,8 @@ class RoleColumns:
         if not data.sample or self._is_there(data.sample):
             with self.problems.gathering():
                 self.sample = roles.samples(data)
-        for role, name in (("id", data.id), ("borrower", data.borrower)):
-            self._keep(self.ids, role, name, self.reader.ids)
+        self._keep(self.ids, "id", data.id, self.reader.ids)
+        self._keep(self.ids, "borrower", data.borrower, self.reader.ids)
         self._keep(self.numbers, "date", data.date, roles.days)
         for role in ("period", "weight", "amount", "term_months"):
             self._keep(self.numbers, role, getattr(data, role), partial(roles.numbers, role))
@@ -88,13 +91,13 @@ class RoleColumns:
         if economics:
             profit = partial(roles.numbers, "realised_profit", outcome=outcome)
             self._keep(self.numbers, "realised_profit", economics.realised_profit, profit)
-            columns = [one.column for one in plan.mentions(self.spec) if one.key.startswith("economics.")]
+            columns = [column for key, column, _ in plan.mentions(self.spec) if key.startswith("economics.")]
             if economics.has_formula and all(map(self._is_there, columns)):
                 with self.problems.gathering():
                     self.numbers["margin"], self.numbers["lgd"] = roles.pricing(economics)
 
     def sort_keys(self) -> Iterator[Ints | Floats]:
-        """Nothing here depends on which model is champion, nor on the scale of a score or of the weights."""
+        """Keys for the canonical order. None depends on the champion, nor on the scale of a score or weight."""
         yield self.sample
         yield from self.ids.values()
         yield from (self.numbers[role] for role in ("date", "period", "outcome") if role in self.numbers)
@@ -109,6 +112,7 @@ class RoleColumns:
         yield from (self.scores[model.pd] for _, model in models if model.pd)
 
     def risk(self, name: str) -> Floats:
+        """What the model ranks by, turned so that higher is riskier."""
         model = self.spec.models[name]
         if model.has_score:
             values = self.scores[model.score] if model.score else self.supplied[name].points
@@ -118,12 +122,13 @@ class RoleColumns:
         return -values if model.higher_is == "safer" else values
 
     def pd(self, name: str) -> Floats | None:
-        """The column is what is validated; the model itself stands in where there is none."""
+        """The model's PD: from its column, which is what is validated, or else from the model itself."""
         if column := self.spec.models[name].pd:
             return self.scores[column]
         return self.supplied[name].pds if name in self.supplied else None
 
     def _read_scores(self) -> None:
+        """Read or work out each model's output, and refuse or exclude the rows that lack one."""
         models = self.spec.models.values()
         pds = {model.pd for model in models}
         for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
@@ -132,8 +137,8 @@ class RoleColumns:
         beyond_model = {}
         for name, model in self.supplied.items():
             with self.problems.gathering():
-                self.supplied[name] = scored(name, model, self.in_use, self.jobs)
-                beyond_model[name] = self.in_use & unscorable(self.spec.models[name], self.supplied[name])
+                self.supplied[name] = score_table(name, model, self.in_use, self.jobs)
+                beyond_model[name] = self.in_use & unscorable_rows(self.spec.models[name], self.supplied[name])
         lacking = np.any([*unscored.values(), *beyond_model.values()], axis=0)
         if self.spec.data.unscored == "exclude" and lacking.any():
             self._exclude(say("No score from some model"), None, lacking)
@@ -144,9 +149,10 @@ class RoleColumns:
                 self.reader.refuse(name, rows, f"has no score. {fix}")
         for name, rows in beyond_model.items():
             if rows.any():
-                self.problems.add(f"models.{name}: {no_score(self.supplied[name], rows, self.reader)} {fix}")
+                self.problems.add(f"models.{name}: {no_score_complaint(self.supplied[name], rows, self.reader)} {fix}")
 
     def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
+        """Take rows out of use, and record the step."""
         rows = rows & self.in_use
         self.in_use = self.in_use & ~rows
         defaults = 0 if self.outcome_kind == "amount" else int((self.numbers["outcome"][rows] == 1).sum())
@@ -155,7 +161,7 @@ class RoleColumns:
             cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
             self.problems.add(f"{self.reader.table.title}: {cause}.")
 
-    def _segment(self, features: Features, name: str) -> CategoricalColumn:
+    def _segment(self, features: FeatureColumns, name: str) -> CategoricalColumn:
         segment = features.labels(np.flatnonzero(self.in_use), name)
         check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
         return segment
@@ -175,15 +181,11 @@ class RoleColumns:
         return calendar
 
     def _is_there(self, column: str) -> bool:
-        """A column that is absent or named twice has been reported already."""
+        """Whether exactly one column has this name. If not, that has been reported already."""
         return len(self.reader.table.by_name.get(column_key(column), ())) == 1
 
-    def _attempt(self, column: str | None, read: Callable[[str], T]) -> T | None:
+    def _keep(self, into: dict[str, T], key: str, column: str | None, read: Callable[[str], T]) -> None:
+        """Read the column into `into[key]` if the table has it, and note any problem instead of raising."""
         if column and self._is_there(column):
             with self.problems.gathering():
-                return read(column)
-        return None
-
-    def _keep(self, into: dict[str, T], key: str, column: str | None, read: Callable[[str], T]) -> None:
-        if (values := self._attempt(column, read)) is not None:
-            into[key] = values
+                into[key] = read(column)

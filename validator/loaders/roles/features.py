@@ -1,6 +1,6 @@
 """Which columns are features, and reading one of them on demand."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from validator.column_names import column_key
 from validator.errors import InputError, Problems
 from validator.loaders.cells.labels import CodedText
-from validator.loaders.cells.reader import ColumnReader, Unusable
+from validator.loaders.cells.reader import ColumnReader, TypedColumn, Unusable
 from validator.loaders.limits import check_limit
 from validator.loaders.order import dense_codes, feature_keys
 from validator.loaders.roles import plan
@@ -21,29 +21,34 @@ from validator.results import Message, first_few, say
 from validator.spec import Label, Spec
 from validator.stats.arrays import Floats, Ints
 
-_KEPT_CELLS = 50_000_000
+_MOST_CACHED_CELLS = 50_000_000
 _SMALLEST_IDENTIFIER = 100_000_000
+"""The smallest number that is long enough to be a passport or telephone number."""
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureColumns:
+    """The table's features, and the means to read any column at given rows."""
+
     reader: ColumnReader
     spelled_out: Mapping[str, Sequence[Label]]
+    """The labels in each column's declared bins, which are kept however rare."""
     holder: str | None
     """The column of borrowers, or else of loans."""
     names: list[str] = field(default_factory=list)
     unasked: set[str] = field(default_factory=set)
-    """Those of them that neither the spec nor a model names."""
+    """The folded names of those that neither the spec nor a model names."""
     notes: list[Message] = field(default_factory=list)
-    parsed: dict[str, NumericColumn | CodedText] = field(default_factory=dict)
+    parsed: dict[str, TypedColumn] = field(default_factory=dict)
     """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
 
     def read(self, rows: Ints, name: str) -> Column:
+        """One feature at these rows, as numbers or as categories."""
         column = self.parsed.get(column_key(name)) or self.reader.typed(name)
         if isinstance(column, CodedText):
             return self._categories(name, column, rows)
         assert isinstance(column, NumericColumn)
-        if name in self.unasked and _are_identifiers(column.values):
+        if column_key(name) in self.unasked and _are_identifiers(column.values):
             # A bin's edge would be someone's passport or telephone number, so all are pooled as rare labels are.
             return CategoricalColumn(np.isnan(column.values[rows]).astype(np.intp), ())
         return column.take(rows)
@@ -61,6 +66,7 @@ class Features:
         return as_categories(CodedText(text.codes[rows], text.values), kept, self.reader.special_values(name), holders)
 
     def numbers(self, rows: Ints, name: str) -> NumericColumn:
+        """Any column as numbers."""
         return self.reader.numbers(name).take(rows)
 
     @cached_property
@@ -72,12 +78,12 @@ class Features:
         return codes if codes.max(initial=-1) + 1 < len(codes) else None
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
-        everything = np.arange(self.reader.table.rows)
-        return feature_keys(self.names, partial(self.read, everything))
+        """Keys that order the rows which every role leaves tied."""
+        return feature_keys(self.names, partial(self.read, np.arange(self.reader.table.rows)))
 
 
 def _are_identifiers(values: Floats) -> bool:
-    """Long whole numbers, nearly all of one length. Amounts vary more, or are round."""
+    """Whether these are long whole numbers, nearly all of one length. Amounts vary more, or are round."""
     if not (values >= _SMALLEST_IDENTIFIER).any():
         return False
     values = values[np.isfinite(values)]
@@ -87,28 +93,20 @@ def _are_identifiers(values: Floats) -> bool:
 
 
 def choose_features(
-    spec: Spec,
-    reader: ColumnReader,
-    target_sources: Collection[str],
-    problems: Problems,
-    model_inputs: Sequence[Mention],
-) -> Features:
-    """Every text column is typed here, so that its problems are listed with all the others."""
-    features = Features(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
-    asked = [
-        one for one in (*plan.mentions(spec), *model_inputs) if one.use == "feature" and one.column in reader.table
-    ]
-    for mention in asked:
-        if column_key(mention.column) == column_key(spec.data.target):
-            problems.add(f"{mention.key} names the target '{mention.column}', which cannot predict itself. Remove it.")
-    spellings = _spellings(asked, problems)
+    spec: Spec, reader: ColumnReader, target_sources: set[str], problems: Problems, model_inputs: list[Mention]
+) -> FeatureColumns:
+    """Decide which columns are features. Text is typed now, so that its problems are listed with the others."""
+    features = FeatureColumns(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
+    mentions = [*plan.mentions(spec), *model_inputs]
+    asked = [mention for mention in mentions if mention.use == "feature" and mention.column in reader.table]
+    spellings = _spellings(asked, spec.data.target, problems)
     names = dict(spellings)
     if spec.data.features is None:
-        taken = plan.columns_used(spec, *plan.ROLE_USES) | set(target_sources)
+        taken = plan.columns_used(spec, *plan.ROLE_USES) | target_sources
         others = {column_key(column.name): column.name for column in reader.table.columns}
         names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
-    features.unasked.update(name for key, name in names.items() if key not in spellings)
-    needing_numbers = _needing_numbers(spec, problems)
+    features.unasked.update(names.keys() - spellings.keys())
+    needing_numbers = _features_needing_numbers(spec, problems)
     left_out = []
     for key, name in names.items():
         with problems.gathering():
@@ -119,9 +117,9 @@ def choose_features(
             if isinstance(column, str) and key not in spellings:
                 left_out.append(name)
                 continue
-            usable = _usable(name, column, needing_numbers.get(key))
+            usable = _require_usable(name, column, needing_numbers.get(key))
             features.names.append(name)
-            if (len(features.parsed) + 1) * reader.table.rows <= _KEPT_CELLS:
+            if (len(features.parsed) + 1) * reader.table.rows <= _MOST_CACHED_CELLS:
                 features.parsed[key] = usable
     if left_out:
         note = say("Columns of dates or nested values are not treated as features: {names}.")
@@ -129,20 +127,20 @@ def choose_features(
     return features
 
 
-def _spellings(asked: list[Mention], problems: Problems) -> dict[str, str]:
-    """A feature goes by the spec's spelling, so checks can look up its bins and factors by that name."""
+def _spellings(asked: list[Mention], target: str, problems: Problems) -> dict[str, str]:
+    """The spec's spelling of each feature, by folded name. Notes a second spelling, and the target as a feature."""
     spellings: dict[str, str] = {}
-    for mention in asked:
-        first = spellings.setdefault(column_key(mention.column), mention.column)
-        if first != mention.column:
-            problems.add(
-                f"{mention.key} has '{mention.column}' for the feature '{first}'. Spell it one way throughout."
-            )
+    for key, column, _ in asked:
+        first = spellings.setdefault(column_key(column), column)
+        if first != column:
+            problems.add(f"{key} has '{column}' for the feature '{first}'. Spell it one way throughout.")
+        if column_key(column) == column_key(target):
+            problems.add(f"{key} names the target '{column}', which cannot predict itself. Remove it.")
     return spellings
 
 
-def _needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
-    """Folded names, and the key that makes sense only for numbers."""
+def _features_needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
+    """The features that have to be numeric, by folded name, each with the key that demands it."""
     needing = {
         column_key(column): f"models.{name}.raw_factors"
         for name, model in spec.models.items()
@@ -156,9 +154,8 @@ def _needing_numbers(spec: Spec, problems: Problems) -> dict[str, str]:
     return needing
 
 
-def _usable(
-    name: str, column: NumericColumn | CodedText | Unusable, needs_numbers: str | None
-) -> NumericColumn | CodedText:
+def _require_usable(name: str, column: TypedColumn | Unusable, needs_numbers: str | None) -> TypedColumn:
+    """The column, if it can be a feature. `needs_numbers` is any key that rules out categories."""
     if isinstance(column, str):
         raise InputError(
             f"The feature '{name}' holds {'dates' if column == 'date' else 'nested values'}. "

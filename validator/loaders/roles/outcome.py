@@ -7,7 +7,7 @@ import numpy as np
 from validator.errors import InputError, suggestion
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
-from validator.loaders.table import listed, quoted
+from validator.loaders.table import listed_in_quotes
 from validator.portfolio import RARE_LABEL_ROWS, OutcomeKind
 from validator.results import Message, Value, first_few, say, say_count
 from validator.spec import Data, Label
@@ -15,6 +15,7 @@ from validator.stats.arrays import Flags, Floats
 
 _YES, _NO = ("1", "true"), ("0", "false")
 _MAY_MEAN_NO_DEFAULT = ("none", "-", "–", "—")
+"""Markers of a gap that, among labels in words, may as well say that there was no default."""
 
 
 def read_outcome(reader: ColumnReader, data: Data, kind: OutcomeKind = "default") -> tuple[Floats, list[Message]]:
@@ -33,15 +34,17 @@ def misfitting_keys(data: Data, kind: OutcomeKind) -> Iterator[str]:
 
 
 def _read_amounts(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message]]:
+    """The target as any finite number. A gap or a special value is unknown."""
     amounts = reader.ordinary_numbers(data.target)
     reader.refuse(data.target, np.isinf(amounts), "is infinite. Correct it, or leave it empty.")
     return amounts, []
 
 
 def _read_defaults(reader: ColumnReader, data: Data) -> tuple[Floats, list[Message]]:
+    """The target as 1 for a default and 0 for a good loan."""
     text = reader.labels(data.target)
     if both := {*map(label_key, data.bad or ())} & {*map(label_key, data.unknown)}:
-        raise InputError(f"data.bad and data.unknown both list {listed(map(quoted, sorted(both)))}. Keep it in one.")
+        raise InputError(f"data.bad and data.unknown both list {listed_in_quotes(sorted(both))}. Keep it in one.")
     unknown = text.among(data.unknown)
     odd = ~unknown & ~text.among([*_YES, *_NO, *MISSING_MARKERS])
     binary = not odd.any()
@@ -50,29 +53,31 @@ def _read_defaults(reader: ColumnReader, data: Data) -> tuple[Floats, list[Messa
     elif binary:
         bad = text.among(_YES) & ~unknown
     else:
-        raise InputError(_asking_for_bad(reader, data.target, text, odd))
-    unknown |= ~bad & text.among(one for one in MISSING_MARKERS if binary or one not in _MAY_MEAN_NO_DEFAULT)
-    outcome = np.append(np.where(unknown, np.nan, bad), np.nan)[text.codes]
+        raise InputError(_unsorted_labels_complaint(reader, data.target, text, odd))
+    unknown |= ~bad & text.among(marker for marker in MISSING_MARKERS if binary or marker not in _MAY_MEAN_NO_DEFAULT)
+    outcome = text.per_row(np.where(unknown, np.nan, bad), np.nan)
     if binary and not (bad & text.among(_NO)).any() and not data.unknown:
         return outcome, []
-    return outcome, _account(text, data, bad, unknown)
+    return outcome, _notes_on_labels(text, data, bad, unknown)
 
 
 _READERS = {"default": _read_defaults, "amount": _read_amounts, "time": _read_defaults}
+"""The function that reads the target, for each kind of outcome."""
 
 
 def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) -> Flags:
+    """Which of the target's values `data.bad` names. Raises for a label that seems to be mistyped."""
     bad = np.zeros(len(text.values), bool)
     absent = []
     for label in data.bad or ():
         same: tuple[Label, ...] = next((pair for pair in (_YES, _NO) if binary and label_key(label) in pair), (label,))
-        found = text.among(same)
-        bad |= found
-        if not found.any():
+        matches = text.among(same)
+        bad |= matches
+        if not matches.any():
             absent.append(str(label))
-    others = text.values.filter(~bad & ~unknown & ~text.among(MISSING_MARKERS)).to_pylist()
+    others = text.selected(~bad & ~unknown & ~text.among(MISSING_MARKERS))
     if absent and len(others) > 1:
-        present = f" Its labels are {listed(map(quoted, sorted(text.values.to_pylist(), key=natural_order)), 10)}."
+        present = f" Its labels are {listed_in_quotes(sorted(text.values.to_pylist(), key=natural_order), 10)}."
         raise InputError(
             *(
                 f"data.bad: the target '{data.target}' never holds '{label}'."
@@ -83,33 +88,34 @@ def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) 
     return bad
 
 
-def _asking_for_bad(reader: ColumnReader, target: str, text: CodedText, odd: Flags) -> str:
+def _unsorted_labels_complaint(reader: ColumnReader, target: str, text: CodedText, odd: Flags) -> str:
+    """The complaint about a target that is not 0 or 1 and has no `data.bad`."""
     rows = np.flatnonzero(text.rows_with(odd))
     if 10 * len(rows) < len(text.codes):
         return (
             f"{reader.table.column(target).locate(rows)}: the target '{target}' holds "
-            f"{listed(map(quoted, text.values.filter(odd).to_pylist()))} among its 0s and 1s. "
+            f"{listed_in_quotes(text.selected(odd))} among its 0s and 1s. "
             "Correct it, or sort the labels with data.bad and data.unknown."
         )
-    labels = listed(map(quoted, text.values.take(np.argsort(-text.counts(), kind="stable")).to_pylist()), 10)
+    labels = listed_in_quotes(text.values.take(np.argsort(-text.counts(), kind="stable")).to_pylist(), 10)
     return (
         f"{reader.table.title}: the target '{target}' holds {labels}. Say which of them mean a default with "
         "bad = [...] under [data], and list any that mean no outcome yet in unknown = [...]."
     )
 
 
-def _account(text: CodedText, data: Data, bad: Flags, unknown: Flags) -> list[Message]:
+def _notes_on_labels(text: CodedText, data: Data, bad: Flags, unknown: Flags) -> list[Message]:
+    """Sentences that tell the reader which labels count as bad, good and unknown."""
     printable = (text.counts() >= RARE_LABEL_ROWS) | text.among([*(data.bad or ()), *data.unknown])
 
     def named(chosen: Flags) -> list[Value]:
-        labels = first_few(sorted(text.values.filter(chosen & printable).to_pylist(), key=natural_order), 12)
+        labels = first_few(sorted(text.selected(chosen & printable), key=natural_order), 12)
         rare = int((chosen & ~printable).sum())
         return [*labels, say_count("{count} rare label", "{count} rare labels", rare)] if rare else labels
 
-    good = ~bad & ~unknown
     sentences = [
-        (bad, say("In the target {target}, these count as bad: {labels}.", labels=named(bad))),
-        (good, say("In the target {target}, these count as good: {labels}.", labels=named(good))),
-        (unknown, say("In the target {target}, these count as an unknown outcome: {labels}.", labels=named(unknown))),
+        (bad, say("In the target {target}, these count as bad: {labels}.")),
+        (~bad & ~unknown, say("In the target {target}, these count as good: {labels}.")),
+        (unknown, say("In the target {target}, these count as an unknown outcome: {labels}.")),
     ]
-    return [sentence.given(target=data.target) for chosen, sentence in sentences if chosen.any()]
+    return [sentence.given(target=data.target, labels=named(chosen)) for chosen, sentence in sentences if chosen.any()]

@@ -67,12 +67,13 @@ def _mentions_in(section: Section, place: str, keys_by_use: dict[Use, list[str]]
 
 
 def decision_column(spec: Spec, model: str) -> str | None:
+    """The column of recorded decisions that is the model's rule, if it has one."""
     rule = spec.rule_of(model)
     return rule.column if rule and rule.kind == "column" else None
 
 
 def declared_bins(spec: Spec) -> Iterator[tuple[str, str, DeclaredBins]]:
-    """The spec key, the column and its bins."""
+    """Each set of bins in the spec, as its key, its column and the bins."""
     yield from (("bins", column, bins) for column, bins in spec.bins.items())
     for name, model in spec.models.items():
         yield from ((f"models.{name}.bins", column, bins) for column, bins in model.bins.items())
@@ -89,22 +90,26 @@ def grouped_labels(spec: Spec) -> dict[str, list[Label]]:
 
 
 def columns_used(spec: Spec, *uses: str) -> frozenset[str]:
-    return _folded(mention.column for mention in mentions(spec) if not uses or mention.use in uses)
+    """The folded names of the columns that the spec names for these uses, or for any if none is given."""
+    return _column_keys(mention.column for mention in mentions(spec) if not uses or mention.use in uses)
 
 
 def typing_of(spec: Spec) -> TypingHints:
+    """What the spec says about how to read each column's cells."""
     data = spec.data
     return TypingHints(
         decimal=data.decimal,
         date_format=data.date_format,
         special={column_key(column): values for column, values in data.special_values.items()},
-        categorical=_folded([*data.categorical, *grouped_labels(spec)]),
-        in_months=_folded([data.term_months] if data.term_months else []),
-        exact=columns_used(spec, "score", "number", "setting") | _folded(name for _, name, _ in declared_bins(spec)),
+        categorical=_column_keys([*data.categorical, *grouped_labels(spec)]),
+        in_months=_column_keys([data.term_months] if data.term_months else []),
+        exact=columns_used(spec, "score", "number", "setting")
+        | _column_keys(name for _, name, _ in declared_bins(spec)),
     )
 
 
 def request_of(spec: Spec, problems: Problems) -> TableRequest:
+    """What opening the spec's table needs to know."""
     return TableRequest(
         settings=spec.data,
         expected=columns_used(spec),
@@ -114,5 +119,5 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
     )
 
 
-def _folded(names: Iterable[str]) -> frozenset[str]:
+def _column_keys(names: Iterable[str]) -> frozenset[str]:
     return frozenset(map(column_key, names))

@@ -19,7 +19,7 @@ from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import is_number, listed, quoted, value_type
+from validator.loaders.table import is_number, listed_in_quotes, value_type
 from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.columns import name_lookup
 from validator.models.supplied import SuppliedModel
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CELLS_HELD = 40_000_000
-_ROWS_AT_ONCE = 20_000
+"""The most cells of a model's inputs that are in memory at once."""
+_ROWS_PER_TASK = 20_000
 
 
 def open_models(spec: Spec, problems: Problems) -> Spec:
@@ -41,7 +42,7 @@ def open_models(spec: Spec, problems: Problems) -> Spec:
     for name, model in spec.models.items():
         if model.is_supplied:
             try:
-                opened[name] = _opened(spec, model)
+                opened[name] = _open_model(spec, model)
             except InputError as error:
                 unopened.add(*(f"models.{name}: {problem}" for problem in error.problems))
     unopened.raise_if_any()
@@ -52,6 +53,7 @@ def open_models(spec: Spec, problems: Problems) -> Spec:
 
 
 def _predictor(model: Model) -> Predictor:
+    """The model itself, from its Python object, its file or its coefficients."""
     if model.fitted is not None:
         return from_object(model.fitted, inputs=model.inputs, category_columns=model.category_columns)
     if model.file:
@@ -59,7 +61,8 @@ def _predictor(model: Model) -> Predictor:
     return Linear(model.intercept or 0.0, model.coefficients)
 
 
-def _opened(spec: Spec, model: Model) -> Model:
+def _open_model(spec: Spec, model: Model) -> Model:
+    """One model's settings with the model itself in `fitted`. Raises for keys that do not suit it."""
     predictor = _predictor(model)
     if not (predictor.gives_pd or model.higher_is):
         raise InputError('the scorecard gives points with no direction. Add higher_is = "safer" or "riskier".')
@@ -69,9 +72,9 @@ def _opened(spec: Spec, model: Model) -> Model:
         raise InputError("central_tendency turns a score into a PD, but this model gives a PD. Remove the key.")
     if not isinstance(predictor, Scorecard | Linear):
         return model.model_copy(update={"fitted": predictor})
-    own = _as_spelled(spec, predictor.names)
-    if strangers := [name for name in model.all_factors if name not in own]:
-        raise InputError(f"the model has no factor {listed(map(quoted, strangers))}. It lists its own: remove the key.")
+    names = _in_spec_spelling(spec, predictor.names)
+    if strangers := [name for name in model.all_factors if name not in names]:
+        raise InputError(f"the model has no factor {listed_in_quotes(strangers)}. It lists its own: remove the key.")
     if model.coefficients and model.factors:
         raise InputError(
             "coefficients apply to columns as they stand, but factors are on WoE. Remove factors, "
@@ -79,71 +82,73 @@ def _opened(spec: Spec, model: Model) -> Model:
         )
     if isinstance(predictor, Scorecard) and (model.bins or model.raw_factors):
         raise InputError("a scorecard brings its own bins. Remove the model's bins and raw_factors.")
-    factors = [name for name in own if name not in model.raw_factors]
+    factors = [name for name in names if name not in model.raw_factors]
     return model.model_copy(update={"fitted": predictor, "factors": factors})
 
 
-def _as_spelled(spec: Spec, names: Iterable[str]) -> list[str]:
-    """A feature goes by the spec's spelling, where the spec has one."""
+def _in_spec_spelling(spec: Spec, names: Iterable[str]) -> list[str]:
+    """The features' names as the spec spells them, where it names them at all."""
     spelling = {column_key(name): name for _, name, use in reversed([*plan.mentions(spec)]) if use == "feature"}
     return [spelling.get(column_key(name), name) for name in names]
 
 
-def supply(spec: Spec, reader: ColumnReader, problems: Problems) -> dict[str, SuppliedModel]:
-    """Each supplied model bound to the table's columns, but not yet `scored`. One that has a problem is left out."""
-    supplied = {}
-    for name, model in spec.models.items():
-        if model.is_supplied:
-            with problems.gathering():
-                supplied[name] = _bound(spec, name, reader)
-    if supplied and len(supplied) == sum(model.is_supplied for model in spec.models.values()):
+def bind_models(spec: Spec, reader: ColumnReader, problems: Problems) -> dict[str, SuppliedModel]:
+    """Each supplied model bound to the table's columns, but not yet scored. One that has a problem is left out."""
+    wanted, supplied = [name for name, model in spec.models.items() if model.is_supplied], {}
+    for name in wanted:
+        with problems.gathering():
+            supplied[name] = _bind_model(spec, name, reader)
+    if supplied and len(supplied) == len(wanted):
         problems.add(*_unknown_in_explain(spec, supplied))
         with problems.gathering():
-            cases = _cases(spec, reader)
-            supplied = {name: replace(one, cases=cases) for name, one in supplied.items()}
+            cases = _case_rows(spec, reader)
+            supplied = {name: replace(bound, cases=cases) for name, bound in supplied.items()}
     return supplied
 
 
-def features_of(supplied: Mapping[str, SuppliedModel]) -> list[Mention]:
-    return [Mention(f"models.{name}", column, "feature") for name, one in supplied.items() for column in one.columns]
+def input_mentions(supplied: Mapping[str, SuppliedModel]) -> list[Mention]:
+    """The columns that the supplied models read, as features."""
+    return [Mention(f"models.{name}", column, "feature") for name in supplied for column in supplied[name].columns]
 
 
-def unscorable(model: Model, supplied: SuppliedModel) -> Flags:
+def unscorable_rows(model: Model, supplied: SuppliedModel) -> Flags:
     """The rows that lack an output for which no column stands in."""
     needed = [None if model.pd else supplied.pds, supplied.points if model.higher_is and not model.score else None]
     return np.asarray(np.any([np.isnan(output) for output in needed if output is not None], axis=0))
 
 
-def no_score(supplied: SuppliedModel, lacking: Flags, reader: ColumnReader) -> str:
+def no_score_complaint(supplied: SuppliedModel, lacking: Flags, reader: ColumnReader) -> str:
     """A complaint about rows that the model cannot score."""
     rows, predictor = np.flatnonzero(lacking), supplied.predictor
     place = reader.table.column(supplied.columns[0]).locate(rows)
     if not isinstance(predictor, Additive):
         return f"{place}: the model gives no score."
-    gaps = np.isnan(predictor.terms(supplied.inputs(rows[:_ROWS_AT_ONCE])))
-    culprits = [name for at, name in enumerate(supplied.columns) if gaps[:, at].any()]
-    return f"{place}: the model has no bin or coefficient for a value or a gap in {listed(map(quoted, culprits))}."
+    gaps = np.isnan(predictor.terms(supplied.inputs(rows[:_ROWS_PER_TASK])))
+    culprits = [name for index, name in enumerate(supplied.columns) if gaps[:, index].any()]
+    return f"{place}: the model has no bin or coefficient for a value or a gap in {listed_in_quotes(culprits)}."
 
 
-def _bound(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
+def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
+    """The model with each of its inputs matched to a column of the table."""
     predictor, table = _predictor(spec.models[name]), reader.table
-    present, absent, found = [column.name for column in table.columns], Problems(), []
+    present, absent, matched = [column.name for column in table.columns], Problems(), []
     place_of = name_lookup(present)
     for feature in predictor.names:
         with absent.gathering():
-            at = place_of(feature)
-            found.append(table.column(present[at] if at >= 0 else feature, f"models.{name}").name)
+            index = place_of(feature)
+            matched.append(table.column(present[index] if index >= 0 else feature, f"models.{name}").name)
     absent.raise_if_any()
-    columns = tuple(_as_spelled(spec, found))
+    columns = tuple(_in_spec_spelling(spec, matched))
     # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
     exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())
     reader = replace(reader, typing=replace(reader.typing, exact=exact))
     return SuppliedModel(
-        predictor, columns, lambda at, rows: read_input(reader, columns[at], predictor.features[at], rows)
+        predictor, columns, lambda index, rows: read_input(reader, columns[index], predictor.features[index], rows)
     )
 
 
 def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) -> pd.Series[Any]:
+    """These rows of a column, in the form that a model's feature takes."""
     import pandas as pd
 
     stored = reader.table.column(name)
@@ -166,20 +171,21 @@ def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) ->
 
 
 def _holds_numbers(reader: ColumnReader, name: str) -> bool:
+    """Whether a column of text is numbers, even if the spec has it read as categories."""
     if column_key(name) in reader.typing.categorical:
         return bool(are_numbers(reader.text(name).values).all())
     return isinstance(reader.typed(name), NumericColumn)
 
 
-def scored(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) -> SuppliedModel:
+def score_table(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) -> SuppliedModel:
     """The model with its outputs in the table's order. Rows that are not in use are never shown to it."""
     rows = np.flatnonzero(in_use)
     predictor, outputs = supplied.predictor, [np.empty((2, 0))]
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         for block in np.array_split(rows, 1 + len(rows) * len(supplied.columns) // _CELLS_HELD):
             frame = supplied.inputs(block)
-            parts = [frame.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(frame), _ROWS_AT_ONCE)]
-            outputs += pool.map(partial(_outputs, name, predictor), parts)
+            parts = [frame.iloc[start : start + _ROWS_PER_TASK] for start in range(0, len(frame), _ROWS_PER_TASK)]
+            outputs += pool.map(partial(_pds_and_points, name, predictor), parts)
     pds, points = both = np.full((2, len(in_use)), np.nan)
     both[:, rows] = np.hstack(outputs)
     if ((pds < 0) | (pds > 1)).any():
@@ -187,7 +193,8 @@ def scored(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) 
     return replace(supplied, pds=pds if predictor.gives_pd else None, points=points if predictor.gives_points else None)
 
 
-def _outputs(name: str, predictor: Predictor, frame: pd.DataFrame) -> Floats:
+def _pds_and_points(name: str, predictor: Predictor, frame: pd.DataFrame) -> Floats:
+    """The model's PDs and points as two rows, NaN for one that it does not give."""
     both = np.full((2, len(frame)), np.nan)
     try:
         if predictor.gives_pd:
@@ -203,7 +210,8 @@ def _outputs(name: str, predictor: Predictor, frame: pd.DataFrame) -> Floats:
 
 
 def _unknown_in_explain(spec: Spec, supplied: Mapping[str, SuppliedModel]) -> Iterator[str]:
-    explain, used = spec.explain, [column for one in supplied.values() for column in one.columns]
+    """A complaint for each name under `[explain]` that no supplied model uses."""
+    explain, used = spec.explain, [column for model in supplied.values() for column in model.columns]
     named = {
         "features": explain.features,
         "split_by": filter(None, [explain.split_by]),
@@ -216,7 +224,8 @@ def _unknown_in_explain(spec: Spec, supplied: Mapping[str, SuppliedModel]) -> It
                 yield f"explain.{key} has '{name}', which no supplied model uses.{suggestion(name, used)}"
 
 
-def _cases(spec: Spec, reader: ColumnReader) -> dict[str, int]:
+def _case_rows(spec: Spec, reader: ColumnReader) -> dict[str, int]:
+    """The table's row of each loan in `explain.cases`."""
     wanted, table = list(map(label_text, spec.explain.cases)), reader.table
     ids = reader.id_texts(spec.data.id) if wanted and spec.data.id else None
     cases = {}

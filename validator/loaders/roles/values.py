@@ -9,9 +9,8 @@ from validator.errors import InputError, Problems
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles.plan import PRICING_KEYS
-from validator.loaders.table import listed, quoted
-from validator.spec import SAMPLE_ORDER, Data
-from validator.spec.schema import Economics
+from validator.loaders.table import listed_in_quotes
+from validator.spec import SAMPLE_ORDER, Data, Economics
 from validator.stats.arrays import Flags, Floats, Ints
 
 _APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
@@ -29,7 +28,7 @@ _FIRST_DAY, _LAST_DAY = np.array(["1901-01-01", "2199-12-31"], "datetime64[D]").
 
 
 def read_score(reader: ColumnReader, in_use: Flags, name: str, *, is_pd: bool) -> Floats:
-    """NaN where the row has no score."""
+    """A model's column of scores or PDs, with NaN where a row has none."""
     values = np.where(in_use, reader.ordinary_numbers(name), np.nan)
     reader.refuse(name, np.isinf(values), "is infinite. Correct it, or leave it empty.")
     outside = (values < 0) | (values > 1)
@@ -44,13 +43,13 @@ def read_score(reader: ColumnReader, in_use: Flags, name: str, *, is_pd: bool) -
 
 @dataclass(frozen=True)
 class RoleReader:
-    """Each method gives all of the table's rows, but only those `in_use` have to be sound."""
+    """Reads a column for its role. All of the table's rows are given, but only those `in_use` have to be sound."""
 
     reader: ColumnReader
     in_use: Flags
 
     def samples(self, data: Data) -> Ints:
-        """Codes into `SAMPLE_ORDER`."""
+        """Each row's sample, as a code into `SAMPLE_ORDER`."""
         table = self.reader.table
         if table.sample_rows:
             codes = [SAMPLE_ORDER.index(sample) for sample in table.sample_rows]
@@ -67,15 +66,17 @@ class RoleReader:
             code_of[text.among([name]) & (code_of < 0)] = code
         fix = 'train, validation, test or oot. Map other labels under [data.sample_labels], such as train = "dev".'
         self._refuse_labels(data.sample, text, code_of >= 0, fix)
-        return np.append(code_of, -1)[text.codes]
+        return text.per_row(code_of, -1)
 
     def decisions(self, name: str) -> Flags:
+        """Which loans a column of decisions approves."""
         text = self.reader.labels(name)
         fix = "a decision: 1 or 0, true or false, yes or no, approved or declined. Recode it under [data.derived]."
         self._refuse_labels(name, text, text.among([*_APPROVED, *_DECLINED]), fix)
         return text.rows_with(text.among(_APPROVED))
 
     def days(self, name: str) -> Floats:
+        """Each loan's date, as days since 1970."""
         days = self.reader.days(name)
         self.reader.refuse(name, np.isnan(days) & self.in_use, "is empty. Give every loan a date.")
         odd = ((days < _FIRST_DAY) | (days > _LAST_DAY)) & self.in_use
@@ -95,20 +96,21 @@ class RoleReader:
 
     def pricing(self, economics: Economics) -> tuple[Floats, Floats]:
         """Each loan's margin and loss given default."""
-        problems, found = Problems(), {}
+        problems, rates = Problems(), {}
         for key in PRICING_KEYS:
             with problems.gathering():
-                found[key] = self._rate(key, getattr(economics, key), high_cost=economics.high_cost_credit)
+                rates[key] = self._rate(key, getattr(economics, key), high_cost=economics.high_cost_credit)
         problems.raise_if_any()
-        margin = found["interest_rate"] - found["funding_rate"] - found["operating_cost"]
+        margin = rates["interest_rate"] - rates["funding_rate"] - rates["operating_cost"]
         if self.in_use.any() and not (margin[self.in_use] > 0).any():
             raise InputError(
                 "[economics]: no loan earns anything, as funding_rate and operating_cost use up all of interest_rate. "
                 "Give each as a yearly fraction of the balance."
             )
-        return margin, found["lgd"]
+        return margin, rates["lgd"]
 
     def _rate(self, key: str, given: float | str, *, high_cost: bool) -> Floats:
+        """One rate of `[economics]` for each loan, from a number or from a column."""
         values = self.reader.ordinary_numbers(given) if isinstance(given, str) else np.full(len(self.in_use), given)
         too_high = f"economics.{key} is a fraction: for 24% write 0.24"
         too_high += ", or divide the column by 100 under [data.derived]." if isinstance(given, str) else "."
@@ -140,7 +142,7 @@ class RoleReader:
     def _refuse_labels(self, name: str, text: CodedText, known: Flags, expected: str) -> None:
         """Raise for the rows in use that are empty, or hold a label that is not `known`."""
         empty, unknown = (text.codes < 0) & self.in_use, text.rows_with(~known) & self.in_use
-        labels = listed(map(quoted, text.values.take(np.unique(text.codes[unknown])).to_pylist()))
+        labels = listed_in_quotes(text.values.take(np.unique(text.codes[unknown])).to_pylist())
         self.reader.refuse_each(
             name, {f"is empty, but should be {expected}": empty, f"holds {labels}, but should be {expected}": unknown}
         )
