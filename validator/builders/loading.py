@@ -144,9 +144,8 @@ def _barred_columns(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) ->
     revealing = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
     protected = set(map(column_key, spec.fairness.attributes))
     made_from = {name for name, inputs in sources.items() if inputs & (revealing | protected)}
-    others = {
-        column_key(name) for name in (year, *_split_groups(recipe), *map(recipe.applies_to, recipe.models)) if name
-    }
+    structural = [year, *_split_groups(recipe), *map(recipe.applies_to, recipe.models)]
+    others = {column_key(name) for name in structural if name}
     return revealing | protected | made_from | others | plan.columns_used(spec, *plan.ROLE_USES)
 
 

@@ -79,9 +79,8 @@ def summarise_column(reader: ColumnReader, name: str) -> ColumnSummary:
             return summary(kind="date", gaps=int(np.isnan(reader.days(name)).sum()))
         except InputError as error:
             return summary(kind="date", trouble=str(error))
-    return summary(
-        kind="text", gaps=int((column.codes < 0).sum()), distinct=len(column.values), labels=_label_counts(column)
-    )
+    gaps = int((column.codes < 0).sum())
+    return summary(kind="text", gaps=gaps, distinct=len(column.values), labels=_label_counts(column))
 
 
 def _label_counts(text: CodedText) -> dict[str, int]:

@@ -35,7 +35,7 @@ def find_suspects(
     data = reading | {
         "target": target.name,
         "features": names,
-        "special_values": {feature.name: list(feature.codes) for feature in features if feature.codes},
+        "special_values": {feature.name: feature.codes for feature in features if feature.codes},
     }
     policy, leaks, codes = read_policy(None, Problems()), set(), {}
     for label in labels:

@@ -10,8 +10,8 @@ from validator.settings import parse, read_toml, with_paths
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
 from validator.spec.model import Model, Rule
-from validator.spec.schema import SAMPLE_ORDER, Economics, Spec
-from validator.spec.values import DeclaredBins, Label, SampleName
+from validator.spec.schema import Economics, Spec
+from validator.spec.values import SAMPLE_ORDER, DeclaredBins, Label, SampleName
 
 __all__ = [
     "SAMPLE_ORDER",

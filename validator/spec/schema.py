@@ -1,7 +1,7 @@
 """What a spec may say. `docs/spec.md` describes each key."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
@@ -10,16 +10,7 @@ from validator.settings import Section
 from validator.spec.data import Data
 from validator.spec.model import Model, Rule
 from validator.spec.oversight import Card, Fairness, FrameworkName
-from validator.spec.values import (
-    AnyCase,
-    Columns,
-    DeclaredBins,
-    Direction,
-    InnerFraction,
-    LabelList,
-    NumberOrColumn,
-    SampleName,
-)
+from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, InnerFraction, LabelList, NumberOrColumn
 
 
 class Economics(Section):
@@ -129,7 +120,3 @@ class Spec(Section):
         if self.data.sample_files:
             raise InputError(f"{path} cannot stand in for data.sample_files, which has a file for each sample.")
         return self.model_copy(update={"data": self.data.model_copy(update={"path": path})})
-
-
-SAMPLE_ORDER: tuple[SampleName, ...] = get_args(SampleName)
-"""The samples in the order of a portfolio's rows. "all" is for data that is not divided."""

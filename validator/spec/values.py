@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError, WrapValidator
 
 NamedSample = Literal["train", "validation", "test", "oot"]
 """The samples that data can be divided into."""
 SampleName = Literal[NamedSample, "all"]
+SAMPLE_ORDER: tuple[SampleName, ...] = get_args(SampleName)
+"""The samples in the order of a portfolio's rows. "all" is for data that is not divided."""
 Label = bool | int | float | str
 """A cell's value as a spec may write it."""
 

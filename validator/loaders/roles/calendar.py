@@ -1,6 +1,6 @@
 """The period that each loan falls in, and the cohorts that are too young to have an outcome."""
 
-import datetime
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -40,7 +40,7 @@ def first_immature_period(data: Data, calendar: Calendar) -> int | None:
         return None
     latest = np.full(len(calendar.labels), calendar.moment.min(), np.int64)
     np.maximum.at(latest, calendar.codes, calendar.moment)
-    if isinstance(data.observed_until, datetime.date):
+    if isinstance(data.observed_until, date):
         young = _months_later(latest.astype("datetime64[D]"), data.horizon) > np.datetime64(data.observed_until)
     else:
         young = latest + data.horizon > data.observed_until
