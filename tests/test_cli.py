@@ -140,8 +140,12 @@ def test_a_crash_gives_3_before_1_and_the_dossier_is_still_written(cli, monkeypa
     def crash(study):
         raise ZeroDivisionError("[red]planted")
 
-    registry = [replace(check, function=crash) if check.id == "discrimination.gini" else check for check in REGISTRY]
-    monkeypatch.setattr(validation, "REGISTRY", registry)
+    def planted(checks):
+        return [replace(check, function=crash) if check.id == "discrimination.gini" else check for check in checks]
+
+    review = validation.INITIAL_VALIDATION
+    chapters = [replace(chapter, checks=planted(chapter.checks)) for chapter in review.chapters]
+    monkeypatch.setattr(validation, "INITIAL_VALIDATION", replace(review, chapters=chapters))
     code, _, err = cli(f"run {COLUMNS} --format html --fail-on red")
     assert code == 3
     assert "Crashed: discrimination.gini" in err

@@ -37,7 +37,7 @@ def test_json_is_always_written_and_reads_back_to_the_same_fingerprint(tmp_path)
 
 def test_json_is_strict_and_keeps_the_published_keys(tmp_path):
     data = json.loads(write(sample.results(), tmp_path, ["json"]).paths[0].read_bytes(), parse_constant=pytest.fail)
-    assert data["format"] == 1
+    assert data["format"] == 2
     nulls = dict.fromkeys(["model", "sample", "item", "value", "low", "high", "rating"])
     assert data["metrics"] == [{"check": "discrimination.gini", "metric": "gini", "unit": "index", **nulls}]
     assert all({"id", "state", "reason", "rating"} <= check.keys() for check in data["checks"])
