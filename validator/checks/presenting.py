@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from validator.performance.periods import immaturity
-from validator.results import Axis, Figure, Measure, Message, Series, Text, Unit, Value, caveat, say
+from validator.results import Axis, Figure, Item, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
 from validator.stats.draws import Draws
 from validator.stats.estimate import Estimate
@@ -20,6 +21,11 @@ def sentences(*parts: Message | None) -> Message:
     """The given messages as one paragraph, skipping any that is None."""
     first, *rest = filter(None, parts)
     return say("{first} {second}", first=first, second=sentences(*rest)) if rest else first
+
+
+def about_models(wording: Message, models: Sequence[str]) -> Message | None:
+    """A sentence about these `{models}`, unless there are none."""
+    return wording.given(models=models) if models else None
 
 
 def per_model(values: Mapping[str, Value]) -> list[Message]:
@@ -69,6 +75,16 @@ def interval_series(
         model=model,
         sample=sample,
     )
+
+
+def measure_for(study: Study, model: str, **fixed: Any) -> partial[Measure]:
+    """`study.measure` for one model on the sample under review, with any further arguments fixed."""
+    return partial(study.measure, model=model, sample=study.headline, **fixed)
+
+
+def measure_gain(study: Study, model: str, metric: str, gain: Draws, item: str | Item) -> Measure:
+    """State a model's gain in money on the sample under review, with its sign and its interval."""
+    return measure_for(study, model)(metric, gain.with_interval(), Unit.MONEY, item=item, signed=True)
 
 
 def money_with_interval(study: Study, draws: Draws, *, signed: bool = False) -> Figure:

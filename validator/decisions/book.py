@@ -114,8 +114,9 @@ def profit_range(study: Study, approved: Floats) -> tuple[float, float]:
     return observed + book.total(ends.min(axis=0)), observed + book.total(ends.max(axis=0))
 
 
-def rated_profit(study: Study, approved: Floats, observed: Estimate, rate: Callable[[Estimate], Measure]) -> Measure:
+def rated_profit(study: Study, approved: Floats, profit: Draws, rate: Callable[[Estimate], Measure]) -> Measure:
     """The rated profit of these decisions; inconclusive if those of them with no outcome could change the rating."""
+    observed = profit.with_interval()
     measure = rate(observed)
     if measure.rating == "inconclusive" or not approved[np.isnan(study.reviewed.outcome)].any():
         return measure

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.performance.periods import immaturity
 from validator.results import Message, say
 from validator.stats.arrays import Floats, ratio
 from validator.stats.bootstrap import Statistic
@@ -19,6 +20,11 @@ def in_sample_doubt(study: Study) -> Message | None:
     """Why no rating can be green, if the models were fitted on any of the loans under review."""
     doubt = say("It is measured in-sample, on loans that were used in training.")
     return doubt if study.reviewed.in_sample else None
+
+
+def outcome_doubt(study: Study) -> Message | None:
+    """Why no rating that rests on the level of defaults can be green: they are in-sample, or probably immature."""
+    return in_sample_doubt(study) or immaturity(study)
 
 
 @shared

@@ -1,6 +1,6 @@
 """Whether a series slides downwards towards its end, as default rates do while loans are still young."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from validator.stats.estimate import Estimate, normal_estimate
 _STEP_ADVANTAGE = 2.0
 
 
-@dataclass(frozen=True)
-class TailOff:
+class TailOff(NamedTuple):
     """Where a series starts to fall, by how much, and whether it falls in one step."""
 
     start: int
@@ -23,9 +22,8 @@ class TailOff:
     """One step down explains the series better than a slide."""
 
 
-@dataclass(frozen=True)
-class _ShapeFit:
-    """A weighted least-squares fit of a level followed by a fall of one shape; `misfit` is its chi-square."""
+class _ShapeFit(NamedTuple):
+    """A least-squares fit of a level followed by a fall of one shape. Fits sort by `misfit`, their chi-square."""
 
     misfit: float
     start: int
@@ -46,9 +44,8 @@ def tail_off(values: Floats, variance: Floats) -> TailOff:
         return _ShapeFit(misfit, start, weighted_mean(values - slope * shape, precision), -slope, 1 / information)
 
     starts = range(1, len(values))
-    slides = [fit(start, np.maximum(position - start + 1, 0) / (len(values) - start)) for start in starts]
-    steps = [fit(start, (position >= start).astype(np.float64)) for start in starts]
-    slide, step = (min(fits, key=lambda candidate: candidate.misfit) for fits in (slides, steps))
+    slide = min(fit(start, np.maximum(position - start + 1, 0) / (len(values) - start)) for start in starts)
+    step = min(fit(start, (position >= start).astype(np.float64)) for start in starts)
     # Real cohorts scatter more than chance alone would have them.
     dispersion = max(1.0, min(slide.misfit, step.misfit) / (len(values) - 2))
     sudden = slide.misfit - step.misfit > _STEP_ADVANTAGE * dispersion

@@ -1,9 +1,8 @@
 """The mean PD in good and bad years of the credit cycle."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from validator.checks.presenting import caveat_if_immature, sentences
+from validator.checks.presenting import caveat_if_immature, measure_for, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.results import Block, Cell, Item, Table, Unit, exact, lead, percent, say
 from validator.stats.arrays import weighted_mean
@@ -31,7 +30,7 @@ def cycle(study: Study) -> Iterator[Block]:
         order = Ranking.of(study.pd(model)[known.rows])
         pd, weight = order.values, order.totals(known.weight)
         mean_pd = percent(weighted_mean(pd, weight))
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         stressed = {}
         for year, (_, quantile) in _YEARS.items():
             year_pd = weighted_mean(in_cycle(pd, -normal_quantile(quantile), correlation), weight)

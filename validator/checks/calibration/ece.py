@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from validator.checks.presenting import caveat_if_immature, interval_series, per_model, sentences
+from validator.checks.presenting import about_models, caveat_if_immature, interval_series, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.loans import Sample
-from validator.performance.models import Calibration, calibration, in_sample_doubt
+from validator.performance.models import Calibration, calibration, outcome_doubt
 from validator.performance.periods import immaturity
 from validator.results import (
     Axis,
@@ -131,8 +131,7 @@ def _concern(study: Study, model: str, result: Calibration) -> Concern:
 def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
     """The ECE beyond noise on the sample under review, with its rating."""
     details = {"pd": percent(result.mean_pd.estimate), "rate": percent(result.default_rate.estimate)}
-    doubt = in_sample_doubt(study) or immaturity(study)
-    trial = Trial(_concern(study, model, result), study.reviewed.defaults, doubt=doubt, details=details)
+    trial = Trial(_concern(study, model, result), study.reviewed.defaults, doubt=outcome_doubt(study), details=details)
     return study.measure("ece_excess", result.excess, Unit.PERCENT, model=model, sample=study.headline, trial=trial)
 
 
@@ -168,17 +167,18 @@ def _verdict(study: Study, reviewed: dict[str, Calibration], excess: dict[str, M
         sample=study.reviewed.phrase,
         means=per_model({model: percent(reviewed[model].mean_pd.estimate) for model in reviewed}),
     )
-    groups = [
-        (say("The PDs of {models} miss the observed rates by more than the policy allows."), ("amber", "red")),
-        (say("The PDs of {models} match the observed rates within the policy's limit."), ("green",)),
-        (say("Whether the PDs of {models} are right cannot be told from this sample."), ("inconclusive",)),
-    ]
+
+    def rated(*ratings: str) -> list[str]:
+        return [model for model in excess if excess[model].rating in ratings]
+
     return sentences(
         first,
-        *(
-            wording.given(models=models)
-            for wording, ratings in groups
-            if (models := [model for model in excess if excess[model].rating in ratings])
+        about_models(
+            say("The PDs of {models} miss the observed rates by more than the policy allows."), rated("amber", "red")
+        ),
+        about_models(say("The PDs of {models} match the observed rates within the policy's limit."), rated("green")),
+        about_models(
+            say("Whether the PDs of {models} are right cannot be told from this sample."), rated("inconclusive")
         ),
     )
 

@@ -1,13 +1,12 @@
 """The calibration slope and intercept, and tests of the PDs as a whole."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
 from validator.checks.grading import immaturity_caveat
-from validator.checks.presenting import per_model, sentences
+from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity
@@ -45,7 +44,7 @@ def fit(study: Study) -> Iterator[Block]:
     levels: list[Measure] = []
     slope_gaps: dict[str, Measure] = {}
     for model in study.models_with_pd:
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         pd, graded = study.pd(model)[known.rows], grade_outcomes(study, model)
         intercept, steepness = intercept_and_slope(pd, known.outcome, known.design)
         statistic, freedom, p = hosmer_lemeshow(
@@ -108,8 +107,8 @@ def _verdict(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Mess
     departures = {slope_gaps[model].rating for model in wide + narrow}
     return sentences(
         say("The calibration slope, which should be 1, is {values}.", values=per_model(slopes)),
-        say("The PDs of {models} are spread too widely.", models=wide) if wide else None,
-        say("The PDs of {models} are spread too narrowly.", models=narrow) if narrow else None,
+        about_models(say("The PDs of {models} are spread too widely."), wide),
+        about_models(say("The PDs of {models} are spread too narrowly."), narrow),
         say("That is within the policy's limit.") if departures == {"green"} else None,
         None if wide or narrow else say("No departure from 1 is established."),
     )

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from validator.binning.grades import grade_heading, grade_outcomes
 from validator.binning.grades import grades as grades_of
 from validator.checks.grading import immaturity_caveat, ungraded_caveat
-from validator.checks.presenting import flagged_items, per_model, sentences
+from validator.checks.presenting import about_models, flagged_items, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
-from validator.performance.models import in_sample_doubt
+from validator.performance.models import outcome_doubt
 from validator.performance.periods import immaturity
 from validator.results import (
     Block,
@@ -56,12 +55,14 @@ _PRUDENT_CONFIDENCE = 0.9
 @check("calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated"])
 def grades(study: Study) -> Iterator[Block]:
     """Test whether any grade, or the whole sample, defaults materially more than its PD."""
-    tables, excesses = zip(*(_back_test(study, model) for model in study.models_with_pd), strict=True)
-    yield lead(_verdict(study, dict(zip(study.models_with_pd, excesses, strict=True))))
+    tables, excesses = {}, {}
+    for model in study.models_with_pd:
+        tables[model], excesses[model] = _back_test(study, model)
+    yield lead(_verdict(study, excesses))
     yield from immaturity_caveat(study)
-    yield from ungraded_caveat(study, study.models_with_pd)
-    yield from tables
-    if rows := [row for model in study.models_with_pd for row in _low_default_rows(study, model)]:
+    yield from ungraded_caveat(study, tables)
+    yield from tables.values()
+    if rows := [row for model in tables for row in _low_default_rows(study, model)]:
         yield Table(
             title=say("Upper bounds on the PD of grades with few defaults"),
             columns=[
@@ -87,32 +88,32 @@ def _back_test(study: Study, model: str) -> tuple[Table, list[Measure]]:
     """The model's table, and the rated excess of defaults over PD in each grade and then in the whole sample."""
     scale, graded, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
     concern = _UNDERSTATED_ALREADY if immaturity(study) else _UNDERSTATED
-    doubt = in_sample_doubt(study) or immaturity(study)
     correlation = study.spec.cycle.correlation
     excesses = []
 
     def cells(observed: GroupRates, group: int, pd: float, item: str | None) -> list[Cell]:
-        measure = partial(study.measure, model=model, sample=study.headline, item=item)
+        measure = measure_for(study, model, item=item)
         size, rate = float(observed.effective[group]), float(observed.rate[group])
+        defaults = size * rate
         where = say("the whole sample") if item is None else _grades_in_words(study, model, [item])
         trial = Trial(
             concern,
             int(observed.events[group]),
             len(graded.grades) + 1,
-            doubt=doubt,
+            doubt=outcome_doubt(study),
             screening=item is not None,
             details={"where": where, "rate": percent(rate), "pd": percent(pd)},
         )
-        excess = jeffreys_rate(size, size * rate).transformed(lambda value: relative_excess(value, pd))
+        excess = jeffreys_rate(size, defaults).transformed(lambda value: relative_excess(value, pd))
         excesses.append(measure("pd_understated", excess, Unit.PERCENT, signed=True, trial=trial))
         return [
             count(observed.rows[group]),
             count(observed.events[group]),
             percent(pd),
             percent(rate),
-            measure("jeffreys_p", jeffreys_p(size, size * rate, pd), Unit.P_VALUE),
-            measure("binomial_p", binomial_p(size, size * rate, pd), Unit.P_VALUE),
-            measure("correlated_binomial_p", binomial_p(size, size * rate, pd, correlation), Unit.P_VALUE),
+            measure("jeffreys_p", jeffreys_p(size, defaults, pd), Unit.P_VALUE),
+            measure("binomial_p", binomial_p(size, defaults, pd), Unit.P_VALUE),
+            measure("correlated_binomial_p", binomial_p(size, defaults, pd, correlation), Unit.P_VALUE),
             excesses[-1],
         ]
 
@@ -165,9 +166,7 @@ def _verdict(study: Study, excesses: dict[str, list[Measure]]) -> Message:
             quiet.append(model)
     return sentences(
         *faults,
-        say("No grade or band of {models} is shown to default materially more than its PD.", models=quiet)
-        if quiet
-        else None,
+        about_models(say("No grade or band of {models} is shown to default materially more than its PD."), quiet),
         say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps),
     )
 
@@ -183,6 +182,6 @@ def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:
     }
     for group in few:
         name = scale.names[graded.grades[group]]
-        measure = partial(study.measure, model=model, sample=study.headline, item=name)
+        measure = measure_for(study, model, item=name)
         prudent = (measure(metric, pds[group], Unit.PERCENT) for metric, pds in bounds.items())
         yield [model, name, count(graded.observed.events[group]), percent(graded.mean_pd[group]), *prudent]

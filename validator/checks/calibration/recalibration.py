@@ -1,15 +1,14 @@
 """What isotonic and Platt recalibration would change, in error and in money."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
-from validator.checks.presenting import caveat_if_immature, clears_zero, sentences, value_of
+from validator.checks.presenting import caveat_if_immature, clears_zero, measure_for, measure_gain, sentences, value_of
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.book import resampled_profits
 from validator.declaration import OUTCOMES, check
 from validator.performance.recalibration import FOLDS, recalibrated
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, lead, say
+from validator.results import Block, Measure, Message, Table, Unit, Value, count, lead, say
 from validator.stats.arrays import Floats
 from validator.stats.calibration import Reliability
 from validator.stats.ranking import Ranking, gini
@@ -40,11 +39,10 @@ def recalibration(study: Study) -> Iterator[Block]:
         study, say("No recalibration is advised: it would lower the PDs to match defaults that have yet to come.")
     )
     columns: list[Value] = [say("Model"), say("PD"), say("ECE"), say("Gini")]
-    rows: list[list[Cell]] = [[key[0], _METHOD_TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds]
     yield Table(
         title=study.reviewed.caption(say("Before and after cross-fitted recalibration")),
         columns=columns + ([say("Profit"), say("Change in profit")] if money else []),
-        rows=rows,
+        rows=[[key[0], _METHOD_TITLES[key[1]], *quality[key], *money.get(key, [])] for key in pds],
         groups=1,
         note=sentences(
             say(
@@ -61,7 +59,7 @@ def _ece_and_gini(study: Study, model: str, method: str, pd: Floats) -> list[Mea
     loans = study.reviewed
     known, pd = loans.known, pd[loans.has_outcome]
     order = Ranking.of(pd)
-    measure = partial(study.measure, model=model, sample=study.headline, item=method)
+    measure = measure_for(study, model, item=method)
     return [
         measure("recalibration_ece", Reliability.of(pd, order, known.outcome, known.design).ece, Unit.FINE),
         measure("recalibration_gini", gini(*order.classes(known.outcome, known.weight)), Unit.INDEX),
@@ -83,12 +81,10 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
     profits = resampled_profits(study, decisions)
 
     def cells(model: str, method: str) -> list[Measure | None]:
-        measure = partial(study.measure, unit=Unit.MONEY, model=model, sample=study.headline, item=method)
-        after, before = profits[model, method], profits.get((model, "as_given"))
-        gain = None
+        after, before, gain = profits[model, method], profits.get((model, "as_given")), None
         if before and before is not after:
-            gain = measure("recalibration_gain", after.gain_over(before).with_interval(), signed=True)
-        return [measure("recalibration_profit", after.estimate), gain]
+            gain = measure_gain(study, model, "recalibration_gain", after.gain_over(before), method)
+        return [measure_for(study, model)("recalibration_profit", after.estimate, Unit.MONEY, item=method), gain]
 
     return note, {key: cells(*key) for key in pds}
 

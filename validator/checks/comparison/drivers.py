@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from itertools import product
 
 import numpy as np
 
 from validator.binning.bins import quantile_bins
 from validator.checks.comparison.gaps import money_and_gini_disagree, profit_gap_draws, sign_off_text, swapped
-from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, money_with_interval, sentences
+from validator.checks.presenting import (
+    DEFAULT_RATE_AXIS,
+    interval_series,
+    measure_for,
+    measure_gain,
+    money_with_interval,
+    sentences,
+)
 from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals
-from validator.decisions.book import loan_book, resampled_totals
+from validator.decisions.book import loan_book, resampled_profits
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.performance.models import known_ranking
 from validator.performance.segments import strata
@@ -43,9 +49,11 @@ from validator.study import Study
 
 _MOST_BANDS = 5
 _SEGMENTS_SHOWN = 8
+_PART_METRICS = {"within": "gain_within_bands", "between": "gain_between_bands", "level": "gain_from_approval_rate"}
+"""The three parts that add up to a gain: ranking inside bands, the mix of bands, and approving more or fewer."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _LoanBands:
     """The loans under review in bands of term or of amount."""
 
@@ -55,19 +63,9 @@ class _LoanBands:
     band: Ints
     """Each loan's position in `labels`."""
 
-    def members(self) -> list[Ints]:
-        """The positions of each band's loans."""
-        return [np.flatnonzero(self.band == band) for band in range(len(self.labels))]
 
-
-@dataclass(frozen=True)
-class _GainParts:
-    """A challenger's gain in three parts that add up: `within` bands, `between` them, and the approval `level`."""
-
-    bands: _LoanBands
-    within: Draws
-    between: Draws
-    level: Draws
+_Gains = dict[tuple[str, _LoanBands, str], Draws]
+"""By challenger, bands and a key of `_PART_METRICS`."""
 
 
 @check("comparison.drivers", say("Where the difference comes from"), needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES])
@@ -78,8 +76,13 @@ def drivers(study: Study) -> Iterator[Block]:
         raise NotRunError(
             say("Terms and amounts are absent or do not vary, and there are no segments."), "data.segments"
         )
-    splits = _split_gains(study, bandings)
-    verdicts = {name: _verdict(study, name, splits[name]) for name in splits if bandings}
+    changes = {
+        (*pair, part): change
+        for pair in product(study.spec.challengers, bandings)
+        for part, change in zip(_PART_METRICS, _changes(study, *pair), strict=True)
+    }
+    gains = resampled_profits(study, changes)
+    verdicts = {name: _verdict(study, name, bandings, gains) for name in study.spec.challengers if bandings}
     yield lead(
         sentences(*verdicts.values()) if verdicts else say("The difference in profit is shown for each segment.")
     )
@@ -89,9 +92,8 @@ def drivers(study: Study) -> Iterator[Block]:
             if len(verdicts) <= 3:
                 yield conclusion(verdict)
     if bandings:
-        yield _split_table(study, splits)
-        yield from (_band_chart(study, bands) for bands in bandings)
-        yield from (_band_table(study, bands) for bands in bandings)
+        yield _parts_table(study, bandings, gains)
+        yield from (exhibit(study, bands) for exhibit in (_band_chart, _band_table) for bands in bandings)
     if study.portfolio.segments:
         yield _segment_table(study)
 
@@ -109,39 +111,26 @@ def _bandings(study: Study) -> Iterator[_LoanBands]:
             yield _LoanBands(key, name, [bins.labels()[band] for band in used], band_of)
 
 
-def _at_champions_band_rates(study: Study, name: str, bands: _LoanBands) -> Floats:
-    """The challenger's decision if it approved as many as the champion does in each band."""
+def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
+    """The steps from the champion's decision to the challenger's: inside bands, then across them, then in number."""
     champion, weight = deployed_approvals(study, study.spec.champion), study.reviewed.weight
-    approved = np.empty(len(weight))
-    for rows in bands.members():
-        approved[rows] = approve_best(
-            approval_order(study, name).take(rows), weight[rows], weighted_mean(champion[rows], weight[rows])
-        )
-    return approved
+    at_band_rates = np.empty(len(weight))
+    for band in range(len(bands.labels)):
+        rows = np.flatnonzero(bands.band == band)
+        rate = weighted_mean(champion[rows], weight[rows])
+        at_band_rates[rows] = approve_best(approval_order(study, name).take(rows), weight[rows], rate)
+    return np.diff([champion, at_band_rates, at_champions_rate(study, name), deployed_approvals(study, name)], axis=0)
 
 
-def _split_gains(study: Study, bandings: list[_LoanBands]) -> dict[str, list[_GainParts]]:
-    """Split each gain by changing the champion's decisions inside bands, then across them, then in number."""
-    champion, profit = deployed_approvals(study, study.spec.champion), loan_book(study).profit
-    steps: list[Floats] = []
-    for name in study.spec.challengers:
-        equal_rate, deployed = at_champions_rate(study, name), deployed_approvals(study, name)
-        for bands in bandings:
-            path = [champion, _at_champions_band_rates(study, name, bands), equal_rate, deployed]
-            steps += list(np.diff(path, axis=0) * profit)
-    draws = iter(resampled_totals(study, steps))
-    return {name: [_GainParts(bands, *islice(draws, 3)) for bands in bandings] for name in study.spec.challengers}
-
-
-def _verdict(study: Study, name: str, splits: list[_GainParts]) -> Message:
+def _verdict(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
     gap = profit_gap_draws(study, name).estimate
     if not swapped(study, name).any():
         return say("{model} changes no decision.", model=name)
     if not gap:
         return say("The decisions that {model} changes make no difference to the observed profit.", model=name)
     way, rule = np.sign(gap), study.spec.rule_of(name)
-    split = max(splits, key=lambda split: way * split.between.estimate)
-    parts = {"within": split.within, "between": split.between, "level": split.level}
+    bands = max(bandings, key=lambda bands: way * gains[name, bands, "between"].estimate)
+    parts = {part: gains[name, bands, part] for part in _PART_METRICS}
     wording = {
         "between": say(
             "For {model}, {band} explains the difference: approving another mix of {band} bands brings {between:full}, "
@@ -164,21 +153,19 @@ def _verdict(study: Study, name: str, splits: list[_GainParts]) -> Message:
     }[max(parts, key=lambda part: way * parts[part].estimate)]
     return wording.given(
         model=name,
-        band=split.bands.name,
+        band=bands.name,
         **{part: money_with_interval(study, draws, signed=True) for part, draws in parts.items()},
     )
 
 
-def _split_table(study: Study, splits: dict[str, list[_GainParts]]) -> Table:
+def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Table:
     rows: list[list[Cell]] = []
-    for name in splits:
-        measure = partial(study.measure, unit=Unit.MONEY, model=name, sample=study.headline, signed=True)
-        total = money(profit_gap_draws(study, name).estimate, signed=True)
-        for split in splits[name]:
-            within = measure("gain_within_bands", split.within.with_interval(), item=split.bands.key)
-            between = measure("gain_between_bands", split.between.with_interval(), item=split.bands.key)
-            level = measure("gain_from_approval_rate", split.level.with_interval(), item=split.bands.key)
-            rows.append([name, split.bands.name, within, between, level, total])
+    for name, bands in product(study.spec.challengers, bandings):
+        parts = (
+            measure_gain(study, name, metric, gains[name, bands, part], bands.key)
+            for part, metric in _PART_METRICS.items()
+        )
+        rows.append([name, bands.name, *parts, money(profit_gap_draws(study, name).estimate, signed=True)])
     return Table(
         title=say("The difference in profit, in three parts"),
         columns=[
@@ -195,19 +182,16 @@ def _split_table(study: Study, splits: dict[str, list[_GainParts]]) -> Table:
 
 
 def _band_chart(study: Study, bands: _LoanBands) -> Chart:
-    loans, size = study.reviewed, len(bands.labels)
-    known, payoffs, places = loans.known, loan_book(study).payoffs, np.arange(size, dtype=np.float64)
-    band_of = bands.band[loans.has_outcome]
+    loans, size, payoffs = study.reviewed, len(bands.labels), loan_book(study).payoffs
+    known, band_of, places = loans.known, bands.band[loans.has_outcome], list(range(size))
     observed = group_rates(known.outcome, known.design, band_of, size)
 
     def by_band(values: Floats) -> Floats:
         return divide(sum_by(band_of, values[loans.has_outcome] * known.design.weight, size), observed.weight)
 
-    series = [interval_series(study, "points", places, map(observed.estimate, range(size)), label=say("Observed"))]
-    series += [
-        Series(style="line", x=places, y=by_band(study.pd(model)[loans.rows]), model=model, label=model)
-        for model in study.models_with_pd
-    ]
+    series = [interval_series(study, "points", places, map(observed.estimate, places), label=say("Observed"))]
+    for model in study.models_with_pd:
+        series.append(Series(style="line", x=places, y=by_band(study.pd(model)[loans.rows]), model=model, label=model))
     if payoffs:
         series.append(Series(style="dashed", x=places, y=by_band(payoffs.break_even_pd), label=say("Break-even PD")))
     return Chart(
@@ -220,21 +204,25 @@ def _band_chart(study: Study, bands: _LoanBands) -> Chart:
 
 
 def _band_table(study: Study, bands: _LoanBands) -> Table:
-    loans, book = study.reviewed, loan_book(study)
-    known, weight = loans.known, loans.weight
+    loans, book, known = study.reviewed, loan_book(study), study.reviewed.known
     rows: list[list[Cell]] = []
-    for place, (label, members) in enumerate(zip(bands.labels, bands.members(), strict=True)):
-        inside = bands.band[loans.has_outcome] == place
-        default_rate = percent(weighted_mean(known.outcome[inside], known.weight[inside]))
+    for band, label in enumerate(bands.labels):
+        inside = bands.band == band
+        weight = known.weight * inside[loans.has_outcome]
         for model in study.models:
-            mean_pd = gain = None
-            if model in study.models_with_pd:
-                mean_pd = percent(weighted_mean(study.pd(model)[known.rows][inside], known.weight[inside]))
-            if model != study.spec.champion:
-                gain = money(book.total((bands.band == place) * swapped(study, model) * book.profit), signed=True)
-            classes = known_ranking(study, study.headline, model).classes(known.outcome, known.weight * inside)
-            approved = percent(weighted_mean(deployed_approvals(study, model)[members], weight[members]))
-            rows.append([label, model, default_rate, mean_pd, index(gini(*classes)), approved, gain])
+            pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
+            gain = book.total(inside * swapped(study, model) * book.profit)
+            rows.append(
+                [
+                    label,
+                    model,
+                    percent(weighted_mean(known.outcome, weight)),
+                    None if pd is None else percent(weighted_mean(pd[known.rows], weight)),
+                    index(gini(*order.classes(known.outcome, weight))),
+                    percent(weighted_mean(deployed_approvals(study, model), loans.weight * inside)),
+                    None if model == study.spec.champion else money(gain, signed=True),
+                ]
+            )
     return Table(
         title=say("The models inside each band of {band}", band=bands.name),
         columns=[
@@ -255,7 +243,7 @@ def _segment_table(study: Study) -> Table:
     loans, profit = study.reviewed, loan_book(study).profit
     sized_rows: list[tuple[float, list[Cell]]] = []
     for name in study.spec.challengers:
-        measure = partial(study.measure, unit=Unit.MONEY, model=name, sample=study.headline, signed=True)
+        measure = measure_for(study, name, unit=Unit.MONEY, signed=True)
         change = swapped(study, name)
         for segment, column in study.portfolio.segments.items():
             sizes, swap_ins, swap_outs, gain = (

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
 from validator.decisions.approvals import deployed_approvals, deployed_profit
 from validator.decisions.book import rated_profit
-from validator.performance.models import discrimination, in_sample_doubt
-from validator.performance.periods import immaturity
+from validator.performance.models import discrimination, outcome_doubt
 from validator.results import Measure, Message, Text, Unit, caveat, say
 from validator.stats.arrays import Floats
 from validator.stats.draws import Draws
@@ -36,16 +35,18 @@ def swapped(study: Study, challenger: str) -> Floats:
 @shared
 def profit_gap(study: Study, challenger: str) -> Measure:
     """The challenger's profit less the champion's, with its rating."""
-    loans, change = study.reviewed, swapped(study, challenger)
-    doubt = in_sample_doubt(study) or immaturity(study)
+    change = swapped(study, challenger)
     # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
-    defaults = int(np.nansum(loans.outcome[change != 0]))
+    defaults = int(np.nansum(study.reviewed.outcome[change != 0]))
     trial = Trial(
-        _EARNS_LESS, defaults, len(study.spec.challengers), doubt=doubt, details={"champion": study.spec.champion}
+        _EARNS_LESS,
+        defaults,
+        len(study.spec.challengers),
+        doubt=outcome_doubt(study),
+        details={"champion": study.spec.champion},
     )
-    measure = partial(study.measure, "profit_difference", model=challenger, sample=study.headline, signed=True)
-    gap = profit_gap_draws(study, challenger).with_interval()
-    return rated_profit(study, change, gap, partial(measure, unit=Unit.MONEY, trial=trial))
+    rate = partial(measure_for(study, challenger), "profit_difference", unit=Unit.MONEY, signed=True, trial=trial)
+    return rated_profit(study, change, profit_gap_draws(study, challenger), rate)
 
 
 @shared

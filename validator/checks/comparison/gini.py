@@ -14,13 +14,12 @@ from validator.study import Study
 @check("comparison.gini", say("Difference in Gini"), needs=[CHALLENGER, OUTCOMES])
 def gini(study: Study) -> Iterator[Block]:
     """Show each challenger's Gini less the champion's, with its interval and DeLong's p-value."""
-    champion, sample = study.spec.champion, study.headline
-    known, draws = study.reviewed.known, discrimination(study, sample)
+    champion, known, draws = study.spec.champion, study.reviewed.known, discrimination(study, study.headline)
     rows: list[list[Cell]] = []
     for name in study.spec.challengers:
-        new, old = (known_ranking(study, sample, model) for model in (name, champion))
+        new, old = (known_ranking(study, study.headline, model) for model in (name, champion))
         p = delong_p_value(new, old, known.outcome, known.design)
-        delong = study.measure("delong_p", p, Unit.P_VALUE, model=name, sample=sample)
+        delong = study.measure("delong_p", p, Unit.P_VALUE, model=name, sample=study.headline)
         ginis = (index(draws[model].gini.estimate) for model in (name, champion))
         rows.append([name, *ginis, gini_gap(study, name), delong])
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import sign_off_text, unknown_caveat
-from validator.checks.presenting import money_with_interval, profit_caveat, sentences
+from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
 from validator.decisions.rules import RULE_PHRASES, RULE_TITLES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.periods import immaturity
-from validator.results import Block, Cell, Message, Table, Unit, lead, money, say
+from validator.results import Block, Cell, Message, Table, lead, money, say
 from validator.study import Study
 
 
@@ -32,10 +32,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     def cell(model: str, rule: str) -> Cell:
         if (model, rule) == (champion, "deployed"):
             return money(0)
-        gain = results[model][rule].profit.gain_over(today).with_interval()
-        return study.measure(
-            "gain_on_today", gain, Unit.MONEY, model=model, sample=study.headline, item=rule, signed=True
-        )
+        return measure_gain(study, model, "gain_on_today", results[model][rule].profit.gain_over(today), rule)
 
     yield Table(
         title=study.reviewed.caption(say("Gain over the champion under its deployed rule, for each model and rule")),

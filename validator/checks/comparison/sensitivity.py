@@ -1,11 +1,10 @@
 """The difference in profit under other margins and losses."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, product
 
 from validator.checks.comparison.gaps import sign_off_text, unknown_caveat
-from validator.checks.presenting import clears_zero, sentences, value_of
+from validator.checks.presenting import clears_zero, measure_for, measure_gain, sentences, value_of
 from validator.decisions.approvals import deployed_earnings
 from validator.decisions.book import (
     LGD_SHIFTS,
@@ -30,17 +29,16 @@ def sensitivity(study: Study) -> Iterator[Block]:
     """Show whether each challenger's gain survives shifts in the margin and the LGD."""
     columns = chain.from_iterable(deployed_earnings(study, profit_if(study, *shifts)) for shifts in SCENARIOS)
     profits = dict(zip(product(SCENARIOS, study.models), resampled_totals(study, columns), strict=True))
-    measure = partial(study.measure, unit=Unit.MONEY, sample=study.headline)
 
     def gain(name: str, shifts: tuple[float, float]) -> Measure:
-        gap = profits[shifts, name].gain_over(profits[shifts, study.spec.champion]).with_interval()
-        return measure("scenario_profit_difference", gap, model=name, item=scenario_item(*shifts), signed=True)
+        gap = profits[shifts, name].gain_over(profits[shifts, study.spec.champion])
+        return measure_gain(study, name, "scenario_profit_difference", gap, scenario_item(*shifts))
 
     grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in study.spec.challengers}
-    yield lead(sentences(*(_verdict(name, grid) for name, grid in list(grids.items())[:3])))
+    yield lead(sentences(*(_verdict(name, grids[name]) for name in study.spec.challengers[:3])))
     yield from unknown_caveat(study)
     for name, grid in grids.items():
-        measure("worst_profit_difference", min(map(value_of, grid.values())), model=name)
+        measure_for(study, name)("worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY)
         table = Table(
             title=say("Gain of {model} over the champion under other economics", model=name),
             columns=[say("Margin"), *(say("LGD {shift}", shift=shift_label(shift)) for shift in LGD_SHIFTS)],

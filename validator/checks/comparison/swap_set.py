@@ -1,15 +1,14 @@
 """The swap set: the loans that only one of the champion and a challenger approves."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import sentences
+from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
 from validator.decisions.book import loan_book, profit_range, resampled_profits, stated_payoffs
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
-from validator.results import Block, Cell, Figure, Message, Table, Unit, lead, percent, say, say_count
+from validator.results import Block, Cell, Message, Table, Unit, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range, swap_cells
 from validator.stats.arrays import Floats, ratio, weighted_mean
 from validator.stats.draws import Draws
@@ -58,7 +57,6 @@ def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
     if not (taken.any() or dropped.any()):
         return say("Under the deployed rules {model} changes no decision.", model=name)
     loans = study.reviewed
-    unseen = taken[np.isnan(loans.outcome)].any()
     _, lowest, highest = map(percent, default_rate_range(loans.outcome, taken * loans.weight))
     return sentences(
         say(
@@ -73,7 +71,7 @@ def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
             low=lowest,
             high=highest,
         )
-        if unseen
+        if taken[np.isnan(loans.outcome)].any()
         else None,
     )
 
@@ -101,22 +99,22 @@ def _table(
         if values is not None
     ]
 
-    def measure(metric: str, value: Estimate | float, unit: Unit, cell: str) -> Figure:
-        metric = f"equal_rate_{metric}" if equal_rate else metric
-        return study.measure(metric, value, unit, model=name, sample=study.headline, item=cell)
-
-    rows: list[list[Cell]] = [
-        [
-            _CELL_TITLES[cell],
-            measure("swap_rows", share.sum(), Unit.COUNT, cell),
-            percent(weighted_mean(share, loans.weight)),
-            measure("swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT, cell),
-            measure("swap_default_rate", _bad_rate(study, share), Unit.PERCENT, cell),
-            *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
-            *([measure("swap_profit", profits[cell].with_interval(), Unit.MONEY, cell)] if profits else []),
-        ]
-        for cell, share in cells.items()
-    ]
+    prefix = "equal_rate_" if equal_rate else ""
+    rows: list[list[Cell]] = []
+    for cell, share in cells.items():
+        measure = measure_for(study, name, item=cell)
+        rows.append(
+            [
+                _CELL_TITLES[cell],
+                measure(f"{prefix}swap_rows", share.sum(), Unit.COUNT),
+                percent(weighted_mean(share, loans.weight)),
+                measure(f"{prefix}swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT),
+                measure(f"{prefix}swap_default_rate", _bad_rate(study, share), Unit.PERCENT),
+                *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
+            ]
+        )
+        if profits:
+            rows[-1].append(measure(f"{prefix}swap_profit", profits[cell].with_interval(), Unit.MONEY))
     if equal_rate:
         title = say("{model} against {champion}, at equal approval rate")
     elif also_equal:
@@ -144,7 +142,7 @@ def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> T
     unknown = np.isnan(loans.outcome)
     rows: list[list[Cell]] = []
     for name, cells in swap_sets.items():
-        measure = partial(study.measure, model=name, sample=study.headline)
+        measure = measure_for(study, name)
         taken, dropped = cells["challenger_only"], cells["champion_only"]
         observed, lowest, highest = default_rate_range(loans.outcome, taken * loans.weight)
         row: list[Cell] = [

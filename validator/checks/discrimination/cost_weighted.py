@@ -8,7 +8,7 @@ from validator.checks.grading import MODELS
 from validator.checks.presenting import value_of
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.performance.models import auc_statistic, discrimination, known_ranking
-from validator.results import Block, Cell, Measure, Message, Table, Unit, index, lead, say
+from validator.results import Block, Measure, Table, Unit, index, lead, say
 from validator.stats.cost_measures import expected_maximum_profit, h_measure
 from validator.stats.estimate import Estimate
 from validator.study import Study
@@ -31,7 +31,7 @@ def cost_weighted(study: Study) -> Iterator[Block]:
             for model, value in zip(study.models, values, strict=True)
         ]
 
-    columns: list[tuple[Message, list[Measure]]] = []
+    columns = []
     if amount is not None:
         statistics = [auc_statistic(order, known.outcome, known.design, amount[known.rows]) for order in orders]
         by_amount = [auc.with_interval() for auc, _ in study.bootstrap(study.headline).draws(statistics)]
@@ -55,13 +55,13 @@ def cost_weighted(study: Study) -> Iterator[Block]:
     else:
         wording = say("{model} has the highest AUC, and no model beats it when errors are weighted by their cost.")
     yield lead(wording.given(model=study.models[first], measures=dissent, h=columns[-2][1][0], emp=columns[-1][1][0]))
-    rows: list[list[Cell]] = [
-        [model, index(auc[row]), *(measures[row] for _, measures in columns)] for row, model in enumerate(study.models)
-    ]
     yield Table(
         title=study.reviewed.caption(say("Cost-weighted measures")),
         columns=[say("Model"), say("AUC"), *(title for title, _ in columns)],
-        rows=rows,
+        rows=[
+            [model, index(auc[row]), *(measures[row] for _, measures in columns)]
+            for row, model in enumerate(study.models)
+        ],
         note=say(
             "EMP is the expected maximum profit for each unit lent, on its authors' economics and at the best cut-off: "
             "it says nothing of the deployed rule."

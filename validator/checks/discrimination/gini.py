@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from validator.checks.grading import MODELS
-from validator.checks.presenting import per_model, sentences
+from validator.checks.presenting import about_models, per_model, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
 from validator.results import Axis, Block, Cell, Chart, Measure, Message, Series, Table, Unit, conclusion, lead, say
@@ -71,19 +71,14 @@ def _verdict(study: Study, ginis: dict[str, Measure]) -> Message:
         first = say("On {sample}, {model} has a Gini of {gini:full}, against {others}.", others=per_model(ginis)[1:])
     else:
         first = say("On {sample}, {model} has a Gini of {gini:full}.")
-    faults = [
-        (say("The ranking of {models} is too weak."), _WEAK),
-        (say("The ranking of {models} runs the wrong way round."), _REVERSED),
-    ]
+
+    def models_with(concern: Concern) -> list[str]:
+        return [model for model, gini in ginis.items() if gini.finding and gini.finding.title == concern.title]
+
     return sentences(
         first.given(sample=sample, model=champion, gini=ginis[champion]),
-        *(
-            wording.given(models=models)
-            for wording, concern in faults
-            if (
-                models := [name for name, gini in ginis.items() if gini.finding and gini.finding.title == concern.title]
-            )
-        ),
+        about_models(say("The ranking of {models} is too weak."), models_with(_WEAK)),
+        about_models(say("The ranking of {models} runs the wrong way round."), models_with(_REVERSED)),
     )
 
 

@@ -1,12 +1,12 @@
 """The ECB's test of the AUC against its initial value."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from scipy.special import ndtr
 
 from validator.binning.grades import grades
 from validator.checks.grading import MODELS
+from validator.checks.presenting import measure_for
 from validator.declaration import OUTCOMES, NotRunError, check
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
@@ -42,7 +42,7 @@ def initial(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     readings = []
     for model in models:
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         stated = study.spec.models[model].initial_auc
         first = stated or _grade_auc(study, model, study.reference)[0]
         auc, error = _grade_auc(study, model, study.reviewed)

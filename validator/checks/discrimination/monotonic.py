@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from validator.binning.grades import grade_heading, grade_outcomes, grades
 from validator.checks.grading import MODELS
-from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, sentences
+from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, measure_for, sentences
 from validator.declaration import OUTCOMES, check
 from validator.performance.models import in_sample_doubt
 from validator.results import (
@@ -51,13 +51,16 @@ def monotonic(study: Study) -> Iterator[Block]:
     distinct = {verdict.model_dump_json(): verdict for verdict in verdicts.values()}.values()
     merged = (verdict.given(model=[model for model in steps if verdicts[model] == verdict]) for verdict in distinct)
     yield lead(sentences(*merged))
-    yield from (_chart(study, model) for model in steps if steps[model])
+    for model in steps:
+        yield from steps[model]  # Keeps the findings in the order of the grades.
+        if steps[model]:
+            yield _chart(study, model)
 
 
 def _reversals(study: Study, model: str) -> Iterator[Measure]:
     """The rated relative fall in the default rate from each grade to the next riskier one."""
     graded, names = grade_outcomes(study, model), grades(study, model).names
-    observed = graded.observed
+    observed, measure = graded.observed, measure_for(study, model)
     for safer, riskier in pairwise(range(len(graded.grades))):
         first, second = names[graded.grades[safer]], names[graded.grades[riskier]]
         details: dict[str, Value] = {
@@ -71,10 +74,7 @@ def _reversals(study: Study, model: str) -> Iterator[Measure]:
             _REVERSED, defaults, len(graded.grades) - 1, doubt=in_sample_doubt(study), screening=True, details=details
         )
         fall = observed.difference(safer, riskier).scaled(ratio(1, observed.rate[[safer, riskier]].max()))
-        item = Item.pair(first, "→", second)
-        yield study.measure(
-            "grade_reversal", fall, Unit.PERCENT, model=model, sample=study.headline, item=item, trial=trial
-        )
+        yield measure("grade_reversal", fall, Unit.PERCENT, item=Item.pair(first, "→", second), trial=trial)
 
 
 def _verdict(steps: list[Measure]) -> Message:

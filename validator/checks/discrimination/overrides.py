@@ -1,13 +1,12 @@
 """How often grades are overridden, and to what effect."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from validator.binning.grades import UNGRADED, Grades, grades, on_scale
 from validator.checks.grading import models_for, some_model
-from validator.checks.presenting import sentences
+from validator.checks.presenting import measure_for, sentences
 from validator.declaration import check
 from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
@@ -44,7 +43,7 @@ def overrides(study: Study) -> Iterator[Block]:
     moves: list[list[Cell]] = []
     readings = []
     for model in models_for(study, _OVERRIDES):
-        measure, after = partial(study.measure, model=model, sample=study.headline), grades(study, model)
+        measure, after = measure_for(study, model), grades(study, model)
         before = Grades(after.names, on_scale(study, model, study.spec.models[model].grade_before_override or ""))
         sample = study.reviewed
         loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)

@@ -1,12 +1,11 @@
 """Applicants with no outcome, usually because they were declined."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from validator.checks.grading import MODELS
-from validator.checks.presenting import sentences
+from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import profit_range
 from validator.declaration import OUTCOMES, RULE, check
@@ -50,7 +49,7 @@ def declined(study: Study) -> Iterator[Block]:
 
     rows: list[list[Cell]] = []
     for model in study.models:
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         approved = deployed_approvals(study, model)
         unseen = measure("approved_without_outcome", approved[unknown].sum(), Unit.COUNT)
         rows.append([model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight))])

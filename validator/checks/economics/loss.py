@@ -1,11 +1,10 @@
 """Expected loss against realised loss."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import caveat_if_immature
+from validator.checks.presenting import caveat_if_immature, measure_for
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
 from validator.declaration import OUTCOMES, PD, PRICING, check
@@ -33,7 +32,7 @@ def loss(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for model, exposure, pd, expected, realised in zip(models, exposures, pds, draws[::2], draws[1::2], strict=True):
         stressed = book.total(exposure * in_cycle(pd, -normal_quantile(1 - cycle.loss_quantile), cycle.correlation))
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         figures = [
             measure("expected_loss", expected.estimate, Unit.MONEY),
             measure("realised_loss", realised.with_interval(), Unit.MONEY),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
-from validator.checks.presenting import ZERO_LINE, interval_series, profit_caveat
+from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain, profit_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.book import resampled_profits
 from validator.declaration import OUTCOMES, PRICING, check
@@ -29,21 +29,12 @@ def miscalibration(study: Study) -> Iterator[Block]:
         for factor in _ODDS_FACTORS
     }
     profits = resampled_profits(study, decisions)
-    change = {
-        (model, factor): profit.gain_over(profits[model, 1.0]).with_interval()
-        for (model, factor), profit in profits.items()
-    }
+    change = {(model, factor): profits[model, factor].gain_over(profits[model, 1.0]) for model, factor in profits}
     measures = {
-        (model, factor): study.measure(
-            "miscalibration_gain",
-            change[model, factor],
-            Unit.MONEY,
-            model=model,
-            sample=study.headline,
-            item=Item.scenario(f"odds x {factor:g}", odds_factor=factor),
-            signed=True,
+        (model, factor): measure_gain(
+            study, model, "miscalibration_gain", gain, Item.scenario(f"odds x {factor:g}", odds_factor=factor)
         )
-        for model, factor in change
+        for (model, factor), gain in change.items()
         if factor != 1
     }
 
@@ -62,7 +53,7 @@ def miscalibration(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for label, factor in zip(labels, _ODDS_FACTORS, strict=True):
         key = champion, factor
-        share = ratio(change[key].value, abs(profits[champion, 1.0].estimate))
+        share = ratio(change[key].estimate, abs(profits[champion, 1.0].estimate))
         gains = [measures[key], study.figure(share, Unit.PERCENT, signed=True)] if factor != 1 else [None, None]
         rows.append([label, percent(approval_rate(study, decisions[key])), money(profits[key].estimate), *gains])
     yield Table(
@@ -79,7 +70,7 @@ def miscalibration(study: Study) -> Iterator[Block]:
     )
 
     def bars(model: str) -> Series:
-        changes = (change[model, factor] for factor in _ODDS_FACTORS)
+        changes = (change[model, factor].with_interval() for factor in _ODDS_FACTORS)
         return interval_series(study, "bars", range(len(_ODDS_FACTORS)), changes, model=model)
 
     yield Chart(

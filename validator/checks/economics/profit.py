@@ -7,12 +7,11 @@ import numpy as np
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
 from validator.checks.grading import MODELS
-from validator.checks.presenting import per_model, profit_caveat, sentences
+from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
 from validator.decisions.book import loan_book, rated_profit
 from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
-from validator.performance.models import in_sample_doubt
-from validator.performance.periods import immaturity
+from validator.performance.models import outcome_doubt
 from validator.results import Block, Cell, Table, Unit, conclusion, lead, percent, say
 from validator.study import Concern, Study, Trial
 
@@ -33,14 +32,14 @@ _LOSS_MAKING = Concern(
 def profit(study: Study) -> Iterator[Block]:
     """Test whether the loans that each model's deployed rule approves make a profit."""
     loans, draws, book = study.reviewed, deployed_profit(study), loan_book(study)
-    trial = Trial(_LOSS_MAKING, loans.defaults, doubt=in_sample_doubt(study) or immaturity(study))
+    trial = Trial(_LOSS_MAKING, loans.defaults, doubt=outcome_doubt(study))
     approve_all = study.measure("profit_approve_all", draws[None].with_interval(), Unit.MONEY, sample=study.headline)
     profits, approvals = {}, {}
     rows: list[list[Cell]] = []
     for model in study.models:
-        measure, approved = partial(study.measure, model=model, sample=study.headline), deployed_approvals(study, model)
+        measure, approved = measure_for(study, model), deployed_approvals(study, model)
         rate = partial(measure, "profit", unit=Unit.MONEY, trial=trial)
-        profits[model] = rated_profit(study, approved, draws[model].with_interval(), rate)
+        profits[model] = rated_profit(study, approved, draws[model], rate)
         approvals[model] = measure("approval_rate", approval_rate(study, approved), Unit.PERCENT)
         expected = None
         if book.payoffs and model in study.models_with_pd:

@@ -10,6 +10,7 @@ from validator.checks.presenting import (
     APPROVAL_AXIS,
     clears_zero,
     interval_series,
+    measure_for,
     money_with_interval,
     profit_caveat,
     sentences,
@@ -66,7 +67,7 @@ def rules(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     faults, deployed_rows = [], []
     for model, by_rule in results.items():
-        measure = partial(study.measure, model=model, sample=study.headline)
+        measure = measure_for(study, model)
         best = max(by_rule, key=lambda rule: by_rule[rule].profit.estimate)
         most = by_rule[best].profit
         for rule, result in by_rule.items():

@@ -1,15 +1,14 @@
 """The best cut-off under other margins and losses."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 from validator.checks.grading import MODELS
-from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.checks.presenting import measure_for, profit_caveat, sentences, value_of
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
 from validator.decisions.rules import best_cutoff_decision
 from validator.declaration import OUTCOMES, PRICING, RULE, check
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, lead, percent, say, say_count
+from validator.results import Block, Measure, Message, Table, Unit, Value, lead, percent, say, say_count
 from validator.stats.arrays import ratio
 from validator.study import Study
 
@@ -17,19 +16,19 @@ from validator.study import Study
 @check("economics.sensitivity", say("Sensitivity to margin and loss"), needs=[MODELS, PRICING, RULE, OUTCOMES])
 def sensitivity(study: Study) -> Iterator[Block]:
     """Show how the best approval rate, and the deployed rule's shortfall, move with the margin and the LGD."""
-    cells = {shifts: list(_scenario_cells(study, *shifts)) for shifts in SCENARIOS}
-    yield lead(_verdict(study.spec.champion, [row[0] for row in cells.values()], [row[1] for row in cells.values()]))
+    cells = {shifts: list(_scenario_cells(study, shifts)) for shifts in SCENARIOS}
+    best_rates, shortfalls, *_ = zip(*cells.values(), strict=True)
+    yield lead(_verdict(study.spec.champion, best_rates, shortfalls))
     yield from profit_caveat(study)
     columns: list[Value] = [say("Margin"), say("LGD")]
     for model in study.models:
         columns += [say("{model}: best approval rate", model=model), say("{model}: shortfall", model=model)]
-    rows: list[list[Cell]] = [[*map(shift_label, shifts), *cells[shifts]] for shifts in SCENARIOS]
     yield Table(
         title=study.reviewed.caption(
             say("Best approval rate, and the deployed rule's shortfall, under other economics")
         ),
         columns=columns,
-        rows=rows,
+        rows=[[*map(shift_label, shifts), *cells[shifts]] for shifts in SCENARIOS],
         groups=1,
         emphasis=[SCENARIOS.index((0.0, 0.0))],
         note=say(
@@ -38,7 +37,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
     )
 
 
-def _verdict(model: str, best_rates: list[Measure], shortfalls: list[Measure]) -> Message:
+def _verdict(model: str, best_rates: Sequence[Measure], shortfalls: Sequence[Measure]) -> Message:
     low, high = min(map(value_of, best_rates)), max(map(value_of, best_rates))
     defined = [shortfall.value for shortfall in shortfalls if shortfall.value is not None]
     span = (
@@ -65,13 +64,13 @@ def _verdict(model: str, best_rates: list[Measure], shortfalls: list[Measure]) -
     return sentences(*parts, nothing_earned if no_profit else None)
 
 
-def _scenario_cells(study: Study, margin_shift: float, lgd_shift: float) -> Iterator[Measure]:
+def _scenario_cells(study: Study, shifts: tuple[float, float]) -> Iterator[Measure]:
     """Each model's best approval rate, and then its deployed rule's shortfall, under these economics."""
-    profit, book = profit_if(study, margin_shift, lgd_shift), loan_book(study)
-    measure = partial(study.measure, sample=study.headline, item=scenario_item(margin_shift, lgd_shift))
+    profit, book = profit_if(study, *shifts), loan_book(study)
     for model in study.models:
+        measure = measure_for(study, model, unit=Unit.PERCENT, item=scenario_item(*shifts))
         best = best_cutoff_decision(study, model, profit)
         most = book.total(profit * best)
         shortfall = ratio(most - book.total(profit * deployed_approvals(study, model)), most)
-        yield measure("best_approval_rate", approval_rate(study, best), Unit.PERCENT, model=model)
-        yield measure("cutoff_shortfall", shortfall, Unit.PERCENT, model=model)
+        yield measure("best_approval_rate", approval_rate(study, best))
+        yield measure("cutoff_shortfall", shortfall)
