@@ -32,8 +32,9 @@ class Reliability:
         bin_of, bins = ranking.equal_parts(weight, bins)
         observed = group_rates(outcome, design, bin_of, bins)
         likelihood = np.maximum(np.where(outcome == 1, pd, 1 - pd), SMALLEST_PD)
-        overall = [weight * column for column in (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))]
-        tallies = design.tally(weight * (pd - outcome), bin_of, bins), design.totals(overall)
+        columns = (1, pd, outcome, (pd - outcome) ** 2, -np.log(likelihood))
+        overall = np.array([design.by_unit(weight * column) for column in columns])
+        tallies = design.tally(weight * (pd - outcome), bin_of, bins), overall
 
         def reduce(errors: Floats, sums: Floats) -> Floats:
             return divide(np.vstack([np.abs(errors).sum(axis=0), sums[1:]]), sums[0])

@@ -1,6 +1,5 @@
 """Sampling weights and repeated borrowers, and the variances that allow for them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,10 +52,6 @@ class SamplingDesign:
         if self.borrower is None:
             return sparse.csc_array((values, group, np.arange(len(values) + 1)), shape=(groups, len(values)))
         return sparse.csc_array((values, (group, self.borrower)), shape=(groups, self.units))
-
-    def totals(self, columns: Iterable[Floats]) -> Floats:
-        """A tally of plain totals: for each of the columns, a row of its sums by unit."""
-        return np.array([self.by_unit(column) for column in columns])
 
     def variance(self, influence: Floats) -> float:
         """The linearised variance of a statistic to which each row adds `influence`."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.stats.arrays import Flags, Floats, divide, ratio
+from validator.stats.arrays import Flags, Floats, divide
 from validator.stats.estimate import Estimate, normal_estimate, normal_quantile
 
 _THINNEST_TAIL = 0.005
@@ -21,21 +21,20 @@ class Draws:
     estimate: float
     replicates: Floats
 
-    def map(self, function: Callable[[Floats], Floats]) -> "Draws":
-        """The draws of an elementwise function of this figure, such as a multiple of it."""
-        return Draws(float(function(np.asarray(self.estimate))), function(self.replicates))
+    def map(self, function: Callable[..., Floats], *others: "Draws") -> "Draws":
+        """The draws of an elementwise function of this figure, such as a multiple of it, and of any others."""
+        estimates, replicates = zip(*((draws.estimate, draws.replicates) for draws in (self, *others)), strict=True)
+        return Draws(float(function(*estimates)), function(*replicates))
 
     def __sub__(self, other: "Draws") -> "Draws":
-        return Draws(self.estimate - other.estimate, self.replicates - other.replicates)
+        return self.map(np.subtract, other)
 
     def __truediv__(self, other: "Draws") -> "Draws":
-        return Draws(ratio(self.estimate, other.estimate), divide(self.replicates, other.replicates))
+        return self.map(divide, other)
 
     def gain_over(self, other: "Draws") -> "Draws":
         """The paired difference, but exactly 0 where two sums differ by rounding alone, so that neither seems ahead."""
-        first, second = (np.append(draws.replicates, draws.estimate) for draws in (self, other))
-        gains = np.where(np.isclose(first, second, rtol=1e-11, atol=0), 0, first - second)
-        return Draws(float(gains[-1]), gains[:-1])
+        return self.map(lambda new, old: np.where(np.isclose(new, old, rtol=1e-11, atol=0), 0, new - old), other)
 
     def with_interval(self) -> Estimate:
         """The estimate with its percentile interval, which is undefined if many replicates are."""

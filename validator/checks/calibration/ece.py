@@ -118,20 +118,18 @@ def _far_too_high(result: Calibration) -> bool:
     return result.mean_pd.estimate > _FAR_TOO_HIGH_RATIO * result.default_rate.estimate
 
 
-def _concern(study: Study, model: str, result: Calibration) -> Concern:
-    """The finding that names the likeliest cause of the model's miscalibration."""
+def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
+    """The ECE beyond noise on the sample under review, rated with the finding that names its likeliest cause."""
+    mean_pd, rate = result.mean_pd.estimate, result.default_rate.estimate
     training = calibration(study, study.reference.name).get(model) if study.reference.in_sample else None
     if training and _far_too_high(training) and _far_too_high(result):
-        return _REBALANCED
-    if result.mean_pd.estimate > result.default_rate.estimate and immaturity(study):
-        return _TOO_EARLY_TO_TELL
-    return _PERHAPS_REBALANCED if _far_too_high(result) and not training else _MISCALIBRATED
-
-
-def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
-    """The ECE beyond noise on the sample under review, with its rating."""
-    details = {"pd": percent(result.mean_pd.estimate), "rate": percent(result.default_rate.estimate)}
-    trial = Trial(_concern(study, model, result), study.reviewed.defaults, doubt=outcome_doubt(study), details=details)
+        concern = _REBALANCED
+    elif mean_pd > rate and immaturity(study):
+        concern = _TOO_EARLY_TO_TELL
+    else:
+        concern = _PERHAPS_REBALANCED if _far_too_high(result) and not training else _MISCALIBRATED
+    details = {"pd": percent(mean_pd), "rate": percent(rate)}
+    trial = Trial(concern, study.reviewed.defaults, doubt=outcome_doubt(study), details=details)
     return study.measure("ece_excess", result.excess, Unit.PERCENT, model=model, sample=study.headline, trial=trial)
 
 

@@ -10,7 +10,7 @@ from validator.binning.grades import grades
 from validator.checks.grading import immaturity_caveat
 from validator.declaration import DATES, PD, NotRunError, check
 from validator.loans import Loans
-from validator.results import Block, Cell, Table, Unit, caveat, count, lead, say
+from validator.results import Block, Cell, Figure, Table, Unit, caveat, count, lead, say
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.grade_tests import several_years_z
 from validator.study import Study
@@ -33,8 +33,8 @@ def years(study: Study) -> Iterator[Block]:
     readings = []
     for model in study.models_with_pd:
         rate, pd = _yearly_rates(study, model, known, year)
-        rows.append([model, *_test_cells(study, model, None, rate, pd)])
-        p = study.figure(ndtr(-several_years_z(rate, pd)), Unit.P_VALUE)
+        *cells, p = _test_cells(study, model, None, rate, pd)
+        rows.append([model, *cells, p])
         readings.append(say("{above} for {model} (p-value {p})", above=count((rate > pd).sum()), model=model, p=p))
         scale = grades(study, model)
         graded = scale.graded(known)
@@ -76,7 +76,7 @@ def _yearly_rates(study: Study, model: str, loans: Loans, year: Ints) -> tuple[F
     return bad / weight, pd / weight
 
 
-def _test_cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Cell]:
+def _test_cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Figure]:
     measure, z = partial(study.measure, model=model, item=grade), several_years_z(rate, pd)
     return [
         count(len(pd)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.comparison.gaps import profit_gap, unknown_caveat
-from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, profit_caveat, sentences
+from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, measure_for, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.rules import APPROVAL_RATES, profit_curves
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
@@ -28,10 +28,12 @@ def curve(study: Study) -> Iterator[Block]:
         gaps[name] = [point.with_interval() for point in draws]
         low, high = np.array([gap.between(study.tail) for gap in gaps[name]]).T
         firm = clear_of_zero_jointly(draws, study.spec.confidence)
-        seen = _stretches(low > 0, low > 0) + _stretches(high < 0, high < 0)
-        verdicts.append(_verdict(name, _stretches(low > 0, firm), _stretches(high < 0, firm), seen))
-        for metric, clear in (("range_ahead", low > 0), ("range_behind", high < 0)):
-            study.measure(metric, float(clear[1:-1].mean()), Unit.PERCENT, model=name, sample=study.headline)
+        ahead, behind = low > 0, high < 0
+        seen = _stretches(ahead, ahead) + _stretches(behind, behind)
+        verdicts.append(_verdict(name, _stretches(ahead, firm), _stretches(behind, firm), seen))
+        measure = measure_for(study, name, unit=Unit.PERCENT)
+        measure("range_ahead", float(ahead[1:-1].mean()))
+        measure("range_behind", float(behind[1:-1].mean()))
     yield lead(sentences(*verdicts))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)

@@ -30,10 +30,9 @@ _SwapCells = dict[str, Floats]
 def swap_set(study: Study) -> Iterator[Block]:
     """Show which loans each challenger takes on and gives up, and how they turned out."""
     champion = deployed_approvals(study, study.spec.champion)
-    deployed = {name: swap_cells(champion, deployed_approvals(study, name)) for name in study.spec.challengers}
-    swap_sets: dict[tuple[str, bool], _SwapCells] = {}
-    for name in deployed:
-        swap_sets[name, False] = deployed[name]
+    deployed, swap_sets = {}, {}
+    for name in study.spec.challengers:
+        deployed[name] = swap_sets[name, False] = swap_cells(champion, deployed_approvals(study, name))
         if not np.allclose(at_champions_rate(study, name), deployed_approvals(study, name)):
             swap_sets[name, True] = swap_cells(champion, at_champions_rate(study, name))
     shares = {(*key, cell): share for key, cells in swap_sets.items() for cell, share in cells.items()}

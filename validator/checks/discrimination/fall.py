@@ -6,7 +6,6 @@ from dataclasses import replace
 from validator.checks.grading import MODELS
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
-from validator.loans import Sample
 from validator.performance.models import discrimination, in_sample_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, index, lead, say
 from validator.study import Concern, Study, Trial
@@ -30,29 +29,33 @@ _OVERFITTED = replace(
 )
 def fall(study: Study) -> Iterator[Block]:
     """Test whether the ranking power seen on the reference holds on the other samples."""
-    reference, doubt = study.reference, in_sample_doubt(study)
+    reference = study.reference
     holdouts = [study.samples[name] for name in study.holdouts if len(study.samples[name].known)]
     if not holdouts:
         raise NotRunError(say("No loan in a holdout has a known outcome."), "data.target")
     rows: list[list[Cell]] = []
-    worst: list[Measure] = []
+    worst = []
     for model in study.models:
         before, falls = discrimination(study, reference.name)[model].gini, list[Measure]()
         for sample in holdouts:
             after = discrimination(study, sample.name)[model].gini
             ginis = {"before": index(before.estimate), "after": index(after.estimate)}
-            concern = _concern(reference, sample, any(earlier.flagged for earlier in falls))
+            concern = _AGED if sample.name == "oot" else _WEAKER
+            # A fall from training that a random holdout shows too comes from the fit, not from the passing of time.
+            in_random_holdout = sample.is_random_split or any(earlier.flagged for earlier in falls)
+            if in_random_holdout and reference.in_sample and not sample.in_sample:
+                concern = _OVERFITTED
             defaults = min(reference.rarer_outcomes, sample.rarer_outcomes)
             details = {"reference": reference.phrase, **ginis}
-            trial = Trial(concern, defaults, len(holdouts), doubt=doubt, details=details)
+            trial = Trial(concern, defaults, len(holdouts), doubt=in_sample_doubt(study), details=details)
             share = ((before - after) / before.map(abs)).with_interval()
             falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample.name, trial=trial))
             points = study.figure((before - after).with_interval(), Unit.POINTS)
             rows.append([model, sample.title, *ginis.values(), points, falls[-1]])
         worst.append(min(falls, key=lambda fall: (*worst_first([fall])[:2], -(fall.value or 0))))
 
-    yield lead(sentences(*(_verdict(study, fall, holdouts) for fall in worst)))
-    if faults := [_verdict(study, fall, holdouts) for fall in worst if fall.flagged]:
+    yield lead(sentences(*(_verdict(study, fall) for fall in worst)))
+    if faults := [_verdict(study, fall) for fall in worst if fall.flagged]:
         yield conclusion(sentences(*faults[:3]))
     yield Table(
         title=say("Fall in Gini from {reference}", reference=reference.phrase),
@@ -69,23 +72,13 @@ def fall(study: Study) -> Iterator[Block]:
     )
 
 
-def _concern(reference: Sample, sample: Sample, fell_earlier: bool) -> Concern:
-    """The finding that names the likeliest cause of a fall."""
-    # A fall from training that a random holdout shows too comes from the fit, not from the passing of time.
-    if reference.in_sample and not sample.in_sample and (sample.is_random_split or fell_earlier):
-        return _OVERFITTED
-    return _AGED if sample.name == "oot" else _WEAKER
-
-
-def _verdict(study: Study, fall: Measure, holdouts: list[Sample]) -> Message:
+def _verdict(study: Study, fall: Measure) -> Message:
     if fall.finding and fall.finding.title == _OVERFITTED.title:
         wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")
     elif fall.value is None:
         wording = say("The fall in the Gini of {model} is undefined.")
     elif fall.value <= 0:
-        wording = say(
-            "{model} ranks no worse on {samples} than on {reference}.", samples=[sample.phrase for sample in holdouts]
-        )
+        wording = say("{model} ranks no worse elsewhere than on {reference}.")
     else:
         wording = say("{model} loses {fall:full} of its Gini from {reference} to {sample}.")
     sample = study.samples[fall.sample or ""]

@@ -43,11 +43,8 @@ def loans(study: Study) -> Iterator[Block]:
         figures = weighted_mean(values, weight), *map(Distribution.of(values, weight).quantile, _QUANTILES.values())
         return [title, *(study.figure(figure, unit) for figure in figures)]
 
-    table = []
-    if portfolio.amount is not None:
-        table.append(spread(say("Amount"), portfolio.amount[rows], Unit.MONEY))
-    if portfolio.term_months is not None:
-        table.append(spread(say("Term in months"), portfolio.term_months[rows], Unit.COUNT))
+    sizes = ((say("Amount"), portfolio.amount, Unit.MONEY), (say("Term in months"), portfolio.term_months, Unit.COUNT))
+    table = [spread(title, values[rows], unit) for title, values, unit in sizes if values is not None]
     if book.payoffs and portfolio.pricing:
         table += [
             spread(say("Yearly margin"), portfolio.pricing.margin[rows], Unit.PERCENT),

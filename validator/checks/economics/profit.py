@@ -59,19 +59,14 @@ def profit(study: Study) -> Iterator[Block]:
     )
     if loans.known is not loans:
         verdict = sentences(verdict, say("Both sums leave out the loans with no outcome."))
-    others = per_model({model: profits[model] for model in study.spec.challengers})
+    others = per_model(profits)[1:]
     yield lead(sentences(verdict, say("The profit is {others}.", others=others) if others else None))
     yield conclusion(verdict)
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(
         title=loans.caption(say("Profit under the deployed rule")),
-        columns=[
-            say("Model"),
-            say("Approval rate"),
-            *RETURN_COLUMNS,
-            say("Expected profit"),
-        ],
+        columns=[say("Model"), say("Approval rate"), *RETURN_COLUMNS, say("Expected profit")],
         rows=rows,
         note=sentences(
             say("Expected profit is what the model's own PDs promise."), None if loans.known is loans else unknown

@@ -52,6 +52,7 @@ _MONEY_LEFT_FOR_NOW = replace(
 # The best cut-off is picked from a continuum on these same loans; it is treated as the best of this many tries.
 _CUTOFFS_TRIED = 10
 _PROFIT_METRICS = {"ks_cutoff": "profit_ks_cutoff", "best_cutoff": "profit_best_cutoff", "per_loan": "profit_per_loan"}
+_PROFIT_AXIS = Axis(label=say("Profit"), unit=Unit.MONEY)
 _MARKER_LABELS = {"deployed": say("Deployed"), "ks_cutoff": say("Maximum KS"), "best_cutoff": say("Best cut-off")}
 
 
@@ -94,13 +95,7 @@ def rules(study: Study) -> Iterator[Block]:
     yield _whole_curves(study)
     yield Table(
         title=study.reviewed.caption(say("The rules side by side")),
-        columns=[
-            say("Model"),
-            say("Rule"),
-            say("Approval rate"),
-            *RETURN_COLUMNS,
-            say("Loss against the best"),
-        ],
+        columns=[say("Model"), say("Rule"), say("Approval rate"), *RETURN_COLUMNS, say("Loss against the best")],
         rows=rows,
         groups=1,
         emphasis=deployed_rows,
@@ -178,7 +173,7 @@ def _top_of_curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> C
     return Chart(
         title=say("Profit of {model} at each approval rate", model=model),
         x=APPROVAL_AXIS.model_copy(update={"span": (float(rates[0]), 1.0)}),
-        y=Axis(label=say("Profit"), unit=Unit.MONEY),
+        y=_PROFIT_AXIS,
         series=series,
         width="half" if len(study.models) > 1 else "full",
         decisive=True,
@@ -191,7 +186,10 @@ def _whole_curves(study: Study) -> Chart:
         interval_series(study, "line", APPROVAL_RATES, map(Draws.with_interval, curve.realised), model=model)
         for model, curve in profit_curves(study).items()
     ]
-    profit = Axis(label=say("Profit"), unit=Unit.MONEY)
     return Chart(
-        title=say("Realised profit at every approval rate"), x=APPROVAL_AXIS, y=profit, series=series, placement="data"
+        title=say("Realised profit at every approval rate"),
+        x=APPROVAL_AXIS,
+        y=_PROFIT_AXIS,
+        series=series,
+        placement="data",
     )
