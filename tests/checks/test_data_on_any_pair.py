@@ -7,7 +7,7 @@ import pytest
 from tests.support import loans, prose, words
 from validator.checks import data, factors, stability
 from validator.declaration import NotRunError
-from validator.errors import Problems
+from validator.errors import InputError, Problems
 from validator.loaders import load_portfolio
 from validator.policy import read_policy
 from validator.results.items import Segment
@@ -180,3 +180,19 @@ def test_pairs_are_facts():
 def test_segments_are_facts():
     segments = {measure.item: measure.segment for measure in stated("data.split", study_of(), "default_rate_gap")}
     assert (segments[None], segments["region=east"]) == (None, Segment(column="region", value="east"))
+
+
+def test_period_weights_may_name_periods_that_the_pair_lacks():
+    def psis(**weights):
+        study = may_against_april(study_of(stability={"period_weights": {"2024-05": 3} | weights}))
+        return [psi.value for psi in stated("stability.over_time", study, "psi_over_time")]
+
+    assert psis(**{"2024-01": 2}) == psis()
+    with pytest.raises(InputError, match="'2031-01', which the data does not have"):
+        psis(**{"2031-01": 2})
+
+
+def test_the_stated_shares_of_the_whole_split_do_not_bind_a_pair():
+    study = study_of(split={"shares": {"train": 0.5, "test": 0.5}})
+    fewer = study.on(study.samples["test"].where(np.arange(300)), study.reference)
+    assert not [gap for gap in stated("data.split", fewer, "sample_share_gap") if gap.flagged]

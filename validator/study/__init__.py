@@ -13,6 +13,7 @@ from validator.policy import Policy
 from validator.portfolio import Portfolio
 from validator.results import Figure, FindingText, Item, Measure, Unit
 from validator.spec import SAMPLE_ORDER, Spec
+from validator.spec.schema import Split
 from validator.stats.arrays import Floats
 from validator.stats.bootstrap import Bootstrap
 from validator.stats.estimate import Estimate
@@ -89,10 +90,18 @@ class Study:
             replace(sample, portfolio=portfolio, rows=span, in_sample=bool(fitted_on[sample.rows].any()))
             for sample, span in zip(pair, portfolio.samples.values(), strict=True)
         ]
-        study = Study(self.spec, portfolio, self._policy, self.workers)
+        study = Study(self._spec_for(portfolio), portfolio, self._policy, self.workers)
         study._compare(samples, samples[-1], has_reference=reference is not None)
         study.stated = self.stated
         return study
+
+    def _spec_for(self, part: Portfolio) -> Spec:
+        """The spec without what holds only for the whole data: the split's shares, and weights of periods left out."""
+        whole, stability = self.portfolio.calendar, self.spec.stability
+        left_out = {*whole.labels} - {*part.calendar.labels} if whole and part.calendar else set()
+        weights = {label: weight for label, weight in stability.period_weights.items() if label not in left_out}
+        stability = stability.model_copy(update={"period_weights": weights})
+        return self.spec.model_copy(update={"stability": stability, "split": Split()})
 
     def __getstate__(self) -> dict[str, Any]:
         """What a task takes along to another machine: the loans' roles and the spec, but no results."""
