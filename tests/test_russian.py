@@ -35,7 +35,7 @@ from validator.locale import (
     translated_page,
 )
 from validator.locale.__main__ import messages, messages_in_code, update
-from validator.results import CHAPTERS, Figure, Text, Unit, money, say, say_count
+from validator.results import Figure, Text, Unit, money, say, say_count
 from validator.settings import read_toml
 
 RUSSIAN = Language("ru", currency="RUB")
@@ -246,7 +246,7 @@ def written(tmp_path_factory):
     }
     spec.write_text(tomlkit.dumps(read_toml(spec) | MONEY | more), encoding="utf-8")
     dossier = validator.validate(spec, jobs=1)
-    assert {check.chapter for check in dossier.results.checks if check.state == "ran"} == set(CHAPTERS)
+    assert {check.chapter for check in dossier.results.checks if check.state == "ran"} == set(dossier.results.chapters)
     dossier.write(folder, ["html", "docx", "xlsx"], language="ru")
     return folder, {*table.columns, *table.housing, *models}
 

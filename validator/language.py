@@ -13,8 +13,8 @@ from babel.lists import format_list
 
 from validator.locale import translate
 from validator.results import Figure, Message, Unit, Value, say
+from validator.results.text import PLACEHOLDER
 
-_PLACEHOLDER = re.compile(r"\{(\w+)(?::(\w+))?\}")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _USUAL_DECIMALS = {
     Unit.COUNT: 0,
@@ -131,7 +131,7 @@ class Language:
 
     def _fill_in(self, wording: str, values: Mapping[str, Value | list[Value]]) -> Iterator[Phrase]:
         """The wording in pieces, with each placeholder's value in its place."""
-        position, slots = 0, list(_PLACEHOLDER.finditer(wording))
+        position, slots = 0, list(PLACEHOLDER.finditer(wording))
         figures = [(value, slot[2]) for slot in slots if isinstance(value := values[slot[1]], Figure)]
         sums = (_largest_printed(figure, form) for figure, form in figures if figure.unit is Unit.MONEY)
         money = max(sums, default=0)

@@ -104,7 +104,7 @@ def reproduce(
     with progress_bars() as report:
         report("Reading the loans")
         result = reproduction.reproduce(directory, inputs or (), spec=spec, checks=loaded, jobs=jobs, progress=report)
-    print_reproduction(result.figures, result.differences, result.notes)
+    print_reproduction(result)
     raise typer.Exit(ExitCode.DIFFERS if result.differences else ExitCode.DONE)
 
 

@@ -1,13 +1,13 @@
 """What the terminal shows of a verification, a reproduction and a comparison."""
 
-from collections.abc import Sequence
-
 import rich.table
 from rich.text import Text
 
 from validator import results
 from validator.cli.terminal import console, escape_controls, print_line, print_problem
-from validator.governance.verification import Signature, Verification
+from validator.governance.reproduction import Reproduction
+from validator.governance.signatures import Signature
+from validator.governance.verification import Verification
 from validator.language import Language
 from validator.results.provenance import Changes
 
@@ -40,17 +40,21 @@ def _print_signature(signature: Signature) -> None:
     print_line(f"  {f'intact, {trust}' if signature.intact else 'broken'}; issued by {signature.issuer}")
 
 
-def print_reproduction(figures: int, differences: Sequence[str], notes: Sequence[str]) -> None:
+def print_reproduction(result: Reproduction) -> None:
     """Print each difference between a dossier and its recomputation, then the outcome."""
-    for difference in differences:
+    for difference in result.differences:
         print_line(difference)
-    for note in notes:
+    for note in result.notes:
         print_problem("Note", note)
-    if differences:
-        print_line(f"Not reproduced. Differences: {len(differences):,}.", "bold red")
-    else:
-        verdict = f"Reproduced: the same inputs give all {figures:,} figures, and every table and finding."
-        print_line(verdict, "bold green")
+    if result.differences:
+        print_line(f"Not reproduced. Differences: {len(result.differences):,}.", "bold red")
+        return
+    rest = ", and every table and finding" if result.moved_ratings is None else ""
+    print_line(f"Reproduced: the same inputs give all {result.figures:,} figures{rest}.", "bold green")
+    if result.moved_ratings:
+        print_line("A change of method has moved these ratings. The stored dossier keeps its own.", "bold")
+    for rating in result.moved_ratings or ():
+        print_line(rating)
 
 
 def print_changes(changes: Changes, *, everything: bool) -> None:

@@ -84,11 +84,15 @@ def _measures(blocks: Iterable[Block], stated: Sequence[Measure], check_id: str)
         for cell in (cell for row in block.rows for cell in row) if isinstance(block, Table) else [block]:
             if isinstance(cell, Measure) and by_key.setdefault(cell.key, cell) != cell:
                 raise ValueError(f"two different measures are both called {cell.key}")
-    # Of several statements under one name the gravest counts, so that no rating is lost.
-    others = [measure for measure in stated if measure.key not in by_key]
-    others.sort(key=lambda measure: (str(measure.key), [None, *_MILDEST_FIRST].index(measure.rating)))
-    by_key |= {measure.key: measure for measure in others}
+    shown = set(by_key)
+    for measure in stated:
+        if measure.key not in shown:  # Of several statements under one name the gravest counts.
+            by_key[measure.key] = max(by_key.get(measure.key, measure), measure, key=_gravity)
     return [measure.model_copy(update={"check": check_id}) for measure in by_key.values()]
+
+
+def _gravity(measure: Measure) -> int:
+    return _MILDEST_FIRST.index(measure.rating) if measure.rating else -1
 
 
 def _unfilled_report(placeholders: Sequence[str]) -> Message:

@@ -9,8 +9,6 @@ from validator.governance.manifest import read_manifest
 from validator.governance.signatures import Signature, is_signed
 from validator.governance.stored import MANIFEST, PDF, REVIEW, read, read_results, results_file
 
-__all__ = ["Signature", "Verification", "verify_folder"]
-
 
 @dataclass(frozen=True)
 class Verification:

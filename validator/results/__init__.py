@@ -33,7 +33,6 @@ from validator.results.document import (
     Summary,
     Verdict,
 )
-from validator.results.format_1 import CHAPTER_TITLES as CHAPTERS
 from validator.results.items import Item
 from validator.results.text import (
     RATING_WORDS,
@@ -57,7 +56,6 @@ from validator.results.text import (
 )
 
 __all__ = [
-    "CHAPTERS",
     "FRONT_TOPICS",
     "LEVEL_WORDS",
     "RATING_WORDS",

@@ -9,7 +9,7 @@ from validator.results.text import say
 
 Json = dict[str, Any]
 
-CHAPTER_TITLES = {
+_CHAPTER_TITLES = {
     "data": say("Data and samples"),
     "development": say("Development record"),
     "stability": say("Stability"),
@@ -36,7 +36,7 @@ def migrate(stored: Json) -> Json:
     return _without(stored, "manifest") | {
         "format": 2,
         "chapters": {
-            name: {"title": title, "optional": name == "development"} for name, title in CHAPTER_TITLES.items()
+            name: {"title": title, "optional": name == "development"} for name, title in _CHAPTER_TITLES.items()
         },
         "settings": {"seed": seed, "replicates": replicates, "policy": policy, "software": dict(software)},
     }

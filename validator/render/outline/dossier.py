@@ -11,7 +11,7 @@ from validator.render.outline.evidence import manifest_parts
 from validator.render.outline.front import cover_page, sign_off_section, summary_section
 from validator.render.outline.markdown import method_parts
 from validator.render.outline.parts import DossierSection, Outline, Paragraph, Part, Span, plain_text
-from validator.render.outline.references import FIRST_CHAPTER, REGISTER_NUMBER, SCOPE_NUMBER, Place, chapter_title
+from validator.render.outline.references import FIRST_CHAPTER, REGISTER_NUMBER, SCOPE_NUMBER, Place
 from validator.render.outline.register import register_parts
 from validator.render.outline.reviewed import DossierComposer
 from validator.results import CheckResult, Exhibit, Placement, Text, say
@@ -47,7 +47,7 @@ def _body_sections(compose: DossierComposer) -> Iterator[DossierSection]:
     yield DossierSection("findings", compose.words(say("Findings register")), register, str(REGISTER_NUMBER))
     for name, place in refer.chapters.items():
         checks = [_check_section(compose, check, sheets) for check in refer.members[name]]
-        title, comments = compose.words(chapter_title(name)), compose.commentary(name)
+        title, comments = compose.words(compose.references.chapter_titles[name]), compose.commentary(name)
         idle = all(check.role == "absent" for check in checks)
         if idle and len(checks) > 1 and all(check.parts == checks[0].parts for check in checks):
             # One reason holds for the whole chapter, so it is given once.

@@ -16,7 +16,6 @@ from validator.render.outline.parts import (
     TablePart,
     Words,
 )
-from validator.render.outline.references import chapter_title
 from validator.render.outline.reviewed import DossierComposer
 from validator.results import VERDICT_WORDS, CheckResult, Finding, SignOff, Value, count, first_few, say, say_count
 from validator.results.review import DECISION_WORDS, Answer
@@ -125,7 +124,7 @@ def _ratings(compose: DossierComposer) -> TablePart:
         standings = [model.chapters.get(name, "not_applicable") for model in models]
         if set(standings) != {"not_applicable"}:
             badges = (Cell(badge=compose.badge(standing)) for standing in standings)
-            rows.append(Row([Cell(compose.words(chapter_title(name), place.anchor)), *badges]))
+            rows.append(Row([Cell(compose.words(compose.references.chapter_titles[name], place.anchor)), *badges]))
     overall = (Cell(badge=compose.overall_badge(model)) for model in models)
     rows.append(Row([compose.cell(say("Overall")), *overall], emphasis=True))
     incomplete = say("Incomplete: a check failed, or a required one did not run or is inconclusive.")
@@ -203,7 +202,7 @@ def _not_tested(compose: DossierComposer) -> list[Part]:
     for name, checks in compose.references.members.items():
         absent = [(compose.text(check.explanation or ""), check) for check in checks if check.state == "not_run"]
         if len(absent) == len(checks) > 1 and len({why for why, _ in absent}) == 1:
-            whole = say("{chapter} (the whole chapter)", chapter=chapter_title(name))
+            whole = say("{chapter} (the whole chapter)", chapter=compose.references.chapter_titles[name])
             by_reason[absent[0][0]].append(compose.words(whole, compose.references.chapters[name].anchor))
         else:
             for why, check in absent:

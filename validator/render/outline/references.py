@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from validator.language import Language
 from validator.render.outline.parts import Span, Words
-from validator.results import CHAPTERS, Results, Value, say
+from validator.results import Results, Value, say
 
 SCOPE_NUMBER, REGISTER_NUMBER, FIRST_CHAPTER = 1, 2, 3
 
 
 class Place(NamedTuple):
+    """The printed number of a chapter, a check or a finding, and the anchor that links lead to."""
+
     number: str
     anchor: str
 
@@ -19,6 +21,8 @@ class Place(NamedTuple):
 
 
 class References:
+    """The place of each chapter, check and finding in one dossier, and links to them."""
+
     def __init__(self, results: Results, language: Language) -> None:
         self._text = language.text
         self._titles = {check.id: check.title for check in results.checks}
@@ -40,7 +44,7 @@ class References:
             for name, chapter in self.chapters.items()
             for at, check in enumerate(self.members[name], 1)
         }
-        """A check that has no section has no number."""
+        """The place of each check, with no number for one that has no section."""
         self.consequences = {
             main.id: [finding for finding in results.findings if finding.part_of == main.id]
             for main in results.main_findings
@@ -67,12 +71,9 @@ class References:
         return Span(self._text(say("{number} {title}", number=number, title=self._titles[check_id])), link=anchor)
 
     def to(self, anchor: str, name: Value) -> Words:
+        """A link to an anchor, with its page number."""
         return self.with_page(Span(self._text(name), link=anchor))
 
     def with_page(self, link: Span) -> Words:
-        """Use sparingly: every page that quotes a page number is typeset twice."""
+        """The link followed by its page number. Use sparingly: a page that quotes one is typeset twice."""
         return link, Span(self._text(say(", page\N{NO-BREAK SPACE}")), "page", link.link)
-
-
-def chapter_title(name: str) -> Value:
-    return CHAPTERS.get(name, name)
