@@ -70,6 +70,20 @@ def test_a_stand_in_counts_against_the_models_that_may_use_it():
     assert found.finding(limit="protected_factors").model == "open"
 
 
+def test_groups_and_stand_ins_are_stored_as_facts():
+    table = people(3000)
+    table.loc[:49, "sex"] = None
+    table.loc[50:69, "sex"] = [f"other {number}" for number in range(20)]
+    found = run(table, "fairness", rule=CUTOFF, fairness=BY_SEX, data={"features": ["noise"]})
+    assert {measure.item: tuple(dict(measure.segment).values()) for measure in found.metrics("group_gini")} == {
+        "sex=f": ("sex", "f", None),
+        "sex=m": ("sex", "m", None),
+        "sex=Rare or other": ("sex", None, "rare"),
+        "sex=Missing": ("sex", None, "missing"),
+    }
+    assert found.metric("proxy_gini", item="sex: noise").pair == ("sex", "noise")
+
+
 def test_a_number_is_cut_as_declared_or_into_quartiles():
     table = people(2000).assign(age=lambda table: 20 + table.id % 50)
     declared, plain = (

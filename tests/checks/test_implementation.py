@@ -57,6 +57,7 @@ def test_the_checks_decline_without_a_model_or_a_column():
 def test_clean_inputs_are_green():
     outcome = run(TABLE.assign(sex=TABLE.id % 2), INPUTS, models=BOOSTED, fairness={"attributes": ["sex"]})
     assert outcome.check(INPUTS).rating == "green"
+    assert (outcome.value("unseen_share", item="housing"), outcome.metrics("unseen_rows")) == (0, [])
 
 
 def test_a_protected_attribute_is_flagged_even_when_derived():

@@ -41,6 +41,19 @@ def test_profit_by_segment_and_by_period_adds_up():
         )
 
 
+def test_segments_and_periods_are_stored_as_facts():
+    table = dated(4000)
+    table.loc[:99, "region"], table.loc[101, "region"] = None, "isle"
+    found = run(table, "segments.columns,segments.periods", data=BY_REGION, **MONEY)
+    segments = {measure.item: tuple(dict(measure.segment).values()) for measure in found.metrics("segment_gini")}
+    assert segments["region=east"] == ("region", "east", None)
+    assert segments["region (missing)"] == ("region", None, "missing")
+    assert segments["region (rare)"] == ("region", None, "rare")
+    assert found.metric("segment_profit", item="region=east").segment.value == "east"
+    for metric in ("period_gini", "period_profit"):
+        assert [measure.period[:4] for measure in found.metrics(metric)] == ["2020", "2021", "2022", "2023"]
+
+
 def test_a_segment_where_the_score_is_noise_is_red():
     table = loans(12_000, samples=None)
     finding = run(shuffled(table, table.region == "east"), "segments.columns", data=BY_REGION).finding()
@@ -111,7 +124,10 @@ def test_the_search_finds_where_the_score_is_noise():
 def test_the_luckiest_of_many_noise_features_is_not_confirmed():
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(3000, 100))).add_prefix("n")
     found = run(loans(3000, samples=None).join(noise), "segments.slices", data={"features": list(noise)})
-    assert found.metrics("slice_gap")
+    assert sorted(measure.metric for measure in found.results.metrics if measure.check == "segments.slices") == [
+        "slice_gap",
+        "slice_gini_shortfall",
+    ]
     assert not found.findings()
 
 

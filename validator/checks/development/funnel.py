@@ -1,7 +1,7 @@
 """What was left out on the way to a model: rows, and features with the reason for each."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from validator.development import DevelopmentRecord, FunnelStage, Preparation, Reason, Removal, StepName
 from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, first_few, say
@@ -57,13 +57,8 @@ def preparation_exhibits(preparation: Preparation) -> Iterator[Block]:
     rows: list[list[Cell]] = [[say("In the data"), None, count(left)]]
     for exclusion in preparation.excluded:
         left -= exclusion.rows
-        rows.append(
-            [
-                _EXCLUSION_REASONS[exclusion.reason].given(detail=exclusion.detail or ""),
-                count(exclusion.rows),
-                count(left),
-            ]
-        )
+        reason = _EXCLUSION_REASONS[exclusion.reason].given(detail=exclusion.detail or "")
+        rows.append([reason, count(exclusion.rows), count(left)])
     yield Table(
         title=say("From the statements to the sample"),
         columns=[say("Reason"), say("Rows excluded"), say("Rows left")],
@@ -78,7 +73,7 @@ def preparation_exhibits(preparation: Preparation) -> Iterator[Block]:
             yield Text(message=wording.given(counts=first_few(listed, 8)))
 
 
-def funnel_exhibits(model: str, stages: Sequence[FunnelStage]) -> Iterator[Block]:
+def funnel_exhibits(model: str, stages: list[FunnelStage]) -> Iterator[Block]:
     """How many candidate features each step removed, and why each one went."""
     removals = [removal for stage in reversed(stages) for removal in stage.removed]
     if not removals:
@@ -86,14 +81,14 @@ def funnel_exhibits(model: str, stages: Sequence[FunnelStage]) -> Iterator[Block
         return
     rows: list[list[Cell]] = [[say("Candidates"), None, None, count(stages[0].entered), None]]
     for stage in stages:
-        left = stage.entered
+        step, left = _STEP_TITLES[stage.step], stage.entered
         for reason in dict.fromkeys(removal.reason for removal in stage.removed):
             names = [removal.feature for removal in stage.removed if removal.reason == reason]
             left -= len(names)
             named = say("{names}", names=first_few(names, 2))
-            rows.append([_STEP_TITLES[stage.step], _REMOVAL_REASONS[reason][0], count(len(names)), count(left), named])
+            rows.append([step, _REMOVAL_REASONS[reason][0], count(len(names)), count(left), named])
         if not stage.removed:
-            rows.append([_STEP_TITLES[stage.step], None, count(0), count(left), None])
+            rows.append([step, None, count(0), count(left), None])
     yield Table(
         title=say("The funnel of features of {model}", model=model),
         columns=[say("Step"), say("Reason"), say("Removed"), say("Left"), say("Features")],

@@ -25,7 +25,7 @@ from validator.spec import SAMPLE_ORDER
 from validator.study import Study
 
 _DEVELOPMENT_RECORD = Need(
-    lambda study: any(study.spec.models[name].development for name in study.models),
+    development_records,
     say("No model comes with a development record."),
     "models.NAME.development",
     suits=lambda model: model.development is not None,

@@ -14,8 +14,6 @@ from validator.results import (
     Cell,
     Chart,
     Figure,
-    Message,
-    Placement,
     Series,
     Table,
     Text,
@@ -91,11 +89,12 @@ def _path_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> I
     )
     if len(path) < 2:
         return
-    places, steps = range(len(path)), [count(position + 1) for position in range(len(path))]
+    places = range(len(path))
+    steps: list[Value] = [count(place + 1) for place in places]
     on_train, on_validation = [step.train_gini for step in path], [step.validation_gini for step in path]
     yield Chart(
         title=say("Gini of {model} at each step", model=model),
-        x=Axis(label=say("Step"), categories=[*steps]),
+        x=Axis(label=say("Step"), categories=steps),
         y=Axis(label=say("Gini"), unit=Unit.INDEX),
         series=[
             Series(style="line", x=places, y=on_train, sample="train", label=SAMPLE_TITLES["train"]),
@@ -106,7 +105,7 @@ def _path_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> I
     )
     yield Chart(
         title=say("Gain in validation Gini of {model}, from the second step on", model=model),
-        x=Axis(label=say("Step"), categories=[*steps[1:]]),
+        x=Axis(label=say("Step"), categories=steps[1:]),
         y=Axis(label=say("Gini points"), unit=Unit.POINTS),
         series=[
             Series(style="bars", x=places[:-1], y=[step.gain for step in path[1:]], model=colour),
@@ -132,14 +131,22 @@ def _correction_exhibits(model: str, changes: list[BinCorrection]) -> Iterator[B
             validation=_gini_points(total.validation_cost),
         )
     )
-    runs = [
-        _combine_corrections(list(run)) for _, run in groupby(changes, lambda change: (change.feature, change.action))
-    ]
-    yield _corrections_table(
-        say("The corrections to {model}, and their cost in Gini points", model=model), runs, "body"
+    runs = groupby(changes, lambda change: (change.feature, change.action))
+    combined = [_combine_corrections(list(run)) for _, run in runs]
+    table = Table(
+        title=say("The corrections to {model}, and their cost in Gini points", model=model),
+        columns=[say("Factor"), say("Change"), say("Bins"), say("Cost on train"), say("Cost on validation")],
+        rows=list(map(_correction_row, combined)),
+        groups=1,
+        shown=_CHANGES_SHOWN,
+        note=say("A negative cost is a gain."),
     )
-    if len(runs) < len(changes):
-        yield _corrections_table(say("The corrections to {model}, merge by merge", model=model), changes, "data")
+    yield table
+    if len(combined) < len(changes):
+        title = say("The corrections to {model}, merge by merge", model=model)
+        yield table.model_copy(
+            update={"title": title, "rows": list(map(_correction_row, changes)), "placement": "data"}
+        )
 
 
 def _combine_corrections(run: list[BinCorrection]) -> BinCorrection:
@@ -154,33 +161,19 @@ def _combine_corrections(run: list[BinCorrection]) -> BinCorrection:
     return run[0].model_copy(update=summed)
 
 
-def _corrections_table(title: Message, changes: list[BinCorrection], placement: Placement) -> Table:
-    def line(change: BinCorrection) -> list[Cell]:
-        bins = say("{before} to {after}", before=count(change.bins_before), after=count(change.bins_after))
-        costs = _gini_points(change.train_cost), _gini_points(change.validation_cost)
-        return [change.feature, _describe_change(change), None if change.action == "unused" else bins, *costs]
-
-    return Table(
-        title=title,
-        columns=[say("Factor"), say("Change"), say("Bins"), say("Cost on train"), say("Cost on validation")],
-        rows=list(map(line, changes)),
-        groups=1,
-        shown=_CHANGES_SHOWN,
-        note=say("A negative cost is a gain."),
-        placement=placement,
-    )
-
-
-def _describe_change(change: BinCorrection) -> Message:
-    if change.action == "merged" and change.edges:
-        return say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
-    return {
-        "merged": say("Overlapping bins merged among {labels}", labels=first_few(change.labels, 3)),
+def _correction_row(change: BinCorrection) -> list[Cell]:
+    description = {
+        "merged": say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
+        if change.edges
+        else say("Overlapping bins merged among {labels}", labels=first_few(change.labels, 3)),
         "expert_bins": say("The expert's bins applied"),
         "spellings": say("Spellings merged"),
         "dropped": say("Dropped as a last resort"),
         "unused": say("The expert's bins are unused, as the factor was not chosen"),
     }[change.action]
+    bins = say("{before} to {after}", before=count(change.bins_before), after=count(change.bins_after))
+    costs = _gini_points(change.train_cost), _gini_points(change.validation_cost)
+    return [change.feature, description, None if change.action == "unused" else bins, *costs]
 
 
 def _bin_labels(factor: FactorRecord) -> list[Value]:
@@ -202,7 +195,7 @@ def _card_tables(model: str, record: ScorecardRecord) -> Iterator[Block]:
                 Figure(value=factor.iv, unit=Unit.INDEX),
                 number(factor.coefficient),
                 None if factor.p_value is None else p_value(factor.p_value),
-                number(float(np.ptp([line.points for line in factor.lines]))),
+                number(np.ptp([line.points for line in factor.lines])),
             ]
             for factor in record.factors
         ],

@@ -14,6 +14,7 @@ from validator.checks.explainability.context import (
     RowSample,
     approved_shares,
     explanation_contexts,
+    largest_first,
     place_exhibits,
 )
 from validator.checks.explainability.lime import Surrogate, lime
@@ -45,15 +46,14 @@ class _Case:
     @property
     def leading_features(self) -> list[int]:
         """The features that contribute, the strongest first."""
-        size = np.abs(self.shap.values[0])
-        return [int(feature) for feature in np.argsort(-size, kind="stable") if size[feature] > 0]
+        return largest_first(np.abs(self.shap.values[0]))
 
     @property
     def confirmed_by_lime(self) -> list[bool]:
         """For each of SHAP's leading features, whether LIME also shows it with the same sign."""
         signs = dict(zip(self.surrogate.features.tolist(), np.sign(self.surrogate.effects), strict=True))
         compared = self.leading_features[:_FEATURES_COMPARED]
-        return [bool(signs.get(feature) == np.sign(self.shap.values[0, feature])) for feature in compared]
+        return [signs.get(feature) == np.sign(self.shap.values[0, feature]) for feature in compared]
 
 
 @check("explainability.cases", say("Single cases"), needs=EXPLAINABLE)

@@ -181,6 +181,11 @@ def ordinary_numbers(study: Study, model: ExplanationContext, rows: RowSample, f
     return np.where(np.isin(values, special) | is_stand_in(values) | np.isinf(values), np.nan, values)
 
 
+def largest_first(values: Floats | Ints, above: float = 0) -> list[int]:
+    """The positions of the values that are above a floor, the largest first."""
+    return [int(position) for position in np.argsort(-values, kind="stable") if values[position] > above]
+
+
 def approved_shares(study: Study, model: ExplanationContext, rows: RowSample) -> Floats:
     """The deployed rule's decision, from 0 to 1, on each of these rows of the sample under review."""
     return deployed_approvals(study, model.name)[np.searchsorted(study.reviewed.row_numbers, rows.loans.row_numbers)]

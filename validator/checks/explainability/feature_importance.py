@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.explainability.context import ExplanationContext, RowSample
+from validator.checks.explainability.context import ExplanationContext, RowSample, largest_first
 from validator.models import Contributions
 from validator.stats.arrays import Floats, divide
 from validator.stats.estimate import Estimate, normal_estimate
@@ -46,8 +46,7 @@ def reviewed_shap(study: Study, model: ExplanationContext) -> ShapValues:
 
 def leading_features(study: Study, model: ExplanationContext) -> list[int]:
     """The features that move the output at all, the strongest first."""
-    importance = reviewed_shap(study, model).importance
-    return [int(feature) for feature in np.argsort(-importance, kind="stable") if importance[feature] > 1e-12]
+    return largest_first(reviewed_shap(study, model).importance, above=1e-12)
 
 
 def permutation_importance(study: Study, model: ExplanationContext, rows: RowSample, repeats: int) -> Floats:

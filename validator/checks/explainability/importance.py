@@ -6,7 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.explainability.context import EXPLAINABLE, ExplanationContext, RowSample, explanation_contexts
+from validator.checks.explainability.context import (
+    EXPLAINABLE,
+    ExplanationContext,
+    RowSample,
+    explanation_contexts,
+    largest_first,
+)
 from validator.checks.explainability.feature_importance import (
     ShapValues,
     importance_shift,
@@ -63,10 +69,12 @@ class _Importances:
 
     @property
     def mean_fall(self) -> Floats:
+        """Each feature's loss of Gini, averaged over the shuffles."""
         return np.asarray(self.falls.mean(axis=1))
 
     @property
     def shap_share(self) -> Floats:
+        """Each feature's share of all SHAP importance."""
         return divide(self.shap.importance, self.shap.importance.sum())
 
 
@@ -129,7 +137,7 @@ def _verdict(
     if reference and reference.sample.in_sample and not study.reviewed.in_sample:
         lost = reference.mean_fall - fall
         notable = lost > np.maximum(_NOTABLE_GINI_FALL, fall)
-        if overfitted := [model.features[feature] for feature in np.argsort(-lost) if notable[feature]]:
+        if overfitted := [model.features[feature] for feature in largest_first(lost * notable)]:
             wording = say("Most of the worth of {names} in training is gone on the holdout.")
             parts.append(wording.given(names=first_few(overfitted, 3)))
     yield lead(sentences(*parts))
@@ -141,7 +149,7 @@ def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[
     for importances in samples:
         sample, falls = importances.sample, importances.falls[shown]
         bars = partial(Series, style="bars", y=range(len(shown)), label=sample.title, sample=sample.name)
-        shap_bars.append(bars(x=importances.shap.importance[shown].tolist()))
+        shap_bars.append(bars(x=importances.shap.importance[shown]))
         if not np.isnan(falls).any():
             fall_bars.append(bars(x=falls.mean(axis=1), low=falls.min(axis=1), high=falls.max(axis=1)))
     yield Chart(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.binning.bins import Intervals
-from validator.checks.explainability.context import ExplanationContext, RowSample, ordinary_numbers
+from validator.checks.explainability.context import ExplanationContext, RowSample, largest_first, ordinary_numbers
 from validator.models.columns import distinct, spliced, trimmed
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Value, say
@@ -75,8 +75,7 @@ def _grid(study: Study, model: ExplanationContext, feature: int) -> _ValueGrid:
 
 def _commonest(codes: Ints, most: int) -> list[int]:
     """The codes of the commonest categories, of those that are common enough to show."""
-    counts = np.bincount(codes[codes >= 0])
-    return [code for code in np.argsort(-counts, kind="stable")[:most] if counts[code] >= RARE_LABEL_ROWS]
+    return largest_first(np.bincount(codes[codes >= 0]), above=RARE_LABEL_ROWS - 1)[:most]
 
 
 def partial_dependences(study: Study, model: ExplanationContext, features: Sequence[int]) -> list[PartialDependence]:

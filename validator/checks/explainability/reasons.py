@@ -10,6 +10,7 @@ from validator.checks.explainability.context import (
     ExplanationContext,
     approved_shares,
     explanation_contexts,
+    largest_first,
 )
 from validator.checks.explainability.feature_importance import reviewed_shap
 from validator.checks.presenting import sentences
@@ -66,7 +67,7 @@ def _report(study: Study, model: ExplanationContext, approved: Floats) -> Iterat
         return [names[reason], measure("first_reason_share", first), measure("reason_share", among)]
 
     first_share, any_share = (np.array(list(map(share, flags.T))) for flags in (cited_first, cited))
-    order = [reason for reason in np.argsort(-first_share - any_share, kind="stable") if any_share[reason]]
+    order = largest_first(first_share + any_share)
     parts = []
     if order:
         commonest = max(order, key=first_share.__getitem__)

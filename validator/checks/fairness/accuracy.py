@@ -44,9 +44,10 @@ def accuracy(study: Study) -> Iterator[Block]:
     for attribute in protected_attributes(study):
         loans = known.split(attribute.codes[known.rows], len(attribute.bins))
         for group in attribute.groups:
-            subgroups.append(Subgroup(attribute.item(group), attribute.label(group), loans[group], (study.headline,)))
-    measured = measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
+            item, label = attribute.item(group), attribute.label(group)
+            subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}))
+    yield from measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
     quiet = say("No group is shown to be ranked or calibrated materially worse than the whole.")
-    yield lead(sentences(describe_faults(study, measured) or quiet, describe_gini_range(study, measured)))
+    yield lead(sentences(describe_faults(study, subgroups) or quiet, describe_gini_range(study, subgroups)))
     yield from immaturity_caveat(study)
-    yield from subgroup_tables(study, study.reviewed.caption(say("Each group")), say("Group"), measured, profits={})
+    yield from subgroup_tables(study, study.reviewed.caption(say("Each group")), say("Group"), subgroups)

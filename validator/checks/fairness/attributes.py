@@ -43,10 +43,10 @@ class ProtectedAttribute:
     def item(self, group: int) -> Item:
         """What `results.json` calls the group."""
         item = Item.segment(self.name, Language().text(self.bins.labels()[group]))
-        if group == len(self.bins) - 1:
-            return Item(item.name, Item.segment(self.name, pooled="missing").facts)
-        if group == len(self.bins) - 2 and isinstance(self.bins, CategoryGroups):
-            return Item(item.name, Item.segment(self.name, pooled="rare").facts)
+        # The last bin is that of the gaps. Among categories, the one before it pools the rare labels.
+        is_last = group == len(self.bins) - 1
+        if is_last or (group == len(self.bins) - 2 and isinstance(self.bins, CategoryGroups)):
+            return Item(item.name, Item.segment(self.name, pooled="missing" if is_last else "rare").facts)
         return item
 
 

@@ -9,7 +9,6 @@ from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import RULE, check
-from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
@@ -25,7 +24,7 @@ from validator.results import (
     lead,
     say,
 )
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Flags, Floats
 from validator.stats.contrasts import UNDEFINED, independent_difference, ratio_of_rates
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import GroupRates, group_rates
@@ -86,9 +85,9 @@ def decisions(study: Study) -> Iterator[Block]:
     if unequal := [_verdict(model, rows) for model, rows in by_model.items() if any(row.flagged for row in rows)]:
         yield conclusion(unequal[0])
     for attribute in attributes:
-        if attribute.reference is not None and attribute.reference not in attribute.groups:
+        if (group := attribute.reference) is not None and group not in attribute.groups:
             wording = say("The declared reference, {group}, has too few loans here. The most approved group stands in.")
-            yield caveat(wording.given(group=attribute.label(attribute.reference)))
+            yield caveat(wording.given(group=attribute.label(group)))
     for model, rows in by_model.items():
         if len(rows) > _GROUPS_SHOWN:
             rows.sort(key=lambda row: not row.flagged)
@@ -117,15 +116,12 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
     """Measure each group's approvals and errors, and compare them with the reference group's."""
     loans, approved = study.reviewed, deployed_approvals(study, model)
 
-    def rates(event: Floats, among: Loans) -> GroupRates:
-        return group_rates(event, among.design, attribute.codes[among.rows], len(attribute.bins))
+    def rates(event: Floats, among: Flags) -> GroupRates:
+        part = loans.where(among)
+        return group_rates(event[among], part.design, attribute.codes[part.rows], len(attribute.bins))
 
-    is_good, is_bad = loans.outcome == 0, loans.outcome == 1
-    approval = rates(approved, loans)
-    declined, accepted = (
-        rates(1 - approved[is_good], loans.where(is_good)),
-        rates(approved[is_bad], loans.where(is_bad)),
-    )
+    approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
+    declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)
     reference = _reference_group(attribute, approval)
     for group in attribute.groups:
         measure = partial(study.measure, model=model, sample=study.headline, item=attribute.item(group))

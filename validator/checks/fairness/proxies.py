@@ -49,12 +49,16 @@ def proxies(study: Study) -> Iterator[Block]:
         column = study.portfolio.read_feature(feature)
         bins = fine_bins(column, searched, _BINS_PER_FEATURE)
         bin_of = bins.assign(column).astype(np.intp)
-        others = [attribute for attribute in attributes if attribute.name.casefold() != feature.casefold()]
-        return [(other, *_best_revealed_group(other, bin_of, len(bins), searched, fresh)) for other in others]
+        return [
+            (attribute, *_best_revealed_group(attribute, bin_of, len(bins), searched, fresh))
+            for attribute in attributes
+            if attribute.name.casefold() != feature.casefold()
+        ]
 
-    suspects: list[tuple[str, Message, Measure]] = []
+    suspects: list[tuple[str, Message, Measure, Message]] = []
     for feature, results in zip(features, study.workers.spread(screen, features, "Screening for proxies"), strict=True):
         users = study.possible_users(feature)
+        used_by = say("{names}", names=first_few(users)) if users else say("no model")
         for attribute, group, strength in results:
             if np.isnan(strength.value):
                 continue
@@ -67,7 +71,7 @@ def proxies(study: Study) -> Iterator[Block]:
             measure = study.measure(
                 "proxy_gini", strength, Unit.INDEX, sample=study.headline, item=item, trial=trial if users else None
             )
-            suspects.append((feature, label, measure))
+            suspects.append((feature, label, measure, used_by))
     suspects.sort(key=lambda suspect: (not suspect[2].flagged, -value_of(suspect[2])))
     direct = list(_direct_use(study))
     if not (suspects or direct):
@@ -75,7 +79,7 @@ def proxies(study: Study) -> Iterator[Block]:
 
     parts = [measure.finding.observation for measure in direct if measure.finding]
     if suspects:
-        feature, label, measure = suspects[0]
+        feature, label, measure, _ = suspects[0]
         wording = say(
             "The closest stand-in is {feature}, which tells {group} from the rest with a Gini of {gini:full}."
         )
@@ -85,16 +89,10 @@ def proxies(study: Study) -> Iterator[Block]:
     yield Table(
         title=say("The features that say most about a protected group"),
         columns=[say("Feature"), say("Group"), say("Gini"), say("May be used by")],
-        rows=[[feature, label, measure, _users(study, feature)] for feature, label, measure in suspects],
+        rows=list(map(list, suspects)),
         shown=_PROXIES_SHOWN,
         note=say("A model that does not list its factors may use any feature."),
     )
-
-
-def _users(study: Study, feature: str) -> Message:
-    """The models that may use the feature, in words."""
-    users = study.possible_users(feature)
-    return say("{names}", names=first_few(users)) if users else say("no model")
 
 
 def _direct_use(study: Study) -> Iterator[Measure]:

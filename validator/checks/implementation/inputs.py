@@ -12,7 +12,7 @@ from validator.declaration import check
 from validator.models import Additive
 from validator.models.columns import distinct, name_lookup, trimmed
 from validator.profiling.leaks import leaking_features
-from validator.results import Block, Cell, Measure, Message, Table, Unit, count, first_few, lead, say, say_count
+from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _PROTECTED_INPUT = Concern(
@@ -47,29 +47,31 @@ def inputs(study: Study) -> Iterator[Block]:
     """Test whether each supplied model reads a protected attribute, a leak, or categories that it does not know."""
     models: list[list[Cell]] = []
     unseen: list[tuple[Measure, list[Cell]]] = []
-    for name in (name for name in study.models if name in study.portfolio.supplied):
-        supplied, source = study.portfolio.supplied[name], study.spec.models[name]
+    for name in study.models:
+        if not (supplied := study.portfolio.supplied.get(name)):
+            continue
         used = [column for position, column in enumerate(supplied.columns) if position not in supplied.predictor.idle]
-        protected = [column for column in used if _is_protected(study, column)]
-        leaking = [column for column in leaking_features(study) if column in used]
-        its_unseen = list(_unseen_categories(study, name))
-        unseen += its_unseen
-        yield lead(_verdict(study, name, len(used), protected, leaking, [share for share, _ in its_unseen]))
-        models.append(
-            [
-                name,
-                supplied.predictor.description,
-                source.file.name if source.file else say("the spec") if source.coefficients else "Python",
-                count(len(supplied.columns)),
-                count(len(used)),
-                _count_inputs(study, name, "protected_inputs", protected, _PROTECTED_INPUT)
-                if study.spec.fairness.attributes
-                else say("none declared"),
-                _count_inputs(study, name, "leaking_inputs", leaking, _LEAKING_INPUT)
-                if study.everyone.rarer_outcomes
-                else say("not tested"),
-            ]
-        )
+        parts = [say_count("{model} uses {count} feature.", "{model} uses {count} features.", len(used), model=name)]
+        protected_cell: Cell = say("none declared")
+        leaking_cell: Cell = say("not tested")
+        if study.spec.fairness.attributes:
+            protected = [column for column in used if _is_protected(study, column)]
+            protected_cell = _count_inputs(study, name, "protected_inputs", protected, _PROTECTED_INPUT)
+            wording = say("It reads what is declared as protected: {names}.", names=first_few(protected))
+            parts.append(wording if protected else say("None is a protected attribute."))
+        if study.everyone.rarer_outcomes:
+            leaking = [column for column in leaking_features(study) if column in used]
+            leaking_cell = _count_inputs(study, name, "leaking_inputs", leaking, _LEAKING_INPUT)
+            wording = say("The outcome leaks through {names}.", names=first_few(leaking))
+            parts.append(wording if leaking else say("None is flagged as a leak."))
+        unseen += _unseen_categories(study, name)
+        if unknown := flagged_items(share for share, _ in unseen if share.model == name):
+            parts.append(say("It does not know many of the labels in {names}.", names=first_few(unknown)))
+        yield lead(sentences(*parts))
+        declared = study.spec.models[name]
+        source = declared.file.name if declared.file else say("the spec") if declared.coefficients else "Python"
+        sizes = count(len(supplied.columns)), count(len(used))
+        models.append([name, supplied.predictor.description, source, *sizes, protected_cell, leaking_cell])
     yield Table(
         title=say("The models supplied"),
         columns=[
@@ -98,13 +100,13 @@ def inputs(study: Study) -> Iterator[Block]:
 
 def _is_protected(study: Study, column: str, through: tuple[str, ...] = ()) -> bool:
     """Whether the column is a protected attribute, or is derived from one."""
-    spec = study.spec
-    if name_lookup(spec.fairness.attributes)(column) >= 0:
+    if name_lookup(study.spec.fairness.attributes)(column) >= 0:
         return True
-    position = name_lookup(list(spec.data.derived))(column)
+    derived = study.spec.data.derived
+    position = name_lookup(list(derived))(column)
     if position < 0 or column in through:
         return False
-    words = re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", list(spec.data.derived.values())[position])
+    words = re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", list(derived.values())[position])
     return any(_is_protected(study, name, (*through, column)) for name in map("".join, words) if name)
 
 
@@ -133,23 +135,3 @@ def _unseen_categories(study: Study, model: str) -> Iterator[tuple[Measure, list
             yield share, [model, name, count(len(labels)), measure("unseen_rows", unknown.sum(), Unit.COUNT), share]
         else:
             yield share, []
-
-
-def _verdict(
-    study: Study, model: str, used: int, protected: list[str], leaking: list[str], unseen: list[Measure]
-) -> Message:
-    strange = flagged_items(unseen)
-    return sentences(
-        say_count("{model} uses {count} feature.", "{model} uses {count} features.", used, model=model),
-        say("It reads what is declared as protected: {names}.", names=first_few(protected))
-        if protected
-        else say("None is a protected attribute.")
-        if study.spec.fairness.attributes
-        else None,
-        say("The outcome leaks through {names}.", names=first_few(leaking))
-        if leaking
-        else say("None is flagged as a leak.")
-        if study.everyone.rarer_outcomes
-        else None,
-        say("It does not know many of the labels in {names}.", names=first_few(strange)) if strange else None,
-    )

@@ -96,12 +96,12 @@ def reconciliation(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     details: list[Block] = []
     for pair in pairs:
-        measures, clusters = _measures(study, pair), _clusters(study, pair)
-        verdict, wording = _verdict(study, pair, measures), say("The differences cluster in the rows with {place}.")
+        measures, verdict = _compare(study, pair)
+        clusters, wording = _clusters(study, pair), say("The differences cluster in the rows with {place}.")
         yield lead(sentences(verdict, wording.given(place=clusters[0].label) if clusters else None))
-        if measures["share"].flagged:
+        if any(measure.flagged for measure in measures):
             yield conclusion(verdict, "caveat")
-        rows.append([pair.model, pair.column, *measures.values()])
+        rows.append([pair.model, pair.column, *measures])
         details += _detail_exhibits(pair, clusters)
     yield Table(
         title=say(
@@ -138,20 +138,38 @@ def _score_pairs(study: Study, name: str) -> Iterator[_ScorePair]:
         yield _ScorePair(name, model.score, scores.risk, risk, is_pd=False)
 
 
-def _measures(study: Study, pair: _ScorePair) -> dict[str, Measure]:
-    """The measures of the mismatches, in the order of the table's columns."""
+def _compare(study: Study, pair: _ScorePair) -> tuple[list[Measure], Message]:
+    """The measures of the mismatches, in the order of the table's columns, and the sentences that sum them up."""
     measure = partial(study.measure, model=pair.model, item=pair.column)
-    rows, scored = int(pair.differs.sum()), ~np.isnan(pair.gap)
+    differing, scored = int(pair.differs.sum()), ~np.isnan(pair.gap)
     gaps, unit = pair.gap[pair.differs & scored], Unit.POINTS if pair.is_pd else Unit.NUMBER
-    trial = Trial(_SCORES_DIFFER, details={"rows": count(rows)})
-    return {
-        "rows": measure("mismatched_rows", rows, Unit.COUNT),
-        "share": measure("mismatched_share", rows / len(scored), Unit.PERCENT, trial=trial),
-        "mean": measure("mean_mismatch", gaps.mean() if len(gaps) else np.nan, unit),
-        "largest": measure("largest_mismatch", pair.gap[scored].max() if scored.any() else np.nan, unit),
-        "unscored": measure("unscored_rows", int((~scored).sum()), Unit.COUNT),
-        "decisions": measure("decisions_changed", _decisions_changed(study, pair), Unit.COUNT),
-    }
+    trial, changed = Trial(_SCORES_DIFFER, details={"rows": count(differing)}), _decisions_changed(study, pair)
+    largest = measure("largest_mismatch", np.fmax.reduce(pair.gap), unit)
+    measures = [
+        measure("mismatched_rows", differing, Unit.COUNT),
+        measure("mismatched_share", differing / len(scored), Unit.PERCENT, trial=trial),
+        measure("mean_mismatch", gaps.mean() if len(gaps) else np.nan, unit),
+        largest,
+        measure("unscored_rows", (~scored).sum(), Unit.COUNT),
+        measure("decisions_changed", changed, Unit.COUNT),
+    ]
+    facts: dict[str, Value] = {"model": pair.model, "column": pair.column, "all": count(len(scored))}
+    if not differing:
+        return measures, say("{model} reproduces the column {column} on all {all} rows.", **facts)
+    wording = say("{model} does not reproduce the column {column} on {rows} of {all} rows.")
+    parts = [wording.given(rows=count(differing), **facts)]
+    if largest.value is not None:
+        parts.append(say("The largest gap is {gap} points.", gap=largest))
+    if not np.isnan(changed):
+        parts.append(
+            say_count(
+                "{count} decision would change in {sample}.",
+                "{count} decisions would change in {sample}.",
+                int(changed),
+                sample=study.reviewed.phrase,
+            )
+        )
+    return measures, sentences(*parts)
 
 
 def _decisions_changed(study: Study, pair: _ScorePair) -> float:
@@ -161,25 +179,6 @@ def _decisions_changed(study: Study, pair: _ScorePair) -> float:
     rows = study.reviewed.row_numbers[pair.differs[study.reviewed.rows]]
     decide = partial(approvals_if_rescored, study, pair.model, pair.given, rows, is_pd=pair.is_pd)
     return float((decide(pair.given[rows]) != decide(pair.computed[rows])).sum())
-
-
-def _verdict(study: Study, pair: _ScorePair, measures: dict[str, Measure]) -> Message:
-    facts: dict[str, Value] = {"model": pair.model, "column": pair.column, "all": count(study.portfolio.rows)}
-    if not pair.differs.any():
-        return say("{model} reproduces the column {column} on all {all} rows.", **facts)
-    decisions, largest = measures["decisions"], measures["largest"]
-    return sentences(
-        say("{model} does not reproduce the column {column} on {rows} of {all} rows.", rows=measures["rows"], **facts),
-        None if largest.value is None else say("The largest gap is {gap} points.", gap=largest),
-        None
-        if decisions.value is None
-        else say_count(
-            "{count} decision would change in {sample}.",
-            "{count} decisions would change in {sample}.",
-            int(decisions.value),
-            sample=study.reviewed.phrase,
-        ),
-    )
 
 
 def _clusters(study: Study, pair: _ScorePair) -> list[_Cluster]:
@@ -195,7 +194,7 @@ def _clusters(study: Study, pair: _ScorePair) -> list[_Cluster]:
         z = (inside - outside) / np.sqrt(overall * (1 - overall) * (divide(1, rows) + divide(1, rest)))
         # Two or three stray rows make a large z in any small group that happens to hold them.
         z = np.where((rows >= RARE_LABEL_ROWS) & (there >= _FEWEST_CLUSTER_MISMATCHES), np.nan_to_num(z), 0)
-        worst = int(z.argmax())
+        worst = z.argmax()
         label = say("{column}: {value}", column=column, value=labels[worst])
         shares = map(percent, (inside[worst], outside[worst], there[worst] / differing))
         return _Cluster(z[worst], label, [count(rows[worst]), *shares])

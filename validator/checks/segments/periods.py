@@ -11,7 +11,6 @@ from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sent
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
-    MeasuredSubgroups,
     Subgroup,
     describe_faults,
     describe_gini_range,
@@ -63,7 +62,7 @@ def periods(study: Study) -> Iterator[Block]:
         raise NotRunError(say("Fewer than two periods hold enough loans with a known outcome."), "stability.frequency")
     # Immature cohorts fall short of their PDs by nature, and that has its own finding.
     doubt = immaturity(study)
-    measured = measure_subgroups(
+    yield from measure_subgroups(
         study, "period", cohorts, _POOR_RANKING_IN_PERIOD, _MISJUDGED_RISK_IN_PERIOD, rate_level=not doubt
     )
     quiet = (
@@ -71,23 +70,22 @@ def periods(study: Study) -> Iterator[Block]:
         if doubt
         else say("No period is shown to fare materially worse than the rest.")
     )
-    yield lead(sentences(describe_faults(study, measured) or quiet, describe_gini_range(study, measured)))
+    yield lead(sentences(describe_faults(study, cohorts) or quiet, describe_gini_range(study, cohorts)))
     if doubt:
         yield caveat(
             sentences(doubt, say("Calibration by period is therefore not rated, and no recalibration is advised."))
         )
-    yield from _charts_over_time(study, measured)
-    profits = measure_profits(study, "period_profit", calendar.codes, list(map(Item.period, calendar.labels)))
+    yield from _charts_over_time(study, cohorts)
     yield from subgroup_tables(
         study,
         say("The latest periods, and any past a limit"),
         say("Period"),
-        measured,
-        profits,
+        cohorts,
         _PERIODS_SHOWN,
         lambda cohort: -calendar.labels.index(cohort.item.name),
     )
-    if profits and any(not sample.in_sample and sample is not study.reviewed for sample in study.samples.values()):
+    has_other_holdout = any(not sample.in_sample and sample is not study.reviewed for sample in study.samples.values())
+    if has_other_holdout and any(cohort.profit for cohort in cohorts):
         yield Text(message=say("Profit covers only the loans of {sample}.", sample=study.reviewed.phrase))
     if study.models_with_pd:
         yield _recent_reliability(study, [cohort for cohort in cohorts if cohort.rated][-_RECENT_COHORTS:])
@@ -98,6 +96,8 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
 
     Those of training loans are rated only if there are no others.
     """
+    items = list(map(Item.period, calendar.labels))
+    profits = measure_profits(study, "period_profit", calendar.codes, items)
     by_period: dict[int, Subgroup] = {}
     for in_sample in (False, True):
         samples = tuple(name for name, sample in study.samples.items() if sample.in_sample == in_sample)
@@ -108,23 +108,23 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
             if len(loans) >= RARE_LABEL_ROWS:
                 period = calendar.labels[code]
                 label = say("{period} (in-sample)", period=period) if in_sample else period
-                by_period.setdefault(code, Subgroup(Item.period(period), label, loans, samples, rated))
+                by_period.setdefault(code, Subgroup(items[code], label, loans, samples, profits[code], rated))
     return [by_period[code] for code in sorted(by_period)]
 
 
-def _charts_over_time(study: Study, measured: MeasuredSubgroups) -> Iterator[Chart]:
+def _charts_over_time(study: Study, cohorts: list[Subgroup]) -> Iterator[Chart]:
     """The Gini by period, and the defaults against the PDs."""
-    in_sample = [cohort.item.name for cohort, _ in measured if study.samples[cohort.samples[0]].in_sample]
+    in_sample = [cohort.item.name for cohort in cohorts if study.samples[cohort.samples[0]].in_sample]
     chart = partial(
         Chart,
-        x=Axis(categories=[cohort.item.name for cohort, _ in measured]),
+        x=Axis(categories=[cohort.item.name for cohort in cohorts]),
         note=say("In-sample: {first} to {last}.", first=in_sample[0], last=in_sample[-1]) if in_sample else None,
         width="half" if study.models_with_pd else "full",
     )
 
     def line(model: str, pick: Callable[[SubgroupPerformance], Estimate]) -> Series:
-        estimates = (pick(by_model[model].performance) for _, by_model in measured)
-        return interval_series(study, "line", range(len(measured)), estimates, model=model)
+        estimates = (pick(cohort.measures[model].performance) for cohort in cohorts)
+        return interval_series(study, "line", range(len(cohorts)), estimates, model=model)
 
     ginis = [line(model, lambda figures: figures.gini) for model in study.models]
     yield chart(title=say("Gini by period"), y=Axis(label=say("Gini"), unit=Unit.INDEX), series=ginis)

@@ -7,11 +7,11 @@ from functools import partial
 from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences
 from validator.checks.segments.slice_search import worst_slices
-from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, subgroup_trials
+from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, subgroup_trials
 from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.subgroups import subgroup_performance
-from validator.results import Block, Cell, Item, Table, Unit, count, index, lead, percent, say, say_count
+from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
@@ -49,10 +49,9 @@ def slices(study: Study) -> Iterator[Block]:
     confirmed = []
     for suspect in suspects:
         label, model, loans = suspect.label, suspect.model, fresh.where(suspect.members[fresh.rows])
-        subgroup = Subgroup(Item(Language().text(label), {}), label, loans, (study.headline,))
-        figures = subgroup_performance(study, subgroup.samples, model, loans)
-        ranking, level = subgroup_trials(study, subgroup, figures, 2, _POOR_RANKING, _MISJUDGED_RISK)
-        measure = partial(study.measure, model=model, sample=study.headline, item=subgroup.item)
+        figures = subgroup_performance(study, (study.headline,), model, loans)
+        ranking, level = subgroup_trials(study, label, loans, figures, 2, _POOR_RANKING, _MISJUDGED_RISK)
+        measure = partial(study.measure, model=model, sample=study.headline, item=Language().text(label))
         cells: list[Cell]
         if suspect.fault == "level":
             wording = say("{model} understates the risk for {slice}.")
