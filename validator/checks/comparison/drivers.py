@@ -208,6 +208,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
     rows: list[list[Cell]] = []
     for band, label in enumerate(bands.labels):
         inside = bands.band == band
+        observed = loans.where(inside).known
         weight = known.weight * inside[loans.has_outcome]
         for model in study.models:
             pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
@@ -216,10 +217,10 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
                 [
                     label,
                     model,
-                    percent(weighted_mean(known.outcome, weight)),
-                    None if pd is None else percent(weighted_mean(pd[known.rows], weight)),
+                    percent(weighted_mean(observed.outcome, observed.weight)),
+                    None if pd is None else percent(weighted_mean(pd[observed.rows], observed.weight)),
                     index(gini(*order.classes(known.outcome, weight))),
-                    percent(weighted_mean(deployed_approvals(study, model), loans.weight * inside)),
+                    percent(weighted_mean(deployed_approvals(study, model)[inside], loans.weight[inside])),
                     None if model == study.spec.champion else money(gain, signed=True),
                 ]
             )
