@@ -10,8 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from validator.builders.evaluation import complete_records
-from validator.builders.fitting import fit_out_of_fold, fit_with_holdout
+from validator.builders.fitting import fit_and_score
 from validator.builders.loading import load
 from validator.builders.output import Build, assemble_build
 from validator.builders.recipe import RecipeSource, read_recipe
@@ -53,6 +52,5 @@ def build(
     # BLAS adds in an order that depends on its number of threads.
     with threadpool_limits(1), TemporaryDirectory() as scratch:
         folder = Path(scratch, "models")
-        fit = fit_with_holdout if loaded.fold is None else fit_out_of_fold
-        built, scores = fit(parsed, loaded, folder, workers)
-        return assemble_build(parsed, loaded, built, scores, complete_records(parsed, loaded, built, scores), folder)
+        built, scores = fit_and_score(parsed, loaded, folder, workers)
+        return assemble_build(parsed, loaded, built, scores, folder)

@@ -30,11 +30,9 @@ def build_boosting(training: TrainingData, settings: BoostingRecipe) -> FittedMo
     columns = {name: training.read(name) for name in funnel.features}
     parameters = _parameters(training, settings, columns)
     # LightGBM's file cannot hold every name; the spec's `inputs` then gives them.
-    renamed = any(map(_UNWRITABLE_IN_NAMES.search, columns)) or len({"_".join(name.split()) for name in columns}) < len(
-        columns
-    )
-    names = [f"Column_{at}" if renamed else "_".join(name.split()) for at, name in enumerate(columns)]
-    inputs = list(columns) if renamed else []
+    names, inputs = ["_".join(name.split()) for name in columns], list[str]()
+    if any(map(_UNWRITABLE_IN_NAMES.search, columns)) or len(set(names)) < len(names):
+        names, inputs = [f"Column_{at}" for at in range(len(names))], list(columns)
     seed, trees = training.spec.seed, settings.max_trees
 
     def dataset(loans: Loans, reference: "lightgbm.Dataset | None" = None) -> "lightgbm.Dataset":
@@ -66,8 +64,7 @@ def build_boosting(training: TrainingData, settings: BoostingRecipe) -> FittedMo
         gain_shares=dict(sorted(zip(columns, gains / gains.sum(), strict=True), key=lambda pair: -pair[1])),
     )
     reseeded = [Boosted(other.model_to_string(), inputs) for other in others]
-    keys = {"inputs": inputs} if inputs else {}
-    return FittedModel(file, training.record("lightgbm", funnel=funnel.stages, boosting=record), keys, reseeded)
+    return FittedModel(file, training.record("lightgbm", funnel=funnel.stages, boosting=record), {}, inputs, reseeded)
 
 
 def _parameters(training: TrainingData, settings: BoostingRecipe, columns: dict[str, Column]) -> dict[str, Any]:

@@ -64,9 +64,7 @@ def _fit_all(
         training.require_both_classes(training.train, "the training sample")
         if isinstance(settings, StackRecipe):
             flags = {member: recipe.applies_to(member) for member in recipe.members(settings)}
-            members = [
-                FittedMember(member, built[member], flag, loaded.flagged(flag)) for member, flag in flags.items()
-            ]
+            members = [FittedMember(part, built[part], flag, loaded.flagged(flag)) for part, flag in flags.items()]
             built[name] = build_stack(training, settings, members)
         else:
             built[name] = _BUILDERS[settings.kind](training, settings)
@@ -95,21 +93,18 @@ def _score(recipe: Recipe, loaded: Loaded, name: str, built: FittedModel, chosen
     return scores
 
 
-def fit_with_holdout(
+def fit_and_score(
     recipe: Recipe, loaded: Loaded, folder: Path, workers: Workers
 ) -> tuple[dict[str, FittedModel], dict[str, Scores]]:
-    """Fit the models on the training and validation samples, and score every loan with them."""
-    built = _fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
+    """Fit the recipe's models, saving their files in `folder`, and score every loan.
+
+    With folds, each is scored by models built, selection and all, on the other folds. The saved ones see every loan.
+    """
     everyone = loaded.flagged(None)
-    return built, {name: _score(recipe, loaded, name, model, everyone, workers) for name, model in built.items()}
-
-
-def fit_out_of_fold(
-    recipe: Recipe, loaded: Loaded, folder: Path, workers: Workers
-) -> tuple[dict[str, FittedModel], dict[str, Scores]]:
-    """Fit the models on every loan, and score each fold by models built, selection and all, on the other folds."""
-    assert loaded.fold is not None
-    nobody, folds = np.zeros(len(loaded.fold), bool), np.unique(loaded.fold).tolist()
+    if loaded.fold is None:
+        built = _fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
+        return built, {name: _score(recipe, loaded, name, model, everyone, workers) for name, model in built.items()}
+    nobody, folds = ~everyone, np.unique(loaded.fold).tolist()
     single_seed = {
         name: model.model_copy(update={"seeds": 1}) if isinstance(model, BoostingRecipe) else model
         for name, model in recipe.models.items()
@@ -123,7 +118,7 @@ def fit_out_of_fold(
             raise InputError(*(f"With fold {held_out + 1} held out: {problem}" for problem in error.problems)) from None
         return {name: _score(recipe, loaded, name, model, inside, Workers(1)) for name, model in built.items()}
 
-    final = _fit_all(replace(recipe, models=single_seed), loaded, ~nobody, nobody, folder, workers)
+    final = _fit_all(replace(recipe, models=single_seed), loaded, everyone, nobody, folder, workers)
     by_fold = workers.map(score_fold, folds, "Folds")
     # A module that is empty in some fold adds nothing to that fold's scores.
     scores: dict[str, Scores] = {name: {} for name in final}

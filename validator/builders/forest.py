@@ -24,6 +24,9 @@ from validator.stats.ranking import Ranking
 from validator.stats.recalibration import isotonic_curve, log_odds
 from validator.workers import Workers
 
+_Encoded = dict[str, list[Floats]]
+"""The forest's columns for each feature."""
+
 _TREES_FOR_IMPORTANCE = 100
 _MODEL_STATE = {"classes_", "estimator", "estimator_", "estimator_params", "estimators_", "feature_names_in_", "tree_"}
 """The attributes of a forest and its trees that are saved although they hold more than a single value."""
@@ -38,7 +41,7 @@ def build_forest(training: TrainingData, settings: ForestRecipe) -> FittedModel:
     funnel.remove("basic", "The basic filter", unusable_features(training))
     encodings = {name: _input_encoding(training, name, settings) for name in funnel.features}
 
-    def columns_of(loans: Loans) -> dict[str, list[Floats]]:
+    def columns_of(loans: Loans) -> _Encoded:
         frame = training.frame([encodings[name].feature for name in funnel.features], loans)
         return {name: encode(encodings[name], frame[name]) for name in funnel.features}
 
@@ -123,18 +126,15 @@ def _forget_training_loans(estimator: Any) -> None:
             delattr(estimator, name)
 
 
-def _redundant_features(
-    training: TrainingData, settings: ForestRecipe, columns: dict[str, list[Floats]]
-) -> Iterator[Removal]:
+def _redundant_features(training: TrainingData, settings: ForestRecipe, columns: _Encoded) -> Iterator[Removal]:
     """Features that correlate with a more important one.
 
     By rank correlation, since a few extreme ratios would decide Pearson's.
     """
     from scipy.stats import rankdata
 
-    forest = _grow_forest(
-        training, settings, forest_table(columns.values()), _TREES_FOR_IMPORTANCE, max(settings.depths), "sqrt"
-    )
+    table = forest_table(columns.values())
+    forest = _grow_forest(training, settings, table, _TREES_FOR_IMPORTANCE, max(settings.depths), "sqrt")
     widths = [len(parts) for parts in columns.values()]
     importance = np.add.reduceat(forest.feature_importances_, np.cumsum(widths) - widths)
     ranked = [list(columns)[at] for at in np.argsort(-importance, kind="stable")]

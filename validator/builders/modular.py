@@ -70,10 +70,9 @@ def build_modular(training: TrainingData, settings: ModularRecipe) -> FittedMode
     if settings.central_tendency:
         score = np.sum([coefficients[name] / total * chosen[name].scores for name in chosen], axis=0)
         intercept, slope = _to_central_tendency(training.train, score, settings.central_tendency)
-    file = training.file("modular.json")
-    factors = {str(module): [chosen[name].factor for name in names] for module, names in members.items()}
-    saved = {"format": 1, "kind": "modular", "weights": weights, "intercept": intercept, "slope": slope}
-    composite.write_json(ModularFile.model_validate(saved | factors), file)
+    file, curve = training.file("modular.json"), {"intercept": intercept, "slope": slope}
+    factors = {module: [chosen[name].factor for name in names] for module, names in members.items()}
+    composite.write_json(ModularFile(format=1, kind="modular", weights=weights, **curve, **factors), file)
 
     described = {
         name: WeightedFactor(
@@ -86,9 +85,7 @@ def build_modular(training: TrainingData, settings: ModularRecipe) -> FittedMode
         ModuleRecord(name=module, weight=module_weights.get(module), factors=[described[name] for name in names])
         for module, names in members.items()
     ]
-    record = ModularRecord(
-        modules=modules, intercept=intercept, slope=slope, central_tendency=settings.central_tendency
-    )
+    record = ModularRecord(modules=modules, central_tendency=settings.central_tendency, **curve)
     return FittedModel(file, training.record("modular", funnel=funnel.stages, modular=record))
 
 
@@ -103,9 +100,8 @@ def _candidate(training: TrainingData, settings: ModularRecipe, name: str) -> _C
             )
         if np.ptp(flags := flags[train.rows]) == 0:
             return Removal(feature=name, reason="constant")
-        return _Candidate(
-            Signal(name=name, special=special_values(column)), "signals", flags, abs(gini_on(flags, train))
-        )
+        signal = Signal(name=name, special=special_values(column))
+        return _Candidate(signal, "signals", flags, abs(gini_on(flags, train)))
     if isinstance(column, CategoricalColumn):
         factor, scores = category_scores(name, column, train, settings.deviation, settings.min_category_rows)
         if np.ptp(scores) == 0:

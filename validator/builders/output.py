@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import tomlkit
 
+from validator.builders.evaluation import complete_records
 from validator.builders.fitting import Scores
 from validator.builders.loading import Loaded
 from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, read_manifest
@@ -30,7 +31,7 @@ from validator.models import Predictor
 from validator.models.kinds.modular import MODULES
 from validator.portfolio import NumericColumn
 from validator.settings import paths_in, with_paths
-from validator.spec import SAMPLE_ORDER
+from validator.spec import SAMPLE_ORDER, Rule
 
 SPEC, TABLE = "validation.toml", "scored.parquet"
 _FILE_KEYS = {"path", "sample_files", "score_file"}
@@ -103,24 +104,17 @@ def _unchanged_build_files(folder: Path) -> set[str]:
     try:
         checksums = read_manifest(folder).checksums
         present = [path for path in folder.iterdir() if path.name in checksums and path.is_file()]
-        return {
-            MANIFEST,
-            *(path.name for path in present if sha256(path.read_bytes()).hexdigest() == checksums[path.name]),
-        }
+        unchanged = {path.name for path in present if sha256(path.read_bytes()).hexdigest() == checksums[path.name]}
+        return unchanged | {MANIFEST}
     except (InputError, OSError):
         return set()
 
 
 def assemble_build(
-    recipe: Recipe,
-    loaded: Loaded,
-    built: Mapping[str, FittedModel],
-    scores: Mapping[str, Scores],
-    records: Mapping[str, DevelopmentRecord],
-    folder: Path,
+    recipe: Recipe, loaded: Loaded, built: Mapping[str, FittedModel], scores: Mapping[str, Scores], folder: Path
 ) -> Build:
     """Gather the scored table, the dossier's spec and the models' files in `folder` into a `Build`."""
-    reader, data = loaded.reader, loaded.spec.data
+    reader, data, records = loaded.reader, loaded.spec.data, complete_records(recipe, loaded, built, scores)
     listed = [name for name in recipe.models if not recipe.applies_to(name)]
     added: dict[str, pa.Array] = {}
 
@@ -149,7 +143,7 @@ def assemble_build(
         columns = {key: add(f"{key}_{name}", values) for key, values in scores[name].items() if not key.isdigit()}
         if name in listed:
             files[record := f"{name}.development.json"] = records[name].model_dump_json(indent=1).encode()
-            keys = _model_keys(recipe, name, built[name], columns, in_folds=loaded.fold is not None)
+            keys = _model_keys(built[name], recipe.spec.rule_of(name), columns, in_folds=loaded.fold is not None)
             if "file" not in keys and "factors" not in keys and offered.get(name):
                 # Each fold's model may have chosen any of these.
                 keys["features"] = _not_removed(offered[name], records[name], "constant")
@@ -162,12 +156,8 @@ def assemble_build(
     table = as_arrow(with_columns(reader, added), [*numeric, *plan.columns_used(loaded.spec, "number", "score")])
     raw = recipe.spec.data.model_dump(exclude_defaults=True, exclude=_FILE_KEYS)
     raw["categorical"] = sorted(plan.typing_of(recipe.spec).categorical)
-    saved = {
-        name: SavedModel(file=built[name].file.name, inputs=built[name].spec_keys.get("inputs", [])) for name in listed
-    }
-    manifest = BuildManifest.model_validate(
-        {"format": 1, "models": saved, "data": raw, "statements": recipe.statements, "checksums": {}}
-    )
+    saved = {name: SavedModel(file=built[name].file.name, inputs=built[name].inputs) for name in listed}
+    manifest = BuildManifest(format=1, models=saved, data=raw, statements=recipe.statements, checksums={})
     inputs = [Path(recipe.origin), *paths_in(recipe.spec).values()]
     models = {name: built[name].model for name in recipe.models}
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
@@ -179,17 +169,15 @@ def _not_removed(features: list[str], record: DevelopmentRecord, reason: str) ->
     return [feature for feature in features if feature not in removed]
 
 
-def _model_keys(
-    recipe: Recipe, name: str, built: FittedModel, columns: dict[str, str], *, in_folds: bool
-) -> dict[str, Any]:
+def _model_keys(built: FittedModel, rule: Rule | None, columns: dict[str, str], *, in_folds: bool) -> dict[str, Any]:
     """The keys of a built model in the dossier's spec, given the names of its columns of scores."""
     keys: dict[str, Any] = {"pd": columns["pd"]}
-    rule = recipe.spec.rule_of(name)
     # Each fold's points have a scale of their own, so across folds only the PDs rank the loans fairly.
     if "score" in columns and (not in_folds or (rule and rule.score is not None)):
         keys |= {"score": columns["score"], "higher_is": "safer"}
-    # A file tells the spec all but the names of its inputs.
-    keys |= {} if in_folds else {"file": built.file.name}
-    keys |= {key: value for key, value in built.spec_keys.items() if (key == "inputs") != in_folds}
+    if in_folds:
+        keys |= built.spec_keys
+    else:
+        keys |= {"file": built.file.name} | ({"inputs": built.inputs} if built.inputs else {})
     modules = {module: {"score": columns[module], "higher_is": "safer"} for module in MODULES if module in columns}
     return keys | ({"sub_scores": modules} if len(modules) > 1 else {})

@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit
 
 from validator.errors import InputError
 from validator.loans import Loans
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.logit import Logit, fit_logit, standardise
+from validator.stats.logit import Logit, binomial_glm, fit_logit, standardise
+from validator.stats.recalibration import intercept_for_mean
 
 
 def regress(model: str, names: Sequence[str], columns: Floats, loans: Loans) -> Logit:
@@ -35,18 +34,13 @@ def refit_with_statsmodels(fit: Logit, columns: Floats, loans: Loans) -> Logit:
 
     Those digits decide how ties fall when a scorecard's factors are shuffled, and so move its permutation importance.
     """
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
     terms = np.insert(standardise(columns, loans.design.weight)[0], 0, 1, axis=1)
     weighted = terms.T * loans.design.weight
     first_irls_step = np.linalg.lstsq(weighted @ terms, weighted @ (2 * loans.outcome - 1) * (np.log(3) + 4 / 3))[0]
-    model = GLM(loans.outcome, terms, family=Binomial(), var_weights=loans.design.weight, hasconst=True)
+    model = binomial_glm(terms, loans.outcome, loans.design.weight)
     with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
         slopes = model.fit(first_irls_step, maxiter=30, method="newton", max_start_irls=0).params[1:] / fit.deviation
         if np.allclose(slopes, fit.coefficient):
             risk, rate = (columns * slopes).sum(axis=1), weighted_mean(loans.outcome, loans.weight)
-            reach = np.abs(risk).max() + 40
-            intercept = brentq(lambda level: weighted_mean(expit(level + risk), loans.weight) - rate, -reach, reach)
-            return replace(fit, intercept=float(intercept), coefficient=slopes)
+            return replace(fit, intercept=intercept_for_mean(risk, loans.weight, rate), coefficient=slopes)
     return fit

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from validator.binning.bins import is_ordinary
 from validator.builders.recipe.sample import Statements, terms_of
+from validator.builders.screening import without_special
 from validator.builders.tables import with_columns
 from validator.development import Preparation, PreparationExclusion
 from validator.errors import InputError, Problems
@@ -91,7 +92,7 @@ def selected(
         slack = max(statements.tolerance, 1e-12) * np.abs(signed).max(axis=0)
         exclude(np.abs(signed.sum(axis=0)) > slack, reason="identity", detail=identity)
     if statements.year:
-        chosen, unmatched = _one_row_per_borrower(reader, statements, spec, kept)
+        chosen, unmatched = _choose_years(reader, statements, spec, kept)
         exclude(unmatched, reason="no_statement")
         exclude(~chosen, reason="other_year")
     if not kept.any():
@@ -102,19 +103,16 @@ def selected(
     return reader, Preparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
 
 
-def _one_row_per_borrower(
-    reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags
-) -> tuple[Flags, Flags]:
-    """The chosen rows, and the rows of borrowers who defaulted but have no sound statement for the right year."""
+def _choose_years(reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
+    """One statement for each borrower: the chosen rows, and those of defaulters with none for the right year."""
     assert statements.year
     assert statements.default_date
     assert spec.data.borrower
     for key in ("year", "default_date"):
         reader.table.column(getattr(statements, key), f"statements.{key}")
     ids, year = reader.ids(spec.data.borrower), RoleReader(reader, sound).periods(statements.year)
-    reader.refuse(
-        spec.data.borrower, (ids < 0) & sound, "is empty, so the borrower's years cannot be told. Fill it in."
-    )
+    no_borrower = (ids < 0) & sound
+    reader.refuse(spec.data.borrower, no_borrower, "is empty, so the borrower's years cannot be told. Fill it in.")
     borrower = dense_codes(ids)
     order = np.lexsort((year, borrower))
     order = order[sound[order]]
@@ -144,15 +142,14 @@ def _one_row_per_borrower(
 def _line_item(reader: ColumnReader, name: str) -> Floats:
     """A column of the statements as numbers, with gaps for special and infinite values."""
     reader.table.column(name, "statements.identities")
-    column = reader.numbers(name)
-    return np.where(is_ordinary(column) & np.isfinite(column.values), column.values, np.nan)
+    values = without_special(reader.numbers(name))
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _evaluate(reader: ColumnReader, sql: str, place: str) -> tuple[Floats, set[str]]:
     """The values of a column, or else of an SQL expression, and the folded names of the columns used."""
     if sql in reader.table:
-        column = reader.numbers(sql)
-        return np.where(is_ordinary(column), column.values, np.nan), {column_key(sql)}
+        return without_special(reader.numbers(sql)), {column_key(sql)}
     result = evaluate(reader, place, sql, place, set())
     assert result
     return with_columns(reader, {place: result[0].read()}).numbers(place).values, result[1]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,12 +71,9 @@ class TrainingData:
         """The training sample in two parts, the second holding this share."""
         loans = self.train
         part = deal(self.unit[loans.rows], [1 - share, share], [self.spec.seed, 1], [loans.outcome.astype(int)])
-        rest = self.require_both_classes(
-            loans.where(part == 0), f"the part of the training sample that is left beside {purpose}"
-        )
-        return rest, self.require_both_classes(
-            loans.where(part == 1), f"the part of the training sample set aside for {purpose}"
-        )
+        title = "the part of the training sample"
+        rest = self.require_both_classes(loans.where(part == 0), f"{title} that is left beside {purpose}")
+        return rest, self.require_both_classes(loans.where(part == 1), f"{title} set aside for {purpose}")
 
     @cached_property
     def tuning(self) -> TuningSamples:
@@ -97,9 +95,7 @@ class TrainingData:
         """The model's development record, with these parts and the sizes of its samples."""
         if tuned:
             parts |= {"tuned_on": sample_size(self.tuning.validation), "tuned_within_train": self.validation is None}
-        return DevelopmentRecord.model_validate(
-            {"format": 1, "kind": kind, "fitted_on": sample_size(self.train), **parts}
-        )
+        return DevelopmentRecord(format=1, kind=kind, **{"fitted_on": sample_size(self.train)} | parts)
 
 
 @dataclass(frozen=True)
@@ -109,14 +105,16 @@ class FittedModel:
     file: Path
     record: DevelopmentRecord
     spec_keys: dict[str, Any] = field(default_factory=dict)
-    """What the dossier's spec can say of the model beside its scores."""
+    """What the dossier's spec can say of the model when it names no file."""
+    inputs: list[str] = field(default_factory=list)
+    """The names of its inputs, where its file cannot hold them."""
     reseeded: Sequence[Predictor] = ()
     """The same model trained with further seeds, to be measured and then thrown away."""
 
     @cached_property
     def model(self) -> Predictor:
         """The model as read back from its file, so that every score is one that the file gives."""
-        return load_model(self.file, inputs=self.spec_keys.get("inputs", ()))
+        return load_model(self.file, inputs=self.inputs)
 
 
 _SETTING_FOR_REASON = {
@@ -135,7 +133,7 @@ _SETTING_FOR_REASON = {
     "overlap": "merge_overlaps",
     "extreme": "percentile",
 }
-"""The recipe's key that would let a feature through, for each reason for removing one."""
+"""The recipe's key to relax for each reason for removing a feature, where that is not max_ or min_ and the reason."""
 
 
 class Funnel:
@@ -166,14 +164,13 @@ class Funnel:
         """Say which feature came closest to surviving, and what to relax."""
 
         def distance_from_limit(removal: Removal) -> float:
-            return (
-                float("inf") if removal.value is None or removal.limit is None else abs(removal.value - removal.limit)
-            )
+            return inf if removal.value is None or removal.limit is None else abs(removal.value - removal.limit)
 
         if not (removed := [removal for removal in removed if removal.feature not in self._auxiliary]):
             return f"models.{self._name} has no feature to build on. Name some in its key 'features'."
         closest = min(reversed(removed), key=distance_from_limit)
-        key = self._keys.get(_SETTING_FOR_REASON.get(closest.reason, ""))
+        settings = (_SETTING_FOR_REASON.get(closest.reason), f"max_{closest.reason}", f"min_{closest.reason}")
+        key = next((self._keys[setting] for setting in settings if setting in self._keys), None)
         why = closest.reason.replace("_", "-")
         why += "" if closest.value is None else f" {closest.value:.3g}"
         why += "" if closest.limit is None else f", against a limit of {closest.limit:g}"
@@ -181,9 +178,8 @@ class Funnel:
         fix = f"Relax models.{self._name}.{key}, or offer other features." if key else "Offer other features."
         if closest.reason == "solver":
             fix = "Its fit has no maximum, as when a feature gives the outcome away. Exclude such a feature."
-        return (
-            f"models.{self._name}: no factor survives. {title} removed the last one, '{closest.feature}' ({why}). {fix}"
-        )
+        last = f"'{closest.feature}' ({why})"
+        return f"models.{self._name}: no factor survives. {title} removed the last one, {last}. {fix}"
 
 
 def sample_size(loans: Loans) -> SampleSize:

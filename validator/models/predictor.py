@@ -75,11 +75,9 @@ class Predictor(ABC):
         own_rows, donor_rows = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
 
         def with_swapped(feature: int) -> Floats:
-            return self.predict(spliced(pool, lambda place: donor_rows if place == feature else own_rows)).reshape(
-                picks.shape
-            )
+            return self.predict(spliced(pool, lambda place: donor_rows if place == feature else own_rows))
 
-        return np.array([with_swapped(feature) for feature in features])
+        return np.array([with_swapped(feature).reshape(picks.shape) for feature in features])
 
     @property
     def affordable_contributions(self) -> int:

@@ -1,7 +1,7 @@
 """Logistic regression with weights and repeated borrowers: the one solver, its errors, and collinearity."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, ndtr
@@ -167,13 +167,17 @@ def fit_logit(factors: Floats, outcome: Floats, design: SamplingDesign) -> Logit
     return Logit(intercept, coefficient, error, redundant, separating, correlation, deviation)
 
 
-def _glm_errors(coefficients: Floats, terms: Floats, outcome: Floats, design: SamplingDesign) -> Floats:
-    """Standard errors at the maximum, from the information matrix and fitted PDs of statsmodels' binomial GLM."""
+def binomial_glm(terms: Floats, outcome: Floats, weight: Floats) -> Any:
+    """statsmodels' model of a weighted logit, with a column for each term. Its `Logit` would ignore the weights."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    # statsmodels' Logit ignores weights; its GLM does not.
-    model = GLM(outcome, terms.T, family=Binomial(), var_weights=design.weight, hasconst=True)
+    return GLM(outcome, terms, family=Binomial(), var_weights=weight, hasconst=True)
+
+
+def _glm_errors(coefficients: Floats, terms: Floats, outcome: Floats, design: SamplingDesign) -> Floats:
+    """Standard errors at the maximum, from the information matrix and fitted PDs of statsmodels' binomial GLM."""
+    model = binomial_glm(terms.T, outcome, design.weight)
     with np.errstate(over="ignore"):  # An extreme ratio can give a loan a PD of exactly 0.
         information, pd = -model.hessian(coefficients, scale=1.0, observed=False), model.predict(coefficients)
     return standard_errors(np.linalg.inv(information), terms, outcome - pd, design)

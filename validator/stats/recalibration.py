@@ -37,6 +37,14 @@ def isotonic_curve(score: Floats, good: Floats, bad: Floats) -> tuple[Floats, Fl
     return score[seen][ends], fit.x[ends]
 
 
+def intercept_for_mean(risk: Floats, weight: Floats, mean_pd: float) -> float:
+    """The number that, added to these log-odds, gives PDs with this mean."""
+    from scipy.optimize import brentq
+
+    reach = np.abs(risk).max() + 40
+    return float(brentq(lambda level: weighted_mean(expit(level + risk), weight) - mean_pd, -reach, reach))
+
+
 def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice, central_tendency: float) -> Floats:
     """Tasche's quasi moment matching: the logistic curve with the stated mean and the score's observed Gini.
 
@@ -53,18 +61,13 @@ def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice
     spread = np.sqrt(weighted_mean((ranking.values - centre) ** 2, mass))
     standard = (ranking.values - centre) / spread
 
-    def intercept_for(slope: float) -> float:
-        reach = slope * np.abs(standard).max() + 40
-        return float(
-            brentq(lambda a: weighted_mean(expit(a + slope * standard), mass) - central_tendency, -reach, reach)
-        )
-
     def excess_gini(slope: float) -> float:
-        pd = expit(intercept_for(slope) + slope * standard)
+        pd = expit(intercept_for_mean(slope * standard, mass, central_tendency) + slope * standard)
         return gini(mass * (1 - pd), mass * pd) - observed
 
     slope = float(brentq(excess_gini, 0, _MAX_SLOPE)) if excess_gini(_MAX_SLOPE) > 0 else _MAX_SLOPE
-    return np.asarray(expit(intercept_for(slope) + slope * (risk - centre) / spread))
+    intercept = intercept_for_mean(slope * standard, mass, central_tendency)
+    return np.asarray(expit(intercept + slope * (risk - centre) / spread))
 
 
 def in_cycle(pd: Floats, state: float | Floats, correlation: float) -> Floats:

@@ -1,9 +1,10 @@
 """The settings of a modular rating, LightGBM and a random forest."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from validator.builders.recipe.common import FromFeatures, Stackable
 from validator.spec.values import AnyCase, Columns, Direction, Fraction, InnerFraction
@@ -15,6 +16,7 @@ def _as_groups(value: Any) -> Any:
 
 
 Share = Annotated[Fraction, Field(gt=0)]
+"""A fraction above 0."""
 _Grid = Field(min_length=1, max_length=8)
 
 
@@ -24,7 +26,7 @@ class ModularRecipe(Stackable):
     qualitative: Annotated[dict[str, Columns], BeforeValidator(_as_groups)] = {}
     signals: Columns = []
     percentile: Annotated[InnerFraction, Field(lt=0.5)] = 0.05
-    deviation: Annotated[float, Field(gt=0)] = 50.0
+    deviation: PositiveFloat = 50.0
     min_gini: Fraction = 0.15
     max_missing: Fraction = 0.05
     max_correlation: Fraction = 0.5
@@ -41,9 +43,8 @@ class ModularRecipe(Stackable):
         return [column for group in self.qualitative.values() for column in group]
 
     def faults(self) -> Iterator[str]:
-        named = [*self.category_columns(), *self.signals]
-        for column in dict.fromkeys(named):
-            if named.count(column) > 1:
+        for column, times in Counter([*self.category_columns(), *self.signals]).items():
+            if times > 1:
                 yield f"qualitative and signals name '{column}' twice. A factor belongs to one group or module."
 
 
@@ -59,7 +60,7 @@ class BoostingRecipe(FromFeatures):
     row_share: Share = 0.8
     l2: NonNegativeFloat = 10.0
     monotone: dict[str, Direction] = {}
-    patience: Annotated[int, Field(ge=0)] = 50
+    patience: NonNegativeInt = 50
     stopping_share: Annotated[InnerFraction, Field(le=0.5)] = 0.2
     seeds: Annotated[int, Field(ge=1, le=20)] = 3
 
@@ -76,6 +77,6 @@ class ForestRecipe(FromFeatures):
     feature_shares: Annotated[list[Share], _Grid] = [0.2, 0.4]
     min_leaf_rows: PositiveInt = 5
     max_correlation: Fraction = 0.9
-    max_dummies: Annotated[int, Field(ge=0)] = 12
+    max_dummies: NonNegativeInt = 12
     balanced: bool = True
     calibration: Annotated[Literal["platt", "isotonic"], AnyCase] = "platt"

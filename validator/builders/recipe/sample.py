@@ -59,12 +59,9 @@ class SplitRecipe(Section):
 
     def faults(self) -> Iterator[str]:
         """Keys that do not fit together, each as a sentence."""
-        keys = {
-            "folds": {"folds", "by"},
-            "out_of_time": {"shares", "by", "oot_share", "oot_from"},
-            "random": {"shares"},
-        }
-        for key in sorted(self.model_fields_set - {"kind"} - keys.get(self.kind, {"shares", "by"})):
+        keys = {"folds": {"folds", "by"}, "out_of_time": {"shares", "by", "oot_share", "oot_from"}}
+        allowed = keys.get(self.kind, {"shares"} if self.kind == "random" else {"shares", "by"})
+        for key in sorted(self.model_fields_set - {"kind"} - allowed):
             yield f'split.{key} has no meaning for kind = "{self.kind}". Remove it, or choose the kind that it is for.'
         if "train" not in self.intended:
             yield "split.shares needs a share for train."

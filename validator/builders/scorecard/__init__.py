@@ -22,9 +22,8 @@ def build_scorecard(training: TrainingData, settings: ScorecardRecipe) -> Fitted
     tables, unbinned = filters.bin_features(training, funnel.features, settings.binning)
     funnel.remove("binning", "Step 3 (binning)", unbinned)
     funnel.remove("power", "Step 3 (the IV and Gini filter)", filters.weak_features(list(tables.values()), limits))
-    funnel.remove(
-        "stability", "Step 4 (the stability filter)", filters.unstable_features(training, funnel.features, limits)
-    )
+    unstable = filters.unstable_features(training, funnel.features, limits)
+    funnel.remove("stability", "Step 4 (the stability filter)", unstable)
 
     names = funnel.features
     samples = woe_samples(training, [tables[name] for name in names])

@@ -95,13 +95,9 @@ class BinCorrector:
         bins = self._tables[at].bins
         order = self._tables[at].order[: bins.regular]
         merges = [_merge_runs(bins, column, [order[:cut], order[cut:]]) for cut in range(1, len(order))]
-        tables = [(self._table_with(at, column, merge[0]), merge) for merge in merges]
-        clear = [
-            (table.information("train").distance.value, merge)
-            for table, merge in tables
-            if not self._overlapping_pairs(table)
-        ]
-        return max(clear, key=lambda pair: pair[0])[1] if clear else None
+        tables = [self._table_with(at, column, halves) for halves, _ in merges]
+        clear = [cut for cut, table in enumerate(tables) if not self._overlapping_pairs(table)]
+        return merges[max(clear, key=lambda cut: tables[cut].information("train").distance.value)] if clear else None
 
     def _special_bins_differ(self, table: WoeTable) -> bool:
         """Whether the gaps or a special value differ from the one regular bin on both samples."""
@@ -145,6 +141,7 @@ class BinCorrector:
         self._log(table.feature, action, before.bins.regular, bins.regular, **detail)
 
     def _drop(self, at: int, why: dict[str, Any]) -> None:
+        """Take a factor out of the model, with these fields for its `Removal`."""
         table = self._tables[at]
         self._chosen.remove(at)
         self.removals.append(Removal(feature=table.feature, **why))
@@ -153,9 +150,9 @@ class BinCorrector:
     def _log(self, feature: str, action: str, before: int, after: int, **detail: object) -> None:
         """Refit the model, and record a change with its cost in Gini."""
         earlier, self._ginis = self._ginis, self._refit()
-        costs = {"train_cost": earlier[0] - self._ginis[0], "validation_cost": earlier[1] - self._ginis[1]}
-        facts = {"feature": feature, "action": action, "bins_before": before, "bins_after": after}
-        self.changes.append(BinCorrection.model_validate(facts | costs | detail))
+        detail["train_cost"], detail["validation_cost"] = np.subtract(earlier, self._ginis)
+        change = BinCorrection(feature=feature, action=action, bins_before=before, bins_after=after, **detail)
+        self.changes.append(change)
 
     def _refit(self) -> list[float]:
         """Fit the logit on the factors as they stand, and return its Gini on train and on validation."""
@@ -199,6 +196,7 @@ def _merge_spellings(table: WoeTable, column: Column, spellings: DeclaredBins) -
 
 
 def _category_groups(column: Column, groups: list[list[str]]) -> CategoryGroups:
+    """The bins of a categorical column that hold these groups of labels."""
     assert isinstance(column, CategoricalColumn)
     code_of = {label: code for code, label in enumerate(column.labels)}
     return CategoryGroups.of(column, [[code_of[label] for label in group] for group in groups])

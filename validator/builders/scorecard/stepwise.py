@@ -16,6 +16,7 @@ from validator.workers import Workers
 _BATCH_SIZE = 24
 """How many candidates are screened together."""
 _GINI_TIE = 1e-12
+"""Ginis closer than this count as equal."""
 
 
 class Obstacle(NamedTuple):
@@ -129,9 +130,10 @@ class _Search:
         return min(leaders, key=lambda pair: pair[1].chosen[-1], default=None)
 
     def _too_correlated(self, chosen: Sequence[int], candidate: int) -> Obstacle | None:
+        """The obstacle, if the candidate correlates above the limit with a chosen factor."""
         sizes = np.abs(self.correlation[candidate, list(chosen)])
-        if sizes.max(initial=0) > self.limits.max_correlation:
-            return Obstacle("correlation", float(sizes.max()), chosen[int(sizes.argmax())])
+        if (largest := sizes.max(initial=0)) > self.limits.max_correlation:
+            return Obstacle("correlation", largest, chosen[sizes.argmax()])
         return None
 
     def _fit_within_limits(self, base: CandidateFit, prospect: Prospect) -> CandidateFit | Obstacle:
@@ -141,9 +143,9 @@ class _Search:
         def other(position: np.intp) -> int | None:
             return None if position == len(base.chosen) else chosen[position]
 
-        inflation = variance_inflation(self.correlation[np.ix_(chosen, chosen)])
-        if inflation.max() > self.limits.max_vif:
-            return Obstacle("vif", float(inflation.max()))
+        inflation = variance_inflation(self.correlation[np.ix_(chosen, chosen)]).max()
+        if inflation > self.limits.max_vif:
+            return Obstacle("vif", inflation)
         model = fit_factors(self.train, chosen, prospect.start)
         if model is None:
             self.path.unsolved.add(prospect.candidate)
@@ -151,5 +153,5 @@ class _Search:
         if model.coefficients[1:].max() >= 0:
             return Obstacle("sign", other=other(model.coefficients[1:].argmax()))
         if model.p_values.max() > self.limits.max_p_value:
-            return Obstacle("p_value", float(model.p_values.max()), other(model.p_values.argmax()))
+            return Obstacle("p_value", model.p_values.max(), other(model.p_values.argmax()))
         return model

@@ -13,15 +13,13 @@ from validator.models.kinds.modular import Modular, ModularFile
 from validator.models.kinds.stack import LinkedFile, Stack, StackFile
 from validator.models.predictor import Predictor
 
-ModelFile = ModularFile | StackFile | CalibratedFile
+ModelFile = Annotated[ModularFile | StackFile | CalibratedFile, Field(discriminator="kind")]
 
 
 def read_json(path: Path, load_model: Callable[[Path], Predictor]) -> Predictor:
     """Read a model from its JSON file, opening the files that it links to with `load_model`."""
     try:
-        saved: ModelFile = TypeAdapter(Annotated[ModelFile, Field(discriminator="kind")]).validate_json(
-            path.read_bytes()
-        )
+        saved = TypeAdapter[ModelFile](ModelFile).validate_json(path.read_bytes())
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = ".".join(map(str, first["loc"][1:])) or "the file"

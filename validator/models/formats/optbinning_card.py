@@ -36,18 +36,14 @@ def _factor(card: Any, name: str, rows: Any) -> Factor:
     overrides = (process.binning_transform_params or {}).get(name, {})
     settings = {key: overrides.get(key, _fit_setting(card, key)) for key in ("metric_special", "metric_missing")}
     codes = binning.special_codes
-    special = (
-        [np.ravel(values).tolist() for values in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
-    )
+    special = [np.ravel(code).tolist() for code in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
     if binning.dtype == "numerical":
         bins = [Bin(interval=Interval(*ends)) for ends in pairwise([-np.inf, *binning.splits.tolist(), np.inf])]
     else:
         bins = [Bin(labels=tuple(map(str, labels))) for labels in rows["Bin"].iloc[: -1 - len(special)]]
     treatments = ["empirical"] * len(bins) + [settings["metric_special"]] * len(special) + [settings["metric_missing"]]
     bins += [*(Bin(special=tuple(values)) for values in special), Bin(missing=True)]
-    woes = [
-        float(observed if how == "empirical" else how) for observed, how in zip(rows["WoE"], treatments, strict=True)
-    ]
+    woes = [float(woe if how == "empirical" else how) for woe, how in zip(rows["WoE"], treatments, strict=True)]
     points = rows["Points"].tolist()
     if binning.dtype != "numerical":
         unseen = float(binning.transform(np.array(["\0"], object), metric="woe", **settings)[0])

@@ -29,23 +29,15 @@ _NEEDS_QUOTES = re.compile(r'^$|^[\s"\[(=+@-]|\s$|[|\x00-\x1f]|^(missing|other|i
 
 def write_scorecard(card: Scorecard, path: Path) -> None:
     """Write a scorecard as a CSV table that `load_model` reads back exactly."""
-    rows: list[list[object]] = []
+    rows: list[tuple[Any, ...]] = []
     if card.gives_pd or card.base_points:
         intercept = card.intercept if card.gives_pd else None
-        rows.append(
-            [_INTERCEPT, "", *map(_format_number, (None, intercept, card.base_points if card.gives_points else None))]
-        )
-    rows += [
-        [
-            _quote(factor.name),
-            " | ".join(_format_bin(bin_)),
-            *map(_format_number, (bin_.woe, factor.coefficient, bin_.points)),
-        ]
-        for factor in card.factors
-        for bin_ in factor.bins
-    ]
+        rows.append((_INTERCEPT, "", None, intercept, card.base_points if card.gives_points else None))
+    for factor in card.factors:
+        for bin_ in factor.bins:
+            rows.append((_quote(factor.name), " | ".join(_format_bin(bin_)), bin_.woe, factor.coefficient, bin_.points))
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([_COLUMNS, *rows])
+        csv.writer(file).writerows([_COLUMNS, *([*row[:2], *map(_format_number, row[2:])] for row in rows)])
 
 
 def _format_number(number: float | None) -> str:
@@ -110,10 +102,8 @@ def _from_rows(rows: _Rows, *, may_have_decimal_commas: bool) -> Scorecard:
     if twice := [column for column in _COLUMNS if header.count(column) > 1]:
         raise InputError(f"two columns are named {twice[0]}. Keep one.")
     figures = (cell for _, row in body for name, cell in zip(header, row, strict=False) if name in _COLUMNS[2:])
-    parser, problems = (
-        _ScorecardParser(may_have_decimal_commas and not any("." in cell for cell in figures)),
-        Problems(),
-    )
+    parser = _ScorecardParser(may_have_decimal_commas and not any("." in cell for cell in figures))
+    problems = Problems()
     for number, row in body:
         try:
             if any(row[len(header) :]):

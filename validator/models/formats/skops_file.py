@@ -79,9 +79,9 @@ def _trees_scored_by(estimator: Any) -> list[Any]:
 def _is_sound(tree: Any, width: int) -> bool:
     """Whether every index in a tree lies inside its array, for an input of `width` columns."""
     if _type_name(tree) == _TREE:
-        return 0 < tree.node_count <= tree.capacity and _splits_are_valid(
-            tree.children_left, tree.children_right, tree.feature, tree.children_left != -1, width
-        )
+        if not 0 < tree.node_count <= tree.capacity:
+            return False
+        return _splits_are_valid(tree.children_left, tree.children_right, tree.feature, tree.children_left != -1, width)
     nodes = tree.nodes
     splits = nodes["is_leaf"] == 0
     sets = nodes["bitset_idx"][splits & (nodes["is_categorical"] != 0)]

@@ -37,10 +37,8 @@ def from_estimator(model: Any, inputs: Sequence[str]) -> Predictor:
             f"its classes are {', '.join(map(str, classes[:5]))}, so nothing says which is default. "
             "Fit it on a target that is 1 for a default and 0 for a good loan."
         )
-    stored_names = getattr(model, "feature_names_in_", None)
-    names = input_names(
-        stored_names if stored_names is None else list(stored_names), inputs, getattr(model, "n_features_in_", None)
-    )
+    stored_names = list(getattr(model, "feature_names_in_", ())) or None
+    names = input_names(stored_names, inputs, getattr(model, "n_features_in_", None))
     if _is_scikit_learn(model) and type(model).__name__.startswith("LogisticRegression"):
         return Linear(float(np.ravel(model.intercept_)[0]), dict(zip(names, model.coef_[0].tolist(), strict=True)))
     return Estimator(model, names)
@@ -107,9 +105,8 @@ class Estimator(Predictor):
         if not self._explainer:
             return super().contributions(frame, background, seed)
         by_column = self._explainer.contributions(self._transformed(frame), lambda: self._transformed(background))
-        return replace(
-            by_column, values=by_column.values @ np.equal.outer(self._source_features or [], range(len(self.features)))
-        )
+        membership = np.equal.outer(self._source_features or [], range(len(self.features)))
+        return replace(by_column, values=by_column.values @ membership)
 
     @property
     def affordable_contributions(self) -> int:
@@ -140,9 +137,7 @@ class Estimator(Predictor):
         except (AttributeError, ValueError):
             return None
         sources = [set(re.findall("\0(\\d+)\0", name)) for name in names]
-        return (
-            [int(features.pop()) for features in sources] if all(len(features) == 1 for features in sources) else None
-        )
+        return [int(source.pop()) for source in sources] if all(len(source) == 1 for source in sources) else None
 
 
 def _unwrap(model: Any) -> tuple[list[Any], Any, bool]:
