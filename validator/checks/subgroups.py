@@ -22,6 +22,7 @@ from validator.results import (
     Item,
     Measure,
     Message,
+    Rating,
     Table,
     Unit,
     Value,
@@ -84,9 +85,9 @@ class Subgroup:
     """Each model's measures on it, which `measure_subgroups` fills in."""
 
     @property
-    def flagged(self) -> bool:
-        """Whether any model is past a limit in it."""
-        return any(measures.shortfall.flagged or measures.gap.flagged for measures in self.measures.values())
+    def ratings(self) -> set[Rating | None]:
+        """All the ratings that it got."""
+        return {measure.rating for measures in self.measures.values() for measure in (measures.shortfall, measures.gap)}
 
 
 def subgroup_trials(
@@ -116,11 +117,8 @@ def subgroup_trials(
 
 def measure_subgroups(
     study: Study, prefix: str, subgroups: list[Subgroup], ranking: Concern, level: Concern, *, rate_level: bool = True
-) -> Iterator[Measure]:
-    """State every model's measures on every subgroup, under metric names that start with `prefix`.
-
-    A check yields them, so that its findings list the subgroups in their own order.
-    """
+) -> None:
+    """State every model's measures on every subgroup, under metric names that start with `prefix`."""
     family = 2 * sum(subgroup.rated for subgroup in subgroups)
     for subgroup, model in product(subgroups, study.models):
         figures = subgroup_performance(study, subgroup.samples, model, subgroup.loans)
@@ -136,7 +134,6 @@ def measure_subgroups(
         )
         cells: list[Cell] = [with_rating_of(gini, shortfall), with_rating_of(ratio, gap), subgroup.profit.get(model)]
         subgroup.measures[model] = SubgroupMeasures(figures, shortfall, gap, cells)
-        yield from (gini, shortfall, ratio, gap)
 
 
 def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -> list[dict[str, Measure]]:
@@ -211,7 +208,7 @@ def subgroup_tables(
     rows = [subgroup for subgroup in subgroups if len(subgroup.loans) >= RARE_LABEL_ROWS]
     if not rows:
         return
-    urgent = sorted(rows, key=lambda subgroup: (not subgroup.flagged, precedence(subgroup)))
+    urgent = sorted(rows, key=lambda subgroup: (not subgroup.ratings & {"amber", "red"}, precedence(subgroup)))
     printed = set(urgent[:most])
     rows.sort(key=lambda subgroup: subgroup not in printed)
 

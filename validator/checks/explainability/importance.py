@@ -91,7 +91,7 @@ def importance(study: Study) -> Iterator[Block]:
             falls = permutation_importance(study, model, shuffled, _REFERENCE_SHUFFLES)
             reference = _Importances(study.reference, shap, shuffled, falls)
         order = np.argsort(-reviewed.shap.importance, kind="stable").tolist()
-        yield from _verdict(study, model, reviewed, reference, order)
+        yield lead(_verdict(study, model, reviewed, reference, order))
         if model.predictor.lacks_shap:
             yield caveat(
                 say("The SHAP values are sampled. They would be exact after: {command}", command=INSTALL_EXTRA)
@@ -102,8 +102,8 @@ def importance(study: Study) -> Iterator[Block]:
 
 def _verdict(
     study: Study, model: ExplanationContext, reviewed: _Importances, reference: _Importances | None, order: list[int]
-) -> Iterator[Block]:
-    """Measure how far the rankings agree and the importance has shifted, and say so in the lead."""
+) -> Message:
+    """Measure how far the rankings agree and the importance has shifted, and sum that up."""
     measure = partial(study.measure, model=model.name, sample=study.headline)
     agreement = partial(rank_agreement, top=_TOP_FEATURES)
     shap, fall = reviewed.shap.importance, reviewed.mean_fall
@@ -126,7 +126,6 @@ def _verdict(
         phrase, moved = reference.sample.phrase, importance_shift(reference.shap, reviewed.shap, study.spec.seed)
         trial = Trial(_IMPORTANCE_SHIFTED, details={"reference": phrase})
         shift = measure("importance_shift", moved, Unit.PERCENT, trial=trial)
-        yield shift  # So that findings come in the order of the models.
         wording = say("Against {reference}, {value} of the importance has moved between features.")
         parts.append(wording.given(reference=phrase, value=shift))
         if by_shap.value is not None and by_shuffling.value is not None:
@@ -140,7 +139,7 @@ def _verdict(
         if overfitted := [model.features[feature] for feature in largest_first(lost * notable)]:
             wording = say("Most of the worth of {names} in training is gone on the holdout.")
             parts.append(wording.given(names=first_few(overfitted, 3)))
-    yield lead(sentences(*parts))
+    return sentences(*parts)
 
 
 def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[int]) -> Iterator[Chart]:

@@ -46,7 +46,7 @@ def accuracy(study: Study) -> Iterator[Block]:
         for group in attribute.groups:
             item, label = attribute.item(group), attribute.label(group)
             subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}))
-    yield from measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
+    measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
     quiet = say("No group is shown to be ranked or calibrated materially worse than the whole.")
     yield lead(sentences(describe_faults(study, subgroups) or quiet, describe_gini_range(study, subgroups)))
     yield from immaturity_caveat(study)

@@ -38,8 +38,7 @@ def columns(study: Study) -> Iterator[Block]:
         for segment, loans, profit in zip(segments, parts, profits, strict=True):
             if len(loans):
                 subgroups.append(Subgroup(segment.item, segment.label, loans, (study.headline,), profit))
-    measures = list(measure_subgroups(study, "segment", subgroups, POOR_RANKING, MISJUDGED_RISK))
-    yield from measures
+    measure_subgroups(study, "segment", subgroups, POOR_RANKING, MISJUDGED_RISK)
 
     faults = describe_faults(study, subgroups)
     quiet = say_count(
@@ -48,7 +47,7 @@ def columns(study: Study) -> Iterator[Block]:
         len(subgroups),
     )
     yield lead(sentences(faults or quiet, describe_gini_range(study, subgroups), _losses(study.models[0], subgroups)))
-    if faults and any(measure.rating == "red" for measure in measures):
+    if faults and any("red" in subgroup.ratings for subgroup in subgroups):
         yield conclusion(faults)
     if any(subgroup.profit for subgroup in subgroups):
         yield from profit_caveat(study)

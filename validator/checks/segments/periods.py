@@ -62,7 +62,7 @@ def periods(study: Study) -> Iterator[Block]:
         raise NotRunError(say("Fewer than two periods hold enough loans with a known outcome."), "stability.frequency")
     # Immature cohorts fall short of their PDs by nature, and that has its own finding.
     doubt = immaturity(study)
-    yield from measure_subgroups(
+    measure_subgroups(
         study, "period", cohorts, _POOR_RANKING_IN_PERIOD, _MISJUDGED_RISK_IN_PERIOD, rate_level=not doubt
     )
     quiet = (
