@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -91,8 +91,9 @@ class Calendar:
 
     def take(self, rows: Ints) -> "Calendar":
         """The calendar of these rows, without the periods that they leave empty."""
-        periods, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Calendar(codes, tuple(self.labels[code] for code in periods), self.unit, self.moment[rows])
+        codes = self.codes[rows]
+        used = np.bincount(codes) > 0
+        return Calendar((np.cumsum(used) - 1)[codes], tuple(compress(self.labels, used)), self.unit, self.moment[rows])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From a spec to its portfolio, in canonical order, once nothing is wrong."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise
 
@@ -56,9 +55,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
     numbers = {role: values[order] for role, values in loans.numbers.items()}
     ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
     samples = _sample_slices(loans.sample[order])
-    calendar = loans.calendar and replace(
-        loans.calendar, codes=loans.calendar.codes[among_used], moment=loans.calendar.moment[among_used]
-    )
+    calendar = loans.calendar and loans.calendar.take(among_used)
     immature = None
     if calendar and (first := first_immature_period(loans.spec.data, calendar)) is not None:
         immature = ImmatureCohorts(first, numbers["outcome"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from validator.errors import InputError, Problems
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.limits import check_limit
-from validator.loaders.table import RawColumn, in_memory_column, locator
+from validator.loaders.table import RawColumn, in_memory_column, locator, read_each
 from validator.stats.arrays import Floats
 
 
@@ -72,19 +73,14 @@ def evaluate(
     inputs = set(map(column_key, expression.columns))
     if inputs & failed:
         return None
-    problems = Problems()
-    columns = {}
-    for source in expression.columns:
-        with problems.gathering():
-            reader.table.column(source, place)
-            columns[source] = _for_sql(reader, source)
-    problems.raise_if_any()
+    columns = read_each(expression.columns, partial(_for_sql, reader, place))
     locate = reader.table.columns[0].locate if reader.table.columns else locator(reader.table.title)
     return in_memory_column(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
 
 
-def _for_sql(reader: ColumnReader, name: str) -> pa.Array | pa.ChunkedArray:
+def _for_sql(reader: ColumnReader, place: str, name: str) -> pa.Array | pa.ChunkedArray:
     """A column as SQL sees it: typed as anywhere else, so alike for every file format, with gaps as NULL."""
+    stored = reader.table.column(name, place)
     column = reader.typed(name)
     if isinstance(column, CodedText):
         return column.to_arrow()
@@ -92,7 +88,6 @@ def _for_sql(reader: ColumnReader, name: str) -> pa.Array | pa.ChunkedArray:
         return reader.text(name).to_arrow()
     if column == "date":
         return pa.array(reader.days(name), from_pandas=True).cast(pa.int32()).cast(pa.date32())
-    stored = reader.table.column(name)
     if pa.types.is_signed_integer(stored.type):
         return stored.read().cast(pa.int64())
     values = np.where(np.isin(column.values, list(column.special_names)), np.nan, column.values)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from validator.errors import InputError, Problems
+from validator.errors import InputError
 from validator.loaders.combine import join_scores, stack_samples
 from validator.loaders.formats import reader_for
 from validator.loaders.formats.memory import open_in_memory
 from validator.loaders.formats.parquet import open_parquet
-from validator.loaders.table import RawTable, TableRequest, without_empty_rows
+from validator.loaders.table import RawTable, TableRequest, read_each, without_empty_rows
 
 _DAMAGED_FILE_ERRORS = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
@@ -30,7 +30,10 @@ def open_table(request: TableRequest, data: object | None = None) -> RawTable:
     if data is not None:
         table = _require_rows(open_in_memory(data, request), request)
     elif settings.sample_files:
-        table = stack_samples(_open_sample_files(request))
+        if settings.path or settings.sample:
+            raise InputError("data.sample_files takes the place of data.path and data.sample. Remove those keys.")
+        paths = {str(sample): path for sample, path in settings.sample_files.items()}
+        table = stack_samples(read_each(paths, lambda sample: _open_file(paths[sample], request)))
     elif settings.path:
         table = _open_file(settings.path, request)
     else:
@@ -57,19 +60,6 @@ def _open_file(path: Path, request: TableRequest) -> RawTable:
         return _require_rows(reader_for(path)(path, request), request)
     except _DAMAGED_FILE_ERRORS as error:
         raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
-
-
-def _open_sample_files(request: TableRequest) -> dict[str, RawTable]:
-    """Each sample's table. Raises with the problems of all the files."""
-    if request.settings.path or request.settings.sample:
-        raise InputError("data.sample_files takes the place of data.path and data.sample. Remove those keys.")
-    tables: dict[str, RawTable] = {}
-    unreadable = Problems()
-    for sample, path in request.settings.sample_files.items():
-        with unreadable.gathering():
-            tables[sample] = _open_file(path, request)
-    unreadable.raise_if_any()
-    return tables
 
 
 def _require_rows(table: RawTable, request: TableRequest) -> RawTable:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,8 @@ from validator.errors import InputError, Problems, suggestion
 from validator.results import Message
 from validator.spec import Data
 from validator.stats.arrays import Flags, Ints
+
+T = TypeVar("T")
 
 Locator = Callable[[Ints], str]
 """Words for the place of some rows, such as "loans.csv, rows 4 and 9"."""
@@ -145,6 +148,16 @@ def without_empty_rows(table: RawTable) -> RawTable:
         if not len(empty):
             return table
     return table.take(np.delete(np.arange(table.rows), empty))
+
+
+def read_each(names: Iterable[str], read: Callable[[str], T]) -> dict[str, T]:
+    """What `read` gives for each name. Raises with the problems of all of them, not only of the first."""
+    results, problems = {}, Problems()
+    for name in names:
+        with problems.gathering():
+            results[name] = read(name)
+    problems.raise_if_any()
+    return results
 
 
 def locator(place: str, numbers: Ints | None = None) -> Locator:

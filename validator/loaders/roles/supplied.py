@@ -19,7 +19,7 @@ from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import is_number, listed_in_quotes, value_type
+from validator.loaders.table import is_number, listed_in_quotes, read_each, value_type
 from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.columns import name_lookup
 from validator.models.supplied import SuppliedModel
@@ -131,14 +131,11 @@ def no_score_complaint(supplied: SuppliedModel, lacking: Flags, reader: ColumnRe
 def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     """The model with each of its inputs matched to a column of the table."""
     predictor, table = _predictor(spec.models[name]), reader.table
-    present, absent, matched = [column.name for column in table.columns], Problems(), []
+    present = [column.name for column in table.columns]
     place_of = name_lookup(present)
-    for feature in predictor.names:
-        with absent.gathering():
-            index = place_of(feature)
-            matched.append(table.column(present[index] if index >= 0 else feature, f"models.{name}").name)
-    absent.raise_if_any()
-    columns = tuple(_in_spec_spelling(spec, matched))
+    wanted = [present[index] if (index := place_of(feature)) >= 0 else feature for feature in predictor.names]
+    read_each(wanted, partial(table.column, key=f"models.{name}"))
+    columns = tuple(_in_spec_spelling(spec, (table.column(column).name for column in wanted)))
     # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
     exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())
     reader = replace(reader, typing=replace(reader.typing, exact=exact))

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from validator.errors import InputError, Problems
+from validator.errors import InputError
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles.plan import PRICING_KEYS
-from validator.loaders.table import listed_in_quotes
+from validator.loaders.table import listed_in_quotes, read_each
 from validator.spec import SAMPLE_ORDER, Data, Economics
 from validator.stats.arrays import Flags, Floats, Ints
 
@@ -96,11 +97,7 @@ class RoleReader:
 
     def pricing(self, economics: Economics) -> tuple[Floats, Floats]:
         """Each loan's margin and loss given default."""
-        problems, rates = Problems(), {}
-        for key in PRICING_KEYS:
-            with problems.gathering():
-                rates[key] = self._rate(key, getattr(economics, key), high_cost=economics.high_cost_credit)
-        problems.raise_if_any()
+        rates = read_each(PRICING_KEYS, partial(self._rate, economics))
         margin = rates["interest_rate"] - rates["funding_rate"] - rates["operating_cost"]
         if self.in_use.any() and not (margin[self.in_use] > 0).any():
             raise InputError(
@@ -109,8 +106,9 @@ class RoleReader:
             )
         return margin, rates["lgd"]
 
-    def _rate(self, key: str, given: float | str, *, high_cost: bool) -> Floats:
+    def _rate(self, economics: Economics, key: str) -> Floats:
         """One rate of `[economics]` for each loan, from a number or from a column."""
+        given = getattr(economics, key)
         values = self.reader.ordinary_numbers(given) if isinstance(given, str) else np.full(len(self.in_use), given)
         too_high = f"economics.{key} is a fraction: for 24% write 0.24"
         too_high += ", or divide the column by 100 under [data.derived]." if isinstance(given, str) else "."
@@ -118,7 +116,7 @@ class RoleReader:
             too_high += " If rates really exceed 100% a year, set economics.high_cost_credit = true."
         least = -0.1 if key == "funding_rate" else 0
         faults = {
-            too_high: (values > 1) & (key == "lgd" or not high_cost),
+            too_high: (values > 1) & (key == "lgd" or not economics.high_cost_credit),
             f"economics.{key} cannot be below {least}. Check its sign.": values < least,
         }
         if isinstance(given, str):
