@@ -92,6 +92,7 @@ def literal(train: WoeSample, validation: WoeSample, limits: Stepwise) -> list[t
 
 
 def main() -> None:
+    """Time the search, and exit with 1 if the loop of statsmodels fits chooses otherwise."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for option, default in (("--rows", 180_000), ("--candidates", 100), ("--max-factors", 30), ("--seed", 0)):
         parser.add_argument(option, type=int, default=default)
