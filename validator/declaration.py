@@ -10,6 +10,7 @@ from validator.portfolio import OutcomeKind
 from validator.results import Block, Message, Value, say
 from validator.spec import Model
 from validator.study import Study
+from validator.study.declining import NotRunError as NotRunError
 
 ANY_OUTCOME: tuple[OutcomeKind, ...] = get_args(OutcomeKind)
 """For a check that never takes the outcome to be a default, such as one of drift."""
@@ -26,15 +27,6 @@ class Need:
     """The spec key that would meet it."""
     suits: Callable[[Model], bool] = lambda model: True
     """Whether the check concerns a model at all. A required check is not missed where it does not."""
-
-
-class NotRunError(Exception):
-    """Raised by a check that finds, once under way, that it has nothing to work on."""
-
-    def __init__(self, reason: Message, key: str | None = None) -> None:
-        super().__init__(reason.text)
-        self.reason = reason
-        self.key = key
 
 
 @dataclass(frozen=True)
@@ -104,6 +96,7 @@ def check(
     return lambda function: Check(id, title, function, needs, tuple(limits), outcomes, chapter_title)
 
 
+# The needs that checks of several chapters have, each named for what is needed.
 TRAIN_AND_HOLDOUT = Need(
     lambda study: study.has_reference,
     say("The data is not divided into a training sample and a holdout."),
@@ -117,6 +110,13 @@ OUTCOMES = Need(
     lambda study: len(study.reviewed.known),
     say("No loan in the sample under review has a known outcome."),
     "data.target",
+)
+MODELS = Need(lambda study: study.models, say("There is no model."))
+SUPPLIED = Need(
+    lambda study: study.portfolio.supplied,
+    say("No model is supplied itself, only its scores."),
+    "models.NAME.file",
+    suits=lambda model: model.is_supplied,
 )
 FACTORS = Need(
     lambda study: any(model.all_factors for model in study.spec.models.values()),

@@ -139,14 +139,34 @@ def test_a_portfolio_with_no_target_has_drift_and_no_green_on_outcomes(table):
     "pair",
     [
         lambda study: (study.reviewed, study.reviewed),
-        lambda study: (study.reviewed.where(np.zeros(len(study.reviewed), bool)),),
         lambda study: (study.on(study.reviewed).reviewed,),
     ],
-    ids=["one name twice", "no loans", "another study's loans"],
+    ids=["one name twice", "another study's loans"],
 )
 def test_an_impossible_pair_is_refused(table, pair):
     with pytest.raises(ValueError, match="each sample needs"):
         review(table, lambda study: study.on(*pair(study)))
+
+
+@pytest.mark.parametrize(
+    ("pair", "said"),
+    [
+        (lambda study: (study.everyone.where(np.arange(0)).named("none"),), "no loans in the sample “none”"),
+        (lambda study: (study.reviewed, study.everyone.named("everyone")), "stand twice"),
+    ],
+)
+def test_a_check_that_asks_about_no_loans_or_the_same_loans_twice_is_not_run(table, pair, said):
+    asking = check("data.asks", say("Asks"))(lambda study: [study.on(*pair(study))])
+    assert said in run(table, "data.asks", checks=[asking]).reason("data.asks")
+
+
+def test_protected_groups_are_those_of_the_whole_portfolio(table):
+    spec = SPEC | {"fairness": {"attributes": ["amount"]}}
+    whole = review(table, lambda study: study, spec)
+    groups = {one.item for one in whole.results.metrics if one.check == "fairness.decisions"}
+    spec["fairness"]["reference"] = {"amount": min(groups).partition("=")[2]}
+    older = review(table, lambda study: study.on(study.reference.where(np.arange(500))), spec)
+    assert {one.item for one in older.results.metrics if one.check == "fairness.decisions"} == groups
 
 
 def test_a_check_may_ask_about_another_pair_and_its_measures_count(table):

@@ -10,7 +10,6 @@ from validator.results import Message, Text, caveat, say, say_count
 from validator.spec import Model
 from validator.study import Study
 
-MODELS = Need(lambda study: study.models, say("There is no model."))
 ENOUGH_TO_RECALIBRATE = Need(
     can_recalibrate, say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target"
 )

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from validator.results import Figure, Level, Message, Rating, Unit, Value, count, say
 from validator.settings import Section
@@ -63,13 +71,20 @@ class RatingRule(Section):
 
 
 class EvidenceRules(Section):
-    """What counts as evidence in the tests of factors and of leaks, before any limit is applied."""
+    """What the checks take as evidence, before any limit is applied. `default.toml` explains each key."""
 
     significance: Probability
     material_effect: PositiveFloat
     power: Confidence
     certain_default_rate: Probability
     certain_by_chance: Probability
+    pd_tolerance: NonNegativeFloat
+    score_tolerance: NonNegativeFloat
+    min_migrations: PositiveInt
+    min_search_defaults: PositiveInt
+    min_group_rows: PositiveInt
+    min_group_share: Probability
+    min_proxy_rows: PositiveInt
 
 
 class Levels(Section):

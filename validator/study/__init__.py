@@ -11,12 +11,13 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.policy import Policy
 from validator.portfolio import Portfolio
-from validator.results import Figure, FindingText, Item, Measure, Unit
+from validator.results import Figure, FindingText, Item, Measure, Unit, say
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.spec.schema import Split
 from validator.stats.arrays import Floats
 from validator.stats.bootstrap import Bootstrap
 from validator.stats.estimate import Estimate
+from validator.study.declining import NotRunError
 from validator.study.rating import rate
 from validator.study.trial import Concern, Trial
 from validator.workers import Workers
@@ -47,6 +48,8 @@ class Study:
         """The loans of all the samples together."""
         self.stated: list[Measure] = []
         """The measures that the running check has stated so far."""
+        self.origin: Study | None = None
+        """The study of the whole portfolio, if this one came from it through `on`."""
         self._policy = policy
         self._shared: dict[Hashable, Any] = {}
         samples = [Loans(portfolio, rows).named(name) for name, rows in portfolio.samples.items()]
@@ -73,15 +76,21 @@ class Study:
     def on(self, reviewed: Sample, reference: Sample | None = None) -> "Study":
         """The same models, spec and policy on other loans. Every check and all shared work then sees those alone.
 
-        Example:
-            calendar = study.portfolio.calendar
-            latest = study.everyone.where(calendar.codes == calendar.codes.max()).named(calendar.labels[-1])
-            study.on(latest, study.reference)
+        Args:
+            reviewed: The loans to review, such as `study.everyone.where(is_latest).named("2026-12")`.
+            reference: Those to compare them with, under another name.
+
+        Raises:
+            NotRunError: A sample is empty, or the two share loans, which would then count twice.
         """
         pair = [reviewed] if reference is None else [reference, reviewed]
-        rows = {sample.name: np.unique(sample.row_numbers) for sample in pair if sample.portfolio is self.portfolio}
-        if len(rows) < len(pair) or not all(map(len, rows.values())):
-            raise ValueError("each sample needs some of this study's loans, and a name of its own")
+        rows = {sample.name: np.sort(sample.row_numbers) for sample in pair if sample.portfolio is self.portfolio}
+        if len(rows) < len(pair):
+            raise ValueError("each sample needs a name of its own, and loans of this study")
+        if empty := [sample.phrase for sample in pair if not len(sample)]:
+            raise NotRunError(say("There are no loans in {sample}.", sample=empty[0]))
+        if np.bincount(np.concatenate(list(rows.values()))).max() > 1:
+            raise NotRunError(say("Some loans stand twice in the samples that are to be compared."))
         fitted_on = np.zeros(self.portfolio.rows, bool)
         for sample in self.populations.values():
             fitted_on[sample.rows] = sample.in_sample
@@ -92,7 +101,7 @@ class Study:
         ]
         study = Study(self._spec_for(portfolio), portfolio, self._policy, self.workers)
         study._compare(samples, samples[-1], has_reference=reference is not None)
-        study.stated = self.stated
+        study.stated, study.origin = self.stated, self.origin or self
         return study
 
     def _spec_for(self, part: Portfolio) -> Spec:
@@ -105,7 +114,7 @@ class Study:
 
     def __getstate__(self) -> dict[str, Any]:
         """What a task takes along to another machine: the loans' roles and the spec, but no results."""
-        return self.__dict__ | {"_shared": {}, "stated": [], "workers": None}
+        return self.__dict__ | {"_shared": {}, "stated": [], "origin": None, "workers": None}
 
     @property
     def models_with_pd(self) -> list[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE
 from validator.checks.presenting import caveat_if_immature, clears_zero, measure_for, measure_gain, sentences, value_of
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.book import resampled_profits
-from validator.declaration import OUTCOMES, check
+from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.recalibration import FOLDS, recalibrated
 from validator.results import Block, Measure, Message, Table, Unit, Value, count, lead, say
 from validator.stats.arrays import Floats

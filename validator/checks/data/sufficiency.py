@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.presenting import sentences
-from validator.declaration import NotRunError, check
+from validator.declaration import MODELS, check
 from validator.loans import Sample
 from validator.performance.models import known_ranking
 from validator.results import Block, Figure, Measure, Table, Unit, conclusion, count, lead, percent, say
@@ -32,12 +32,13 @@ _MISS_RATE = 0.2
 
 
 @check(
-    "data.sufficiency", say("Whether there are enough defaults"), limits=["defaulted_borrowers", "defaults_per_factor"]
+    "data.sufficiency",
+    say("Whether there are enough defaults"),
+    needs=[MODELS],
+    limits=["defaulted_borrowers", "defaults_per_factor"],
 )
 def sufficiency(study: Study) -> Iterator[Block]:
     """Tests that the sample under review holds enough defaulted borrowers, and says what it can resolve."""
-    if not study.models:
-        raise NotRunError(say("There is no model."), "models.NAME")
     resolutions = {name: _resolution(study, sample) for name, sample in study.samples.items()}
     defaulters, gini, level = resolutions[study.headline]
     if enough := defaulters.rating == "green":

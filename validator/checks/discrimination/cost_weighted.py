@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from validator.checks.grading import MODELS
 from validator.checks.presenting import value_of
-from validator.declaration import OUTCOMES, NotRunError, check
+from validator.declaration import MODELS, OUTCOMES, NotRunError, check
 from validator.performance.models import auc_statistic, discrimination, known_ranking
 from validator.results import Block, Measure, Table, Unit, index, lead, say
 from validator.stats.cost_measures import expected_maximum_profit, h_measure

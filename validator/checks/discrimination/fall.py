@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from validator.checks.grading import MODELS
 from validator.checks.presenting import sentences, worst_first
-from validator.declaration import TRAIN_AND_HOLDOUT, NotRunError, check
+from validator.declaration import MODELS, TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.performance.models import discrimination, in_sample_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, index, lead, say
 from validator.study import Concern, Study, Trial
@@ -25,7 +24,7 @@ _OVERFITTED = replace(
 
 
 @check(
-    "discrimination.fall", say("Fall in Gini from training"), needs=[MODELS, TRAIN_AND_HOLDOUT], limits=["gini_fall"]
+    "discrimination.fall", say("Fall in Gini between samples"), needs=[MODELS, TRAIN_AND_HOLDOUT], limits=["gini_fall"]
 )
 def fall(study: Study) -> Iterator[Block]:
     """Test whether the ranking power seen on the reference holds on the other samples."""

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.grading import MODELS
 from validator.checks.presenting import about_models, per_model, sentences
-from validator.declaration import OUTCOMES, check
+from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
 from validator.results import Axis, Block, Cell, Chart, Measure, Message, Series, Table, Unit, conclusion, lead, say
 from validator.stats.arrays import Floats

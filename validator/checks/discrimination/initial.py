@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from scipy.special import ndtr
 
 from validator.binning.grades import grades
-from validator.checks.grading import MODELS
 from validator.checks.presenting import measure_for
-from validator.declaration import OUTCOMES, NotRunError, check
+from validator.declaration import MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
 from validator.results import Block, Cell, Measure, Table, Unit, index, lead, say

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from validator.binning.grades import grade_heading, grade_outcomes, grades
-from validator.checks.grading import MODELS
 from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, measure_for, sentences
-from validator.declaration import OUTCOMES, check
+from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.models import in_sample_doubt
 from validator.results import (
     Axis,

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.grading import MODELS
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import profit_range
-from validator.declaration import OUTCOMES, RULE, check
+from validator.declaration import MODELS, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range
 from validator.study import Study

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from validator.checks.grading import ENOUGH_TO_RECALIBRATE, MODELS
+from validator.checks.grading import ENOUGH_TO_RECALIBRATE
 from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain, profit_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.book import resampled_profits
-from validator.declaration import OUTCOMES, PRICING, check
+from validator.declaration import MODELS, OUTCOMES, PRICING, check
 from validator.performance.recalibration import recalibrated
 from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, exact, lead, money, percent, say
 from validator.stats.arrays import ratio

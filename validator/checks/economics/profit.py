@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
-from validator.checks.grading import MODELS
 from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
 from validator.decisions.book import loan_book, rated_profit
-from validator.declaration import ECONOMICS, OUTCOMES, RULE, check
+from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
 from validator.performance.models import outcome_doubt
 from validator.results import Block, Cell, Table, Unit, conclusion, lead, percent, say
 from validator.study import Concern, Study, Trial

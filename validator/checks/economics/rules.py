@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
-from validator.checks.grading import MODELS
 from validator.checks.presenting import (
     APPROVAL_AXIS,
     clears_zero,
@@ -17,7 +16,7 @@ from validator.checks.presenting import (
 )
 from validator.decisions.approvals import approval_rate
 from validator.decisions.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, RuleResult, profit_curves, rule_results
-from validator.declaration import ECONOMICS, OUTCOMES, check
+from validator.declaration import ECONOMICS, MODELS, OUTCOMES, check
 from validator.performance.periods import immaturity
 from validator.results import (
     Axis,

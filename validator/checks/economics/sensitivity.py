@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from validator.checks.grading import MODELS
 from validator.checks.presenting import measure_for, profit_caveat, sentences, value_of
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
 from validator.decisions.rules import best_cutoff_decision
-from validator.declaration import OUTCOMES, PRICING, RULE, check
+from validator.declaration import MODELS, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Unit, Value, lead, percent, say, say_count
 from validator.stats.arrays import ratio
 from validator.study import Study

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.checks.needs import SUPPLIED
 from validator.decisions.approvals import deployed_approvals
-from validator.declaration import Need
+from validator.declaration import SUPPLIED, Need
 from validator.loans import Loans
 from validator.models import Predictor, Scorecard
 from validator.models.columns import is_stand_in

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from validator.checks.fairness.attributes import ATTRIBUTES, protected_attributes
 from validator.checks.grading import immaturity_caveat
-from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
@@ -16,7 +15,7 @@ from validator.checks.subgroups import (
     measure_subgroups,
     subgroup_tables,
 )
-from validator.declaration import OUTCOMES, check
+from validator.declaration import MODELS, OUTCOMES, check
 from validator.results import Block, lead, say
 from validator.study import Study
 

@@ -83,6 +83,9 @@ def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
 def _group_bins(study: Study, name: str) -> tuple[Column, Bins]:
     """The attribute's column and its groups: as declared, or else its labels or codes, or a quantity's quartiles."""
     portfolio = study.portfolio
+    if study.origin:  # The whole portfolio's groups are kept, so that each pair is judged on the same ones.
+        whole, bins = _group_bins(study.origin, name)
+        return (portfolio.read_numbers if isinstance(whole, NumericColumn) else portfolio.read_labels)(name), bins
     if declared := study.spec.fairness.groups.get(name):
         column = portfolio.read_labels(name) if isinstance(declared[0], list) else portfolio.read_numbers(name)
         bins = declared_bins(column, declared)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
-from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
-from validator.declaration import RULE, check
+from validator.declaration import MODELS, RULE, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
@@ -51,9 +50,6 @@ _GOOD_DECLINED = Concern(
     action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
-# A tiny group would top the approval rates by luck, and make every other group look bad.
-_SMALLEST_REFERENCE_SHARE = 0.05
-_FEWEST_EFFECTIVE_ROWS = 3 * RARE_LABEL_ROWS
 _GROUPS_SHOWN = 30
 
 
@@ -122,7 +118,7 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
 
     approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
     declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)
-    reference = _reference_group(attribute, approval)
+    reference = _reference_group(attribute, approval, study.evidence_rules.min_group_share)
     for group in attribute.groups:
         measure = partial(study.measure, model=model, sample=study.headline, item=attribute.item(group))
         label, size = attribute.label(group), count(approval.rows[group])
@@ -133,11 +129,11 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
             yield _GroupRow(say("{group} (reference)", group=label), [size, rate, None, good, None, bad, None])
             continue
         trial = partial(Trial, family=family, details={"group": label, "reference": attribute.label(reference)})
-        too_small = approval.effective[group] < _FEWEST_EFFECTIVE_ROWS
+        too_small = approval.effective[group] < study.evidence_rules.min_group_rows
         ratio_trial = trial(
             _APPROVED_LESS,
             doubt=say("The group is too small for a gap to show.") if too_small else None,
-            screening=approval.rows[group] < _SMALLEST_REFERENCE_SHARE * len(loans),
+            screening=approval.rows[group] < study.evidence_rules.min_group_share * len(loans),
         )
         relative = ratio_of_rates(approval.estimate(group), approval.estimate(reference))
         ratio = measure("approval_ratio", relative, Unit.NUMBER, trial=ratio_trial)
@@ -157,11 +153,11 @@ def _shown_rate(rates: GroupRates, group: int) -> Estimate:
     return rates.estimate(group) if rates.rows[group] >= RARE_LABEL_ROWS else UNDEFINED
 
 
-def _reference_group(attribute: ProtectedAttribute, approval: GroupRates) -> int:
+def _reference_group(attribute: ProtectedAttribute, approval: GroupRates, least_share: float) -> int:
     """The group to compare with: the declared one if it can be shown, or else the sizeable one approved most often."""
     if attribute.reference in attribute.groups:
         return attribute.reference
-    least = min(_SMALLEST_REFERENCE_SHARE * approval.weight.sum(), approval.weight[attribute.groups].max())
+    least = min(least_share * approval.weight.sum(), approval.weight[attribute.groups].max())
     return max(attribute.groups, key=lambda group: (approval.weight[group] >= least, approval.rate[group]))
 
 

@@ -29,7 +29,6 @@ _PROTECTED_FACTOR = Concern(
     action=say("Confirm that the law allows its use for this product, or refit the model without it."),
 )
 _BINS_PER_FEATURE = 10
-_FEWEST_GROUP_ROWS = 50
 _PROXIES_SHOWN = 8
 
 
@@ -48,9 +47,9 @@ def proxies(study: Study) -> Iterator[Block]:
     def screen(feature: str) -> list[tuple[ProtectedAttribute, int, Estimate]]:
         column = study.portfolio.read_feature(feature)
         bins = fine_bins(column, searched, _BINS_PER_FEATURE)
-        bin_of = bins.assign(column).astype(np.intp)
+        bin_of, least_rows = bins.assign(column).astype(np.intp), study.evidence_rules.min_proxy_rows
         return [
-            (attribute, *_best_revealed_group(attribute, bin_of, len(bins), searched, fresh))
+            (attribute, *_best_revealed_group(attribute, bin_of, len(bins), searched, fresh, least_rows))
             for attribute in attributes
             if attribute.name.casefold() != feature.casefold()
         ]
@@ -106,7 +105,7 @@ def _direct_use(study: Study) -> Iterator[Measure]:
 
 
 def _best_revealed_group(
-    attribute: ProtectedAttribute, bin_of: Ints, bins: int, searched: Loans, fresh: Loans
+    attribute: ProtectedAttribute, bin_of: Ints, bins: int, searched: Loans, fresh: Loans, least_rows: int
 ) -> tuple[int, Estimate]:
     """The group that the bins reveal best in one half, and their Gini for it in the other."""
     code, groups = attribute.codes[searched.rows], len(attribute.bins)
@@ -116,7 +115,7 @@ def _best_revealed_group(
     orders = {
         group: Ranking.of((table[group] + table[group].sum() / everyone.sum()) / (everyone + 1))
         for group in attribute.groups
-        if _FEWEST_GROUP_ROWS <= rows[group] <= len(searched) - _FEWEST_GROUP_ROWS
+        if least_rows <= rows[group] <= len(searched) - least_rows
     }
     if not orders:
         return attribute.groups[0], UNDEFINED

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.needs import SUPPLIED
 from validator.checks.presenting import flagged_items, sentences, worst_first
-from validator.declaration import check
+from validator.declaration import SUPPLIED, check
 from validator.models import Additive
 from validator.models.columns import distinct, name_lookup, trimmed
 from validator.profiling.leaks import leaking_features

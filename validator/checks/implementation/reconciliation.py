@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.binning.bins import Intervals, each_category, fine_bins
-from validator.checks.needs import SUPPLIED
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approvals_if_rescored
-from validator.declaration import NotRunError, check
+from validator.declaration import SUPPLIED, NotRunError, check
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Axis,
@@ -26,6 +25,7 @@ from validator.results import (
     Value,
     conclusion,
     count,
+    exact,
     lead,
     percent,
     say,
@@ -43,8 +43,6 @@ _SCORES_DIFFER = Concern(
         "agree, the findings on the scores and the explanations of the model are about two different things."
     ),
 )
-_PD_TOLERANCE = 1e-3
-"""The share of a PD by which it may differ and still match."""
 _BINS_PER_FEATURE = 10
 _CLUSTERS_SHOWN = 5
 _LEAST_CLUSTER_Z = 5
@@ -60,6 +58,8 @@ class _ScorePair:
     given: Floats
     computed: Floats
     is_pd: bool
+    tolerance: float
+    """The share of a value by which it may differ, beyond rounding, and still match."""
 
     @cached_property
     def gap(self) -> Floats:
@@ -76,7 +76,7 @@ class _ScorePair:
     @cached_property
     def differs(self) -> Flags:
         """Whether each row is a mismatch. One that the model cannot score is."""
-        return ~(self.gap <= self.rounding + (_PD_TOLERANCE if self.is_pd else 1e-6) * np.abs(self.given))
+        return ~(self.gap <= self.rounding + self.tolerance * np.abs(self.given))
 
 
 class _Cluster(NamedTuple):
@@ -120,8 +120,9 @@ def reconciliation(study: Study) -> Iterator[Block]:
         rows=rows,
         groups=1,
         note=say(
-            "Gaps are in points of PD or of score. A row differs if its gap exceeds the column's own rounding and a "
-            "thousandth of its PD. Decisions are those in {sample}. Counts and shares are of rows, unweighted.",
+            "Gaps are in points of PD or of score. A row differs if its gap exceeds the column's own rounding and "
+            "{tolerance}% of its PD. Decisions are those in {sample}. Counts and shares are of rows, unweighted.",
+            tolerance=exact(100 * study.evidence_rules.pd_tolerance),
             sample=study.reviewed.phrase,
         ),
     )
@@ -131,11 +132,12 @@ def reconciliation(study: Study) -> Iterator[Block]:
 def _score_pairs(study: Study, name: str) -> Iterator[_ScorePair]:
     """The model's PD and its score, for each that the data has a column of."""
     supplied, model, scores = study.portfolio.supplied.get(name), study.spec.models[name], study.portfolio.scores[name]
+    rules = study.evidence_rules
     if supplied and model.pd and supplied.pds is not None:
-        yield _ScorePair(name, model.pd, study.pd(name), supplied.pds, is_pd=True)
+        yield _ScorePair(name, model.pd, study.pd(name), supplied.pds, is_pd=True, tolerance=rules.pd_tolerance)
     if supplied and model.score and model.score != model.pd and supplied.points is not None:
         risk = -supplied.points if model.higher_is == "safer" else supplied.points
-        yield _ScorePair(name, model.score, scores.risk, risk, is_pd=False)
+        yield _ScorePair(name, model.score, scores.risk, risk, is_pd=False, tolerance=rules.score_tolerance)
 
 
 def _compare(study: Study, pair: _ScorePair) -> tuple[list[Measure], Message]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from validator.checks.needs import MODELS
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
@@ -14,7 +13,7 @@ from validator.checks.subgroups import (
     measure_subgroups,
     subgroup_tables,
 )
-from validator.declaration import OUTCOMES, Need, check
+from validator.declaration import MODELS, OUTCOMES, Need, check
 from validator.performance.segments import strata
 from validator.results import Block, Message, conclusion, first_few, lead, say, say_count
 from validator.study import Study

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.needs import MODELS
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
@@ -18,7 +17,7 @@ from validator.checks.subgroups import (
     measure_subgroups,
     subgroup_tables,
 )
-from validator.declaration import DATES, OUTCOMES, NotRunError, check
+from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
 from validator.performance.periods import immaturity
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans

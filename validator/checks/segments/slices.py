@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from validator.checks.needs import MODELS
 from validator.checks.presenting import sentences
 from validator.checks.segments.slice_search import worst_slices
 from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, subgroup_trials
-from validator.declaration import FEATURES, OUTCOMES, NotRunError, check
+from validator.declaration import FEATURES, MODELS, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.subgroups import subgroup_performance
 from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
@@ -21,7 +20,6 @@ _MISJUDGED_RISK = replace(
     cause=None,
     action=say("If these features are known at the decision, add them to the model or treat the slice separately."),
 )
-_FEWEST_DEFAULTS = 100
 
 
 @check(
@@ -33,10 +31,8 @@ _FEWEST_DEFAULTS = 100
 def slices(study: Study) -> Iterator[Block]:
     """Test whether the slices that look worst in one half of the loans are weak in the other half too."""
     known = study.reviewed.known
-    if known.rarer_outcomes < _FEWEST_DEFAULTS:
-        raise NotRunError(
-            say("A search needs at least {least} defaults and as many good loans.", least=count(_FEWEST_DEFAULTS))
-        )
+    if known.rarer_outcomes < (least := study.evidence_rules.min_search_defaults):
+        raise NotRunError(say("A search needs at least {least} defaults and as many good loans.", least=count(least)))
     half = known.design.folds(2, study.spec.seed) == 0
     columns = list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments]))
     suspects, fresh = worst_slices(study, known.where(half), columns), known.where(~half)

@@ -28,7 +28,6 @@ _JUMPS = Concern(
     observation=say("Under {model}, the move {item} is {value:full} points more common than the next shorter one."),
     action=say("Find what moves these borrowers: a change of model or data, or a factor that switches on and off."),
 )
-_FEWEST_PAIRS_FROM_A_GRADE = 30
 _MOVES_SHOWN = 5
 
 
@@ -139,7 +138,7 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
         move = Item.pair(names[row], "→", names[column])
         measure = partial(study.measure, model=model, sample=study.headline, item=move)
         # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
-        rated = study.spec.models[model].has_grades and starts[row] >= _FEWEST_PAIRS_FROM_A_GRADE
+        rated = study.spec.models[model].has_grades and starts[row] >= study.evidence_rules.min_migrations
         trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
         rise = normal_estimate(matrix.rise[row, column], matrix.rise_error[row, column])
         tests.append(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from validator.checks.presenting import worst_first
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
-from validator.declaration import ANY_OUTCOME, TRAIN_AND_HOLDOUT, NotRunError, check
+from validator.declaration import ANY_OUTCOME, MODELS, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import score_drift
 from validator.results import Block, Cell, Table, Unit, lead, say
 from validator.study import Concern, Study, Trial
@@ -22,13 +22,15 @@ _SHIFTED = Concern(
 
 
 @check(
-    "stability.scores", say("Stability of the scores"), needs=[TRAIN_AND_HOLDOUT], limits=["psi"], outcomes=ANY_OUTCOME
+    "stability.scores",
+    say("Stability of the scores"),
+    needs=[TRAIN_AND_HOLDOUT, MODELS],
+    limits=["psi"],
+    outcomes=ANY_OUTCOME,
 )
 def scores(study: Study) -> Iterator[Block]:
     """Tests each model's scores for a shift from the reference to each other sample, by PSI."""
     drifts = score_drift(study)
-    if not drifts:
-        raise NotRunError(say("There is no model."), "models.NAME")
     rows: list[list[Cell]] = []
     psis = []
     for model, drift in drifts.items():
