@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from validator.checks import CHAPTERS, REGISTRY
-from validator.cli.catalogue import needs_of
+from validator.cli.catalogue import needed_keys
 from validator.declaration import Check
 from validator.errors import Problems
 from validator.language import Language
@@ -36,7 +36,7 @@ def _chapters() -> Iterator[str]:
             cells = [
                 f"**{text(check.title)}**<br>{_link(check)}",
                 re.split(r"(?m)^## .*$", check.method)[1],
-                re.sub(r"[\w.]+", r"`\g<0>`", needs_of(check)),
+                re.sub(r"[\w.]+", r"`\g<0>`", needed_keys(check)),
                 "<br>".join(f"`{name}` {text(policy.describe(name))}" for name in check.limits),
             ]
             yield "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"

@@ -20,7 +20,7 @@ from validator.errors import Problems
 from validator.governance.branding import read_brand
 from validator.governance.review import read_review
 from validator.policy import read_policy
-from validator.settings import parse
+from validator.settings import parse_section
 from validator.spec import Spec
 
 ROOT = Path(__file__).parents[1]
@@ -96,7 +96,7 @@ def test_each_toml_example_fits_its_schema(text, tmp_path):
         read_recipe(path)
     else:  # A part of a spec is given the keys that it leaves out.
         whole = {"models": {"m": {"pd": "pd"}}} | raw | {"data": {"target": "y"} | raw.get("data", {})}
-        parse(Spec, whole, "the example", problems)
+        parse_section(Spec, whole, "the example", problems)
     problems.raise_if_any()
 
 

@@ -65,7 +65,7 @@ def _versions() -> dict[str, str]:
     return {name: version(name) for name in _SHARED_PACKAGES}
 
 
-def refuse_unshared(data: Data, *, in_memory: bool) -> None:
+def require_parquet(data: Data, *, in_memory: bool) -> None:
     """Raise unless the data is Parquet, since any other source would have to be sent to every worker."""
     files = [path for path in (data.path, *data.sample_files.values(), data.score_file) if path]
     if in_memory or not all(map(is_parquet, files)):
@@ -73,7 +73,7 @@ def refuse_unshared(data: Data, *, in_memory: bool) -> None:
 
 
 @contextmanager
-def connected(address: str, local: Workers) -> Iterator[Cluster]:
+def connect_cluster(address: str, local: Workers) -> Iterator[Cluster]:
     """Connect to the Dask scheduler at this address for the length of a `with` block."""
     try:
         import dask

@@ -14,7 +14,7 @@ StepName = Literal[
     "basic", "binning", "power", "stability", "stepwise", "cut", "correction", "short_list", "weights", "importance"
 ]
 """A step in the selection of features."""
-Reason = Literal[
+RemovalReason = Literal[
     "technical",
     "missing",
     "constant",
@@ -39,7 +39,7 @@ Reason = Literal[
 """Why a feature was removed."""
 ModuleName = Literal["financial", "qualitative", "signals"]
 """A module of a modular rating."""
-Ginis = dict[SampleName, Number]
+GiniBySample = dict[SampleName, Number]
 """A model's Gini on each sample."""
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 """A number that is neither infinite nor NaN."""
@@ -51,7 +51,7 @@ class Removal(Record):
     """A candidate feature that was removed, and why."""
 
     feature: str
-    reason: Reason
+    reason: RemovalReason
     value: Number = None
     limit: Number = None
     other: str | None = None
@@ -122,7 +122,7 @@ class BinCorrection(Record):
     validation_cost: Finite
 
 
-class BinLine(Record):
+class BinRecord(Record):
     """The figures and points of one bin of a scorecard."""
 
     rows: NonNegativeInt
@@ -141,7 +141,7 @@ class FactorRecord(Record):
     edges: list[Finite] | None = None
     groups: list[list[str]] = []
     special: list[str]
-    lines: list[BinLine]
+    lines: list[BinRecord]
     """A line for each bin: the regular ones, the special values, for categories the other labels, and last the gaps."""
 
     @model_validator(mode="after")
@@ -183,7 +183,7 @@ class ModuleRecord(Record):
     name: ModuleName
     weight: Number
     factors: list[WeightedFactor]
-    gini: Ginis = {}
+    gini: GiniBySample = {}
 
 
 class ModularRecord(Record):
@@ -268,7 +268,7 @@ class DevelopmentRecord(Record):
     """Whether `tuned_on` is a part of the training sample, and not the validation sample."""
     preparation: Preparation | None = None
     funnel: list[FunnelStage] = []
-    gini: Ginis = {}
+    gini: GiniBySample = {}
     settings: dict[str, JsonValue] = {}
     scorecard: ScorecardRecord | None = None
     modular: ModularRecord | None = None

@@ -55,7 +55,7 @@ def rewording_problems(reword: Callable[[str], str]) -> Iterator[None]:
         raise InputError(*map(reword, error.problems)) from None
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The sentence " Did you mean 'x'?", or nothing when no known word is near."""
     by_folded = {name.casefold(): name for name in known}
     nearest = get_close_matches(word.casefold(), by_folded, n=1)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from validator.errors import InputError, Problems, suggestion
+from validator.errors import InputError, Problems, did_you_mean
 
 
 class Section(BaseModel):
@@ -62,7 +62,7 @@ def paths_in(settings: Section | dict[str, Any]) -> dict[str, Path]:
     return paths
 
 
-def parse(section: type[S], raw: Mapping[str, Any], source: str, problems: Problems) -> S:
+def parse_section(section: type[S], raw: Mapping[str, Any], source: str, problems: Problems) -> S:
     """Check raw settings against a section. Unknown keys are noted and set aside, so that the search can go on."""
     try:
         return section.model_validate(raw)
@@ -82,7 +82,7 @@ def _describe_error(section: type[Section], error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         allowed = _keys_at(section, error["loc"][:-1])
-        hint = suggestion(str(error["loc"][-1]), allowed) or f" The keys here are: {', '.join(allowed)}."
+        hint = did_you_mean(str(error["loc"][-1]), allowed) or f" The keys here are: {', '.join(allowed)}."
         return f"unknown key '{key}'.{hint}"
     if error["type"] == "missing":
         return f"the key '{key}' is required."

@@ -16,7 +16,7 @@ from tests.support import MONEY, TWO_MODELS, counted, loans, odds_times, prose, 
 from validator.checks import calibration, comparison, discrimination, economics
 from validator.declaration import NotRunError, check
 from validator.errors import Problems
-from validator.performance.recalibration import folds, recalibrated
+from validator.performance.recalibration import folds, recalibrated_pds
 from validator.policy import read_policy
 from validator.results import say
 from validator.study import Study
@@ -145,9 +145,9 @@ def test_cross_fitting_matches_scikit_learn_and_keeps_borrowers_whole():
     for held in (fold == one for one in range(5)):
         isotonic = IsotonicRegression(out_of_bounds="clip").fit(score[~held], y[~held], weight[~held])
         platt = LogisticRegression(C=1e9, tol=1e-9).fit(score[~held, None], y[~held], weight[~held])
-        assert recalibrated(study, "m", "isotonic")[held] == pytest.approx(isotonic.predict(score[held]))
+        assert recalibrated_pds(study, "m", "isotonic")[held] == pytest.approx(isotonic.predict(score[held]))
         expected = platt.predict_proba(score[held, None])[:, 1]
-        assert recalibrated(study, "m", "platt")[held] == pytest.approx(expected, abs=1e-4)
+        assert recalibrated_pds(study, "m", "platt")[held] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_cycle():

@@ -54,7 +54,7 @@ def test_predictions_contributions_and_swaps_agree_with_lightgbm(settings):
 
     donors = TABLE.assign(housing=TABLE.housing.mask(TABLE.children > 1, "boat"), noise=TABLE.noise.where(TABLE.y == 0))
     picks = np.random.default_rng(0).integers(0, len(TABLE), (2, len(TABLE)))
-    swapped = model.swapped(TABLE, donors, picks, range(len(FEATURES)))
+    swapped = model.predict_swapped(TABLE, donors, picks, range(len(FEATURES)))
     for at, name in enumerate(FEATURES):
         changed = TABLE.assign(**{name: donors[name].to_numpy()[picks[1]]})
         changed["housing"] = changed.housing.mask(changed.housing == "boat")

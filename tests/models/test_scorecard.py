@@ -10,7 +10,7 @@ from scipy.special import expit
 from tests.models.support import INF, card
 from validator.errors import InputError
 from validator.models import Bin, Factor, Interval, Scorecard, load_model, write_scorecard
-from validator.models.columns import trimmed
+from validator.models.columns import trimmed_label
 
 TEXT = """\
 factor,bin,woe,coefficient,points
@@ -52,7 +52,7 @@ def test_contributions_are_points_less_their_mean():
 AWKWARD = st.sampled_from(
     ["missing", "Other", "a | b", "=1+1", "[0, 1)", '"', "special: 1", "intercept", "7.0", "é,\n"]
 )
-LABELS = st.lists(AWKWARD | st.text(min_size=1), min_size=2, max_size=5, unique_by=trimmed)
+LABELS = st.lists(AWKWARD | st.text(min_size=1), min_size=2, max_size=5, unique_by=trimmed_label)
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
 

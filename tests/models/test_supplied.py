@@ -22,7 +22,7 @@ def auc(model, table=TABLE, **spec):
 
 
 def test_a_file_alone_gives_the_pd_from_a_csv_in_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(supplied, "_CELLS_HELD", 5000)
+    monkeypatch.setattr(supplied, "_MOST_CELLS_IN_MEMORY", 5000)
     booster().save_model(tmp_path / "model.txt")
     TABLE[TABLE.columns[::-1]].to_csv(tmp_path / "loans.csv", index=False, na_rep="NA")
     (tmp_path / "spec.toml").write_text(

@@ -6,7 +6,7 @@ from typing import cast
 
 from validator import render
 from validator.api.output import PathLike, as_paths, plan_output, warn_of_notes, write
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.folder import staged
 from validator.governance.changes import compare_dossiers
 from validator.governance.filing import Written
@@ -91,7 +91,7 @@ def sign(
 
     folder = Path(directory)
     if as_keyword(decision) not in DECISION_WORDS:
-        hint = suggestion(decision, DECISION_WORDS) or f" Choose from: {', '.join(DECISION_WORDS)}."
+        hint = did_you_mean(decision, DECISION_WORDS) or f" Choose from: {', '.join(DECISION_WORDS)}."
         raise InputError(f"'{decision}' is not a decision.{hint}")
     if not role.strip():
         raise InputError(f"Give the signer's role: {', '.join(SIGNER_WORDS)} or any other title.")

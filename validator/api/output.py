@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from validator import render
-from validator.errors import Problems, suggestion
+from validator.errors import Problems, did_you_mean
 from validator.governance.branding import read_brand
 from validator.governance.filing import Written, file_dossier, refuse_signed
 from validator.governance.review import draft_review, read_review, review_warnings
@@ -38,7 +38,7 @@ def plan_output(
     chosen = list(dict.fromkeys(name.lower() for name in split_names(USUAL_FORMATS if formats is None else formats)))
     for name in chosen:
         if name not in render.FORMATS:
-            hint = suggestion(name, render.FORMATS) or f" The formats are: {', '.join(render.FORMATS)}."
+            hint = did_you_mean(name, render.FORMATS) or f" The formats are: {', '.join(render.FORMATS)}."
             problems.add(f"Unknown format '{name}'.{hint}")
     if language.lower() not in languages():
         problems.add(f"The dossier cannot be written in '{language}'. The languages are: {', '.join(languages())}.")

@@ -12,7 +12,7 @@ from validator.api.dossier import Dossier
 from validator.api.handover import read_with_review
 from validator.api.output import read_usable_brand, split_names
 from validator.checks import REGISTRY
-from validator.cluster import connected, refuse_unshared
+from validator.cluster import connect_cluster, require_parquet
 from validator.declaration import Check
 from validator.errors import Problems
 from validator.governance.changes import compare_dossiers
@@ -63,7 +63,7 @@ def validate(
         with problems.gathering():
             as_written = read_spec(spec, problems)
             if isinstance(data, str | os.PathLike):
-                as_written, data = as_written.reading(Path(data)), None
+                as_written, data = as_written.with_data_path(Path(data)), None
             policy = read_policy(as_written.policy, problems)
             engine.note_misfits([*REGISTRY, *own_checks], policy, problems)
             with problems.gathering():
@@ -72,8 +72,8 @@ def validate(
                 previous = read_with_review(as_written.previous) if as_written.previous else None
             workers = Workers(jobs, progress)
             if scheduler:
-                refuse_unshared(as_written.data, in_memory=data is not None)
-                workers = open_while_running.enter_context(connected(scheduler, workers))
+                require_parquet(as_written.data, in_memory=data is not None)
+                workers = open_while_running.enter_context(connect_cluster(scheduler, workers))
             with_models = open_models(as_written, problems)
             table = None if data is None else open_table(request_of(with_models, problems), data)
             portfolio = load_portfolio(with_models, table, problems, jobs)

@@ -59,7 +59,7 @@ def grades(study: Study, model: str) -> Grades:
     return Grades(list(declared.master_scale), np.searchsorted(tops, study.pd(model)))
 
 
-def on_scale(study: Study, model: str, column: str) -> Ints:
+def grade_codes_of(study: Study, model: str, column: str) -> Ints:
     """Another column of grades, as places on the model's scale. A label that is not on it is `UNGRADED`."""
     return _grade_codes(study.portfolio.read_labels(column, keep_rare=True), grades(study, model).names)
 

@@ -47,7 +47,7 @@ def build(
     if any(isinstance(model, ForestRecipe) for model in parsed.models.values()) and not find_spec("skops"):
         raise InputError(f"A random forest is saved with the package skops. Run: {INSTALL_EXTRA}")
     if isinstance(data, str | os.PathLike):
-        parsed, data = replace(parsed, spec=parsed.spec.reading(Path(data))), None
+        parsed, data = replace(parsed, spec=parsed.spec.with_data_path(Path(data))), None
     loaded = load(parsed, data)
     # BLAS adds in an order that depends on its number of threads.
     with threadpool_limits(1), TemporaryDirectory() as scratch:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from validator.builders.fitting import Scores
-from validator.builders.loading import Loaded
+from validator.builders.loading import PreparedLoans
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import Settings
 from validator.builders.training import FittedModel, gini_on
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
-from validator.development import BoostingRecord, DevelopmentRecord, Ginis, SeedRun
+from validator.development import BoostingRecord, DevelopmentRecord, GiniBySample, SeedRun
 from validator.errors import Problems
 from validator.loans import Loans
 from validator.policy import read_policy
@@ -22,7 +22,7 @@ from validator.workers import Workers
 
 
 def complete_records(
-    recipe: Recipe, loaded: Loaded, built: Mapping[str, FittedModel], scores: Mapping[str, Scores]
+    recipe: Recipe, loaded: PreparedLoans, built: Mapping[str, FittedModel], scores: Mapping[str, Scores]
 ) -> dict[str, DevelopmentRecord]:
     """Each model's development record, with its split, settings and Ginis added.
 
@@ -63,7 +63,7 @@ def complete_records(
     return records
 
 
-def _ginis(loaded: Loaded, risk: Floats, applies: Flags) -> Ginis:
+def _ginis(loaded: PreparedLoans, risk: Floats, applies: Flags) -> GiniBySample:
     """The Gini on each sample, among the loans that the model applies to; None without both classes."""
     samples = {name: Loans(loaded.portfolio, loaded.rows(loaded.in_sample(name) & applies)) for name in loaded.samples}
     return {
@@ -72,7 +72,7 @@ def _ginis(loaded: Loaded, risk: Floats, applies: Flags) -> Ginis:
     }
 
 
-def _with_seed_runs(loaded: Loaded, name: str, record: BoostingRecord, pds: list[Floats]) -> BoostingRecord:
+def _with_seed_runs(loaded: PreparedLoans, name: str, record: BoostingRecord, pds: list[Floats]) -> BoostingRecord:
     """The record with each seed's Gini and profit on the sample under review.
 
     Profit is under the deployed rule if that depends on the model, or else loan by loan.
@@ -89,7 +89,7 @@ def _with_seed_runs(loaded: Loaded, name: str, record: BoostingRecord, pds: list
     return record.model_copy(update={"seeds": runs, "profit_rule": kind})
 
 
-def _profit(loaded: Loaded, pd: Floats, rule: Rule | None) -> float:
+def _profit(loaded: PreparedLoans, pd: Floats, rule: Rule | None) -> float:
     """The profit that these PDs make under a rule, by the dossier's own arithmetic."""
     spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
     portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})

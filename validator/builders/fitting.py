@@ -9,7 +9,7 @@ import numpy as np
 
 from validator.builders.boosting import build_boosting
 from validator.builders.forest import build_forest
-from validator.builders.loading import Loaded
+from validator.builders.loading import PreparedLoans
 from validator.builders.modular import build_modular
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
@@ -19,8 +19,8 @@ from validator.builders.scorecard import build_scorecard
 from validator.builders.stack import FittedMember, build_stack
 from validator.builders.tables import input_frame, model_outputs
 from validator.builders.training import FittedModel, TrainingData
+from validator.column_names import column_key
 from validator.errors import InputError
-from validator.loaders.table import column_key
 from validator.loans import Loans
 from validator.stats.arrays import Flags, Floats
 from validator.workers import Workers
@@ -38,7 +38,7 @@ Scores = dict[str, Floats]
 
 
 def _fit_all(
-    recipe: Recipe, loaded: Loaded, train: Flags, validation: Flags, folder: Path, workers: Workers
+    recipe: Recipe, loaded: PreparedLoans, train: Flags, validation: Flags, folder: Path, workers: Workers
 ) -> dict[str, FittedModel]:
     """Fit each model of the recipe, stacks last. The outcomes of loans outside these two samples are blanked out."""
     outcome = np.where(train | validation, loaded.portfolio.outcome, np.nan)
@@ -71,7 +71,9 @@ def _fit_all(
     return built
 
 
-def _score(recipe: Recipe, loaded: Loaded, name: str, built: FittedModel, chosen: Flags, workers: Workers) -> Scores:
+def _score(
+    recipe: Recipe, loaded: PreparedLoans, name: str, built: FittedModel, chosen: Flags, workers: Workers
+) -> Scores:
     """A model's outputs for the chosen loans that it applies to, and NaN for the others.
 
     Further seeds give a PD each, under their offset.
@@ -94,7 +96,7 @@ def _score(recipe: Recipe, loaded: Loaded, name: str, built: FittedModel, chosen
 
 
 def fit_and_score(
-    recipe: Recipe, loaded: Loaded, folder: Path, workers: Workers
+    recipe: Recipe, loaded: PreparedLoans, folder: Path, workers: Workers
 ) -> tuple[dict[str, FittedModel], dict[str, Scores]]:
     """Fit the recipe's models, saving their files in `folder`, and score every loan.
 

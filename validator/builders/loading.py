@@ -24,7 +24,7 @@ from validator.stats.arrays import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Loaded:
+class PreparedLoans:
     """A recipe's loans, ready to build on: the table, its portfolio, and the split into samples or folds."""
 
     reader: ColumnReader
@@ -70,7 +70,7 @@ class Loaded:
         return np.asarray(values[self.table_row] == 1)
 
 
-def load(recipe: Recipe, data: object | None) -> Loaded:
+def load(recipe: Recipe, data: object | None) -> PreparedLoans:
     """Read, prepare and split the recipe's loans, from its files or from `data`."""
     problems, spec = Problems(), _reading_spec(recipe)
     table = open_table(plan.request_of(spec, problems), data)
@@ -79,16 +79,16 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
         labels, name = np.repeat(list(table.sample_rows), list(table.sample_rows.values())), free_name(reader, "sample")
         reader = with_columns(replace(reader, table=replace(reader.table, sample_rows={})), {name: pa.array(labels)})
         settings = settings.model_copy(update={"sample": name})
-    reader, sources, filled = statements.enriched(reader, settings.derived, recipe.statements, problems)
+    reader, sources, filled = statements.add_derived_columns(reader, settings.derived, recipe.statements, problems)
     problems.raise_if_any()
     for key, column in _named_columns(recipe):
         with problems.gathering():
             reader.table.column(column, key)
     problems.raise_if_any()
     # Only now, so that a model's wish for categories does not change what an expression means.
-    reader, preparation = replace(reader, typing=plan.typing_of(spec)), None
+    reader, preparation = replace(reader, hints=plan.typing_of(spec)), None
     if recipe.statements:
-        reader, preparation = statements.selected(reader, recipe.statements, spec, filled)
+        reader, preparation = statements.select_rows(reader, recipe.statements, spec, filled)
 
     spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
     barred = _barred_columns(recipe, spec, sources)
@@ -100,7 +100,9 @@ def load(recipe: Recipe, data: object | None) -> Loaded:
         if isinstance(model, FromFeatures)
     }
     order, unit, sample, folds = _split_loans(recipe, spec, reader, portfolio)
-    return Loaded(reader, spec, portfolio, portfolio.table_row, unit, sample, folds, order, candidates, preparation)
+    return PreparedLoans(
+        reader, spec, portfolio, portfolio.table_row, unit, sample, folds, order, candidates, preparation
+    )
 
 
 def _reading_spec(recipe: Recipe) -> Spec:
@@ -182,13 +184,13 @@ def _split_loans(
 
     order = canonical_order(np.argsort(portfolio.table_row), keys())
     linked = [*filter(None, [spec.data.borrower]), *_split_groups(recipe)]
-    unit, place = split.units(rows, [ids(name)[order] for name in linked]), np.argsort(order)
+    unit, place = split.linked_units(rows, [ids(name)[order] for name in linked]), np.argsort(order)
     if not division:
         return order, unit[place], sample, None
     strata = [] if division.kind == "group" else [ids(name)[order] for name in division.by]
     if division.kind == "stratified" and not division.by:
         strata = [np.nan_to_num(portfolio.outcome[order], nan=2).astype(np.intp)]
     if division.kind == "folds":
-        return order, unit[place], sample, split.deal(unit, [1] * division.folds, [spec.seed], strata)[place]
+        return order, unit[place], sample, split.assign_parts(unit, [1] * division.folds, [spec.seed], strata)[place]
     moment = portfolio.calendar.moment[order] if portfolio.calendar else None
     return order, unit[place], split.samples(division, unit, strata, moment, spec.seed)[place], None

@@ -17,7 +17,7 @@ import tomlkit
 
 from validator.builders.evaluation import complete_records
 from validator.builders.fitting import Scores
-from validator.builders.loading import Loaded
+from validator.builders.loading import PreparedLoans
 from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, read_manifest
 from validator.builders.recipe import Recipe
 from validator.builders.tables import as_arrow, free_name, with_columns
@@ -111,7 +111,7 @@ def _unchanged_build_files(folder: Path) -> set[str]:
 
 
 def assemble_build(
-    recipe: Recipe, loaded: Loaded, built: Mapping[str, FittedModel], scores: Mapping[str, Scores], folder: Path
+    recipe: Recipe, loaded: PreparedLoans, built: Mapping[str, FittedModel], scores: Mapping[str, Scores], folder: Path
 ) -> Build:
     """Gather the scored table, the dossier's spec and the models' files in `folder` into a `Build`."""
     reader, data, records = loaded.reader, loaded.spec.data, complete_records(recipe, loaded, built, scores)

@@ -14,14 +14,15 @@ import pyarrow as pa
 from validator.builders import statements
 from validator.builders.manifest import read_manifest
 from validator.builders.tables import in_double_precision, input_frame, model_outputs
+from validator.column_names import column_key
 from validator.errors import InputError, InputWarning, Problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
 from validator.loaders.sources import is_parquet
-from validator.loaders.table import column_key, listed, quoted
+from validator.loaders.table import listed, quoted
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.kinds.modular import Modular
-from validator.settings import parse
+from validator.settings import parse_section
 from validator.spec import Data, Spec
 from validator.stats.arrays import Floats
 
@@ -61,7 +62,7 @@ def score(
     keys = settings.model_dump() | {key: value for key, value in reading.items() if value is not None}
     keys |= {"path": data if is_path else None, "sample_files": {}, "score_file": None}
     keys["special_values"] = words | settings.special_values
-    spec = Spec(data=parse(Data, keys, "score", problems))
+    spec = Spec(data=parse_section(Data, keys, "score", problems))
     request, named = plan.request_of(spec, problems), {column_key(feature.name): feature.kind for feature in features}
     labels = {*map(column_key, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
@@ -71,7 +72,7 @@ def score(
     problems.raise_if_any()
 
     reader = in_double_precision(ColumnReader(table, plan.typing_of(spec)))
-    reader = statements.enriched(reader, settings.derived, preparation, underived)[0]
+    reader = statements.add_derived_columns(reader, settings.derived, preparation, underived)[0]
     # A derived column that no model needs, such as the target, may well be impossible to work out on new loans.
     derived = set(map(column_key, [*settings.derived, *(preparation.ratios if preparation else ())]))
     if any(name in derived and name not in reader.table for name in named):
@@ -101,7 +102,7 @@ def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator
     """A warning for each categorical feature that holds labels that the model does not know."""
     for at, feature in enumerate(model.features):
         column = frame[feature.name]
-        if feature.kind == "category" and at not in model.idle and (unseen := feature.unseen(column)).any():
+        if feature.kind == "category" and at not in model.unused_features and (unseen := feature.unseen(column)).any():
             labels = listed((quoted(str(label)) for label in column[unseen].unique()), 4)
             yield (
                 f"In {unseen.sum():,} of {len(column):,} rows, '{feature.name}' has a label that the model '{name}' "

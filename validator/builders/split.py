@@ -12,7 +12,7 @@ from validator.spec import SAMPLE_ORDER
 from validator.stats.arrays import Flags, Ints, sum_by
 
 
-def units(rows: int, keys: Sequence[Ints]) -> Ints:
+def linked_units(rows: int, keys: Sequence[Ints]) -> Ints:
     """A code for each row, equal for rows linked through any of the keys. A key of -1 links nothing."""
     starts, ends = [np.arange(rows)], [np.arange(rows)]
     for key in keys:
@@ -25,7 +25,7 @@ def units(rows: int, keys: Sequence[Ints]) -> Ints:
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
 
-def deal(unit: Ints, shares: Sequence[float], seed: Sequence[int], strata: Sequence[Ints] = ()) -> Ints:
+def assign_parts(unit: Ints, shares: Sequence[float], seed: Sequence[int], strata: Sequence[Ints] = ()) -> Ints:
     """Deal the rows into parts with these shares, and give each row's part.
 
     Units are shuffled and dealt out whole, inside each stratum.
@@ -51,7 +51,7 @@ def samples(split: SplitRecipe, unit: Ints, strata: Sequence[Ints], moment: Ints
     """Each row's sample under a split, as a code into `SAMPLE_ORDER`."""
     sample = np.full(len(unit), SAMPLE_ORDER.index("oot"))
     in_time = ~_out_of_time(split, moment) if split.kind == "out_of_time" else np.ones(len(unit), bool)
-    part = deal(unit[in_time], list(split.intended.values()), [seed], [stratum[in_time] for stratum in strata])
+    part = assign_parts(unit[in_time], list(split.intended.values()), [seed], [stratum[in_time] for stratum in strata])
     if empty := [name for at, name in enumerate(split.intended) if at not in part]:
         raise InputError(
             f"The split leaves no loan in '{empty[0]}': there are too few loans, borrowers or groups for its share. "

@@ -10,6 +10,7 @@ from validator.binning.bins import is_ordinary
 from validator.builders.recipe.sample import Statements, terms_of
 from validator.builders.screening import without_special
 from validator.builders.tables import with_columns
+from validator.column_names import column_key
 from validator.development import Preparation, PreparationExclusion
 from validator.errors import InputError, Problems
 from validator.loaders import ColumnReader, with_derived
@@ -17,14 +18,14 @@ from validator.loaders.derived import evaluate
 from validator.loaders.order import dense_codes
 from validator.loaders.roles.outcome import read_outcome
 from validator.loaders.roles.values import RoleReader
-from validator.loaders.table import column_key, is_blank
+from validator.loaders.table import is_blank
 from validator.models.kinds.modular import EXTREME_RATIO
 from validator.portfolio import NumericColumn
 from validator.spec import Spec
 from validator.stats.arrays import Flags, Floats, divide
 
 
-def enriched(
+def add_derived_columns(
     reader: ColumnReader, derived: Mapping[str, str], statements: Statements | None, problems: Problems
 ) -> tuple[ColumnReader, dict[str, set[str]], dict[str, int]]:
     """The table with its gaps filled, then its derived columns, then its ratios.
@@ -71,7 +72,7 @@ def _ratio(reader: ColumnReader, name: str, parts: list[str]) -> tuple[Floats, s
     return np.where(bottom == 0, by_sign, divide(top, bottom)), above | below
 
 
-def selected(
+def select_rows(
     reader: ColumnReader, statements: Statements, spec: Spec, filled: dict[str, int]
 ) -> tuple[ColumnReader, Preparation]:
     """The rows to build on, and the record of those excluded, each under the first reason that applies."""

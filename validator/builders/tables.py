@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from validator.column_names import column_key
 from validator.loaders import ColumnReader
 from validator.loaders.roles.supplied import read_input
-from validator.loaders.table import column_key, in_memory_column, is_text, value_type
+from validator.loaders.table import in_memory_column, is_text, value_type
 from validator.models import Feature, Predictor
 from validator.models.columns import name_lookup
 from validator.models.kinds.modular import Modular
@@ -31,7 +32,7 @@ def in_double_precision(reader: ColumnReader) -> ColumnReader:
     """
     names = [column.name for column in reader.table.columns if value_type(column.type) == pa.float32()]
     names = [name for name in names if len(reader.table.by_name[column_key(name)]) == 1]
-    exact = replace(reader, typing=replace(reader.typing, exact=frozenset(map(column_key, names))))
+    exact = replace(reader, hints=replace(reader.hints, exact=frozenset(map(column_key, names))))
     return with_columns(reader, {name: pa.array(exact.numbers(name).values, from_pandas=True) for name in names})
 
 
@@ -82,7 +83,7 @@ def _as_numbers(reader: ColumnReader, name: str) -> pa.Array:
     numbers = pa.array(column.values, from_pandas=True)
     if not column.special_names:
         return numbers
-    mark = reader.typing.decimal or "."
+    mark = reader.hints.decimal or "."
     # With an exponent, no number can be taken for one with a thousands mark.
     written = [None if np.isnan(value) else np.format_float_scientific(value, trim="0") for value in column.values]
     words = [column.special_names.get(value) for value in column.values]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from validator.builders.recipe.common import Settings
-from validator.builders.split import deal
+from validator.builders.split import assign_parts
 from validator.development import DevelopmentRecord, FunnelStage, Removal, SampleSize, StepName
 from validator.errors import InputError
 from validator.loans import Loans
@@ -70,7 +70,7 @@ class TrainingData:
     def set_aside(self, share: float, purpose: str) -> tuple[Loans, Loans]:
         """The training sample in two parts, the second holding this share."""
         loans = self.train
-        part = deal(self.unit[loans.rows], [1 - share, share], [self.spec.seed, 1], [loans.outcome.astype(int)])
+        part = assign_parts(self.unit[loans.rows], [1 - share, share], [self.spec.seed, 1], [loans.outcome.astype(int)])
         title = "the part of the training sample"
         rest = self.require_both_classes(loans.where(part == 0), f"{title} that is left beside {purpose}")
         return rest, self.require_both_classes(loans.where(part == 1), f"{title} set aside for {purpose}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import Axis, Figure, Item, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
 from validator.stats.draws import Draws
@@ -94,7 +94,7 @@ def money_with_interval(study: Study, draws: Draws, *, signed: bool = False) -> 
 
 def caveat_if_immature(study: Study, consequence: Message) -> Iterator[Text]:
     """A warning, with what follows for this check, if the outcomes under review are probably immature."""
-    if doubt := immaturity(study):
+    if doubt := immaturity_doubt(study):
         yield caveat(sentences(doubt, consequence))
 
 

@@ -14,7 +14,7 @@ from validator.decisions.book import loan_book
 from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.performance.subgroups import SampleNames, SubgroupPerformance, subgroup_performance
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
@@ -110,7 +110,7 @@ def subgroup_trials(
     trial = partial(Trial, family=family, doubt=in_sample_doubt(study), screening=True, details=details)
     # Many defaults that were expected and did not come are evidence too.
     defaults = max(loans.defaults, int(np.nan_to_num(figures.expected_rate) * len(loans)))
-    if immaturity(study):
+    if immaturity_doubt(study):
         level = replace(level, action=_WAIT_FOR_OUTCOMES)
     return trial(ranking, loans.rarer_outcomes), trial(level, defaults)
 

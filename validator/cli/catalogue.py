@@ -21,7 +21,7 @@ def print_list(checks: Sequence[Check]) -> None:
     table.add_column("Title")
     table.add_column("Needs", style="dim", overflow="fold")
     for check in checks:
-        table.add_row(check.id, language.text(check.title), needs_of(check))
+        table.add_row(check.id, language.text(check.title), needed_keys(check))
     console().print(table, "\nFor a check's method and limits: validator checks ID")
 
 
@@ -30,7 +30,7 @@ def print_method(check: Check) -> None:
     language, screen = Language(), console()
     screen.print(Text.assemble((language.text(check.title), "bold"), (f"  {check.id}", "cyan")))
     if check.needs:
-        screen.print(f"Needs: {needs_of(check)}", style="dim")
+        screen.print(f"Needs: {needed_keys(check)}", style="dim")
     screen.print("", Markdown(check.method))
     screen.print("\nDefault limits", style="bold")
     policy = read_policy(None, Problems())
@@ -40,6 +40,6 @@ def print_method(check: Check) -> None:
         screen.print("None: this check informs, and is not rated.")
 
 
-def needs_of(check: Check) -> str:
+def needed_keys(check: Check) -> str:
     """The keys of the spec that a check needs, joined with commas."""
     return ", ".join(dict.fromkeys(need.key for need in check.needs if need.key))

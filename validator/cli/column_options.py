@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from validator.errors import InputError, rewording_problems, suggestion
+from validator.errors import InputError, did_you_mean, rewording_problems
 
 _OPTIONS_FOR_SPEC_PHRASES = {
     "data.segments": "--segment",
@@ -72,7 +72,7 @@ class ColumnOptions:
             if direction.lower() not in ("safer", "riskier"):
                 yield f"--higher-is should be safer or riskier, not '{direction}'."
         if self.champion and self.champion not in models:
-            yield f"--champion {self.champion} is not given with --pd or --score.{suggestion(self.champion, models)}"
+            yield f"--champion {self.champion} is not given with --pd or --score.{did_you_mean(self.champion, models)}"
 
     def _spec(self, source: Path) -> dict[str, Any]:
         models = {column: {"pd": column} for column in self.pd}

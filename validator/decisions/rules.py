@@ -7,7 +7,7 @@ import numpy as np
 from validator.decisions.approvals import approve_if_profitable, deployed_approvals, earnings, profit_at_cutoff
 from validator.decisions.book import loan_book, resampled_totals
 from validator.performance.models import ranking
-from validator.performance.recalibration import can_recalibrate, recalibrated
+from validator.performance.recalibration import can_recalibrate, recalibrated_pds
 from validator.results import say
 from validator.stats.approval import approval_bands, best_cutoff
 from validator.stats.arrays import Floats, divide, sum_by
@@ -87,7 +87,7 @@ def _decisions(study: Study, model: str) -> dict[str, Floats]:
     rules["ks_cutoff"] = (order.level < levels_approved_at_max_ks(*classes)).astype(np.float64)
     rules["best_cutoff"] = best_cutoff_decision(study, model, book.profit)
     if book.payoffs and can_recalibrate(study):
-        rules["per_loan"] = approve_if_profitable(study, recalibrated(study, model, "isotonic"))
+        rules["per_loan"] = approve_if_profitable(study, recalibrated_pds(study, model, "isotonic"))
     return rules
 
 

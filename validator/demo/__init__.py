@@ -12,7 +12,7 @@ Four faults are planted for the dossier to find:
 from pathlib import Path
 
 from validator.demo.loans import simulate_loans
-from validator.demo.models import boosting, scorecard_pd
+from validator.demo.models import fit_boosting, scorecard_pd
 from validator.errors import Problems
 from validator.spec import read_spec
 
@@ -22,7 +22,7 @@ SPEC_FILE = Path(__file__).with_name("validation.toml")
 def input_files() -> dict[str, bytes]:
     """The spec, the scored loans and the challenger, by file name."""
     spec, loans = read_spec(SPEC_FILE, Problems()), simulate_loans()
-    boosted, trees = boosting(loans, spec)
+    boosted, trees = fit_boosting(loans, spec)
     pds = {"pd_scorecard": scorecard_pd(loans, spec).round(5), "pd_boosting": boosted.round(8)}
     return {
         SPEC_FILE.name: SPEC_FILE.read_bytes(),

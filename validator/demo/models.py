@@ -21,7 +21,7 @@ def scorecard_pd(loans: pd.DataFrame, spec: Spec) -> Floats:
     return np.asarray(Logit(defaulted, design[train]).fit(disp=False).predict(design))
 
 
-def boosting(loans: pd.DataFrame, spec: Spec) -> tuple[Floats, str]:
+def fit_boosting(loans: pd.DataFrame, spec: Spec) -> tuple[Floats, str]:
     """The challenger's PDs and its model as text: LightGBM on every feature, with a few trees too many."""
     train = loans["sample"] == "train"
     features = loans[spec.data.features or []].astype({"housing": "category"})

@@ -17,7 +17,7 @@ from validator.loaders import ColumnReader, RawTable, open_table
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import TypingHints
 from validator.loaders.table import TableRequest
-from validator.settings import parse
+from validator.settings import parse_section
 from validator.spec import Data
 
 
@@ -56,7 +56,7 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
 
 def _open_data(data: Path, reading: dict[str, Any], target: str | None) -> RawTable:
     problems = Problems()
-    settings = parse(Data, reading | {"path": data}, "init", problems)
+    settings = parse_section(Data, reading | {"path": data}, "init", problems)
     table = open_table(TableRequest(settings, frozenset([column_key(target)] if target else []), problems=problems))
     problems.raise_if_any()
     return table

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from validator.declaration import Chapter, Check
 from validator.engine.assessment import Assessment
-from validator.errors import Problems, suggestion
+from validator.errors import Problems, did_you_mean
 from validator.policy import Policy
 from validator.portfolio import OutcomeKind
 from validator.results import FRONT_TOPICS, SignOff, Summary
@@ -49,7 +49,7 @@ def select(checks: Sequence[Check], only: Collection[str] | None, problems: Prob
     names = {check.id: {check.id.lower(), check.chapter.lower()} for check in checks}
     known, wanted = sorted(set[str]().union(*names.values())), {name.lower() for name in only}
     for name in sorted(wanted - set(known)):
-        hint = suggestion(name, known) or " `validator checks` lists them."
+        hint = did_you_mean(name, known) or " `validator checks` lists them."
         problems.add(f"There is no chapter or check called '{name}'.{hint}")
     if not wanted:
         problems.add("The list of chapters or checks to run is empty. `validator checks` lists them.")
@@ -62,7 +62,7 @@ def note_misfits(checks: Sequence[Check], policy: Policy, problems: Problems) ->
     problems.add(*(f"Two checks have the id '{name}'. Give yours another." for name in uses if uses[name] > 1))
     for name in policy.rating.required:
         if name not in uses:
-            problems.add(f"The policy requires the check '{name}', which does not exist.{suggestion(name, uses)}")
+            problems.add(f"The policy requires the check '{name}', which does not exist.{did_you_mean(name, uses)}")
     for check in checks:
         if not re.fullmatch(r"\w[\w -]*\..+", check.id) or check.chapter in FRONT_TOPICS:
             others = " or ".join(FRONT_TOPICS)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from validator.errors import InputError, Problems
 from validator.governance.stored import read
 from validator.results.brand import Brand, Colour, Paper
-from validator.settings import Section, parse, read_toml
+from validator.settings import Section, parse_section, read_toml
 from validator.spec.values import AnyCase
 
 _LOGO_PIXELS = (1200, 400)
@@ -41,7 +41,7 @@ class _BrandFile(Section):
 def read_brand(path: Path) -> Brand:
     """The look that a brand file describes, with its logo and templates read in."""
     problems = Problems()
-    brand = parse(_BrandFile, read_toml(path), str(path), problems)
+    brand = parse_section(_BrandFile, read_toml(path), str(path), problems)
     problems.raise_if_any()
     return Brand(
         **brand.model_dump(exclude={"logo", "templates"}),

@@ -9,7 +9,7 @@ from pathlib import Path
 from validator.errors import Problems
 from validator.governance.provenance import hash_input
 from validator.results.provenance import Input, Provenance
-from validator.settings import parse, with_paths
+from validator.settings import parse_section, with_paths
 from validator.spec import Spec
 
 
@@ -46,7 +46,7 @@ def relocated_spec(provenance: Provenance, places: Sequence[Path], deep: bool, s
             problems.add(f"{recorded[key].name} ({key}) is not in {where}. Name its folder with --inputs.")
         return found
 
-    spec = parse(Spec, tomllib.loads(provenance.spec), "the recorded spec", problems)
+    spec = parse_section(Spec, tomllib.loads(provenance.spec), "the recorded spec", problems)
     spec = with_paths(spec, relocate)
     problems.raise_if_any()
     return spec

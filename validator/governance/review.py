@@ -7,12 +7,12 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from validator.errors import Problems, suggestion
+from validator.errors import Problems, did_you_mean
 from validator.governance.stored import REVIEW, read
 from validator.language import Language
 from validator.results import Finding, Results
 from validator.results.review import Review, ReviewFile
-from validator.settings import decode_toml, parse
+from validator.settings import decode_toml, parse_section
 
 _DRAFT_OPENING = '''\
 # The review: what people have to say about this dossier. No command ever overwrites this file.
@@ -90,7 +90,7 @@ def read_review(directory: Path) -> Review | None:
 
 def _parse_review(source: bytes, origin: str) -> Review:
     problems = Problems()
-    written = parse(ReviewFile, _without_blanks(decode_toml(source, origin)), origin, problems)
+    written = parse_section(ReviewFile, _without_blanks(decode_toml(source, origin)), origin, problems)
     problems.raise_if_any()
     return Review(**dict(written), as_of=date.today(), source=source)
 
@@ -117,12 +117,12 @@ def review_warnings(review: Review, results: Results, fingerprint: str) -> Itera
         )
     for name, answer in review.findings.items():
         if name not in ratings and not answer.is_blank:
-            yield f"{REVIEW} answers '{name}', which is not a finding in these results.{suggestion(name, ratings)}"
+            yield f"{REVIEW} answers '{name}', which is not a finding in these results.{did_you_mean(name, ratings)}"
     if unanswered := [f"[findings.{_toml_key(name)}]" for name in ratings if name not in review.findings]:
         yield f"{REVIEW} has no entry for some findings. Add {', '.join(unanswered)}."
     for topic in review.commentary:
         if topic not in results.topics:
-            yield f"{REVIEW} comments on '{topic}', which is no chapter or check.{suggestion(topic, results.topics)}"
+            yield f"{REVIEW} comments on '{topic}', which is no chapter or check.{did_you_mean(topic, results.topics)}"
     for name, answer in [*review.findings.items(), *review.own_findings.items()]:
         state = review.waiver_state(answer, ratings.get(name))
         if answer.waiver and state == "expired":

@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.loaders.limits import check_limit
 
 _SANDBOX_SETTINGS: dict[str, Any] = {
@@ -77,7 +77,7 @@ class Expression:
         if node["class"] == "FUNCTION" and (name := node["function_name"].lower()) not in FUNCTIONS:
             raise InputError(
                 f"{self._place} uses {name}(), which is not among the functions in docs/data.md. Those give the "
-                f"same value on every run, from one row alone.{suggestion(name, FUNCTIONS)}"
+                f"same value on every run, from one row alone.{did_you_mean(name, FUNCTIONS)}"
             )
         if node["class"] == "CAST" and "time zone" in json.dumps(node).lower().replace("timestamptz", "time zone"):
             raise InputError(f"{self._place} would depend on this machine's time zone. Cast to DATE or TIMESTAMP.")

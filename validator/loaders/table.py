@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validator.column_names import column_key as column_key
-from validator.errors import InputError, Problems, suggestion
+from validator.column_names import column_key
+from validator.errors import InputError, Problems, did_you_mean
 from validator.results import Message
 from validator.spec import Data
 from validator.stats.arrays import Flags, Ints
@@ -83,7 +83,7 @@ class RawTable:
         asked = f" ({key})" if key else ""
         if not matches:
             names = [column.name for column in self.columns]
-            hint = suggestion(name, names) or f" Its columns are {listed_in_quotes(names, 12)}."
+            hint = did_you_mean(name, names) or f" Its columns are {listed_in_quotes(names, 12)}."
             if sum(title.isdigit() for title in names) > len(names) / 5:
                 hint += " If the file has no header, list its columns in data.column_names."
             raise InputError(f"{self.title} has no column '{name}'{asked}.{hint}")

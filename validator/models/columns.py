@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from validator.column_names import column_key
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.stats.arrays import Flags, Floats, Ints
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def word_stand_in(place: int) -> float:
     return _WORD_STAND_IN * (place + 1)
 
 
-def trimmed(label: object) -> str:
+def trimmed_label(label: object) -> str:
     """A label as text, without outer spaces, and with 7.0 as 7: a gap among whole numbers makes programs write that."""
     text = unicodedata.normalize("NFC", str(label).replace("\xa0", " ")).strip()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
@@ -35,7 +35,7 @@ def trimmed(label: object) -> str:
 
 def loose_label(label: object) -> str:
     """A label without letter case, and with a number or a truth value in one spelling."""
-    text = trimmed(label).casefold()
+    text = trimmed_label(label).casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
     return re.sub(r"^0+(?=\d)", "", re.sub(r"^(-?\d+\.\d*[1-9])0+$", r"\1", text))
 
@@ -44,7 +44,7 @@ class Lookup:
     """Finds a label's place among known ones, by the strictest of the spellings that matches."""
 
     def __init__(
-        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed, loose_label)
+        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed_label, loose_label)
     ) -> None:
         last_first = list(enumerate(known))[::-1]
         self._places = [(spell, {spell(label): place for place, label in last_first}) for spell in spellings]
@@ -75,25 +75,25 @@ class Feature:
 
     def codes(self, column: pd.Series[Any]) -> Ints:
         """Each row's place among `labels`; -1 for a gap or an unseen label."""
-        codes, values = distinct(column)
+        codes, values = factorize_labels(column)
         return np.array([*map(self.place_of, values), -1])[codes]
 
     def unseen(self, column: pd.Series[Any]) -> Flags:
         """The rows with a label that is not among `labels`. A gap is no label."""
-        return (self.codes(column) < 0) & (distinct(column)[0] >= 0)
+        return (self.codes(column) < 0) & (factorize_labels(column)[0] >= 0)
 
     def numbers(self, column: pd.Series[Any]) -> Floats:
         """The column as numbers, with a stand-in for each word that the model accepts."""
         if column.dtype.kind in "biuf":
             return column.to_numpy(np.float64, na_value=np.nan)
-        codes, values = distinct(column)
+        codes, values = factorize_labels(column)
         return np.array([*map(self._number, values), np.nan])[codes]
 
     def _number(self, value: Any) -> float:
         if self.place_of(value) >= 0:
             return self.stand_in(value)
         try:
-            return float(value if trimmed(value) else np.nan)
+            return float(value if trimmed_label(value) else np.nan)
         except (TypeError, ValueError):
             raise InputError(f"The model needs numbers in '{self.name}', which holds {str(value)[:40]!r}.") from None
 
@@ -103,7 +103,7 @@ def is_stand_in(values: Floats) -> Flags:
     return np.isfinite(values) & (values <= _WORD_STAND_IN)
 
 
-def distinct(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
+def factorize_labels(column: pd.Series[Any]) -> tuple[Ints, list[Any]]:
     """Each row's code, -1 for a gap or a blank, and the values that the codes stand for."""
     codes, uniques = column.factorize()
     values = list(uniques)
@@ -123,7 +123,7 @@ def match_names(wanted: Iterable[str], present: Sequence[Any], table: str = "The
     absent = [name for name, place in places.items() if place < 0]
     if absent:
         rest = f" It lacks {len(absent) - 1:,} more: {', '.join(absent[1:9])}." if absent[1:] else ""
-        hint = suggestion(absent[0], map(str, present))
+        hint = did_you_mean(absent[0], map(str, present))
         raise InputError(f"{table} has no column '{absent[0]}', which the model needs.{hint}{rest}")
     return list(places.values())
 
@@ -140,7 +140,7 @@ def input_names(recorded: Sequence[str] | None, given: Sequence[str], width: int
     return list(given or recorded or ())
 
 
-def spliced(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.DataFrame:
+def splice_columns(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.DataFrame:
     """A table of made-up loans: each column takes its values from the rows that `source` gives for its place."""
     import pandas as pd
 
@@ -148,7 +148,7 @@ def spliced(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def stacked(*frames: pd.DataFrame) -> pd.DataFrame:
+def stack_frames(*frames: pd.DataFrame) -> pd.DataFrame:
     """Tables with the same columns, one below the other."""
     import pandas as pd
 

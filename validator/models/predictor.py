@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from scipy.special import expit
 
-from validator.models.columns import Feature, match_names, spliced, stacked
+from validator.models.columns import Feature, match_names, splice_columns, stack_frames
 from validator.models.shapley import EVALUATIONS_PER_FEATURE, sampled_shapley
 from validator.results import Message, say
 from validator.stats.arrays import Floats, Ints
@@ -49,7 +49,7 @@ class Predictor(ABC):
     """The unit of `margin` and of contributions."""
     lacks_shap = False
     """Its contributions are sampled only because the package shap is not installed."""
-    idle: frozenset[int] = frozenset()
+    unused_features: frozenset[int] = frozenset()
     """The places of the features that the model takes but is known never to use."""
 
     @abstractmethod
@@ -69,13 +69,13 @@ class Predictor(ABC):
         both = self.select(frame), self.select(background)
         return Contributions(*sampled_shapley(self.margin, *both, seed), exact=False)
 
-    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+    def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         """Predictions as [feature, turn, row], when that one feature takes its value from donor `picks[turn, row]`."""
-        pool = stacked(self.select(frame), self.select(donors))
+        pool = stack_frames(self.select(frame), self.select(donors))
         own_rows, donor_rows = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
 
         def with_swapped(feature: int) -> Floats:
-            return self.predict(spliced(pool, lambda place: donor_rows if place == feature else own_rows))
+            return self.predict(splice_columns(pool, lambda place: donor_rows if place == feature else own_rows))
 
         return np.array([with_swapped(feature).reshape(picks.shape) for feature in features])
 
@@ -126,7 +126,7 @@ class Additive(Predictor):
         typical = self.terms(background).mean(axis=0)
         return Contributions(self.intercept + float(typical.sum()), self.terms(frame) - typical, exact=True)
 
-    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+    def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         terms, donor_terms, margin = self.terms(frame), self.terms(donors), self.margin(frame)
         # The difference comes first, so that an unchanged term leaves the margin, and its ties, exactly as it was.
         return self._prediction(np.array([margin + (donor_terms[picks, at] - terms[:, at]) for at in features]))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.models.columns import spliced, stacked
+from validator.models.columns import splice_columns, stack_frames
 from validator.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ EVALUATIONS_PER_FEATURE = 2 * _TYPICAL_LOANS
 _CELLS_AT_ONCE = 2_000_000
 
 
-def spread_over(values: Floats, rows: int) -> Ints:
+def representative_rows(values: Floats, rows: int) -> Ints:
     """The places of a few values that stand for all: the middle one of each equal part, in order of value."""
     return np.argsort(values, kind="stable")[((np.arange(rows) + 0.5) / rows * len(values)).astype(np.intp)]
 
@@ -31,8 +31,8 @@ def sampled_shapley(
     A few typical loans are each turned into the row one feature at a time, in a random order and in its reverse.
     """
     width, margins = frame.shape[1], margin(background)
-    typical = spread_over(margins, _TYPICAL_LOANS)
-    pool, starts = stacked(background, frame), np.tile(typical, 2)
+    typical = representative_rows(margins, _TYPICAL_LOANS)
+    pool, starts = stack_frames(background, frame), np.tile(typical, 2)
     forward = np.random.default_rng(seed).permuted(np.tile(np.arange(width), (_TYPICAL_LOANS, 1)), axis=1)
     switch_step = np.vstack([forward, width - 1 - forward])
     """[walk, feature]: the step at which the feature takes the row's own value."""
@@ -42,7 +42,7 @@ def sampled_shapley(
             switched = switch_step[:, feature, np.newaxis] < np.arange(width + 1)
             return np.where(switched, rows[:, np.newaxis, np.newaxis], starts[:, np.newaxis]).ravel()
 
-        steps = np.diff(margin(spliced(pool, source)).reshape(len(rows), len(switch_step), width + 1))
+        steps = np.diff(margin(splice_columns(pool, source)).reshape(len(rows), len(switch_step), width + 1))
         return np.asarray(np.take_along_axis(steps, switch_step[np.newaxis], axis=2).mean(axis=1))
 
     batches = min(len(frame), 1 + len(frame) * switch_step.size * width // _CELLS_AT_ONCE)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import Message, say
 from validator.stats.arrays import Floats, ratio
 from validator.stats.bootstrap import Statistic
@@ -24,7 +24,7 @@ def in_sample_doubt(study: Study) -> Message | None:
 
 def outcome_doubt(study: Study) -> Message | None:
     """Why no rating that rests on the level of defaults can be green: they are in-sample, or probably immature."""
-    return in_sample_doubt(study) or immaturity(study)
+    return in_sample_doubt(study) or immaturity_doubt(study)
 
 
 @shared

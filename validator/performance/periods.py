@@ -97,7 +97,7 @@ def maturity(study: Study) -> Maturity | None:
     return Maturity(fall, labels[slide.start], slide.sudden and slide.fall.between(study.tail / len(labels))[0] > 0)
 
 
-def immaturity(study: Study) -> Message | None:
+def immaturity_doubt(study: Study) -> Message | None:
     """The doubt that immature outcomes cast on the sample under review, if any."""
     tested, calendar = maturity(study), study.portfolio.calendar
     if not (tested and tested.fall.flagged and calendar):

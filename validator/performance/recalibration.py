@@ -27,7 +27,7 @@ def can_recalibrate(study: Study) -> bool:
 
 
 @shared
-def recalibrated(study: Study, model: str, method: Method) -> Floats:
+def recalibrated_pds(study: Study, model: str, method: Method) -> Floats:
     """A model's recalibrated PD for each loan under review, those with no outcome too."""
     loans, order, fold = study.reviewed, ranking(study, study.headline, model), folds(study)
     outcome, weight = np.nan_to_num(loans.outcome), loans.design.weight * ~np.isnan(loans.outcome)

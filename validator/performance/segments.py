@@ -7,7 +7,7 @@ from validator.results import Item, Message, say
 
 
 @dataclass(frozen=True)
-class Stratum:
+class SegmentValue:
     """One value of a segment column: its code there, and what `results.json` and the dossier call it."""
 
     code: int
@@ -15,14 +15,14 @@ class Stratum:
     label: Message
 
 
-def strata(name: str, column: CategoricalColumn) -> list[Stratum]:
+def segments_of(name: str, column: CategoricalColumn) -> list[SegmentValue]:
     """The column's segments, one for each of its codes, whether or not it has rows."""
     named = [
-        Stratum(code, Item.segment(name, label), say("{column}: {value}", column=name, value=label))
+        SegmentValue(code, Item.segment(name, label), say("{column}: {value}", column=name, value=label))
         for code, label in enumerate(column.labels)
     ]
     return [
         *named,
-        Stratum(column.rare, Item.segment(name, pooled="rare"), say("{column}: rare values", column=name)),
-        Stratum(column.missing, Item.segment(name, pooled="missing"), say("{column}: missing", column=name)),
+        SegmentValue(column.rare, Item.segment(name, pooled="rare"), say("{column}: rare values", column=name)),
+        SegmentValue(column.missing, Item.segment(name, pooled="missing"), say("{column}: missing", column=name)),
     ]

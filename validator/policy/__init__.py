@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from validator.errors import Problems, suggestion
+from validator.errors import Problems, did_you_mean
 from validator.policy.schema import Limit, Policy
 from validator.results import Message, say
-from validator.settings import parse, read_toml
+from validator.settings import parse_section, read_toml
 
 __all__ = ["Limit", "Policy", "read_policy"]
 
@@ -21,7 +21,7 @@ def read_policy(path: Path | None, problems: Problems) -> Policy:
         limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
     if path:
         with problems.gathering():
-            return parse(Policy, _overridden(built_in, path, problems), str(path), problems)
+            return parse_section(Policy, _overridden(built_in, path, problems), str(path), problems)
     return Policy.model_validate(built_in)
 
 
@@ -33,7 +33,7 @@ def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dic
         if not isinstance(limit, dict):
             continue
         if name not in built_in["limits"] and "title" not in limit:
-            hint = suggestion(name, built_in["limits"]) or " A limit of your own needs a title."
+            hint = did_you_mean(name, built_in["limits"]) or " A limit of your own needs a title."
             problems.add(f"{path}: unknown limit '{name}'.{hint}")
             del own["limits"][name]
         # A moved limit must not go on citing the built-in source.

@@ -10,7 +10,7 @@ from validator.binning.bins import distribution
 from validator.portfolio import RARE_LABEL_ROWS, Calendar, CategoricalColumn, NumericColumn
 from validator.stats.arrays import Flags, ratio, sum_by
 from validator.stats.estimate import Estimate
-from validator.stats.outliers import code_like, extreme_share
+from validator.stats.outliers import extreme_share, sentinel_position
 from validator.stats.proportions import GroupRates
 from validator.study import Study, shared
 
@@ -66,7 +66,7 @@ def feature_quality(study: Study) -> dict[str, FeatureQuality]:
 def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> FeatureQuality:
     gaps, special, ordinary = np.isnan(column.values), np.isin(column.values, column.special), distribution(column)
     ordinary_rows = len(gaps) - int(gaps.sum() + special.sum())
-    share, code = ordinary_rows / len(gaps), code_like(ordinary, ratio(RARE_LABEL_ROWS, ordinary_rows))
+    share, code = ordinary_rows / len(gaps), sentinel_position(ordinary, ratio(RARE_LABEL_ROWS, ordinary_rows))
     return FeatureQuality(
         missing=gaps.mean(),
         special=special.mean(),

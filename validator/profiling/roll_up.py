@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.profiling.drift import Drift
 from validator.spec.schema import Stability
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.divergence import Distance, mean_distance
 
 
-class RolledUp(NamedTuple):
+class DriftSummary(NamedTuple):
     """One PSI and one KS that stand for all of a column's comparisons."""
 
     psi: Distance
@@ -30,7 +30,7 @@ def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequen
     """A weight for each period against the reference, then against the period before, then for each holdout."""
     for label in settings.period_weights:
         if label not in labels:
-            hint = suggestion(label, labels) or f" The periods run from '{labels[0]}' to '{labels[-1]}'."
+            hint = did_you_mean(label, labels) or f" The periods run from '{labels[0]}' to '{labels[-1]}'."
             raise InputError(
                 f"stability.period_weights names the period '{label}', which the data does not have.{hint}"
             )
@@ -44,12 +44,12 @@ def comparison_weights(settings: Stability, labels: Sequence[str], sizes: Sequen
     return weight
 
 
-def rolled_up(drift: Drift, weight: Floats, settings: Stability) -> RolledUp:
+def roll_up_drift(drift: Drift, weight: Floats, settings: Stability) -> DriftSummary:
     """Fold a column's comparisons into their weighted mean or their maximum, leaving out those of no weight."""
     comparisons = [*drift.from_reference, *drift.from_previous, *drift.samples.values()]
     shifts = [shift for shift, share in zip(comparisons, weight, strict=True) if share]
     weight, psis, ks = weight[weight > 0], [shift.psi for shift in shifts], np.array([shift.ks for shift in shifts])
     defined = ~np.isnan(ks)
     if settings.roll_up == "max":
-        return RolledUp(max(psis, key=lambda psi: psi.value), max(ks[defined], default=np.nan), len(shifts))
-    return RolledUp(mean_distance(psis, weight), weighted_mean(ks[defined], weight[defined]), 1)
+        return DriftSummary(max(psis, key=lambda psi: psi.value), max(ks[defined], default=np.nan), len(shifts))
+    return DriftSummary(mean_distance(psis, weight), weighted_mean(ks[defined], weight[defined]), 1)

@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.render import fonts, panels, style
 from validator.render.outline.parts import plain_text
 
@@ -49,7 +49,7 @@ class Templates:
         self._overrides = overrides
         for name in overrides:
             if name not in REPLACEABLE:
-                hint = suggestion(name, REPLACEABLE) or f" Those that can are: {', '.join(REPLACEABLE)}."
+                hint = did_you_mean(name, REPLACEABLE) or f" Those that can are: {', '.join(REPLACEABLE)}."
                 raise InputError(f"The template '{name}' replaces none that can be replaced.{hint}")
         loader = FunctionLoader(lambda name: (overrides[name], name, None) if name in overrides else None)
         self._jinja = _Sandbox(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import InputError, Problems
-from validator.settings import parse, read_toml, with_paths
+from validator.settings import parse_section, read_toml, with_paths
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
 from validator.spec.model import Model, Rule
@@ -57,4 +57,4 @@ def _parse_spec(raw: Mapping[str, Any], origin: str, problems: Problems) -> Spec
                 f"{origin}: models.{name} has a kind, so this is a recipe. Give it to `validator build`, "
                 "and run the validation.toml that it writes."
             )
-    return parse(Spec, raw, origin, problems)
+    return parse_section(Spec, raw, origin, problems)

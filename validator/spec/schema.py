@@ -115,7 +115,7 @@ class Spec(Section):
         """The model's decision rule: its own, or else the common one."""
         return self.models[model].rule or self.rule
 
-    def reading(self, path: Path) -> Self:
+    def with_data_path(self, path: Path) -> Self:
         """The same spec on another file of loans."""
         if self.data.sample_files:
             raise InputError(f"{path} cannot stand in for data.sample_files, which has a file for each sample.")

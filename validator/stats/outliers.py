@@ -17,7 +17,7 @@ def extreme_share(column: Distribution) -> float:
     return float(column.shares[far].sum())
 
 
-def code_like(column: Distribution, least_share: float) -> int | None:
+def sentinel_position(column: Distribution, least_share: float) -> int | None:
     """The position of a smallest or largest value that many rows share and that lies far from all others."""
     values = column.values
     if len(values) <= _FEWEST_VALUES or not np.isfinite(values).all():

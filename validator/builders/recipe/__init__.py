@@ -13,8 +13,8 @@ from validator.builders.recipe.common import Settings, Stackable
 from validator.builders.recipe.others import BoostingRecipe, ForestRecipe, ModularRecipe
 from validator.builders.recipe.sample import SplitRecipe, Statements
 from validator.builders.recipe.scorecard import ScorecardRecipe, StackRecipe
-from validator.errors import InputError, Problems, suggestion
-from validator.settings import Section, parse, read_toml, with_paths
+from validator.errors import InputError, Problems, did_you_mean
+from validator.settings import Section, parse_section, read_toml, with_paths
 from validator.spec import Spec
 from validator.spec.consistency import inconsistencies
 
@@ -71,7 +71,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
     asked = {key: raw.pop(key) for key in _SampleTables.model_fields if key in raw}
     sample, models = _SampleTables(), {}
     with problems.gathering():
-        sample = parse(_SampleTables, asked, origin, problems)
+        sample = parse_section(_SampleTables, asked, origin, problems)
     if isinstance(tables := raw.get("models"), Mapping):
         raw["models"] = dict(tables)
         for name, table in tables.items():
@@ -80,7 +80,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
                 with problems.gathering():
                     models[name] = _parse_model(name, table, origin, problems)
                     raw["models"][name] = _placeholder_model(models[name])
-    spec = parse(Spec, raw | {"split": {"shares": sample.split.shares}}, origin, problems)
+    spec = parse_section(Spec, raw | {"split": {"shares": sample.split.shares}}, origin, problems)
     problems.raise_if_any()
     spec = with_paths(spec, lambda _, path: folder / path)
     given = bool(spec.data.sample or spec.data.sample_files)
@@ -95,11 +95,13 @@ def read_recipe(source: RecipeSource) -> Recipe:
 def _parse_model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:
     kind = str(table["kind"]).strip().lower()
     if kind not in KINDS:
-        hint = suggestion(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
+        hint = did_you_mean(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
         raise InputError(f"{origin}: models.{name}.kind = {table['kind']!r} is not known.{hint}")
     # Parsed in its place, so that a complaint gives the whole key.
     holder = create_model("Models", __base__=Section, models=(dict[str, KINDS[kind]], ...))  # type: ignore[valid-type]
-    model: Settings = dict(parse(holder, {"models": {name: {**table, "kind": kind}}}, origin, problems))["models"][name]
+    model: Settings = dict(parse_section(holder, {"models": {name: {**table, "kind": kind}}}, origin, problems))[
+        "models"
+    ][name]
     return model
 
 
@@ -143,7 +145,7 @@ def _model_faults(recipe: Recipe) -> Iterator[str]:
                 yield f"models.{name}.members should name two or more different scorecards or modular ratings."
             for member in members:
                 if member not in stackable:
-                    hint = suggestion(member, stackable)
+                    hint = did_you_mean(member, stackable)
                     yield f"models.{name}.members: '{member}' is no scorecard or modular rating of this recipe.{hint}"
     for name, model in recipe.models.items():
         if recipe.applies_to(name) and (name not in stacked or model.role or model.rule):

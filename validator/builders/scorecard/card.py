@@ -9,9 +9,9 @@ import numpy as np
 from validator.binning.bins import CategoryGroups, Intervals, is_ordinary
 from validator.binning.woe import WoeTable
 from validator.builders.screening import special_values
-from validator.development import BinLine, FactorRecord
+from validator.development import BinRecord, FactorRecord
 from validator.models import Bin, Factor, Interval
-from validator.models.columns import trimmed
+from validator.models.columns import trimmed_label
 from validator.portfolio import Column, NumericColumn
 
 
@@ -25,9 +25,9 @@ def factor_record(table: WoeTable, column: Column, slope: float, p_value: float,
         iv=table.information("train").distance.value,
         edges=bins.edges.tolist() if isinstance(bins, Intervals) else None,
         groups=bins.members if isinstance(bins, CategoryGroups) else [],
-        special=list(map(trimmed, special_values(column))),
+        special=list(map(trimmed_label, special_values(column))),
         lines=[
-            BinLine(rows=int(rows), default_rate=rate, woe=woe, points=-per_log_odds * slope * woe + 0.0)
+            BinRecord(rows=int(rows), default_rate=rate, woe=woe, points=-per_log_odds * slope * woe + 0.0)
             for rows, rate, woe in zip(counts.rows, counts.rate, table.woe, strict=True)
         ],
     )

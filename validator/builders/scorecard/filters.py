@@ -16,7 +16,7 @@ from validator.builders.training import TrainingData
 from validator.development import Removal
 from validator.loans import Loans
 from validator.profiling.drift import Drift, measure_drift
-from validator.profiling.roll_up import comparison_weights, rolled_up
+from validator.profiling.roll_up import comparison_weights, roll_up_drift
 from validator.spec.schema import Stability
 from validator.stats.arrays import Floats, divide, weighted_mean
 
@@ -82,7 +82,7 @@ def unstable_features(training: TrainingData, features: Sequence[str], limits: F
 
     def instability(feature: str) -> Removal | None:
         drift = measure_drift(training.read(feature), training.spec.bins.get(feature), samples, cohorts)
-        overall = rolled_up(drift, weight, settings)
+        overall = roll_up_drift(drift, weight, settings)
         if overall.psi.estimate.between(0.05 / overall.comparisons)[0] > limits.max_psi:
             return Removal(feature=feature, reason="psi", value=overall.psi.value, limit=limits.max_psi)
         if overall.ks > limits.max_ks and overall.ks > _ks_noise(drift, weight, settings):

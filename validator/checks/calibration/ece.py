@@ -8,7 +8,7 @@ from validator.checks.presenting import about_models, caveat_if_immature, interv
 from validator.declaration import OUTCOMES, PD, check
 from validator.loans import Sample
 from validator.performance.models import Calibration, calibration, outcome_doubt
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import (
     Axis,
     Block,
@@ -124,7 +124,7 @@ def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
     training = calibration(study, study.reference.name).get(model) if study.reference.in_sample else None
     if training and _far_too_high(training) and _far_too_high(result):
         concern = _REBALANCED
-    elif mean_pd > rate and immaturity(study):
+    elif mean_pd > rate and immaturity_doubt(study):
         concern = _TOO_EARLY_TO_TELL
     else:
         concern = _PERHAPS_REBALANCED if _far_too_high(result) and not training else _MISCALIBRATED

@@ -9,7 +9,7 @@ from validator.checks.grading import immaturity_caveat
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Unit, count, lead, say
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
 from validator.study import Concern, Study, Trial
@@ -95,7 +95,7 @@ def fit(study: Study) -> Iterator[Block]:
 
 def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
     """The request for a rating; None on immature outcomes, which make right PDs look wrong, as the ECE check says."""
-    if immaturity(study):
+    if immaturity_doubt(study):
         return None
     defaults = study.reviewed.rarer_outcomes
     return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)

@@ -11,7 +11,7 @@ from validator.checks.grading import immaturity_caveat, ungraded_caveat
 from validator.checks.presenting import about_models, flagged_items, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import outcome_doubt
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import (
     Block,
     Cell,
@@ -87,7 +87,7 @@ def grades(study: Study) -> Iterator[Block]:
 def _back_test(study: Study, model: str) -> tuple[Table, list[Measure]]:
     """The model's table, and the rated excess of defaults over PD in each grade and then in the whole sample."""
     scale, graded, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
-    concern = _UNDERSTATED_ALREADY if immaturity(study) else _UNDERSTATED
+    concern = _UNDERSTATED_ALREADY if immaturity_doubt(study) else _UNDERSTATED
     correlation = study.spec.cycle.correlation
     excesses = []
 

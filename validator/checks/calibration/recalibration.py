@@ -7,7 +7,7 @@ from validator.checks.presenting import caveat_if_immature, clears_zero, measure
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.book import resampled_profits
 from validator.declaration import MODELS, OUTCOMES, check
-from validator.performance.recalibration import FOLDS, recalibrated
+from validator.performance.recalibration import FOLDS, recalibrated_pds
 from validator.results import Block, Measure, Message, Table, Unit, Value, count, lead, say
 from validator.stats.arrays import Floats
 from validator.stats.calibration import Reliability
@@ -28,8 +28,8 @@ def recalibration(study: Study) -> Iterator[Block]:
     for model in study.models:
         if model in study.models_with_pd:
             pds[model, "as_given"] = study.pd(model)[study.reviewed.rows]
-        pds[model, "isotonic"] = recalibrated(study, model, "isotonic")
-        pds[model, "platt"] = recalibrated(study, model, "platt")
+        pds[model, "isotonic"] = recalibrated_pds(study, model, "isotonic")
+        pds[model, "platt"] = recalibrated_pds(study, model, "platt")
     measured = study.workers.map(lambda key: _ece_and_gini(study, *key, pds[key]), list(pds), "Recalibrating")
     quality = dict(zip(pds, measured, strict=True))
     rule, money = _profits(study, pds)

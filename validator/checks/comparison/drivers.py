@@ -20,7 +20,7 @@ from validator.decisions.approvals import approval_order, at_champions_rate, dep
 from validator.decisions.book import loan_book, resampled_profits
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.performance.models import known_ranking
-from validator.performance.segments import strata
+from validator.performance.segments import segments_of
 from validator.portfolio import NumericColumn
 from validator.results import (
     Axis,
@@ -251,7 +251,7 @@ def _segment_table(study: Study) -> Table:
                 sum_by(column.codes[loans.rows], values, column.missing + 1)
                 for values in (None, np.maximum(change, 0), np.maximum(-change, 0), change * profit * loans.weight)
             )
-            for stratum in strata(segment, column):
+            for stratum in segments_of(segment, column):
                 if sizes[code := stratum.code]:
                     difference = measure("segment_profit_difference", gain[code], item=stratum.item)
                     counts = (count(values[code]) for values in (sizes, swap_ins, swap_outs))

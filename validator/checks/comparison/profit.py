@@ -14,7 +14,7 @@ from validator.checks.comparison.gaps import (
 from validator.checks.presenting import profit_caveat, sentences, value_of
 from validator.decisions.approvals import deployed_profit
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Message, Table, Unit, conclusion, count, lead, money, say
 from validator.stats.arrays import ratio
 from validator.study import Study
@@ -34,7 +34,7 @@ def profit(study: Study) -> Iterator[Block]:
     ranked = sorted(study.spec.challengers, key=lambda name: -value_of(profit_gap(study, name)))
     leading = ranked[:_CHALLENGERS_IN_SUMMARY]
     # Immature outcomes have a caveat of their own.
-    yield lead(sentences(*(profit_in_words(study, name, with_doubt=not immaturity(study)) for name in leading)))
+    yield lead(sentences(*(profit_in_words(study, name, with_doubt=not immaturity_doubt(study)) for name in leading)))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
 

@@ -6,7 +6,7 @@ from validator.checks.comparison.gaps import sign_off_text, unknown_caveat
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
 from validator.decisions.rules import RULE_PHRASES, RULE_TITLES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Message, Table, lead, money, say
 from validator.study import Study
 
@@ -26,7 +26,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     yield lead(sentences(first, *list(verdicts.values())[:3]))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
-    if not immaturity(study):
+    if not immaturity_doubt(study):
         yield from (sign_off_text(name, sentences(first, verdict)) for name, verdict in verdicts.items())
 
     def cell(model: str, rule: str) -> Cell:

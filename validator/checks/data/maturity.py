@@ -50,7 +50,7 @@ def maturity(study: Study) -> Iterator[Block]:
     yield lead(sentences(horizon if has_horizon else None, _verdict(tail_off) if tail_off else None))
     if tail_off:
         yield tail_off.fall
-        if tail_off.fall.finding and periods.immaturity(study):
+        if tail_off.fall.finding and periods.immaturity_doubt(study):
             warning = conclusion(
                 sentences(tail_off.fall.finding.observation, say("No recalibration is advised on them.")), "caveat"
             )

@@ -9,7 +9,7 @@ import numpy as np
 from validator.checks.presenting import interval_series, sentences, with_rating_of, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
 from validator.loans import Loans, Sample
-from validator.performance.segments import Stratum, strata
+from validator.performance.segments import SegmentValue, segments_of
 from validator.results import (
     Axis,
     Block,
@@ -76,7 +76,7 @@ def split(study: Study) -> Iterator[Block]:
     for holdout in holdouts:
         overall += _compare(study, pool, holdout, np.zeros(len(pool), np.intp), [None], len(holdouts))
         for name, column in segments.items():
-            inside += _compare(study, pool, holdout, column.codes[pool.rows], strata(name, column), family)
+            inside += _compare(study, pool, holdout, column.codes[pool.rows], segments_of(name, column), family)
     inside.sort(key=_least_even_first)
     comparisons, shown = overall + inside, len(overall) + _STRATA_SHOWN
 
@@ -108,7 +108,7 @@ def split(study: Study) -> Iterator[Block]:
 
 
 def _compare(
-    study: Study, pool: Loans, holdout: Sample, codes: Ints, groups: Sequence[Stratum | None], family: int
+    study: Study, pool: Loans, holdout: Sample, codes: Ints, groups: Sequence[SegmentValue | None], family: int
 ) -> Iterator[_Comparison]:
     """Compare the holdout with the rest of the pool in each stratum, given each row's code. None is the whole pool."""
     known, stated = pool.known, {str(name): share for name, share in study.spec.split.shares.items()}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from validator.development import DevelopmentRecord, FunnelStage, Preparation, Reason, Removal, StepName
+from validator.development import DevelopmentRecord, FunnelStage, Preparation, Removal, RemovalReason, StepName
 from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, first_few, say
 
 _STEP_TITLES: dict[StepName, Message] = {
@@ -18,7 +18,7 @@ _STEP_TITLES: dict[StepName, Message] = {
     "weights": say("Signs of the weights"),
     "importance": say("Correlation, by importance"),
 }
-_REMOVAL_REASONS: dict[Reason, tuple[Message, Unit]] = {
+_REMOVAL_REASONS: dict[RemovalReason, tuple[Message, Unit]] = {
     "technical": (say("Excluded by the recipe"), Unit.NUMBER),
     "missing": (say("Too often missing"), Unit.PERCENT),
     "constant": (say("Constant, or nearly so"), Unit.PERCENT),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.binning.grades import UNGRADED, Grades, grades, on_scale
+from validator.binning.grades import UNGRADED, Grades, grade_codes_of, grades
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import measure_for, sentences
 from validator.declaration import check
@@ -44,7 +44,7 @@ def overrides(study: Study) -> Iterator[Block]:
     readings = []
     for model in models_for(study, _OVERRIDES):
         measure, after = measure_for(study, model), grades(study, model)
-        before = Grades(after.names, on_scale(study, model, study.spec.models[model].grade_before_override or ""))
+        before = Grades(after.names, grade_codes_of(study, model, study.spec.models[model].grade_before_override or ""))
         sample = study.reviewed
         loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)
         known, move = loans.known, np.sign(after.codes - before.codes)[loans.rows]

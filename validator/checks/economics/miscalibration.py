@@ -7,7 +7,7 @@ from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.book import resampled_profits
 from validator.declaration import MODELS, OUTCOMES, PRICING, check
-from validator.performance.recalibration import recalibrated
+from validator.performance.recalibration import recalibrated_pds
 from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, exact, lead, money, percent, say
 from validator.stats.arrays import ratio
 from validator.stats.recalibration import scale_odds
@@ -24,7 +24,7 @@ _ODDS_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 def miscalibration(study: Study) -> Iterator[Block]:
     """Show how the profit of deciding loan by loan changes when calibrated odds of default are scaled."""
     decisions = {
-        (model, factor): approve_if_profitable(study, scale_odds(recalibrated(study, model, "isotonic"), factor))
+        (model, factor): approve_if_profitable(study, scale_odds(recalibrated_pds(study, model, "isotonic"), factor))
         for model in study.models
         for factor in _ODDS_FACTORS
     }

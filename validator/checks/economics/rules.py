@@ -17,7 +17,7 @@ from validator.checks.presenting import (
 from validator.decisions.approvals import approval_rate
 from validator.decisions.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, RuleResult, profit_curves, rule_results
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, check
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.results import (
     Axis,
     Block,
@@ -87,7 +87,7 @@ def rules(study: Study) -> Iterator[Block]:
 
     verdict = _verdict(study, study.spec.champion, results[study.spec.champion])
     yield lead(sentences(*faults[:2], verdict))
-    if not immaturity(study):
+    if not immaturity_doubt(study):
         yield conclusion(verdict)
     yield from profit_caveat(study)
     yield from (_top_of_curve(study, model, by_rule) for model, by_rule in results.items())
@@ -107,7 +107,7 @@ def rules(study: Study) -> Iterator[Block]:
 
 def _trial(study: Study, by_rule: dict[str, RuleResult], best: str) -> Trial:
     """The request to rate the deployed rule's shortfall against the best rule."""
-    doubt = immaturity(study)
+    doubt = immaturity_doubt(study)
     too_tight = approval_rate(study, by_rule[best].approved) > approval_rate(study, by_rule["deployed"].approved)
     concern = _MONEY_LEFT_FOR_NOW if doubt and too_tight else _MONEY_LEFT
     return Trial(concern, study.reviewed.defaults, _CUTOFFS_TRIED, doubt=doubt, details={"best": RULE_PHRASES[best]})

@@ -61,7 +61,7 @@ def permutation_importance(study: Study, model: ExplanationContext, rows: RowSam
         (batch.inputs, np.array([batch.draw_positions(rng, len(batch)) for _ in range(repeats)])) for batch in batches
     ]
     outputs = study.workers.map(
-        lambda task: model.predictor.swapped(task[0], task[0], task[1], features), tasks, "Shuffling features"
+        lambda task: model.predictor.predict_swapped(task[0], task[0], task[1], features), tasks, "Shuffling features"
     )
     before = rows.gini(model.risk_sign * rows.output)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from validator.models import Predictor
-from validator.models.columns import spliced, stacked
-from validator.models.shapley import spread_over
+from validator.models.columns import splice_columns, stack_frames
+from validator.models.shapley import representative_rows
 from validator.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -42,8 +42,10 @@ def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, fea
 
     width, background = loan.shape[1], background.iloc[:_BACKGROUND_ROWS]
     kept = np.random.default_rng(seed).random((max(_NEIGHBOURS, 2 * width), width)) < 0.5
-    typical = 1 + spread_over(predictor.margin(background), _TYPICAL_LOANS)
-    neighbours = spliced(stacked(loan, background), lambda feature: np.where(kept[:, [feature]], 0, typical).ravel())
+    typical = 1 + representative_rows(predictor.margin(background), _TYPICAL_LOANS)
+    neighbours = splice_columns(
+        stack_frames(loan, background), lambda feature: np.where(kept[:, [feature]], 0, typical).ravel()
+    )
     margins = predictor.margin(neighbours).reshape(len(kept), -1).mean(axis=1)
     nearness = np.exp(-(~kept).mean(axis=1) / _KERNEL_WIDTH**2)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.binning.bins import Intervals
 from validator.checks.explainability.context import ExplanationContext, RowSample, largest_first, ordinary_numbers
-from validator.models.columns import distinct, spliced, trimmed
+from validator.models.columns import factorize_labels, splice_columns, trimmed_label
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Value, say
 from validator.stats.arrays import Flags, Floats, Ints
@@ -56,13 +56,13 @@ def _grid(study: Study, model: ExplanationContext, feature: int) -> _ValueGrid:
     """The feature's grid, without special values or any value or tail so rare that it could point to a borrower."""
     rows = model.reviewed
     values = ordinary_numbers(study, model, rows, feature)
-    codes, levels = distinct(rows.inputs.iloc[:, feature])
+    codes, levels = factorize_labels(rows.inputs.iloc[:, feature])
     missing = int((codes < 0).argmax()) if (codes < 0).any() else None
     if values is None or model.predictor.features[feature].kind == "category":
         positions = np.array([(codes == code).argmax() for code in _commonest(codes, _MOST_CATEGORIES)], np.intp)
         if values is not None:
             positions = positions[np.argsort(values[positions])]
-        labels: list[Value] = [trimmed(levels[code]) for code in codes[positions]]
+        labels: list[Value] = [trimmed_label(levels[code]) for code in codes[positions]]
         return _ValueGrid(positions, None if values is None else values[positions], labels, missing)
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     inner = order[RARE_LABEL_ROWS - 1 : len(order) - RARE_LABEL_ROWS + 1]
@@ -88,9 +88,9 @@ def partial_dependences(study: Study, model: ExplanationContext, features: Seque
     sources = np.zeros((len(model.features), points), np.intp)
     for feature, grid in grids.items():
         sources[feature] = np.r_[np.resize(grid.positions, points - 1), grid.missing_position or 0]
-    donors, rows = spliced(model.reviewed.inputs, sources.__getitem__), model.reviewed.first(_LOANS_AVERAGED)
+    donors, rows = splice_columns(model.reviewed.inputs, sources.__getitem__), model.reviewed.first(_LOANS_AVERAGED)
     picks = np.repeat(np.arange(points)[:, np.newaxis], len(rows), axis=1)
-    outputs = model.predictor.swapped(rows.inputs, donors, picks, list(grids))
+    outputs = model.predictor.predict_swapped(rows.inputs, donors, picks, list(grids))
     effects = []
     for (feature, grid), output in zip(grids.items(), outputs, strict=True):
         means = np.average(output, axis=1, weights=rows.loans.weight)
@@ -106,10 +106,10 @@ def partial_dependences(study: Study, model: ExplanationContext, features: Seque
 def groups_by(study: Study, model: ExplanationContext, rows: RowSample, feature: int) -> list[tuple[Value, Flags]]:
     """The loans below and above the feature's middle, or in its commonest categories, and those that lack it."""
     values = ordinary_numbers(study, model, rows, feature)
-    codes, levels = distinct(rows.inputs.iloc[:, feature])
+    codes, levels = factorize_labels(rows.inputs.iloc[:, feature])
     groups: list[tuple[Value, Flags]] = []
     if values is None or model.predictor.features[feature].kind == "category":
-        groups = [(trimmed(levels[code]), codes == code) for code in _commonest(codes, _MOST_GROUPS)]
+        groups = [(trimmed_label(levels[code]), codes == code) for code in _commonest(codes, _MOST_GROUPS)]
     elif len((spread := Distribution.of(values[~np.isnan(values)])).values) > 1:
         middle = 1 + int(np.abs(spread.below[1:-1] - 0.5).argmin())
         slack = len(spread.values) // 50

@@ -20,7 +20,7 @@ from validator.checks.explainability.feature_importance import leading_features
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approvals_if_rescored
 from validator.declaration import check
-from validator.models.columns import spliced
+from validator.models.columns import splice_columns
 from validator.results import Block, Cell, Item, Measure, Message, Table, Unit, count, exact, first_few, lead, say
 from validator.stats.arrays import Floats, Ints, weighted_mean
 from validator.stats.proportions import group_rates
@@ -103,7 +103,7 @@ def _disturbances(study: Study, model: ExplanationContext, rows: RowSample) -> I
         nearby = {feature: _nearby_rows(values, size, rng) for feature, values in numeric.items()}
         sources = [nearby.get(feature, np.arange(len(rows))) for feature in range(len(model.features))]
         title = say("Jitter of {size} percentiles", size=exact(round(100 * size, 6)))
-        yield _Disturbance(Item.scenario(name, jitter=size), title, spliced(rows.inputs, sources.__getitem__))
+        yield _Disturbance(Item.scenario(name, jitter=size), title, splice_columns(rows.inputs, sources.__getitem__))
     for feature in leading_features(study, model)[:_FEATURES_BLANKED]:
         name, inputs = model.features[feature], rows.inputs.copy()
         inputs.isetitem(feature, inputs.iloc[:, feature].mask(np.ones(len(inputs), bool)).array)

@@ -9,7 +9,7 @@ import numpy as np
 from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import SUPPLIED, check
 from validator.models import Additive
-from validator.models.columns import distinct, name_lookup, trimmed
+from validator.models.columns import factorize_labels, name_lookup, trimmed_label
 from validator.profiling.leaks import leaking_features
 from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
@@ -49,7 +49,11 @@ def inputs(study: Study) -> Iterator[Block]:
     for name in study.models:
         if not (supplied := study.portfolio.supplied.get(name)):
             continue
-        used = [column for position, column in enumerate(supplied.columns) if position not in supplied.predictor.idle]
+        used = [
+            column
+            for position, column in enumerate(supplied.columns)
+            if position not in supplied.predictor.unused_features
+        ]
         parts = [say_count("{model} uses {count} feature.", "{model} uses {count} features.", len(used), model=name)]
         protected_cell: Cell = say("none declared")
         leaking_cell: Cell = say("not tested")
@@ -120,17 +124,17 @@ def _unseen_categories(study: Study, model: str) -> Iterator[tuple[Measure, list
     """For each categorical input, the share of rows whose label the model does not know, and a table's row if any."""
     supplied = study.portfolio.supplied[model]
     for position, feature in enumerate(supplied.predictor.features):
-        if feature.kind != "category" or position in supplied.predictor.idle:
+        if feature.kind != "category" or position in supplied.predictor.unused_features:
             continue
         name, column = supplied.columns[position], supplied.read(position, study.everyone.row_numbers)
-        codes, levels = distinct(column)
+        codes, levels = factorize_labels(column)
         unknown = (feature.codes(column) < 0) & (codes >= 0)
         rated = not isinstance(supplied.predictor, Additive) or (unknown == (codes >= 0)).all()
         measure = partial(study.measure, model=model, item=name)
         share = measure(
             "unseen_share", unknown.mean(), Unit.PERCENT, trial=Trial(_UNSEEN_CATEGORIES) if rated else None
         )
-        if labels := {trimmed(levels[code]) for code in np.unique(codes[unknown])}:
+        if labels := {trimmed_label(levels[code]) for code in np.unique(codes[unknown])}:
             yield share, [model, name, count(len(labels)), measure("unseen_rows", unknown.sum(), Unit.COUNT), share]
         else:
             yield share, []

@@ -14,7 +14,7 @@ from validator.checks.subgroups import (
     subgroup_tables,
 )
 from validator.declaration import MODELS, OUTCOMES, Need, check
-from validator.performance.segments import strata
+from validator.performance.segments import segments_of
 from validator.results import Block, Message, conclusion, first_few, lead, say, say_count
 from validator.study import Study
 
@@ -31,7 +31,7 @@ def columns(study: Study) -> Iterator[Block]:
     """Test whether any model ranks worse, or misjudges the risk, in a segment."""
     known, subgroups = study.reviewed.known, []
     for name, column in study.portfolio.segments.items():
-        segments = strata(name, column)
+        segments = segments_of(name, column)
         parts = known.split(column.codes[known.rows], len(segments))
         profits = measure_profits(study, "segment_profit", column.codes, [segment.item for segment in segments])
         for segment, loans, profit in zip(segments, parts, profits, strict=True):

@@ -19,7 +19,7 @@ from validator.checks.subgroups import (
 )
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
-from validator.performance.periods import immaturity
+from validator.performance.periods import immaturity_doubt
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans
 from validator.portfolio import RARE_LABEL_ROWS, Calendar
 from validator.results import Axis, Block, Chart, Item, Series, Text, Unit, caveat, lead, say
@@ -60,7 +60,7 @@ def periods(study: Study) -> Iterator[Block]:
     if len(cohorts) < 2:
         raise NotRunError(say("Fewer than two periods hold enough loans with a known outcome."), "stability.frequency")
     # Immature cohorts fall short of their PDs by nature, and that has its own finding.
-    doubt = immaturity(study)
+    doubt = immaturity_doubt(study)
     measure_subgroups(
         study, "period", cohorts, _POOR_RANKING_IN_PERIOD, _MISJUDGED_RISK_IN_PERIOD, rate_level=not doubt
     )

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from validator.binning.grades import UNGRADED, grade_heading, grades, on_scale
+from validator.binning.grades import UNGRADED, grade_codes_of, grade_heading, grades
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import ANY_OUTCOME, NotRunError, check
@@ -90,7 +90,7 @@ def _earlier_grades(study: Study, model: str) -> Ints:
     """Each row's earlier grade: from its own column, or from the same borrower's row a lag before."""
     declared, portfolio = study.spec.models[model], study.portfolio
     if declared.previous_grade:
-        return on_scale(study, model, declared.previous_grade)
+        return grade_codes_of(study, model, declared.previous_grade)
     borrower, calendar = portfolio.loan_id if portfolio.borrower is None else portfolio.borrower, portfolio.calendar
     assert borrower is not None
     assert calendar

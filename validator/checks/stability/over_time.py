@@ -10,7 +10,7 @@ from validator.checks.presenting import interval_series, sentences, worst_first
 from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
 from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
-from validator.profiling.roll_up import comparison_weights, kind_weights, rolled_up
+from validator.profiling.roll_up import comparison_weights, kind_weights, roll_up_drift
 from validator.results import (
     Axis,
     Block,
@@ -113,7 +113,7 @@ def _history(
     study: Study, labels: Sequence[str], weight: Floats, drift: Drift, model: str | None, feature: str | None
 ) -> _ColumnHistory:
     """Roll up and rate the drift of a model's scores or of a feature, and find its worst period."""
-    psi, ks, comparisons = rolled_up(drift, weight, study.spec.stability)
+    psi, ks, comparisons = roll_up_drift(drift, weight, study.spec.stability)
     subject = feature or say("Scores of {model}", model=model or "")
     remark = _source_remark(subject, drift.gaps, labels)
     # The excess over noise, so that a small period does not win by chance alone.

@@ -55,7 +55,7 @@ class ColumnReader:
     """Reads a raw table's columns as numbers, labels, ids or dates, in the table's order, and from any thread."""
 
     table: RawTable
-    typing: TypingHints
+    hints: TypingHints
 
     def typed(self, name: str) -> TypedColumn | Unusable:
         """The column as what it holds. Text that is mostly numbers has to be numbers throughout."""
@@ -63,7 +63,7 @@ class ColumnReader:
         kind = value_type(stored.type)
         if pa.types.is_nested(kind):
             return "nested"
-        if column_key(name) in self.typing.categorical:
+        if column_key(name) in self.hints.categorical:
             return self.labels(name)
         if is_number(kind):
             return self.numbers(name)
@@ -84,7 +84,7 @@ class ColumnReader:
         if not is_number(kind):
             return self._parse_numbers(stored, self.text(name), "")
         values = stored.read().cast(kind)
-        if pa.types.is_decimal(kind) or (kind == pa.float32() and column_key(name) in self.typing.exact):
+        if pa.types.is_decimal(kind) or (kind == pa.float32() and column_key(name) in self.hints.exact):
             values = values.cast(pa.large_string())  # By way of text, to land on the nearest double.
         return NumericColumn(np.asarray(values.cast(pa.float64(), safe=False)), self._special_numbers(name))
 
@@ -125,7 +125,7 @@ class ColumnReader:
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             return dates.stored_days(stored.read().cast(kind))
         text = dates.without_times(without_point_zero(self.text(name), None)).without_markers()
-        if len(text.values) > _MOST_DISTINCT_DATES and not self.typing.date_format:
+        if len(text.values) > _MOST_DISTINCT_DATES and not self.hints.date_format:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
         complaint = (
@@ -149,12 +149,12 @@ class ColumnReader:
             raise InputError(*problems)
 
     def _without_point_zero(self, name: str, text: CodedText) -> CodedText:
-        return without_point_zero(text, self.typing.decimal or self.table.column(name).decimal)
+        return without_point_zero(text, self.hints.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
         """The day of each distinct value, by the declared format or else by what the column shows."""
         values = text.values.to_pylist()
-        declared = dates.days_by_format(values, self.typing.date_format) if self.typing.date_format else None
+        declared = dates.days_by_format(values, self.hints.date_format) if self.hints.date_format else None
         if declared is not None and not (np.isnan(declared).all() and dates.look_like_dates(text.values)):
             return declared
         try:
@@ -170,7 +170,7 @@ class ColumnReader:
 
     def special_values(self, name: str) -> Sequence[Label]:
         """The special values that the spec declares for the column."""
-        return self.typing.special.get(column_key(name), ())
+        return self.hints.special.get(column_key(name), ())
 
     def _special_numbers(self, name: str) -> tuple[float, ...]:
         """Those of the column's special values that are numbers."""
@@ -187,14 +187,14 @@ class ColumnReader:
             return bool(are_numbers(text.values).any())
         if text.among(["true", "false"])[informative].all():
             return True
-        numeric = are_numbers(values, months=column_key(stored.name) in self.typing.in_months)
+        numeric = are_numbers(values, months=column_key(stored.name) in self.hints.in_months)
         counts = text.counts()[informative]
         return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
 
     def _parse_numbers(self, stored: RawColumn, text: CodedText, other_fix: str) -> NumericColumn:
         """Text as numbers. `other_fix` ends the complaint about a stray word."""
-        months = column_key(stored.name) in self.typing.in_months
-        parsed = parse_numbers(text.values, self.typing.decimal, stored.decimal, months=months)
+        months = column_key(stored.name) in self.hints.in_months
+        parsed = parse_numbers(text.values, self.hints.decimal, stored.decimal, months=months)
         refuse = partial(_refuse_values, stored, text)
         fix = 'Set data.decimal = "." or data.decimal = ",".'
         refuse(parsed.ambiguous, f", and nothing shows whether the mark sets off decimals or thousands. {fix}")

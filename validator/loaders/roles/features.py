@@ -110,7 +110,7 @@ def choose_features(
     left_out = []
     for key, name in names.items():
         with problems.gathering():
-            if is_number(reader.table.column(name).type) and key not in reader.typing.categorical:
+            if is_number(reader.table.column(name).type) and key not in reader.hints.categorical:
                 features.names.append(name)
                 continue
             column = reader.typed(name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.errors import InputError, suggestion
+from validator.errors import InputError, did_you_mean
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.table import listed_in_quotes
@@ -81,7 +81,7 @@ def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) 
         raise InputError(
             *(
                 f"data.bad: the target '{data.target}' never holds '{label}'."
-                + (suggestion(label, others[:1000]) or present)
+                + (did_you_mean(label, others[:1000]) or present)
                 for label in absent
             )
         )

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from validator.column_names import column_key
-from validator.errors import InputError, Problems, suggestion
+from validator.errors import InputError, Problems, did_you_mean
 from validator.loaders.cells.labels import MISSING_MARKERS, label_text
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader
@@ -31,7 +31,7 @@ from validator.stats.arrays import Flags, Floats, Ints
 if TYPE_CHECKING:
     import pandas as pd
 
-_CELLS_HELD = 40_000_000
+_MOST_CELLS_IN_MEMORY = 40_000_000
 """The most cells of a model's inputs that are in memory at once."""
 _ROWS_PER_TASK = 20_000
 
@@ -138,7 +138,7 @@ def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     columns = tuple(_in_spec_spelling(spec, (table.column(column).name for column in wanted)))
     # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
     exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())
-    reader = replace(reader, typing=replace(reader.typing, exact=exact))
+    reader = replace(reader, hints=replace(reader.hints, exact=exact))
     return SuppliedModel(
         predictor, columns, lambda index, rows: read_input(reader, columns[index], predictor.features[index], rows)
     )
@@ -169,7 +169,7 @@ def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) ->
 
 def _holds_numbers(reader: ColumnReader, name: str) -> bool:
     """Whether a column of text is numbers, even if the spec has it read as categories."""
-    if column_key(name) in reader.typing.categorical:
+    if column_key(name) in reader.hints.categorical:
         return bool(are_numbers(reader.text(name).values).all())
     return isinstance(reader.typed(name), NumericColumn)
 
@@ -179,7 +179,7 @@ def score_table(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | N
     rows = np.flatnonzero(in_use)
     predictor, outputs = supplied.predictor, [np.empty((2, 0))]
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
-        for block in np.array_split(rows, 1 + len(rows) * len(supplied.columns) // _CELLS_HELD):
+        for block in np.array_split(rows, 1 + len(rows) * len(supplied.columns) // _MOST_CELLS_IN_MEMORY):
             frame = supplied.inputs(block)
             parts = [frame.iloc[start : start + _ROWS_PER_TASK] for start in range(0, len(frame), _ROWS_PER_TASK)]
             outputs += pool.map(partial(_pds_and_points, name, predictor), parts)
@@ -218,7 +218,7 @@ def _unknown_in_explain(spec: Spec, supplied: Mapping[str, SuppliedModel]) -> It
     for key, names in named.items():
         for name in names:
             if name not in used:
-                yield f"explain.{key} has '{name}', which no supplied model uses.{suggestion(name, used)}"
+                yield f"explain.{key} has '{name}', which no supplied model uses.{did_you_mean(name, used)}"
 
 
 def _case_rows(spec: Spec, reader: ColumnReader) -> dict[str, int]:

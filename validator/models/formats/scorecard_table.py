@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import InputError, Problems
-from validator.models.columns import trimmed
+from validator.models.columns import trimmed_label
 from validator.models.kinds.scorecard import Bin, Factor, Interval, Scorecard, as_number
 
 _Rows = list[tuple[int, list[str]]]
@@ -81,7 +81,7 @@ def _find_table(tables: Mapping[str, list[list[Any]]]) -> tuple[str, _Rows]:
     with_header = {}
     for name, cells in tables.items():
         rows = [
-            (number, [cell.strip() if isinstance(cell, str) else trimmed(cell) for cell in row])
+            (number, [cell.strip() if isinstance(cell, str) else trimmed_label(cell) for cell in row])
             for number, row in enumerate(cells, 1)
         ]
         headers = (at for at, (_, row) in enumerate(rows) if {"factor", "bin"} <= set(map(str.casefold, row)))

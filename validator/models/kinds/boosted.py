@@ -42,7 +42,7 @@ class Boosted(Predictor):
         self._has_linear_trees = any(tree.is_linear for tree in self._trees)
         names = input_names(None if stored_names[0] == "Column_0" else stored_names, inputs, len(stored_names))
         self.features, self._codes = _features(names, header["feature_infos"].split(" "), tail, category_columns)
-        self.idle = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))
+        self.unused_features = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))
         self.description = say_count("LightGBM, {count} tree", "LightGBM, {count} trees", len(trees))
         # Given the trees' sizes, LightGBM parses them on threads, where any fault aborts the whole process.
         self._booster = lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", body) + ended + "\n")
@@ -62,9 +62,9 @@ class Boosted(Predictor):
         values = self._run_booster(self._matrix(frame), pred_contrib=True)
         return Contributions(float(values[0, -1]), values[:, :-1], exact=True)
 
-    def swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+    def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         if not self._can_mask:
-            return super().swapped(frame, donors, picks, features)
+            return super().predict_swapped(frame, donors, picks, features)
         matrix = self._matrix(frame)
         donor_matrix = matrix if donors is frame else self._matrix(donors)
         return np.asarray(expit(self._slope * swapped_scores(self._trees, matrix, donor_matrix, picks, features)))

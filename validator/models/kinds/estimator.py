@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from validator.errors import InputError
-from validator.models.columns import Feature, distinct, input_names
+from validator.models.columns import Feature, factorize_labels, input_names
 from validator.models.exact_shap import exact_explainer
 from validator.models.kinds.linear import Linear
 from validator.models.kinds.scorecard import as_number
@@ -185,6 +185,6 @@ def _trained_column(feature: Feature, column: Series) -> Series:
             return feature.labels[at]
         return as_number(label) if numeric else str(label).strip()
 
-    codes, labels = distinct(column)
+    codes, labels = factorize_labels(column)
     values = pd.Series(np.array([*map(model_spelling, labels), np.nan], object)[codes], dtype=object)
     return values.infer_objects() if numeric else values

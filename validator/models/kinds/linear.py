@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from validator.models.columns import Feature, distinct
+from validator.models.columns import Feature, factorize_labels
 from validator.models.predictor import Additive, Series
 from validator.results import say
 from validator.stats.arrays import Floats
@@ -31,6 +31,6 @@ class Linear(Additive):
         coefficient, feature = self.coefficients[at], self.features[at]
         if isinstance(coefficient, Mapping):
             effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]
-            return np.where(distinct(column)[0] < 0, np.nan, effects)
+            return np.where(factorize_labels(column)[0] < 0, np.nan, effects)
         values = feature.numbers(column)
         return coefficient * np.where(np.isfinite(values), values, np.nan)

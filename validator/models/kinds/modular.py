@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import NonPositiveFloat, PositiveFloat
 from scipy.special import expit
 
-from validator.models.columns import Feature, distinct, is_stand_in
+from validator.models.columns import Feature, factorize_labels, is_stand_in
 from validator.models.predictor import Additive, DataFrame, Series
 from validator.results import say
 from validator.settings import Section
@@ -67,7 +67,7 @@ class Qualitative(Section):
 
     def score(self, column: Series) -> Floats:
         known = np.array([*self.scores.values(), self.other])[self.feature.codes(column)]
-        return np.where(distinct(column)[0] < 0, self.missing, known)
+        return np.where(factorize_labels(column)[0] < 0, self.missing, known)
 
 
 class Signal(Quantity):

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from validator.errors import InputError
-from validator.models.columns import Feature, distinct, trimmed
+from validator.models.columns import Feature, factorize_labels, trimmed_label
 from validator.models.predictor import Additive, DataFrame, Series
 from validator.results import say
 from validator.stats.arrays import Flags, Floats, Ints
@@ -91,7 +91,7 @@ class Factor:
                 bin_of[values == (self.feature.stand_in(value) if isinstance(value, str) else value)] = at
         else:
             bin_of = np.array([*(at for _, at in self._named_values), other])[self.feature.codes(column)]
-            gaps = distinct(column)[0] < 0
+            gaps = factorize_labels(column)[0] < 0
         bin_of[gaps] = next((at for at, bin_ in enumerate(self.bins) if bin_.missing), other)
         return bin_of
 
@@ -111,7 +111,7 @@ class Factor:
         for first, second in pairwise(intervals):
             if first.high > second.low or (first.high == second.low and first.holds_high and second.holds_low):
                 yield f"has intervals that overlap at {second.low:g}"
-        claims = Counter(f"'{trimmed(value)}'" for value, _ in self._named_values)
+        claims = Counter(f"'{trimmed_label(value)}'" for value, _ in self._named_values)
         claims.update(word for bin_ in self.bins for word in ("missing", "other") if getattr(bin_, word))
         yield from (f"has {claim} in more than one bin" for claim, times in claims.items() if times > 1)
 
