@@ -116,6 +116,11 @@ class Sample(Loans):
         """Whether it was drawn at random from the development data, and so should be like the rest of that."""
         return self.name in ("train", "validation", "test")
 
+    @property
+    def plain_phrase(self) -> Value:
+        """The phrase with no warning that it is in-sample, for a sample that is only compared with."""
+        return say("the training sample") if self.name == "train" else self.phrase
+
     def caption(self, title: Message) -> Message:
         """A table's or chart's title with this sample's, unless it is the whole portfolio."""
         return title if self.name == "all" else say("{title}: {sample}", title=title, sample=self.title)

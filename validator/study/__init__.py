@@ -181,6 +181,7 @@ class Study:
                 "value": measure.as_figure(edges=edges),
                 "model": measure.model or "",
                 "sample": sample or "",
+                "reference": self.reference.plain_phrase,
                 "item": measure.item or "",
                 **trial.details,
             }

@@ -10,7 +10,7 @@ from validator.results import Message, Value
 class Concern:
     """The wording of the finding that is raised when a measure is past the policy's limit called `limit`.
 
-    The messages may hold {value}, {model}, {sample}, {item} and any of the trial's details.
+    The messages may hold {value}, {model}, {sample}, {reference}, {item} and any of the trial's details.
     """
 
     limit: str

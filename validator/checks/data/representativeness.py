@@ -52,7 +52,7 @@ def representativeness(study: Study) -> Iterator[Block]:
     phrase = study.samples[worst.sample or ""].phrase
     yield lead(wording.given(names=first_few(flagged_items(psis)), name=worst.item or "", psi=worst, sample=phrase))
     yield Table(
-        title=say("The mix of each segment column against {reference}", reference=study.reference.phrase),
+        title=say("The mix of each segment column against {reference}", reference=study.reference.plain_phrase),
         columns=[
             say("Column"),
             say("Sample"),

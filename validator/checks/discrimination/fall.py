@@ -45,8 +45,7 @@ def fall(study: Study) -> Iterator[Block]:
             if in_random_holdout and reference.in_sample and not sample.in_sample:
                 concern = _OVERFITTED
             defaults = min(reference.rarer_outcomes, sample.rarer_outcomes)
-            details = {"reference": reference.phrase, **ginis}
-            trial = Trial(concern, defaults, len(holdouts), doubt=in_sample_doubt(study), details=details)
+            trial = Trial(concern, defaults, len(holdouts), doubt=in_sample_doubt(study), details=ginis)
             share = ((before - after) / before.map(abs)).with_interval()
             falls.append(study.measure("gini_fall", share, Unit.PERCENT, model=model, sample=sample.name, trial=trial))
             points = study.figure((before - after).with_interval(), Unit.POINTS)
@@ -57,7 +56,7 @@ def fall(study: Study) -> Iterator[Block]:
     if faults := [_verdict(study, fall) for fall in worst if fall.flagged]:
         yield conclusion(sentences(*faults[:3]))
     yield Table(
-        title=say("Fall in Gini from {reference}", reference=reference.phrase),
+        title=say("Fall in Gini from {reference}", reference=reference.plain_phrase),
         columns=[
             say("Model"),
             say("Sample"),
@@ -81,4 +80,6 @@ def _verdict(study: Study, fall: Measure) -> Message:
     else:
         wording = say("{model} loses {fall:full} of its Gini from {reference} to {sample}.")
     sample = study.samples[fall.sample or ""]
-    return wording.given(model=fall.model or "", fall=fall, sample=sample.phrase, reference=study.reference.phrase)
+    return wording.given(
+        model=fall.model or "", fall=fall, sample=sample.phrase, reference=study.reference.plain_phrase
+    )

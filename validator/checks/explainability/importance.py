@@ -123,8 +123,8 @@ def _verdict(
     if reference:
         by_shap = measure("shap_rank_stability", agreement(shap, reference.shap.importance), Unit.NUMBER)
         by_shuffling = measure("permutation_rank_stability", agreement(fall, reference.mean_fall), Unit.NUMBER)
-        phrase, moved = reference.sample.phrase, importance_shift(reference.shap, reviewed.shap, study.spec.seed)
-        trial = Trial(_IMPORTANCE_SHIFTED, details={"reference": phrase})
+        phrase, moved = reference.sample.plain_phrase, importance_shift(reference.shap, reviewed.shap, study.spec.seed)
+        trial = Trial(_IMPORTANCE_SHIFTED)
         shift = measure("importance_shift", moved, Unit.PERCENT, trial=trial)
         wording = say("Against {reference}, {value} of the importance has moved between features.")
         parts.append(wording.given(reference=phrase, value=shift))
@@ -229,7 +229,7 @@ def _sampling_note(
         else say(
             "The reference is {reference}, where {explained} loans are explained and {shuffled} are shuffled "
             "{times} times.",
-            reference=reference.sample.phrase,
+            reference=reference.sample.plain_phrase,
             explained=count(len(reference.shap.rows)),
             shuffled=count(len(reference.shuffled)),
             times=count(_REFERENCE_SHUFFLES),

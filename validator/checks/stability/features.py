@@ -66,7 +66,7 @@ def features(study: Study) -> Iterator[Block]:
         columns += [say("PSI, {sample}", sample=title), say("KS, {sample}", sample=title)]
     shown = max(_FEATURES_SHOWN, min(len(shifted), 3 * _FEATURES_SHOWN))
     yield Table(
-        title=say("Features against {reference}, the largest shifts first", reference=study.reference.phrase),
+        title=say("Features against {reference}, the largest shifts first", reference=study.reference.plain_phrase),
         columns=[*columns, say("Noise level, {sample}", sample=title)],
         rows=[rows[name] for name in ranked],
         shown=shown,

@@ -160,7 +160,7 @@ def _method_note(study: Study) -> Message:
         )
     )
     first, second, third = map(exact, kind_weights(settings))
-    return wording.given(reference=study.reference.phrase, first=first, second=second, third=third)
+    return wording.given(reference=study.reference.plain_phrase, first=first, second=second, third=third)
 
 
 def _score_chart(study: Study, labels: Sequence[str], scores: list[_ColumnHistory]) -> Chart:

@@ -13,7 +13,7 @@ _SHIFTED = Concern(
     limit="psi",
     cause="drift",
     title=say("The scores have shifted"),
-    observation=say("The scores of {model} have a PSI of {value:full} in {sample}."),
+    observation=say("Between {reference} and {sample}, the scores of {model} have a PSI of {value:full}."),
     action=say(
         "Trace the shift to the features that moved, and confirm that ranking "
         "and calibration hold on the new population."
@@ -50,7 +50,7 @@ def scores(study: Study) -> Iterator[Block]:
     )
     yield lead(wording.given(psi=worst, model=worst.model or "", sample=study.samples[worst.sample or ""].phrase))
     yield Table(
-        title=say("Scores against {reference}", reference=study.reference.phrase),
+        title=say("Scores against {reference}", reference=study.reference.plain_phrase),
         columns=[say("Model"), say("Sample"), say("PSI"), say("Noise level"), say("KS")],
         rows=rows,
         groups=1,
