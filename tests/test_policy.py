@@ -137,6 +137,12 @@ def test_a_faulty_policy_is_refused(own, text, message):
         own(text)
 
 
+def test_the_dossier_lists_the_rules_of_evidence_that_a_bank_has_changed(tmp_path):
+    (tmp_path / "bank.toml").write_text("[evidence]\npd_tolerance = 0.5\nsignificance = 0.05")
+    table = run(loans(50), "data.samples", policy=tmp_path / "bank.toml").results.limits[-1]
+    assert [list(map(words, row)) for row in table.rows] == [["evidence.pd_tolerance", "0.001", "0.5"]]
+
+
 def test_a_required_check_must_exist(tmp_path):
     (tmp_path / "bank.toml").write_text('[rating]\nrequired = ["discrimination.ginni"]')
     with pytest.raises(InputError, match=r"Did you mean 'discrimination\.gini'"):

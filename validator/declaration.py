@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from validator.portfolio import OutcomeKind
-from validator.results import Block, Message, Value, say
+from validator.results import FRONT_PAGES, Block, Chart, Measure, Message, Value, say
 from validator.spec import Model
 from validator.study import Study
 from validator.study.declining import NotRunError as NotRunError
@@ -51,12 +51,30 @@ class Check:
         page = Path(inspect.getfile(self.function)).with_suffix(".md")
         return page.read_text(encoding="utf-8") if page.is_file() else inspect.getdoc(self.function) or ""
 
-    def run(self, study: Study) -> list[Block]:
+    def blocks(self, study: Study) -> list[Block]:
         """All that the check yields on the study. Raises `NotRunError` if a need is not met."""
         for need in self.needs:
             if not need.met(study):
                 raise NotRunError(need.reason, need.key)
         return list(self.function(study))
+
+    def run(self, study: Study) -> list[Block]:
+        """The check's own section on some other loans, for another check to yield.
+
+        What it has for the front pages is left out: there it would pass for a result on the sample under review.
+        """
+        try:
+            blocks = self.blocks(study)
+        except NotRunError as declined:
+            wording = say(
+                "It cannot be run on {sample}. {reason}", sample=study.reviewed.phrase, reason=declined.reason
+            )
+            raise NotRunError(wording) from None
+        return [
+            block.model_copy(update={"decisive": False}) if isinstance(block, Chart) else block
+            for block in blocks
+            if isinstance(block, Measure) or block.placement not in FRONT_PAGES
+        ]
 
     def suits(self, model: Model) -> bool:
         """Whether the check concerns this model at all."""

@@ -68,7 +68,7 @@ class Loans:
     @cached_property
     def _known_subset(self) -> Self | None:
         # Not `self`: a cycle would keep the whole portfolio alive until the garbage collector came by.
-        return None if isinstance(self.has_outcome, slice) else self.where(self.has_outcome)
+        return None if isinstance(self.has_outcome, slice) else replace(self, rows=self.row_numbers[self.has_outcome])
 
     @property
     def mature(self) -> Self:
@@ -77,16 +77,16 @@ class Loans:
         if not (immature and calendar):
             return self
         is_mature = calendar.codes[self.rows] < immature.first_period
-        return self.where(is_mature) if is_mature.any() and not is_mature.all() else self
+        return replace(self, rows=self.row_numbers[is_mature]) if is_mature.any() and not is_mature.all() else self
 
-    def where(self, chosen: Flags | Ints) -> Self:
-        """Some of these loans, by a flag for each or by their positions among them."""
+    def where(self, chosen: Flags | Ints) -> "Loans":
+        """Some of these loans, by a flag for each or by their positions among them. A part of a sample has no name."""
         if not isinstance(self.rows, slice):
-            return replace(self, rows=self.rows[chosen])
+            return Loans(self.portfolio, self.rows[chosen])
         positions = np.flatnonzero(chosen) if chosen.dtype == bool else np.asarray(chosen, np.intp)
-        return replace(self, rows=positions + self.rows.start)
+        return Loans(self.portfolio, positions + self.rows.start)
 
-    def split(self, group: Ints, groups: int) -> list[Self]:
+    def split(self, group: Ints, groups: int) -> list["Loans"]:
         """The loans of each group, given each of these rows' group."""
         order = np.argsort(group, kind="stable")
         return [self.where(part) for part in np.split(order, np.cumsum(np.bincount(group, minlength=groups))[:-1])]
@@ -100,7 +100,7 @@ class Loans:
 
 @dataclass(frozen=True, eq=False)
 class Sample(Loans):
-    """A named set of loans: the test sample, the latest month, an arm of a test. Any part of it keeps the name."""
+    """A named set of loans: the test sample, the latest month, an arm of a test."""
 
     name: str
     """What `results.json` calls it, such as `oot`."""

@@ -71,7 +71,7 @@ def may_against_april(study):
 def wording(check_id, study):
     """The check's paragraphs, findings, titles and headings."""
     study.stated.clear()
-    blocks = CHECKS[check_id].run(study)
+    blocks = CHECKS[check_id].blocks(study)
     parts = [block.title for block in blocks if hasattr(block, "title")]
     parts += [part for block in blocks for part in (*getattr(block, "columns", ()), getattr(block, "note", None))]
     parts += [part for measure in study.stated if measure.finding for _, part in measure.finding]
@@ -116,7 +116,7 @@ def test_each_check_runs_or_declines(ask, declined):
 def test_these_checks_give_the_same_figures_where_the_outcome_is_an_amount(check_id):
     def figures(study):
         study = study.on(study.samples["oot"], study.reference)
-        CHECKS[check_id].run(study)
+        CHECKS[check_id].blocks(study)
         return {measure.key: measure.value for measure in study.stated}
 
     on_amounts = figures(study_of("lgd", outcome="amount"))
@@ -134,7 +134,7 @@ def test_a_chosen_reference_is_not_called_training():
 
 def stated(check_id, study, metric):
     study.stated.clear()
-    CHECKS[check_id].run(study)
+    CHECKS[check_id].blocks(study)
     return [measure for measure in study.stated if measure.metric == metric]
 
 
@@ -194,5 +194,5 @@ def test_period_weights_may_name_periods_that_the_pair_lacks():
 
 def test_the_stated_shares_of_the_whole_split_do_not_bind_a_pair():
     study = study_of(split={"shares": {"train": 0.5, "test": 0.5}})
-    fewer = study.on(study.samples["test"].where(np.arange(300)), study.reference)
+    fewer = study.on(study.samples["test"].where(np.arange(300)).named("test"), study.reference)
     assert not [gap for gap in stated("data.split", fewer, "sample_share_gap") if gap.flagged]

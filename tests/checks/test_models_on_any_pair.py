@@ -86,7 +86,7 @@ def test_each_check_runs_or_declines(ask, declining):
     study, declined = ask(), []
     for check in [*CHECKS, record]:
         try:
-            assert check.run(study)
+            assert check.blocks(study)
         except NotRunError:
             declined.append(check.id)
     assert declined == [check.id for check in [*declining, record]]
@@ -94,7 +94,7 @@ def test_each_check_runs_or_declines(ask, declining):
 
 def test_a_shift_in_importance_names_the_reference_and_not_training():
     study = between(3, 2, table=TABLE.assign(**{"debt ratio": TABLE["debt ratio"].where(TABLE.period != 3, 0)}))
-    blocks = importance.importance.run(study)
+    blocks = importance.importance.blocks(study)
     finding = stated(study, "importance_shift")[None].finding
     assert words(finding.observation).startswith("From the sample “P2” to the sample “P3”")
     wording = [finding.title, *(block.message for block in blocks if getattr(block, "kind", "") == "text")]
@@ -103,7 +103,7 @@ def test_a_shift_in_importance_names_the_reference_and_not_training():
 
 def test_a_period_is_in_sample_by_its_loans_whatever_its_sample_is_called():
     study = between(3, 1)
-    table = next(block for block in periods.periods.run(study) if getattr(block, "kind", "") == "table")
+    table = next(block for block in periods.periods.blocks(study) if getattr(block, "kind", "") == "table")
     assert [words(row[0]) for row in table.rows] == ["1 (in-sample)", "3"]
     assert [measure.rating is None for measure in stated(study, "period_gap").values()] == [True, False]
     third = TABLE[TABLE.period == 3]
@@ -112,7 +112,7 @@ def test_a_period_is_in_sample_by_its_loans_whatever_its_sample_is_called():
 
 def test_a_reference_group_that_the_sample_lacks_gives_way_with_a_caveat():
     study = between(4, 3)
-    caveats = prose(block for block in decisions.decisions.run(study) if getattr(block, "role", "") == "caveat")
+    caveats = prose(block for block in decisions.decisions.blocks(study) if getattr(block, "role", "") == "caveat")
     assert "The declared reference, housing: own, has too few loans here" in caveats
     approved = (TABLE.pd <= 0.2)[TABLE.period == 4].groupby(TABLE.housing).mean()
     ratios = {item: measure.value for item, measure in stated(study, "approval_ratio").items()}

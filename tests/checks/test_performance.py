@@ -209,7 +209,7 @@ def checks_that_run(study):
     for chapter in (discrimination, calibration, economics, comparison):
         for declared in chapter.CHAPTER.checks:
             with suppress(NotRunError):
-                blocks[declared.id] = declared.run(study)
+                blocks[declared.id] = declared.blocks(study)
     return blocks
 
 

@@ -100,6 +100,16 @@ def test_yielding_what_is_no_block_fails_the_check(block):
     assert run_own(lambda study: [block], may_crash=True).check("data.own").state == "failed"
 
 
+def test_a_rating_against_a_mistyped_model_fails_the_check():
+    outcome = run_own(lambda study: [stated(study, model="mm")], may_crash=True)
+    assert outcome.check("data.own").reason == "It rates mm, but the spec has no such model."
+
+
+def test_a_crash_is_placed_in_the_checks_own_file():
+    outcome = run_own(lambda study: [lead(say("It is {size}.", size=17))], may_crash=True)
+    assert "TypeError at test_own_checks.py:" in outcome.check("data.own").reason
+
+
 def test_a_bare_number_in_a_list_fails_the_check():
     outcome = run_own(lambda study: [lead(say("Of {these}.").given(these=[0.5]))], may_crash=True)
     assert outcome.check("data.own").state == "failed"

@@ -90,7 +90,8 @@ def test_one_year_against_another(table):
 def test_part_of_each_sample_is_as_if_the_rest_were_not_in_the_file(table):
     def small_loans(study):
         reviewed, reference = (
-            one.where(study.portfolio.amount[one.rows] < 6000) for one in (study.reviewed, study.reference)
+            one.where(study.portfolio.amount[one.rows] < 6000).named(one.name)
+            for one in (study.reviewed, study.reference)
         )
         return study.on(reviewed, reference)
 
@@ -160,12 +161,39 @@ def test_a_check_that_asks_about_no_loans_or_the_same_loans_twice_is_not_run(tab
     assert said in run(table, "data.asks", checks=[asking]).reason("data.asks")
 
 
+def test_a_part_of_a_sample_cannot_pass_for_the_whole(table):
+    with pytest.raises(TypeError, match="needs a name"):
+        review(table, lambda study: study.on(study.reviewed.where(np.arange(100))))
+
+
+def on_one_year(check_id, label):
+    built_in = next(one for one in REGISTRY if one.id == check_id)
+    declared = check(f"comparison.of_{label}_{check_id}", say("One year"), limits=built_in.limits)
+    return declared(lambda study: built_in.run(study.on(year(study, label))))
+
+
+def test_a_check_on_other_loans_adds_nothing_to_the_front_pages(table):
+    spec = MONEY | {"models": TWO_MODELS, "stability": {"frequency": "year"}}
+    own = [on_one_year(name, "2024") for name in ("comparison.profit", "comparison.sensitivity", "discrimination.gini")]
+    plain = run(table, "comparison.profit", **spec)
+    more = run(table, ["comparison.profit", *(one.id for one in own)], checks=own, **spec)
+    assert more.metric("profit_difference", sample="2024").value > 0
+    assert (more.results.summary, more.results.sign_off) == (plain.results.summary, plain.results.sign_off)
+
+
+def test_a_check_that_declines_on_other_loans_names_them_and_no_spec_key(table):
+    own = on_one_year("discrimination.gini", "2024")
+    young = table.assign(y=table.y.where(table.year < 2024))
+    reason = run(young, own.id, checks=[own], stability={"frequency": "year"}).reason(own.id)
+    assert (reason.startswith("It cannot be run on the sample “2024”."), "data.target" in reason) == (True, False)
+
+
 def test_protected_groups_are_those_of_the_whole_portfolio(table):
     spec = SPEC | {"fairness": {"attributes": ["amount"]}}
     whole = review(table, lambda study: study, spec)
     groups = {one.item for one in whole.results.metrics if one.check == "fairness.decisions"}
     spec["fairness"]["reference"] = {"amount": min(groups).partition("=")[2]}
-    older = review(table, lambda study: study.on(study.reference.where(np.arange(500))), spec)
+    older = review(table, lambda study: study.on(study.reference.where(np.arange(500)).named("older")), spec)
     assert {one.item for one in older.results.metrics if one.check == "fairness.decisions"} == groups
 
 

@@ -60,6 +60,7 @@ def test_wording_and_software_leave_the_fingerprint_alone(dossier, change):
         lambda data: rated(data).update(rating="green"),
         lambda data: rated(data).update(edges=[0.5, 0.9]),
         lambda data: first(data, "chart")["series"][0]["y"].__setitem__(0, 0.987),
+        lambda data: first(data, "chart")["series"][0]["y"].reverse(),
         lambda data: section(data).update(rating="green"),
         lambda data: section(data, "data.timing").update(state="failed"),
         lambda data: data["findings"].clear(),

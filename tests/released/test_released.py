@@ -288,6 +288,7 @@ def test_diff_follows_each_stored_finding_into_a_fresh_run(project, rerun):
     assert f"{len(after - before)} new, {len(after & before)} still open" in report
     assert f"Waived until {project.waiver['expires']}" in report
     assert project.own_finding["title"] in report
+    assert "evidence." not in report
     changes = validator.diff(project.folder / "dossier", project.folder / rerun)
     assert (changes.previous, set(changes.findings)) == (project.fingerprint, before | after)
 

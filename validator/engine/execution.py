@@ -1,5 +1,6 @@
 """Runs one check, and contains its failure."""
 
+import inspect
 import logging
 import traceback
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from validator.declaration import Check, NotRunError
 from validator.errors import InputError
 from validator.language import Language
-from validator.results import Block, CheckResult, Exhibit, Measure, Message, Rating, Table, say
+from validator.results import FRONT_PAGES, Block, CheckResult, Exhibit, Measure, Message, Rating, Table, say
 from validator.results.text import unfilled_placeholders
 from validator.study import Study
 
@@ -47,18 +48,20 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
         return replace(without_result("not_run", say("It was left out of this run.")), left_out=True)
     try:
         study.stated.clear()
-        blocks = check.run(study)
+        blocks = check.blocks(study)
         measures = _measures(blocks, study.stated, check.id)
         exhibits = [block for block in blocks if not isinstance(block, Measure)]
         if unfilled := unfilled_placeholders([exhibits, [(measure.finding, measure.doubt) for measure in measures]]):
             return without_result("failed", _unfilled_report(unfilled))
+        if strangers := _unknown_models(measures, study):
+            return without_result("failed", say("It rates {names}, but the spec has no such model.", names=strangers))
         rating = combined_rating(measures)
         doubts = (measure.doubt for measure in sorted(measures, key=lambda measure: measure.screening))
         ran = result(
             state="ran",
             rating=rating,
             explanation=next(filter(None, doubts)) if rating == "inconclusive" else None,
-            blocks=[block for block in exhibits if block.placement not in ("summary", "sign_off")],
+            blocks=[block for block in exhibits if block.placement not in FRONT_PAGES],
         )
     except NotRunError as declined:
         return without_result("not_run", declined.reason, declined.key)
@@ -66,7 +69,7 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
         raise
     except Exception as error:
         _log.debug("%s crashed", check.id, exc_info=True)
-        return without_result("failed", _crash_report(error))
+        return without_result("failed", _crash_report(error, check))
     return CheckRun(check, ran, measures, exhibits)
 
 
@@ -99,8 +102,15 @@ def _unfilled_report(placeholders: Sequence[str]) -> Message:
     return say("Its wording has no value for {placeholders}.", placeholders=[f"{{{name}}}" for name in placeholders])
 
 
-def _crash_report(error: Exception) -> Message:
+def _unknown_models(measures: Iterable[Measure], study: Study) -> list[str]:
+    """The names that ratings count against and that are no model's, so that a red would count against nobody."""
+    blamed = ([measure.model] if measure.affects is None else measure.affects for measure in measures if measure.rating)
+    return sorted({name for names in blamed for name in names if name} - set(study.models))
+
+
+def _crash_report(error: Exception, check: Check) -> Message:
     # The error's own text may quote a row of the data, so the dossier names only its kind and place.
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = ([frame for frame in frames if frame.filename == inspect.getfile(check.function)] or frames)[-1]
     place = f"{Path(frame.filename).name}:{frame.lineno}"
     return say("It crashed with {error} at {place}.", error=type(error).__name__, place=place)

@@ -4,7 +4,8 @@ import platform
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from validator.policy import Policy
+from validator.errors import Problems
+from validator.policy import Policy, read_policy
 from validator.results import (
     LEVEL_WORDS,
     Cell,
@@ -201,6 +202,13 @@ def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhi
             if name in applied and limit.edges
         ],
     )
+    built_in = dict(read_policy(None, Problems()).evidence)
+    if moved := [(key, value) for key, value in policy.evidence if value != built_in[key]]:
+        yield Table(
+            title=say("Rules of evidence that the bank's policy has changed"),
+            columns=[say("Policy key"), say("Built in"), say("Applied")],
+            rows=[[f"evidence.{key}", exact(built_in[key]), exact(value)] for key, value in moved],
+        )
 
 
 def run_settings(spec: Spec) -> RunSettings:

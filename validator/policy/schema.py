@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
-    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -78,8 +77,8 @@ class EvidenceRules(Section):
     power: Confidence
     certain_default_rate: Probability
     certain_by_chance: Probability
-    pd_tolerance: NonNegativeFloat
-    score_tolerance: NonNegativeFloat
+    pd_tolerance: Probability
+    score_tolerance: Probability
     min_migrations: PositiveInt
     min_search_defaults: PositiveInt
     min_group_rows: PositiveInt

@@ -1,6 +1,7 @@
 """Plain data that passes from checks to documents."""
 
 from validator.results.blocks import (
+    FRONT_PAGES,
     Axis,
     Block,
     Cell,
@@ -56,6 +57,7 @@ from validator.results.text import (
 )
 
 __all__ = [
+    "FRONT_PAGES",
     "FRONT_TOPICS",
     "LEVEL_WORDS",
     "RATING_WORDS",

@@ -18,6 +18,7 @@ class Link(Record):
 Cell = Value | Link | None
 Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
 """Where a block is printed: in the check's own section, among the appendix's sheets, nowhere, or on a front page."""
+FRONT_PAGES = ("summary", "sign_off")
 
 
 class FindingText(Record):

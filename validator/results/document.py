@@ -209,17 +209,14 @@ class Results(Record):
         """
         if self._format_1:
             return format_1.fingerprint(self._format_1)
-        # Figures with no name count as a set, since rewording may move or repeat them.
-        numbers: set[str] = set()
-        json.loads(self.model_dump_json(include=_PAGES_WITH_FIGURES), parse_float=numbers.add)
+        numbers: list[str] = []  # Those of every sentence, table and chart, whether or not they have a name.
+        json.loads(self.model_dump_json(include=_PAGES_WITH_FIGURES), parse_float=numbers.append)
         # A bank's own check counts by its figures, like a built-in one: its file holds its wording too.
         inputs = (
             [source.sha256 for source in self.provenance.inputs if source.kind != "check"] if self.provenance else []
         )
         checks = [(check.id, check.standing) for check in self.checks if check.state != "not_run"]
-        facts = json.dumps([inputs, checks, sorted(numbers)]) + self.model_dump_json(
-            include=_FACTS, exclude_defaults=True
-        )
+        facts = json.dumps([inputs, checks, numbers]) + self.model_dump_json(include=_FACTS, exclude_defaults=True)
         return sha256(facts.encode()).hexdigest()
 
     @property

@@ -84,6 +84,8 @@ class Study:
             NotRunError: A sample is empty, or the two share loans, which would then count twice.
         """
         pair = [reviewed] if reference is None else [reference, reviewed]
+        if not all(isinstance(sample, Sample) for sample in pair):
+            raise TypeError("each sample needs a name: call `named` on the loans")
         rows = {sample.name: np.sort(sample.row_numbers) for sample in pair if sample.portfolio is self.portfolio}
         if len(rows) < len(pair):
             raise ValueError("each sample needs a name of its own, and loans of this study")
