@@ -39,14 +39,15 @@ def test_points_reconcile_with_a_score_and_a_row_in_no_bin_differs():
 
 
 @pytest.mark.parametrize("rule", [{"kind": "cutoff", "pd": 0.2}, {"kind": "approval_rate", "rate": 0.7}])
-def test_immature_cohorts_count_as_rows_but_not_as_decisions(rule):
+def test_immature_cohorts_count_as_rows_and_as_decisions(rule):
     table = TABLE.assign(pd=booster().predict(as_categories(TABLE.fillna(2))), period=TABLE.id // 2 % 10)
     data = {"period": "period", "horizon": 3, "observed_until": 8}
     outcome = run(table, RECONCILIATION, models=BOOSTED, rule=rule, data=data)
     reviewed = (table["sample"] == "test") & (table.period <= 5)
     cutoff = rule.get("pd") or np.quantile(table.pd[reviewed], 0.7, method="inverted_cdf")
     assert outcome.value("mismatched_rows") == (abs(table.pd - TABLE.pd) > table.pd / 1000).sum()
-    assert outcome.value("decisions_changed") == ((table.pd <= cutoff) != (TABLE.pd <= cutoff))[reviewed].sum() > 0
+    changed = (table.pd <= cutoff) != (TABLE.pd <= cutoff)
+    assert outcome.value("decisions_changed") == changed[table["sample"] == "test"].sum() > changed[reviewed].sum()
 
 
 def test_the_checks_decline_without_a_model_or_a_column():

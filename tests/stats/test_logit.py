@@ -99,3 +99,11 @@ def test_the_isotonic_curve_is_scikit_learns():
     scores, pds = isotonic_curve(ranking.values, *ranking.classes(OUTCOME, weight))
     theirs = IsotonicRegression(out_of_bounds="clip").fit(score, OUTCOME, weight)
     assert np.interp(score, scores, pds) == pytest.approx(theirs.predict(score))
+
+
+def test_the_calibration_slope_is_found_where_some_pds_are_exactly_one():
+    pd = np.repeat([0.05, 0.2, 1.0], [930, 120, 100])
+    outcome = np.concatenate([np.arange(rows) < bads for rows, bads in [(930, 30), (120, 20), (100, 20)]]) * 1.0
+    odds = np.log(np.minimum(pd, 1 - 1e-15) / (1 - np.minimum(pd, 1 - 1e-15)))
+    expected = sm.Logit(outcome, sm.add_constant(odds)).fit(disp=0).params[1]
+    assert intercept_and_slope(pd, outcome, SamplingDesign.of(len(pd)))[1].value == pytest.approx(expected)

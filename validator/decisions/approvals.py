@@ -28,16 +28,16 @@ def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
         return approve_best(ranking(study, study.headline, model), loans.weight, rule.rate)
     if rule.decides_on_pd:
         assert pd is not None
-        approved = approve_if_profitable(study, pd) > 0 if rule.pd is None else _at_most(pd, rule.pd)
+        approved = approve_if_profitable(study, pd) > 0 if rule.pd is None else within_cutoff(pd, rule.pd)
     elif rule.score is not None:
         riskiest = -rule.score if study.spec.models[model].higher_is == "safer" else rule.score
-        approved = _at_most(study.portfolio.scores[model].risk[loans.rows], riskiest)
+        approved = within_cutoff(study.portfolio.scores[model].risk[loans.rows], riskiest)
     else:
         approved = study.portfolio.recorded_decisions[model][loans.rows]
     return approved.astype(np.float64)
 
 
-def _at_most(risk: Floats, cutoff: float) -> Flags:
+def within_cutoff(risk: Floats, cutoff: float) -> Flags:
     """Which values are within the cut-off, allowing for storage in single precision."""
     return risk <= cutoff + abs(cutoff) * SINGLE_PRECISION
 

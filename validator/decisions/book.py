@@ -40,9 +40,9 @@ class LoanPayoffs:
         return (1 - pd) * self.gain - pd * self.loss
 
 
-def loan_payoffs(study: Study, margin_shift: float = 0.0, lgd_shift: float = 0.0) -> LoanPayoffs:
-    """The payoffs of the loans under review, with their margin and LGD shifted by these amounts."""
-    portfolio, rows = study.portfolio, study.reviewed.rows
+def loan_payoffs(loans: Loans, margin_shift: float = 0.0, lgd_shift: float = 0.0) -> LoanPayoffs:
+    """The payoffs of these loans, with their margin and LGD shifted by these amounts."""
+    portfolio, rows = loans.portfolio, loans.rows
     assert portfolio.pricing
     assert portfolio.amount is not None
     assert portfolio.term_months is not None
@@ -71,7 +71,7 @@ class LoanBook:
 def loan_book(study: Study) -> LoanBook:
     """The loans under review with their profits, as recorded or else by the formula."""
     loans, realised = study.reviewed, study.portfolio.realised_profit
-    payoffs = loan_payoffs(study) if study.portfolio.pricing else None
+    payoffs = loan_payoffs(study.reviewed) if study.portfolio.pricing else None
     if realised is not None:
         return LoanBook(loans, np.where(np.isnan(loans.outcome), 0, realised[loans.rows]), payoffs)
     assert payoffs
@@ -88,7 +88,9 @@ def stated_payoffs(study: Study) -> LoanPayoffs:
 def profit_if(study: Study, margin_shift: float, lgd_shift: float) -> Floats:
     """Each loan's realised profit, moved by as much as the formula moves under other economics."""
     outcome = study.reviewed.outcome
-    change = loan_payoffs(study, margin_shift, lgd_shift).expected(outcome) - stated_payoffs(study).expected(outcome)
+    change = loan_payoffs(study.reviewed, margin_shift, lgd_shift).expected(outcome) - stated_payoffs(study).expected(
+        outcome
+    )
     return loan_book(study).profit + np.nan_to_num(change)
 
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from validator.decisions.approvals import approval_rate, deployed_approvals, under_deployed_rule
+from validator.decisions.approvals import approval_rate, deployed_approvals, within_cutoff
+from validator.decisions.book import loan_payoffs
+from validator.loans import Loans
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.distribution import Distribution
 from validator.study import Study
@@ -11,17 +13,17 @@ from validator.study import Study
 def approvals_if_rescored(
     study: Study, model: str, current_risk: Floats, rows: Ints, new_risk: Floats, *, is_pd: bool
 ) -> Flags:
-    """Whether the deployed rule would approve these rows of the sample under review, given their new risk.
+    """Whether the deployed rule would approve these rows of the portfolio, given their new risk.
 
     `current_risk` is the same measure of risk for the whole portfolio. It sets the cut-off of a rule that states no PD.
     """
     rule, loans = study.spec.rule_of(model), study.reviewed
     assert rule
-    risk = current_risk[loans.rows].copy()
+    if rule.pd is not None and is_pd:
+        return within_cutoff(new_risk, rule.pd)
     if rule.decides_on_pd and is_pd:
-        positions = np.searchsorted(loans.row_numbers, rows)
-        risk[positions] = new_risk
-        return under_deployed_rule(study, model, risk)[positions] > 0
+        return loan_payoffs(Loans(study.portfolio, rows)).expected(new_risk) > 0
+    risk = current_risk[loans.rows]
     rate, scored = approval_rate(study, deployed_approvals(study, model)), ~np.isnan(risk)
     cutoff = Distribution.of(risk[scored], loans.weight[scored]).quantile(rate - 1e-9)
     return (new_risk <= cutoff) & (rate > 0)

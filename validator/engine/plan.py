@@ -10,7 +10,7 @@ from validator.engine.assessment import Assessment
 from validator.errors import Problems, did_you_mean
 from validator.policy import Policy
 from validator.portfolio import OutcomeKind
-from validator.results import FRONT_TOPICS, SignOff, Summary
+from validator.results import TOPICS_OUTSIDE_CHAPTERS, SignOff, Summary
 from validator.results.text import unfilled_placeholders
 from validator.study import Study
 
@@ -64,8 +64,8 @@ def note_misfits(checks: Sequence[Check], policy: Policy, problems: Problems) ->
         if name not in uses:
             problems.add(f"The policy requires the check '{name}', which does not exist.{did_you_mean(name, uses)}")
     for check in checks:
-        if not re.fullmatch(r"\w[\w -]*\..+", check.id) or check.chapter in FRONT_TOPICS:
-            others = " or ".join(FRONT_TOPICS)
+        if not re.fullmatch(r"\w[\w -]*\..+", check.id) or check.chapter in TOPICS_OUTSIDE_CHAPTERS:
+            others = " or ".join(TOPICS_OUTSIDE_CHAPTERS)
             problems.add(f"The id '{check.id}' should be chapter.name, with any chapter but {others}.")
         for placeholder in unfilled_placeholders([check.title, check.chapter_title]):
             problems.add(f"A title of the check '{check.id}' has no value for {{{placeholder}}}.")

@@ -19,9 +19,9 @@ from validator.results.blocks import (
     lead,
 )
 from validator.results.document import (
-    FRONT_TOPICS,
     LEVEL_WORDS,
     STANDING_WORDS,
+    TOPICS_OUTSIDE_CHAPTERS,
     VERDICT_WORDS,
     ChapterHeading,
     CheckResult,
@@ -58,12 +58,12 @@ from validator.results.text import (
 
 __all__ = [
     "FRONT_PAGES",
-    "FRONT_TOPICS",
     "LEVEL_WORDS",
     "RATING_WORDS",
     "SAMPLE_PHRASES",
     "SAMPLE_TITLES",
     "STANDING_WORDS",
+    "TOPICS_OUTSIDE_CHAPTERS",
     "VERDICT_WORDS",
     "Axis",
     "Block",

@@ -17,7 +17,7 @@ from validator.results.text import RATING_WORDS, Message, Rating, Record, Value,
 Level = Literal["none", "minor", "major", "severe"]
 Verdict = Literal["promote", "keep", "insufficient_evidence"]
 
-FRONT_TOPICS = ("summary", "scope")
+TOPICS_OUTSIDE_CHAPTERS = ("summary", "scope")
 """What a review file can comment on, beside chapters and checks."""
 LEVEL_WORDS: dict[Level, Message] = {
     "none": say("No deficiencies found"),
@@ -223,4 +223,4 @@ class Results(Record):
     def topics(self) -> list[str]:
         """All that a review file can comment on."""
         ids = [check.id for check in self.checks]
-        return [*FRONT_TOPICS, *dict.fromkeys(check.chapter for check in self.checks), *ids]
+        return [*TOPICS_OUTSIDE_CHAPTERS, *dict.fromkeys(check.chapter for check in self.checks), *ids]

@@ -12,6 +12,7 @@ from validator.stats.design import SamplingDesign
 _COLLINEAR_BELOW = 1e-10
 _MAX_NEWTON_STEPS = 40
 _MAX_CONDITION_NUMBER = 1e13
+_NO_INFORMATION = 1e-100
 _CONVERGED_STEP = 1e-6
 _SAFE_LOG_ODDS_CHANGE = 1.75
 """A Newton step that moves no loan's log-odds by more than this is certain to raise the likelihood."""
@@ -59,12 +60,15 @@ def solve_logit(
         root = np.sqrt(weight * pd * (1 - pd))
         scaled = (terms[:, rows] * root[rows] for rows in row_blocks(len(pd)))
         information = np.sum([block @ block.T for block in scaled], axis=0)
-        if not np.linalg.cond(information) < _MAX_CONDITION_NUMBER:
+        ridge = np.trace(information) / _MAX_CONDITION_NUMBER
+        if not ridge > _NO_INFORMATION:
             break
-        covariance = np.linalg.inv(information)
+        # PDs at 0 or 1 can make it singular on the way to a maximum, so that ends the search only if it stays so.
+        singular = not np.linalg.cond(information) < _MAX_CONDITION_NUMBER
+        covariance = np.linalg.inv(information + singular * ridge * np.eye(len(terms)))
         step = covariance @ (terms @ (weight * (outcome - pd)))
         if (length := np.abs(step).max()) < _CONVERGED_STEP:
-            return LogitSolution(coefficients + step, pd, covariance)
+            return LogitSolution(coefficients + step, pd, None if singular else covariance)
         step /= max(1, length / max_step)
         change = step @ terms
         while np.abs(change).max() > _SAFE_LOG_ODDS_CHANGE and deviance(log_odds + change) > deviance(log_odds):

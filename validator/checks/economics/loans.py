@@ -28,7 +28,7 @@ from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.distribution import Distribution
 from validator.study import Study
 
-_MOST_VALUES_UNCHARTED = 3
+_MOST_BREAK_EVEN_PDS_WITHOUT_CHART = 3
 _QUANTILES = {"p5": 0.05, "median": 0.5, "p95": 0.95}
 
 
@@ -72,7 +72,7 @@ def loans(study: Study) -> Iterator[Block]:
         rows=table,
         note=_assumptions(economics) if economics.has_formula else None,
     )
-    if book.payoffs and len(np.unique(book.payoffs.break_even_pd.round(6))) > _MOST_VALUES_UNCHARTED:
+    if book.payoffs and len(np.unique(book.payoffs.break_even_pd.round(6))) > _MOST_BREAK_EVEN_PDS_WITHOUT_CHART:
         yield _chart(break_even)
 
 

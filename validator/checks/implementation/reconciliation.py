@@ -178,7 +178,8 @@ def _decisions_changed(study: Study, pair: _ScorePair) -> float:
     """How many decisions in the sample under review the model's own result would change; NaN without a rule."""
     if not study.spec.rule_of(pair.model):
         return np.nan
-    rows = study.reviewed.row_numbers[pair.differs[study.reviewed.rows]]
+    loans = study.populations[study.headline]  # A decision needs no outcome, so immature cohorts count.
+    rows = loans.row_numbers[pair.differs[loans.rows]]
     decide = partial(approvals_if_rescored, study, pair.model, pair.given, rows, is_pd=pair.is_pd)
     return float((decide(pair.given[rows]) != decide(pair.computed[rows])).sum())
 
