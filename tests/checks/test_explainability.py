@@ -162,14 +162,17 @@ def test_a_disturbance_is_stored_as_a_scenario():
 
 
 @pytest.mark.parametrize("rule", [RULE, {"kind": "cutoff", "pd": 0.2}])
-def test_immature_cohorts_are_explained_as_if_they_were_not_in_the_data(rule):
+def test_immature_cohorts_are_explained_like_any_others(rule):
     table, model = TABLE.assign(period=TABLE.id // 2 % 10), {"fitted": booster()}
     data = {"period": "period", "horizon": 3, "observed_until": 8}
     whole = explain(None, model, table, rule=rule, data=data)
-    cut = explain(None, model, table[table.period <= 5], rule=rule, data={"period": "period"})
-    assert whole.metrics("first_reason_share")
+    mature = explain(None, model, table, rule=rule, data={"period": "period"})
     assert whole.metrics("disturbed_decisions_changed")
-    assert whole.results.metrics == cut.results.metrics
+    # An approval rate sets its cut-off on the mature loans alone, which moves a few decisions.
+    shares = [{one.item: one.value for one in run.metrics("first_reason_share")} for run in (whole, mature)]
+    assert shares[1]
+    assert shares[0] == pytest.approx(shares[1], abs=0.02 if "rate" in rule else 1e-12)
+    assert whole.metrics("dependence_range") == mature.metrics("dependence_range") != []
 
 
 def test_a_jagged_model_is_fragile_and_a_logit_cannot_score_a_gap():

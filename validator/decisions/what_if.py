@@ -1,4 +1,4 @@
-"""What a model's deployed rule would decide if some loans were scored differently."""
+"""What a model's deployed rule would decide on loans that are scored differently, or that are too young to price."""
 
 import numpy as np
 
@@ -27,3 +27,16 @@ def approvals_if_rescored(
     rate, scored = approval_rate(study, deployed_approvals(study, model)), ~np.isnan(risk)
     cutoff = Distribution.of(risk[scored], loans.weight[scored]).quantile(rate - 1e-9)
     return (new_risk <= cutoff) & (rate > 0)
+
+
+def approved_shares(study: Study, model: str, rows: Ints) -> Floats:
+    """The deployed decision on these rows. Immature loans, which the money leaves out, meet the others' cut-off."""
+    rule, portfolio = study.spec.rule_of(model), study.portfolio
+    assert rule
+    if rule.column:
+        return portfolio.recorded_decisions[model][rows].astype(np.float64)
+    risk = study.pd(model) if rule.decides_on_pd else portfolio.scores[model].risk
+    shares = np.empty(portfolio.rows)
+    shares[rows] = approvals_if_rescored(study, model, risk, rows, risk[rows], is_pd=rule.decides_on_pd)
+    shares[study.reviewed.rows] = deployed_approvals(study, model)
+    return shares[rows]

@@ -12,13 +12,13 @@ from validator.checks.explainability.context import (
     EXPLAINABLE,
     ExplanationContext,
     RowSample,
-    approved_shares,
     explanation_contexts,
     largest_first,
     place_exhibits,
 )
 from validator.checks.explainability.lime import Surrogate, lime
 from validator.checks.presenting import sentences
+from validator.decisions.what_if import approved_shares
 from validator.declaration import check
 from validator.models import Contributions, Scorecard
 from validator.portfolio import RARE_LABEL_ROWS
@@ -88,7 +88,7 @@ def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str
 
     yield "safe", say("Safe case"), at_quantile(_SAFE_QUANTILE)
     if study.spec.rule_of(model.name):
-        approved = np.average(approved_shares(study, model, rows), weights=rows.loans.weight)
+        approved = np.average(approved_shares(study, model.name, rows.loans.row_numbers), weights=rows.loans.weight)
         yield "borderline", say("Borderline case"), at_quantile(float(approved) - 1e-9)
     else:
         yield "borderline", say("Middling case"), at_quantile(0.5)

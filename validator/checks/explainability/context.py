@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.decisions.approvals import deployed_approvals
 from validator.declaration import SUPPLIED, Need
 from validator.loans import Loans
 from validator.models import Predictor, Scorecard
@@ -140,13 +139,14 @@ def _draw_context(study: Study, name: str) -> ExplanationContext | None:
     to_shuffle = explain.rows or int(np.clip(predictor.affordable_swaps // explain.repeats, *_ROWS_TO_SHUFFLE))
     rng = np.random.default_rng(study.spec.seed)
 
-    def draw(loans: Loans) -> Ints:
+    def draw(sample: str) -> Ints:
+        loans = study.populations[sample]
         return rng.permutation(loans.row_numbers[~np.isnan(outputs[loans.rows])])[: max(to_explain, to_shuffle)]
 
-    later = draw(study.reviewed)
+    later = draw(study.headline)
     if not len(later):
         return None
-    earlier = later[:0] if study.reference is study.reviewed else draw(study.reference)
+    earlier = later[:0] if study.reference is study.reviewed else draw(study.reference.name)
     named = np.array([row for row in supplied.cases.values() if not np.isnan(outputs[row])], np.intp)
     rows = np.r_[later, earlier, named]
     together = RowSample(Loans(study.portfolio, rows), supplied.inputs(rows), outputs[rows])
@@ -183,11 +183,6 @@ def ordinary_numbers(study: Study, model: ExplanationContext, rows: RowSample, f
 def largest_first(values: Floats | Ints, above: float = 0) -> list[int]:
     """The positions of the values that are above a floor, the largest first."""
     return [int(position) for position in np.argsort(-values, kind="stable") if values[position] > above]
-
-
-def approved_shares(study: Study, model: ExplanationContext, rows: RowSample) -> Floats:
-    """The deployed rule's decision, from 0 to 1, on each of these rows of the sample under review."""
-    return deployed_approvals(study, model.name)[np.searchsorted(study.reviewed.row_numbers, rows.loans.row_numbers)]
 
 
 def data_only(exhibit: Chart | Table) -> Chart | Table:

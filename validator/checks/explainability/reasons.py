@@ -8,12 +8,12 @@ import numpy as np
 from validator.checks.explainability.context import (
     EXPLAINABLE,
     ExplanationContext,
-    approved_shares,
     explanation_contexts,
     largest_first,
 )
 from validator.checks.explainability.feature_importance import reviewed_shap
 from validator.checks.presenting import sentences
+from validator.decisions.what_if import approved_shares
 from validator.declaration import check
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
 from validator.stats.approval import approve_best
@@ -33,7 +33,7 @@ def reasons(study: Study) -> Iterator[Block]:
     for model in explanation_contexts(study):
         rows = reviewed_shap(study, model).rows
         if study.spec.rule_of(model.name):
-            approved = approved_shares(study, model, rows)
+            approved = approved_shares(study, model.name, rows.loans.row_numbers)
         else:
             order = Ranking.of(model.risk_sign * rows.output)
             approved = approve_best(order, rows.loans.weight, _ASSUMED_APPROVAL_RATE)
