@@ -13,7 +13,7 @@ from validator.study import Study
 from validator.study.declining import NotRunError as NotRunError
 
 ANY_OUTCOME: tuple[OutcomeKind, ...] = get_args(OutcomeKind)
-"""For a check that never takes the outcome to be a default, such as one of drift."""
+"""Every kind of outcome: for a check that never takes it to be a default, such as one of drift."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Need:
     """Something that a check cannot run without."""
 
     met: Callable[[Study], object]
+    """A function that says whether a study has what is needed."""
     reason: Message
     """What the dossier says when it is not met."""
     key: str | None = None
@@ -37,9 +38,13 @@ class Check:
     title: Message
     function: Callable[[Study], Iterable[Block]]
     needs: Sequence[Need]
+    """What it cannot run without."""
     limits: tuple[str, ...]
+    """The names of the policy's limits that its measures are rated against."""
     outcomes: tuple[OutcomeKind, ...]
+    """The kinds of outcome that it understands, such as defaults or amounts."""
     chapter_title: Value | None
+    """The heading of its chapter, if the check opens a new one."""
 
     @property
     def chapter(self) -> str:
@@ -120,41 +125,55 @@ TRAIN_AND_HOLDOUT = Need(
     say("The data is not divided into a training sample and a holdout."),
     "data.sample",
 )
+"""The need for a training sample, or another reference, and a holdout to set against it."""
 SEVERAL_SAMPLES = Need(lambda study: study.holdouts, say("The data is a single sample."), "data.sample")
+"""The need for more than one sample."""
 DATES = Need(lambda study: study.portfolio.calendar, say("The loans have no dates."), "data.date")
+"""The need for each loan's date or period."""
 FEATURES = Need(lambda study: study.portfolio.features, say("The data holds no features."), "data.features")
+"""The need for features in the data."""
 AMOUNTS = Need(lambda study: study.portfolio.amount is not None, say("The loans have no amounts."), "data.amount")
+"""The need for each loan's amount."""
 OUTCOMES = Need(
     lambda study: len(study.reviewed.known),
     say("No loan in the sample under review has a known outcome."),
     "data.target",
 )
+"""The need for known outcomes in the sample under review."""
 MODELS = Need(lambda study: study.models, say("There is no model."))
+"""The need for at least one model."""
 SUPPLIED = Need(
     lambda study: study.portfolio.supplied,
     say("No model is supplied itself, only its scores."),
     "models.NAME.file",
     suits=lambda model: model.is_supplied,
 )
+"""The need for a model that is at hand itself, and not only as scores."""
 FACTORS = Need(
     lambda study: any(model.all_factors for model in study.spec.models.values()),
     say("The spec lists no model's factors."),
     "models.NAME.factors",
     suits=lambda model: bool(model.all_factors),
 )
+"""The need for a model whose factors the spec lists."""
 PD = Need(
     lambda study: study.models_with_pd,
     say("No model gives a probability of default."),
     "models.NAME.central_tendency",
     suits=lambda model: model.has_pd,
 )
+"""The need for a model that gives a probability of default."""
 CHALLENGER = Need(lambda study: study.spec.challengers, say("There is no challenger."), "models.NAME")
+"""The need for a challenger to set against the champion."""
 ECONOMICS = Need(lambda study: study.spec.economics, say("The loans' economics are not stated."), "economics")
+"""The need for the spec to state what loans earn and lose."""
 PRICING = Need(
     lambda study: study.portfolio.pricing,
     say("No interest rate and loss given default are stated."),
     "economics.interest_rate",
 )
+"""The need for the loans' interest rate and loss given default."""
 RULE = Need(
     lambda study: all(map(study.spec.rule_of, study.models)), say("No approval rule is stated for every model."), "rule"
 )
+"""The need for an approval rule for every model."""

@@ -25,10 +25,14 @@ _USUAL_DECIMALS = {
     Unit.NUMBER: 2,
     Unit.P_VALUE: 3,
 }
+"""The decimals that each unit is printed with, unless a figure near a limit needs more."""
 PER_CENT_UNITS = (Unit.PERCENT, Unit.POINTS)
+"""The units whose values are multiplied by 100 when printed."""
 _MOST_DECIMALS = 8
 _SMALLEST_P_SHOWN = 0.001
+"""A p-value below this is printed as "< 0.001"."""
 _MONEY_SCALES = {1e12: say("{amount} tn"), 1e9: say("{amount} bn"), 1e6: say("{amount} m"), 1e3: say("{amount} k")}
+"""The wording of a sum in trillions, billions, millions and thousands, by the size of that unit."""
 
 
 def printable(text: str) -> str:
@@ -41,7 +45,7 @@ class Phrase(NamedTuple):
 
     text: str
     is_name: bool = False
-    """The user's own text inside a sentence, which a document may set apart."""
+    """Whether it is the user's own text, which a document may set apart inside a sentence."""
 
 
 class Language:
@@ -167,11 +171,13 @@ class Language:
         return self._with_unit(self.digits(value / scale, decimals, signed=signed), Unit.MONEY, scale)
 
     def _with_unit(self, digits: str, unit: Unit, scale: float = 1) -> str:
+        """The digits with their per cent sign, or their mark for thousands or millions, if they take one."""
         if unit is Unit.PERCENT:
             return self._no_break_text(say("{digits}%", digits=digits))
         return self._no_break_text(_MONEY_SCALES[scale].given(amount=digits)) if scale in _MONEY_SCALES else digits
 
     def _no_break_text(self, message: Message) -> str:
+        """A message as a string whose spaces cannot break across lines."""
         return self.text(message).replace(" ", "\N{NO-BREAK SPACE}")
 
 
@@ -179,6 +185,7 @@ class PrintedLanguage(Language):
     """A language for documents, whose own words get curly apostrophes. The user's text is left as it is."""
 
     def _translate(self, message: Message) -> str:
+        """A message's wording in this language, with curly apostrophes."""
         return super()._translate(message).replace("'", "’")
 
 

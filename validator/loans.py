@@ -18,6 +18,7 @@ class Loans:
 
     portfolio: Portfolio
     rows: slice | Ints
+    """Which of the portfolio's rows these are: a slice, or their numbers."""
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -67,6 +68,7 @@ class Loans:
 
     @cached_property
     def _known_subset(self) -> Self | None:
+        """The loans with a known outcome, or None if that is all of them."""
         # Not `self`: a cycle would keep the whole portfolio alive until the garbage collector came by.
         return None if isinstance(self.has_outcome, slice) else replace(self, rows=self.row_numbers[self.has_outcome])
 

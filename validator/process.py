@@ -31,6 +31,7 @@ class SharedSetting:
 
 
 def _limit_to_one_thread() -> Any:
+    """Keep numerical libraries to one thread from now on, and return the object that lifts the limit."""
     from threadpoolctl import threadpool_limits
 
     return threadpool_limits(1)
@@ -38,6 +39,7 @@ def _limit_to_one_thread() -> Any:
 
 @contextmanager
 def _limit_held_by_own_thread() -> Iterator[None]:
+    """Keep numerical libraries to one thread, with the limit set and lifted by a thread of its own."""
     # threadpoolctl lets only the thread that set OpenBLAS's limit lift it, and the first caller may not be the last.
     with ThreadPoolExecutor(1) as holder:
         limit = holder.submit(_limit_to_one_thread).result()
@@ -48,6 +50,7 @@ def _limit_held_by_own_thread() -> Iterator[None]:
 KEEPING_WARNING_FILTERS = SharedSetting(warnings.catch_warnings)
 """Restores the warning filters, which libraries change from several threads at once and can leave changed."""
 _PROCESS_WIDE_LIMIT = SharedSetting(_limit_held_by_own_thread)
+"""Keeps numerical libraries to one thread while any caller is inside it."""
 
 
 @contextmanager

@@ -10,9 +10,10 @@ import numpy as np
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]
-"""Is told a label, the steps done and the steps in all."""
+"""A function that is told of progress: a label, the steps done and the steps in all."""
 
 _LARGEST_REUSED_BYTES = 33_000_000
+"""The size of an array that is made and freed at the start, so that glibc reuses memory up to that size."""
 
 
 class Workers:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _METRIC_COLUMNS = ["check", "metric", "model", "sample", "item", "value", "low", "high", "rating"]
+"""The columns of the table `Dossier.metrics`."""
 _FINDING_COLUMNS = ["id", "check", "model", "item", "rating", "title", "observation", "criterion", "action"]
+"""The columns of the table `Dossier.findings`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,6 +75,7 @@ class Dossier:
         return f"<Dossier {title!r}: {ratings['red']} red and {ratings['amber']} amber findings>"
 
     def _repr_html_(self) -> str:
+        """The summary in HTML, which a notebook shows."""
         return render.summary_html(self.results, "en")
 
 

@@ -52,7 +52,7 @@ def render_folder(
     brand: PathLike | None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Written:
-    """The work of `rerender`, with its notes returned and not issued as warnings."""
+    """Write a folder's documents again, as `rerender` does, but return the notes and issue no warnings."""
     results, manifest = read_with_review(directory), read_manifest(directory)
     as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
     chosen = (as_before or None) if formats is None else formats
@@ -115,6 +115,7 @@ def sign(
 
 
 def _manifest_if_signable(folder: Path) -> Manifest:
+    """The folder's manifest. Raises unless the folder is intact and has a PDF to sign."""
     state = verify(folder)
     if state.faults:
         is_unrendered = len(state.faults) == 1 and state.faults[0].startswith(REVIEW) and not state.signatures

@@ -18,6 +18,7 @@ from validator.results.brand import Brand
 
 PathLike = str | os.PathLike[str]
 USUAL_FORMATS = ("html", "pdf")
+"""The formats that are written unless others are asked for."""
 
 
 class Output(NamedTuple):
@@ -27,7 +28,7 @@ class Output(NamedTuple):
     formats: list[str]
     language: str
     brand: Brand | None
-    """A look in place of the one that the results have."""
+    """The bank's logo, colours and templates, if they are to replace those that the results have."""
 
 
 def plan_output(

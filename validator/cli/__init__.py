@@ -24,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+"""The `validator` command, with each of its subcommands."""
 for command in (demo, init, run, checks, build, score, render, sign, verify, reproduce, diff):
     app.command()(command)
 

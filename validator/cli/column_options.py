@@ -17,7 +17,9 @@ _OPTIONS_FOR_SPEC_PHRASES = {
     "score and higher_is": "--score and --higher-is",
     " Paths in a spec start from the spec's own folder.": "",
 }
+"""What replaces each phrase about a spec in an error, for a user who gave options and no spec."""
 _DATA_KEY = re.compile(r"[ \[]data\.[a-z_]+")
+"""Matches the mention of a spec's `data.` key in an error."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,19 @@ class ColumnOptions:
     """The options that say what each column of a file of loans is."""
 
     roles: dict[str, str | None]
-    """Options that have the name of their key under [data]."""
+    """The columns named by `--target`, `--date` and the like, by their key under [data]."""
     bad: list[str]
+    """The target's labels that mean default."""
     segment: list[str]
+    """The columns that divide the loans into segments."""
     pd: list[str]
+    """The columns that each hold a model's PD."""
     score: list[str]
+    """The columns that each hold a model's score."""
     higher_is: list[str]
+    """Whether a higher score is "safer" or "riskier": once for all scores, or once for each."""
     champion: str | None
+    """The column of the model in use."""
 
     @contextmanager
     def spec_for(self, source: Path) -> Iterator[Path | dict[str, Any]]:
@@ -47,6 +55,7 @@ class ColumnOptions:
             yield self._spec(source)
 
     def _given_options(self) -> list[str]:
+        """The names of the options that the user gave, such as `--target`."""
         values = self.roles | {name: value for name, value in vars(self).items() if name != "roles"}
         return [f"--{name.replace('_', '-')}" for name, value in values.items() if value]
 
@@ -75,6 +84,7 @@ class ColumnOptions:
             yield f"--champion {self.champion} is not given with --pd or --score.{did_you_mean(self.champion, models)}"
 
     def _spec(self, source: Path) -> dict[str, Any]:
+        """The spec that the options amount to, for this file of loans."""
         models = {column: {"pd": column} for column in self.pd}
         models |= {
             column: {"score": column, "higher_is": way} for column, way in zip(self.score, cycle(self.higher_is))

@@ -11,7 +11,9 @@ class ExitCode(IntEnum):
 
     DONE = 0
     FAIL_ON_REACHED = 1
+    """A finding is as grave as `--fail-on` names, or with that option a required check did not run."""
     DIFFERS = 1
+    """`verify` found a fault, or `reproduce` a difference."""
     BAD_INPUT = 2
     CHECK_CRASHED = 3
     PROGRAM_FAILED = 4

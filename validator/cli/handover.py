@@ -14,7 +14,9 @@ from validator.cli.options import BrandFile, Jobs, OwnChecks, output_option
 from validator.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A dossier's folder.")]
+"""The argument that names a dossier's folder."""
 _PASSPHRASE_VARIABLE = "VALIDATOR_PASSPHRASE"
+"""The environment variable that may hold the passphrase of a signer's certificate."""
 
 
 def render(

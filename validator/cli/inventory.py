@@ -15,7 +15,7 @@ from validator.results import Results
 from validator.results.brand import Brand
 
 _RunSpec = Callable[[Path, Path], tuple[Results, ExitCode]]
-"""Writes the dossier of a spec to a folder."""
+"""A function that writes a spec's dossier to a folder, and returns its results and exit code."""
 
 
 def run_inventory(specs: Sequence[Path], output: Output, run_spec: _RunSpec) -> ExitCode:

@@ -13,10 +13,15 @@ from validator.language import Language
 from validator.results import LEVEL_WORDS, RATING_WORDS, CheckResult, Finding, Results, Value, first_few
 
 _Rows = Iterator[Sequence[Text]]
+"""The rows of a table for the terminal, each as its cells."""
 _ToText = Callable[[Value], str]
+"""A function that turns a message or a figure into a string."""
 _FINDINGS_SHOWN = 8
+"""The most findings that the terminal lists."""
 _LEVEL_STYLES = {"none": "green", "minor": "yellow", "major": "red", "severe": "bold red"}
+"""The terminal's colour for each overall level of a model."""
 _RATING_STYLES = {"amber": "yellow", "red": "red"}
+"""The terminal's colour for each rating of a finding."""
 
 
 def print_summary(results: Results) -> None:

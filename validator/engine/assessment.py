@@ -10,6 +10,7 @@ from validator.results import Finding, Level, Measure, ModelResult, Standing, sa
 from validator.study import Study
 
 _MOST_OBSERVATIONS = 6
+"""The most measures that one finding describes one by one. The rest are only counted."""
 
 
 class Assessment:
@@ -34,6 +35,7 @@ class Assessment:
         return "severe" if measure.rating == "red" and self.policy.limits[measure.limit].severe else measure.rating
 
     def chapter_standing(self, chapter: str, model: str) -> Standing:
+        """The model's worst rating in a chapter, or why it has none."""
         return standing([run for run in self.runs if run.check.chapter == chapter], model)
 
     def _findings(self) -> list[Finding]:
@@ -48,6 +50,7 @@ class Assessment:
         return findings
 
     def _findings_with_causes(self, run: CheckRun) -> Iterator[tuple[Finding, str | None]]:
+        """A check's findings, one for each limit and model, each with the name of its underlying fault."""
         groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
         for measure in run.measures:
             if measure.finding and measure.limit:
@@ -78,6 +81,7 @@ class Assessment:
             yield finding, measures[0].cause
 
     def _model_result(self, model: str) -> ModelResult:
+        """A model's overall level, whether its validation is incomplete, and its standing in each chapter."""
         declared = self.study.spec.models[model]
         gravities = {self.gravity(measure) for measure in self.measures if measure.bears_on(model)}
         levels: list[Level] = [getattr(self.policy.levels, gravity) for gravity in gravities if gravity]

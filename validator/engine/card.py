@@ -13,6 +13,7 @@ _FIELD_TITLES = {
     "permitted_use": say("Permitted use"),
     "limitations": say("Known limitations"),
 }
+"""The printed title of each field of the model card."""
 
 
 def stated_fields(study: Study) -> dict[str, str]:

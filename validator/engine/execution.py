@@ -17,6 +17,7 @@ from validator.study import Study
 
 _log = logging.getLogger("validator")
 _MILDEST_FIRST: list[Rating] = ["green", "inconclusive", "amber", "red"]
+"""The ratings in rising order of gravity."""
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,12 @@ def _measures(blocks: Iterable[Block], stated: Sequence[Measure], check_id: str)
 
 
 def _gravity(measure: Measure) -> int:
+    """A sort key that rises with how bad a measure's rating is; -1 if it has none."""
     return _MILDEST_FIRST.index(measure.rating) if measure.rating else -1
 
 
 def _unfilled_report(placeholders: Sequence[str]) -> Message:
+    """Why a check failed, when its wording has placeholders with no value."""
     return say("Its wording has no value for {placeholders}.", placeholders=[f"{{{name}}}" for name in placeholders])
 
 
@@ -109,6 +112,7 @@ def _unknown_models(measures: Iterable[Measure], study: Study) -> list[str]:
 
 
 def _crash_report(error: Exception, check: Check) -> Message:
+    """Why a check failed, when it raised an error."""
     # The error's own text may quote a row of the data, so the dossier names only its kind and place.
     frames = traceback.extract_tb(error.__traceback__)
     frame = ([frame for frame in frames if frame.filename == inspect.getfile(check.function)] or frames)[-1]

@@ -21,9 +21,11 @@ class ReviewKind:
 
     chapters: Sequence[Chapter]
     conclude: Callable[[Assessment], tuple[Summary, SignOff | None]]
+    """The function that draws the summary, and any sign-off page, from the finished checks."""
     choose_loans: Callable[[Study], Study] = lambda study: study
-    """From the study of the portfolio's own samples to that of the pair under review."""
+    """The function from the study of the portfolio's own samples to that of the pair under review."""
     outcome: OutcomeKind = "default"
+    """The kind of outcome that the models predict. Checks that do not understand it are left out."""
 
     @property
     def checks(self) -> list[Check]:

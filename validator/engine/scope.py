@@ -40,6 +40,7 @@ _LIBRARIES = [
     "optbinning",
     "scikit-learn",
 ]
+"""The packages whose versions a dossier records."""
 
 
 def document_control(study: Study) -> list[tuple[Message, Value]]:
@@ -119,6 +120,7 @@ def scope_section(study: Study) -> Iterator[Exhibit]:
 
 
 def _output_in_words(model: Model) -> Message:
+    """What a model gives, a score or a PD, and where that comes from, in words."""
     if not model.has_score:
         return say("PD in {column}", column=model.pd) if model.pd else say("PD computed from the model")
     wording = (
@@ -135,6 +137,7 @@ def _output_in_words(model: Model) -> Message:
 
 
 def _rule_in_words(rule: Rule | None) -> Message:
+    """A model's approval rule, in words."""
     if rule is None:
         return say("not stated")
     if rule.rate is not None:
@@ -149,6 +152,7 @@ def _rule_in_words(rule: Rule | None) -> Message:
 
 
 def _column_roles(study: Study) -> list[list[Cell]]:
+    """The rows of the table that says which of the data's columns is the outcome, the date and so on."""
     data = study.spec.data
     roles: list[tuple[Message, Sequence[str | None]]] = [
         (say("Outcome"), [data.target]),

@@ -14,10 +14,13 @@ from validator.settings import Section, parse_section, read_toml
 from validator.spec.values import AnyCase
 
 _LOGO_PIXELS = (1200, 400)
-_LEAST_CONTRAST = 3  # WCAG 2, for large text
+"""The greatest width and height at which a logo is kept."""
+_LEAST_CONTRAST = 3
+"""The least contrast ratio of the bank's colour with white: that of WCAG 2 for large text."""
 
 
 def _require_dark_enough(colour: str) -> str:
+    """Refuse a colour that is too light for headings on white."""
     channels = [byte / 255 for byte in bytes.fromhex(colour[1:])]
     red, green, blue = (
         channel / 12.92 if channel <= 0.04045 else ((channel + 0.055) / 1.055) ** 2.4 for channel in channels
@@ -33,9 +36,11 @@ class _BrandFile(Section):
     name: str | None = None
     logo: Path | None = None
     colour: Annotated[Colour, AfterValidator(_require_dark_enough)] = Brand().colour
+    """The colour of headings and the cover."""
     model_colours: list[Colour] = []
     paper: Annotated[Paper, AnyCase] = "a4"
     templates: Path | None = None
+    """The folder of the bank's own templates."""
 
 
 def read_brand(path: Path) -> Brand:

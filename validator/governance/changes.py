@@ -34,12 +34,14 @@ from validator.results.provenance import Changes
 from validator.results.review import STATUS_WORDS, Answer, Review
 
 _FindingState = Literal["new", "still_open", "closed", "not_cleared"]
+"""What became of a finding between two dossiers. `not_cleared` is one that is gone without a green retest."""
 _STATE_WORDS: dict[_FindingState, Message] = {
     "new": say("New"),
     "still_open": say("Still open"),
     "not_cleared": say("Not cleared"),
     "closed": say("Closed"),
 }
+"""The printed word for what became of a finding, in the order of the table."""
 _KEY_FIGURES = {
     "gini": say("Gini"),
     "ece": say("Calibration error"),
@@ -51,8 +53,11 @@ _KEY_FIGURES = {
     "profit_difference": say("Gain on champion"),
     "rows": say("Rows"),
 }
+"""The metrics that lead the table of figures that moved, in order, with their titles."""
 _FIGURES_SHOWN = 30
+"""The most rows printed in the tables of figures and of settings that changed."""
 _WORST_FIRST = ["red", "amber", "inconclusive", "green", None]
+"""The ratings in falling order of gravity, and last no rating."""
 
 
 def compare_dossiers(old: Results, new: Results) -> Changes:
@@ -102,6 +107,7 @@ def _is_cleared(finding: Finding, new: Results) -> bool:
 def _findings_table(
     states: dict[str, _FindingState], before: dict[str, Finding], after: dict[str, Finding], review: Review | None
 ) -> Table:
+    """The table of every finding of either dossier, with what became of it."""
     rows: list[list[Cell]] = []
     for state, word in _STATE_WORDS.items():
         for name in (name for name in states if states[name] == state):
@@ -131,6 +137,7 @@ def _findings_table(
 
 
 def _answer_in_brief(answer: Answer | None) -> Message | None:
+    """The previous review's answer to a finding, as its waiver or its status and due date."""
     if answer is None or answer.is_blank:
         return None
     if answer.waiver:
@@ -140,6 +147,7 @@ def _answer_in_brief(answer: Answer | None) -> Message | None:
 
 
 def _own_findings_table(review: Review | None) -> Table:
+    """The table of the findings that the previous reviewer raised and did not close."""
     raised = review.own_findings.values() if review else ()
     return Table(
         title=say("Findings that the previous review raised and left open"),
@@ -154,6 +162,8 @@ def _own_findings_table(review: Review | None) -> Table:
 
 
 def _ratings_table(old: Results, new: Results) -> Table:
+    """The table of the models and checks whose rating differs between the two dossiers."""
+
     def standings(results: Results) -> dict[str, tuple[Cell, Message]]:
         overall: dict[str, tuple[Cell, Message]] = {
             f"model {model.name}": (
@@ -176,6 +186,7 @@ def _ratings_table(old: Results, new: Results) -> Table:
 
 
 def _figures_table(old: Results, new: Results) -> Table:
+    """The table of the figures that differ between the two dossiers, the key ones first."""
     before = {measure.key: measure for measure in old.metrics}
     moved = [(then, now) for now in new.metrics if (then := before.get(now.key)) and _has_moved(then, now)]
 
@@ -208,6 +219,7 @@ def _figures_table(old: Results, new: Results) -> Table:
 
 
 def _has_moved(then: Measure, now: Measure) -> bool:
+    """Whether a measure's rating has changed, or its value by more than rounding error."""
     if then.value is None or now.value is None:
         return (then.value, then.rating) != (now.value, now.rating)
     return then.rating != now.rating or not math.isclose(then.value, now.value, rel_tol=1e-9, abs_tol=1e-12)
@@ -219,6 +231,7 @@ def _figure_name(measure: Measure) -> Value:
 
 
 def _change_cell(then: Measure, now: Measure) -> Cell:
+    """The new value less the old, in points where it is a percentage."""
     if then.value is None or now.value is None:
         return None
     if now.unit in (Unit.PERCENT, Unit.POINTS):
@@ -227,6 +240,7 @@ def _change_cell(then: Measure, now: Measure) -> Cell:
 
 
 def _limits_table(old: Results, new: Results) -> Table:
+    """The table of the policy's keys that differ between the two dossiers."""
     then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
     # A dossier in format 1 does not record the rules of evidence, which were fixed at their built-in values.
     then, now = ({"evidence": dict(read_policy(None, Problems()).evidence)} | policy for policy in (then, now))
@@ -235,6 +249,8 @@ def _limits_table(old: Results, new: Results) -> Table:
 
 
 def _settings_table(old: Results, new: Results) -> Table:
+    """The table of the spec's keys and the inputs' hashes that differ between the two dossiers."""
+
     def described(results: Results) -> dict[str, Any]:
         if results.provenance is None:
             return {}
@@ -247,6 +263,7 @@ def _settings_table(old: Results, new: Results) -> Table:
 
 
 def _changed_keys(then: Any, now: Any, key: str = "") -> Iterator[list[Cell]]:
+    """A row for each dotted key whose value differs between two nested settings, with both values."""
     if isinstance(then, dict) or isinstance(now, dict):
         before, after = (side if isinstance(side, dict) else {} for side in (then, now))
         for name in before | after:

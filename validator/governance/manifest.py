@@ -17,14 +17,18 @@ class Manifest(Record):
     """The hash of each file of a dossier's folder, with the results' fingerprint."""
 
     format: Literal[1] = 1
+    """The version of the file's layout."""
     fingerprint: Digest
     language: str
     draft: bool
+    """Whether the dossier has no opinion yet."""
     files: dict[Annotated[str, Field(pattern=r"^[a-z]+\.[a-z]+$")], Digest]
+    """The hash of each file, by name."""
     checksum: str = ""
-    """The hash of all the above, so that a slip in this file shows as well."""
+    """The hash of the manifest's other fields, so that a slip in this file shows as well."""
 
     def with_files(self, contents: Mapping[str, bytes]) -> "Manifest":
+        """A copy of the manifest that also lists the hashes of these files."""
         files = self.files | {name: sha256(content).hexdigest() for name, content in contents.items()}
         return self.model_copy(update={"files": dict(sorted(files.items()))})
 
@@ -41,6 +45,7 @@ class Manifest(Record):
         )._digest()
 
     def changed_files(self, directory: Path) -> list[str]:
+        """The listed files in the folder whose hash is no longer the listed one."""
         present = (name for name in self.files if (directory / name).is_file())
         return [name for name in present if digest_of(directory / name) != self.files[name]]
 
@@ -54,6 +59,7 @@ class Manifest(Record):
         ]
 
     def _digest(self) -> str:
+        """The hash of the manifest without its checksum."""
         return sha256(self.model_dump_json(exclude={"checksum"}).encode()).hexdigest()
 
 

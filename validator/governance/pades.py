@@ -37,11 +37,15 @@ except ImportError:
     ) from None
 
 _REASON = "{role}: {decision}. Results {fingerprint}. Files {seal}."
+"""The text in a signature's Reason field: the signer's role and decision, and the hashes of what is signed."""
 _REASON_PATTERN = re.compile(
     r"(?P<role>.+): (?P<decision>[^:]+)\. Results \w{64}\. Files (?P<seal>\w{64})\.", re.DOTALL
 )
+"""Reads the role, the decision and the hash of the folder's files back out of a signature's Reason field."""
 _SIGNING_USAGES = {"digital_signature", "non_repudiation"}
+"""The key usages, either of which makes a certificate fit for signing."""
 _STAMP_WIDTH, _STAMP_HEIGHT = 366, 26
+"""The size of a signature's visible stamp, in points."""
 
 
 def load_signer(certificate: Path, passphrase: str) -> Any:
@@ -112,6 +116,7 @@ def _signature_box(role: str, reader: Any) -> tuple[int, tuple[int, int, int, in
 
 
 def _stamp_style(words: str, font: Path) -> Any:
+    """The text and layout of a signature's visible stamp, for pyHanko."""
     at_left = layout.SimpleBoxLayoutRule(layout.AxisAlignment.ALIGN_MIN, layout.AxisAlignment.ALIGN_MIN)
     with_descenders = replace(at_left, margins=layout.Margins(bottom=3))
     lettering = text.TextBoxStyle(
@@ -177,6 +182,7 @@ def _examine_signature(embedded: Any, roots: Sequence[Any], seal: str | None) ->
 
 
 def _holder_name(certificate: Any) -> str:
+    """The name of the person that a certificate was issued to."""
     name = certificate.subject.native.get("common_name")
     return name if isinstance(name, str) else str(certificate.subject.human_friendly)
 
@@ -196,3 +202,4 @@ def _silence_pyhanko() -> Iterator[None]:
 
 
 _QUIET = SharedSetting(_silence_pyhanko)
+"""Silences pyHanko's log and warnings while any thread is inside it."""

@@ -107,6 +107,7 @@ def _column_digest(values: pa.ChunkedArray) -> str:
 
 
 def _check_as_input(check: Check) -> Input:
+    """One of the bank's own checks as an input of the run, with the hash of its source file."""
     path = Path(inspect.getfile(check.function))
     if not path.is_file():
         return Input(key=check.id, kind="check", name="", sha256=None)
@@ -122,6 +123,7 @@ def _source_digest() -> str:
 
 
 def _as_toml(settings: Any) -> str:
+    """A spec or a policy as TOML text, with the bare name of each file in place of its path."""
     english = Language()
 
     def plain(value: Any) -> Any:

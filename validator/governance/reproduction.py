@@ -13,6 +13,7 @@ from validator.results.provenance import Provenance
 _TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
 """By how much two figures may differ, since another processor may add in another order."""
 _FRONT_AND_BACK_PAGES = {"title", "synthetic", "confidence", "currency", "control", "models", "summary", "sign_off"}
+"""The fields of the results that are compared beside the checks and findings: cover, summary and so on."""
 _FRONT_AND_BACK_PAGES |= {"scope", "chapters", "limits", "cross_reference"}
 
 
@@ -23,6 +24,7 @@ class Reproduction:
     figures: int
     """How many named figures were compared."""
     differences: list[str]
+    """A sentence for each thing that differs between the stored dossier and the new run."""
     moved_ratings: list[str] | None
     """The ratings that this release gives otherwise on the same figures. None if this release made the dossier."""
     notes: list[str]
@@ -105,6 +107,7 @@ def _page_differences(recorded: Results, again: Results, checks_named: set[str])
 
 
 def _section_differences(old: CheckResult, new: CheckResult) -> Iterator[str]:
+    """A sentence for each difference between a check's stored section and its new one."""
     place, fields = f"check {old.id}", set(CheckResult.model_fields) - {"blocks", "method", "state", "rating"}
     yield from _differences(_as_json(old, fields), _as_json(new, fields), place)
     yield from _differences(len(old.blocks), len(new.blocks), f"{place}: number of exhibits")
@@ -114,11 +117,13 @@ def _section_differences(old: CheckResult, new: CheckResult) -> Iterator[str]:
 
 
 def _full_name(measure: Measure) -> str:
+    """A measure's check, metric, model, sample and item, as one name."""
     parts = (f"{part} {value}" for part in ("model", "sample", "item") if (value := getattr(measure, part)) is not None)
     return ", ".join([f"{measure.check}: {measure.metric}", *parts])
 
 
 def _as_json(record: Any, fields: set[str] | None = None) -> Any:
+    """A record, or some of its fields, as JSON data without its defaults; None stays None."""
     return record and record.model_dump(mode="json", include=fields, exclude_defaults=True)
 
 
@@ -135,6 +140,7 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
 
 
 def _in_brief(value: Any) -> str:
+    """A value in a few characters, for a sentence on a difference."""
     if isinstance(value, dict):
         return "present" if value.get("value") is None else _in_brief(value["value"])
     if isinstance(value, list):

@@ -49,6 +49,7 @@ summary = """
 #   status:   open, in_progress, disputed or closed
 #   waiver:   {{ approver = "", reason = "", expires = 2027-06-30 }}
 '''
+"""The start of a new `review.toml`: instructions, and an empty opinion and commentary."""
 _DRAFT_ANSWER = '''
 {description}
 [findings.{key}]
@@ -60,6 +61,7 @@ due = ""
 response = """
 """
 '''
+"""The empty entry for one finding in a new `review.toml`."""
 
 
 def draft_review(results: Results, fingerprint: str) -> Review:
@@ -70,6 +72,7 @@ def draft_review(results: Results, fingerprint: str) -> Review:
 
 
 def _blank_answer(finding: Finding, language: Language) -> str:
+    """The TOML of an empty answer to a finding, under a comment that describes the finding."""
     about = ". ".join(map(language.text, [finding.title, *finding.observations[:1]]))
     description = textwrap.fill(" ".join(about.split()), 116, initial_indent="# ", subsequent_indent="# ")
     return _DRAFT_ANSWER.format(description=description, key=_toml_key(finding.id), rating=finding.rating)

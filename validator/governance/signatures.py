@@ -9,6 +9,7 @@ from pathlib import Path
 from validator.governance.stored import PDF, read
 
 _SIGNATURE_MARK = re.compile(rb"/ByteRange\s*\[\s*0\s+\d")
+"""Matches the `/ByteRange` entry that shows that a PDF has been signed."""
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,13 @@ class Signature:
     """One signature on the PDF: who made it, what they decided, and whether it still holds."""
 
     name: str
+    """The signer's name, from their certificate."""
     issuer: str
+    """The authority that issued the signer's certificate."""
     role: str | None
     """The signer's role; None if another program made the signature. Likewise `decision` and `covers_folder`."""
     decision: str | None
+    """What the signer decided, in English; None if another program made the signature."""
     time: datetime | None
     """When it was made, by the signer's own clock."""
     intact: bool
@@ -31,6 +35,7 @@ class Signature:
 
     @property
     def trusted(self) -> bool:
+        """Whether it is intact, and its certificate leads to a root that the user gave."""
         return self.doubt is None
 
     def faults(self, *, must_be_trusted: bool) -> Iterator[str]:

@@ -12,10 +12,12 @@ from validator.errors import InputError
 from validator.results import Results
 
 RESULTS, REVIEW, MANIFEST, PDF = "results.json", "review.toml", "manifest.json", "dossier.pdf"
+"""The names of the files in a dossier's folder."""
 
 
 @contextmanager
 def _report_as_unreadable(path: Path) -> Iterator[None]:
+    """Turn a failure to read the file into an `InputError` that names it."""
     try:
         yield
     except OSError as error:
@@ -75,4 +77,5 @@ def report_as_damaged(directory: Path) -> Iterator[None]:
 
 
 def _damaged(path: Path, detail: str) -> InputError:
+    """The error for a `results.json` that cannot be used."""
     return InputError(f"{path} is damaged, or was not written by validator ({detail[:200]}). Ask for a fresh copy.")

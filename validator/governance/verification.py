@@ -18,8 +18,10 @@ class Verification:
     draft: bool | None
     """Whether it has no opinion yet; None where there is no usable manifest."""
     files: list[str]
+    """The names of the files that the manifest lists."""
     signatures: list[Signature]
     faults: list[str]
+    """A sentence for each thing that is wrong with the files or the signatures."""
 
     def __bool__(self) -> bool:
         return not self.faults

@@ -14,9 +14,10 @@ MessageId = str | tuple[str, str]
 """A message's English wording. That of a counted message is its singular and its plural."""
 
 _FOLDER = Path(__file__).parent
+"""The folder that holds the translation catalogues."""
 _CATALOGUE_PATH = "{code}/LC_MESSAGES/dossier.po"
-# A heading, a list item or a paragraph. The page's title is none of them: the dossier prints the check's own.
 _PASSAGE = re.compile(r"^(?P<mark>##+ |- )?(?P<words>[^#\s].*(?:\n(?!\s*$|- |#).+)*)", re.MULTILINE)
+"""Matches a method page's heading, list item or paragraph, but not its title: the dossier prints the check's own."""
 
 
 def languages() -> list[str]:

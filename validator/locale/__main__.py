@@ -13,6 +13,7 @@ from validator.locale import MessageId, catalogue_path, finished_entries, forms,
 from validator.settings import read_toml
 
 _PACKAGE = Path(__file__).parent.parent
+"""The folder of the `validator` package, which is searched for English wordings."""
 _WORDING_ARGUMENTS = {"say": 1, "say_count": 2}
 """How many leading arguments of each function are English wordings."""
 

@@ -11,6 +11,7 @@ from validator.settings import parse_section, read_toml
 __all__ = ["Limit", "Policy", "read_policy"]
 
 _BUILT_IN = Path(__file__).with_name("default.toml")
+"""The file of the built-in policy."""
 
 
 def read_policy(path: Path | None, problems: Problems) -> Policy:

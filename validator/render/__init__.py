@@ -8,6 +8,7 @@ from validator.results import Results
 DOCUMENTS = {"html": "dossier.html", "pdf": "dossier.pdf", "docx": "dossier.docx", "xlsx": "evidence.xlsx"}
 """The file name of each format's document."""
 FORMATS = (*DOCUMENTS, "json")
+"""The names of all the formats that a dossier can be written in."""
 
 
 def documents(

@@ -11,14 +11,16 @@ import font_source_sans_pro
 from fontTools.ttLib import TTFont
 
 FAMILY = "Dossier Sans"
-"""Source Sans Pro. Its licence (SIL OFL 1.1) reserves that name for the unmodified font, so a subset takes this one."""
+"""The name under which pages embed Source Sans Pro, whose licence (SIL OFL 1.1) keeps its own name from a subset."""
 FILES = {
     weight: Path(font_source_sans_pro.font_directory) / f"SourceSansPro-{name}.ttf"
     for weight, name in {400: "Regular", 600: "Semibold"}.items()
 }
 """The typeface's file for each weight."""
 _LONG_WORD = re.compile(r"\S{28,}")
-_LICENCE_NAME_IDS = [0, 13, 14]  # the copyright, the licence and its address
+"""Matches a word so long that a line may break inside it, after an underscore."""
+_LICENCE_NAME_IDS = [0, 13, 14]
+"""The records of a font's name table that a subset keeps: the copyright, the licence and its address."""
 
 
 @cache

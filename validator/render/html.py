@@ -14,8 +14,10 @@ from validator.render.style import CAPTION_SIZE, TEXT_WIDTH, chart_width
 from validator.render.templating import Templates
 from validator.results import Results, say
 
-_MARGIN_SLACK = 0.45  # so that what is exactly as wide as the text still fits
+_MARGIN_SLACK = 0.45
+"""The points taken off each side margin of the PDF, so that what is exactly as wide as the text still fits."""
 _HEADER_ROOM, _HEADER_SIZE = 0.56 * TEXT_WIDTH, 7.6
+"""The width that the title may take in the PDF's page header, and its type size, in points."""
 
 
 class DrawnPlot(NamedTuple):
@@ -67,6 +69,7 @@ class HtmlDossier:
 
     @cached_property
     def _body(self) -> Markup:
+        """The HTML of the whole dossier, without the page around it."""
         front, body = (list(map(self._section, sections)) for sections in (self.outline.front, self.outline.body))
         return self._render("dossier.html", front=front, body=body, linked=True)
 
@@ -77,6 +80,7 @@ class HtmlDossier:
         return self._sections[section.anchor]
 
     def _draw_plots(self, row: PlotRow) -> list[DrawnPlot]:
+        """Draw a row of charts as SVG."""
         compose, width = self._compose, chart_width(len(row.plots))
         captions = [f"{plot.label}\N{EM SPACE}{plain_text(plot.title)}" for plot in row.plots]
         lines = max(len(fonts.wrap(caption, width, CAPTION_SIZE, bold=True)) for caption in captions)

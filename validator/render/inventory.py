@@ -19,19 +19,25 @@ class ModelLine(NamedTuple):
 
     name: str
     level: Badge
+    """The badge of the model's overall result."""
     red: str
+    """The number of red findings against the model, as printed."""
     amber: str
+    """The number of amber findings against the model, as printed."""
     proposal: str
+    """The verdict on a challenger in words, or else the model's role."""
 
 
 class InventoryEntry(NamedTuple):
     """One spec of an inventory, as the page shows it. It keeps none of the results, so that many can be held."""
 
     name: str
+    """The name of the spec's folder in the inventory."""
     title: str = ""
     link: str | None = None
+    """The path of its dossier, from the index page."""
     models: Sequence[ModelLine] = ()
-    """Empty where the spec was refused."""
+    """A line for each of its models; empty where the spec gave no dossier."""
 
 
 def inventory_entry(name: str, link: str, results: Results, language: str) -> InventoryEntry:

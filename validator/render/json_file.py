@@ -12,6 +12,7 @@ _PUBLISHED_KEYS = {
     "metrics": ("check", "metric", "model", "sample", "item", "value", "low", "high", "rating"),
     "findings": ("id", "check", "model", "item", "rating"),
 }
+"""The keys that programs can rely on in each check, metric and finding, written even when null."""
 
 
 def results_json(results: Results) -> str:
@@ -25,6 +26,7 @@ def results_json(results: Results) -> str:
 
 
 def _without_defaults(results: Results) -> dict[str, Any]:
+    """The results as JSON data, less each value that is its field's default and that no reader needs."""
     data: dict[str, Any] = {"format": results.format} | results.model_dump(mode="json", exclude_defaults=True)
     for name, keys in _PUBLISHED_KEYS.items():
         data[name] = _with_keys(data[name], getattr(results, name), keys)

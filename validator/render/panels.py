@@ -10,13 +10,20 @@ from validator.render.outline.parts import Cell, TablePart, plain_text
 from validator.render.style import CELL_PADDING, INTERVAL_SIZE, TABLE_SIZE, TEXT_WIDTH, WORDS_AFTER_FIGURES
 
 _PADDING = 2 * CELL_PADDING + 1.5
+"""The width that a column needs beyond its text, in points."""
 _BADGE_WIDTH = 1.35 * TABLE_SIZE
-_LONGEST_WORD = 130.0  # beyond this, a word is broken
+_LONGEST_WORD = 130.0
+"""The most width that a column makes room for one word in, in points. A longer word is broken."""
 _LONGEST_HEAD_WORD = 75.0
+"""The most width that a column makes room for one word of its heading in, in points."""
 _CRAMPED_HEAD_WIDTH = 55.0
-_NARROW_TABLE_SHARE = 0.62  # of the page: a few short columns are hard to read across all of it
+"""The most width, in points, that a long heading can claim in a crowded table, but for a long word."""
+_NARROW_TABLE_SHARE = 0.62
+"""The share of the page's width for a few short columns, which are hard to read across all of it."""
 _ROWS_KEPT_WHOLE = 8
+"""A table, or a group within one, of up to this many rows is never split between pages."""
 _ROWS_KEPT_AT_ENDS = 3
+"""The fewest rows at a table's start or end that a page break may part from the rest."""
 
 Setting = Literal["", "figures", "after-figures"]
 """How a column is aligned: as words, as figures, or as words kept clear of the figures before them."""
@@ -27,10 +34,11 @@ class Column(NamedTuple):
 
     position: int
     setting: Setting
+    """How the column is aligned."""
     share: float
-    """Per cent of the panel's width."""
+    """The column's width, in per cent of the panel's."""
     interval_share: float
-    """Above zero where intervals have a column of their own."""
+    """The width of its intervals' own column, in per cent of the panel's; 0 if they have none."""
     gaps: list[float]
     """For each row, the ems to put between a rating's shape and its figure so that the shapes line up."""
 
@@ -40,21 +48,28 @@ class Panel(NamedTuple):
 
     columns: list[Column]
     share: float
-    """Per cent of the page's width."""
+    """The panel's width, in per cent of the page's."""
     intervals_below: bool
+    """Whether intervals are printed under their figures, for want of room beside them."""
 
 
 class _ColumnWidths(NamedTuple):
     """The widths that a column needs: at the least, at ease, with nothing wrapped, and for its intervals."""
 
     position: int
+    """The column's position in the table."""
     setting: Setting
+    """How the column is aligned."""
     least: float
+    """Its width with the text wrapped as tightly as it may be."""
     easy: float
-    """No cell wraps, though the head may."""
+    """The width at which no cell wraps, though the heading may."""
     most: float
+    """The width at which nothing wraps, not even the heading."""
     interval: float
+    """The width that its intervals need; 0 if it has none."""
     gaps: list[float]
+    """For each row, the ems between a rating's shape and its figure that line the shapes up."""
 
 
 def panels(table: TablePart) -> list[Panel]:
@@ -160,7 +175,7 @@ def _fit_panel(table: TablePart, needs: list[_ColumnWidths], *, beside: bool) ->
 
 
 def _widen_towards(start: list[float], goal: list[float], room: float) -> list[float]:
-    """Share the room out evenly, so that the columns nearest their goal reach it first."""
+    """Widen columns from `start` towards `goal`, sharing the room evenly so that the nearest get there first."""
     widths = list(start)
     order = sorted(range(len(start)), key=lambda column: goal[column] - start[column])
     for served, column in enumerate(order):

@@ -14,13 +14,17 @@ from validator.render.html import HtmlDossier
 from validator.render.style import BODY_SIZE
 
 _TYPE_SCALES = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
+"""The factors on the type size that are tried in turn, to keep a front section to its pages."""
 _SLIGHTLY_SMALLER_SCALE = 0.9
-_STAND_IN_PAGE_NUMBERS = '.page::after { content: "00" }'  # a section set alone has no other pages to refer to
+"""The smallest factor on the type size that is used merely to save a page or close a gap."""
+_STAND_IN_PAGE_NUMBERS = '.page::after { content: "00" }'
+"""CSS that prints dummy page references in a section set alone, which has no other pages to refer to."""
 _INSTALL_ADVICE = """\
 The HTML was written but not the PDF, because WeasyPrint cannot load its system libraries. To install them:
   Debian, Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
   macOS: brew install pango
   Windows, in an MSYS2 UCRT64 shell: pacman -S mingw-w64-ucrt-x86_64-pango"""
+"""What the user is told when the PDF cannot be made for want of system libraries."""
 
 
 def missing_libraries() -> str | None:

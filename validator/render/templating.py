@@ -30,12 +30,14 @@ REPLACEABLE = (
 _FETCHING_ELEMENT = re.compile(r"<(?:meta|link|base|iframe)\b", re.IGNORECASE)
 """An element that could make a browser fetch something in spite of the page's security policy."""
 _BUILT_IN = PackageLoader("validator")
+"""The loader of the package's own templates."""
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     """Jinja's sandbox, in which a template also sees nothing of a record but its fields."""
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        """Whether a template may read this attribute of an object."""
         # A record's methods include some that read files.
         if BaseModel in type(obj).__mro__ and attr not in type(obj).model_fields:
             return False

@@ -16,9 +16,11 @@ class Link(Record):
 
 
 Cell = Value | Link | None
+"""What one cell of a table holds: a value, a link to a check, or nothing."""
 Placement = Literal["body", "appendix", "data", "summary", "sign_off"]
 """Where a block is printed: in the check's own section, among the appendix's sheets, nowhere, or on a front page."""
 FRONT_PAGES = ("summary", "sign_off")
+"""The placements that send a block out of its check's section, to the summary or the sign-off page."""
 
 
 class FindingText(Record):
@@ -26,25 +28,30 @@ class FindingText(Record):
 
     title: Message
     observation: Message
+    """What was seen, with the figure."""
     action: Message
+    """What should be done about it."""
 
 
 class Measure(Figure):
-    """A named figure for `results.json`, with its rating if it was put on trial."""
+    """A figure with a metric's name, for `results.json`, and its rating if it was held against a limit."""
 
     check: str = ""
     """The id of the check that stated it."""
     metric: str
+    """The name of what is measured, such as `gini`."""
     model: str | None = None
     sample: str | None = None
     item: str | None = None
     """The feature, grade, period, segment or scenario that it is about, in words. The next four give it as facts."""
     period: str | None = None
+    """The label of the period that it is about."""
     segment: Segment | None = None
+    """The segment of loans that it is about."""
     scenario: dict[str, float] | None = None
-    """What was assumed, such as `{"margin_shift": 0.05, "lgd_shift": 0}`."""
+    """The assumptions of the scenario that it is about, such as `{"margin_shift": 0.05, "lgd_shift": 0}`."""
     pair: tuple[str, str] | None = None
-    """Two factors, or two grades in the order of the move from one to the other."""
+    """The two factors that it is about, or the two grades in the order of the move from one to the other."""
     affects: list[str] | None = Field(default=None, exclude=True)
     """The models that its rating counts against, where that is neither `model` alone nor all of them."""
     limit: str | None = None
@@ -54,6 +61,7 @@ class Measure(Figure):
     screening: bool = False
     """Whether it is one of many small slices, so that too little data in it leaves the check's rating alone."""
     cause: str | None = Field(default=None, exclude=True)
+    """A name for the underlying fault. Findings on one model that share a cause are shown as one."""
     finding: FindingText | None = Field(default=None, exclude=True)
     """What its finding says, where it is amber or red."""
 
@@ -78,6 +86,7 @@ class Text(Record):
     kind: Literal["text"] = "text"
     message: Message
     role: Literal["lead", "body", "caveat", "heading"] = "body"
+    """What the paragraph does in its section, which chooses its style."""
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
     """The challenger that it speaks of, on the sign-off page. Likewise for a table or a chart."""
@@ -99,19 +108,23 @@ class Table(Record):
     """Rows to stand out, such as a total or the deployed rule."""
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
+    """The challenger that it speaks of, on the sign-off page."""
 
     @model_validator(mode="after")
     def _is_rectangular(self) -> Self:
+        """Refuse a table with a row that has more or fewer cells than there are columns."""
         if any(len(row) != len(self.columns) for row in self.rows):
             raise ValueError("every row needs one cell for each column")
         return self
 
 
 def _plain_list(values: Any) -> Any:
+    """An array as a Python list; anything else as it is."""
     return values.tolist() if hasattr(values, "tolist") else values
 
 
 Coordinates = Annotated[Sequence[Number], BeforeValidator(_plain_list)]
+"""One coordinate of each point of a series, given as a list or an array."""
 
 
 class Axis(Record):
@@ -122,7 +135,7 @@ class Axis(Record):
     categories: list[Value] | None = None
     """Names for the positions 0, 1, 2 and so on. On the y axis they run from the top down."""
     span: tuple[Number, Number] = (None, None)
-    """Fixed ends, where the data should not set them."""
+    """The axis's lower and upper ends, where they are fixed and the data should not set them."""
 
 
 class Series(Record):
@@ -136,20 +149,26 @@ class Series(Record):
     """
 
     style: Literal["line", "dashed", "faint", "points", "bars", "marker", "guide", "cells"]
+    """How the series is drawn."""
     label: Value | None = None
     x: Coordinates = ()
     y: Coordinates = ()
     low: Coordinates = ()
+    """The lower end of each point's interval."""
     high: Coordinates = ()
+    """The upper end of each point's interval."""
     start: Coordinates = ()
     """Where each bar begins, if not at 0."""
     shade: Coordinates = ()
+    """The value of each cell of a heat map, which sets its colour."""
     model: str | None = None
-    """The model in whose colour it is drawn. Likewise `sample`, in tones that no model has."""
+    """The model in whose colour it is drawn."""
     sample: str | None = None
+    """The sample in whose tone of grey it is drawn, where it names no model."""
 
     @model_validator(mode="after")
     def _is_aligned(self) -> Self:
+        """Refuse a series whose lists of coordinates differ in length."""
         if len({len(values) for values in (self.x, self.y, self.low, self.high, self.start, self.shade) if values}) > 1:
             raise ValueError("a series needs as many of each coordinate as of the others")
         return self
@@ -170,6 +189,7 @@ class Chart(Record):
     """The share of the page that it takes. Neighbouring half-width charts stand side by side."""
     placement: Placement = "body"
     about: str | None = Field(default=None, exclude=True)
+    """The challenger that it speaks of, on the sign-off page."""
     decisive: bool = Field(default=False, exclude=True)
     """Whether it is a candidate for the summary's one chart."""
 
@@ -177,6 +197,7 @@ class Chart(Record):
 Exhibit = Annotated[Text | Table | Chart, Field(discriminator="kind")]
 """A block that is printed: a text, a table or a chart."""
 Block = Text | Table | Chart | Measure
+"""Anything that a check yields: a text, a table, a chart or a measure."""
 
 
 def lead(message: Message) -> Text:

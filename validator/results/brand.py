@@ -7,8 +7,10 @@ from pydantic import Field
 from validator.results.text import Record
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+"""A colour in the form `#rrggbb`."""
 Paper = Literal["a4", "letter"]
 _PAGES: dict[Paper, tuple[float, float]] = {"a4": (595.3, 841.9), "letter": (612.0, 792.0)}
+"""The width and height of each size of paper, in points."""
 
 
 class Brand(Record):
@@ -18,7 +20,9 @@ class Brand(Record):
     logo: Annotated[str, Field(pattern=r"^iVBORw0KGgo[A-Za-z0-9+/]+=*$")] | None = None
     """A PNG, in base 64."""
     colour: Colour = "#12304f"
+    """The colour of headings and the cover."""
     model_colours: list[Colour] = []
+    """The colours that models are drawn in, used before the built-in ones."""
     paper: Paper = "a4"
     templates: dict[str, str] = {}
     """The text of each template that stands in for a built-in one."""

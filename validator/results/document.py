@@ -15,10 +15,12 @@ from validator.results.review import Review
 from validator.results.text import RATING_WORDS, Message, Rating, Record, Value, say
 
 Level = Literal["none", "minor", "major", "severe"]
+"""A model's overall result: how grave its deficiencies are."""
 Verdict = Literal["promote", "keep", "insufficient_evidence"]
+"""The proposal on a challenger: promote it, keep the champion, or too little evidence to say."""
 
 TOPICS_OUTSIDE_CHAPTERS = ("summary", "scope")
-"""What a review file can comment on, beside chapters and checks."""
+"""The sections that a review file can comment on, beside chapters and checks."""
 LEVEL_WORDS: dict[Level, Message] = {
     "none": say("No deficiencies found"),
     "minor": say("Minor deficiencies"),
@@ -42,6 +44,7 @@ _FACTS: dict[str, Any] = {
 }
 """The parts of the results that the fingerprint covers whole."""
 _PAGES_WITH_FIGURES = {"control", "summary", "sign_off", "scope", "checks", "findings", "changes"}
+"""The fields of the results whose numbers, but not whose wording, go into the fingerprint."""
 
 Standing = Rating | Literal["unrated", "not_run", "failed", "not_applicable"]
 """A rating, or why there is none. `unrated` is for evidence that informs and has no limit."""
@@ -54,6 +57,7 @@ STANDING_WORDS: dict[str, Message] = {
     "failed": say("Failed"),
     "not_applicable": say("Not applicable"),
 }
+"""The printed word for each rating, and for each reason that there is none."""
 
 
 class ChapterHeading(Record):
@@ -71,14 +75,16 @@ class CheckResult(Record):
     title: Message
     state: Literal["ran", "not_run", "failed"]
     reason: str | None = None
-    """`explanation` and `enabled_by` in plain English, for programs."""
+    """Why it did not run or how it failed, with any spec key that would enable it, in English for programs."""
     rating: Rating | None = None
     explanation: Message | None = None
     """Why it did not run, how it failed, or why it is inconclusive."""
     enabled_by: str | None = None
     """The spec key that would let it run."""
     required: bool = False
+    """Whether the policy counts a validation as incomplete without it."""
     blocks: list[Exhibit] = []
+    """The texts, tables and charts of its section."""
     method: str
     """The method page, in Markdown."""
 
@@ -88,6 +94,7 @@ class CheckResult(Record):
 
     @property
     def standing(self) -> Standing:
+        """Its rating, or why it has none."""
         return (self.rating or "unrated") if self.state == "ran" else self.state
 
 
@@ -95,22 +102,28 @@ class Finding(Record):
     """A deficiency: the measures of one check and model that are past one limit, and what to do about it."""
 
     id: str
-    """`check/limit/model`, the same from run to run."""
+    """The finding's identifier, `check/limit/model`, which is the same from run to run."""
     check: str
     model: str | None
+    """The model that was measured; None where the figure is no one model's, as with a fault in the data."""
     item: str | None
-    """Set where the finding concerns exactly one of `items`."""
+    """The feature, grade, period or segment that it concerns, where there is exactly one."""
     rating: Literal["amber", "red"]
     severe: bool
     """Whether it invalidates the validation, as a leak does."""
     limit: str
+    """The name of the policy's limit that was passed."""
     models: list[str]
     """The models that it counts against."""
     items: list[str]
+    """The features, grades, periods or segments that are past the limit."""
     title: Message
     observations: list[Message]
+    """What was seen: a sentence for each of the first few measures that are past the limit."""
     criterion: Message
+    """The policy's limit, in a sentence."""
     action: Message
+    """What should be done about it."""
     part_of: str | None = None
     """The id of a finding with the same cause, under which documents show this one."""
 
@@ -125,6 +138,7 @@ class ModelResult(Record):
     incomplete: bool
     """Whether a check crashed or was left out, or a required one did not run or is inconclusive."""
     chapters: dict[str, Standing]
+    """The model's worst rating in each chapter, or why it has none, by the chapter's id."""
 
 
 class Summary(Record):
@@ -132,8 +146,9 @@ class Summary(Record):
 
     headline: Message
     conclusion: list[Text]
+    """The paragraphs under the headline: what the checks concluded, and their caveats."""
     chart: Chart | None
-    """The one chart that decides."""
+    """The one chart that the summary shows, as its chief evidence."""
 
 
 class SignOff(Record):
@@ -143,6 +158,7 @@ class SignOff(Record):
     challenger: str
     """The challenger that the verdict is about: the one with the strongest case."""
     verdicts: dict[str, Verdict]
+    """The proposal on each challenger, by name."""
     blocks: list[Exhibit]
 
 
@@ -150,38 +166,46 @@ class Results(Record):
     """All that a run computed, as `results.json` holds it. An earlier format is migrated as it is read."""
 
     format: Literal[2] = 2
+    """The version of the file's layout."""
     title: Value
     created: date
     synthetic: bool
+    """Whether the loans are made up."""
     confidence: float
+    """The confidence level of the printed intervals, such as 0.95."""
     currency: str | None
     control: list[tuple[Message, Value]]
     """Facts for the cover's document control, such as the data and its dates."""
     models: list[ModelResult]
-    """The champion first."""
+    """Each model's overall level and its standing in each chapter, the champion first."""
     summary: Summary
     sign_off: SignOff | None = None
     scope: list[Exhibit]
+    """The section on which models were tested and on what data, with the model card."""
     chapters: dict[str, ChapterHeading]
-    """By id, in the order of the dossier."""
+    """Each chapter's heading, by id, in the order of the dossier."""
     checks: list[CheckResult]
     metrics: list[Measure]
+    """Every named figure that the checks stated, with its interval and rating."""
     findings: list[Finding]
-    """The gravest first."""
+    """The deficiencies that the checks found, the gravest first."""
     limits: list[Exhibit]
-    """How ratings are given, and each limit that was applied."""
+    """The appendix on how ratings are given, with each limit that was applied."""
     cross_reference: list[Exhibit] = []
+    """The appendix that sets each clause of the chosen regulations against its evidence."""
     settings: RunSettings
     provenance: Provenance | None = None
     changes: Changes | None = None
     brand: Brand = Brand()
     review: Review | None = Field(default=None, exclude=True)
-    """Joined for rendering. It is kept in a file of its own."""
+    """What people wrote in the review file. It is joined for rendering, and not stored with the results."""
     _format_1: dict[str, Any] | None = None
+    """The contents of the file, if it was in format 1 and had to be migrated."""
 
     @model_validator(mode="wrap")
     @classmethod
     def _migrate(cls, stored: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """Validate stored results, first bringing those of format 1 to the present format."""
         if not (isinstance(stored, dict) and stored.get("format") == 1):
             return validate(stored)
         try:

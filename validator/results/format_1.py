@@ -23,10 +23,12 @@ _CHAPTER_TITLES = {
     "explainability": say("Explainability"),
     "implementation": say("Implementation"),
 }
+"""The title of each chapter that format 1 had, by id, since its files do not list them."""
 _HASHED_FIRST = {
     "checks": ["id", "title", "state"],
     "metrics": ["value", "unit", "low", "high", "signed", "rating", "edges"],
 }
+"""The keys that led each check and each metric when a fingerprint of format 1 was taken."""
 
 
 def migrate(stored: Json) -> Json:
@@ -63,8 +65,10 @@ def fingerprint(stored: Json) -> str:
 
 
 def _without(entry: Json, *keys: str) -> Json:
+    """A copy of a JSON object without these keys."""
     return {key: value for key, value in entry.items() if key not in keys}
 
 
 def _without_block_kinds(entry: Json, lists: tuple[str, ...] = ("blocks",)) -> Json:
+    """A copy of a JSON object in which the blocks of these lists lack their key `kind`."""
     return entry | {name: [_without(block, "kind") for block in entry[name]] for name in lists if name in entry}

@@ -9,6 +9,7 @@ from validator.results.blocks import Exhibit
 from validator.results.text import Record
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+"""A SHA-256 hash, in hexadecimal."""
 
 
 class Input(Record):
@@ -17,10 +18,11 @@ class Input(Record):
     key: str
     """The spec key that names it, or the id of the check."""
     kind: Literal["file", "folder", "table", "object", "check"]
-    """A table and an object were handed over in memory."""
+    """What sort of input it is. A table and an object were handed over in memory."""
     name: Annotated[str, Field(pattern=r"^[^/\x00]*$")]
+    """The file's or folder's name without its path, or an object's class; empty where it has neither."""
     sha256: Digest | None
-    """None for a Python object, and for a check that has no source file."""
+    """The hash of its contents; None for a Python object, and for a check that has no source file."""
 
 
 class RunSettings(Record):
@@ -28,6 +30,7 @@ class RunSettings(Record):
 
     seed: int
     replicates: int
+    """The number of bootstrap resamples."""
     policy: str | None
     """The name of the bank's policy file, if there is one."""
     software: dict[str, str]
@@ -42,7 +45,7 @@ class Provenance(Record):
     """The spec as TOML, with the bare name of each file in place of its path."""
     spec_sha256: Digest
     spec_file: Input | None = None
-    """The spec's file as it was written. It is outside the fingerprint: its paths depend on where the inputs lie."""
+    """The name and hash of the spec's own file. It is outside the fingerprint, since its paths may vary."""
     withheld: list[str] = []
     """Keys that `spec` leaves out, because they hold loan ids or Python objects."""
     policy: str

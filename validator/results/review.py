@@ -9,8 +9,11 @@ from validator.results.text import Message, say
 from validator.settings import Section
 
 Decision = Literal["approve", "approve_with_conditions", "reject", "insufficient_evidence"]
+"""What the validator, or another signer, decides about the model."""
 Severity = Literal["low", "medium", "high", "critical"]
+"""How grave a reviewer judges a finding to be."""
 Status = Literal["open", "in_progress", "disputed", "closed"]
+"""How far the work on a finding has come."""
 
 DECISION_WORDS: dict[Decision, Message] = {
     "approve": say("Approve"),
@@ -35,7 +38,7 @@ SIGNER_WORDS = {
     "validator": say("Independent validator"),
     "head_of_risk": say("Head of risk"),
 }
-"""The roles that have a line of their own under the opinion."""
+"""The title of each role that has a line to sign on under the opinion."""
 
 
 def as_keyword(value: Any) -> Any:
@@ -44,6 +47,7 @@ def as_keyword(value: Any) -> Any:
 
 
 def _as_date(value: Any) -> Any:
+    """Read text like 2027-06-30 as a date, and leave any other type as it is."""
     if isinstance(value, str):
         try:
             return datetime.date.fromisoformat(value)
@@ -53,7 +57,9 @@ def _as_date(value: Any) -> Any:
 
 
 _AnySpelling = BeforeValidator(as_keyword)
+"""Lets a choice be typed in any case, and with spaces or hyphens for its underscores."""
 Day = Annotated[datetime.date, Strict(), BeforeValidator(_as_date)]
+"""A date in the review file, written as a TOML date or as text like 2027-06-30."""
 
 
 class Waiver(Section):
@@ -73,12 +79,15 @@ class Answer(Section):
     severity: Annotated[Severity, _AnySpelling] | None = None
     status: Annotated[Status, _AnySpelling] = "open"
     owner: str | None = None
+    """Who is to mend the finding."""
     due: Day | None = None
+    """The day by which it is to be mended."""
     response: str | None = None
     waiver: Waiver | None = None
 
     @property
     def is_blank(self) -> bool:
+        """Whether nobody has filled it in."""
         return self.status == "open" and not any([self.severity, self.owner, self.due, self.response, self.waiver])
 
 
@@ -89,9 +98,10 @@ class OwnFinding(Answer):
     observation: str
     severity: Annotated[Severity, _AnySpelling]
     criterion: str | None = None
+    """The rule or standard that the model falls short of."""
     action: str | None = None
     evidence: str | None = None
-    """A check's id, or any other reference."""
+    """Where the evidence lies: a check's id, or any other reference."""
 
 
 class Opinion(Section):
@@ -99,12 +109,16 @@ class Opinion(Section):
 
     decision: Annotated[Decision, _AnySpelling] | None = None
     by: str | None = None
+    """The name of the validator who gives it."""
     date: Day | None = None
     text: str | None = None
+    """The reasons for the decision, in Markdown."""
     conditions: list[str] = Field(default_factory=list)
+    """The conditions on which the model may be used."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        """Refuse a decision that lacks its author, date or reasons, or the conditions that it speaks of."""
         absent = [key for key in ("by", "date", "text") if not getattr(self, key)]
         if self.decision == "approve_with_conditions" and not self.conditions:
             absent.append("conditions")
@@ -122,14 +136,18 @@ class ReviewFile(Section):
     commentary: dict[str, str] = Field(default_factory=dict)
     """The reviewer's comments, by `summary`, `scope`, chapter or check id."""
     findings: dict[str, Answer] = Field(default_factory=dict)
+    """The answer to each of the checks' findings, by its id."""
     own_findings: dict[str, OwnFinding] = Field(default_factory=dict)
+    """The findings that the reviewer raised, by a short name."""
 
 
 class Review(ReviewFile):
     """A review file as it was read on one day."""
 
     as_of: datetime.date
+    """The day on which the file was read, by which waivers and due dates are judged."""
     source: bytes = Field(repr=False)
+    """The file's bytes, exactly as they were written."""
 
     def is_of(self, fingerprint: str) -> bool:
         """Whether it was written for the results with this fingerprint."""

@@ -42,9 +42,11 @@ class Figure(Record):
     value: Number
     unit: Unit
     low: Number = None
+    """The lower end of its confidence interval."""
     high: Number = None
+    """The upper end of its confidence interval."""
     signed: bool = False
-    """A difference, shown with its plus sign."""
+    """Whether it is printed with a plus sign when positive, as a difference is."""
     rating: Rating | None = None
     edges: tuple[float, ...] = ()
     """Limits that rounding must not carry the value onto or across."""
@@ -71,8 +73,11 @@ class Message(Record):
 
     text: str
     plural: str | None = None
+    """The English text in the plural, for a message whose form depends on `count`."""
     count: int | None = None
+    """The number that chooses between the singular and the plural."""
     values: "dict[str, Value | list[Value]]" = {}
+    """What fills each placeholder, by name."""
 
     def given(self, **values: "Value | Sequence[Value]") -> "Message":
         """The message with more of its placeholders filled; values that it has no place for are left out."""
@@ -175,6 +180,7 @@ SAMPLE_TITLES = {
     "oot": say("Out of time"),
     "all": say("All loans"),
 }
+"""What a table or a legend calls each of the usual samples."""
 SAMPLE_PHRASES = {
     "train": say("the training sample (in-sample)"),
     "validation": say("the validation sample"),
@@ -182,6 +188,7 @@ SAMPLE_PHRASES = {
     "oot": say("the out-of-time sample"),
     "all": say("the whole portfolio"),
 }
+"""What a sentence calls each of the usual samples."""
 RATING_WORDS: dict[Rating, Message] = {
     "green": say("Green"),
     "amber": say("Amber"),

@@ -8,8 +8,11 @@ from validator.engine.assessment import Assessment, standing
 from validator.results import Finding, Measure, Message, Value, Verdict, first_few, say, say_count
 
 _GRAVITIES = ["amber", "red", "severe"]
+"""How grave a finding can be, in rising order."""
 _STRONGEST_FIRST: list[Verdict] = ["promote", "insufficient_evidence", "keep"]
+"""The verdicts, from the best for a challenger to the worst."""
 _NOT_ESTABLISHED = say("its gain in money is not established")
+"""The reason given against a challenger whose gain in profit is inconclusive."""
 
 
 @dataclass(frozen=True)
@@ -17,11 +20,15 @@ class Proposal:
     """The verdict on each challenger, with the reasons against the one whose case is strongest."""
 
     verdicts: dict[str, Verdict]
+    """The verdict on each challenger, by name."""
     challenger: str
+    """The name of the challenger whose case is strongest."""
     reasons: list[Message]
+    """Why that challenger is not proposed for promotion; empty if it is."""
 
     @property
     def verdict(self) -> Verdict:
+        """The verdict on the challenger whose case is strongest."""
         return self.verdicts[self.challenger]
 
     @property
@@ -30,6 +37,7 @@ class Proposal:
         return self.reasons == [_NOT_ESTABLISHED]
 
     def in_words(self, champion: str) -> Message:
+        """A sentence on whether the strongest challenger should replace the champion, and if not, why."""
         wording = (
             say("{model} is not proposed for promotion: {reasons}.")
             if self.reasons
@@ -109,6 +117,7 @@ def _weigh(assessment: Assessment, name: str, gain: Measure) -> tuple[Verdict, l
 
 
 def _standing_against(findings: Sequence[Finding]) -> Message:
+    """The reason against a promotion that names these blocking findings."""
     wording = say_count(
         "the finding {titles} stands against it", "the findings {titles} stand against it", len(findings)
     )

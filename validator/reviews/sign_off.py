@@ -20,6 +20,7 @@ from validator.results import (
 from validator.reviews.promotion import Proposal, blocking_findings, must_survive_sensitivity, quoted_titles
 
 _BLOCKING_WORDS = {"amber": say("amber or red"), "red": say("red"), "severe": say("severe")}
+"""The words for the findings that block a promotion, for each value of the policy's `blocked_by`."""
 
 
 def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
@@ -70,6 +71,7 @@ def _promotion_rule_in_words(assessment: Assessment) -> Message:
 
 
 def _evidence_row(assessment: Assessment, name: str, verdict: Verdict | None) -> list[Cell]:
+    """One model's row in the sign-off page's table: its profit, gains, findings, calibration and verdict."""
     profit, calibration = assessment.metric("profit", name), assessment.chapter_standing("calibration", name)
     won, resamples = assessment.metric("replicates_won", name), assessment.study.spec.replicates
     return [

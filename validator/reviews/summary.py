@@ -13,11 +13,13 @@ _LEVEL_SENTENCES: dict[Level, Message] = {
     "major": say("Major deficiencies were found in {model}."),
     "severe": say("Severe deficiencies were found: the results for {model} cannot be relied on."),
 }
+"""The headline's sentence for each overall level of the champion."""
 _VERDICT_SENTENCES: dict[Verdict, Message] = {
     "promote": say("The evidence supports promoting {challenger} over {champion}."),
     "keep": say("The evidence does not support replacing {champion}."),
     "insufficient_evidence": say("The evidence is not enough to replace {champion}."),
 }
+"""The headline's sentence for each verdict on the leading challenger."""
 
 
 def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapters: Sequence[str]) -> Summary:
@@ -39,6 +41,7 @@ def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapter
 
 
 def _headline(champion: ModelResult, proposal: Proposal | None) -> Message:
+    """The summary's opening: the verdict on the leading challenger, if any, and the champion's level."""
     name = say("the champion") if proposal else champion.name
     state = _LEVEL_SENTENCES[champion.level].given(model=name)
     if champion.incomplete and champion.level == "none":

@@ -45,7 +45,7 @@ def best_cutoff(ranking: Ranking, profit: Floats) -> int:
 
 
 def swap_cells(champion: Floats, challenger: Floats) -> dict[str, Floats]:
-    """Each row's share in the four cells of the swap set, given its approved share under each model."""
+    """Each row's share approved by both models, one only or neither, given its approved share under each."""
     both = np.minimum(champion, challenger)
     return {
         "both": both,

@@ -11,8 +11,9 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 _MOST_ROWS_FOR_CUMSUM = 500
+"""The most rows for which `running_sums` leaves the work to NumPy's own `cumsum`."""
 SINGLE_PRECISION = 1e-7
-"""By this share a value stored in single precision may miss the limit that it was meant to equal."""
+"""The relative error by which a value stored in single precision may miss a limit that it should equal."""
 
 
 def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:

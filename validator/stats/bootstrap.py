@@ -25,14 +25,18 @@ from validator.stats.draws import Draws
 LOTS = 10_000
 """The most groups of borrowers that are resampled separately."""
 _BATCH_CELLS = 3_000_000
+"""Borrowers times replicates in one batch, as aimed for. It sets how many replicates are drawn at once."""
 _BATCH_SIZES = (25, 250)
+"""The fewest and the most replicates in one batch."""
 _LOOKUP_CHUNK = 1 << 16
-_DENSE_SPEEDUP = 5  # a dense product against a sparse one, cell for cell
+"""How many Poisson weights are generated at a time."""
+_DENSE_SPEEDUP = 5
+"""How many times faster a dense matrix product is than a sparse one, cell for cell."""
 
 Tally = sparse.csc_array | sparse.csr_array | Floats
 """A matrix that turns resampling weights into weighted sums."""
 Runner = Callable[[Callable[[int], list[Floats]], Sequence[int]], Iterable[list[Floats]]]
-"""Like `map`, for the batches of replicates; it may run them in parallel."""
+"""A function like `map` that runs the batches of replicates, perhaps in parallel."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,9 @@ class Statistic:
     """Figures that are a function of weighted sums, and so can be resampled by matrix products."""
 
     tallies: Sequence[Tally]
-    """Each has one row for each sum, and one column for each of the design's units."""
+    """The matrices that turn resampling weights into sums: a row for each sum, a column for each unit."""
     reduce: Callable[..., Floats]
-    """From each tally's sums to the figures; all have a column for each replicate."""
+    """The function from each tally's sums to the figures; all have a column for each replicate."""
 
     def under(self, weights: Floats) -> Floats:
         """The figures under each column of resampling weights."""
@@ -59,8 +63,10 @@ class Bootstrap:
 
     design: SamplingDesign
     replicates: int
+    """The number of resamples."""
     seed: tuple[int, ...]
     run: Runner = map
+    """The function, like `map`, that runs the batches of replicates."""
 
     def draws(self, statistics: Sequence[Statistic]) -> list[list[Draws]]:
         """For each statistic, the draws of each of its figures."""
@@ -76,12 +82,12 @@ class Bootstrap:
 
     @property
     def _lots(self) -> int:
-        """The number of lots."""
+        """The number of lots: groups of borrowers that are each resampled whole."""
         return min(len(self._lot), LOTS)
 
     @cached_property
     def _lot(self) -> Ints:
-        """The lot that each borrower, or else each row, is dealt into."""
+        """The lot, a group that is resampled whole, that each borrower or else each row is dealt into."""
         units = self.design.units
         if units <= LOTS:
             return np.arange(units)
@@ -90,7 +96,7 @@ class Bootstrap:
         return dealer.permutation(units) % LOTS
 
     def _by_lot(self, tally: Tally) -> Tally:
-        """The tally with one column for each lot, in place of each unit."""
+        """A matrix of sums with a column for each resampled group of borrowers, in place of each borrower."""
         if isinstance(tally, np.ndarray):
             return np.array([sum_by(self._lot, row, self._lots) for row in tally])
         cells = tally.tocsr()
@@ -100,6 +106,7 @@ class Bootstrap:
         return by_lot.toarray() if by_lot.nnz > math.prod(by_lot.shape) / _DENSE_SPEEDUP else by_lot
 
     def _draws(self, statistics: Sequence[Statistic]) -> list[list[Draws]]:
+        """Compute each statistic on the sample and on every resample, a batch of replicates at a time."""
         width = int(np.clip(_BATCH_CELLS // max(len(self._lot), 1), *_BATCH_SIZES))
 
         def batch(first: int) -> list[Floats]:

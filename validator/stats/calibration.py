@@ -11,6 +11,7 @@ from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking
 
 ECE_BINS = 20
+"""The number of equal-count bins for the expected calibration error."""
 SMALLEST_PD = 1e-15
 """The floor that keeps the logarithm of a PD finite."""
 
@@ -20,14 +21,16 @@ class Reliability:
     """Mean PD against default rate, in equal-count bins that never split a tie."""
 
     observed: GroupRates
+    """The default rate in each bin, with the counts behind it."""
     mean_pd: Floats
     statistic: Statistic
-    """For resampling: ECE, mean PD, default rate, Brier score and log loss."""
+    """The ECE, mean PD, default rate, Brier score and log loss, in the form that the bootstrap resamples."""
 
     @classmethod
     def of(
         cls, pd: Floats, ranking: Ranking, outcome: Floats, design: SamplingDesign, bins: int = ECE_BINS
     ) -> "Reliability":
+        """Bin the loans by PD, and set each bin's mean PD against its default rate."""
         weight = design.weight
         bin_of, bins = ranking.equal_parts(weight, bins)
         observed = group_rates(outcome, design, bin_of, bins)
@@ -53,7 +56,7 @@ class Reliability:
         return weighted_mean(errors, self.observed.weight) * float(np.sqrt(2 / np.pi))
 
     def brier_parts(self) -> tuple[float, float, float]:
-        """Murphy's miscalibration, resolution and uncertainty, on these bins."""
+        """Murphy's parts of the Brier score on these bins: miscalibration, resolution and uncertainty."""
         rate, weight = self.observed.rate, self.observed.weight
         overall = weighted_mean(rate, weight)
         return (

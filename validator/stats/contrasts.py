@@ -10,6 +10,7 @@ from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.ranking import Ranking, auc_difference, auc_influence
 
 UNDEFINED = Estimate(math.nan)
+"""The estimate of a figure that cannot be computed: NaN, with no interval."""
 
 
 def delong_auc(ranking: Ranking, outcome: Floats, design: SamplingDesign) -> tuple[float, float]:
@@ -31,7 +32,7 @@ def gini_gain(new: Ranking, old: Ranking, outcome: Floats, design: SamplingDesig
 
 
 def group_totals(values: Floats, weight: Floats, design: SamplingDesign, group: Ints, groups: int) -> list[Estimate]:
-    """Each group's weighted total, for a group of the same size."""
+    """Each group's weighted total, with a normal interval that takes the group's size as fixed."""
     totals = sum_by(group, weight * values, groups)
     means = divide(totals, sum_by(group, weight, groups))
     errors = np.sqrt(design.variances(weight * (values - means[group]), group, groups))

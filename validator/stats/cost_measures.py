@@ -12,11 +12,11 @@ from scipy.special import betainc
 from validator.stats.arrays import Floats
 
 _CHANCE_OF_NO_LOSS, _CHANCE_OF_FULL_LOSS, _RETURN_ON_INVESTMENT = 0.55, 0.10, 0.2644
-"""The economics that Verbraken and others assume."""
+"""What Verbraken and others assume for EMP: the chances of an LGD of 0 and of 1, and a good loan's return."""
 
 
 def _hull(good: Floats, bad: Floats) -> tuple[Floats, Floats]:
-    """The shares of all loans that are good and bad in each of the hull's segments."""
+    """The shares of all loans that are good and bad in each segment of the ROC curve's convex hull."""
     from scipy.optimize import isotonic_regression
 
     mass = good + bad

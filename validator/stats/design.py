@@ -16,11 +16,13 @@ class SamplingDesign:
     weight: Floats
     """Each row's sampling weight, rescaled to mean 1."""
     weighted: bool
+    """Whether the rows' weights differ."""
     borrower: Ints | None
     """Each row's borrower, coded from 0 with no gaps; None where no borrower has two rows."""
 
     @classmethod
     def of(cls, rows: int, weight: Floats | None = None, borrower: Ints | None = None) -> "SamplingDesign":
+        """The design of so many rows, from their raw weights and borrower codes, if they have any."""
         if borrower is not None:
             present = np.bincount(borrower) > 0
             borrower = (np.cumsum(present) - 1)[borrower] if present.sum() < rows else None

@@ -9,7 +9,9 @@ import numpy as np
 from validator.stats.arrays import Floats, Ints
 
 _MOST_EDGES_TO_COMPARE = 48
+"""The most bin edges for which comparing a value with each is used in place of a binary search."""
 _CHUNK_ROWS = 1 << 16
+"""How many values are binned at a time, so that they stay in the processor's cache."""
 
 
 @dataclass(frozen=True)

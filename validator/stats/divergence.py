@@ -12,9 +12,13 @@ from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_quantile
 
 _EMPTY_BIN_FILL = 0.5
+"""The count added to both sides of a bin that is empty on one, to keep its logarithm finite."""
 _NOISE_TAIL = 0.05
+"""The probability with which chance alone takes a PSI or an IV above its noise level."""
 _LARGEST_EXACT_NONCENTRALITY = 1e4
+"""Above this noncentrality, a normal approximation replaces the exact chi-square in an interval."""
 _SMALLEST_DESIGN_EFFECT = 1e-9
+"""A design effect below this is taken to be zero, and the rows are then counted as independent."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Histogram:
     counts: Floats
     """The weighted count in each bin. They add up to the number of rows."""
     noise: float
-    """The sample's part in a PSI's scale: 1/n, times the mean design effect (Rao and Scott), and more for thin bins."""
+    """The sample's part in a PSI's sampling noise: 1/n times the Rao–Scott design effect, and more for thin bins."""
 
     @property
     def shares(self) -> Floats:
@@ -62,7 +66,9 @@ class Distance:
 
     value: float
     freedom: float
+    """The degrees of freedom: for one comparison, the number of bins in use less one."""
     scale: float
+    """The sampling noise that turns the chi-square into a PSI: 1/n + 1/m for simple samples."""
 
     @property
     def noise_level(self) -> float:
@@ -92,6 +98,7 @@ class Distance:
 
 
 _UNDEFINED = Distance(math.nan, 0, math.nan)
+"""The PSI or IV where one of the two samples is empty."""
 
 
 def mean_distance(distances: Sequence[Distance], weight: Floats) -> Distance:
@@ -112,10 +119,11 @@ class Divergence:
     """A PSI or an IV, with its parts bin by bin."""
 
     distance: Distance
+    """The PSI or IV itself, with its sampling noise."""
     log_ratio: Floats
     """ln(first share / second share): the WoE, when goods are first. 0 in a bin that is empty on both sides."""
     terms: Floats
-    """Each bin's contribution."""
+    """Each bin's contribution to the PSI or IV."""
     one_sided: Ints
     """Bins that are empty on one side only, and got 0.5 added on both."""
 

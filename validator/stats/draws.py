@@ -10,8 +10,11 @@ from validator.stats.arrays import Flags, Floats, divide
 from validator.stats.estimate import Estimate, normal_estimate, normal_quantile
 
 _THINNEST_TAIL = 0.005
+"""The smallest tail probability whose bound is read straight from the replicates' percentiles."""
 _ANCHOR_TAIL = 0.025
+"""The tail probability of the 95% interval, which is stretched to give the bounds for thinner tails."""
 _MOST_UNDEFINED_SHARE = 0.05
+"""The greatest share of replicates that may be undefined if there is to be an interval."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,9 @@ class Draws:
     """A figure on the sample itself and on each bootstrap resample. Arithmetic pairs the replicates by position."""
 
     estimate: float
+    """The figure on the sample itself."""
     replicates: Floats
+    """The figure on each bootstrap resample."""
 
     def map(self, function: Callable[..., Floats], *others: "Draws") -> "Draws":
         """The draws of an elementwise function of this figure, such as a multiple of it, and of any others."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 Bounds = Callable[[float], tuple[float, float]]
-"""From the probability in each tail to a lower and an upper bound."""
+"""A function from the probability in each tail to the lower and upper ends of a confidence interval."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Estimate:
 
     value: float
     bounds: Bounds | None = None
-    """None for an exact fact."""
+    """The function from a tail probability to the interval's ends; None for an exact fact."""
 
     def between(self, tail: float) -> tuple[float, float]:
         """The interval that leaves the probability `tail` beyond each end."""
@@ -33,9 +33,11 @@ class Estimate:
         return Estimate(monotone(self.value), bounds if self.bounds else None)
 
     def scaled(self, factor: float) -> "Estimate":
+        """The value and its interval, multiplied by a factor."""
         return self.transformed(lambda value: value * factor)
 
     def clipped(self, low: float = -math.inf, high: float = math.inf) -> "Estimate":
+        """The value and its interval, held between `low` and `high`."""
         return self.transformed(lambda value: float(np.clip(value, low, high)))
 
 

@@ -37,12 +37,15 @@ class Migration:
     """A migration matrix: a row for each earlier grade and a column for each later one, safest first."""
 
     weight: Floats
+    """The weighted number of moves from each earlier grade to each later one."""
     rise: Floats
     """Each cell's share of its row, less that of its neighbour nearer the diagonal. NaN on the diagonal."""
     rise_error: Floats
+    """The standard error of each cell's `rise` over its neighbour nearer the diagonal."""
 
     @classmethod
     def of(cls, before: Ints, after: Ints, grades: int, design: SamplingDesign) -> "Migration":
+        """The matrix of the moves from each row's grade `before` to its grade `after`."""
         cell, every = before * grades + after, np.arange(grades)
         weight = sum_by(cell, design.weight, grades**2).reshape(grades, grades)
         tally = design.tally(design.weight, cell, grades**2).tocsr()

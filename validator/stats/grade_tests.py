@@ -15,6 +15,7 @@ from validator.stats.recalibration import log_odds
 _NODES = np.linspace(-8, 8, 401)
 """The points of a standard normal variable at which the correlated binomial test is integrated."""
 _NODE_WEIGHTS = np.exp(-(_NODES**2) / 2)
+"""The normal density, up to a factor, at each point where the correlated binomial test is integrated."""
 _MAX_STEP = 2.0
 """The longest Newton step of a calibration's logit, whose start is far from the maximum if the PDs are poor."""
 

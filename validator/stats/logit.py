@@ -10,20 +10,26 @@ from validator.stats.arrays import Flags, Floats, weighted_mean, weighted_sum
 from validator.stats.design import SamplingDesign
 
 _COLLINEAR_BELOW = 1e-10
+"""A factor is collinear if the others leave no more than this share of its variance unexplained."""
 _MAX_NEWTON_STEPS = 40
 _MAX_CONDITION_NUMBER = 1e13
+"""The condition number from which the information matrix counts as singular."""
 _NO_INFORMATION = 1e-100
+"""The size below which the information matrix counts as zero, as when every PD has reached 0 or 1."""
 _CONVERGED_STEP = 1e-6
+"""The fit has converged when a Newton step moves no coefficient by this much."""
 _SAFE_LOG_ODDS_CHANGE = 1.75
 """A Newton step that moves no loan's log-odds by more than this is certain to raise the likelihood."""
 _ROWS_IN_CACHE = 4096
+"""How many rows are worked on at a time, so that they stay in the processor's cache."""
 
 
 class LogitSolution(NamedTuple):
-    """Where Newton's method ended. `pd` and `covariance` are from just before its last, negligible step."""
+    """A logit's coefficients where Newton's method ended, with the PDs and covariance from before its last step."""
 
     coefficients: Floats
     pd: Floats
+    """Each loan's fitted PD."""
     covariance: Floats | None
     """The inverse of the information matrix; None where the likelihood has no maximum, as under separation."""
 
@@ -133,9 +139,9 @@ class Logit:
     error: Floats
     """The standard error of each coefficient."""
     redundant: Flags
-    """Constant, or an exact combination of earlier factors."""
+    """Whether each factor is constant, or an exact combination of earlier factors."""
     separating: Flags
-    """Separates defaults from good loans, so that its coefficient has no finite value."""
+    """Whether each factor separates defaults from good loans, so that its coefficient has no finite value."""
     correlation: Floats
     """The factors' correlation matrix."""
     deviation: Floats
@@ -143,6 +149,7 @@ class Logit:
 
     @property
     def p_value(self) -> Floats:
+        """The two-sided Wald p-value of each coefficient."""
         return wald_p(self.coefficient, self.error)
 
 

@@ -5,7 +5,9 @@ import numpy as np
 from validator.stats.distribution import Distribution
 
 _SPANS_AWAY = 3.0
+"""A value is an outlier if it lies beyond the bulk of a column by this many times the bulk's own range."""
 _FEWEST_VALUES = 10
+"""A column needs more distinct values than this to be searched for a sentinel, such as 9999 for "missing"."""
 
 
 def extreme_share(column: Distribution) -> float:

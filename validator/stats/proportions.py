@@ -17,12 +17,15 @@ class GroupRates:
     """For each group: how often an event, usually default, occurs."""
 
     rows: Floats
+    """The number of rows in each group, unweighted."""
     events: Floats
     """The number of events, unweighted like `rows`."""
     weight: Floats
+    """The sum of the sampling weights in each group."""
     event_weight: Floats
+    """The sum of the sampling weights of each group's events."""
     effective: Floats
-    """The size of a simple random sample that would be as precise."""
+    """Each group's effective size: that of a simple random sample that would be as precise."""
 
     @cached_property
     def rate(self) -> Floats:
@@ -30,6 +33,7 @@ class GroupRates:
 
     @property
     def variance(self) -> Floats:
+        """The sampling variance of each group's rate."""
         return divide(self.rate * (1 - self.rate), self.effective)
 
     def estimate(self, group: int = 0) -> Estimate:
@@ -46,6 +50,7 @@ class GroupRates:
         return 1.0 if gap == 0 else float(2 * ndtr(-divide(gap, error)))
 
     def _pooled_error(self, first: int, second: int) -> float:
+        """The standard error of the gap between two groups' rates, if their true rates are equal."""
         sizes, rates = self.effective[[first, second]], self.rate[[first, second]]
         pooled = divide((sizes * rates).sum(), sizes.sum())
         return float(np.sqrt(pooled * (1 - pooled) * divide(1, sizes).sum()))

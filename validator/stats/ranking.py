@@ -19,11 +19,13 @@ class Ranking:
     """One sort of a score, to be reused: each row's place among the distinct values, safest first."""
 
     level: Ints
-    """Each row's position in `values`."""
+    """Each row's rank among the distinct scores: its position in `values`."""
     values: NDArray[Any]
+    """The distinct scores, safest first."""
 
     @classmethod
     def of(cls, risk: NDArray[Any]) -> "Ranking":
+        """The ranking of rows by a score on which higher is riskier."""
         values, level = np.unique(risk, return_inverse=True)
         return cls(level, values)
 
@@ -34,21 +36,21 @@ class Ranking:
         return Ranking((np.cumsum(present) - 1)[level], self.values[present])
 
     def totals(self, values: Floats) -> Floats:
-        """The sum of the values at each level."""
+        """The sum of the values over the rows at each distinct score."""
         return sum_by(self.level, values, len(self.values))
 
     def classes(self, outcome: Floats, weight: Floats) -> tuple[Floats, Floats]:
-        """The weight of the good loans, and of the bad ones, at each level."""
+        """The weight of the good loans, and of the bad ones, at each distinct score."""
         return self.totals(weight * (1 - outcome)), self.totals(weight * outcome)
 
     def equal_parts(self, weight: Floats, parts: int) -> tuple[Ints, int]:
-        """Each row's part and the number of parts, which is fewer where ties, never split, leave some empty."""
+        """Each row's band among score bands of equal weight, and their number. Ties are never split."""
         shares = self.totals(weight) / weight.sum()
         used, part = np.unique(((np.cumsum(shares) - shares / 2) * parts + 1e-9).astype(np.intp), return_inverse=True)
         return part[self.level], len(used)
 
     def steps(self, outcome: Floats) -> tuple[Ints, Flags]:
-        """Each row's step, and which steps are a tie of both classes. Any other is some bads and the goods after them.
+        """Each row's step of the ROC curve, and which steps are ties. Any other is some bads and then some goods.
 
         Under any weights, AUC and KS follow from the steps' totals.
         """

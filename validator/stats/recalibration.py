@@ -8,9 +8,11 @@ from validator.stats.calibration import SMALLEST_PD
 from validator.stats.ranking import Ranking, gini
 
 _MAX_SLOPE = 30.0
+"""The steepest curve from score to PD that is searched, in log-odds for one standard deviation of the score."""
 _DEEPEST_CYCLE = 8.0
 """The furthest state of the cycle that is searched, in standard deviations."""
 _ROUNDING_ERROR = 1e-9
+"""A Gini no greater than this counts as zero."""
 
 
 def log_odds(pd: Floats) -> Floats:
@@ -71,7 +73,7 @@ def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice
 
 
 def in_cycle(pd: Floats, state: float | Floats, correlation: float) -> Floats:
-    """Vasicek's PD given the systematic factor `state`, a standard normal that is negative in bad years."""
+    """Vasicek's PD in one state of the credit cycle: a standard normal `state` that is negative in bad years."""
     return np.asarray(ndtr((ndtri(pd) - np.sqrt(correlation) * state) / np.sqrt(1 - correlation)))
 
 

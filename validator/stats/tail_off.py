@@ -7,8 +7,8 @@ import numpy as np
 from validator.stats.arrays import Floats, ratio, weighted_mean, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
 
-# A step has to fit this much better, in chi-square, before a fall is put down to one sudden change.
 _STEP_ADVANTAGE = 2.0
+"""How much better a step must fit than a slide, in chi-square, for a fall to count as one sudden change."""
 
 
 class TailOff(NamedTuple):
@@ -19,16 +19,20 @@ class TailOff(NamedTuple):
     fall: Estimate
     """How far the last point lies below the earlier level, as a share of that level."""
     sudden: bool
-    """One step down explains the series better than a slide."""
+    """Whether one step down explains the series better than a slide."""
 
 
 class _ShapeFit(NamedTuple):
     """A least-squares fit of a level followed by a fall of one shape. Fits sort by `misfit`, their chi-square."""
 
     misfit: float
+    """The fit's chi-square: its weighted sum of squared residuals."""
     start: int
+    """The position of the first point of the fall."""
     level: float
+    """The fitted value before the fall."""
     drop: float
+    """How far the fitted last point lies below the earlier level."""
     drop_variance: float
 
 

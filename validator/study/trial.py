@@ -14,9 +14,12 @@ class Concern:
     """
 
     limit: str
+    """The name of the policy's limit that the measure is rated against."""
     title: Message
     observation: Message
+    """The finding's sentence on what was seen."""
     action: Message
+    """The finding's sentence on what should be done."""
     cause: str | None = None
     """A name for the underlying fault. Findings on one model that share a cause are shown as one."""
 
@@ -26,12 +29,13 @@ class Trial:
     """A request to rate a measure: the concern that it tests, and what the rating rule must know of the evidence."""
 
     concern: Concern
+    """The limit to rate against, and the wording of the finding if the measure is past it."""
     defaults: int | None = None
     """How many defaults the measure rests on, where outcomes matter."""
     family: int = 1
     """How many like measures are rated at once, for Bonferroni's correction."""
     noise: float | None = None
-    """The level that chance alone reaches."""
+    """The measure's noise level: the size that it reaches by chance alone."""
     doubt: Message | None = None
     """A reason why the measure cannot be green, whatever its value."""
     screening: bool = False

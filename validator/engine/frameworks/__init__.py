@@ -11,6 +11,7 @@ from validator.settings import Section, read_toml
 from validator.study import Study
 
 DossierPart = Literal["summary", "card", "findings", "limits", "methods", "manifest"]
+"""A part of the dossier, other than a check, that can be evidence on a clause."""
 
 _PART_TITLES: dict[DossierPart, Message] = {
     "summary": say("Summary"),
@@ -24,6 +25,7 @@ _SOURCE_NOTES = {
     "primary": say("{edition} The clauses were taken from the text itself."),
     "secondary": say("{edition} The clauses were taken from a secondary source: check them against the text."),
 }
+"""The sentence that says whether a regulation's clauses came from its own text or at second hand."""
 
 
 class Clause(Section):
@@ -31,8 +33,11 @@ class Clause(Section):
 
     number: str
     asks: str
+    """What the clause asks for, in brief."""
     checks: list[str] = []
+    """The ids of the checks that give evidence on it."""
     parts: list[DossierPart] = []
+    """The other parts of the dossier that give evidence on it, such as the model card."""
     beyond: str | None = None
     """What the clause asks for that no dossier shows."""
 
@@ -42,12 +47,14 @@ class Framework(Section):
 
     title: str
     edition: str
+    """A sentence on which version of the text was mapped."""
     source: Literal["primary", "secondary"]
+    """Whether the clauses were taken from the text itself, or at second hand."""
     clauses: list[Clause]
 
 
 def read_framework(name: str) -> Framework:
-    """The built-in map of that name."""
+    """The built-in map of the named regulation's clauses to the dossier."""
     return Framework.model_validate(read_toml(Path(__file__).with_name(f"{name}.toml")))
 
 
@@ -91,6 +98,7 @@ def cross_reference(study: Study, runs: Sequence[CheckRun]) -> Iterator[Exhibit]
 
 
 def _evidence_rows(study: Study, clause: Clause, results: Mapping[str, CheckResult]) -> list[list[Cell]]:
+    """A row for each check or part of the dossier that bears on a clause, with its result."""
     present = [results[name] for name in clause.checks if name in results]
     rows: list[list[Cell]] = [[Link(check=result.id), STANDING_WORDS[result.standing]] for result in present]
     rows += [
@@ -100,12 +108,14 @@ def _evidence_rows(study: Study, clause: Clause, results: Mapping[str, CheckResu
 
 
 def _card_standing(study: Study) -> Message:
+    """Whether the model card is complete, has gaps or is empty, in words."""
     if card_is_complete(study):
         return say("Included")
     return say("Has gaps") if stated_fields(study) else say("Empty")
 
 
 def _uncovered(clause: Clause, results: Mapping[str, CheckResult]) -> Iterator[Message]:
+    """What a clause asks for that this dossier does not show."""
     if clause.checks and not any(results[name].state == "ran" for name in clause.checks if name in results):
         yield say("None of the checks on this clause gave a result in this run.")
     if clause.beyond:

@@ -24,10 +24,13 @@ from validator.render.style import CHART_SIZE, QUIET
 LINE_HEIGHT = 1.2 * CHART_SIZE
 Align = Literal["left", "centre", "right"]
 Dashes = tuple[float, ...]
+"""A line's dash pattern: the lengths of its dashes and gaps in turn. Empty for a solid line."""
 Fill = tuple[str, float] | None
 """A colour and its opacity."""
 _ALIGN_SHIFTS = {"left": 0.0, "centre": 0.5, "right": 1.0}
+"""For each alignment, the share of a text's width that lies left of its anchor."""
 _SETTINGS_LOCK = Lock()
+"""Makes threads take turns at changing Matplotlib's settings."""
 
 
 class TextLine(NamedTuple):
@@ -38,6 +41,7 @@ class TextLine(NamedTuple):
     text: str
     colour: str
     slant: float
+    """The angle at which the text rises, in degrees."""
 
 
 class Shape(NamedTuple):
@@ -45,11 +49,14 @@ class Shape(NamedTuple):
 
     path: Path
     window: Bbox | None
+    """The box that the shape is clipped to, if any."""
     fill: Fill
     edge: str
+    """The colour of its outline, or "none"."""
     width: float
+    """The width of its outline, in points."""
     dashes: Dashes
-    """In multiples of the width."""
+    """The dash pattern of its outline, in multiples of the width."""
 
 
 class Canvas:

@@ -29,9 +29,13 @@ from validator.results import Axis, Chart
 
 _PLOT_HEIGHT = 122.0
 _TALLEST_PLOT = 520.0
+"""The greatest height of a plot with many named rows, in points."""
 _TICK_GAP = 5.0
+"""The gap between the y axis's labels and the plot, in points."""
 _LONGEST_X_LABEL = 85.0
+"""The width, in points, to which a slanted or thinned label of the x axis is cut."""
 _SLANT_DEGREES = 40
+"""The angle of the x axis's labels, where they do not fit level."""
 
 
 def draw(charts: Sequence[Chart], width: float, language: Language, colours: Mapping[str, str]) -> list[Canvas]:

@@ -14,8 +14,10 @@ from validator.render.charts.wording import axis_title
 from validator.render.style import DIVERGING_SHADES, INK, SHADES
 from validator.results import Axis, Chart, Figure, say
 
-_COLOUR_STEPS = 21  # odd, so that a diverging scale has a neutral middle
+_COLOUR_STEPS = 21
+"""The number of colours in a heat map's scale: odd, so that a diverging one has a neutral middle."""
 _MOST_CELLS_LABELLED = 170
+"""A heat map with more cells than this prints no values in them."""
 _COLOUR_BAR_WIDTH = 150.0
 
 
@@ -91,5 +93,6 @@ class HeatMap:
             canvas.text(place, top + 20, text, "centre")
 
     def _colour(self, shade: float) -> str:
+        """The colour of a cell with this value."""
         low, high = self._range
         return to_hex(self._colours(float((shade - low) / (high - low))))

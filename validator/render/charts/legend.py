@@ -12,15 +12,18 @@ from validator.render.style import INK
 
 _SWATCH_WIDTH, _ENTRY_GAP, _ROW_HEIGHT = 12.0, 8.0, 11.0
 _ORDER_OF_STYLES = {"marker": 1, "guide": 2}
+"""Sort keys that put marked points, and then reference lines, last in the legend."""
 
 
 class _LegendEntry(NamedTuple):
     """A label, its place in the legend, and the style and look of each series that bears it."""
 
     lines: list[str]
+    """The label, wrapped to lines."""
     left: float
     top: float
     marks: list[tuple[str, SeriesLook]]
+    """The style and look of each swatch that is drawn beside the label."""
 
 
 class ChartLegend:

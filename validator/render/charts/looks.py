@@ -17,12 +17,15 @@ _MARKER_SHAPES = (
     closed_path(rectangle(-0.88, -0.88, 0.88, 0.88)),
     closed_path([(0, -1.2), (1.15, 0.85), (-1.15, 0.85)]),
 )
+"""The shapes that tell sets of points apart: a circle, a diamond, a square and a triangle."""
 _DASHES: dict[str, tuple[Dashes, ...]] = {
     "line": ((), (1, 1.2), (5, 1.2, 1, 1.2), (7, 2)),
     "dashed": ((3, 1.8), (1, 1.8), (6, 1.8, 1, 1.8)),
     "guide": ((4, 3), (1.2, 2.4), (9, 3, 1.5, 3), ()),
 }
+"""For each style of line, the dash patterns that series of one colour take in turn."""
 _TINTS = (0.0, 0.5, 0.25, 0.7)
+"""The shares of white mixed into a model's colour for its successive sets of bars or points."""
 
 
 class SeriesLook(NamedTuple):
@@ -31,6 +34,7 @@ class SeriesLook(NamedTuple):
     colour: str
     dashes: Dashes
     shape: Path
+    """The shape of its markers."""
 
 
 StyledSeries = tuple[Series, SeriesLook]

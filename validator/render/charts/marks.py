@@ -13,8 +13,11 @@ from validator.results import Series
 
 LINE_WIDTH, GUIDE_WIDTH, DOT_RADIUS, RING_RADIUS = 1.3, 0.7, 2.2, 3.1
 _BAND_OPACITY, _ALL_BANDS_OPACITY = 0.16, 0.36
+"""The greatest opacity of one interval band, and of all the bands of a chart added up."""
 _WIDEST_BAR = 30.0
+"""The most room that one bar takes along its axis, in points."""
 _WIDEST_POINT_SLOT = 5.5
+"""The greatest distance between dots that stand side by side in one category, in points."""
 _WHISKER_WIDTH = 0.8
 _STYLES_BACK_TO_FRONT = ("bars", "faint", "guide", "dashed", "line", "points", "marker")
 
@@ -97,6 +100,7 @@ class SeriesPainter:
         self._canvas.fill(outlines, look.colour, opacity)
 
     def _line(self, series: Series, look: SeriesLook) -> None:
+        """Draw a series as a line, broken where a value is missing."""
         along, across = self._places(series)
         points, runs = self._points(along, across), _known_stretches(along + across)
         lines = [points[run] for run in runs if len(run) > 1]
@@ -116,6 +120,7 @@ class SeriesPainter:
         self._canvas.stroke(lines, look.colour, GUIDE_WIDTH, look.dashes)
 
     def _bars(self, series: Series, look: SeriesLook, offset: float, slot: float) -> None:
+        """Draw a series as bars, with their intervals."""
         along, across = self._places(series, offset)
         zero = np.clip(np.zeros(len(across)), self._across.low, self._across.high)
         base, half = self._across(series.start or zero), 0.46 * slot
@@ -130,6 +135,7 @@ class SeriesPainter:
             self._whiskers(series, along, "white", (np.minimum(base, across), np.maximum(base, across)))
 
     def _dots(self, series: Series, look: SeriesLook, offset: float) -> None:
+        """Draw a series as dots or rings, with their intervals."""
         along, across = self._places(series, offset)
         self._whiskers(series, along, look.colour)
         centres = self._points(along, across)[np.isfinite(along + across)]

@@ -18,7 +18,9 @@ Numbers = ArrayLike | Sequence[float | None]
 MOST_LABEL_LINES = 3
 """The lines that a label may take before it is shortened."""
 _LABEL_GAP = 5.0
+"""The least gap between neighbouring labels of an axis, in points."""
 _AXIS_MARGIN_SHARE = 0.04
+"""The room left beyond the data at each end of an axis, as a share of the data's range."""
 
 
 @dataclass
@@ -26,20 +28,23 @@ class Scale:
     """An axis's range, ticks and labels. Called with values, it gives their places on the canvas."""
 
     low: float
+    """The value at the axis's lower end."""
     high: float
+    """The value at the axis's upper end."""
     ticks: list[float]
     labels: list[str]
     categorical: bool = False
     start: float = 0.0
+    """Where `low` lies on the canvas, in points."""
     end: float = 1.0
-    """Where `low` and `high` lie on the canvas."""
+    """Where `high` lies on the canvas, in points."""
 
     def __call__(self, values: Numbers) -> Floats:
         return self.start + (floats(values) - self.low) * (self.end - self.start) / (self.high - self.low)
 
     @property
     def step(self) -> float:
-        """The length of one unit, such as a category."""
+        """The length on the canvas of one unit of the axis, such as a category."""
         return abs(self.end - self.start) / (self.high - self.low)
 
 

@@ -12,6 +12,7 @@ from validator.render.charts.canvas import Canvas, TextLine
 from validator.render.style import CHART_SIZE
 
 _EXCESS_DECIMALS = re.compile(r"(\.\d\d)\d+")
+"""Matches a number's decimals where it has more than two, so that the SVG can be cut smaller."""
 
 
 def inline_svg(canvas: Canvas, anchor: str, description: str) -> str:

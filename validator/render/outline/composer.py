@@ -45,9 +45,13 @@ from validator.results import (
 from validator.results.review import SEVERITY_WORDS, Severity
 
 _RATING_SHAPES: dict[Standing, str] = {"green": "•", "amber": "▲", "red": "■", "inconclusive": "?", "failed": "×"}
+"""The symbol that tells each rating apart without colour."""
 _LEVEL_STANDINGS: dict[Level, Standing] = {"none": "green", "minor": "amber", "major": "red", "severe": "red"}
+"""The rating whose colour and symbol show each overall level of a model."""
 _MOST_WORDS_IN_A_NAME = 8
+"""The user's text counts as a name, and is set apart in a sentence, up to this many words."""
 SPACE = (Span(" "),)
+"""A single space, to join pieces of styled text with."""
 ROLE_WORDS = {"champion": say("Champion"), "challenger": say("Challenger")}
 
 
@@ -167,11 +171,13 @@ class Composer:
         return parts
 
     def _part(self, block: Exhibit) -> Part:
+        """One text, table or chart as a part of the outline."""
         if isinstance(block, Text):
             return self.paragraph(block.message, block.role)
         return self._table(block) if isinstance(block, Table) else PlotRow([self._plot(block)])
 
     def _plot(self, chart: Chart) -> Plot:
+        """Give a chart the next figure number, and word its caption and note."""
         number = next(self._figure_numbers)
         label = self.text(say("Figure {number}", number=count(number)))
         note = self.words(chart.note) if chart.note else ()

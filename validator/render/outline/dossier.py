@@ -154,4 +154,5 @@ def _printed_blocks(blocks: list[Exhibit], placement: Placement | None = None) -
 
 
 def _method_anchor(check: Place) -> str:
+    """The link target of a check's method page in the appendix."""
     return f"{check.anchor}-method"

@@ -23,6 +23,7 @@ def manifest_parts(results: Results, compose: Composer) -> list[Part]:
 
 
 def _settings(settings: RunSettings) -> Table:
+    """The table of the run's seed, replicates, policy and software versions."""
     rows: list[list[Cell]] = [
         [say("Seed"), str(settings.seed)],
         [say("Bootstrap replicates"), str(settings.replicates)],
@@ -33,6 +34,7 @@ def _settings(settings: RunSettings) -> Table:
 
 
 def _inputs(results: Results, provenance: Provenance) -> Table:
+    """The table of the run's inputs, each with its hash."""
     written = [provenance.spec_file] if provenance.spec_file else []
     rows: list[list[Cell]] = [
         [source.key, _input_name(source), source.sha256 or say("Not hashed: it is not a file")]

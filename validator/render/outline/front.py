@@ -21,6 +21,7 @@ from validator.results import VERDICT_WORDS, CheckResult, Finding, SignOff, Valu
 from validator.results.review import DECISION_WORDS, Answer
 
 _MAIN_FINDINGS_SHOWN = 10
+"""The most rows of the checks' findings in the summary's table."""
 _SEMICOLON = (Span("; "),)
 
 
@@ -188,6 +189,7 @@ def _finding_details(compose: DossierComposer, same: list[Finding]) -> tuple[str
 
 
 def _models_cell(compose: DossierComposer, same: list[Finding]) -> Cell:
+    """The cell that names the models that these findings count against."""
     models = dict.fromkeys(model for finding in same for model in finding.models)
     if not models:
         return compose.cell(say("No model"))
@@ -213,4 +215,5 @@ def _not_tested(compose: DossierComposer) -> list[Part]:
 
 
 def _link_to(compose: DossierComposer, check: CheckResult) -> Words:
+    """A check's title, as a link to its section."""
     return compose.words(check.title, compose.references.checks[check.id].anchor)

@@ -10,11 +10,16 @@ from validator.render.outline.composer import SPACE, join_words
 from validator.render.outline.parts import Cell, Paragraph, Part, Row, Span, TablePart, Words, plain_text
 
 _METHOD_PARSER = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable("smartquotes")
+"""The Markdown parser for a check's method page."""
 # A line such as "[1]: Annual report" would vanish as the definition of a link.
 _PROSE_PARSER = MarkdownIt("commonmark", {"html": False}).disable("reference")
+"""The Markdown parser for a reviewer's short texts, such as a response. It reads no tables."""
 _COMMENTARY_PARSER = MarkdownIt("commonmark", {"html": False}).disable("reference").enable("table")
+"""The Markdown parser for a reviewer's commentary and opinion, which may hold tables."""
 _LIST_TYPES = ("bullet_list", "ordered_list")
+"""The parser's names for the nodes that are lists."""
 _BETWEEN_ITEMS = (Span("\N{NO-BREAK SPACE}· ", "quiet"),)
+"""The dot that parts the items of a list when they are run into one paragraph."""
 
 
 def method_parts(markdown: str) -> list[Part]:
@@ -73,6 +78,7 @@ def _block_parts(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Part]:
 
 
 def _words(node: SyntaxTreeNode) -> Words:
+    """A Markdown node's text as one styled line."""
     return tuple(_spans(node))
 
 

@@ -18,9 +18,9 @@ class Span(NamedTuple):
 
     text: str
     style: SpanStyle = "plain"
-    """A `page` span is followed by the page of its link, and is left out where there are no pages."""
+    """How the text is set. A `page` span is followed by its link's page, and is left out where there are no pages."""
     link: str | None = None
-    """The anchor of a section or a finding."""
+    """The anchor of the section or finding that it links to."""
 
 
 Words = tuple[Span, ...]
@@ -56,11 +56,13 @@ class Cell:
 
     words: Words = ()
     interval: str = ""
+    """The figure's confidence interval, as printed."""
     badge: Badge | None = None
-    """Beside words only its shape is shown; alone, its word as well."""
+    """The cell's rating. Beside words only its shape is shown; alone, its word as well."""
     colour: str | None = None
     """The colour of the model that the cell names."""
     figure: Figure | None = None
+    """The number that the words show, if the cell holds one."""
     details: tuple[str, ...] = ()
     """Quieter paragraphs below the words."""
 
@@ -70,8 +72,9 @@ class Row(NamedTuple):
 
     cells: list[Cell]
     emphasis: bool = False
+    """Whether the row stands out, as a total does."""
     continues: bool = False
-    """It belongs to the same group as the row above."""
+    """Whether it belongs to the same group as the row above."""
 
 
 @dataclass(frozen=True)
@@ -80,15 +83,18 @@ class TablePart:
 
     kind = "grid"
     heads: list[Cell]
+    """The column headings."""
     rows: list[Row]
     label: str = ""
+    """The table's number in words, such as "Table 3"; empty if it has none."""
     title: Words = ()
     note: Words = ()
     keys: int = 1
     """How many leading columns say what a row is about."""
     interval_head: str = ""
+    """The heading of a column of intervals, such as "95% interval"."""
     interval_note: str = ""
-    """Whichever of the two suits the layout says what the intervals are."""
+    """The note that says what the intervals are, where they are printed under their figures."""
     source: Table | None = None
     """The table in full, with the rows that are not shown."""
 
@@ -97,7 +103,9 @@ class Plot(NamedTuple):
     """A chart with its number, caption and note."""
 
     anchor: str
+    """The id that links to the chart lead to."""
     label: str
+    """The chart's number in words, such as "Figure 3"."""
     title: Words
     note: Words
     chart: Chart
@@ -117,6 +125,7 @@ class Facts:
 
     kind = "facts"
     rows: list[tuple[str, list[Words]]]
+    """Each name, such as "Observation", with its lines of text."""
 
 
 @dataclass(frozen=True)
@@ -134,12 +143,15 @@ class FindingEntry:
 
     kind = "entry"
     anchor: str
+    """The id that links to the finding lead to."""
     number: str
+    """The finding's printed number, such as "F3"."""
     title: Words
     badge: Badge
     facts: Facts
+    """Its observation, criterion, action, evidence and any answer."""
     is_main: bool
-    """Else it has the same cause as the last main finding, and stands under it."""
+    """Whether it stands by itself, and not under an earlier finding with the same cause."""
 
     @property
     def is_long(self) -> bool:
@@ -153,16 +165,20 @@ class FindingEntry:
 
 @dataclass(frozen=True)
 class BlankForm:
-    """Left blank for people to fill in: boxes to tick, lines to write on, then a row of fields for each signer."""
+    """A form for people to fill in: boxes to tick, lines to write on, then a row of fields for each signer."""
 
     kind = "form"
     title: str
     choices: Sequence[str] = ()
+    """The label of each box to tick."""
     lines: int = 0
+    """The number of empty lines to write on."""
     signers: Sequence[str] = ()
+    """The role of each person who is to sign."""
     fields: Sequence[str] = ()
+    """The names of the blanks that each signer fills in, such as "Date"."""
     anchors: Sequence[str] = ()
-    """Of each signer's line, by which a digital signature finds its place."""
+    """The id of each signer's line, by which a digital signature finds its place."""
 
 
 Part = Paragraph | TablePart | PlotRow | Facts | RatingKey | FindingEntry | BlankForm
@@ -174,13 +190,16 @@ class DossierSection:
     """A chapter, a check or an appendix: a title, its parts, then its subsections."""
 
     anchor: str
+    """The id that links to the section lead to."""
     title: Words
     parts: list[Part] = field(default_factory=list)
     number: str = ""
     role: Literal["front", "chapter", "idle", "opinion", "appendix", "check", "absent", "sheets", "method"] = "chapter"
-    """An `absent` check did not run, and an `idle` chapter holds no other kind."""
+    """The kind of section: `absent` is a check with no result, `idle` a chapter of those, `sheets` more evidence."""
     badge: Badge | None = None
+    """The rating that stands beside a check's heading."""
     sections: "list[DossierSection]" = field(default_factory=list)
+    """Its subsections."""
     most_pages: int | None = None
     """The page count that the PDF shrinks this section's type to keep to."""
 
@@ -192,7 +211,7 @@ class Cover(NamedTuple):
     """The kind of document, printed above the title."""
     title: str
     labels: list[str]
-    """Such as "Draft", repeated on every page."""
+    """The dossier's status marks, such as "Draft" and "Synthetic data", which are repeated on every page."""
     date: str
     parts: list[Part]
 
@@ -206,5 +225,6 @@ class Outline(NamedTuple):
     """What comes before the contents: the summary, and the sign-off page if there is one."""
     contents_title: str
     body: list[DossierSection]
+    """What follows the contents: the numbered sections and the appendices."""
     footer: str
     """The labels, the date and the start of the fingerprint, for the foot of each page."""

@@ -7,6 +7,7 @@ from validator.render.outline.parts import Span, Words
 from validator.results import Results, Value, say
 
 SCOPE_NUMBER, REGISTER_NUMBER, FIRST_CHAPTER = 1, 2, 3
+"""The section numbers of the scope, the findings register and the first chapter of checks."""
 
 
 class Place(NamedTuple):
@@ -17,6 +18,7 @@ class Place(NamedTuple):
 
     @property
     def link(self) -> Span:
+        """The printed number, as a link."""
         return Span(self.number, link=self.anchor)
 
 
@@ -64,7 +66,7 @@ class References:
         return check_id in self.checks and bool(self.checks[check_id].number)
 
     def to_check(self, check_id: str) -> Span:
-        """A link, or the bare id of a check that has no section."""
+        """A check's number and title as a link to its section, or its bare id if it has no section."""
         if not self.has_section(check_id):
             return Span(check_id, "quiet")
         number, anchor = self.checks[check_id]

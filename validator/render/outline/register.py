@@ -11,6 +11,7 @@ _HISTORY_WORDS = {
     "new": say("New since the previous dossier."),
     "still_open": say("Also raised in the previous dossier."),
 }
+"""The sentence that says whether the previous dossier raised a finding too."""
 
 
 def register_parts(compose: DossierComposer) -> list[Part]:
@@ -34,6 +35,7 @@ def register_parts(compose: DossierComposer) -> list[Part]:
 
 
 def _entry(compose: DossierComposer, finding: Finding) -> FindingEntry:
+    """A check's finding as an entry of the register, with the review's answer to it."""
     place = compose.references.findings[finding.id]
     severe = say("{rating}, severe", rating=RATING_WORDS[finding.rating])
     badge = compose.badge(finding.rating, severe if finding.severe else None)
@@ -56,6 +58,7 @@ def _entry(compose: DossierComposer, finding: Finding) -> FindingEntry:
 
 
 def _reviewers_entry(compose: DossierComposer, name: str, finding: OwnFinding) -> FindingEntry:
+    """A finding that the reviewer raised, as an entry of the register."""
     place = compose.references.own_findings[name]
     lines: FactRows = [
         (say("Observation"), prose_lines(finding.observation)),

@@ -13,6 +13,7 @@ _WAIVER_WORDS = {
     "expired": say("Expired on {day}, and no longer counts. It was approved by {approver}."),
     "outgrown": say("Approved by {approver} for an amber finding. The finding is now red, so it no longer counts."),
 }
+"""The sentence on a finding's waiver, by whether it is in force, expired, or was given for amber only."""
 
 
 class DossierComposer(Composer):

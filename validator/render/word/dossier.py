@@ -30,8 +30,11 @@ from validator.results import Results, say
 
 _TOP_MARGIN, _BOTTOM_MARGIN, _HEADER_MARGIN = 65.0, 60.0, 34.0
 _BANNER_HEIGHT = 330.0
+"""The height of the cover's coloured band, in points."""
 _LOGO_ROOM = (170.0, 45.0)
+"""The greatest width and height of the bank's logo, in points."""
 _BODY_STYLES = {"method": "Method", "absent": "Reason", "front": "SummaryText"}
+"""Word's style for ordinary paragraphs, in each kind of section that has its own."""
 
 
 def word_document(results: Results, language: str) -> bytes:
@@ -60,6 +63,7 @@ class _WordDossier:
         return self._package.save(elements, self._outline, self._compose.results.created)
 
     def _cover(self) -> Iterator[Element]:
+        """The cover page's banner, logo and tables."""
         cover = self._outline.cover
         lines = [
             *([text_paragraph("Bank", self._brand.name)] if self._brand.name else []),
@@ -79,6 +83,7 @@ class _WordDossier:
         yield paragraph("AfterTable", direct=[self._page_setup(top=0)])
 
     def _section(self, section: DossierSection, level: int = 0) -> Iterator[Element]:
+        """A section's heading, contents and subsections, as Word's elements."""
         title = bookmark(section.anchor, *word_runs(section.title, bold=True))
         title += heading_badge(section.badge)
         if section.role == "method":

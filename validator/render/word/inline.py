@@ -9,8 +9,11 @@ from validator.render.outline.parts import Badge, Words
 from validator.render.word.markup import Element, paragraph, prop, text_element, w
 
 _SPAN_STYLES = {"name": "Name", "strong": "Strong", "code": "Code", "quiet": "Quiet"}
+"""Word's character style for each style of text in the outline."""
 _RATING_STYLES = {"green": "RatingGreen", "amber": "RatingAmber", "red": "RatingRed", "failed": "RatingRed"}
+"""Word's character style for each rating."""
 _BREAK_TAGS = {"\n": "br", "\t": "tab"}
+"""Word's tags for a line break and a tab."""
 
 
 def run(text: str, style: str | None = None, *direct: Element) -> Element:
@@ -52,7 +55,7 @@ def badge_run(badge: Badge, *direct: Element, worded: bool = True) -> Element:
 
 
 def field(instruction: str, shown: str, style: str | None = None, *direct: Element) -> list[Element]:
-    """The runs of a field. `shown` stands until a word processor works it out."""
+    """A Word field, such as a page number, as runs. `shown` stands until a word processor works it out."""
     runs = [*field_start(instruction), run(shown, style, *direct), field_end()]
     if (look := runs[-2].find("{*}rPr")) is not None:
         for marker in [*runs[:-2], runs[-1]]:

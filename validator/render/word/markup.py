@@ -12,9 +12,11 @@ Element = etree._Element
 _W = f"{{{nsmap['w']}}}"
 """The prefix of a tag in Word's namespace, as lxml writes it."""
 _COMPATIBILITY = "http://schemas.openxmlformats.org/markup-compatibility/2006"
+"""The XML namespace of markup compatibility, which marks content that only some readers take."""
 _MC = f"{{{_COMPATIBILITY}}}"
 """The prefix of a tag in the namespace of markup compatibility."""
 _WORD_2013 = "http://schemas.microsoft.com/office/word/2012/wordml"
+"""The XML namespace of what Word 2013 added to the format."""
 _NAMESPACES = {"w": nsmap["w"]}
 
 

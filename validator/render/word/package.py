@@ -24,10 +24,15 @@ from validator.render.word import styles
 from validator.render.word.markup import Element, prop, w
 
 _FONT_FILES = {"embedRegular": fonts.FILES[400], "embedBold": fonts.FILES[400].with_name("SourceSansPro-Bold.ttf")}
+"""The font files that the document embeds, by Word's tag for each weight."""
 _FONT_KEY = uuid.UUID("6d0551e2-5a45-4c6f-9b1d-0c7e3f8a2b94")
+"""The key with which Word's format masks an embedded font. It is fixed, so that the file's bytes are too."""
 _OBFUSCATED_FONT = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
+"""The content type of a font embedded in a .docx file."""
 _TEMPLATE_LEFTOVERS = ("/thumbnail", "/stylesWithEffects", "/customXml", "/extended-properties", "/fontTable")
+"""The parts of python-docx's blank document that are dropped, by the end of their relationship's type."""
 _LONGEST_PROPERTY = 255
+"""The most characters in a document property, such as the title."""
 
 
 class WordPackage:

@@ -37,8 +37,11 @@ _ROLE_STYLES = {
     "pointers": "Note",
     "verdict": "Verdict",
 }
+"""Word's paragraph style for each role of a paragraph in the outline."""
 _LINES_KEPT_TOGETHER = 6
+"""How many leading lines of each item in a finding's entry are kept on the page of what follows."""
 _SIGNER_WIDTH_SHARE = 0.22
+"""The share of a signature form's width that the signer's role takes."""
 
 
 def part_elements(parts: list[Part], package: WordPackage, compose: Composer, body_style: str) -> Iterator[Element]:
@@ -66,6 +69,7 @@ def part_elements(parts: list[Part], package: WordPackage, compose: Composer, bo
 
 
 def _plots(plots: list[Plot], package: WordPackage, compose: Composer) -> Iterator[Element]:
+    """A row of charts as pictures, with their captions and notes."""
     width = chart_width(len(plots))
     with charts.default_settings():
         canvases = charts.draw([plot.chart for plot in plots], width, compose.language, compose.colours)
@@ -90,6 +94,7 @@ def heading_badge(badge: Badge | None) -> list[Element]:
 
 
 def _facts(facts: Facts) -> Iterator[Element]:
+    """Names and their lines of text, as a table of two columns."""
     rows = []
     for name, lines in facts.rows:
         texts = (paragraph("TableText", *word_runs(line)) for line in lines)
@@ -112,6 +117,7 @@ def _entry(entry: FindingEntry) -> Iterator[Element]:
 
 
 def _form(form: BlankForm) -> Iterator[Element]:
+    """A form to fill in, as its boxes to tick, lines to write on and blanks to sign in."""
     yield text_paragraph("Heading3", form.title)
     if form.choices:
         choices = (f"☐ {choice}".replace(" ", "\N{NO-BREAK SPACE}") for choice in form.choices)

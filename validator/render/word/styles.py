@@ -8,9 +8,13 @@ from validator.render.style import AXIS, CELL_PADDING, INK, QUIET, RULE, TEXT_WI
 from validator.render.word.markup import Element, border, cell_margins, flag, hex_digits, prop, shading, twips, w
 
 FAMILY = "Source Sans Pro"
+"""The name of the document's typeface."""
 _NUMBER_WIDTH = 31.0
+"""The room for the number before a heading or a finding."""
 UNNUMBERED, CHAPTERS, APPENDICES, _BULLETS = range(4)
+"""The ids of Word's automatic numberings: none, that of chapters, that of appendices, and bullets."""
 _FACT_NAME_WIDTH = 68.0
+"""The room for a label such as "Observation" in a finding's entry."""
 _RED = "#b3261e"
 _STOCK_NAMES = {"Normal", "Title", "Subtitle", "Date", "Caption", "Header", "Footer", "Strong", "Hyperlink"}
 """The styles that Word itself defines."""
@@ -22,24 +26,31 @@ class _Look:
     """The type, spacing and rules of a named style. Whatever is not set comes from `base`."""
 
     size: float = 0
+    """The type size."""
     colour: str = ""
     bold: bool | None = None
     capitals: bool = False
     fill: str = ""
+    """The background colour."""
     base: str = "Normal"
+    """The name of the style that it inherits from."""
     space: tuple[float, float] | None = None
-    """Before and after."""
+    """The space before and after a paragraph."""
     leading: float = 0
+    """The height of each line, if it is fixed."""
     indent: tuple[float, float] | None = None
-    """From the left, and how far the first line hangs out of that."""
+    """The indent from the left, and how far the first line hangs out of that."""
     align: str = ""
     keep: bool = False
+    """Whether a paragraph stays on the same page as the next."""
     level: int | None = None
     """The depth of a heading in the navigation pane."""
     numbering: int | None = None
+    """The id of the automatic numbering that counts its paragraphs."""
     rule: tuple[str, str, float, int] | None = None
     """The side, colour, width and distance of a border."""
     tabs: tuple[tuple[str, float], ...] = ()
+    """The alignment and position of each tab stop."""
 
 
 def style_sheet(language: str, brand: str) -> Iterator[Element]:
@@ -82,7 +93,7 @@ def numbering() -> Iterator[Element]:
 
 
 def list_level(key: int, level: int) -> Element:
-    """The property that puts a paragraph at a level of one of those lists."""
+    """The property that puts a paragraph at a level of one of the automatic numberings."""
     return w("numPr", prop("ilvl", level), prop("numId", key))
 
 
@@ -188,6 +199,7 @@ def _paragraph_properties(look: _Look) -> Element:
 
 
 def _run_properties(look: _Look) -> Element:
+    """A style's type size, weight and colour, as Word's properties for text."""
     return w(
         "rPr",
         None if look.bold is None else prop("b", int(look.bold)),

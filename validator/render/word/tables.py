@@ -60,6 +60,7 @@ def table_elements(part: TablePart, continued: str) -> Iterator[Element]:
 
 
 def _panel_rows(part: TablePart, panel: panels.Panel, *, noted: bool) -> Iterator[Element]:
+    """The heading row and the other rows, for those of a table's columns that fit across one page."""
     heads = []
     for column in panel.columns:
         content = _cell_runs(part.heads[column.position])

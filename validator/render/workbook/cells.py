@@ -13,6 +13,7 @@ from validator.render.outline.parts import Badge, plain_text
 from validator.results import Figure, Unit, Value, say
 
 _ENGLISH = Language()
+"""Prints figures in English, only so that their decimals can be counted."""
 
 
 class FormattedNumber(NamedTuple):
@@ -40,6 +41,7 @@ class SheetTable:
     """A row of heads, and the rows under it."""
 
     heads: list[str]
+    """The column headings."""
     rows: Rows
     keys: int = 1
     """How many leading columns say what a row is about."""

@@ -18,6 +18,7 @@ from validator.render.workbook.cells import CellValue, Rows, SheetLink, SheetTab
 from validator.results import SAMPLE_TITLES, Axis, Cell, Chart, Exhibit, Figure, Table, Unit, Value, say
 
 _MOST_SHEETS_IN_A_SECTION = 8
+"""A section whose tables would need more worksheets than this has them all on one."""
 _LONGEST_SHEET_NAME = 31
 _STYLE_WORDS = {
     "line": say("Line"),
@@ -28,6 +29,7 @@ _STYLE_WORDS = {
     "marker": say("Marked point"),
     "guide": say("Reference line"),
 }
+"""How the sheet of chart data names each way of drawing a series."""
 
 
 _Exhibit = tuple[Table | Chart, str]
@@ -157,6 +159,7 @@ def _exhibits_by_section(outline: Outline, compose: Composer) -> Iterator[tuple[
 
 
 def _printed_exhibits(section: DossierSection) -> Iterator[_Exhibit]:
+    """The tables and charts that a section prints, each with its number."""
     for part in section.parts:
         if isinstance(part, TablePart) and part.source:
             yield part.source, part.label
@@ -165,6 +168,7 @@ def _printed_exhibits(section: DossierSection) -> Iterator[_Exhibit]:
 
 
 def _heat_map_table(chart: Chart) -> Table:
+    """A heat map's values as a table."""
     unit = (chart.shade or Axis()).unit
     shades = {
         (x, y): Figure(value=shade, unit=unit)

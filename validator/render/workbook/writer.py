@@ -19,14 +19,21 @@ from validator.render.style import QUIET
 from validator.render.workbook.cells import CellValue, FormattedNumber, SheetLink, SheetTable, Worksheet
 from validator.results.brand import Brand
 
-_LEAST_WIDTH, _MOST_WIDTH, _MOST_FROZEN_WIDTH = 8, 58, 75  # in digits
-_LONGEST_IN_TEXT_FORMAT = 255  # older Excel shows a longer text in that format as ####
+_LEAST_WIDTH, _MOST_WIDTH, _MOST_FROZEN_WIDTH = 8, 58, 75
+"""The least and greatest width of a column, and the greatest of all frozen columns together, in digits."""
+_LONGEST_IN_TEXT_FORMAT = 255
+"""The most characters in a cell that is formatted as text: older Excel shows a longer one as ####."""
 _LINE_HEIGHT, _TALLEST_ROW = 13.0, 409.0  # in points
 _LETTERS_TO_A_DIGIT = 1.15
+"""How many letters fit, on average, in the width of a digit, which is Excel's unit for columns."""
 _NOTE_COLUMNS = 8
+"""The number of columns that a worksheet's note is merged across."""
 _PAPER_CODES = {"letter": 1, "a4": 9}
+"""Excel's code for each size of paper."""
 _HEAD_FORMAT = {"bold": True, "bg_color": "#e9eef4", "text_wrap": True}
+"""The cell format of a column heading."""
 _BASE_FORMAT = {"font_name": "Calibri", "font_size": 10, "valign": "top", "align": "left", "indent": 1}
+"""The cell format that all others start from."""
 _ALIGN_RIGHT = {"align": "right", "indent": 0}
 _RATING_COLOURS = {"green": "#1d7a46", "amber": "#935c00", "red": "#b3261e", "failed": "#b3261e"}
 
