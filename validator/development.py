@@ -45,6 +45,7 @@ Finite = Annotated[float, Field(allow_inf_nan=False)]
 """A number that is neither infinite nor NaN."""
 
 _LARGEST_FILE_BYTES = 20_000_000
+"""The size above which a file is refused as a development record."""
 
 
 class Removal(Record):
@@ -53,7 +54,9 @@ class Removal(Record):
     feature: str
     reason: RemovalReason
     value: Number = None
+    """The feature's figure that decided its removal, such as its IV or its share of gaps."""
     limit: Number = None
+    """The recipe's limit that the feature failed."""
     other: str | None = None
     """The factor, or the solver's status, that the reason refers to."""
 
@@ -65,6 +68,7 @@ class FunnelStage(Record):
     entered: NonNegativeInt
     """How many features reached it."""
     removed: list[Removal]
+    """The features that this step removed, each with its reason."""
 
     @property
     def left(self) -> int:
@@ -84,6 +88,7 @@ class PreparationExclusion(Record):
 
     reason: Literal["scope", "mandatory", "identity", "no_statement", "other_year"]
     detail: str | None = None
+    """The missing column, or the broken accounting identity, that the reason refers to."""
     rows: NonNegativeInt
 
 
@@ -91,21 +96,26 @@ class Preparation(Record):
     """How financial statements were turned into a sample."""
 
     rows: NonNegativeInt
+    """How many rows of statements there were before any was excluded."""
     filled: dict[str, NonNegativeInt]
-    """For each column, the gaps that an identity filled."""
+    """For each column, how many gaps an accounting identity filled."""
     excluded: list[PreparationExclusion]
+    """How many rows were excluded for each reason."""
     extreme: dict[str, NonNegativeInt]
-    """For each ratio, the rows kept whose denominator is zero."""
+    """For each financial ratio, how many of the rows kept have a denominator of zero."""
 
 
 class PathStep(Record):
     """One step of a scorecard's stepwise selection."""
 
     added: list[str]
+    """The features that entered the model at this step."""
     replaced: str | None
+    """The factor that left the model at this step, if any."""
     train_gini: Finite
     validation_gini: Finite
     gain: Finite
+    """The rise in Gini on the validation sample over the step before."""
 
 
 class BinCorrection(Record):
@@ -113,13 +123,17 @@ class BinCorrection(Record):
 
     feature: str
     action: Literal["expert_bins", "spellings", "merged", "dropped", "unused"]
+    """The kind of change: an expert's bins applied or unused, spellings or bins merged, or the factor dropped."""
     bins_before: NonNegativeInt
     bins_after: NonNegativeInt
     edges: list[Finite] = []
-    """The edges that a merge took out. For categories, `labels` are those of the merged bin."""
+    """The edges that a merge of intervals took out."""
     labels: list[str] = []
+    """The categories in the merged bin, for a merge of categories."""
     train_cost: Finite
+    """The Gini that the change lost on the training sample."""
     validation_cost: Finite
+    """The Gini that the change lost on the validation sample."""
 
 
 class BinRecord(Record):
@@ -139,10 +153,13 @@ class FactorRecord(Record):
     p_value: Number
     iv: Number
     edges: list[Finite] | None = None
+    """The edges between the bins of a number; None for a categorical factor."""
     groups: list[list[str]] = []
+    """The categories in each bin of a categorical factor."""
     special: list[str]
+    """The special values that have bins of their own."""
     lines: list[BinRecord]
-    """A line for each bin: the regular ones, the special values, for categories the other labels, and last the gaps."""
+    """Each bin's figures: the regular bins, the special values, for categories the other labels, and last the gaps."""
 
     @model_validator(mode="after")
     def _has_a_line_for_each_bin(self) -> Self:
@@ -155,13 +172,18 @@ class ScorecardRecord(Record):
     """How a scorecard was selected, corrected and scaled."""
 
     path: Annotated[list[PathStep], Field(min_length=1)]
+    """The steps of the stepwise selection, including those after the cut."""
     min_gain: Finite
+    """The least gain in validation Gini for which a step is kept."""
     kept_steps: NonNegativeInt
+    """How many steps of the stepwise selection the final model keeps."""
     unsolved: list[str]
-    """The features with which a trial fit found no maximum."""
+    """The features with which a trial fit of the logit found no maximum of the likelihood."""
     changes: list[BinCorrection]
+    """The corrections made to the factors' bins after selection, in order."""
     factors: list[FactorRecord]
     base_points: Finite
+    """The points that every loan gets before those of its bins are added."""
     scale: tuple[Finite, Finite, Finite]
     """The base score, the odds that it stands for, and the points that double the odds."""
 
@@ -175,6 +197,7 @@ class WeightedFactor(Record):
     weight: Finite
     """Its weight within its module; for a signal, its points."""
     gini: Number
+    """The Gini of the factor alone, on the training loans."""
 
 
 class ModuleRecord(Record):
@@ -182,6 +205,7 @@ class ModuleRecord(Record):
 
     name: ModuleName
     weight: Number
+    """The module's share of the score; None for the signals, which add points instead."""
     factors: list[WeightedFactor]
     gini: GiniBySample = {}
 
@@ -191,8 +215,11 @@ class ModularRecord(Record):
 
     modules: list[ModuleRecord]
     intercept: Finite
+    """The log-odds of default at a score of 0."""
     slope: Finite
+    """The change in the log-odds of default with each point of score."""
     central_tendency: Number
+    """The mean PD that the curve is set to give on the training loans, if the recipe states one."""
 
 
 class SeedRun(Record):
@@ -209,9 +236,13 @@ class BoostingRecord(Record):
     trees: NonNegativeInt
     stopped_early: bool
     monotone: list[str]
+    """The features in which the model is constrained to be monotone."""
     gain_shares: dict[str, Finite]
+    """Each feature's share of the gain from all the trees' splits, the largest first."""
     seeds: list[SeedRun] = []
+    """The Gini and profit from training with each seed, the model's own first."""
     profit_rule: Literal["deployed", "per_loan"] | None = None
+    """The approval rule behind the seeds' profits: the deployed one, or deciding loan by loan."""
 
 
 class GridPoint(Record):
@@ -220,6 +251,7 @@ class GridPoint(Record):
     trees: NonNegativeInt
     depth: NonNegativeInt
     features: NonNegativeInt
+    """How many inputs are tried at each split."""
     gini: Finite
 
 
@@ -229,8 +261,11 @@ class ForestRecord(Record):
     grid: Annotated[list[GridPoint], Field(min_length=1)]
     """The settings tried, the best first."""
     calibration: Literal["platt", "isotonic"]
+    """The kind of curve that turns the trees' vote into a PD."""
     mean_vote: Finite
+    """The mean of the trees' uncalibrated vote, on the validation loans."""
     mean_pd: Finite
+    """The mean PD after calibration, on the validation loans."""
 
 
 class MemberRecord(Record):
@@ -240,8 +275,9 @@ class MemberRecord(Record):
     coverage: Finite
     """The share of loans that it scores."""
     fill_pd: Finite
-    """The PD that stands in for the others."""
+    """The PD that is used for the loans that the member does not score."""
     coefficient: Finite
+    """The stack's coefficient on the member's standardised log-odds."""
     p_value: Number
     development: "DevelopmentRecord | None" = None
     """The member's own record, where it is no model of the dossier in its own right."""
@@ -252,29 +288,40 @@ class StackRecord(Record):
 
     members: list[MemberRecord]
     fill: Literal["default_rate", "mean"]
+    """What a loan that a member does not score gets: the default rate of such loans, or the member's mean."""
 
 
 class DevelopmentRecord(Record):
     """How one model was built: the content of its `.development.json` file."""
 
     format: Literal[1]
+    """The version of the file's format."""
     kind: Literal["scorecard", "modular", "lightgbm", "random_forest", "stack"]
     split: Literal["given", "random", "stratified", "group", "out_of_time", "folds"] = "given"
+    """How the loans were divided into samples."""
     folds: NonNegativeInt = 0
+    """The number of cross-validation folds; 0 without any."""
     seed: NonNegativeInt = 0
     fitted_on: SampleSize
+    """How many loans and defaults the model was fitted on."""
     tuned_on: SampleSize | None = None
+    """How many loans and defaults guided the choice of its factors or settings, if any did."""
     tuned_within_train: bool = False
-    """Whether `tuned_on` is a part of the training sample, and not the validation sample."""
+    """Whether the model was tuned on a part of the training sample, and not on the validation sample."""
     preparation: Preparation | None = None
+    """How financial statements were turned into the sample, if they were."""
     funnel: list[FunnelStage] = []
+    """The steps in the selection of features, each with those that it removed."""
     gini: GiniBySample = {}
     settings: dict[str, JsonValue] = {}
+    """The recipe's settings for this model."""
     scorecard: ScorecardRecord | None = None
     modular: ModularRecord | None = None
+    """The modules and curve of a modular rating; None for other kinds of model."""
     boosting: BoostingRecord | None = None
     forest: ForestRecord | None = None
     stack: StackRecord | None = None
+    """The members of a stack; None for other kinds of model."""
 
     @property
     def training_rows(self) -> int:

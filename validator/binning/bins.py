@@ -16,7 +16,9 @@ from validator.stats.design import SamplingDesign
 from validator.stats.distribution import Distribution, bin_index, roundest_between
 
 _PSI_BINS = 10
+"""How many quantile bins the population stability index (PSI) is measured on."""
 _MISSING = say("Missing")
+"""The label of the bin for missing values."""
 
 
 class Bins(Protocol):
@@ -45,9 +47,9 @@ class Intervals:
 
     edges: Floats
     special: Mapping[float, Value]
-    """Each special value, and what it is called."""
+    """The special values, such as codes for "no record", that have bins of their own, each with its name."""
     approximate: bool = False
-    """The edges are raw values, which labels round."""
+    """Whether the edges are raw values from the data, which labels round."""
     are_intervals = True
 
     @classmethod
@@ -58,16 +60,19 @@ class Intervals:
 
     @property
     def regular(self) -> int:
+        """How many bins hold ordinary values: one more than the edges."""
         return len(self.edges) + 1
 
     def __len__(self) -> int:
         return self.regular + len(self.special) + 1
 
     def labels(self) -> list[Value]:
+        """What a table calls each bin: the intervals, the special values, then the gaps."""
         special = [say("Special: {value}", value=name) for name in self.special.values()]
         return [*(self._label(low, high) for low, high in pairwise([-np.inf, *self.edges, np.inf])), *special, _MISSING]
 
     def _label(self, low: float, high: float) -> Value:
+        """One interval in words, or its value if it holds only one."""
         if np.isfinite(low) and high == np.nextafter(low, np.inf):
             return say("{value}", value=exact(low if float(low).is_integer() else float(f"{low:.6g}")))
         after_point = np.nextafter(low, -np.inf) in self.edges
@@ -84,6 +89,7 @@ class Intervals:
         return roundest_between(edge - slack, edge + slack)
 
     def assign(self, column: Column) -> Ints:
+        """The bin of each of the column's rows."""
         assert isinstance(column, NumericColumn)
         bin_of = bin_index(column.values, self.edges)
         for position, value in enumerate(self.special, self.regular):
@@ -109,10 +115,12 @@ def interval_label(low: float, high: float, holds_low: bool, holds_high: bool) -
 
 @dataclass(frozen=True)
 class CategoryGroups:
-    """Groups of categories. Those in no group, and the rare ones, share a bin that is set apart."""
+    """Bins that are groups of categories. Those in no group, and the rare ones, share a bin that is set apart."""
 
     members: list[list[str]]
+    """The labels of the categories in each group."""
     special: tuple[str, ...]
+    """The labels that are declared as special values, each with a bin of its own."""
     bin_of_code: Ints
     """The bin for each of the column's codes."""
     are_intervals = False
@@ -130,17 +138,20 @@ class CategoryGroups:
 
     @property
     def regular(self) -> int:
+        """How many bins hold ordinary categories: one for each group."""
         return len(self.members)
 
     def __len__(self) -> int:
         return self.regular + len(self.special) + 2
 
     def labels(self) -> list[Value]:
+        """What a table calls each bin: the groups, the special values, the other labels, then the gaps."""
         groups = [names[0] if len(names) == 1 else say("{names}", names=first_few(names, 3)) for names in self.members]
         special = [say("Special: {value}", value=label) for label in self.special]
         return [*groups, *special, say("Rare or other"), _MISSING]
 
     def assign(self, column: Column) -> Ints:
+        """The bin of each of the column's rows."""
         assert isinstance(column, CategoricalColumn)
         return self.bin_of_code[column.codes]
 

@@ -17,7 +17,9 @@ from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
 UNGRADED = -1
+"""The grade code of a loan that has no grade on the model's scale."""
 _BANDS_WITHOUT_GRADES = 10
+"""About how many bands of PD or score stand in for grades where a model has none."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,11 @@ class Grades:
     """A model's rating scale, and the grade of each row."""
 
     names: list[str]
-    """Safest first, with those of a declared scale that hold no loan."""
+    """The names of the grades, safest first, with those of a declared scale that hold no loan."""
     codes: Ints
-    """Each row's place in `names`, or `UNGRADED`."""
+    """Each row's grade, as its place in `names`, or `UNGRADED`."""
     ranges: Sequence[Value] = ()
-    """For bands: the PDs or scores that each covers."""
+    """The PDs or scores that each band covers; empty where the model has grades of its own."""
 
     def graded(self, loans: Loans) -> Loans:
         """Those of the loans that have a grade."""
@@ -121,13 +123,16 @@ def grade_heading(study: Study, model: str) -> Message:
 
 @dataclass(frozen=True)
 class GradeOutcomes:
-    """The grades that hold loans with a known outcome in the sample under review."""
+    """The default rate and mean PD of each grade that holds loans under review with a known outcome."""
 
     loans: Loans
+    """The loans under review that have both a grade and a known outcome."""
     grades: list[int]
+    """The grades that hold any of these loans, as places on the model's scale."""
     observed: GroupRates
+    """Each grade's loans, defaults and default rate."""
     mean_pd: Floats
-    """NaN for a model with no PD."""
+    """Each grade's mean PD; NaN for a model with no PD."""
 
     @property
     def effective_defaults(self) -> Floats:

@@ -17,19 +17,25 @@ from validator.stats.ranking import Ranking
 _FEW_CATEGORIES = 10
 """Up to this many categories each keep a bin of their own."""
 _CART_LEAF_SHARE = 0.05
+"""The least share of the loans in a leaf of the tree that makes pre-bins, unless the settings give one."""
 _LEAST_CLASS_WEIGHT = 0.5
+"""The floor on a pre-bin's weight of good loans, or of defaults, so that neither is ever 0."""
 
 
 class BinningSettings(Section):
     """optbinning's settings. Sizes are shares of the training sample; gaps and special values are exempt."""
 
     prebinning: Annotated[Literal["quantile", "uniform", "cart"], AnyCase] = "quantile"
+    """How a number is first cut into the fine bins (pre-bins) that are then merged."""
     prebins: Annotated[int, Field(ge=2, le=100)] = 20
+    """About how many fine bins a feature is cut into before they are merged."""
     min_prebin_size: InnerFraction | None = None
     divergence: Annotated[Literal["iv", "js", "hellinger", "triangular"], AnyCase] = "iv"
+    """The measure of separation between good loans and defaults that the bins maximise."""
     trend: Annotated[
         Literal["auto", "monotonic", "ascending", "descending", "peak", "valley", "concave", "convex", "none"], AnyCase
     ] = "auto"
+    """The shape that the default rate must have across the bins."""
     min_bins: PositiveInt | None = None
     max_bins: Annotated[int, Field(ge=2)] = 8
     min_bin_size: Annotated[InnerFraction, Field(le=0.5)] | None = None
@@ -39,13 +45,17 @@ class BinningSettings(Section):
     min_bin_goods: PositiveInt | None = None
     max_bin_goods: PositiveInt | None = None
     min_rate_difference: Fraction = 0.0
+    """The least difference in default rate between neighbouring bins."""
     max_p_value: InnerFraction | None = None
+    """The largest p-value allowed for the difference in default rate between two bins."""
     p_value_policy: Annotated[Literal["consecutive", "all"], AnyCase] = "consecutive"
+    """Whether `max_p_value` applies to neighbouring bins only, or to all pairs."""
     digits: Annotated[int, Field(ge=-12, le=12)] | None = None
+    """The decimals to which the edges of the bins are rounded."""
 
     @property
     def limits_bins(self) -> bool:
-        """Whether even a few bins have to be put to the solver."""
+        """Whether the settings constrain the bins beyond the defaults, so that even a few must go to the solver."""
         changed = self.model_dump(exclude_defaults=True, exclude={"min_prebin_size"})
         return any(key.startswith(("min_", "max_", "trend")) for key in changed)
 
@@ -87,6 +97,7 @@ def _pre_bins(column: NumericColumn, train: Loans, settings: BinningSettings) ->
 
 
 def _uniform_or_cart_edges(column: NumericColumn, train: Loans, settings: BinningSettings) -> Floats:
+    """The edges of pre-bins that are of equal width, or are the leaves of a decision tree."""
     usable = is_ordinary(column) & np.isfinite(column.values)
     values = np.unique(column.values[train.rows][usable[train.rows]])
     if len(values) < 2:
@@ -187,7 +198,7 @@ def _solve(good: Floats, bad: Floats, trend: str | None, settings: BinningSettin
 
     boundaries = np.arange(len(good) - 1)
     # optbinning truncates weights to whole numbers, and merges away a one-class bin, which is where a leak shows.
-    # Its p-values take the counts start face value, so they cannot be scaled up then.
+    # Its p-values take the counts at face value, so they cannot be scaled up then.
     classes = np.r_[good, bad]
     scale = 1 if np.allclose(classes % 1, 0) or settings.max_p_value else 100
     binned = (good + bad).sum() / rows

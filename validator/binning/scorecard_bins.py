@@ -16,13 +16,15 @@ from validator.study import Study, shared
 
 @dataclass(frozen=True)
 class ScorecardBins:
-    """The card's own bins, the regular ones first. The last holds the rows that none of them takes."""
+    """A supplied scorecard's bins for one feature, the regular ones first. The last is for rows in none of them."""
 
     names: list[Value]
+    """What a table calls each bin."""
     regular: int
+    """How many bins hold ordinary values."""
     are_intervals: bool
     bin_of: Ints
-    """For each row of the portfolio. The card assigned them, since it sees the rare labels that a column pools."""
+    """The bin of each row of the portfolio, as assigned by the card, which sees the rare labels that a column pools."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -31,6 +33,7 @@ class ScorecardBins:
         return self.names
 
     def assign(self, column: Column) -> Ints:
+        """The bin of each row of the portfolio, whatever column is given."""
         return self.bin_of
 
 

@@ -16,7 +16,7 @@ from validator.stats.ranking import Ranking, gini
 from validator.study import Study, shared
 
 _TableKey = tuple[str, str | None]
-"""A feature, and the model whose own bins are meant."""
+"""What identifies a WoE table: its feature, and the model whose own bins it is on, or None for shared bins."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,15 @@ class Neighbours:
     """Two neighbouring bins, and how their default rates compare in one sample."""
 
     first: int
+    """The position of the first bin of the pair."""
     second: int
+    """The position of the bin that follows it."""
     overlap: bool
     """Whether the intervals of their default rates overlap."""
     p_value: float
-    """Two-sided, that their default rates are equal."""
+    """The two-sided p-value of the test that their default rates are equal."""
     reversed: bool
-    """The riskier of the two is not the one that was riskier on the reference sample."""
+    """Whether the riskier of the two is not the one that was riskier on the reference sample."""
 
 
 @dataclass(frozen=True)
@@ -113,17 +115,19 @@ def _woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
 
 
 def _woe_tables_of(study: Study, wanted: Sequence[_TableKey]) -> dict[_TableKey, WoeTable]:
+    """The WoE tables of these features, each on a model's own bins or on the shared ones, made in parallel."""
     tables = study.workers.spread(lambda key: _woe_table(study, *key), wanted, "Binning features")
     return dict(zip(wanted, tables, strict=True))
 
 
 def _factor_key(study: Study, feature: str, model: str) -> _TableKey:
+    """What identifies the WoE table of a model's factor: the feature, and the model if it has its own bins for it."""
     return feature, model if feature in _features_with_own_bins(study, model) else None
 
 
 @shared
 def _factor_tables(study: Study) -> dict[_TableKey, WoeTable]:
-    """The tables of the models' factors alone, for checks that need not bin every feature."""
+    """The WoE tables of the models' factors alone, for checks that need not bin every feature."""
     keys = (_factor_key(study, name, model) for model in study.models for name in study.spec.models[model].all_factors)
     return _woe_tables_of(study, list(dict.fromkeys(keys)))
 
@@ -134,6 +138,7 @@ def factor_table(study: Study, feature: str, model: str) -> WoeTable:
 
 
 def _features_with_own_bins(study: Study, model: str) -> Sequence[str]:
+    """The features that the model bins in its own way, in its scorecard or in the spec."""
     return study.features_of(model) if scorecard_of(study, model) else list(study.spec.models[model].bins)
 
 
@@ -148,7 +153,7 @@ def models_using(study: Study, table: WoeTable) -> list[str]:
 
 @shared
 def woe_tables(study: Study) -> list[WoeTable]:
-    """A table for each feature and for each model's own bins: the models' factors first, then by falling IV."""
+    """A WoE table for each feature and for each model's own bins: the models' factors first, then by falling IV."""
     wanted: list[_TableKey] = [(feature, None) for feature in study.portfolio.features]
     wanted += [(feature, model) for model in study.models for feature in _features_with_own_bins(study, model)]
     tables = _factor_tables(study) | _woe_tables_of(study, [key for key in wanted if key not in _factor_tables(study)])

@@ -29,5 +29,6 @@ CHAPTERS = (
     explainability.CHAPTER,
     implementation.CHAPTER,
 )
+"""The built-in chapters, each with its checks, in the order of the dossier."""
 REGISTRY = [check for chapter in CHAPTERS for check in chapter.checks]
 """Every built-in check."""

@@ -13,6 +13,7 @@ from validator.study import Study
 ENOUGH_TO_RECALIBRATE = Need(
     can_recalibrate, say("There are too few defaults or good loans to cross-fit a calibrator."), "data.target"
 )
+"""The need for enough defaults and good loans to cross-fit a calibrator."""
 
 
 def some_model(suits: Callable[[Model], object], reason: Message, key: str) -> Need:

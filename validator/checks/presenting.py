@@ -15,6 +15,7 @@ from validator.study import Study
 APPROVAL_AXIS = Axis(label=say("Approval rate"), unit=Unit.PERCENT, span=(0, 1))
 DEFAULT_RATE_AXIS = Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None))
 ZERO_LINE = Series(style="guide", y=[0])
+"""A horizontal guide line at zero, for a chart."""
 
 
 def sentences(*parts: Message | None) -> Message:

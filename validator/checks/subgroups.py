@@ -55,7 +55,9 @@ MISJUDGED_RISK = Concern(
 _WAIT_FOR_OUTCOMES = say(
     "Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."
 )
+"""The action that a finding on a subgroup's default rate recommends where outcomes are probably immature."""
 _MOST_MODELS_IN_ONE_TABLE = 2
+"""The most models whose figures share one table of subgroups; with more, each figure has its own."""
 _SUBGROUPS_SHOWN = 24
 
 
@@ -64,7 +66,9 @@ class SubgroupMeasures(NamedTuple):
 
     performance: SubgroupPerformance
     shortfall: Measure
+    """How far the subgroup's Gini falls short of the one that its scores imply."""
     gap: Measure
+    """The share by which the subgroup's default rate exceeds the nearest one that the model accounts for."""
     cells: list[Cell]
     """Its cells in the table: the Gini, the observed over expected and the profit."""
 
@@ -74,6 +78,7 @@ class Subgroup:
     """A segment, period or protected group of the loans with a known outcome."""
 
     item: Item
+    """What `results.json` calls the subgroup."""
     label: Value
     loans: Loans
     samples: SampleNames
@@ -81,6 +86,7 @@ class Subgroup:
     profit: dict[str, Measure]
     """Its profit under each model's deployed rule, where that is known."""
     rated: bool = True
+    """Whether its measures are rated against the policy's limits, and not only shown."""
     measures: dict[str, SubgroupMeasures] = field(default_factory=dict)
     """Each model's measures on it, which `measure_subgroups` fills in."""
 

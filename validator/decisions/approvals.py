@@ -15,7 +15,7 @@ from validator.study import Study, shared
 
 @shared
 def deployed_approvals(study: Study, model: str) -> Floats:
-    """The decision of the model's deployed rule."""
+    """How much of each loan under review the model's deployed rule approves, from 0 to 1."""
     pd = study.portfolio.scores[model].pd
     return under_deployed_rule(study, model, None if pd is None else pd[study.reviewed.rows])
 
@@ -95,7 +95,7 @@ def earnings(study: Study, model: str, approved: Floats, profit: Floats) -> Floa
 
 
 def deployed_earnings(study: Study, profit: Floats) -> Iterator[Floats]:
-    """The `earnings` of each model's deployed rule, given each loan's profit."""
+    """For each model, each loan's part in the profit of its deployed rule, given each loan's profit."""
     return (earnings(study, model, deployed_approvals(study, model), profit) for model in study.models)
 
 

@@ -15,11 +15,14 @@ from validator.stats.estimate import Estimate
 from validator.study import Study, shared
 
 MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
+"""The changes to the yearly margin that the sensitivity checks try."""
 LGD_SHIFTS = (-0.10, 0.0, 0.10)
+"""The changes to the loss given default that the sensitivity checks try."""
 SCENARIOS = list(product(MARGIN_SHIFTS, LGD_SHIFTS))
 """The other economics that are tried: each a shift in margin and a shift in LGD."""
 
 Key = TypeVar("Key")
+"""The type of whatever names each decision in a mapping of decisions."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class LoanPayoffs:
     """What each loan earns if it is repaid, and what it loses if it defaults."""
 
     gain: Floats
+    """What each loan earns if it is repaid."""
     loss: Floats
+    """What each loan loses if it defaults."""
 
     @property
     def break_even_pd(self) -> Floats:
@@ -95,7 +100,7 @@ def profit_if(study: Study, margin_shift: float, lgd_shift: float) -> Floats:
 
 
 def scenario_item(margin_shift: float, lgd_shift: float) -> Item:
-    """The `item` of a measure under other economics."""
+    """The item that names a scenario of shifted margin and LGD, for a measure taken under it."""
     name = f"margin {margin_shift:+.2f}, lgd {lgd_shift:+.2f}"
     return Item.scenario(name, margin_shift=margin_shift, lgd_shift=lgd_shift)
 

@@ -17,6 +17,7 @@ from validator.stats.ranking import levels_approved_at_max_ks
 from validator.study import Study, shared
 
 APPROVAL_RATES = np.arange(101) / 100
+"""The approval rates at which a profit curve is read: 0% to 100%, in steps of 1%."""
 RULE_TITLES = {
     "approve_all": say("Approve all"),
     "deployed": say("Deployed rule"),
@@ -32,20 +33,21 @@ RULE_PHRASES = {
     "best_cutoff": say("the best cut-off in hindsight"),
     "per_loan": say("deciding loan by loan on calibrated PD"),
 }
-"""What a sentence calls each of them."""
+"""What a sentence calls each approval rule that is compared."""
 
 
 @dataclass(frozen=True)
 class ProfitCurve:
-    """Profit at each of `APPROVAL_RATES`, over the loans with a known outcome."""
+    """A model's profit at each approval rate from 0% to 100%, over the loans with a known outcome."""
 
     realised: list[Draws]
+    """Bootstrap draws of the realised profit at each approval rate."""
     expected: Floats | None
-    """What the model's own PDs promise; None without PDs or pricing."""
+    """The profit that the model's own PDs promise at each approval rate; None without PDs or pricing."""
 
 
 def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
-    """The statistic of the realised curve, and the expected curve."""
+    """A model's realised profit at each approval rate, as a statistic to resample, and its expected profit at each."""
     loans, book = study.reviewed, loan_book(study)
     design, size = loans.known.design, loans.known.weight.sum()
     band, shares = approval_bands(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
@@ -96,12 +98,13 @@ class RuleResult:
     """What one approval rule decides, and what that earns."""
 
     approved: Floats
+    """How much of each loan under review the rule approves, from 0 to 1."""
     profit: Draws
 
 
 @shared
 def rule_results(study: Study) -> dict[str, dict[str, RuleResult]]:
-    """The result of every rule: by model, and then by a key of `RULE_TITLES`."""
+    """What each approval rule decides and earns: by model, and then by a key of `RULE_TITLES`."""
     decisions, profit = {model: _decisions(study, model) for model in study.models}, loan_book(study).profit
     columns = (
         earnings(study, model, approved, profit) for model in decisions for approved in decisions[model].values()

@@ -78,7 +78,9 @@ class Calibration:
     """How close a model's PDs are to a sample's outcomes: the reliability bins, and bootstrap draws."""
 
     bins: Reliability
+    """The bins of the reliability diagram, each with its mean PD and default rate."""
     ece: Draws
+    """Bootstrap draws of the expected calibration error."""
     mean_pd: Draws
     default_rate: Draws
     brier: Draws
@@ -86,7 +88,7 @@ class Calibration:
 
     @property
     def excess(self) -> Estimate:
-        """ECE above its noise level, over the default rate."""
+        """The expected calibration error beyond its noise level, as a share of the default rate."""
         above_noise = self.ece.map(lambda ece: ece - self.bins.noise_level).with_centred_interval()
         return above_noise.scaled(ratio(1, self.default_rate.estimate)).clipped(low=0)
 

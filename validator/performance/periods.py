@@ -12,7 +12,7 @@ from validator.stats.tail_off import tail_off
 from validator.study import Concern, Study, Trial, shared
 
 FEWEST_COHORTS = 4
-"""The fewest cohorts in which a fall can be tested."""
+"""The fewest cohorts in which a late fall in the default rate can be tested."""
 
 _IMMATURE = Concern(
     limit="cohort_fall",
@@ -27,6 +27,7 @@ _IMMATURE = Concern(
         "observed for the full horizon, or leave them out."
     ),
 )
+"""The concern that the latest loans have not had time to default."""
 
 
 @shared
@@ -42,6 +43,7 @@ class Cohorts:
 
     labels: list[str]
     observed: GroupRates
+    """Each period's loans, defaults and default rate."""
     mean_pd: dict[str, Floats]
 
 
@@ -64,8 +66,9 @@ class Maturity:
     """The test of whether default rates fall away in the latest cohorts."""
 
     fall: Measure
+    """The rated share by which the last cohort defaults less than the earlier ones lead one to expect."""
     start: str
-    """The first cohort of the fall."""
+    """The label of the cohort in which the default rate starts to fall."""
     sudden: bool
     """Whether there is a clear fall in one step, which immaturity does not explain."""
 

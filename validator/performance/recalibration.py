@@ -11,7 +11,9 @@ from validator.stats.recalibration import isotonic_curve, log_odds
 from validator.study import Study, shared
 
 FOLDS = 5
+"""The number of folds in which a recalibration is cross-fitted."""
 Method = Literal["isotonic", "platt"]
+"""A way to recalibrate PDs: isotonic regression, or Platt's logistic curve."""
 
 
 @shared

@@ -11,7 +11,9 @@ class SegmentValue:
     """One value of a segment column: its code there, and what `results.json` and the dossier call it."""
 
     code: int
+    """The value's integer code in the segment column."""
     item: Item
+    """What `results.json` calls the segment."""
     label: Message
 
 

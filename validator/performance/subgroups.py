@@ -18,6 +18,7 @@ from validator.stats.ranking import Ranking, gini
 from validator.study import Study, shared
 
 SampleNames = tuple[str, ...]
+"""The names of neighbouring samples whose loans are taken together."""
 
 
 @shared
@@ -45,15 +46,15 @@ class SubgroupPerformance:
 
     gini: Estimate = UNDEFINED
     pooled_gini: float = np.nan
-    """The Gini that these loans would show if they followed the pooled curve."""
+    """The Gini that these loans would show if, at each score, they defaulted as often as all the loans do."""
     default_rate: Estimate = UNDEFINED
     mean_pd: float = np.nan
     pooled_rate: float = np.nan
-    """The default rate that they would show if they followed it."""
+    """The default rate that these loans would show if, at each score, they defaulted as often as all the loans do."""
 
     @property
     def gini_shortfall(self) -> Estimate:
-        """How far the Gini falls short of `pooled_gini`."""
+        """How far the subgroup's Gini falls short of the one that its scores imply."""
         return self.gini.transformed(lambda value: self.pooled_gini - value)
 
     @property
@@ -63,15 +64,16 @@ class SubgroupPerformance:
 
     @property
     def expected_rate(self) -> float:
-        """The rate nearest to the observed one that the PDs, the pooled curve or a blend of them can account for."""
+        """The default rate nearest to the observed one that lies between the mean PD and the rate its scores imply."""
         return self._nearest_expected(self.default_rate.value)
 
     @property
     def gap(self) -> Estimate:
-        """The default rate over `expected_rate`, less 1."""
+        """The share by which the default rate exceeds the nearest one that the model accounts for."""
         return self.default_rate.transformed(lambda rate: relative_excess(rate, self._nearest_expected(rate)))
 
     def _nearest_expected(self, rate: float) -> float:
+        """The default rate nearest to this one that lies between the mean PD and the rate that the scores imply."""
         low, high = np.fmin(self.mean_pd, self.pooled_rate), np.fmax(self.mean_pd, self.pooled_rate)
         return float(np.clip(rate, low, high))
 

@@ -23,25 +23,26 @@ class Shift:
 
     psi: Distance
     ks: float
-    """NaN for categories."""
+    """The Kolmogorov-Smirnov distance between the two distributions; NaN for categories."""
     one_sided_bins: int
-    """How many bins are empty on one side only."""
+    """How many bins are empty in one of the two sets of loans but not in the other."""
 
 
 @dataclass(frozen=True)
 class Drift:
-    """All the shifts of one column, on bins that are fixed on the reference sample."""
+    """How one column's distribution shifts between samples and periods, on bins fixed on the reference sample."""
 
     bins: Bins
     histograms: dict[str, Histogram]
+    """Each sample's distribution over the bins."""
     samples: dict[str, Shift]
-    """Each other sample against the reference."""
+    """The shift of each other sample from the reference."""
     from_reference: list[Shift]
-    """Each period against the reference sample."""
+    """The shift of each period from the reference sample."""
     from_previous: list[Shift]
-    """Each period but the first against the one before."""
+    """The shift of each period but the first from the one before."""
     gaps: Floats
-    """The share of each period that is missing."""
+    """The share of the column's values that are missing in each period."""
 
 
 def measure_drift(

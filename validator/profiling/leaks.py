@@ -24,18 +24,22 @@ _LEAK = Concern(
     ),
     cause="leak",
 )
+"""The concern that one feature alone predicts default too well to have been known in advance."""
 _CERTAIN = replace(
     _LEAK,
     limit="certain_defaults",
     observation=say("Some values of {item} occur all but only in defaulted loans, and mark {value} of all defaults."),
 )
+"""The concern that some values of a feature occur all but only in defaulted loans."""
 _FINE_BINS = 40
+"""About how many bins a number is cut into when it is screened for a leak."""
 
 
 class LeakScreen(NamedTuple):
     """How much of the outcome one feature gives away."""
 
     raw_gini: Measure
+    """The rated Gini of the feature alone, on fine bins of its values."""
     gini_of_gaps: Figure
     """The Gini of whether the value is missing."""
     certain_defaults: Measure
@@ -69,7 +73,7 @@ def leaking_features(study: Study) -> list[str]:
 
 
 def _screen_feature(study: Study, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:
-    """The three figures of a `LeakScreen` for one feature.
+    """One feature's Gini, the Gini of its being missing, and the share of defaults that it marks for certain.
 
     The Gini is the better of two readings of fine bins: in their own order, or by the other half's default rates.
     `half_and_outcome` is each loan's half, 0 or 1, and 2 more if it defaulted.

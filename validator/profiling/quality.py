@@ -17,12 +17,16 @@ from validator.study import Study, shared
 
 @dataclass(frozen=True)
 class GapChange:
-    """The period from which the share of gaps differs most surely from before."""
+    """A break over time in a feature's share of missing values."""
 
     period: str
+    """The period from which the share of missing values differs most surely from before."""
     before: float
+    """The share of values that are missing before the break."""
     after: float
+    """The share of values that are missing from the break on."""
     change: Estimate
+    """The share of values missing after the break, less that before it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +34,19 @@ class FeatureQuality:
     """What one feature holds. Shares are of rows, unweighted: they describe the file."""
 
     missing: float
+    """The share of rows in which the feature is missing."""
     special: float
+    """The share of rows that hold a declared special value."""
     distinct: int
-    """Values that are neither missing nor special; at least this many, where some labels are rare."""
+    """The number of distinct values, neither missing nor special; a lower bound where some labels are rare."""
     digest: bytes
     """A hash of the values, equal for features that are copies of each other."""
     gap_change: GapChange | None
+    """The likeliest break over time in the share of missing values; None without periods or if gaps never vary."""
     extreme: float | None = None
     """The share of values that lie far from the rest."""
     percentiles: Sequence[float] = ()
-    """The 1st, 50th and 99th. The ends themselves are single borrowers' values, and are not kept."""
+    """The 1st, 50th and 99th percentiles. The ends themselves are single borrowers' values, and are not kept."""
     code: tuple[float, float] | None = None
     """A value that looks like an undeclared code, and its share."""
 
@@ -64,6 +71,7 @@ def feature_quality(study: Study) -> dict[str, FeatureQuality]:
 
 
 def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> FeatureQuality:
+    """The gaps, special values, extremes and percentiles of a numeric feature."""
     gaps, special, ordinary = np.isnan(column.values), np.isin(column.values, column.special), distribution(column)
     ordinary_rows = len(gaps) - int(gaps.sum() + special.sum())
     share, code = ordinary_rows / len(gaps), sentinel_position(ordinary, ratio(RARE_LABEL_ROWS, ordinary_rows))
@@ -80,6 +88,7 @@ def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> Featur
 
 
 def _profile_categories(column: CategoricalColumn, calendar: Calendar | None) -> FeatureQuality:
+    """The gaps, special values and number of labels of a categorical feature."""
     rows = sum_by(column.codes, None, column.missing + 1)
     special = np.isin(np.array([*column.labels, None, None], object), column.special)
     return FeatureQuality(

@@ -18,7 +18,7 @@ class DriftSummary(NamedTuple):
     psi: Distance
     ks: float
     comparisons: int
-    """How many figures it is the largest of; 1 for a mean."""
+    """How many comparisons the PSI is the largest of; 1 where it is their mean."""
 
 
 def kind_weights(settings: Stability) -> list[float]:

@@ -39,11 +39,13 @@ _MISCALIBRATED = Concern(
         "Recalibrate on recent, mature outcomes before the PDs are used for pricing, provisions or a PD cut-off."
     ),
 )
+"""The concern that the PDs do not match the default rates."""
 _TOO_EARLY_TO_TELL = replace(
     _MISCALIBRATED,
     title=say("The PDs lie above default rates that are probably immature"),
     action=say("Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."),
 )
+"""The concern that the PDs lie above default rates that are probably immature."""
 _REBALANCED = replace(
     _MISCALIBRATED,
     title=say("The PDs are far too high, even in training"),
@@ -52,6 +54,7 @@ _REBALANCED = replace(
         "loans. Correct its PDs for that, or declare the sampling weights as data.weight."
     ),
 )
+"""The concern that the PDs are far too high even in training, as after class weights or undersampling."""
 _PERHAPS_REBALANCED = replace(
     _MISCALIBRATED,
     title=say("The PDs are far too high"),
@@ -60,6 +63,7 @@ _PERHAPS_REBALANCED = replace(
         "Correct for that, or else recalibrate on recent, mature outcomes."
     ),
 )
+"""The concern that the PDs are far too high, with no training sample to show whether classes were rebalanced."""
 _FAR_TOO_HIGH_RATIO = 1.3
 """The mean PD over the default rate beyond which a finding suggests that the classes were rebalanced."""
 
@@ -115,6 +119,7 @@ def ece(study: Study) -> Iterator[Block]:
 
 
 def _far_too_high(result: Calibration) -> bool:
+    """Whether the mean PD is so far above the default rate as to suggest that the classes were rebalanced."""
     return result.mean_pd.estimate > _FAR_TOO_HIGH_RATIO * result.default_rate.estimate
 
 
@@ -134,6 +139,7 @@ def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
 
 
 def _error_row(study: Study, model: str, sample: Sample, result: Calibration, rated: dict[str, Measure]) -> list[Cell]:
+    """The table's row for one model and sample: mean PD against default rate, and the ECE."""
     measure = partial(study.measure, model=model, sample=sample.name)
     return [
         model,
@@ -148,6 +154,7 @@ def _error_row(study: Study, model: str, sample: Sample, result: Calibration, ra
 
 
 def _brier_row(study: Study, model: str, sample: Sample, result: Calibration) -> list[Cell]:
+    """The table's row for one model and sample: the Brier score, its parts and the log loss."""
     measure = partial(study.measure, unit=Unit.FINE, model=model, sample=sample.name)
     return [
         model,
@@ -159,6 +166,7 @@ def _brier_row(study: Study, model: str, sample: Sample, result: Calibration) ->
 
 
 def _verdict(study: Study, reviewed: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
+    """Sentences on each model's mean PD, and on whether its PDs match the default rates."""
     first = say(
         "Against a default rate of {rate} on {sample}, the mean PD is {means}.",
         rate=percent(reviewed[study.models_with_pd[0]].default_rate.estimate),

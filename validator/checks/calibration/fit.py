@@ -21,6 +21,7 @@ _WRONG_LEVEL = Concern(
     observation=say("On {sample}, the log-odds of default differ from those of {model} by {value:full}."),
     action=say("Recalibrate the level on recent, mature outcomes."),
 )
+"""The concern that the PDs are too high or too low overall: the calibration intercept is not 0."""
 _WRONG_SPREAD = Concern(
     limit="pd_slope",
     cause="miscalibration",
@@ -28,6 +29,7 @@ _WRONG_SPREAD = Concern(
     observation=say("On {sample}, the calibration slope of {model}, which should be 1, is {slope:full}."),
     action=say("Recalibrate both level and slope on recent, mature outcomes."),
 )
+"""The concern that the PDs are spread too widely or too narrowly: the calibration slope is not 1."""
 
 
 @check(
@@ -102,6 +104,7 @@ def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
 
 
 def _verdict(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Message:
+    """Sentences on each model's calibration slope, and on whose PDs are spread too widely or too narrowly."""
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
     departures = {slope_gaps[model].rating for model in wide + narrow}

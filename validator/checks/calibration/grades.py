@@ -40,6 +40,7 @@ _UNDERSTATED = Concern(
     action=say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated."),
     cause="miscalibration",
 )
+"""The concern that a grade, or the whole sample, defaults more than its PD."""
 _UNDERSTATED_ALREADY = replace(
     _UNDERSTATED,
     action=say(
@@ -47,9 +48,11 @@ _UNDERSTATED_ALREADY = replace(
         "so the shortfall will grow."
     ),
 )
+"""The concern that defaults already exceed the PDs, on outcomes that are probably immature."""
 _FEW_DEFAULTS = 20
-"""A grade with fewer defaults also gets an upper bound on its PD."""
+"""The number of defaults under which a grade also gets an upper bound on its PD."""
 _PRUDENT_CONFIDENCE = 0.9
+"""The confidence of Pluto and Tasche's upper bound on the PD of a grade with few defaults."""
 
 
 @check("calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated"])
@@ -154,6 +157,7 @@ def _grades_in_words(study: Study, model: str, items: list[str]) -> Message:
 
 
 def _verdict(study: Study, excesses: dict[str, list[Measure]]) -> Message:
+    """Sentences on where each model understates the default rate, and on its gap over all loans."""
     faults, quiet = [], []
     gaps = per_model({model: excesses[model][-1] for model in excesses})
     for model, (*by_grade, overall) in excesses.items():

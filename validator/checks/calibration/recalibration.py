@@ -16,7 +16,7 @@ from validator.study import Study
 
 _METHOD_TITLES = {"as_given": say("As given"), "isotonic": say("Isotonic"), "platt": say("Platt")}
 _Variant = tuple[str, str]
-"""A model, and a key of `_METHOD_TITLES`."""
+"""One set of PDs to compare: a model's name, and "as_given", "isotonic" or "platt"."""
 
 
 @check(
@@ -67,7 +67,7 @@ def _ece_and_gini(study: Study, model: str, method: str, pd: Floats) -> list[Mea
 
 
 def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None, dict[_Variant, list[Measure | None]]]:
-    """A note that names a rule to which the level of PD matters, and each variant's profit and gain under it."""
+    """Each set of PDs' profit and gain from recalibration, after a note that names the approval rule used."""
     if not study.spec.economics:
         return None, {}
     if all((rule := study.spec.rule_of(model)) and rule.decides_on_pd for model in study.models):
@@ -92,6 +92,7 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
 def _verdict(
     study: Study, quality: dict[_Variant, list[Measure]], money: dict[_Variant, list[Measure | None]]
 ) -> Message:
+    """Sentences on what recalibration would do to one model's ECE, and on where it would gain most money."""
     model = next(iter(study.models_with_pd), study.models[0])
     errors = {method: figures[0] for (name, method), figures in quality.items() if name == model}
     if "as_given" not in errors:

@@ -16,6 +16,7 @@ from validator.stats.grade_tests import several_years_z
 from validator.study import Study
 
 _FEWEST_YEARS = 3
+"""The fewest years of outcomes on which the normal test is run."""
 
 
 @check("calibration.years", say("Back-test over several years"), needs=[PD, DATES])
@@ -77,6 +78,7 @@ def _yearly_rates(study: Study, model: str, loans: Loans, year: Ints) -> tuple[F
 
 
 def _test_cells(study: Study, model: str, grade: str | None, rate: Floats, pd: Floats) -> list[Figure]:
+    """The normal test's cells: the number of years, the mean excess of default rate over PD, z and the p-value."""
     measure, z = partial(study.measure, model=model, item=grade), several_years_z(rate, pd)
     return [
         count(len(pd)),

@@ -15,8 +15,11 @@ from validator.stats.draws import Draws, clear_of_zero_jointly
 from validator.stats.estimate import Estimate
 from validator.study import Study
 
-# The band is read at a hundred points, so it clears zero here and there by chance.
 _SHORTEST_STRETCH = 3
+"""The fewest successive approval rates at which a challenger must be clearly ahead, or behind, to be reported.
+
+The band is read at a hundred points, so it clears zero here and there by chance.
+"""
 
 
 @check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
@@ -41,7 +44,7 @@ def curve(study: Study) -> Iterator[Block]:
 
 
 def _stretches(clear: Flags, firm: Flags) -> list[Message]:
-    """In words, the runs of approval rates that are `clear` of zero and hold a point that is `firm` against chance."""
+    """In words, the runs of approval rates over which the gap in profit clears zero, somewhere beyond chance."""
     starts, stops = np.flatnonzero(np.diff(np.r_[0, clear, 0])).reshape(-1, 2).T
     return [
         say(
@@ -53,6 +56,7 @@ def _stretches(clear: Flags, firm: Flags) -> list[Message]:
 
 
 def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[Message]) -> Message:
+    """Sentences on the approval rates at which a challenger is clearly ahead of the champion, or behind it."""
     if ahead and behind:
         wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and clearly behind {behind}.")
     elif ahead:
@@ -74,6 +78,7 @@ def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[
 
 
 def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
+    """A chart of each challenger's gain over the champion at each approval rate."""
     champion = study.spec.champion
     series = [
         ZERO_LINE,

@@ -48,9 +48,10 @@ from validator.stats.ranking import gini
 from validator.study import Study
 
 _MOST_BANDS = 5
+"""The most bands that the loans are cut into by term, or by amount."""
 _SEGMENTS_SHOWN = 8
 _PART_METRICS = {"within": "gain_within_bands", "between": "gain_between_bands", "level": "gain_from_approval_rate"}
-"""The three parts that add up to a gain: ranking inside bands, the mix of bands, and approving more or fewer."""
+"""The metric for each part of a gain in profit: ranking inside bands, the mix of bands, and approving more or fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +59,16 @@ class _LoanBands:
     """The loans under review in bands of term or of amount."""
 
     key: str
+    """What the bands are of, as `results.json` calls it: "term" or "amount"."""
     name: Message
+    """What a sentence calls the quantity that is banded."""
     labels: list[Value]
     band: Ints
-    """Each loan's position in `labels`."""
+    """Each loan's band, as its position in `labels`."""
 
 
 _Gains = dict[tuple[str, _LoanBands, str], Draws]
-"""By challenger, bands and a key of `_PART_METRICS`."""
+"""Bootstrap draws of each part of a challenger's gain in profit, by challenger, banding and part."""
 
 
 @check("comparison.drivers", say("Where the difference comes from"), needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES])
@@ -123,6 +126,7 @@ def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
 
 
 def _verdict(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
+    """A sentence on which part explains most of the challenger's difference in profit."""
     gap = profit_gap_draws(study, name).estimate
     if not swapped(study, name).any():
         return say("{model} changes no decision.", model=name)
@@ -159,6 +163,7 @@ def _verdict(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains)
 
 
 def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Table:
+    """A table of each challenger's difference in profit, split into its three parts."""
     rows: list[list[Cell]] = []
     for name, bands in product(study.spec.challengers, bandings):
         parts = (
@@ -182,6 +187,7 @@ def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Tab
 
 
 def _band_chart(study: Study, bands: _LoanBands) -> Chart:
+    """A chart of the default rate, each model's mean PD and the break-even PD in each band of term or amount."""
     loans, size, payoffs = study.reviewed, len(bands.labels), loan_book(study).payoffs
     known, band_of, places = loans.known, bands.band[loans.has_outcome], list(range(size))
     observed = group_rates(known.outcome, known.design, band_of, size)
@@ -204,6 +210,7 @@ def _band_chart(study: Study, bands: _LoanBands) -> Chart:
 
 
 def _band_table(study: Study, bands: _LoanBands) -> Table:
+    """A table of each model's Gini, approval rate and gain inside each band of term or amount."""
     loans, book, known = study.reviewed, loan_book(study), study.reviewed.known
     rows: list[list[Cell]] = []
     for band, label in enumerate(bands.labels):
@@ -241,6 +248,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
 
 
 def _segment_table(study: Study) -> Table:
+    """A table of each challenger's swap-ins, swap-outs and gain in each segment."""
     loans, profit = study.reviewed, loan_book(study).profit
     sized_rows: list[tuple[float, list[Cell]]] = []
     for name in study.spec.challengers:

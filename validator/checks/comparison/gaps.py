@@ -20,6 +20,7 @@ _EARNS_LESS = Concern(
     observation=say("On {sample}, the profit of {model} less that of {champion} is {value:full}."),
     action=say("Keep the champion, or change the challenger's rule and compare again."),
 )
+"""The concern that a challenger does not earn enough against the champion."""
 
 
 def profit_gap_draws(study: Study, challenger: str) -> Draws:

@@ -20,6 +20,7 @@ from validator.stats.arrays import ratio
 from validator.study import Study
 
 _CHALLENGERS_IN_SUMMARY = 3
+"""How many challengers, the most profitable first, the opening paragraph and the conclusions speak of."""
 
 
 @check(

@@ -50,6 +50,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
 
 
 def _verdict(name: str, grid: dict[tuple[float, float], Measure]) -> Message:
+    """A sentence on how many scenarios of margin and LGD the challenger is ahead in."""
     leads = [gain for gain in grid.values() if value_of(gain) > 0]
     ahead, clear, least = len(leads), sum(map(clears_zero, leads)), min(map(value_of, grid.values()))
     if clear == len(grid):

@@ -22,8 +22,9 @@ _CELL_TITLES = {
     "challenger_only": say("Challenger only (swap-ins)"),
     "neither": say("Neither approves"),
 }
+"""What a table calls each of the four cells of a swap set."""
 _SwapCells = dict[str, Floats]
-"""Each loan's share in each cell of a swap set, by a key of `_CELL_TITLES`."""
+"""Each loan's share in each cell of a swap set: approved by both models, by one only, or by neither."""
 
 
 @check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES])
@@ -47,11 +48,13 @@ def swap_set(study: Study) -> Iterator[Block]:
 
 
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
+    """The default rate of the loans in one cell of a swap set."""
     loans = study.reviewed
     return part_rate(loans.known.outcome, loans.known.design, cell[loans.has_outcome])
 
 
 def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
+    """Sentences on the share of decisions that a challenger changes, and the loans that it takes on and gives up."""
     taken, dropped = cells["challenger_only"], cells["champion_only"]
     if not (taken.any() or dropped.any()):
         return say("Under the deployed rules {model} changes no decision.", model=name)
@@ -76,6 +79,7 @@ def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
 
 
 def _loans_in_words(study: Study, cell: Floats) -> Message:
+    """The number of loans in one cell of a swap set, and their default rate, in words."""
     if not cell.any():
         return say("none")
     rows, rate = max(1, round(float(cell.sum()))), percent(_bad_rate(study, cell).value)
@@ -87,7 +91,7 @@ def _loans_in_words(study: Study, cell: Floats) -> Message:
 def _table(
     study: Study, name: str, cells: _SwapCells, profits: dict[str, Draws], *, equal_rate: bool, also_equal: bool
 ) -> Table:
-    """The four cells of one swap set. `also_equal` says that the deployed rules approve equally as they are."""
+    """A table of the four cells of one swap set. `also_equal` says that the deployed rules already approve equally."""
     loans, portfolio = study.reviewed, study.portfolio
     means = [
         (title, values[loans.rows], unit)
@@ -137,6 +141,7 @@ def _table(
 
 
 def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> Table:
+    """A table of what the swapped loans with no outcome could do to the default rate and the gain."""
     loans = study.reviewed
     unknown = np.isnan(loans.outcome)
     rows: list[list[Cell]] = []

@@ -17,6 +17,7 @@ _IDS_OR_FEATURES = Need(
     say("There are no ids or features to tell loans apart by."),
     "data.id",
 )
+"""The need for loan ids or features by which to tell rows apart."""
 _REPEATED = Concern(
     limit="repeated_ids",
     title=say("Loans are counted more than once"),
@@ -26,6 +27,7 @@ _REPEATED = Concern(
         "or the intervals are too narrow."
     ),
 )
+"""The concern that a loan id stands more than once in a sample."""
 
 
 @check(

@@ -10,13 +10,16 @@ from validator.stats.arrays import divide, ratio
 from validator.study import Concern, Study, Trial
 
 _EXCLUSIONS = Need(lambda study: study.portfolio.exclusions, say("No row is excluded."), "data.exclusions")
+"""The need for exclusions to report on."""
 _MANY = Concern(
     limit="excluded_share",
     title=say("Much of the data is excluded"),
     observation=say("The exclusions take out {value} of the {what}."),
     action=say("Justify each exclusion, and confirm that the models will not be used on loans like those left out."),
 )
+"""The concern that the exclusions take out much of the data."""
 _COUNTED = {"rows": say("rows"), "defaults": say("defaults")}
+"""The two things whose excluded share is measured, rows and defaults, each with its word."""
 
 
 @check("data.exclusions", say("Exclusions"), needs=[_EXCLUSIONS], limits=["excluded_share"])

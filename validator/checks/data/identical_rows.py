@@ -10,7 +10,10 @@ from validator.study import Study, shared
 
 
 def _compared_columns(portfolio: Portfolio) -> Iterator[Floats | Ints]:
-    """What makes two rows identical. Scores only stand in for features: out-of-fold, they differ between copies."""
+    """The columns in which two rows must agree to be identical.
+
+    Scores only stand in for features: out of fold, they differ between copies.
+    """
     for name in portfolio.features:
         feature = portfolio.read_feature(name)
         yield feature.codes if isinstance(feature, CategoricalColumn) else feature.values

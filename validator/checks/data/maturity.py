@@ -63,6 +63,7 @@ def maturity(study: Study) -> Iterator[Block]:
 
 
 def _immature_table(study: Study, too_young: Flags, recorded_outcome: Floats) -> Table:
+    """A table of each sample's rows that are too young to have an outcome, and their defaults so far."""
     rows: list[list[Cell]] = []
     for name, sample in study.populations.items():
         young = sample.where(too_young[sample.rows])
@@ -81,6 +82,7 @@ def _immature_table(study: Study, too_young: Flags, recorded_outcome: Floats) ->
 
 
 def _chart(study: Study) -> Chart:
+    """A chart of each cohort's default rate and mean PD."""
     cohorts = periods.cohorts(study)
     places = list(range(len(cohorts.labels)))
     return Chart(
@@ -98,6 +100,7 @@ def _chart(study: Study) -> Chart:
 
 
 def _verdict(tail_off: periods.Maturity) -> Message:
+    """A sentence on whether the default rate tails off in the latest cohorts."""
     if tail_off.fall.finding:
         return tail_off.fall.finding.observation
     if tail_off.sudden:

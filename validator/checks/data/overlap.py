@@ -22,24 +22,28 @@ _SHARED_IDS = Concern(
         "who is seen again and again, declare it as data.borrower instead."
     ),
 )
+"""The concern that the same loans stand in two samples."""
 _SHARED_BORROWERS = Concern(
     limit="shared_borrowers",
     title=say("The same borrowers stand in two samples"),
     observation=say("Borrowers in {sample} that also stand in an earlier sample: {value}."),
     action=say("Split by borrower, so that a model cannot be rewarded for remembering one."),
 )
+"""The concern that the same borrowers stand in two samples."""
 _IDENTICAL = Concern(
     limit="identical_rows",
     title=say("Holdout rows repeat rows of the reference sample"),
     observation=say("In {sample}, {share} of the rows have a twin in the reference sample; within that, {own} do."),
     action=say("Find how the rows came to be copied, remove the copies before the split, and refit the models."),
 )
+"""The concern that holdout rows are copies of rows in the reference sample."""
 _TOO_EARLY = Concern(
     limit="oot_too_early",
     title=say("The out-of-time sample is not later"),
     observation=say("Of the out-of-time rows, {value} are dated no later than the end of the other samples."),
     action=say("Start the out-of-time sample after the last date used in development, or do not call it out of time."),
 )
+"""The concern that the out-of-time sample is not later than the others."""
 
 
 @check(

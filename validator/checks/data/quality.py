@@ -16,18 +16,21 @@ _SPARSE = Concern(
     observation=say("{item} is missing in {value} of the rows."),
     action=say("Confirm that the gaps are by design, and that they will mean the same when the model is in use."),
 )
+"""The concern that a feature is mostly missing."""
 _CONSTANT = Concern(
     limit="constant_feature",
     title=say("Features never vary"),
     observation=say("{item} is the same in every row."),
     action=say("Check the feed, or take the feature out."),
 )
+"""The concern that a feature never varies."""
 _CODED = Concern(
     limit="undeclared_code",
     title=say("A code seems to be read as a number"),
     observation=say("In {item}, {value} of the rows hold {code}, far from every other value."),
     action=say("If it is a code, declare it in data.special_values, and check that the models treat it as one."),
 )
+"""The concern that a feature holds an undeclared code, such as 9999, that is read as a number."""
 _SOURCE_CHANGED = Concern(
     limit="gap_change",
     title=say("A feature's gaps start or stop at a date"),
@@ -35,6 +38,7 @@ _SOURCE_CHANGED = Concern(
     action=say("Find what changed in the source. Across that date, being missing stands for time, not for risk."),
     cause="drift",
 )
+"""The concern that a feature's missing values start or stop at a date."""
 _FEATURES_SHOWN = 8
 
 

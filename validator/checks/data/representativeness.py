@@ -9,6 +9,7 @@ from validator.results import Block, Cell, Table, Unit, first_few, index, lead, 
 from validator.study import Concern, Study, Trial
 
 _SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
+"""The need for declared segments."""
 _UNLIKE = Concern(
     limit="psi",
     title=say("The reference sample does not represent the other loans"),
@@ -16,6 +17,7 @@ _UNLIKE = Concern(
     action=say("Check the models in the segments that have grown, and refit on a sample that holds enough of them."),
     cause="drift",
 )
+"""The concern that another sample's mix of segments differs from the reference sample's."""
 
 
 @check(

@@ -11,12 +11,14 @@ from validator.stats.arrays import weighted_mean
 from validator.study import Concern, Study, Trial
 
 _RULES = Need(lambda study: study.spec.data.rules, say("No data rules are stated."), "data.rules")
+"""The need for data rules in the spec."""
 _BROKEN = Concern(
     limit="rule_breaches",
     title=say("Rows break the data rules"),
     observation=say("The rule {item} is broken by {rows} of the rows ({value})."),
     action=say("Correct the rows at their source, or leave them out under data.exclusions and say why."),
 )
+"""The concern that rows break one of the lender's data rules."""
 
 
 @check("data.rules", say("The lender's own data rules"), needs=[_RULES], limits=["rule_breaches"])

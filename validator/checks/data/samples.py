@@ -61,6 +61,7 @@ def samples(study: Study) -> Iterator[Block]:
 
 
 def _no_holdout_warning(study: Study) -> Message:
+    """The warning that there is no holdout, so the figures are out of fold or may be in-sample."""
     records = development_records(study)
     if all(name in records and records[name].split == "folds" for name in study.models):
         return say("There is no holdout. Each loan is scored out of fold, by a model that was not fitted on it.")

@@ -32,18 +32,21 @@ from validator.stats.proportions import group_rates
 from validator.study import Concern, Study, Trial
 
 _REDRAW = say("Redraw the split at random, stratified by outcome and segment, and refit the models.")
+"""The action that a finding on an uneven split recommends."""
 _UNEVEN_RATE = Concern(
     limit="default_rate_gap",
     title=say("The samples differ in default rate"),
     observation=say("{stratum}: {sample} defaults at {rate}, against {rest} in the other random samples."),
     action=_REDRAW,
 )
+"""The concern that randomly drawn samples differ in default rate."""
 _UNEVEN_SHARE = Concern(
     limit="sample_share_gap",
     title=say("The split is out of proportion"),
     observation=say("{stratum}: {sample} holds {share} of the rows, where {intended} is intended."),
     action=_REDRAW,
 )
+"""The concern that a holdout does not hold its intended share of the rows."""
 _STRATA_SHOWN = 6
 
 
@@ -51,13 +54,17 @@ class _Comparison(NamedTuple):
     """One holdout against the other random samples, overall or in one stratum."""
 
     label: Message
+    """What the dossier calls the stratum, or "Overall"."""
     holdout: Sample
     details: dict[str, Value]
     """The shares and default rates that sentences quote."""
     cells: list[Cell]
     share_gap: Measure
+    """The holdout's share of the rows less its intended share."""
     rate_gap: Measure
+    """The holdout's default rate less that of the other random samples, as a share of their joint rate."""
     gap_estimate: Estimate
+    """The relative gap in default rate as an estimate, which can give its interval at any confidence."""
 
 
 @check(
@@ -161,6 +168,7 @@ def _least_even_first(row: _Comparison) -> tuple[bool, bool, float]:
 
 
 def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
+    """Sentences on the widest gap in default rate between samples, and on how many strata are out of balance."""
     widest = min(overall, key=lambda row: worst_first([row.rate_gap]))
     first = (
         say("The default rates of {sample} and the other random samples cannot be compared.")
@@ -176,6 +184,7 @@ def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
 
 
 def _chart(study: Study, comparisons: list[_Comparison]) -> Chart:
+    """A chart of the gap in default rate between each holdout and the rest, stratum by stratum."""
     labels: list[Value] = list({row.rate_gap.item: row.label for row in comparisons}.values())
     series = [Series(style="guide", x=[0])]
     for holdout in dict.fromkeys(row.holdout for row in comparisons):

@@ -21,12 +21,14 @@ _FEW_DEFAULTS = Concern(
     observation=say("Defaulted borrowers in {sample}: {value}."),
     action=say("Pool more periods, or rely on the low-default bounds."),
 )
+"""The concern that the sample under review has too few defaulted borrowers to validate on."""
 _FEW_PER_FACTOR = Concern(
     limit="defaults_per_factor",
     title=say("The model has many factors for its defaults"),
     observation=say("{model} was fitted on {value} defaulted borrowers for each factor."),
     action=say("Use fewer factors, or develop on a longer history."),
 )
+"""The concern that a model was fitted on too few defaults for its number of factors."""
 _MISS_RATE = 0.2
 """How often a test may miss an error that is called detectable: a power of 80%."""
 

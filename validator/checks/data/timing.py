@@ -15,6 +15,7 @@ _INFORMATION_DATES = Need(
     say("No column says when the information was recorded."),
     "data.information_dates",
 )
+"""The need for columns that say when a loan's information was recorded."""
 _FROM_THE_FUTURE = Concern(
     limit="late_information",
     title=say("Information is dated after the decision"),
@@ -22,6 +23,7 @@ _FROM_THE_FUTURE = Concern(
     action=say("Rebuild those features as they stood on the day of the decision, and refit the models."),
     cause="leak",
 )
+"""The concern that information is dated after the lending decision."""
 
 
 @check(

@@ -18,6 +18,7 @@ _STEP_TITLES: dict[StepName, Message] = {
     "weights": say("Signs of the weights"),
     "importance": say("Correlation, by importance"),
 }
+"""What a table calls each step in the selection of features."""
 _REMOVAL_REASONS: dict[RemovalReason, tuple[Message, Unit]] = {
     "technical": (say("Excluded by the recipe"), Unit.NUMBER),
     "missing": (say("Too often missing"), Unit.PERCENT),
@@ -40,6 +41,7 @@ _REMOVAL_REASONS: dict[RemovalReason, tuple[Message, Unit]] = {
     "extreme": (say("A percentile is extreme"), Unit.NUMBER),
     "group": (say("A lower Gini than the best of its group"), Unit.INDEX),
 }
+"""The wording of each reason for removing a feature, and the unit of its value and limit."""
 _EXCLUSION_REASONS = {
     "scope": say("Out of scope"),
     "mandatory": say("No value in {detail}"),
@@ -47,6 +49,7 @@ _EXCLUSION_REASONS = {
     "no_statement": say("Defaulted, with no sound statement for the right year"),
     "other_year": say("Another year of the borrower was taken"),
 }
+"""The wording of each reason for excluding rows of financial statements."""
 _REMOVALS_SHOWN = 8
 
 
@@ -109,6 +112,7 @@ def funnel_exhibits(model: str, stages: list[FunnelStage]) -> Iterator[Block]:
 
 
 def _removal_row(removal: Removal) -> list[Cell]:
+    """The table's row for one removed feature: the reason, its value and the limit."""
     wording, unit = _REMOVAL_REASONS[removal.reason]
     edges = () if removal.limit is None else (removal.limit,)
     value = None if removal.value is None else Figure(value=removal.value, unit=unit, edges=edges)

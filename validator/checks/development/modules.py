@@ -29,6 +29,7 @@ _MODULE_TITLES: dict[ModuleName, Message] = {
 
 
 def _optional_figure(value: float | None, unit: Unit) -> Cell:
+    """A table's cell with this figure, or an empty one where there is no value."""
     return None if value is None else Figure(value=value, unit=unit)
 
 

@@ -30,7 +30,9 @@ _DEVELOPMENT_RECORD = Need(
     "models.NAME.development",
     suits=lambda model: model.development is not None,
 )
+"""The need for a model that comes with a development record."""
 _MODELS_IN_THE_LEAD = 4
+"""How many models the check's opening paragraph sums up."""
 _KIND_TITLES = {
     "scorecard": say("Scorecard"),
     "modular": say("Modular rating"),
@@ -38,6 +40,7 @@ _KIND_TITLES = {
     "random_forest": say("Random forest"),
     "stack": say("Stack"),
 }
+"""What the dossier calls each kind of model."""
 _SPLIT_WORDINGS = {
     "given": say("The data came with its samples."),
     "random": say("The loans were divided into samples at random."),
@@ -49,6 +52,7 @@ _SPLIT_WORDINGS = {
         "the rest of the record describes the saved models, which were built on all the loans."
     ),
 }
+"""A sentence for each way of dividing the loans into samples."""
 
 
 @check("development.record", say("How the models were built"), needs=[_DEVELOPMENT_RECORD])
@@ -75,7 +79,7 @@ def record(study: Study) -> Iterator[Block]:
 
 
 def _with_members(records: dict[str, DevelopmentRecord]) -> Iterator[tuple[str, DevelopmentRecord]]:
-    """The records by name, each stack's after those of its members."""
+    """The development records by name, with those of a stack's member models before the stack's own."""
     for name, record in records.items():
         for member in record.stack.members if record.stack else ():
             if member.development:
@@ -122,6 +126,7 @@ def _caveats(study: Study, records: dict[str, DevelopmentRecord]) -> Iterator[Te
 
 
 def _overview_table(records: dict[str, DevelopmentRecord]) -> Table:
+    """A table of each model's kind, the size of its training sample and its Gini on each sample."""
     samples = [sample for sample in SAMPLE_ORDER if any(sample in record.gini for record in records.values())]
 
     rows: list[list[Cell]] = []
@@ -149,6 +154,7 @@ def _overview_table(records: dict[str, DevelopmentRecord]) -> Table:
 
 
 def _model_exhibits(name: str, record: DevelopmentRecord, colour: str | None) -> Iterator[Block]:
+    """One model's heading, texts, tables and charts, from each part that its development record has."""
     yield Text(message=say("{model}: {kind}", model=name, kind=_KIND_TITLES[record.kind]), role="heading")
     if record.funnel:
         yield from funnel.funnel_exhibits(name, record.funnel)

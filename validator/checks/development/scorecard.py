@@ -32,8 +32,11 @@ from validator.results import (
 )
 
 _STEPS_SHOWN_PAST_THE_CUT = 4
+"""How many steps of the stepwise selection are printed after the last one that is kept."""
 _CHANGES_SHOWN = 30
+"""The most corrections of bins that the table prints."""
 _LABELS_SHOWN = 20
+"""The most categories that are named in the label of one bin."""
 
 
 def scorecard_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
@@ -47,11 +50,12 @@ def scorecard_exhibits(model: str, record: ScorecardRecord, colour: str | None) 
 
 
 def _gini_points(value: float) -> Figure:
+    """A difference in Gini, as a figure that is printed in points."""
     return Figure(value=value, unit=Unit.POINTS)
 
 
 def _path_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> Iterator[Block]:
-    """The stepwise path and where it is cut."""
+    """The text, table and charts of the stepwise selection, and of the step after which it is cut."""
     path, kept = record.path, record.kept_steps
     wording = (
         say(
@@ -116,6 +120,7 @@ def _path_exhibits(model: str, record: ScorecardRecord, colour: str | None) -> I
 
 
 def _correction_exhibits(model: str, changes: list[BinCorrection]) -> Iterator[Block]:
+    """The text and tables on the corrections to a scorecard's bins, and their cost in Gini."""
     if not changes:
         yield Text(message=say("No bin was corrected."))
         return
@@ -162,6 +167,7 @@ def _combine_corrections(run: list[BinCorrection]) -> BinCorrection:
 
 
 def _correction_row(change: BinCorrection) -> list[Cell]:
+    """The table's row for one correction of bins, with its cost in Gini."""
     description = {
         "merged": say("Overlapping bins merged at {edges}", edges=list(map(exact, change.edges)))
         if change.edges
@@ -185,7 +191,7 @@ def _bin_labels(factor: FactorRecord) -> list[Value]:
 
 
 def _card_tables(model: str, record: ScorecardRecord) -> Iterator[Block]:
-    """The final logit, and each bin's points."""
+    """The tables of a scorecard's final logit, and of each bin's points."""
     yield Table(
         title=say("The final logit of {model}", model=model),
         columns=[say("Factor"), say("IV"), say("Coefficient on WoE"), say("p-value"), say("Range of points")],

@@ -13,6 +13,7 @@ from validator.stats.estimate import Estimate
 from validator.study import Study
 
 _ROUNDING_ERROR = 1e-12
+"""The difference under which two models' measures count as equal."""
 
 
 @check("discrimination.cost_weighted", say("Ranking weighted by cost"), needs=[MODELS, OUTCOMES])

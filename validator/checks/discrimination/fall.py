@@ -15,12 +15,15 @@ _WEAKER = Concern(
     observation=say("The Gini of {model} falls from {before} on {reference} to {after} on {sample}, by {value:full}."),
     action=say("Find out whether the model is overfitted or the population has changed, and refit it on recent loans."),
 )
+"""The concern that a model's Gini falls from the reference sample to another."""
 _AGED = replace(_WEAKER, title=say("The model loses ranking power out of time"))
+"""The concern that a model's Gini falls on the out-of-time sample."""
 _OVERFITTED = replace(
     _WEAKER,
     title=say("The model is overfitted"),
     action=say("Simplify or regularise the model, and judge it by its holdout figures only."),
 )
+"""The concern that a model's Gini falls from training because it is overfitted."""
 
 
 @check(
@@ -71,6 +74,7 @@ def fall(study: Study) -> Iterator[Block]:
 
 
 def _verdict(study: Study, fall: Measure) -> Message:
+    """A sentence on how much of its Gini a model loses from the reference to one sample."""
     if fall.finding and fall.finding.title == _OVERFITTED.title:
         wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")
     elif fall.value is None:

@@ -21,12 +21,15 @@ _WEAK = Concern(
     observation=say("On {sample}, {model} has a Gini of {value:full}."),
     action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
 )
+"""The concern that a model's Gini is too low."""
 _REVERSED = replace(
     _WEAK,
     title=say("The model ranks the wrong way round"),
     action=say("Check the score's declared direction and which label marks a default. Nothing has been flipped."),
 )
+"""The concern that a model ranks the wrong way round: its Gini is clearly negative."""
 _CURVE_POINTS = 120
+"""The most points with which a ROC or CAP curve is drawn."""
 
 
 @check("discrimination.gini", say("Gini, AUC and KS"), needs=[MODELS, OUTCOMES], limits=["gini"])
@@ -62,6 +65,7 @@ def gini(study: Study) -> Iterator[Block]:
 
 
 def _verdict(study: Study, ginis: dict[str, Measure]) -> Message:
+    """Sentences on each model's Gini on the sample under review, and on any that ranks poorly or in reverse."""
     sample = study.reviewed.phrase
     if not study.reviewed.rarer_outcomes:
         return say("Gini is undefined, because {sample} does not hold both defaults and good loans.", sample=sample)
@@ -108,6 +112,6 @@ def _curves(study: Study) -> Iterator[Chart]:
 
 
 def _thin_curve(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """A rising curve, at some of its own corners that are evenly spaced along it."""
+    """Fewer points with which to draw a rising curve: some of its own corners, evenly spaced along it."""
     keep = np.unique(np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _CURVE_POINTS)).clip(max=len(x) - 1))
     return x[keep], y[keep]

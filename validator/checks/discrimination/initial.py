@@ -24,6 +24,7 @@ _FALLEN = Concern(
     action=say("Find which factors or segments have weakened, and refit the model on recent loans."),
     cause="weak_ranking",
 )
+"""The concern that a model's AUC has fallen since its initial validation."""
 
 
 @check(

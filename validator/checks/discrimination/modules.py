@@ -15,6 +15,7 @@ from validator.stats.ranking import Ranking
 from validator.study import Study
 
 _SUB_SCORES = some_model(lambda model: model.sub_scores, say("No model declares sub-scores."), "models.NAME.sub_scores")
+"""The need for a model that declares the scores of its modules."""
 
 
 @check("discrimination.modules", say("Gini by module"), needs=[_SUB_SCORES, OUTCOMES])

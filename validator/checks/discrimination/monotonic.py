@@ -35,6 +35,7 @@ _REVERSED = Concern(
     action=say("Merge the grades concerned, or find what puts loans in the wrong one."),
     cause="weak_ranking",
 )
+"""The concern that a riskier grade defaults less than a safer one."""
 
 
 @check(
@@ -77,6 +78,7 @@ def _reversals(study: Study, model: str) -> Iterator[Measure]:
 
 
 def _verdict(steps: list[Measure]) -> Message:
+    """A sentence on whether the default rate ever falls from one grade to the next riskier one."""
     if not steps:
         return say("Under {model}, these loans fall in fewer than two grades.")
     if all(step.value is None for step in steps):
@@ -93,6 +95,7 @@ def _verdict(steps: list[Measure]) -> Message:
 
 
 def _chart(study: Study, model: str) -> Chart:
+    """A chart of the default rate and mean PD of each of the model's grades."""
     graded, scale = grade_outcomes(study, model), grades(study, model)
     places = range(len(graded.grades))
     series = [

@@ -21,19 +21,23 @@ _OVERRIDES = some_model(
     say("No model gives its grades before overrides."),
     "models.NAME.grade_before_override",
 )
+"""The need for a model that gives its grades before overrides."""
 _FREQUENT = Concern(
     limit="override_rate",
     title=say("Grades are often overridden"),
     observation=say("On {sample}, {value:full} of the grades of {model} were overridden."),
     action=say("Review the reasons given. One that recurs is a factor that the model lacks."),
 )
+"""The concern that grades are often overridden."""
 _HARMFUL = Concern(
     limit="override_effect",
     title=say("Overrides make the ranking worse"),
     observation=say("Overrides change the Gini of {model} by {value:full} points."),
     action=say("Tighten the grounds on which a grade may be overridden."),
 )
+"""The concern that overrides lower the Gini."""
 _MOVES = {-1: say("Upgraded"), 0: say("Left as it was"), 1: say("Downgraded")}
+"""What a table calls each direction of an override, by the sign of the change in grade."""
 
 
 @check("discrimination.overrides", say("Overrides"), needs=[_OVERRIDES], limits=["override_rate", "override_effect"])

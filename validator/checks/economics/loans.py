@@ -29,7 +29,9 @@ from validator.stats.distribution import Distribution
 from validator.study import Study
 
 _MOST_BREAK_EVEN_PDS_WITHOUT_CHART = 3
+"""The number of distinct break-even PDs above which their spread is charted."""
 _QUANTILES = {"p5": 0.05, "median": 0.5, "p95": 0.95}
+"""The quantiles at which the loans' amounts, terms, payoffs and break-even PDs are shown."""
 
 
 @check("economics.loans", say("What a loan earns and loses"), needs=[ECONOMICS])
@@ -77,6 +79,7 @@ def loans(study: Study) -> Iterator[Block]:
 
 
 def _verdict(study: Study, break_even: Distribution) -> Message:
+    """Measure the quantiles of the break-even PD, and say whether a single cut-off can suit the loans."""
     quantiles = {
         name: study.measure("break_even_pd", break_even.quantile(share), Unit.PERCENT, sample=study.headline, item=name)
         for name, share in _QUANTILES.items()
@@ -115,6 +118,7 @@ def _assumptions(economics: Economics) -> Message:
 
 
 def _chart(break_even: Distribution) -> Chart:
+    """A chart of the cumulative distribution of the loans' break-even PDs."""
     shares = np.arange(1, 200) / 200
     return Chart(
         title=say("Spread of break-even PDs"),

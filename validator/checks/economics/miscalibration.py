@@ -14,6 +14,7 @@ from validator.stats.recalibration import scale_odds
 from validator.study import Study
 
 _ODDS_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+"""The factors by which calibrated odds of default are multiplied, to see what wrong PDs cost."""
 
 
 @check(

@@ -20,6 +20,7 @@ _LOSS_MAKING = Concern(
     observation=say("On {sample}, the loans that {model} approves earn {value:full}."),
     action=say("Tighten the rule or reprice the loans, after confirming the economics in the spec."),
 )
+"""The concern that the loans that the deployed rule approves do not make a profit."""
 
 
 @check(

@@ -43,16 +43,23 @@ _MONEY_LEFT = Concern(
     observation=say("With {model}, the deployed rule earns {value:full} less than {best}."),
     action=say("Review the rule against the alternatives shown, or record the risk appetite that justifies it."),
 )
+"""The concern that the deployed rule earns materially less than the best other rule."""
 _MONEY_LEFT_FOR_NOW = replace(
     _MONEY_LEFT,
     title=say("The deployed rule looks too tight on outcomes that are probably immature"),
     action=say("Do not loosen the rule on this evidence. Compare the rules again when the outcomes have matured."),
 )
-# The best cut-off is picked from a continuum on these same loans; it is treated as the best of this many tries.
+"""The concern that the deployed rule looks too tight, on outcomes that are probably immature."""
 _CUTOFFS_TRIED = 10
+"""How many tries the best cut-off counts as, for Bonferroni's correction.
+
+It is picked from a continuum on these same loans.
+"""
 _PROFIT_METRICS = {"ks_cutoff": "profit_ks_cutoff", "best_cutoff": "profit_best_cutoff", "per_loan": "profit_per_loan"}
+"""The metric under which the profit of each alternative approval rule is stored."""
 _PROFIT_AXIS = Axis(label=say("Profit"), unit=Unit.MONEY)
 _MARKER_LABELS = {"deployed": say("Deployed"), "ks_cutoff": say("Maximum KS"), "best_cutoff": say("Best cut-off")}
+"""The label of each cut-off that is marked on a profit curve."""
 
 
 @check(
@@ -114,6 +121,7 @@ def _trial(study: Study, by_rule: dict[str, RuleResult], best: str) -> Trial:
 
 
 def _verdict(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Message:
+    """Sentences on what the best cut-off earns, against the cut-off at maximum KS and deciding loan by loan."""
     best = by_rule["best_cutoff"]
     if best.profit.estimate <= 0:
         return say("With {model}, no cut-off earns anything on these economics.", model=model)

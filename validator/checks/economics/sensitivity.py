@@ -37,6 +37,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
 
 
 def _verdict(model: str, best_rates: Sequence[Measure], shortfalls: Sequence[Measure]) -> Message:
+    """Sentences on how far the best approval rate, and the deployed rule's shortfall, move with margin and LGD."""
     low, high = min(map(value_of, best_rates)), max(map(value_of, best_rates))
     defined = [shortfall.value for shortfall in shortfalls if shortfall.value is not None]
     span = (

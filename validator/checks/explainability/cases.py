@@ -28,9 +28,12 @@ from validator.study import Study, shared
 
 _FEATURES_SHOWN = 7
 _FEATURES_COMPARED = 5
+"""How many of a loan's leading SHAP contributions are compared with LIME's."""
 _BANDS_PER_FEATURE = 5
+"""About how many bands a number is cut into, so that a loan's band can be shown in place of its value."""
 _SAFE_QUANTILE, _RISKY_QUANTILE = 0.05, 0.95
 _POOR_R_SQUARED = 0.5
+"""The R² under which LIME's local model fits too poorly to rely on."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,12 @@ class _Case:
     """One loan with its explanations."""
 
     item: str
+    """What `results.json` calls the case, such as "safe" or "borderline"."""
     title: Message
     loan: RowSample
     shap: Contributions
     surrogate: Surrogate
+    """The local linear model that LIME fits around the loan."""
 
     @property
     def leading_features(self) -> list[int]:
@@ -100,12 +105,14 @@ def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str
 
 
 def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message, RowSample]) -> _Case:
+    """One chosen loan's explanations by SHAP and by LIME."""
     inputs, seed = choice[-1].inputs, study.spec.seed
     shap = model.predictor.contributions(inputs, model.background, seed)
     return _Case(*choice, shap, lime(model.predictor, inputs, model.background, _FEATURES_SHOWN, seed))
 
 
 def _verdict(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:
+    """Sentences on the model's output for the safe, borderline and risky loans, and how far LIME confirms SHAP."""
     safe, middle, risky = (study.figure(case.loan.output[0], model.output_unit) for case in examples[:3])
     poor = [case.title for case in examples if case.surrogate.r_squared < _POOR_R_SQUARED]
     confirmed = [agrees for case in examples for agrees in case.confirmed_by_lime]
@@ -152,6 +159,7 @@ def _band(study: Study, model: ExplanationContext, case: _Case, feature: int) ->
 
 
 def _bar_labels(study: Study, model: ExplanationContext, case: _Case, features: list[int]) -> list[Value]:
+    """The label of each feature's bar in a chart of one loan: its name, and the band of the loan's value."""
     return [
         say("{column}: {value}", column=model.features[feature], value=_band(study, model, case, feature))
         for feature in features
@@ -200,6 +208,7 @@ def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
 
 
 def _lime_chart(study: Study, model: ExplanationContext, case: _Case) -> Chart:
+    """A chart of each feature's effect on one loan's output, according to LIME."""
     fit = study.figure(case.surrogate.r_squared, Unit.NUMBER)
     return Chart(
         title=say("{case}: LIME, with an R² of {fit}", case=case.title, fit=fit),

@@ -24,17 +24,21 @@ from validator.study import Study, shared
 if TYPE_CHECKING:
     import pandas as pd
 
-# The fewest and the most: between them, the model's size decides.
 _ROWS_TO_EXPLAIN = (300, 20_000)
+"""The fewest and the most loans to compute SHAP values for. Between them, the model's size decides."""
 _ROWS_TO_SHUFFLE = (1_000, 20_000)
+"""The fewest and the most loans for permutation importance. Between them, the model's size decides."""
 _BACKGROUND_ROWS = 10_000
+"""The most typical loans that SHAP and LIME are given to compare a loan with."""
 _MODELS_WITH_CHARTS = 2
+"""How many supplied models have their charts printed; those of the rest are left to `results.json`."""
 _SCALE_NAMES = {
     "log_odds": say("log-odds"),
     "probability": say("PD"),
     "uncalibrated": say("score before calibration"),
     "points": say("points"),
 }
+"""What a sentence calls each scale on which SHAP contributions can add up."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ class RowSample:
 
     loans: Loans
     inputs: pd.DataFrame
+    """The model's features for each of these loans."""
     output: Floats
+    """The model's PD, or else its points, for each of these loans."""
 
     def __len__(self) -> int:
         return len(self.output)
@@ -82,7 +88,7 @@ class ExplanationContext:
     predictor: Predictor
     features: tuple[str, ...]
     risk_sign: int
-    """1 where a higher output is riskier, and -1 for points that rise with safety."""
+    """The sign that turns the output into risk: 1 where higher is riskier, and -1 for points that rise with safety."""
     outputs: Floats
     """The PD, or else the points, of every row of the portfolio."""
     reviewed: RowSample
@@ -94,7 +100,9 @@ class ExplanationContext:
     background: pd.DataFrame
     """The inputs of typical loans of the reference sample, each counting once."""
     rows_to_explain: int
+    """How many loans SHAP values are computed for."""
     rows_to_shuffle: int
+    """How many loans permutation importance is measured on."""
 
     @property
     def output_unit(self) -> Unit:
@@ -112,14 +120,14 @@ class ExplanationContext:
         return _SCALE_NAMES[self.predictor.scale]
 
     def contribution_axis(self, label: Message) -> Axis:
-        """An axis for its contributions. The label has a place for the {scale}."""
+        """A chart's axis for the model's SHAP or LIME contributions. The label has a place for the {scale}."""
         unit = Unit.PERCENT if self.predictor.scale == "probability" else Unit.NUMBER
         return Axis(label=label.given(scale=self.scale_name), unit=unit)
 
 
 @shared
 def explanation_contexts(study: Study) -> list[ExplanationContext]:
-    """A context for each supplied model that can score some loan of the sample under review."""
+    """Each supplied model that can score some loan under review, with the loans that it is explained on."""
     contexts = (_draw_context(study, name) for name in study.models if name in study.portfolio.supplied)
     return list(filter(None, contexts))
 
@@ -132,6 +140,7 @@ EXPLAINABLE = [
 
 
 def _draw_context(study: Study, name: str) -> ExplanationContext | None:
+    """Draw the loans that a supplied model is explained on; None if it can score no loan under review."""
     supplied, explain = study.portfolio.supplied[name], study.spec.explain
     predictor, outputs = supplied.predictor, supplied.points if supplied.pds is None else supplied.pds
     assert outputs is not None

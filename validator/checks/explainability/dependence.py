@@ -29,8 +29,11 @@ from validator.study import Study
 
 _FEATURES_FOR_ONE_MODEL, _FEATURES_FOR_SEVERAL_MODELS = 4, 2
 _FEATURES_SPLIT = 2
+"""How many features also have their partial dependence drawn in groups of a second feature."""
 _SPLIT_CANDIDATES = 6
+"""How many leading features are tried as the second one, by which a partial dependence curve is split."""
 _ICE_CURVES_SHOWN = 25
+"""How many single loans' curves (individual conditional expectation) are drawn behind the mean one."""
 
 
 @check("explainability.dependence", say("How the output follows each feature"), needs=EXPLAINABLE)
@@ -59,6 +62,7 @@ def dependence(study: Study) -> Iterator[Block]:
 
 
 def _verdict(study: Study, model: ExplanationContext, effects: list[PartialDependence]) -> Message:
+    """Sentences on the feature that moves the model's mean output most, and on how to read the charts."""
     widest = max(effects, key=lambda effect: np.ptp(effect.mean()))
     return sentences(
         say(

@@ -21,7 +21,9 @@ _WRONG_WAY = Concern(
     ),
     action=say("Refit with a monotone constraint or merged bins, or record why the declared direction does not hold."),
 )
+"""The concern that a model's output moves with a feature against the declared direction."""
 _DIRECTION_WORDS = {"riskier": say("riskier"), "safer": say("safer")}
+"""The word for each direction that may be declared for a feature."""
 _SMALLEST_MOVE = 0.01
 """How far a loan's own curve must move the wrong way to count, in standard deviations of the output."""
 
@@ -68,6 +70,7 @@ def directions(study: Study) -> Iterator[Block]:
 
 
 def _lead(model: ExplanationContext, breaches: list[Measure]) -> Block:
+    """The opening paragraph on which declared directions the model goes against, and which cannot be tested."""
     against, untested = flagged_items(breaches), [breach.item or "" for breach in breaches if breach.value is None]
     tested = len(breaches) - len(untested)
     verdict = (

@@ -11,8 +11,11 @@ from validator.stats.estimate import Estimate, normal_estimate
 from validator.study import Study, shared
 
 _ROWS_SHUFFLED_TOGETHER = 5_000
+"""The most loans in one batch, within which a feature is shuffled for permutation importance."""
 _SHAP_BATCHES = 16
+"""The most batches that loans are cut into, so that their SHAP values are computed in parallel."""
 _SHIFT_REPLICATES = 100
+"""The number of bootstrap replicates behind the interval of a shift in SHAP importance."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class ShapValues:
     """Some loans, and each feature's contribution to the model's output for each."""
 
     rows: RowSample
+    """The loans that are explained."""
     contributions: Contributions
 
     @property

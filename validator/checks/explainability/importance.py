@@ -52,9 +52,13 @@ _IMPORTANCE_SHIFTED = Concern(
         "Find out what changed in the features that gained or lost most, and whether the model still suits them."
     ),
 )
+"""The concern that a model leans on other features than it did in the reference sample."""
 _TOP_FEATURES = 10
+"""How many leading features are shown, and are compared between rankings of importance."""
 _REFERENCE_SHUFFLES = 2
+"""How many times each feature is shuffled on the reference sample, for its permutation importance."""
 _NOTABLE_GINI_FALL = 0.03
+"""The least fall in permutation importance, from training to the holdout, at which a feature is named."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class _Importances:
     sample: Sample
     shap: ShapValues
     shuffled: RowSample
+    """The loans among which the features were shuffled."""
     falls: Floats
     """The Gini lost by shuffling, as [feature, repeat]."""
 
@@ -143,6 +148,7 @@ def _verdict(
 
 
 def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[int]) -> Iterator[Chart]:
+    """Bar charts of the leading features' SHAP importance and permutation importance, in each sample."""
     names = Axis(categories=[model.features[feature] for feature in shown])
     shap_bars, fall_bars = [], []
     for importances in samples:
@@ -172,6 +178,7 @@ def _charts(model: ExplanationContext, samples: list[_Importances], shown: list[
 def _table(
     study: Study, model: ExplanationContext, reviewed: _Importances, reference: _Importances | None, order: list[int]
 ) -> Table:
+    """A table of each feature's SHAP and permutation importance, with those on the reference beside them."""
     columns = [
         (say("SHAP importance"), "shap_importance", reviewed.shap.importance, Unit.INDEX, reviewed),
         (say("Share"), "shap_share", reviewed.shap_share, Unit.PERCENT, reviewed),

@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NEIGHBOURS = 400
+"""The fewest altered copies of a loan that LIME fits its regression to."""
 _TYPICAL_LOANS = 32
+"""How many typical loans LIME takes replacement values from; each altered copy is averaged over them."""
 _BACKGROUND_ROWS = 1_000
+"""The most loans from which LIME's typical ones are chosen."""
 _KERNEL_WIDTH = 0.75
+"""The width of the kernel that weighs LIME's altered copies by how much of the loan they keep."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,9 @@ class Surrogate:
     features: Ints
     """The positions of the features that it keeps, the strongest first."""
     effects: Floats
-    """What each adds to the margin by having the loan's own value and not a typical one."""
+    """What each feature adds to the model's raw output by having the loan's own value and not a typical one."""
     r_squared: float
-    """Weighted R² among the neighbours; NaN where the model is flat there."""
+    """How well it mimics the model around the loan, as a weighted R²; NaN where the model is flat there."""
 
 
 def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, features: int, seed: int) -> Surrogate:

@@ -16,9 +16,13 @@ from validator.stats.recalibration import log_odds
 from validator.study import Study
 
 _LOANS_AVERAGED = 1_000
+"""The most loans whose own curves are averaged into a partial dependence curve."""
 _GRID_POINTS = 20
+"""The most values that a numeric feature is moved through."""
 _MOST_CATEGORIES = 8
+"""The most categories that a categorical feature is moved through."""
 _MOST_GROUPS = 3
+"""The most categories of a second feature by which a partial dependence curve is split."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,13 @@ class _ValueGrid:
     """The values that a feature is moved through, each of which some real loan has."""
 
     positions: Ints
-    """A loan that holds each value, among those drawn from the sample under review."""
+    """For each value, the position of a loan that holds it, among those drawn from the sample under review."""
     values: Floats | None
+    """The grid's values as rising numbers; None for text."""
     labels: list[Value] | None
+    """The names of the grid's values, for categories."""
     missing_position: int | None
-    """A loan that lacks the feature, if any does."""
+    """The position of a loan that lacks the feature, if any does."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +44,17 @@ class PartialDependence:
     """A model's output for some loans, as one feature moves along its grid."""
 
     feature: int
+    """The position, among the model's features, of the one that moves."""
     values: Floats | None
     """The grid's values as rising numbers; None for text."""
     labels: list[Value] | None
     """The names of the grid's values, for categories."""
     rows: RowSample
+    """The loans whose curves are averaged."""
     curves: Floats
     """Each loan's own curve (ICE), as [loan, grid point]."""
     mean_when_missing: float | None
+    """The mean output with the feature missing; None if no loan lacks it."""
 
     def mean(self, among: Flags | slice = slice(None)) -> Floats:
         """The mean curve of all the loans, or of some."""

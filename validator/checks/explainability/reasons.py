@@ -23,8 +23,10 @@ from validator.stats.ranking import Ranking
 from validator.study import Study
 
 _REASONS_PER_DECLINE = 4
+"""The most reason codes that one declined loan is given."""
 _REASONS_SHOWN = 8
 _ASSUMED_APPROVAL_RATE = 0.8
+"""The share of loans that is taken as approved where the model has no deployed rule."""
 
 
 @check("explainability.reasons", say("Reasons for declines"), needs=EXPLAINABLE)
@@ -45,7 +47,7 @@ def reasons(study: Study) -> Iterator[Block]:
 
 
 def _report(study: Study, model: ExplanationContext, approved: Floats) -> Iterator[Block]:
-    """The lead and the table for a model that declines some loans and approves others."""
+    """The opening paragraph and the table of reason codes, for a model that declines some loans and not others."""
     shap, declined = reviewed_shap(study, model), 1 - approved
     loans, risk = shap.rows.loans, model.risk_sign * shap.contributions.values
     wordings = [study.spec.explain.reasons.get(name, name) for name in model.features]

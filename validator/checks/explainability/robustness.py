@@ -37,8 +37,11 @@ _SENSITIVE_TO_NOISE = Concern(
         "Smooth the model, with fewer leaves, more regularisation or wider bins, or tighten checks on its inputs."
     ),
 )
+"""The concern that small errors in the numeric inputs change many decisions."""
 _LOANS_DISTURBED = 10_000
+"""The most loans that are rescored on noisy or missing inputs, unless the spec gives a number."""
 _FEATURES_BLANKED = 3
+"""How many leading features are made missing, one at a time."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,11 @@ class _Disturbance:
     """The loans' inputs under one scenario: as given, jittered, or with a feature missing."""
 
     item: Item
+    """What `results.json` calls the scenario."""
     title: Message
     inputs: pd.DataFrame
     missing_feature: str | None = None
+    """The feature that is made missing for every loan, if any."""
 
 
 @check(
@@ -160,6 +165,8 @@ def _effects(
 
 
 def _verdict(model: ExplanationContext, effects: list[tuple[_Disturbance, dict[str, Measure]]]) -> Message:
+    """Sentences on what jitter, and the missing feature that matters most, do to the Gini and the decisions."""
+
     def describe(cause: Message, measures: dict[str, Measure]) -> Message:
         gini, decisions = measures["disturbed_gini_change"], measures.get("disturbed_decisions_changed")
         if gini.value is None:

@@ -11,7 +11,8 @@ from validator.results import Axis, Chart, Measure, Message, Series, Unit, first
 from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Trial
 
-_SAME_FIT_WITHIN = 0.01  # standard errors
+_SAME_FIT_WITHIN = 0.01
+"""The gap, in standard errors, under which a refit is said to reproduce the model's coefficients."""
 _WRONG_SIGN = Concern(
     limit="wrong_sign",
     title=say("A factor has the wrong sign"),
@@ -21,6 +22,7 @@ _WRONG_SIGN = Concern(
     ),
     action=say("Drop the factor, or the one whose effect it is correcting, and refit."),
 )
+"""The concern that a factor's coefficient has the wrong sign."""
 _SEPARATING = Concern(
     limit="separation",
     title=say("A factor separates the outcomes completely"),
@@ -29,12 +31,14 @@ _SEPARATING = Concern(
     ),
     action=say("Check the factor for a leak. If there is none, merge its one-class bin with a neighbour."),
 )
+"""The concern that a factor separates defaults from good loans completely, so has no finite coefficient."""
 _NOT_REPRODUCED = Concern(
     limit="coefficient_gap",
     title=say("A refit does not reproduce a coefficient"),
     observation=say("In {model}, the coefficient of {item} is {own}, but a refit on {sample} gives {refit:full}."),
     action=say("Establish whether the model was fitted on other data, with a penalty or by hand, and record it."),
 )
+"""The concern that a refit gives another coefficient than the model's own."""
 
 
 def coefficient_measures(fit: Refit, place: int) -> Iterator[Measure]:

@@ -17,16 +17,19 @@ _INFLATED = Concern(
     observation=say("In {model}, {item} has a VIF of {value}."),
     action=say("Keep one of the factors that say the same thing, and refit."),
 )
+"""The concern that a factor's variance inflation factor (VIF) is too high."""
 _REDUNDANT = replace(
     _INFLATED,
     observation=say("In {model}, {item} is constant or an exact combination of other factors, so its VIF is infinite."),
 )
+"""The concern that a factor is constant or an exact combination of others."""
 _CORRELATED = Concern(
     limit="correlation",
     title=say("Two factors are strongly correlated"),
     observation=say("In {model}, {first} and {second} have a correlation of {value}."),
     action=say("Keep the stronger of the two, or record why both are needed."),
 )
+"""The concern that two factors are strongly correlated."""
 
 
 def vif_measures(fit: Refit) -> Iterator[Measure]:

@@ -16,9 +16,12 @@ _WEAK = Concern(
     observation=say("{item} has an information value of {value}."),
     action=say("Drop the factor, or record why it is kept."),
 )
+"""The concern that a factor's information value is too low."""
 _FEATURES_SHOWN = 12
 _SHEETS_WITHOUT_FACTORS = 6
+"""How many of the strongest features get a WoE table and chart in the appendix, if no model lists its factors."""
 _MOST_SHEETS = 40
+"""The most factors that get a WoE table and chart in the appendix."""
 
 
 @check(

@@ -30,17 +30,23 @@ _OVERLAPPING = Concern(
     observation=say("{item} has {pairs} with overlapping intervals in {sample}."),
     action=say("Merge the pairs for which the table advises it and refit, or record why the bins are kept apart."),
 )
+"""The concern that the default rates of neighbouring bins have intervals that overlap."""
 _MERGE_ABOVE_P_VALUE = 0.05
+"""The p-value above which the advice is to merge two overlapping bins."""
 _PAIRS_SHOWN = 14
 _MOST_CHARTS = 2
+"""The most factors with overlapping bins that get a chart."""
 
 
 class _DoubtfulPair(NamedTuple):
     """Neighbouring bins that overlap on the reference or on validation, or that change order in a holdout."""
 
     table: WoeTable
+    """The WoE table of the feature that the two bins belong to."""
     on_reference: Neighbours
+    """The two bins, and how their default rates compare on the reference sample."""
     reverses: bool
+    """Whether their default rates change order in any holdout."""
 
 
 @check("factors.overlap", say("Overlap of neighbouring bins"), needs=[FEATURES, BOTH_CLASSES], limits=["woe_overlaps"])
@@ -109,7 +115,7 @@ def _is_declared_factor(study: Study, table: WoeTable) -> bool:
 
 
 def _rated_samples(study: Study) -> tuple[str, str]:
-    """The samples used in development. On a small holdout nearly every factor overlaps."""
+    """The samples on which overlap is rated: those used in development. On a small holdout nearly all bins overlap."""
     return study.reference.name, "validation"
 
 
@@ -127,7 +133,7 @@ def _overlaps(study: Study, table: WoeTable, sample: str, neighbours: list[Neigh
 
 
 def _doubtful_pairs(table: WoeTable, neighbours: dict[str, list[Neighbours]]) -> Iterator[_DoubtfulPair]:
-    """The table's doubtful pairs, given its neighbours in each sample, the reference first."""
+    """The neighbouring bins that overlap or change order, given the pairs in each sample, the reference first."""
     for pair in next(iter(neighbours.values())):
         by_sample = {
             sample: other

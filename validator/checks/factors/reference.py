@@ -9,6 +9,7 @@ BOTH_CLASSES = Need(
     say("The reference sample does not hold both defaults and good loans."),
     "data.target",
 )
+"""The need for both defaults and good loans in the reference sample."""
 
 
 def may_be_development_data(study: Study) -> bool:

@@ -18,6 +18,7 @@ from validator.stats.logit import Logit, fit_logit
 from validator.study import Study, Trial
 
 _SIGNS = {"riskier": 1.0, "safer": -1.0}
+"""The sign that a coefficient on default should have, by whether more of its factor is riskier or safer."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Refit:
     holdout: Logit | None
     """The fit on all the other samples together, if they hold both defaults and good loans."""
     holdout_defaults: int
+    """The number of defaults in the holdouts together, or of good loans where those are fewer."""
 
     @property
     def on_woe(self) -> bool:
@@ -75,7 +77,7 @@ def refit_regression(study: Study, model: str) -> Refit:
 
 
 def _fit(study: Study, model: str, inputs: Floats, signs: Floats, levels: Ints, supplied: Floats | None) -> Refit:
-    """Fit on the reference and on the holdouts. `inputs` has a row for each loan and a column for each factor."""
+    """Fit a logit on the reference and on the holdouts. `inputs` is laid out as [loan, factor]."""
 
     def fit_on(loans: Loans) -> Logit:
         return fit_logit(inputs[loans.rows], loans.outcome, loans.design)
@@ -87,6 +89,7 @@ def _fit(study: Study, model: str, inputs: Floats, signs: Floats, levels: Ints, 
 
 
 def _refit_declared_factors(study: Study, model: str) -> Refit:
+    """Fit a logit on the factors that the spec lists: each as its WoE, or as it stands if declared raw."""
     factors, raw_factors = study.spec.models[model].all_factors, study.spec.models[model].raw_factors
     tables = {factor: factor_table(study, factor, model) for factor in factors if factor not in raw_factors}
     inputs, levels = np.empty((len(factors), study.portfolio.rows)), np.zeros(len(factors), np.intp)
@@ -107,6 +110,7 @@ def _refit_declared_factors(study: Study, model: str) -> Refit:
 
 
 def _refit_scorecard(study: Study, model: str, supplied: SuppliedModel, card: Scorecard) -> Refit:
+    """Refit a supplied scorecard's logit on the card's own WoE values."""
     rows, reference = study.everyone.row_numbers, study.reference.known
     inputs, levels = np.empty((len(rows), len(card.factors))), np.empty(len(card.factors), np.intp)
     for place, factor in enumerate(card.factors):

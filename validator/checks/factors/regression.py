@@ -39,8 +39,9 @@ _FAULTS = {
     "vif": say("collinearity in {names}"),
     "separation": say("complete separation by {names}"),
 }
+"""The words for each fault that a regression's factors may show, by the metric that flags it."""
 _ByMetric = dict[str, list[Measure]]
-"""For each metric, a measure of each factor."""
+"""A regression's measures by metric: for each, a list with one for each factor."""
 
 
 @check(
@@ -57,7 +58,7 @@ def regression(study: Study) -> Iterator[Block]:
 
 
 def _report(fit: Refit) -> Iterator[Block]:
-    """One model's part of the check."""
+    """One model's measures, opening paragraph, table and charts on its regression."""
     measures: _ByMetric = defaultdict(list)
     for place, vif in enumerate(vif_measures(fit)):
         for measure in (*coefficient_measures(fit, place), *significance_measures(fit, place), vif):
@@ -74,6 +75,7 @@ def _report(fit: Refit) -> Iterator[Block]:
 
 
 def _verdict(fit: Refit, measures: _ByMetric, pairs: list[Measure]) -> Message:
+    """Sentences on a regression's faults in sign, significance and collinearity, and on what a refit confirms."""
     faults = [
         wording.given(names=first_few(names))
         for metric, wording in _FAULTS.items()

@@ -24,6 +24,7 @@ from validator.stats.estimate import Estimate
 from validator.study import Study
 
 _FEWEST_ROWS_CHARTED = 30
+"""The fewest rows with which a bin of missing, special or rare values is drawn in a chart."""
 
 
 def samples_shown(study: Study) -> list[str]:

@@ -17,15 +17,19 @@ _INSIGNIFICANT = Concern(
     observation=say("In {model}, the coefficient of {item} has a p-value of {value}."),
     action=say("Drop the factor and refit, or record why it is kept."),
 )
+"""The concern that a factor's coefficient is not significant."""
 _FITTED_NOISE = say(
     "In {model}, {item} is no more significant on the reference sample than bins fitted to noise can be, "
     "and on the holdouts its p-value is {value}."
 )
+"""A finding's wording for a factor that may be significant only because its bins were fitted to noise."""
 _REVERSED_NOISE = say(
     "In {model}, {item} is no more significant on the reference sample than bins fitted to noise can be, "
     "and the holdouts reverse its sign."
 )
+"""A finding's wording for a factor whose bins may be fitted to noise, and whose sign the holdouts reverse."""
 _UNCONFIRMED = say("A factor that is significant on the reference sample is not confirmed on the holdout.")
+"""The doubt about a factor's significance where the holdouts do not confirm it."""
 
 
 def significance_measures(fit: Refit, place: int) -> list[Measure]:

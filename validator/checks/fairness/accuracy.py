@@ -20,15 +20,18 @@ from validator.results import Block, lead, say
 from validator.study import Study
 
 _LAWFUL_FIX = say("Find which factors serve this group badly, and mend them without using the attribute itself.")
+"""The action that a finding recommends: to mend the model without using the protected attribute."""
 _POOR_RANKING = replace(
     POOR_RANKING, title=say("The model ranks a protected group poorly"), action=_LAWFUL_FIX, cause="unequal_accuracy"
 )
+"""The concern that a protected group's Gini is lower than its scores imply."""
 _MISJUDGED_RISK = replace(
     MISJUDGED_RISK,
     title=say("The model misjudges the risk of a protected group"),
     action=_LAWFUL_FIX,
     cause="unequal_accuracy",
 )
+"""The concern that a protected group's default rate is not what the model accounts for."""
 
 
 @check(

@@ -18,9 +18,11 @@ ATTRIBUTES = Need(
 )
 """The need for a protected attribute."""
 _MOST_NUMERIC_CODES = 12
-"""A numeric attribute with more distinct values than this is a quantity, such as age."""
+"""The most distinct values with which a numeric attribute is read as codes, and not as a quantity such as age."""
 _MOST_GROUPS = 100
+"""The most groups that a protected attribute may have."""
 _QUANTILE_GROUPS = 4
+"""How many equal groups a quantity such as age is cut into, unless the spec declares its groups."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class ProtectedAttribute:
 
     name: str
     bins: Bins
+    """How the attribute's values are divided into groups."""
     codes: Ints
     """The group of each row of the portfolio."""
     groups: list[int]
@@ -60,6 +63,7 @@ def protected_attributes(study: Study) -> list[ProtectedAttribute]:
 
 
 def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
+    """Read a protected attribute's column, divide it into groups, and find the declared reference group."""
     column, bins = _group_bins(study, name)
     codes = bins.assign(column).astype(np.intp)
     groups = np.flatnonzero(np.bincount(codes[study.reviewed.rows]) >= RARE_LABEL_ROWS).tolist()

@@ -33,6 +33,7 @@ _JUSTIFY_THE_GAP = say(
     "Find which factors drive the gap. Record why they are needed, and "
     "whether a model with a smaller gap would serve as well."
 )
+"""The action that a finding on the unequal treatment of a protected group recommends."""
 _APPROVED_LESS = Concern(
     limit="approval_ratio",
     title=say("A protected group is approved less often"),
@@ -40,6 +41,7 @@ _APPROVED_LESS = Concern(
     action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
+"""The concern that a protected group is approved less often than its reference group."""
 _GOOD_DECLINED = Concern(
     limit="good_declined_gap",
     title=say("A protected group's good borrowers are declined more often"),
@@ -50,6 +52,7 @@ _GOOD_DECLINED = Concern(
     action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
+"""The concern that a protected group's good loans are declined more often than its reference group's."""
 _GROUPS_SHOWN = 30
 
 
@@ -60,7 +63,9 @@ class _GroupRow:
     label: Message
     cells: list[Cell]
     ratio: Measure | None = None
+    """The group's approval rate over that of the reference group."""
     flagged: bool = False
+    """Whether its approval ratio, or its gap in good loans declined, is amber or red."""
 
 
 @check(
@@ -162,6 +167,7 @@ def _reference_group(attribute: ProtectedAttribute, approval: GroupRates, least_
 
 
 def _verdict(model: str, rows: list[_GroupRow]) -> Message:
+    """Sentences on the model's worst approval ratio, and on which groups are past a limit."""
     ratios = [(row.ratio, row.label) for row in rows if row.ratio and row.ratio.value is not None]
     if not ratios:
         return say("{model} approves no one in the reference groups, so no ratio is defined.", model=model)

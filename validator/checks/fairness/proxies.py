@@ -22,12 +22,14 @@ _PROXY = Concern(
     observation=say("{feature} alone tells {group} from the rest with a Gini of {value:full}."),
     action=say("If a model uses the feature, record why it is needed, and compare the model with one that lacks it."),
 )
+"""The concern that a feature stands in for a protected attribute."""
 _PROTECTED_FACTOR = Concern(
     limit="protected_factors",
     title=say("A protected attribute is a factor of the model"),
     observation=say("The factors of {model} include {attributes}."),
     action=say("Confirm that the law allows its use for this product, or refit the model without it."),
 )
+"""The concern that a protected attribute is itself a factor of a model."""
 _BINS_PER_FEATURE = 10
 _PROXIES_SHOWN = 8
 
@@ -107,7 +109,7 @@ def _direct_use(study: Study) -> Iterator[Measure]:
 def _best_revealed_group(
     attribute: ProtectedAttribute, bin_of: Ints, bins: int, searched: Loans, fresh: Loans, least_rows: int
 ) -> tuple[int, Estimate]:
-    """The group that the bins reveal best in one half, and their Gini for it in the other."""
+    """The protected group that a feature's bins reveal best in one half of the loans, and their Gini in the other."""
     code, groups = attribute.codes[searched.rows], len(attribute.bins)
     table = sum_by(code * bins + bin_of[searched.rows], searched.design.weight, groups * bins).reshape(groups, bins)
     everyone, rows = table.sum(axis=0), sum_by(code, None, groups)

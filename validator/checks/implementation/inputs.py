@@ -21,6 +21,7 @@ _PROTECTED_INPUT = Concern(
     action=say("Refit without it, or record the legal ground on which it may be used."),
     cause="protected",
 )
+"""The concern that a supplied model reads a protected attribute."""
 _LEAKING_INPUT = Concern(
     limit="leaking_input",
     title=say("The model reads a feature that gives the outcome away"),
@@ -28,12 +29,14 @@ _LEAKING_INPUT = Concern(
     action=say("Establish when the value becomes known. If that is after the decision, refit without it."),
     cause="leak",
 )
+"""The concern that a supplied model reads a feature that gives the outcome away."""
 _UNSEEN_CATEGORIES = Concern(
     limit="unseen_categories",
     title=say("The model meets categories that it does not know"),
     observation=say("In {value} of the rows, {item} holds a label that {model} does not know."),
     action=say("Map the new or respelt labels to those of training, or refit the model with them."),
 )
+"""The concern that the data holds categories that a supplied model does not know."""
 
 
 @check(

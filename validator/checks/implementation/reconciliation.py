@@ -43,10 +43,15 @@ _SCORES_DIFFER = Concern(
         "agree, the findings on the scores and the explanations of the model are about two different things."
     ),
 )
+"""The concern that a supplied model does not reproduce the scores in the data."""
 _BINS_PER_FEATURE = 10
+"""About how many bins a number is cut into, in the search for where mismatched scores cluster."""
 _CLUSTERS_SHOWN = 5
+"""The most groups of rows that are named as holding many of the mismatched scores."""
 _LEAST_CLUSTER_Z = 5
+"""The z-score that a group's excess of mismatched scores must pass for it to be named."""
 _FEWEST_CLUSTER_MISMATCHES = 5
+"""The fewest mismatched scores that a group of rows must hold to be named."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,11 @@ class _ScorePair:
 
     model: str
     column: str
+    """The name of the data's column of scores or PDs."""
     given: Floats
+    """Each row's score or PD from the data's column, turned so that higher is riskier."""
     computed: Floats
+    """Each row's score or PD as the supplied model computes it; NaN where it cannot."""
     is_pd: bool
     tolerance: float
     """The share of a value by which it may differ, beyond rounding, and still match."""
@@ -75,15 +83,16 @@ class _ScorePair:
 
     @cached_property
     def differs(self) -> Flags:
-        """Whether each row is a mismatch. One that the model cannot score is."""
+        """Whether each row's given and computed values fail to match. A row that the model cannot score does."""
         return ~(self.gap <= self.rounding + self.tolerance * np.abs(self.given))
 
 
 class _Cluster(NamedTuple):
-    """A group of rows that holds many of the mismatches."""
+    """A group of rows that holds many of those whose scores the model does not reproduce."""
 
     z: float
     label: Message
+    """The column and value that define the group, in words."""
     cells: list[Cell]
 
 

@@ -19,6 +19,7 @@ from validator.results import Block, Message, conclusion, first_few, lead, say, 
 from validator.study import Study
 
 _SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
+"""The need for declared segments."""
 
 
 @check(

@@ -34,6 +34,7 @@ _POOR_RANKING_IN_PERIOD = replace(
     action=say("Find what changed then: the inputs, the applicants or the lending policy."),
     cause="weak_ranking",
 )
+"""The concern that a period's Gini is lower than its scores imply."""
 _MISJUDGED_RISK_IN_PERIOD = replace(
     MISJUDGED_RISK,
     limit="period_gap",
@@ -41,9 +42,12 @@ _MISJUDGED_RISK_IN_PERIOD = replace(
     action=say("Find whether the economy, the lending policy or the data changed then, before recalibrating."),
     cause="miscalibration",
 )
+"""The concern that a period's default rate is not what the model accounts for."""
 _PERIODS_SHOWN = 8
 _RECENT_COHORTS = 3
+"""How many of the latest periods are pooled for the reliability diagram."""
 _RELIABILITY_BINS = 10
+"""The most bins of PD in the reliability diagram of the latest periods."""
 
 
 @check(

@@ -19,10 +19,12 @@ SliceFault = Literal["level", "ranking"]
 
 _BINS_PER_FEATURE = 8
 _FEATURES_SHORTLISTED = 4
+"""How many features, the most suspect first, a slice's conditions are chosen from."""
 _LARGEST_SLICE_SHARE = 0.6
+"""The largest share of the searched loans that a slice may hold."""
 _FEWEST_SLICE_ROWS = 50
-# A second condition must add this much to the slice's z, or it is only fitting noise.
 _LEAST_Z_GAIN = 1.0
+"""How much a second condition must add to a slice's z-score, or it is only fitting noise."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class _Condition:
     feature: str
     bins: Bins
     first: int
+    """The position of the first bin that meets the condition."""
     last: int
+    """The position of the last bin that meets the condition."""
 
     @property
     def label(self) -> Message:
+        """The condition in words: the feature, and its range or category."""
         bins, position = self.bins, self.first
         if isinstance(bins, Intervals) and self.last < bins.regular:
             kept = [edge for edge in (self.first - 1, self.last) if 0 <= edge < len(bins.edges)]
@@ -49,6 +54,7 @@ class Slice:
 
     model: str
     fault: SliceFault
+    """What is suspected: more defaults than the scores imply, or a poorer ranking."""
     label: Message
     """Its conditions, in words."""
     members: Flags
@@ -61,8 +67,11 @@ class _ScoreTest:
 
     model: str
     fault: SliceFault
+    """What is tested for: more defaults than the scores imply, or a poorer ranking."""
     score: Floats
+    """Each loan's term in the test statistic: its weighted residual, scaled by its safety in a test of ranking."""
     variance: Floats
+    """Each loan's term in the variance of the test statistic."""
 
 
 def worst_slices(study: Study, loans: Loans, features: Sequence[str]) -> list[Slice]:

@@ -14,12 +14,14 @@ from validator.results import Block, Cell, Table, Unit, count, index, lead, perc
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
+"""The concern that the Gini of a slice of the loans is lower than its scores imply."""
 _MISJUDGED_RISK = replace(
     MISJUDGED_RISK,
     limit="slice_gap",
     cause=None,
     action=say("If these features are known at the decision, add them to the model or treat the slice separately."),
 )
+"""The concern that the default rate of a slice of the loans is not what the model accounts for."""
 
 
 @check(

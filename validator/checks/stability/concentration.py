@@ -14,13 +14,16 @@ from validator.stats.grade_structure import coefficient_of_variation, concentrat
 from validator.study import Concern, Study, Trial
 
 _GRADES = some_model(lambda model: model.has_grades, say("No model has grades of its own."), "models.NAME.grade")
+"""The need for a model with grades of its own."""
 _CROWDED = Concern(
     limit="concentration",
     title=say("The loans crowd into few grades"),
     observation=say("The Herfindahl index of {model} by {basis} is {value:full}; grade {grade} holds {share}."),
     action=say("Split the crowded grades, or show that the loans in each are of like risk."),
 )
+"""The concern that the loans crowd into few grades."""
 _BASES = {"count": say("number"), "exposure": say("exposure")}
+"""The word for each basis on which concentration is measured: the number of loans, or their exposure."""
 
 
 @check(

@@ -21,8 +21,10 @@ _SHIFTED = Concern(
         "the feed, or confirm that the models still hold."
     ),
 )
+"""The concern that a feature's distribution has shifted from the reference sample's."""
 _FEATURES_SHOWN = 10
 _MOST_CHARTS = 2
+"""The most shifted features whose distribution is charted."""
 
 
 @check(

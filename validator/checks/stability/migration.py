@@ -22,13 +22,16 @@ _EARLIER_GRADES = some_model(
     say("No model gives earlier grades, or a lag at which to pair a borrower's rows."),
     "models.NAME.previous_grade",
 )
+"""The need for a model whose loans have an earlier grade to compare with."""
 _JUMPS = Concern(
     limit="migration_rise",
     title=say("Grades jump further than a stable rating would"),
     observation=say("Under {model}, the move {item} is {value:full} points more common than the next shorter one."),
     action=say("Find what moves these borrowers: a change of model or data, or a factor that switches on and off."),
 )
+"""The concern that a long move between grades is more common than the next shorter one."""
 _MOVES_SHOWN = 5
+"""How many moves between grades the table of z-tests prints."""
 
 
 @check(

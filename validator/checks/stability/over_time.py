@@ -42,10 +42,12 @@ _UNSTABLE = Concern(
         "Explain the change in the periods named. A feature whose source changed is unsafe to model across that date."
     ),
 )
+"""The concern that a score or a feature drifts from period to period."""
 _HEAT_MAPS = {
     "from_reference": say("{measure} of each period against the reference, the least stable columns first"),
     "from_previous": say("{measure} of each period against the one before, the least stable columns first"),
 }
+"""The title of each heat map of drift, by what its periods are compared with."""
 _FEATURES_SHOWN = 10
 _EMPTY_SOURCE = 0.99
 """The share of gaps from which a feature's source counts as empty in a period."""
@@ -57,10 +59,14 @@ class _ColumnHistory(NamedTuple):
     """How one model's scores, or one feature, moved over time."""
 
     subject: Value
+    """What the dossier calls the column: the feature's name, or the scores of a model."""
     drift: Drift
     psi: Measure
+    """The rated PSI, rolled up over time."""
     row: list[Cell]
+    """The column's row of the table."""
     source_remark: Message | None
+    """A sentence that the feature is all but wholly missing before or after some period, if it is."""
 
 
 @check("stability.over_time", say("Stability over time"), needs=[DATES], limits=["psi"], outcomes=ANY_OUTCOME)
@@ -164,6 +170,7 @@ def _method_note(study: Study) -> Message:
 
 
 def _score_chart(study: Study, labels: Sequence[str], scores: list[_ColumnHistory]) -> Chart:
+    """A chart of the PSI of each model's scores in each period against the reference."""
     places, series = list(range(len(labels))), []
     for score in scores:
         psis = (shift.psi.estimate for shift in score.drift.from_reference)

@@ -19,6 +19,7 @@ _SHIFTED = Concern(
         "and calibration hold on the new population."
     ),
 )
+"""The concern that the distribution of a model's scores has shifted from the reference sample's."""
 
 
 @check(

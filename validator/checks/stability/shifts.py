@@ -9,6 +9,7 @@ from validator.results import Axis, Cell, Chart, Message, Series, Unit, index, s
 from validator.study import Study
 
 _MOST_BARS = 12
+"""The most bins that a chart of a distribution shows."""
 
 
 def noise_cell(level: float, one_sided_bins: int) -> Cell:
