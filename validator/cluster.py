@@ -17,7 +17,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _SECONDS_TO_CONNECT = 5
+"""How long to wait for the scheduler to answer, and then for its first worker."""
 _SECONDS_WITHOUT_WORKERS = 30
+"""How long a run waits after the cluster has lost all its workers, before it gives up."""
 _SHARED_PACKAGES = ("credit-validator", "numpy", "scipy", "pyarrow", "optbinning")
 """The packages whose versions have to be the same on every machine."""
 
@@ -62,6 +64,7 @@ class Cluster(Workers):
 
 
 def _versions() -> dict[str, str]:
+    """The version of each package that must be the same on every machine, as installed on this one."""
     return {name: version(name) for name in _SHARED_PACKAGES}
 
 

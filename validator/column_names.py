@@ -4,5 +4,5 @@ import unicodedata
 
 
 def column_key(name: object) -> str:
-    """The folded name that columns are matched by: in one letter case and Unicode form, with single spaces."""
+    """A column's name as it is matched ("folded"): in one letter case and Unicode form, with single spaces."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()

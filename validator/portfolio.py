@@ -12,7 +12,7 @@ from validator.results import Message, Value
 from validator.stats.arrays import Flags, Floats, Ints
 
 OutcomeKind = Literal["default", "amount", "time"]
-"""A yes-or-no default; an amount, such as a realised LGD; or a default together with the time until it."""
+"""What the outcome is: a yes-or-no default; an amount, such as a realised LGD; or a default with the time until it."""
 
 RARE_LABEL_ROWS = 10
 """The fewest rows on which a label or a figure may be shown."""
@@ -26,8 +26,9 @@ class NumericColumn:
 
     values: Floats
     special: tuple[float, ...] = ()
+    """The values that are codes and not amounts, such as 999 for "never"."""
     special_names: Mapping[float, str] = field(default_factory=dict)
-    """A special value that is a word stands in `values` and `special` as a made-up number; this gives the word."""
+    """The word behind each made-up number that stands for a special word in `values` and `special`."""
 
     def take(self, rows: slice | Ints) -> "NumericColumn":
         """The column at these rows."""
@@ -44,8 +45,10 @@ class CategoricalColumn:
     """
 
     codes: Ints
+    """Each row's place in `labels`, or else the code `rare` or `missing`."""
     labels: tuple[str, ...]
     special: tuple[str, ...] = ()
+    """The labels that the spec declares as special values."""
 
     @property
     def rare(self) -> int:
@@ -71,7 +74,7 @@ class Score:
     """One model's output for each loan: what it ranks by, and its PD if it has one."""
 
     risk: Floats
-    """Rises with risk: the declared score, negated where higher is safer, or else the PD."""
+    """What the model ranks by, rising with risk: its score, negated where higher is safer, or else its PD."""
     pd: Floats | None
 
     def take(self, rows: Ints) -> "Score":
@@ -84,10 +87,13 @@ class Calendar:
     """Each row's period, as a code into `labels`: the periods that hold rows, earliest first."""
 
     codes: Ints
+    """Each loan's period, as its place in `labels`."""
     labels: tuple[str, ...]
+    """The names of the periods that hold loans, earliest first, such as 2024-Q1."""
     unit: Literal["month", "quarter", "year", "period"]
+    """The length of a period; "period" where the data numbers them itself."""
     moment: Ints
-    """Days since 1970, or the period's number."""
+    """When each loan was decided: in days since 1970, or as its period's number."""
 
     def take(self, rows: Ints) -> "Calendar":
         """The calendar of these rows, without the periods that they leave empty."""
@@ -101,6 +107,7 @@ class Pricing:
     """Yearly margin (interest less funding and operating cost) and loss given default, for each loan."""
 
     margin: Floats
+    """Each loan's yearly interest rate, less funding and operating cost."""
     lgd: Floats
 
     def take(self, rows: Ints) -> "Pricing":
@@ -114,7 +121,7 @@ class Exclusion:
 
     name: Value
     condition: str | None
-    """The spec's SQL; None for the rows that a model could not score."""
+    """The spec's SQL that picked the rows; None for the rows that a model could not score."""
     rows: int
     defaults: int
 
@@ -124,9 +131,9 @@ class ImmatureCohorts:
     """Cohorts that were not observed for the whole horizon. Their outcomes count as unknown."""
 
     first_period: int
-    """The calendar's code for the earliest of them."""
+    """The calendar's code for the earliest period that is too young to have outcomes."""
     recorded: Floats
-    """Every row's outcome as the data has it."""
+    """Every row's outcome as the data has it, before those of the young cohorts were blanked."""
 
 
 class LabelReader(Protocol):
@@ -140,15 +147,15 @@ class Portfolio:
     """Every loan that takes part: its outcome, each model's output, and the other columns by role."""
 
     source: str
-    """The file's name, without its folder; empty for a table in memory."""
+    """The name of the loans' file, without its folder; empty for a table in memory."""
     samples: Mapping[str, slice]
-    """The samples that hold rows, one after the other. The first is the reference."""
+    """The rows of each sample that has any, one sample after the other. The first is the reference."""
     table_row: Ints
     """Each loan's row in the table that it was loaded from, counted from 0."""
     outcome: Floats
     """1 for a default and 0 for a good loan, or else an amount; NaN where unknown."""
     outcome_kind: OutcomeKind | None = "default"
-    """None where the data has no outcomes, so that all are unknown."""
+    """Whether the outcome is a default, an amount or a time to default; None where the data has no outcomes."""
     duration: Floats | None = None
     """For an outcome that is a time: how long each loan was observed, until its default or its exit."""
     scores: Mapping[str, Score]
@@ -156,32 +163,38 @@ class Portfolio:
     weight: Floats | None = None
     """Sampling weights as given, and above 0."""
     loan_id: Ints | None = None
-    """Codes from 0, equal where the ids are; a row with no id has a code of its own. Likewise `borrower`."""
+    """Each row's loan, as a code from 0 that is equal where the ids are. A row with no id has its own."""
     borrower: Ints | None = None
+    """Each row's borrower, coded as `loan_id` is."""
     calendar: Calendar | None = None
+    """When each loan was decided, and the period that this falls in."""
     amount: Floats | None = None
     """The amount lent."""
     term_months: Floats | None = None
     pricing: Pricing | None = None
+    """Each loan's yearly margin and loss given default."""
     realised_profit: Floats | None = None
     """What each loan earned. NaN only where the outcome is unknown."""
     recorded_decisions: Mapping[str, Flags]
     """Approvals, for each model whose rule is a column."""
     segments: Mapping[str, CategoricalColumn]
+    """The columns to break results down by, by name."""
     features: Sequence[str]
     """The features' names. Every model's factors are among them."""
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
     read_labels: LabelReader
-    """Any column as labels. `keep_rare` is for grades, which name nobody."""
+    """Reads any column as labels. `keep_rare` is for grades, which name nobody."""
     read_numbers: Callable[[str], NumericColumn]
-    """Any column as numbers."""
+    """Reads any column as numbers."""
     exclusions: Sequence[Exclusion] = ()
+    """The steps that left rows out while loading, in order."""
     rules: Mapping[str, Floats] = field(default_factory=dict)
     """1 where a data rule holds, 0 where it is broken, NaN where it cannot be tested."""
     information_lags: Mapping[str, Floats] = field(default_factory=dict)
-    """Days from each loan's date to each date of information."""
+    """For each of `data.information_dates`, how many days after the loan's decision that input was obtained."""
     immature: ImmatureCohorts | None = None
+    """The cohorts that are too young to have an outcome, if there are any."""
     supplied: Mapping[str, SuppliedModel] = field(default_factory=dict)
     """The models that are at hand themselves. Their columns are among the features."""
     notes: Sequence[Message] = ()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import lightgbm
 
 _UNWRITABLE_IN_NAMES = re.compile(r'[\[\]{}":,=\x00-\x1f]')
+"""Matches a character that a feature's name cannot have in LightGBM's file."""
 
 
 def build_boosting(training: TrainingData, settings: BoostingRecipe) -> FittedModel:

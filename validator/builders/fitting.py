@@ -33,14 +33,15 @@ _BUILDERS: dict[str, Callable[[TrainingData, Any], FittedModel]] = {
 }
 """The builder for each kind of model that is fitted on features."""
 _ROWS_AT_ONCE = 20_000
+"""How many loans one task scores."""
 Scores = dict[str, Floats]
-"""A model's outputs by name, for each row of the portfolio."""
+"""A model's outputs by name (its PD, score and module scores), each with a value for every row of the portfolio."""
 
 
 def _fit_all(
     recipe: Recipe, loaded: PreparedLoans, train: Flags, validation: Flags, folder: Path, workers: Workers
 ) -> dict[str, FittedModel]:
-    """Fit each model of the recipe, stacks last. The outcomes of loans outside these two samples are blanked out."""
+    """Fit each model of the recipe, stacks last. Outcomes outside the training and validation samples are hidden."""
     outcome = np.where(train | validation, loaded.portfolio.outcome, np.nan)
     portfolio = replace(loaded.portfolio, outcome=outcome, realised_profit=None)
     folder.mkdir()

@@ -25,9 +25,10 @@ from validator.stats.recalibration import isotonic_curve, log_odds
 from validator.workers import Workers
 
 _Encoded = dict[str, list[Floats]]
-"""The forest's columns for each feature."""
+"""The numeric columns that stand for each feature in the forest, by the feature's name."""
 
 _TREES_FOR_IMPORTANCE = 100
+"""How many trees are grown to rank the features by importance, before correlated ones are removed."""
 _MODEL_STATE = {"classes_", "estimator", "estimator_", "estimator_params", "estimators_", "feature_names_in_", "tree_"}
 """The attributes of a forest and its trees that are saved although they hold more than a single value."""
 
@@ -94,7 +95,7 @@ def _input_encoding(training: TrainingData, name: str, settings: ForestRecipe) -
 def _grow_forest(
     training: TrainingData, settings: ForestRecipe, table: Any, trees: int, depth: int, features: int | str
 ) -> Any:
-    """Fit one forest on a table of the tuning sample's training loans."""
+    """Fit one random forest on the loans that are used for training during tuning."""
     from sklearn.ensemble import RandomForestClassifier
 
     train = training.tuning.train
@@ -117,7 +118,7 @@ def _grow_forest(
 
 
 def _forget_training_loans(estimator: Any) -> None:
-    """Delete all but single values and the model itself, so that nothing with an entry for each loan is saved.
+    """Strip a fitted forest or tree of attributes that could hold an entry for each training loan.
 
     scikit-learn keeps each training loan's weight, for one, and a balanced weight gives away the loan's outcome.
     """

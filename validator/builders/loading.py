@@ -37,7 +37,7 @@ class PreparedLoans:
     unit: Ints
     """A code shared by the rows that a split must keep together, such as one borrower's."""
     sample: Ints
-    """Codes into `SAMPLE_ORDER`."""
+    """Each loan's sample, as a code into `SAMPLE_ORDER`."""
     fold: Ints | None
     """Each loan's fold, where the split is into folds."""
     order: Ints
@@ -61,7 +61,7 @@ class PreparedLoans:
         return [SAMPLE_ORDER[code] for code in np.unique(self.sample)]
 
     def flagged(self, column: str | None) -> Flags:
-        """The rows where the column is 1; all of them if there is no such column."""
+        """Which rows have a 1 in this column; all of them if no column is named."""
         if column is None:
             return np.ones(len(self.order), bool)
         values = self.reader.numbers(column).values
@@ -140,7 +140,7 @@ def _split_groups(recipe: Recipe) -> list[str]:
 
 
 def _barred_columns(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str]:
-    """Folded names of the columns that no model takes unless it is told to."""
+    """The columns that are not candidate features by default: outcomes, protected attributes and other roles."""
     year, default_date = (recipe.statements.year, recipe.statements.default_date) if recipe.statements else (None, None)
     outcomes = [spec.data.target, default_date, spec.economics.realised_profit if spec.economics else None]
     revealing = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
@@ -162,7 +162,7 @@ def _candidate_features(recipe: Recipe, model: FromFeatures, pool: list[str]) ->
 def _split_loans(
     recipe: Recipe, spec: Spec, reader: ColumnReader, portfolio: Portfolio
 ) -> tuple[Ints, Ints, Ints, Ints | None]:
-    """The order of the portfolio's rows, and each one's unit, sample and fold."""
+    """Divide the loans. Returns the order to fit the rows in, and each row's unit, sample and fold."""
     division, rows = recipe.split, portfolio.rows
     sample = np.empty(rows, np.intp)
     for name, span in portfolio.samples.items():

@@ -12,6 +12,7 @@ from validator.settings import Section
 from validator.spec import Data
 
 MANIFEST = "build.json"
+"""The name of the file that lists what a build wrote."""
 
 
 class SavedModel(Section):
@@ -19,15 +20,19 @@ class SavedModel(Section):
 
     file: FileName
     inputs: list[str] = []
+    """The names of the model's input columns, where its file cannot hold them."""
 
 
 class BuildManifest(Section):
     """The contents of `build.json`."""
 
     format: Literal[1]
+    """The version of this file's layout."""
     models: dict[str, SavedModel]
     data: Data
+    """The recipe's `[data]` table without its paths, by which new loans are read."""
     statements: Statements | None
+    """The recipe's `[statements]` table, by which new loans get their filled gaps and ratios."""
     checksums: dict[str, str]
     """Each written file's SHA-256, by which a later build replaces its own files and keeps anybody else's."""
 

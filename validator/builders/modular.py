@@ -28,9 +28,11 @@ class _Candidate:
 
     factor: ModularFactor
     module: ModuleName
+    """The part of the rating that the factor belongs to: financial, qualitative or signals."""
     scores: Floats
     """The factor's score for each training loan."""
     gini: float
+    """The factor's own Gini on the training loans."""
 
 
 def build_modular(training: TrainingData, settings: ModularRecipe) -> FittedModel:

@@ -37,11 +37,12 @@ SPEC, TABLE = "validation.toml", "scored.parquet"
 _FILE_KEYS = {"path", "sample_files", "score_file"}
 """The keys of [data] that name files."""
 _APPLIED_KEYS = {*_FILE_KEYS, "derived", "encoding", "sheet", "column_names"}
-"""The keys of [data] that the scored table no longer needs."""
+"""The keys of [data] that have been applied in making the scored table, so its spec leaves them out."""
 _OUT_OF_FOLD_NOTICE = """\
 # Each loan was scored by models that never saw it. The model files here were fitted on all the loans, so they would
 # not reproduce these scores, and no `file` is named below. Use them to score new loans.
 """
+"""The comment at the top of a written spec whose scores come from cross-validation."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,11 +51,17 @@ class Build:
 
     models: dict[str, Predictor]
     records: dict[str, DevelopmentRecord]
+    """Each model's development record: how it was built."""
     _table: pa.Table
+    """The prepared loans with their samples and scores."""
     _spec: dict[str, Any]
+    """The keys of the spec that validates the built models."""
     _files: dict[str, bytes]
+    """The contents of the models' files and development records, by file name."""
     _manifest: BuildManifest
+    """The contents of `build.json`, still without checksums."""
     _inputs: list[Path]
+    """The files that the build read, which it must not overwrite."""
 
     @property
     def scored(self) -> pd.DataFrame:

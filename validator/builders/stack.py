@@ -24,9 +24,9 @@ class FittedMember:
     name: str
     fitted: FittedModel
     applies_to: str | None
-    """The column that is 1 for the loans that it scores; None if it scores all."""
+    """The column that is 1 for the loans that the model scores; None if it scores all."""
     applies: Flags
-    """Whether it scores each row of the portfolio."""
+    """Whether the model scores each row of the portfolio."""
 
 
 def build_stack(training: TrainingData, settings: StackRecipe, parts: Sequence[FittedMember]) -> FittedModel:

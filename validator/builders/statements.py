@@ -105,7 +105,7 @@ def select_rows(
 
 
 def _choose_years(reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:
-    """One statement for each borrower: the chosen rows, and those of defaulters with none for the right year."""
+    """Choose a statement for each borrower. Returns the chosen rows, and those of defaulters with no suitable one."""
     assert statements.year
     assert statements.default_date
     assert spec.data.borrower

@@ -22,6 +22,7 @@ from validator.stats.ranking import Ranking, gini
 from validator.workers import Workers
 
 _FEWEST_OF_A_CLASS = 5
+"""The fewest defaults, and the fewest good loans, that a sample needs for a model to be fitted."""
 _TUNING_SHARE = 0.25
 """The share of the training sample that stands in for a missing validation sample."""
 
@@ -44,8 +45,9 @@ class TrainingData:
     """The model's name in the recipe."""
     spec: Spec
     candidates: list[str]
+    """The names of the features that the model may choose from."""
     technical: list[str]
-    """Those of the candidates that the recipe excludes."""
+    """The candidate features that the recipe's `exclude` leaves out as technical columns."""
     train: Loans
     validation: Loans | None
     unit: Ints
@@ -57,6 +59,7 @@ class TrainingData:
     """Reads these loans' raw columns, as a saved model will be given them."""
 
     def read(self, feature: str) -> Column:
+        """One feature's values, for every row of the portfolio."""
         return self.train.portfolio.read_feature(feature)
 
     def file(self, ending: str) -> Path:
@@ -105,9 +108,9 @@ class FittedModel:
     file: Path
     record: DevelopmentRecord
     spec_keys: dict[str, Any] = field(default_factory=dict)
-    """What the dossier's spec can say of the model when it names no file."""
+    """The factors and bins to put in the dossier's spec when that names no file for the model."""
     inputs: list[str] = field(default_factory=list)
-    """The names of its inputs, where its file cannot hold them."""
+    """The names of the model's input columns, where its file cannot hold them."""
     reseeded: Sequence[Predictor] = ()
     """The same model trained with further seeds, to be measured and then thrown away."""
 
@@ -133,11 +136,11 @@ _SETTING_FOR_REASON = {
     "overlap": "merge_overlaps",
     "extreme": "percentile",
 }
-"""The recipe's key to relax for each reason for removing a feature, where that is not max_ or min_ and the reason."""
+"""The recipe's key to relax, by the reason that a feature was removed. Others are tried with max_ or min_ in front."""
 
 
 class Funnel:
-    """The features still in play, and why the others left."""
+    """The record of feature selection: the features still in play, and why each of the others was removed."""
 
     def __init__(self, training: TrainingData, settings: Settings, auxiliary: Sequence[str] = ()) -> None:
         """`auxiliary` names features that make no model by themselves."""

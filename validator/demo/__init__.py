@@ -17,6 +17,7 @@ from validator.errors import Problems
 from validator.spec import read_spec
 
 SPEC_FILE = Path(__file__).with_name("validation.toml")
+"""The path of the demo's spec."""
 
 
 def input_files() -> dict[str, bytes]:

@@ -9,11 +9,15 @@ from validator.stats.arrays import Floats
 LOANS = 40_000
 """The number of loans in the book."""
 NEVER_IN_ARREARS = 999
-"""The special value of `months_since_arrears`."""
+"""The code in `months_since_arrears` for an applicant who has never been in arrears."""
 _FIRST_DAY = pd.Timestamp("2021-01-01")
+"""The day on which lending starts."""
 _ACCOUNT_FEED_STARTS = pd.Timestamp("2021-07-01")
+"""The day from which `overdraft_days` is recorded. Earlier loans have a gap."""
 _OUT_OF_TIME_STARTS = pd.Timestamp("2023-01-01")
+"""The first day of the out-of-time sample."""
 _DAYS = 3 * 365
+"""The number of days over which loans are issued."""
 _SEED = 5
 
 

@@ -27,7 +27,7 @@ class Draft:
 
     text: str
     is_recipe: bool
-    """No score was found, so the next step is to build a model."""
+    """Whether the draft is a recipe for building a model, because the file has no PD or score."""
 
     @property
     def open_questions(self) -> int:
@@ -55,6 +55,7 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
 
 
 def _open_data(data: Path, reading: dict[str, Any], target: str | None) -> RawTable:
+    """Open the file as a raw table. `reading` holds the keys of [data] that say how."""
     problems = Problems()
     settings = parse_section(Data, reading | {"path": data}, "init", problems)
     table = open_table(TableRequest(settings, frozenset([column_key(target)] if target else []), problems=problems))

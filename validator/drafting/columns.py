@@ -15,6 +15,7 @@ from validator.portfolio import NumericColumn
 from validator.stats.arrays import Floats
 
 _MOST_LABELS = 12
+"""The most distinct values that a column may have to count as a list of labels."""
 _MOST_STRAY_WORDS = 3
 """The most words among numbers that are taken for special values."""
 
@@ -27,15 +28,19 @@ class ColumnSummary:
     kind: Literal["number", "text", "date", "unreadable"]
     rows: int
     gaps: int = 0
+    """The number of missing values."""
     distinct: int = 0
+    """The number of different values."""
     labels: dict[str, int] = field(default_factory=dict)
-    """Each value and its rows, the commonest first, where there are few."""
+    """The number of rows with each value, the commonest first; empty where there are many values."""
     low: float = np.nan
+    """The smallest number in the column."""
     high: float = np.nan
+    """The largest number in the column."""
     whole: bool = False
     """Whether all its numbers are whole."""
     codes: tuple[float | str, ...] = ()
-    """Words among numbers, and negative codes among counts."""
+    """Values that seem to be special codes: words among numbers, and negative numbers that stand apart."""
     trouble: str | None = None
     """Why it cannot be read as it stands."""
 
@@ -92,6 +97,7 @@ def _label_counts(text: CodedText) -> dict[str, int]:
 
 
 def _summarise_numbers(reader: ColumnReader, name: str, values: Floats) -> ColumnSummary:
+    """Summarise a numeric column, with any negative numbers that look like special codes."""
     distinct = np.unique(values[~np.isnan(values)])
     negative = distinct[distinct < 0]
     # -1 and -2 are usually the start of a scale, where -7, -9 or -999 stand apart from it.

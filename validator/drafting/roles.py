@@ -7,12 +7,17 @@ from validator.drafting.columns import ColumnSummary
 from validator.spec import SAMPLE_ORDER
 
 _TARGET_WORDS = "default defaulted target bad bankrupt gb y outcome performance label status"
+"""Words in a column's name that suggest the outcome, the most telling first."""
 _ID_WORDS = "id nr no number key uuid"
+"""Words in a column's name that suggest an identifier."""
 _BORROWER_WORDS = "borrower client customer obligor member"
+"""Words in a column's name that suggest the borrower."""
 _DECISION_WORDS = "application applied decision approval issue issued origination originated booked opened disbursement"
 """Words that mark a date as the day of the lending decision."""
 _PD_WORDS = "pd prob proba probability prediction pred"
+"""Words in a column's name that suggest a PD."""
 _WEIGHT_NAMES = ("w", "weight", "weights", "freq", "sample weight", "sampling weight")
+"""Column names that suggest a sampling weight."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,13 +26,17 @@ class GuessedRoles:
 
     target: ColumnSummary
     other_targets: list[ColumnSummary]
+    """Up to three other two-valued columns that could be the outcome."""
     certain: dict[str, ColumnSummary]
     """Guesses that the draft adopts, by the key under [data]."""
     possible: dict[str, ColumnSummary]
     """Guesses for the user to confirm, by the key under [data]. A certain role takes precedence."""
     pds: list[ColumnSummary]
+    """The columns that look like a model's PDs."""
     scores: list[ColumnSummary]
+    """The columns that look like a model's scores."""
     segments: list[ColumnSummary]
+    """Up to three text columns with few labels, to suggest as segments."""
     free_text: list[ColumnSummary]
     """Text that differs on most rows, such as names, and so is no feature."""
 
@@ -87,23 +96,28 @@ def _is_loan_id(column: ColumnSummary) -> bool:
 
 
 def _is_period(column: ColumnSummary) -> bool:
+    """Whether the column looks like the number of each loan's period."""
     return column.words in (["period"], ["time"]) and column.whole and not column.gaps
 
 
 def _is_sample(column: ColumnSummary) -> bool:
+    """Whether the column holds only the names of samples, such as train and test."""
     return bool(column.labels) and not column.gaps and {*map(str.lower, column.labels)} <= {*SAMPLE_ORDER[:-1]}
 
 
 def _is_weight(column: ColumnSummary) -> bool:
+    """Whether the column looks like sampling weights."""
     return " ".join(column.words) in _WEIGHT_NAMES and column.low > 0 and not column.gaps
 
 
 def _is_amount(column: ColumnSummary) -> bool:
+    """Whether the column looks like the amount lent."""
     named = column.named("amount amnt amt principal exposure balance loan")
     return named and not column.named("income pay payment bill annuity") and column.low >= 0 and column.varied
 
 
 def _is_borrower(column: ColumnSummary) -> bool:
+    """Whether the column looks like the borrower's id."""
     repeated_id = column.words == ["id"] and not column.unique
     named = column.named(_BORROWER_WORDS) and (column.named(_ID_WORDS) or len(column.words) == 1)
     return (repeated_id or named) and column.varied

@@ -15,6 +15,7 @@ from validator.study import Study
 from validator.workers import Workers
 
 _FEWEST_ROWS_OF_A_LABEL = 20
+"""The fewest rows that a label of the target needs to be tried as the bad one."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,9 @@ class Suspects:
     """The features that seem to leak the outcome, and the values that seem to be codes."""
 
     leaks: list[str]
+    """The features that seem to give the outcome away."""
     codes: dict[str, float]
+    """By feature, a value that seems to be a special code and not an amount."""
 
 
 def find_suspects(

@@ -21,6 +21,7 @@ _KEY_COMMENTS = {
     "amount": "with the term and [economics], unlocks the chapters on money",
     "term_months": "in months",
 }
+"""The comment that the draft puts beside each key of [data]."""
 
 
 def _toml(value: Any) -> str:
@@ -29,6 +30,7 @@ def _toml(value: Any) -> str:
 
 
 def _toml_key(name: str) -> str:
+    """A name as a TOML key, in quotes if it needs them."""
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
 
 
@@ -39,6 +41,7 @@ def _comment(text: str) -> list[str]:
 
 
 def _array_lines(key: str, names: Sequence[str]) -> list[str]:
+    """A TOML key with its list of names: on one line if that fits, or else with a line for each."""
     line = f"{key} = {_toml(names)}"
     return [line] if len(line) <= _LINE_WIDTH else [f"{key} = [", *(f"    {_toml(name)}," for name in names), "]"]
 
@@ -59,6 +62,7 @@ def spec_text(
 
 
 def _data_lines(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
+    """The draft's `[data]` table: the file, the target and the guessed roles."""
     yield "[data]"
     for key, value in reading.items():
         yield from _array_lines(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
@@ -111,6 +115,7 @@ def _ignore_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspect
 
 
 def _special_value_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspected: Suspects) -> Iterator[str]:
+    """The draft's `[data.special_values]` table, if any value looks like a code."""
     codes = {column.name: column.codes for column in columns if column.codes and column is not roles.target}
     for name, code in suspected.codes.items():
         codes[name] = (*codes.get(name, ()), int(code) if code.is_integer() else code)
@@ -120,6 +125,7 @@ def _special_value_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, 
 
 
 def _model_lines(roles: GuessedRoles) -> Iterator[str]:
+    """The draft's `[models.NAME]` tables: one for each PD or score, or else a benchmark to build."""
     if len(roles.pds or roles.scores) > 1:
         yield "# The first model is the champion, and the others are its challengers."
     for column in roles.pds:
@@ -152,3 +158,4 @@ _OPTIONAL_TABLES = """\
 # For a chapter on fairness:
 # [fairness]
 # attributes = ["COLUMN"]"""
+"""The commented-out examples that end a draft: economics, the rule and fairness."""

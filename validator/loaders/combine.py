@@ -57,6 +57,7 @@ def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
+    """Read each file's part of a column, one below the other, in a common type."""
     if kind == pa.large_string():
         return pa.chunked_array([_part_as_text(part, decimal) for part in parts], kind)
     return pa.chunked_array([chunk.cast(kind, safe=False) for part in parts for chunk in part.read().chunks], kind)

@@ -25,7 +25,7 @@ class DerivedColumns:
     failed: set[str]
     """The columns that could not be worked out."""
     sources: dict[str, set[str]]
-    """The columns that each is made from, directly or not. All names are folded."""
+    """For each derived column, those that it is made from, directly or not. All are named by `column_key`."""
 
 
 def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems: Problems) -> DerivedColumns:
@@ -51,7 +51,7 @@ def with_derived(reader: ColumnReader, expressions: Mapping[str, str], problems:
 def evaluate_conditions(
     reader: ColumnReader, key: str, named: dict[str, str], failed: set[str], problems: Problems
 ) -> dict[str, Floats]:
-    """For each row 1 where the condition is true, 0 where it is false, and NaN where a gap leaves it open."""
+    """Work out SQL conditions for each row: 1 where true, 0 where false, and NaN where a gap leaves it open."""
     check_limit("conditions", len(named), key, "Join some of them with `and` or `or`.")
     verdicts = {}
     for name, sql in named.items():
@@ -66,7 +66,7 @@ def evaluate_conditions(
 def evaluate(
     reader: ColumnReader, name: str, sql: str, place: str, failed: set[str]
 ) -> tuple[RawColumn, set[str]] | None:
-    """The new column and its inputs, or None if an input is among those that have `failed` already."""
+    """Work out an SQL expression as a column, and name its inputs; None if one of them has `failed` already."""
     from validator.loaders.sql import Expression  # DuckDB is slow to import.
 
     expression = Expression(sql, place)

@@ -15,6 +15,7 @@ LIMITS = {
     "derived columns": 1_000,
     "characters": 100_000,
 }
+"""The most rows, columns, models and so on that are accepted. "characters" is for one SQL expression."""
 
 
 def check_limit(what: str, count: int, place: str, fix: str) -> None:

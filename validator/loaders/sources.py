@@ -16,6 +16,7 @@ from validator.loaders.formats.parquet import open_parquet
 from validator.loaders.table import RawTable, TableRequest, read_each, without_empty_rows
 
 _DAMAGED_FILE_ERRORS = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+"""What the libraries raise for a file that is damaged or cannot be read."""
 
 
 def open_table(request: TableRequest, data: object | None = None) -> RawTable:

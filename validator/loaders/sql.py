@@ -20,22 +20,27 @@ _SANDBOX_SETTINGS: dict[str, Any] = {
     "temp_directory": "",
     "lock_configuration": True,
 }
+"""DuckDB's settings for an expression, which shut out files, the network and extensions."""
 _ALLOWED_NODES = "BETWEEN CASE CAST COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION OPERATOR TYPE"
-# The functions allowed, by subject.
+"""The kinds of node that an expression's syntax tree may hold, in DuckDB's words."""
 _OPERATORS = "+ - * / // % ** ^ || ~~ !~~ ~~* !~~*"
+"""The operators allowed, as DuckDB names them: `~~` is LIKE."""
 _MATHS = """abs cbrt ceil ceiling exp floor greatest isfinite isinf isnan least ln log log10 log2 mod pi pow power
     round round_even sign sqrt tanh trunc coalesce if ifnull nullif"""
+"""The functions allowed on numbers and gaps."""
 _TEXT = """concat concat_ws contains ends_with instr left len length lower ltrim md5 position regexp_extract
     regexp_full_match regexp_matches regexp_replace replace right rtrim split_part starts_with strpos substr substring
     trim upper like_escape"""
+"""The functions allowed on text."""
 _DATES = """date_add date_diff date_part date_sub date_trunc datediff day dayofweek last_day make_date month quarter
     strftime strptime try_strptime week year to_days to_months to_quarters to_weeks to_years"""
+"""The functions allowed on dates."""
 FUNCTIONS = frozenset(f"{_OPERATORS} {_MATHS} {_TEXT} {_DATES}".split())
 """The functions allowed. Each depends on its arguments alone: not on other rows, chance, the clock or the machine."""
 
 
 class Expression:
-    """One checked expression. `place` names it in messages."""
+    """One SQL expression, checked to use only its own row's values. `place` names it in messages."""
 
     def __init__(self, sql: str, place: str) -> None:
         check_limit("characters", len(sql), place, "Split it into several derived columns.")
@@ -94,6 +99,7 @@ def _parse(query: str) -> Any:
 
 
 def _without_positions(node: dict[str, Any]) -> dict[str, Any]:
+    """A node of the syntax tree without its place in the text, so that two trees can be compared."""
     return {key: value for key, value in node.items() if not key.startswith("query_location")}
 
 

@@ -18,7 +18,7 @@ from validator.stats.arrays import Flags, Ints
 T = TypeVar("T")
 
 Locator = Callable[[Ints], str]
-"""Words for the place of some rows, such as "loans.csv, rows 4 and 9"."""
+"""A function that words where some rows are, such as "loans.csv, rows 4 and 9"."""
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,17 @@ class TableRequest:
     """What opening a table needs to know."""
 
     settings: Data
+    """The spec's `[data]` table."""
     expected: frozenset[str] = frozenset()
-    """Folded names that the table should have. They tell the header from title rows."""
+    """The columns that the table should have, by `column_key`. They tell the header from title rows."""
     verbatim: frozenset[str] = frozenset()
-    """Folded names of columns to keep as written, even if they look like numbers."""
+    """The columns to keep as written, even if they look like numbers, by `column_key`."""
     scores: frozenset[str] = frozenset()
-    """Folded names of the models' own columns, which may not be in both the loans and the score file."""
+    """The columns of PDs and scores, by `column_key`. None may be in both the loans and the score file."""
     keeps_empty_rows: bool = False
+    """Whether rows in which every cell is blank stay in the table."""
     problems: Problems = field(default_factory=Problems)
-    """Receives damaged rows. The table is still returned, without them, so that other problems can be found."""
+    """Collects complaints of damaged rows. The table is returned without them, so that other faults are found."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class RawColumn:
     name: str
     type: pa.DataType
     read: Callable[[], pa.ChunkedArray]
+    """Reads the whole column."""
     locate: Locator
+    """Words where some rows are in their file, for a message."""
     decimal: str | None = None
     """The decimal mark that the rest of the file uses, where that is known."""
 
@@ -58,6 +62,7 @@ class RawTable:
     rows: int
     columns: Sequence[RawColumn]
     notes: Sequence[Message] = ()
+    """What the dossier's reader should know about how the files were combined."""
     sample_rows: dict[str, int] = field(default_factory=dict)
     """With one file for each sample: the number of rows of each, in the table's order."""
 
@@ -68,7 +73,7 @@ class RawTable:
 
     @cached_property
     def by_name(self) -> dict[str, list[RawColumn]]:
-        """The columns under each folded name; more than one where a name repeats."""
+        """The columns under each `column_key`; more than one where a name repeats."""
         columns: dict[str, list[RawColumn]] = {}
         for column in self.columns:
             columns.setdefault(column_key(column.name), []).append(column)

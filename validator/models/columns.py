@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WORD_STAND_IN = -1e30
-"""The number that stands for a column's first special word: far below any real value."""
+"""The made-up number, far below any real one, for the first special word (say "no file") in a numeric column."""
 
 
 def word_stand_in(place: int) -> float:
-    """The number that a column of numbers holds for its first, second and later special words."""
+    """The made-up number that a numeric column holds in place of its n-th special word, such as "no file"."""
     return _WORD_STAND_IN * (place + 1)
 
 
@@ -60,7 +60,7 @@ class Feature:
 
     name: str
     kind: Literal["number", "category", "any"] = "number"
-    """`any` is for a model that does not say: it gets the column as the data has it."""
+    """What the model takes. With `any` it does not say, and gets the column as the data has it."""
     labels: tuple[Hashable, ...] = ()
     """The categories that the model knows. For a number, the words that it accepts in place of one."""
 
@@ -70,7 +70,7 @@ class Feature:
         return Lookup(self.labels)
 
     def stand_in(self, word: object) -> float:
-        """The number that stands for one of `labels` in a column of numbers; NaN for any other word."""
+        """The made-up number that replaces one of the words in `labels` in a numeric column; NaN for any other."""
         return word_stand_in(place) if (place := self.place_of(word)) >= 0 else np.nan
 
     def codes(self, column: pd.Series[Any]) -> Ints:
@@ -83,13 +83,14 @@ class Feature:
         return (self.codes(column) < 0) & (factorize_labels(column)[0] >= 0)
 
     def numbers(self, column: pd.Series[Any]) -> Floats:
-        """The column as numbers, with a stand-in for each word that the model accepts."""
+        """The column as numbers, with a made-up number for each special word that the model accepts."""
         if column.dtype.kind in "biuf":
             return column.to_numpy(np.float64, na_value=np.nan)
         codes, values = factorize_labels(column)
         return np.array([*map(self._number, values), np.nan])[codes]
 
     def _number(self, value: Any) -> float:
+        """One cell as a number: NaN if blank, and a made-up one for a special word. Raises for other text."""
         if self.place_of(value) >= 0:
             return self.stand_in(value)
         try:
@@ -99,7 +100,7 @@ class Feature:
 
 
 def is_stand_in(values: Floats) -> Flags:
-    """Which values stand for a special word, and are no real number."""
+    """Which values are made-up numbers that replace a special word, such as "no file", in a numeric column."""
     return np.isfinite(values) & (values <= _WORD_STAND_IN)
 
 

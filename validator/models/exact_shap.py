@@ -17,6 +17,7 @@ from validator.stats.arrays import Floats
 INSTALL_EXTRA = 'pip install "credit-validator[models]"'
 """The command that installs skops and shap."""
 _VOTING_TREES = {"DecisionTreeClassifier", "ExtraTreeClassifier", "RandomForestClassifier", "ExtraTreesClassifier"}
+"""The scikit-learn trees and forests whose SHAP values add up to a probability, and not to log-odds."""
 
 
 @dataclass
@@ -25,6 +26,7 @@ class ExactExplainer(ABC):
 
     model: Any
     scale: Scale
+    """The unit in which the SHAP values add up."""
     needs_shap = False
     """Whether it works through the optional package shap."""
 
@@ -34,11 +36,13 @@ class ExactExplainer(ABC):
         return np.asarray(self.model.predict_proba(columns)[:, 1] if voting else self.model.decision_function(columns))
 
     @abstractmethod
-    def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions: ...
+    def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
+        """The SHAP values of these rows. `background` gives the typical loans that they are measured against."""
 
     @property
     @abstractmethod
-    def affordable_rows(self) -> int: ...
+    def affordable_rows(self) -> int:
+        """How many rows can be explained in a few seconds."""
 
 
 def exact_explainer(model: Any) -> ExactExplainer | None:
@@ -56,32 +60,37 @@ def exact_explainer(model: Any) -> ExactExplainer | None:
 
 
 class _LogitExplainer(ExactExplainer):
-    """For a logistic regression: each slope times the column's distance from its mean."""
+    """Exact SHAP values for a logistic regression: each slope times the column's distance from its mean."""
 
     def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
+        """The SHAP values of these rows, against the means of the `background` loans."""
         slopes, typical = self.model.coef_[0], np.asarray(background(), np.float64).mean(axis=0)
         base = float(np.ravel(self.model.intercept_)[0] + slopes @ typical)
         return Contributions(base, (np.asarray(columns, np.float64) - typical) * slopes, exact=True)
 
     @property
     def affordable_rows(self) -> int:
+        """How many rows can be explained in a few seconds."""
         return 5_000_000 // int(self.model.coef_.size)
 
 
 class _TreeExplainer(ExactExplainer):
-    """For trees, forests and boosting: shap's Tree SHAP."""
+    """Exact SHAP values for trees, forests and boosting, by the package shap's Tree SHAP."""
 
     needs_shap = True
     _one_at_a_time = Lock()
+    """A lock, so that only one thread calls shap at a time."""
 
     @cached_property
     def _explainer(self) -> Any:
+        """shap's `TreeExplainer` for the model."""
         with warnings.catch_warnings(action="ignore"):  # Its plots, which we never use, warn on import.
             import shap
 
         return shap.TreeExplainer(self.model, feature_perturbation="tree_path_dependent")
 
     def contributions(self, columns: Any, background: Callable[[], Any]) -> Contributions:
+        """The SHAP values of these rows, against the loans that the trees were grown on."""
         with self._one_at_a_time:
             values = self._explainer.shap_values(np.asarray(columns, np.float64), check_additivity=False)
             base = float(np.ravel(self._explainer.expected_value)[-1])
@@ -89,6 +98,7 @@ class _TreeExplainer(ExactExplainer):
 
     @property
     def affordable_rows(self) -> int:
+        """How many rows can be explained in a few seconds, given the depths of the trees."""
         if stages := getattr(self.model, "_predictors", None):
             depths = [tree.nodes["depth"][tree.nodes["is_leaf"] == 1] for stage in stages for tree in stage]
         else:

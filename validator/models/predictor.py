@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 DataFrame: TypeAlias = "pd.DataFrame"
 Series: TypeAlias = "pd.Series[Any]"
 Scale = Literal["log_odds", "probability", "uncalibrated", "points"]
+"""The unit in which a model's SHAP values add up. "uncalibrated" is its output before a calibration curve."""
 _AFFORDABLE_PREDICTIONS = 600_000
 """How many rows a model of unknown speed may be asked to score for one explanation."""
 
@@ -29,9 +30,11 @@ class Contributions:
     """SHAP values: for each row, `base` and the row's `values` add up to the model's `margin`."""
 
     base: float
+    """The model's output for typical loans, from which the SHAP values start."""
     values: Floats
-    """A row for each loan and a column for each feature."""
+    """The SHAP values, with a row for each loan and a column for each feature."""
     exact: bool
+    """Whether the values are exact, and not estimated by sampling."""
 
 
 class Predictor(ABC):
@@ -42,13 +45,15 @@ class Predictor(ABC):
 
     features: Sequence[Feature]
     description: Message = say("Model")
+    """What the dossier calls this kind of model, such as "Scorecard"."""
     gives_pd = True
-    """False for a scorecard of points only."""
+    """Whether the model gives a PD. A scorecard of points only does not."""
     gives_points = False
+    """Whether the model gives a score in points."""
     scale: Scale = "probability"
-    """The unit of `margin` and of contributions."""
+    """The unit of the raw output, `margin`, and of the SHAP values."""
     lacks_shap = False
-    """Its contributions are sampled only because the package shap is not installed."""
+    """Whether its SHAP values are sampled only because the package shap is not installed."""
     unused_features: frozenset[int] = frozenset()
     """The places of the features that the model takes but is known never to use."""
 
@@ -61,7 +66,7 @@ class Predictor(ABC):
         raise NotImplementedError
 
     def margin(self, frame: DataFrame) -> Floats:
-        """The prediction on the scale in which contributions add up."""
+        """The model's raw output, such as log-odds, on the scale in which its SHAP values add up."""
         return self.predict(frame)
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
@@ -70,7 +75,10 @@ class Predictor(ABC):
         return Contributions(*sampled_shapley(self.margin, *both, seed), exact=False)
 
     def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
-        """Predictions as [feature, turn, row], when that one feature takes its value from donor `picks[turn, row]`."""
+        """Predictions as [feature, turn, row], when that one feature takes its value from another loan.
+
+        That loan is row `picks[turn, row]` of `donors`.
+        """
         pool = stack_frames(self.select(frame), self.select(donors))
         own_rows, donor_rows = np.tile(np.arange(len(frame)), len(picks)), len(frame) + picks.ravel()
 
@@ -81,16 +89,17 @@ class Predictor(ABC):
 
     @property
     def affordable_contributions(self) -> int:
-        """For how many rows contributions take a few seconds. It follows the model's size, never the clock."""
+        """For how many rows SHAP values take a few seconds. It follows the model's size, never the clock."""
         return _AFFORDABLE_PREDICTIONS // (EVALUATIONS_PER_FEATURE * len(self.features))
 
     @property
     def affordable_swaps(self) -> int:
-        """For how many rows swapping every feature once takes a few seconds."""
+        """For how many rows shuffling every feature once takes a few seconds."""
         return _AFFORDABLE_PREDICTIONS // len(self.features)
 
     @property
     def names(self) -> list[str]:
+        """The names of the model's features, in order."""
         return [feature.name for feature in self.features]
 
     def select(self, frame: DataFrame) -> DataFrame:
@@ -103,41 +112,47 @@ class Predictor(ABC):
 
 
 class Additive(Predictor):
-    """A model whose margin is an intercept and one term for each feature."""
+    """A model whose log-odds, or points, are an intercept plus one term for each feature."""
 
     intercept: float
     scale: Scale = "log_odds"
 
     @abstractmethod
     def term(self, place: int, column: Series) -> Floats:
-        """What the feature in this place adds to the margin."""
+        """What the feature in this place adds to each row's log-odds or points."""
 
     def terms(self, frame: DataFrame) -> Floats:
-        """What each feature (a column) adds to the margin of each loan (a row)."""
+        """What each feature (a column) adds to the log-odds or points of each loan (a row)."""
         return np.column_stack([self.term(place, column) for place, column in enumerate(self.columns(frame))])
 
     def margin(self, frame: DataFrame) -> Floats:
+        """Each row's log-odds of default, or its points where the model gives no PD."""
         return np.asarray(self.intercept + self.terms(frame).sum(axis=1))
 
     def predict(self, frame: DataFrame) -> Floats:
         return self._prediction(self.margin(frame))
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        """Exact SHAP values: each term less its mean over the `background` loans."""
         typical = self.terms(background).mean(axis=0)
         return Contributions(self.intercept + float(typical.sum()), self.terms(frame) - typical, exact=True)
 
     def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+        """Predictions as [feature, turn, row], when that one feature takes its value from another loan."""
         terms, donor_terms, margin = self.terms(frame), self.terms(donors), self.margin(frame)
         # The difference comes first, so that an unchanged term leaves the margin, and its ties, exactly as it was.
         return self._prediction(np.array([margin + (donor_terms[picks, at] - terms[:, at]) for at in features]))
 
     @property
     def affordable_contributions(self) -> int:
+        """For how many rows SHAP values take a few seconds."""
         return 5_000_000 // len(self.features)
 
     @property
     def affordable_swaps(self) -> int:
+        """For how many rows shuffling every feature once takes a few seconds."""
         return self.affordable_contributions
 
     def _prediction(self, margin: Floats) -> Floats:
+        """The PD for these log-odds; or the points as they are, where the model gives no PD."""
         return expit(margin) if self.gives_pd else margin

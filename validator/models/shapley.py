@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TYPICAL_LOANS = 24
+"""How many background loans each row is compared with."""
 EVALUATIONS_PER_FEATURE = 2 * _TYPICAL_LOANS
+"""About how many predictions it takes to sample one feature's Shapley value for one row."""
 _CELLS_AT_ONCE = 2_000_000
+"""About how many cells of made-up loans are scored in one batch."""
 
 
 def representative_rows(values: Floats, rows: int) -> Ints:

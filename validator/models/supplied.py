@@ -23,8 +23,9 @@ class SuppliedModel:
     read: Callable[[int, Ints], Series]
     """Reads the feature in this place, for these rows."""
     pds: Floats | None = None
-    """The PDs as the model computes them, NaN where it cannot. Likewise `points`."""
+    """Each loan's PD as the model computes it, NaN where it cannot."""
     points: Floats | None = None
+    """Each loan's points as the model computes them, NaN where it cannot."""
     cases: Mapping[str, int] = field(default_factory=dict)
     """The rows that the user asked to have explained, by the name that they gave."""
 

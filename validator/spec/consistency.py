@@ -43,6 +43,7 @@ def _missing_target_or_model(spec: Spec) -> Iterator[str]:
 
 
 def _date_faults(data: Data) -> Iterator[str]:
+    """Complaints about the keys for dates, periods and the outcome's horizon."""
     if data.date and data.period:
         yield "give data.date or data.period, not both."
     if data.information_dates and not data.date:
@@ -56,6 +57,7 @@ def _date_faults(data: Data) -> Iterator[str]:
 
 
 def _model_faults(name: str, model: Model) -> Iterator[str]:
+    """Complaints about a model's keys for its PD, its score and their direction."""
     if not model.has_output:
         yield f'models.{name} needs pd = "COLUMN" (probabilities) or score = "COLUMN" (points).'
     if model.score and not model.higher_is:
@@ -69,6 +71,7 @@ def _model_faults(name: str, model: Model) -> Iterator[str]:
 
 
 def _economics_faults(spec: Spec, economics: Economics) -> Iterator[str]:
+    """A complaint if `[economics]` lacks something that it needs to price a loan."""
     if economics.realised_profit and economics.interest_rate is None and economics.lgd is None:
         return
     needed = {
@@ -82,6 +85,7 @@ def _economics_faults(spec: Spec, economics: Economics) -> Iterator[str]:
 
 
 def _rule_faults(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
+    """Complaints about a decision rule whose keys do not suit its kind, or its model."""
     model = spec.models[name]
     place = f"models.{name}.rule" if model.rule else "rule"
     allowed = _RULE_KEYS[rule.kind]

@@ -9,9 +9,11 @@ from validator.settings import Section
 from validator.spec.values import Direction, Fraction, InnerFraction, LabelList
 
 MOST_GRADES = 50
+"""The most grades that a rating scale may have."""
 
 
 def _check_scale(scale: dict[str, float]) -> dict[str, float]:
+    """Refuse a master scale whose highest PDs do not rise from grade to grade, or do not end at 1."""
     tops = list(scale.values())
     if any(low >= high for low, high in pairwise(tops)):
         raise ValueError("should give each grade's highest PD, safest grade first")
@@ -24,25 +26,37 @@ class SubScore(Section):
     """The score of one module of a rating, such as its financial part."""
 
     score: str
+    """The column of the module's scores."""
     higher_is: Direction
+    """Whether a higher score is safer or riskier."""
 
 
 class Grading(Section):
     """The keys of `[models.NAME]` for grades, overrides and migration."""
 
     grade: str | None = None
+    """The column of rating grades."""
     master_scale: Annotated[dict[str, Fraction], Field(max_length=MOST_GRADES), AfterValidator(_check_scale)] = {}
+    """Each grade's highest PD, safest grade first."""
     grade_order: LabelList = []
+    """The labels of the column of grades, safest first."""
     grade_before_override: str | None = None
+    """The column of the grades that the model gave, before anyone overrode them."""
     previous_grade: str | None = None
+    """The column of each borrower's earlier grade, for the migration matrix."""
     migration_lag: PositiveInt | None = None
+    """How many months, or periods, apart a borrower's rows are paired for the migration matrix."""
     initial_auc: InnerFraction | None = None
+    """The AUC of these grades at the initial validation."""
     initial_cv: NonNegativeFloat | None = None
+    """The coefficient of variation of the grades' shares at the initial validation."""
     sub_scores: dict[str, SubScore] = {}
+    """The score of each module of the rating, by the module's name."""
 
     @field_validator("grade_order")
     @classmethod
     def _orders_a_column(cls, order: LabelList, others: ValidationInfo) -> LabelList:
+        """Refuse a `grade_order` that has no column of grades, stands beside a master scale, or repeats a grade."""
         if order and (not others.data.get("grade") or others.data.get("master_scale")):
             raise ValueError('orders the labels of grade = "COLUMN", and is not given beside master_scale')
         if len({str(label).strip().casefold() for label in order}) < len(order):
@@ -52,6 +66,7 @@ class Grading(Section):
     @field_validator("grade_before_override", "previous_grade", "initial_cv")
     @classmethod
     def _needs_grades(cls, value: str | float | None, others: ValidationInfo) -> str | float | None:
+        """Refuse a key about grades where the model has neither a column of them nor a master scale."""
         # A key that was itself refused is absent from `others`, and has its own message.
         if value is not None and others.data.get("grade", "") is None and others.data.get("master_scale") == {}:
             raise ValueError('needs grade = "COLUMN" or a master_scale as well')
@@ -60,6 +75,7 @@ class Grading(Section):
     @field_validator("migration_lag")
     @classmethod
     def _one_source_of_migration(cls, lag: int | None, others: ValidationInfo) -> int | None:
+        """Refuse `migration_lag` beside `previous_grade`."""
         if lag and others.data.get("previous_grade"):
             raise ValueError("give previous_grade or migration_lag, not both")
         return lag

@@ -15,9 +15,13 @@ class Rule(Section):
 
     kind: Annotated[Literal["approval_rate", "cutoff", "expected_profit", "column"], AnyCase]
     rate: Fraction | None = None
+    """The share of the loans to approve, the safest first."""
     pd: Fraction | None = None
+    """The cut-off as a PD: the highest that is approved."""
     score: float | None = None
+    """The cut-off as a score. Loans at it, or on its safe side, are approved."""
     column: str | None = None
+    """The column of recorded decisions."""
 
     @property
     def decides_on_pd(self) -> bool:
@@ -31,24 +35,39 @@ class Model(Grading):
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
     pd: str | None = None
+    """The column of the model's PDs."""
     score: str | None = None
+    """The column of the model's scores."""
     higher_is: Direction | None = None
+    """Whether a higher score is safer or riskier."""
     central_tendency: InnerFraction | None = None
+    """The mean PD to which a score is calibrated, for a model that gives no PD."""
     features: Columns = []
+    """The columns that the model reads, if it is not a regression."""
     factors: Columns = []
+    """The columns that enter the model's regression as weights of evidence."""
     raw_factors: dict[str, Direction] = {}
+    """The columns that enter the regression as they stand, each with whether higher is safer or riskier."""
     bins: dict[str, DeclaredBins] = {}
+    """This model's own bins for each feature, in place of the common `[bins]`."""
     rule: Rule | None = None
+    """This model's own rule for approving loans, in place of the common `[rule]`."""
     development: Path | None = None
+    """The file that records how the model was built."""
 
     # The model itself.
     file: Path | None = None
+    """The file that holds the model itself."""
     fitted: Any = Field(default=None, exclude=True, repr=False)
-    """A Python object. Once a run has opened the model, whatever its source, it stands here."""
+    """The model itself as a Python object. Once a run has opened a model, whatever its source, it stands here."""
     intercept: float | None = None
+    """The intercept of a logit that the spec writes out."""
     coefficients: dict[str, float | dict[str, float]] = {}
+    """The terms of a logit that the spec writes out: by column, a slope, or an effect for each label."""
     inputs: Columns = []
+    """The model's input columns in the order of training, where it records no names or other ones."""
     category_columns: Columns = []
+    """The inputs that LightGBM was given as pandas categories, where its file does not say which."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -73,7 +92,7 @@ class Model(Grading):
 
     @property
     def computes_pd(self) -> bool:
-        """Whether the supplied model is the source of a PD. A card of points only says no once opened."""
+        """Whether the model itself is at hand and gives a PD. Until it is opened, it is assumed to give one."""
         return self.is_supplied and bool(getattr(self.fitted, "gives_pd", True))
 
     @property

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, StrictInt, ValidationError
 NamedSample = Literal["train", "validation", "test", "oot"]
 """The samples that data can be divided into."""
 SampleName = Literal[NamedSample, "all"]
+"""The name of a sample, or "all" for data that is not divided."""
 SAMPLE_ORDER: tuple[SampleName, ...] = get_args(SampleName)
 """The samples in the order of a portfolio's rows. "all" is for data that is not divided."""
 Label = bool | int | float | str
@@ -17,6 +18,7 @@ Label = bool | int | float | str
 
 
 def _as_list(value: Any) -> Any:
+    """A single value as a list of one, and a list as it is."""
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -25,7 +27,7 @@ def _lower_case(value: Any) -> Any:
 
 
 def _should_be(what: str) -> WrapValidator:
-    """One plain complaint in place of one for each member of a union."""
+    """A validator that complains "should be ..." once, in place of once for each member of a union."""
 
     def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
         try:
@@ -44,12 +46,14 @@ def _check_fraction(value: float) -> float:
 
 
 def _check_inner_fraction(value: float) -> float:
+    """Refuse a fraction of exactly 0 or 1."""
     if value in (0, 1):
         raise ValueError("should lie strictly between 0 and 1")
     return value
 
 
 def _check_bins(bins: list[float] | list[list[Label]]) -> list[float] | list[list[Label]]:
+    """Refuse bins whose edges do not rise, or that put a category in two groups."""
     edges = [edge for edge in bins if not isinstance(edge, list)]
     if any(low >= high for low, high in pairwise(edges)):
         raise ValueError("edges should rise from left to right, each once")
@@ -64,13 +68,17 @@ AnyCase = BeforeValidator(_lower_case)
 Columns = Annotated[list[str], BeforeValidator(_as_list)]
 """The names of columns. A single name counts as a list of one."""
 LabelList = Annotated[list[Label], BeforeValidator(_as_list), _should_be("a label or a list of labels")]
+"""A list of cell values. A single value counts as a list of one."""
 Fraction = Annotated[float, AfterValidator(_check_fraction)]
+"""A number from 0 to 1."""
 InnerFraction = Annotated[Fraction, AfterValidator(_check_inner_fraction)]
 """A fraction that is neither 0 nor 1."""
 NumberOrColumn = Annotated[float | str, _should_be("a number or a column's name")]
+"""One number for all loans, or the name of a column that has one for each."""
 DateOrPeriod = Annotated[StrictInt | date, _should_be("a date, like 2025-12-31, or the number of a period")]
+"""A date, or the number of a period."""
 Direction = Annotated[Literal["safer", "riskier"], AnyCase]
-"""What a higher value means."""
+"""Whether a higher value is safer or riskier."""
 DeclaredBins = Annotated[
     list[float] | list[list[Label]],
     _should_be('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),

@@ -19,6 +19,7 @@ from validator.spec import Spec
 from validator.spec.consistency import inconsistencies
 
 RecipeSource = str | os.PathLike[str] | Mapping[str, Any]
+"""What a user may give as a recipe: a TOML file's path, or a mapping."""
 
 KINDS: dict[str, type[Settings]] = {
     "scorecard": ScorecardRecipe,
@@ -31,7 +32,7 @@ KINDS: dict[str, type[Settings]] = {
 
 
 class _SampleTables(Section):
-    """The tables that a recipe has and a spec has not."""
+    """The recipe's own tables on preparing and dividing the loans: `[statements]` and `[split]`."""
 
     split: SplitRecipe = SplitRecipe()
     statements: Statements | None = None
@@ -42,12 +43,15 @@ class Recipe:
     """A parsed recipe: the models to build, how to prepare and split the loans, and the rest as a spec."""
 
     origin: str
+    """What messages call the recipe: its file's path, or "recipe" for a mapping."""
     spec: Spec
-    """All that passes through to the dossier. A model to be built stands in it with made-up columns."""
+    """The rest of the recipe, as a spec for the dossier. A model to be built stands in it with made-up columns."""
     models: dict[str, Settings]
+    """The settings of each model to be built, by name."""
     split: SplitRecipe | None
-    """None where the data comes with its samples."""
+    """How to divide the loans into samples or folds; None where the data comes with its samples."""
     statements: Statements | None
+    """How to prepare companies' financial statements, if the recipe says."""
 
     def members(self, stack: StackRecipe) -> list[str]:
         """The names of a stack's members: those listed, or else every scorecard."""
@@ -93,6 +97,7 @@ def read_recipe(source: RecipeSource) -> Recipe:
 
 
 def _parse_model(name: str, table: Mapping[str, Any], origin: str, problems: Problems) -> Settings:
+    """Parse one `[models.NAME]` table into the settings of its kind of model."""
     kind = str(table["kind"]).strip().lower()
     if kind not in KINDS:
         hint = did_you_mean(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
@@ -132,6 +137,7 @@ def _faults(recipe: Recipe) -> Iterator[str]:
 
 
 def _model_faults(recipe: Recipe) -> Iterator[str]:
+    """What is wrong with the models' settings, names and stacks, each as a sentence."""
     names = [name.casefold() for name in recipe.models]
     stackable = [name for name, model in recipe.models.items() if isinstance(model, Stackable)]
     stacked: list[str] = []

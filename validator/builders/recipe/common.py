@@ -14,10 +14,13 @@ class Settings(Section):
     """The recipe's keys that every kind of model has."""
 
     kind: str
+    """The kind of model to build, such as "scorecard" or "lightgbm"."""
     role: Annotated[Literal["champion", "challenger"], AnyCase] | None = None
     version: str | None = None
     rule: Rule | None = None
+    """How the model's output becomes a decision, in place of the common `[rule]`."""
     master_scale: dict[str, float] | None = None
+    """Each rating grade's highest PD, safest grade first."""
 
     def passed_on(self) -> dict[str, Any]:
         """The keys that go to the spec as they are."""
@@ -32,11 +35,11 @@ class Settings(Section):
         return []
 
     def spelled_out(self) -> dict[str, DeclaredBins]:
-        """Bins that the recipe gives. A label in them is kept however rare."""
+        """The bins and groups of spellings that the recipe gives, by feature. Their labels are kept however rare."""
         return {}
 
     def faults(self) -> Iterator[str]:
-        """Keys that do not fit together. Each sentence starts with a key of this table."""
+        """A complaint for each set of keys that do not fit together. Each starts with a key of this table."""
         yield from ()
 
 
@@ -44,10 +47,14 @@ class FromFeatures(Settings):
     """The settings of a model that is fitted on features, as all are but a stack."""
 
     features: Annotated[Columns, Field(min_length=1)] | None = None
+    """The candidate features. By default `data.features`, or else the columns that have no other role."""
     include: Columns = []
+    """Columns to add to the candidate features, such as the amount lent."""
     exclude: Columns = []
+    """Technical columns to leave out of the candidate features."""
 
     def columns(self) -> Iterator[tuple[str, str]]:
+        """Each key that names a column as an input of the model, with that column."""
         yield from (("features", column) for column in self.features or ())
         yield from (("include", column) for column in self.include)
 
@@ -56,3 +63,4 @@ class Stackable(FromFeatures):
     """The settings of a model that may be a member of a stack, and so may apply to some loans only."""
 
     applies_to: str | None = None
+    """The column that is 1 for the loans that the model is built on and scores; None for all loans."""

@@ -11,6 +11,7 @@ from validator.settings import Section
 from validator.spec.values import AnyCase, Columns, Fraction, InnerFraction
 
 Part = Literal["train", "validation", "test"]
+"""The name of a sample that gets a share of the loans in a split."""
 
 
 def terms_of(identity: str) -> dict[str, float]:
@@ -23,6 +24,7 @@ def terms_of(identity: str) -> dict[str, float]:
 
 
 def _check_identity(identity: str) -> str:
+    """Refuse an accounting identity that does not read like "assets = equity + debt"."""
     terms_of(identity)
     return identity
 
@@ -31,12 +33,19 @@ class Statements(Section):
     """`[statements]`: how companies' financial statements are checked, filled in and turned into ratios."""
 
     identities: list[Annotated[str, AfterValidator(_check_identity)]] = []
+    """Accounting identities such as "assets = equity + debt", which fill gaps and exclude rows that break them."""
     tolerance: Fraction = 0.001
+    """How far a row may be off an accounting identity, as a share of its largest term."""
     mandatory: Columns = []
+    """The columns in which a gap excludes the row."""
     scope: str | None = None
+    """An SQL condition that a row must meet to be kept."""
     year: str | None = None
+    """The column of each statement's year."""
     default_date: str | None = None
+    """The column of the date on which the borrower defaulted, if it did."""
     ratios: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]] = {}
+    """Each financial ratio's numerator and denominator, as columns or SQL, by the ratio's name."""
 
 
 class SplitRecipe(Section):
@@ -44,14 +53,18 @@ class SplitRecipe(Section):
 
     kind: Annotated[Literal["random", "stratified", "group", "out_of_time", "folds"], AnyCase] = "random"
     shares: dict[Part, InnerFraction] = {}
+    """The share of the loans for each sample."""
     by: Columns = []
+    """The columns to stratify by or, in a split by group, those whose groups stay together."""
     oot_share: InnerFraction = 0.2
+    """The share of the loans, the latest, to hold out as the out-of-time sample."""
     oot_from: int | date | None = None
+    """The date or period at which the out-of-time sample starts."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
 
     @property
     def intended(self) -> dict[Part, float]:
-        """The shares in the order train, validation, test. Loans out of time take none."""
+        """Each sample's share, as given or by default, in the order train, validation, test. Out of time takes none."""
         usual: dict[Part, float] = {"train": 0.6, "validation": 0.2, "test": 0.2}
         if not self.shares:
             return {"train": 0.75, "validation": 0.25} if self.kind == "out_of_time" else usual

@@ -18,11 +18,14 @@ from validator.stats.logit import row_blocks, solve_logit, standard_errors, wald
 from validator.stats.ranking import Ranking, gini
 
 Floats32 = NDArray[np.float32]
+"""An array of single-precision numbers."""
 
 _SHARED_PASSES = 5
 """The most iterations that candidates take with the known model's Hessian."""
 _SETTLED_STEP = 1e-3
+"""The length of a Newton step below which a candidate's rough fit counts as converged."""
 _RISK_BUCKETS = 2**16
+"""How many equal bands the risk scores are counted in, to bound a Gini without sorting."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class WoeSample:
     """A sample's outcomes, and its WoE for every candidate factor."""
 
     factors: Floats
-    """One row for each candidate."""
+    """The weights of evidence, with a row for each candidate factor and a column for each loan."""
     outcome: Floats
     design: SamplingDesign
 
@@ -48,11 +51,13 @@ class CandidateFit:
     """A logit on some of the candidate factors, fitted to full precision."""
 
     chosen: tuple[int, ...]
+    """The model's factors, by their places among the candidates."""
     coefficients: Floats
-    """The intercept first."""
+    """The intercept, and then each chosen factor's slope."""
     p_values: Floats
     """The p-value of each slope."""
     pd: Floats
+    """The fitted PD of each training loan."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +65,17 @@ class Prospect:
     """What a rough fit says of adding one candidate to a model."""
 
     candidate: int
+    """The factor to be added, by its place among the candidates."""
     start: Floats
-    """Coefficients close to those of the larger model, the candidate's last."""
+    """Starting values for the full fit: coefficients close to the larger model's, the candidate's last."""
     ceiling: float
     """An upper bound on the larger model's mean Gini over train and validation."""
     wrong_sign: bool
+    """Whether the candidate's coefficient would be positive, so that a safer bin would raise the PD."""
 
 
 def _terms(factors: NDArray[Any], chosen: Sequence[int]) -> NDArray[Any]:
-    """A row of ones for the intercept, and then the chosen factors' rows."""
+    """The logit's design matrix, transposed: a row of ones for the intercept, then the chosen factors' rows."""
     terms = np.ones((len(chosen) + 1, factors.shape[1]), factors.dtype)
     for row, factor in enumerate(chosen, 1):
         terms[row] = factors[factor]
@@ -94,7 +101,7 @@ class CandidateScreen:
         self._offsets = [sample.outcome.astype(np.intp) * _RISK_BUCKETS for sample in self._samples]
 
     def prospects(self, base: CandidateFit, candidates: Sequence[int]) -> list[Prospect]:
-        """The prospect of adding each candidate to the model `base`."""
+        """Roughly fit the model `base` with each candidate added, and bound the Gini that it could reach."""
         terms = [_terms(factors, base.chosen) for factors in self._factors]
         extra = self._factors[0][list(candidates)]
         inverse, slope = self._newton_start(base, terms[0], extra)

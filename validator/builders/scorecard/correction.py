@@ -19,7 +19,7 @@ from validator.spec import DeclaredBins
 from validator.stats.logit import correlations, standardise, variance_inflation
 
 Merge = tuple[Bins, dict[str, object]]
-"""New bins, and what the log says of them."""
+"""The result of merging bins: the new bins, and the removed edges or joined labels to record."""
 
 
 def woe_samples(training: TrainingData, tables: list[WoeTable]) -> tuple[WoeSample, WoeSample]:

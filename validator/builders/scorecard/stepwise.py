@@ -24,7 +24,9 @@ class Obstacle(NamedTuple):
 
     reason: Literal["correlation", "vif", "p_value", "sign", "solver"]
     value: float | None = None
+    """The correlation, VIF or p-value that broke the limit."""
     other: int | None = None
+    """The place of the chosen factor at fault, where that is not the candidate itself."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Step:
     """A model on the stepwise path: its factors and its Ginis."""
 
     chosen: tuple[int, ...]
+    """The model's factors, by their places among the candidates."""
     train_gini: float
     validation_gini: float
 

@@ -13,15 +13,22 @@ from validator.loaders.cells.labels import CodedText
 from validator.stats.arrays import Flags, Floats
 
 _EPOCH = date(1970, 1, 1)
+"""The day from which dates are counted."""
 _DAY_ZERO = {"excel": date(1899, 12, 30), "sas": date(1960, 1, 1)}
+"""The day from which Excel and SAS each count their day numbers."""
 _TIME = r"(?i)[t ,]\s*\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|gmt|[-+]\d\d(:?\d\d)?)?$|:\d\d:\d\d:\d\d$"
+"""A pattern for a time of day at the end of a date, with any time zone."""
 _QUARTER = r"^(\d{4})[- ]?[qQ]([1-4])$"
+"""A pattern for a quarter, like 2018-Q1."""
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+"""A pattern for a month's English name, which captures its first three letters."""
 _DATE_LIKE = (
     r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-(0[1-9]|1[0-2])"
     rf"|(\d\d?[-/ ]?)?{_MONTH}[-/ ]?(\d\d?, )?(\d\d){{1,2}})$"
 )
+"""A pattern for text that has the shape of a date."""
 _UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
+"""The date formats in which the day cannot be mistaken for the month."""
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",)
 
 
@@ -67,7 +74,7 @@ def days_by_format(values: Sequence[str], date_format: str) -> Floats:
 
 
 def written_days(values: Sequence[str]) -> Floats:
-    """Days since 1970, NaN where a value is no date. Day and month are told apart by the column as a whole."""
+    """Parse dates as days since 1970, NaN for any other text. The whole column tells day and month apart."""
     dashed = [_with_dashes(value) for value in values]
     clear = np.array([_parse_day(value, _UNAMBIGUOUS_FORMATS) for value in dashed], np.float64)
     unclear = np.flatnonzero(np.isnan(clear)).tolist()
@@ -84,7 +91,7 @@ def written_days(values: Sequence[str]) -> Floats:
 
 
 def _with_dashes(value: str) -> str:
-    """One spelling for all separators, month names and run-together digits."""
+    """A date's text in one form: its parts joined by dashes, and a month's name cut to three letters."""
     if quarter := re.match(_QUARTER, value):
         return f"{quarter[1]}-{int(quarter[2]) * 3 - 2}"
     value = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)?$", r"\1-\2-\3", value)

@@ -13,23 +13,26 @@ from validator.spec import Label
 from validator.stats.arrays import Flags, Ints
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "missing", "\\n")
+"""The words that files write for a missing value, in lower case."""
 MISSING_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
 """What files write for a gap among numbers, ids or dates, in lower case."""
 
 
 @dataclass(frozen=True)
 class CodedText:
-    """Each row's code into `values`, an Arrow array of strings. A gap is -1."""
+    """A column of text, stored as each row's code into its distinct values. A gap is -1."""
 
     codes: Ints
+    """Each row's place in `values`; -1 for a gap."""
     values: pa.Array
+    """The distinct texts, as an Arrow array of strings."""
 
     def counts(self) -> Ints:
         """The number of rows that hold each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
     def per_row(self, per_value: np.ndarray, gap: float) -> np.ndarray:
-        """Each row's entry in an array that has one for each value, or else `gap`."""
+        """Spread an array with an entry for each distinct value over the rows. An empty row gets `gap`."""
         return np.append(per_value, gap)[self.codes]
 
     def rows_with(self, chosen: Flags) -> Flags:
@@ -83,6 +86,7 @@ def _as_strings(values: pa.Array) -> pa.Array:
 
 
 def _trim_and_normalise(values: pa.Array) -> pa.Array:
+    """The texts without outer spaces, and in one Unicode form."""
     if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
         values = pc.utf8_normalize(pc.replace_substring(values, "\xa0", " "), "NFC")
     return pc.utf8_trim_whitespace(values)

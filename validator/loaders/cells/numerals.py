@@ -9,10 +9,13 @@ import pyarrow.compute as pc
 from validator.stats.arrays import Flags, Floats
 
 _CURRENCY = r"(?:(?:us|r)?\p{Sc}|usd|eur|gbp|chf|rub|pln|zł|руб\.?)"  # noqa: RUF001
+"""A pattern for a currency's sign or code, such as $ or eur."""
 _START_OF_NUMBER = rf"(?i)^(?:\PL|inf|{_CURRENCY})"
+"""A pattern for how a written number can begin: with anything but a letter, or with inf or a currency."""
 _THOUSANDS_MARKS = {".": "[ '’,]", ",": "[ '’.]"}
 """What may set off thousands, for each decimal mark."""
 _MONTHS_SUFFIX = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
+"""A pattern for the unit after a number of months, as in "36 months"."""
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,11 @@ class ParsedNumbers:
     """The numbers that some text spells, and how each was written."""
 
     values: Floats
-    """NaN where the text is no number."""
+    """Each text's number; NaN where it is none."""
     ambiguous: Flags
-    """Values such as 1,234, where nothing says which mark is the decimal one."""
+    """Which values, such as 1,234, could be read two ways, as nothing says which mark is the decimal one."""
     percent: Flags
-    """Values that had a per cent sign."""
+    """Which values had a per cent sign."""
 
 
 def parse_numbers(text: pa.Array, declared: str | None, usual: str | None, *, months: bool = False) -> ParsedNumbers:
@@ -66,7 +69,7 @@ def _better_mark(fits: dict[str, Flags]) -> str | None:
 
 
 def _strip_formatting(text: pa.Array, *, months: bool = False) -> tuple[pa.Array, Flags]:
-    """The signed digits alone, and which had a per cent sign."""
+    """Written numbers without currencies, brackets and units, and which of them had a per cent sign."""
     bare = pc.utf8_lower(pc.utf8_trim_whitespace(text))
     if not pc.all(pc.string_is_ascii(bare), min_count=0).as_py():
         # Normalising would turn 10², or a footnote's mark, into 102.
@@ -99,4 +102,5 @@ def _fits(bare: pa.Array) -> dict[str, Flags]:
 
 
 def _matches(text: pa.Array, pattern: str) -> Flags:
+    """Which values match a regular expression."""
     return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))

@@ -33,19 +33,22 @@ Unusable = Literal["date", "nested"]
 """What a column holds when it cannot be a feature."""
 
 _MOST_DISTINCT_DATES = 100_000
+"""The most different values that a text column may have to be read as dates with no declared format."""
 
 
 @dataclass(frozen=True)
 class TypingHints:
-    """What the spec says about how to read columns. Names are folded."""
+    """What the spec says about how to read columns. They are named by `column_key`."""
 
     decimal: str | None = None
+    """The decimal mark, a point or a comma, if the spec declares one."""
     date_format: str | None = None
     special: Mapping[str, Sequence[Label]] = field(default_factory=dict)
     """Each column's special values: codes that are no ordinary number or label."""
     categorical: frozenset[str] = frozenset()
+    """The columns to read as categories even if they hold numbers."""
     in_months: frozenset[str] = frozenset()
-    """Columns that may carry the unit, as in "36 months"."""
+    """The columns of months, whose cells may carry the unit, as in "36 months"."""
     exact: frozenset[str] = frozenset()
     """Columns that meet a cut-off or a bin's edge, so that a single-precision 0.3 has to become 0.3."""
 
@@ -56,6 +59,7 @@ class ColumnReader:
 
     table: RawTable
     hints: TypingHints
+    """What the spec says about how to read the columns."""
 
     def typed(self, name: str) -> TypedColumn | Unusable:
         """The column as what it holds. Text that is mostly numbers has to be numbers throughout."""
@@ -136,7 +140,7 @@ class ColumnReader:
         return text.per_row(days, np.nan)
 
     def refuse(self, name: str, rows: Flags, complaint: str) -> None:
-        """Raise if any row is marked. The complaint goes on from the column's name."""
+        """Raise an input error that names the marked rows, if any. The complaint goes on from the column's name."""
         self.refuse_each(name, {complaint: rows})
 
     def refuse_each(self, name: str, faults: Mapping[str, Flags]) -> None:
@@ -149,6 +153,7 @@ class ColumnReader:
             raise InputError(*problems)
 
     def _without_point_zero(self, name: str, text: CodedText) -> CodedText:
+        """The column's text with 7.0 as 7, under its own decimal mark."""
         return without_point_zero(text, self.hints.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:

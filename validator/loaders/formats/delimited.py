@@ -26,6 +26,7 @@ from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
 _GAPS_AMONG_NUMBERS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
+"""The texts that count as a missing value in a column of numbers."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class _Layout:
     width: int
     """The number of cells in a row of data."""
     first_rows: list[list[str]]
+    """The cells of the first rows below the header."""
 
 
 @dataclass
@@ -45,10 +47,12 @@ class _RowScanner:
     """Reads the file's rows in batches, and notes those that have the wrong number of cells."""
 
     name: str
+    """The file's name, for messages."""
     layout: _Layout
     open: Callable[[], pa.NativeFile]
+    """Opens the file afresh, as a stream of UTF-8."""
     skipped: dict[int, bool] = field(default_factory=dict)
-    """Row numbers, and whether the row held anything."""
+    """The rows skipped for having the wrong number of cells, by number, each with whether it held anything."""
 
     def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """One pass over the file, giving these columns as text. Cells among `gaps` are null."""
@@ -81,6 +85,7 @@ class _RowScanner:
                 yield batch
 
     def _skip(self, row: Any) -> str:
+        """Note a row that has the wrong number of cells, and tell Arrow to skip it."""
         self.skipped[row.number] = bool(row.text.replace(self.layout.delimiter, "").strip(' \t\r\n"\x1a'))
         return "skip"
 

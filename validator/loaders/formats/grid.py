@@ -13,6 +13,7 @@ from validator.stats.arrays import Ints
 HEAD_ROWS = 200
 """How many rows at the top of a file are looked at to find its layout."""
 DAMAGED_ROWS_NAMED = 100
+"""The most damaged rows whose numbers a message lists."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,11 @@ class Header:
     """The columns' names; empty where a column has none."""
     rows_above_data: int
     matches: int
-    """How many of the expected names it holds."""
+    """How many of the column names that the spec expects are in this row."""
 
 
 def find_header(head: Sequence[Sequence[str]], request: TableRequest) -> Header:
-    """The first row with the most expected names; failing any, the first that is about as full as most rows."""
+    """Find the header: the first row with the most expected names, or else the first about as full as most."""
     if names := request.settings.column_names:
         return Header(list(names), 0, 0)
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]

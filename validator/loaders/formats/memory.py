@@ -13,6 +13,7 @@ from validator.loaders.limits import check_size
 from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, value_type
 
 _CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
+"""What Arrow raises when values do not fit one of its types."""
 
 
 def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable:
@@ -45,6 +46,7 @@ def from_objects(cells: Sequence[Any], decimal: str | None) -> pa.Array:
 
 
 def _cell_text(cell: object, mark: str) -> str:
+    """A Python value as a CSV file would hold it, with this decimal mark."""
     return str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
@@ -67,6 +69,7 @@ def _from_pandas(frame: Any, request: TableRequest) -> list[tuple[str, Any]]:
 
 
 def _column_title(name: object) -> str:
+    """A pandas column's name as text, with the levels of a `MultiIndex` joined by spaces."""
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 

@@ -57,8 +57,10 @@ def _choose_sheet(workbook: CalamineWorkbook, file: str, request: TableRequest) 
 
 
 def _cell_value(cell: Any) -> Any:
+    """A cell's value, with None for an empty cell and a time stamp cut to its date."""
     return None if cell == "" else cell.date() if isinstance(cell, datetime) else cell
 
 
 def _cell_text(cell: object) -> str:
+    """A cell as text, with a whole number written without a point."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

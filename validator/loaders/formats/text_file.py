@@ -15,6 +15,7 @@ import pyarrow as pa
 from validator.errors import InputError
 
 BLOCK_BYTES = 1 << 21
+"""How much of a text file is read at a time."""
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:

@@ -11,6 +11,7 @@ from validator.spec import Data
 from validator.stats.arrays import Ints
 
 Frequency = Literal["month", "quarter", "year"]
+"""The length of the periods that dates are grouped into."""
 
 
 def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool) -> Calendar:
@@ -29,6 +30,7 @@ def calendar_of_periods(periods: Ints) -> Calendar:
 
 
 def _period_label(period: int, unit: Frequency) -> str:
+    """The name of a period counted from 1970, like 2024-03, 2024-Q1 or 2024."""
     if unit == "month":
         return f"{1970 + period // 12}-{period % 12 + 1:02}"
     return f"{1970 + period // 4}-Q{period % 4 + 1}" if unit == "quarter" else str(1970 + period)

@@ -11,6 +11,7 @@ from validator.spec import Label
 from validator.stats.arrays import Flags, Ints
 
 _EMAIL_ADDRESS = r"\S@[^\s@]+\.\pL"
+"""A pattern for text that holds an e-mail address."""
 
 
 def as_categories(
@@ -29,7 +30,10 @@ def as_categories(
 
 
 def _labels_safe_to_show(text: CodedText, counts: Ints, holder: Ints | None) -> Flags:
-    """The labels that can name nobody. In a panel, one person's name stands on many rows, so holders are counted."""
+    """Which labels can name nobody: those that enough rows and borrowers share, and are no e-mail address.
+
+    In a panel, one person's name stands on many rows, so the borrowers or loans in `holder` are counted too.
+    """
     common = counts >= RARE_LABEL_ROWS
     common[common] = ~np.asarray(pc.match_substring_regex(text.values.filter(common), _EMAIL_ADDRESS))
     if holder is None or not common.any():

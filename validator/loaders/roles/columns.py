@@ -31,30 +31,40 @@ T = TypeVar("T")
 
 @dataclass
 class RoleColumns:
-    """The role columns in the table's order. One that has a problem is left out."""
+    """The columns that have a role, such as outcome, score or date, in the table's order. Faulty ones are left out."""
 
     spec: Spec
     reader: ColumnReader
     problems: Problems
     supplied: dict[str, SuppliedModel]
+    """The models that are at hand themselves, bound to the table's columns, by name."""
     jobs: int | None
+    """How many threads score the supplied models; None for one on each core."""
     outcome_kind: OutcomeKind
     in_use: Flags = field(init=False)
     """The rows that no exclusion has removed."""
     sample: Ints = field(init=False)
+    """Each row's sample, as a code into `SAMPLE_ORDER`."""
     ids: dict[str, Ints] = field(default_factory=dict)
+    """Each row's loan and borrower as numbers, under the keys "id" and "borrower"."""
     numbers: dict[str, Floats] = field(default_factory=dict)
     """The numeric columns, by role."""
     scores: dict[str, Floats] = field(default_factory=dict)
-    """The models' own columns, by name."""
+    """The models' columns of PDs and scores, by column name."""
     decisions: dict[str, Flags] = field(default_factory=dict)
+    """The recorded approvals, for each model whose rule is a column."""
     segments: dict[str, CategoricalColumn] = field(default_factory=dict)
-    """The segments of the rows in use only. Likewise `calendar`."""
+    """The columns to break results down by, for the rows in use only."""
     calendar: Calendar | None = None
+    """The date and period of each row in use."""
     notes: list[Message] = field(default_factory=list)
+    """What the dossier's reader should know about how the target was read."""
     exclusions: list[Exclusion] = field(default_factory=list)
+    """The steps that have left rows out, in order."""
     rules: dict[str, Floats] = field(default_factory=dict)
+    """For each data rule: 1 where it holds, 0 where it is broken, NaN where it cannot be tested."""
     information_days: dict[str, Floats] = field(default_factory=dict)
+    """Each column of `data.information_dates`, which say when an input was obtained, as days since 1970."""
 
     def read(self, features: FeatureColumns, failed: set[str]) -> None:
         """Read every role's column. `failed` names the derived columns that could not be worked out."""
@@ -162,11 +172,13 @@ class RoleColumns:
             self.problems.add(f"{self.reader.table.title}: {cause}.")
 
     def _segment(self, features: FeatureColumns, name: str) -> CategoricalColumn:
+        """Read a segment's column as categories, for the rows in use."""
         segment = features.labels(np.flatnonzero(self.in_use), name)
         check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
         return segment
 
     def _calendar(self) -> Calendar | None:
+        """The periods of the rows in use, from their dates or period numbers; None with neither."""
         if not self.in_use.any():
             return None
         if (name := self.spec.data.date) and "date" in self.numbers:

@@ -22,6 +22,7 @@ from validator.spec import Label, Spec
 from validator.stats.arrays import Floats, Ints
 
 _MOST_CACHED_CELLS = 50_000_000
+"""The most cells of parsed text columns that are kept in memory."""
 _SMALLEST_IDENTIFIER = 100_000_000
 """The smallest number that is long enough to be a passport or telephone number."""
 
@@ -34,11 +35,13 @@ class FeatureColumns:
     spelled_out: Mapping[str, Sequence[Label]]
     """The labels in each column's declared bins, which are kept however rare."""
     holder: str | None
-    """The column of borrowers, or else of loans."""
+    """The column that says whose each row is: the borrower's id, or else the loan's."""
     names: list[str] = field(default_factory=list)
+    """The features' names."""
     unasked: set[str] = field(default_factory=set)
-    """The folded names of those that neither the spec nor a model names."""
+    """The features that neither the spec nor a model names, by `column_key`."""
     notes: list[Message] = field(default_factory=list)
+    """What the dossier's reader should know about columns that were not taken as features."""
     parsed: dict[str, TypedColumn] = field(default_factory=dict)
     """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
 
@@ -61,6 +64,7 @@ class FeatureColumns:
         return self._categories(name, text, rows, text.values.to_pylist() if keep_rare else ())
 
     def _categories(self, name: str, text: CodedText, rows: Ints, kept: Sequence[Label] = ()) -> CategoricalColumn:
+        """A text column at these rows as categories, with rare labels pooled unless `kept` or in the spec."""
         kept = [*kept, *self.spelled_out.get(column_key(name), ())]
         holders = None if self._holders is None else self._holders[rows]
         return as_categories(CodedText(text.codes[rows], text.values), kept, self.reader.special_values(name), holders)

@@ -24,7 +24,7 @@ def read_outcome(reader: ColumnReader, data: Data, kind: OutcomeKind = "default"
 
 
 def misfitting_keys(data: Data, kind: OutcomeKind) -> Iterator[str]:
-    """Complaints about keys that this kind of outcome lacks, or has no use for."""
+    """Complaints about keys of [data] that this kind of outcome needs and lacks, or has no use for."""
     if kind == "time" and not data.duration:
         yield "the key 'data.duration' is required: name the column of how long each loan was observed."
     if kind != "time" and data.duration:

@@ -16,6 +16,7 @@ Use = Literal["label", "number", "score", "date", "feature", "setting"]
 ROLE_USES = ("label", "number", "score", "date")
 """The uses that keep a column out of the default features."""
 PRICING_KEYS = ("interest_rate", "funding_rate", "operating_cost", "lgd")
+"""The keys of `[economics]` that price a loan, each a number or a column."""
 _DATA_USES: dict[Use, list[str]] = {
     "label": ["target", "id", "borrower", "sample", "segments", "ignore"],
     "number": ["period", "weight", "amount", "term_months", "duration"],
@@ -23,18 +24,22 @@ _DATA_USES: dict[Use, list[str]] = {
     "feature": ["features"],
     "setting": ["special_values", "categorical"],
 }
+"""The keys of `[data]` that name columns, by what those columns are used for."""
 _OUTPUT_USES: dict[Use, list[str]] = {
     "score": ["pd", "score"],
     "label": ["grade", "grade_before_override", "previous_grade"],
 }
+"""The keys of `[models.NAME]` that name columns of a model's output, by what those columns are used for."""
 
 
 class Mention(NamedTuple):
     """A column that the spec names."""
 
     key: str
+    """The spec's key that names the column, such as `data.target`."""
     column: str
     use: Use
+    """What the spec names the column for."""
 
 
 def mentions(spec: Spec) -> Iterator[Mention]:
@@ -120,4 +125,5 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
 
 
 def _column_keys(names: Iterable[str]) -> frozenset[str]:
+    """These column names in the form that they are matched by."""
     return frozenset(map(column_key, names))

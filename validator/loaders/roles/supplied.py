@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 _MOST_CELLS_IN_MEMORY = 40_000_000
 """The most cells of a model's inputs that are in memory at once."""
 _ROWS_PER_TASK = 20_000
+"""How many loans one task scores."""
 
 
 def open_models(spec: Spec, problems: Problems) -> Spec:
@@ -112,7 +113,7 @@ def input_mentions(supplied: Mapping[str, SuppliedModel]) -> list[Mention]:
 
 
 def unscorable_rows(model: Model, supplied: SuppliedModel) -> Flags:
-    """The rows that lack an output for which no column stands in."""
+    """Which rows the supplied model cannot score, where no column gives that PD or score instead."""
     needed = [None if model.pd else supplied.pds, supplied.points if model.higher_is and not model.score else None]
     return np.asarray(np.any([np.isnan(output) for output in needed if output is not None], axis=0))
 
@@ -175,7 +176,7 @@ def _holds_numbers(reader: ColumnReader, name: str) -> bool:
 
 
 def score_table(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) -> SuppliedModel:
-    """The model with its outputs in the table's order. Rows that are not in use are never shown to it."""
+    """Score the table with a supplied model, and return it with its outputs. It sees only the rows in use."""
     rows = np.flatnonzero(in_use)
     predictor, outputs = supplied.predictor, [np.empty((2, 0))]
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:

@@ -15,7 +15,9 @@ from validator.spec import SAMPLE_ORDER, Data, Economics
 from validator.stats.arrays import Flags, Floats, Ints
 
 _APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
+"""The labels that mean an approval in a column of decisions."""
 _DECLINED = ("0", "false", "f", "no", "n", "declined", "decline", "rejected", "reject", "denied", "refused", "fail")
+"""The labels that mean a refusal in a column of decisions."""
 _RULES: dict[str, dict[str, Callable[[Floats], Flags]]] = {
     "period": {"a period is a whole number. For dates use data.date.": lambda x: (x != np.trunc(x)) | (abs(x) > 1e15)},
     "weight": {"a weight is above 0. Correct it, or remove the row.": lambda x: x <= 0},
@@ -48,6 +50,7 @@ class RoleReader:
 
     reader: ColumnReader
     in_use: Flags
+    """Which rows no exclusion has removed."""
 
     def samples(self, data: Data) -> Ints:
         """Each row's sample, as a code into `SAMPLE_ORDER`."""

@@ -12,7 +12,7 @@ from validator.models.kinds.boosted import Boosted
 from validator.models.predictor import Predictor
 
 _Reader = Callable[[Path, Sequence[str], Sequence[str]], Predictor]
-"""Takes the file and the spec's `inputs` and `category_columns`. It imports any heavy library only when called."""
+"""A function that opens a model's file, given its path and the spec's `inputs` and `category_columns`."""
 
 _READERS: dict[str, _Reader] = {
     ".txt": lambda path, *names: Boosted(path.read_text(encoding="utf-8-sig"), *names),
@@ -21,7 +21,7 @@ _READERS: dict[str, _Reader] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), lambda path, *_: read_workbook(path)),
     ".json": lambda path, *_: composite.read_json(path, load_model),
 }
-"""The reader for each suffix. A file with any other suffix is read as LightGBM's text."""
+"""The reader for each suffix; any other is LightGBM's text. Each imports any heavy library only when called."""
 
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav", ".dill"}
 _PICKLE_FIRST_BYTE = b"\x80"
@@ -47,6 +47,7 @@ def load_model(
 
 
 def _refuse_pickle(path: Path) -> None:
+    """Raise if the file is a pickle, by its name or its first byte, since opening one can run any code."""
     with path.open("rb") as file:
         if file.read(1) == _PICKLE_FIRST_BYTE or _PICKLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
             raise InputError(

@@ -14,6 +14,7 @@ from validator.models.kinds.stack import LinkedFile, Stack, StackFile
 from validator.models.predictor import Predictor
 
 ModelFile = Annotated[ModularFile | StackFile | CalibratedFile, Field(discriminator="kind")]
+"""The contents of a model's JSON file: a modular rating, a stack or a calibrated forest."""
 
 
 def read_json(path: Path, load_model: Callable[[Path], Predictor]) -> Predictor:

@@ -40,6 +40,7 @@ def from_object(model: Any, *, inputs: Sequence[str] = (), category_columns: Seq
 
 
 def _from_statsmodels(result: Any, inputs: Sequence[str]) -> Predictor:
+    """A fitted statsmodels logit, probit or binomial GLM as a model."""
     model = getattr(result, "model", None)
     kind, family = type(model).__name__, getattr(model, "family", None)
     if model is None or not (kind in ("Logit", "Probit") or type(family).__name__ == "Binomial"):

@@ -16,15 +16,22 @@ from validator.models.columns import trimmed_label
 from validator.models.kinds.scorecard import Bin, Factor, Interval, Scorecard, as_number
 
 _Rows = list[tuple[int, list[str]]]
+"""A table's rows, each as its number in the file and its cells."""
 _NumberParser = Callable[[str], float | str]
+"""A function that gives the number in a text, or else the text itself."""
 
 _COLUMNS = ("factor", "bin", "woe", "coefficient", "points")
+"""The headings of a scorecard's table."""
 _INTERCEPT = "intercept"
+"""What the column `factor` says in the intercept's row."""
 _BIN_PART = re.compile(r'\s*(special\s*:\s*)?("(?:[^"\\]|\\.)*"|[^|]*?)\s*(?:\||$)', re.IGNORECASE)
+"""Matches one of the parts, set off by |, of a bin's text, with any "special:" before it."""
 _INTERVAL = re.compile(r"([\[(])([^,;]+),([^,;]+)([\])])")
+"""Matches a bin's interval, like [25, 35)."""
 _INTERVAL_WITH_SEMICOLON = re.compile(r"([\[(])([^;]+);([^;]+)([\])])")
-# Text that would be read as something else, by us or as a formula by a spreadsheet.
+"""Matches an interval like [0,5; 1,5), whose ends may have decimal commas."""
 _NEEDS_QUOTES = re.compile(r'^$|^[\s"\[(=+@-]|\s$|[|\x00-\x1f]|^(missing|other|intercept|special)$|^special\s*:', re.I)
+"""Matches text that, unquoted, would be read back as something else, or as a formula by a spreadsheet."""
 
 
 def write_scorecard(card: Scorecard, path: Path) -> None:
@@ -41,10 +48,12 @@ def write_scorecard(card: Scorecard, path: Path) -> None:
 
 
 def _format_number(number: float | None) -> str:
+    """A number as text that reads back exactly; empty for None."""
     return "" if number is None else repr(float(number)).removesuffix(".0")
 
 
 def _quote(text: str) -> str:
+    """A name or label, in quotes if it could be read as something else."""
     return json.dumps(text, ensure_ascii=False) if _NEEDS_QUOTES.search(text) else text
 
 
@@ -126,6 +135,7 @@ class _ScorecardParser:
         self._decimal_commas = decimal_commas
 
     def add(self, row: dict[str, str]) -> None:
+        """Take in one row of the table: a factor's bin, or the intercept."""
         woe, coefficient, points = (self._figure(row, column) for column in _COLUMNS[2:])
         name, parts = row.get("factor", ""), row.get("bin", "")
         if name.casefold() == _INTERCEPT:
@@ -161,6 +171,7 @@ def _unquote(text: str) -> str:
 
 
 def _parse_bin(text: str, number: _NumberParser) -> Bin:
+    """A bin from its text, such as `[25, 35) | missing`, still without WoE or points."""
     bin_ = Bin()
     for special, part in _BIN_PART.findall(text):
         if special:

@@ -12,8 +12,9 @@ from validator.models.kinds.estimator import from_estimator, nested_objects
 from validator.models.predictor import Predictor
 
 _TREE = "sklearn.tree._tree.Tree"
+"""The full name of scikit-learn's class for a fitted decision tree."""
 _HISTOGRAM_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
-# Beyond skops's own list. All hold plain data; the two kinds of tree also hold indices, which are checked below.
+"""The full name of scikit-learn's class for one tree of histogram gradient boosting."""
 _ALSO_TRUSTED = {
     _TREE,
     _HISTOGRAM_TREE,
@@ -27,6 +28,7 @@ _ALSO_TRUSTED = {
     "sklearn.model_selection._split.StratifiedGroupKFold",
     "sklearn.model_selection._split.StratifiedKFold",
 }
+"""The types that may be loaded beyond skops's own list. All hold plain data, and the trees' indices are checked."""
 
 
 def read_skops(path: Path, inputs: Sequence[str]) -> Predictor:
@@ -65,6 +67,7 @@ def _trees_in(model: Any) -> list[Any]:
 
 
 def _type_name(value: object) -> str:
+    """The name of a value's class, with its module."""
     return f"{type(value).__module__}.{type(value).__name__}"
 
 

@@ -18,6 +18,7 @@ from validator.stats.arrays import Floats, Ints
 AFFORDABLE_TREE_STEPS = 1_000_000_000
 """How many steps of Tree SHAP take a few seconds. It takes one for each leaf and each pair of splits above it."""
 _AFFORDABLE_LOOK_UPS = 500_000_000
+"""How many look-ups of a leaf take a few seconds, when loans are scored with one feature swapped."""
 
 
 class Boosted(Predictor):
@@ -54,15 +55,18 @@ class Boosted(Predictor):
         return expit(self.margin(frame))
 
     def margin(self, frame: DataFrame) -> Floats:
+        """Each row's log-odds of default."""
         return self._run_booster(self._matrix(frame), raw_score=True)
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        """SHAP values in log-odds: LightGBM's exact ones, or sampled ones for linear trees."""
         if self._has_linear_trees:
             return super().contributions(frame, background, seed)
         values = self._run_booster(self._matrix(frame), pred_contrib=True)
         return Contributions(float(values[0, -1]), values[:, :-1], exact=True)
 
     def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
+        """PDs as [feature, turn, row], when that one feature takes its value from another loan."""
         if not self._can_mask:
             return super().predict_swapped(frame, donors, picks, features)
         matrix = self._matrix(frame)
@@ -71,12 +75,14 @@ class Boosted(Predictor):
 
     @property
     def affordable_contributions(self) -> int:
+        """For how many rows SHAP values take a few seconds."""
         if self._has_linear_trees:
             return super().affordable_contributions
         return AFFORDABLE_TREE_STEPS // (1 + sum(tree.shap_steps for tree in self._trees))
 
     @property
     def affordable_swaps(self) -> int:
+        """For how many rows shuffling every feature once takes a few seconds."""
         if not self._can_mask:
             return super().affordable_swaps
         return _AFFORDABLE_LOOK_UPS // (1 + sum(len(set(tree.feature)) for tree in self._trees))
@@ -87,6 +93,7 @@ class Boosted(Predictor):
         return not self._has_linear_trees and all(len(tree.values) <= MOST_LEAVES_TO_MASK for tree in self._trees)
 
     def _run_booster(self, matrix: Floats, **output: Any) -> Floats:
+        """Call LightGBM's `predict` on one thread, and scale what it gives to log-odds."""
         return np.asarray(self._booster.predict(matrix, num_threads=1, **output), np.float64) * self._slope
 
     def _matrix(self, frame: DataFrame) -> Floats:

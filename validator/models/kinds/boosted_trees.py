@@ -15,10 +15,12 @@ from validator.stats.arrays import Flags, Floats, Ints
 MOST_LEAVES_TO_MASK = 64
 """The most leaves that a tree may have for each to get a bit of one integer."""
 Masks = NDArray[np.unsignedinteger[Any]]
+"""For each loan, a set of a tree's leaves, held as the bits of one integer."""
 
 # The bits of a split's decision type, and what counts as zero, as in LightGBM's tree.h and meta.h.
 _CATEGORICAL, _GAPS_GO_LEFT, _ZERO_IS_GAP, _NAN_IS_GAP = 1, 2, 4, 8
 _ZERO = float(np.float32(1e-35))
+"""The largest size of a value that LightGBM counts as zero."""
 
 
 def key_values(text: str) -> dict[str, str]:
@@ -34,13 +36,21 @@ class Tree:
     """
 
     feature: list[int]
+    """The place of the feature that each split tests."""
     threshold: list[float]
+    """Each split's cut-off or, for a split on categories, its place in `category_sets`."""
     decision: list[int]
+    """Each split's bit flags: whether it is on categories, what counts as a gap, and which way gaps go."""
     left: list[int]
+    """Each split's left child: a later split or, if below 0, a leaf."""
     right: list[int]
+    """Each split's right child: a later split or, if below 0, a leaf."""
     values: Floats
+    """What each leaf adds to the raw score."""
     category_sets: list[Flags]
+    """For each split on categories, which category codes go left."""
     is_linear: bool
+    """Whether the leaves hold linear models, and not constants."""
 
     @classmethod
     def parse(cls, text: str, width: int) -> Self:
@@ -103,7 +113,7 @@ class Tree:
         return below
 
     def reachable(self, columns: Floats, wanted: set[int]) -> dict[int, Masks]:
-        """For each wanted feature that the tree splits on: the leaves that its value leaves open, one bit each."""
+        """For each wanted feature that the tree splits on: the leaves that each loan's value does not rule out."""
         mask = np.min_scalar_type((1 << len(self.values)) - 1).type
         below, open_leaves = self._leaves_below, dict[int, Masks]()
         for at, feature in enumerate(self.feature):
@@ -114,6 +124,7 @@ class Tree:
         return open_leaves
 
     def _goes_left(self, at: int, values: Floats) -> Flags:
+        """Which of these values the split in this place sends to its left child."""
         decision, threshold = self.decision[at], self.threshold[at]
         if decision & _CATEGORICAL:
             members = self.category_sets[int(threshold)]

@@ -17,13 +17,15 @@ from validator.settings import Section
 from validator.stats.arrays import Floats
 from validator.stats.recalibration import log_odds
 
-_LARGEST_INPUT = 1e30  # Trees work in single precision, and refuse infinity.
+_LARGEST_INPUT = 1e30
+"""The size at which a forest's inputs are capped: trees work in single precision, and refuse infinity."""
 
 
 class Category(Qualitative):
     """A categorical input of a forest: its score, and the labels that also get a 0/1 column."""
 
     dummies: list[str]
+    """The labels that each get a 0/1 column."""
 
 
 class Platt(Section):
@@ -33,6 +35,7 @@ class Platt(Section):
     slope: float
 
     def pd(self, vote: Floats) -> Floats:
+        """The PD for each vote of the forest."""
         return expit(self.intercept + self.slope * log_odds(vote))
 
 
@@ -40,9 +43,12 @@ class Isotonic(Section):
     """A rising curve from the forest's vote to a PD, straight between its knots."""
 
     votes: Annotated[list[float], Field(min_length=1)]
+    """The forest's vote at each knot of the curve."""
     pds: list[Annotated[float, Field(ge=0, le=1)]]
+    """The PD at each knot of the curve."""
 
     def pd(self, vote: Floats) -> Floats:
+        """The PD for each vote of the forest."""
         return np.interp(vote, self.votes, self.pds)
 
 
@@ -50,10 +56,14 @@ class CalibratedFile(Section):
     """The JSON file of a calibrated forest."""
 
     format: Literal[1]
+    """The version of this file's layout."""
     kind: Literal["calibrated"]
     base: LinkedFile
+    """The file of the uncalibrated forest."""
     inputs: Annotated[list[Quantity | Category], Field(min_length=1)]
+    """How each feature is turned into the forest's columns."""
     curve: Platt | Isotonic
+    """The calibration curve from the forest's vote to a PD."""
 
 
 def encode(source: Quantity | Category, column: Series) -> list[Floats]:
@@ -92,15 +102,19 @@ class Calibrated(Predictor):
         return self._curve.pd(self._base.predict(self._forest_table(frame)))
 
     def margin(self, frame: DataFrame) -> Floats:
+        """The forest's output before calibration, to which its SHAP values add up."""
         return self._base.margin(self._forest_table(frame))
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        """The uncalibrated forest's SHAP values, summed over each feature's columns."""
         by_column = self._base.contributions(self._forest_table(frame), self._forest_table(background), seed)
         return replace(by_column, values=np.add.reduceat(by_column.values, self._starts, axis=1))
 
     @property
     def affordable_contributions(self) -> int:
+        """For how many rows SHAP values take a few seconds."""
         return self._base.affordable_contributions
 
     def _forest_table(self, frame: DataFrame) -> DataFrame:
+        """The raw columns encoded as the forest takes them."""
         return forest_table(map(encode, self._inputs, self.columns(frame)))

@@ -21,7 +21,7 @@ from validator.results import say
 from validator.stats.arrays import Floats
 
 _ONE_AT_A_TIME = Lock()
-"""Held while a classifier scores: a forest resets the warning filters, and others may be unsafe on threads too."""
+"""A lock held while a classifier scores: a forest resets the warning filters, and others may be unsafe too."""
 
 
 def from_estimator(model: Any, inputs: Sequence[str]) -> Predictor:
@@ -99,9 +99,11 @@ class Estimator(Predictor):
         return pds[:, -1] if pds.ndim > 1 else pds
 
     def margin(self, frame: DataFrame) -> Floats:
+        """The output to which SHAP values add up: the last estimator's own where they are exact, or else the PD."""
         return self._explainer.margin(self._transformed(frame)) if self._explainer else self.predict(frame)
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
+        """SHAP values for each raw feature: exact where the estimator allows, or else sampled."""
         if not self._explainer:
             return super().contributions(frame, background, seed)
         by_column = self._explainer.contributions(self._transformed(frame), lambda: self._transformed(background))
@@ -110,6 +112,7 @@ class Estimator(Predictor):
 
     @property
     def affordable_contributions(self) -> int:
+        """For how many rows SHAP values take a few seconds."""
         return self._explainer.affordable_rows if self._explainer else super().affordable_contributions
 
     def _raw_inputs(self, frame: DataFrame) -> Any:
@@ -174,6 +177,7 @@ def as_trained(features: Sequence[Feature], frame: DataFrame) -> DataFrame:
 
 
 def _trained_column(feature: Feature, column: Series) -> Series:
+    """One column as the model saw it in training: as numbers, or as labels in the model's own spelling."""
     import pandas as pd
 
     if feature.kind == "number" or (feature.kind == "any" and column.dtype.kind in "biuf"):

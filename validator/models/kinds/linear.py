@@ -28,6 +28,7 @@ class Linear(Additive):
         ]
 
     def term(self, at: int, column: Series) -> Floats:
+        """What the feature in this place adds to each row's log-odds; NaN for a gap."""
         coefficient, feature = self.coefficients[at], self.features[at]
         if isinstance(coefficient, Mapping):
             effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]

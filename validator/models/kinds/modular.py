@@ -15,6 +15,7 @@ from validator.settings import Section
 from validator.stats.arrays import Floats
 
 MODULES: Final = ("financial", "qualitative", "signals")
+"""The parts of a modular rating, in order."""
 EXTREME_RATIO = 999_999_999
 """The value of a ratio whose denominator is zero, given the sign of its numerator."""
 
@@ -24,12 +25,15 @@ class Quantity(Section):
 
     name: str
     special: list[float | str] = []
+    """The numbers or words that are codes and not amounts."""
 
     @cached_property
     def feature(self) -> Feature:
+        """This column as an input of the model."""
         return Feature(self.name, "number", tuple(value for value in self.special if isinstance(value, str)))
 
     def values(self, column: Series) -> Floats:
+        """The column as numbers, with NaN for its special values."""
         values = self.feature.numbers(column)
         codes = [value for value in self.special if not isinstance(value, str)]
         return np.where(np.isin(values, codes) | is_stand_in(values), np.nan, values)
@@ -39,9 +43,11 @@ class Financial(Quantity):
     """A financial ratio, put through a logistic curve and standardised."""
 
     centre: float
+    """The ratio at the midpoint of the logistic curve."""
     steepness: float
-    """Negative where a higher ratio is riskier."""
+    """The slope inside the logistic curve; negative where a higher ratio is riskier."""
     mean: float
+    """The mean of the logistic curve over the training loans, which scores 0 points."""
     spread: PositiveFloat
     """How much of the logistic curve makes one point."""
 
@@ -50,6 +56,7 @@ class Financial(Quantity):
         return np.nan_to_num((expit(self.steepness * (values - self.centre)) - self.mean) / self.spread)
 
     def score(self, column: Series) -> Floats:
+        """Each loan's standardised points for this ratio."""
         return self.standardised(self.values(column))
 
 
@@ -58,14 +65,19 @@ class Qualitative(Section):
 
     name: str
     scores: dict[str, float]
+    """The points for each label."""
     other: float
+    """The points for a label that is not listed."""
     missing: float
+    """The points for a gap."""
 
     @cached_property
     def feature(self) -> Feature:
+        """This factor as an input of the model."""
         return Feature(self.name, "category", tuple(self.scores))
 
     def score(self, column: Series) -> Floats:
+        """Each loan's points for this factor."""
         known = np.array([*self.scores.values(), self.other])[self.feature.codes(column)]
         return np.where(factorize_labels(column)[0] < 0, self.missing, known)
 
@@ -80,12 +92,14 @@ class Signal(Quantity):
 
 
 ModularFactor = Financial | Qualitative | Signal
+"""A factor of any of the three modules."""
 
 
 class Weights(Section):
     """The weight of each module, and of each factor inside its module."""
 
     modules: dict[Literal["financial", "qualitative"], float]
+    """Each module's weight in the score. The signals have none."""
     factors: dict[str, float]
     """A factor's weight in its module, or a signal's points."""
 
@@ -111,14 +125,16 @@ class ModularFile(Section):
     """The JSON file of a modular rating."""
 
     format: Literal[1]
+    """The version of this file's layout."""
     kind: Literal["modular"]
     financial: list[Financial]
     qualitative: list[Qualitative]
     signals: list[Signal]
     weights: Weights
     intercept: float
+    """The log-odds of default at a score of 0."""
     slope: NonPositiveFloat
-    """Log-odds of default for one point."""
+    """The change in the log-odds of default for one more point."""
 
 
 class Modular(Additive):
@@ -139,6 +155,7 @@ class Modular(Additive):
         self._in_score = self._in_module * [of_module[module] for module in self.modules]
 
     def term(self, at: int, column: Series) -> Floats:
+        """What the factor in this place adds to each row's log-odds of default."""
         return np.asarray(self._slope * self._in_score[at] * self._factors[at].score(column))
 
     def points(self, frame: DataFrame) -> Floats:
@@ -154,5 +171,6 @@ class Modular(Additive):
         return {module: weighted[:, modules == module].sum(axis=1) for module in dict.fromkeys(self.modules)}
 
     def _factor_scores(self, frame: DataFrame) -> Floats:
+        """Each factor's score (a column) for each loan (a row), before any weight."""
         pairs = zip(self._factors, self.columns(frame), strict=True)
         return np.column_stack([factor.score(column) for factor, column in pairs])

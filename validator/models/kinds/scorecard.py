@@ -23,9 +23,12 @@ class Interval(NamedTuple):
     low: float
     high: float
     holds_low: bool = True
+    """Whether the lower end is included."""
     holds_high: bool = False
+    """Whether the upper end is included."""
 
     def holds(self, values: Floats) -> Flags:
+        """Which values lie in the interval."""
         above = values >= self.low if self.holds_low or self.low == -math.inf else values > self.low
         return above & (values <= self.high if self.holds_high or self.high == math.inf else values < self.high)
 
@@ -36,11 +39,13 @@ class Bin:
 
     interval: Interval | None = None
     labels: tuple[str, ...] = ()
+    """The categories that the bin takes."""
     special: tuple[float | str, ...] = ()
-    """Values that come here even if they lie in another bin's interval."""
+    """The special values that the bin takes, even if they lie in another bin's interval."""
     missing: bool = False
+    """Whether the bin takes gaps."""
     other: bool = False
-    """Whatever no other bin takes."""
+    """Whether the bin takes whatever no other bin does."""
     woe: float | None = None
     points: float | None = None
 
@@ -70,6 +75,7 @@ class Factor:
 
     @cached_property
     def feature(self) -> Feature:
+        """This factor as an input of the model."""
         labels = [value for value, _ in self._named_values if isinstance(value, str) or not self.is_numeric]
         return Feature(self.name, "number" if self.is_numeric else "category", tuple(labels))
 
@@ -144,6 +150,7 @@ class Scorecard(Additive):
             raise InputError(*faults)
 
     def term(self, at: int, column: Series) -> Floats:
+        """What the factor in this place adds to each row's log-odds, or to its points if the card gives no PD."""
         factor = self.factors[at]
         if self.gives_pd:
             return (factor.coefficient or 0.0) * factor.look_up("woe", column)
@@ -159,6 +166,7 @@ class Scorecard(Additive):
         return np.asarray((self.base_points + self.points_by_factor(frame).sum(axis=1)).round(9))
 
     def _faults(self) -> Iterator[str]:
+        """What makes the scorecard unusable, each as a sentence."""
         if not self.factors:
             yield "the scorecard has no factors."
         elif not (self.gives_pd or self.gives_points):

@@ -29,18 +29,22 @@ class Member(LinkedFile):
     """One model of a stack: its file, and how its log-odds are filled in, standardised and weighted."""
 
     applies_to: str | None
-    """A column that is 1 for the loans that it scores."""
+    """The column that is 1 for the loans that the member scores; None if it scores all."""
     fill: float
-    """The log-odds of default that stand in for the other loans."""
+    """The log-odds of default that stand in for the loans that the member does not score."""
     mean: float
+    """The mean of the member's log-odds on the training loans, for standardising them."""
     deviation: PositiveFloat
+    """The standard deviation of the member's log-odds on the training loans."""
     coefficient: float
+    """The stack's slope on the member's standardised log-odds."""
 
 
 class StackFile(Section):
     """The JSON file of a stack."""
 
     format: Literal[1]
+    """The version of this file's layout."""
     kind: Literal["stack"]
     members: Annotated[list[Member], Field(min_length=1, max_length=50)]
     intercept: float
@@ -65,6 +69,7 @@ class Stack(Predictor):
         return expit(self.margin(frame))
 
     def margin(self, frame: DataFrame) -> Floats:
+        """Each row's log-odds of default."""
         margin = np.full(len(frame), self._intercept)
         for member, model in self._members:
             log_odds = np.where(_applies(member, frame), model.margin(frame), member.fill)
