@@ -56,7 +56,7 @@ class Loans:
         return np.ones(len(self)) if self.portfolio.weight is None else self.portfolio.weight[self.rows]
 
     @cached_property
-    def has_outcome(self) -> slice | Ints:
+    def known_positions(self) -> slice | Ints:
         """The positions, among these loans, of those with a known outcome."""
         unknown = np.isnan(self.outcome)
         return np.flatnonzero(~unknown) if unknown.any() else slice(None)
@@ -70,7 +70,11 @@ class Loans:
     def _known_subset(self) -> Self | None:
         """The loans with a known outcome, or None if that is all of them."""
         # Not `self`: a cycle would keep the whole portfolio alive until the garbage collector came by.
-        return None if isinstance(self.has_outcome, slice) else replace(self, rows=self.row_numbers[self.has_outcome])
+        return (
+            None
+            if isinstance(self.known_positions, slice)
+            else replace(self, rows=self.row_numbers[self.known_positions])
+        )
 
     @property
     def mature(self) -> Self:

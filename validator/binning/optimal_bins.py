@@ -54,7 +54,7 @@ class BinningSettings(Section):
     """The decimals to which the edges of the bins are rounded."""
 
     @property
-    def limits_bins(self) -> bool:
+    def constrains_bins(self) -> bool:
         """Whether the settings constrain the bins beyond the defaults, so that even a few must go to the solver."""
         changed = self.model_dump(exclude_defaults=True, exclude={"min_prebin_size"})
         return any(key.startswith(("min_", "max_", "trend")) for key in changed)
@@ -135,7 +135,7 @@ def _group_categories(column: CategoricalColumn, train: Loans, settings: Binning
     good, bad = _goods_and_bads(fine, column, train)
     seen = np.flatnonzero(good + bad)
     codes = np.flatnonzero(np.isin(fine.bin_of_code, seen))
-    if len(seen) <= (1 if settings.limits_bins else _FEW_CATEGORIES):
+    if len(seen) <= (1 if settings.constrains_bins else _FEW_CATEGORIES):
         return CategoryGroups.of(column, codes[:, np.newaxis].tolist())
     good, bad, size = good[seen], bad[seen], (good + bad)[seen]
     by_rate = Ranking.of(bad / size)
@@ -157,11 +157,11 @@ def _goods_and_bads(bins: Bins, column: Column, train: Loans) -> tuple[Floats, F
 def _choose_splits(good: Floats, bad: Floats, trend: str | None, settings: BinningSettings, rows: int) -> Ints:
     """Which of the boundaries between neighbouring pre-bins to keep."""
     boundaries = np.arange(len(good) - 1)
-    if len(good) <= (1 if settings.limits_bins else 2):
+    if len(good) <= (1 if settings.constrains_bins else 2):
         return boundaries
     if not (good.any() and bad.any()):
         return boundaries[:0]
-    if settings.limits_bins:
+    if settings.constrains_bins:
         return _solve(good, bad, trend, settings, rows)
     # The best bins with a trend never part neighbours that go against it. Once those are pooled, every choice has
     # the trend, and the solver is spared the constraints that take most of its time.

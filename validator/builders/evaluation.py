@@ -31,7 +31,7 @@ def complete_records(
     records: dict[str, DevelopmentRecord] = {}
     for name, fitted in built.items():
         record, outputs, split = fitted.record, scores[name], recipe.split
-        applies = loaded.flagged(recipe.applies_to(name))
+        applies = loaded.marked_by(recipe.applies_to(name))
         facts: dict[str, object] = {
             "split": split.kind if split else "given",
             "folds": split.folds if split and split.kind == "folds" else 0,
@@ -78,7 +78,7 @@ def _with_seed_runs(loaded: PreparedLoans, name: str, record: BoostingRecord, pd
     Profit is under the deployed rule if that depends on the model, or else loan by loan.
     """
     spec, headline = loaded.spec, loaded.samples[-1]
-    rule, everyone = spec.rule_of(name), loaded.flagged(None)
+    rule, everyone = spec.rule_of(name), loaded.marked_by(None)
     is_deployed = bool(spec.economics and rule and rule.kind != "column")
     priced = is_deployed or bool(spec.economics and spec.economics.has_formula)
     runs = []

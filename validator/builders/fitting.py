@@ -47,7 +47,7 @@ def _fit_all(
     folder.mkdir()
     built: dict[str, FittedModel] = {}
     for name, settings in sorted(recipe.models.items(), key=lambda pair: isinstance(pair[1], StackRecipe)):
-        eligible = loaded.flagged(recipe.applies_to(name)) & ~np.isnan(outcome)
+        eligible = loaded.marked_by(recipe.applies_to(name)) & ~np.isnan(outcome)
         candidates = loaded.candidates.get(name, [])
         excluded = set(map(column_key, settings.exclude if isinstance(settings, FromFeatures) else ()))
         training = TrainingData(
@@ -65,7 +65,7 @@ def _fit_all(
         training.require_both_classes(training.train, "the training sample")
         if isinstance(settings, StackRecipe):
             flags = {member: recipe.applies_to(member) for member in recipe.members(settings)}
-            members = [FittedMember(part, built[part], flag, loaded.flagged(flag)) for part, flag in flags.items()]
+            members = [FittedMember(part, built[part], flag, loaded.marked_by(flag)) for part, flag in flags.items()]
             built[name] = build_stack(training, settings, members)
         else:
             built[name] = _BUILDERS[settings.kind](training, settings)
@@ -79,7 +79,7 @@ def _score(
 
     Further seeds give a PD each, under their offset.
     """
-    rows = loaded.rows(chosen & loaded.flagged(recipe.applies_to(name)))
+    rows = loaded.rows(chosen & loaded.marked_by(recipe.applies_to(name)))
     frame = input_frame(loaded.reader, built.model.features, loaded.table_row[rows])
 
     def score_part(start: int) -> Scores:
@@ -103,7 +103,7 @@ def fit_and_score(
 
     With folds, each is scored by models built, selection and all, on the other folds. The saved ones see every loan.
     """
-    everyone = loaded.flagged(None)
+    everyone = loaded.marked_by(None)
     if loaded.fold is None:
         built = _fit_all(recipe, loaded, loaded.in_sample("train"), loaded.in_sample("validation"), folder, workers)
         return built, {name: _score(recipe, loaded, name, model, everyone, workers) for name, model in built.items()}

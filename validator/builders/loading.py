@@ -60,7 +60,7 @@ class PreparedLoans:
         """The names of the samples that hold rows."""
         return [SAMPLE_ORDER[code] for code in np.unique(self.sample)]
 
-    def flagged(self, column: str | None) -> Flags:
+    def marked_by(self, column: str | None) -> Flags:
         """Which rows have a 1 in this column; all of them if no column is named."""
         if column is None:
             return np.ones(len(self.order), bool)

@@ -153,7 +153,7 @@ def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -
     known = study.reviewed.known
     group = codes[known.rows]
     for model in study.models:
-        earned = (loan_book(study).profit * deployed_approvals(study, model))[study.reviewed.has_outcome]
+        earned = (loan_book(study).profit * deployed_approvals(study, model))[study.reviewed.known_positions]
         totals = group_totals(earned, known.weight, known.design, group, len(items))
         for code in np.flatnonzero(np.bincount(group) >= RARE_LABEL_ROWS):
             profits[code][model] = study.measure(

@@ -90,7 +90,7 @@ def earnings(study: Study, model: str, approved: Floats, profit: Floats) -> Floa
     rule = study.spec.rule_of(deployers[0]) if model in deployers else None
     if not rule or rule.rate is None:
         return profit * approved
-    surplus = approved - weighted_mean(approved[study.reviewed.has_outcome], study.reviewed.known.weight)
+    surplus = approved - weighted_mean(approved[study.reviewed.known_positions], study.reviewed.known.weight)
     return profit * approved - surplus * profit_at_cutoff(study, deployers[0], profit, np.array([rule.rate]))
 
 

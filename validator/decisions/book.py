@@ -144,7 +144,7 @@ def resampled_totals(study: Study, columns: Iterable[Floats]) -> list[Draws]:
     """Bootstrap draws of each column's total over the loans with a known outcome, for a book of the same size."""
     loans = study.reviewed
     size = float(loans.known.weight.sum())
-    means = study.bootstrap(study.headline).means(column[loans.has_outcome] for column in columns)
+    means = study.bootstrap(study.headline).means(column[loans.known_positions] for column in columns)
     return [Draws(mean.estimate * size, mean.replicates * size) for mean in means]
 
 

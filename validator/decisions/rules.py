@@ -51,18 +51,18 @@ def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
     loans, book = study.reviewed, loan_book(study)
     design, size = loans.known.design, loans.known.weight.sum()
     band, shares = approval_bands(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
-    band, bands = band[loans.has_outcome], shares.shape[1]
+    band, bands = band[loans.known_positions], shares.shape[1]
     # As in `earnings`, for every rate at once.
     surplus = shares - (shares @ sum_by(band, design.weight, bands) / design.weight.sum())[:, np.newaxis]
     taken_back = surplus * profit_at_cutoff(study, model, book.profit, APPROVAL_RATES)[:, np.newaxis]
     realised = Statistic(
-        [design.tally(design.weight * column, band, bands) for column in (book.profit[loans.has_outcome], 1)],
+        [design.tally(design.weight * column, band, bands) for column in (book.profit[loans.known_positions], 1)],
         lambda profit, weight: divide(shares @ profit - taken_back @ weight, weight.sum(axis=0)) * size,
     )
     if not book.payoffs or model not in study.models_with_pd:
         return realised, None
     expected = book.payoffs.expected(study.pd(model)[loans.rows]) * loans.weight
-    return realised, shares @ sum_by(band, expected[loans.has_outcome], bands)
+    return realised, shares @ sum_by(band, expected[loans.known_positions], bands)
 
 
 @shared

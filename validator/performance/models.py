@@ -37,7 +37,7 @@ def ranking(study: Study, sample: str, model: str) -> Ranking:
 def known_ranking(study: Study, sample: str, model: str) -> Ranking:
     """The model's ranking of the sample's loans with a known outcome."""
     loans, order = study.samples[sample], ranking(study, sample, model)
-    return order if loans.known is loans else order.take(loans.has_outcome)
+    return order if loans.known is loans else order.take(loans.known_positions)
 
 
 def auc_statistic(order: Ranking, outcome: Floats, design: SamplingDesign, size: Floats | float = 1.0) -> Statistic:

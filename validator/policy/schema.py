@@ -47,11 +47,11 @@ class Limit(Section):
     @model_validator(mode="after")
     def _red_is_worse(self) -> Self:
         """Refuse a limit whose red threshold is milder than its amber one."""
-        if self.amber is not None and self.red is not None and self.severity(self.amber) > self.severity(self.red):
+        if self.amber is not None and self.red is not None and self.badness(self.amber) > self.badness(self.red):
             raise ValueError(f"red ({self.red:g}) should lie beyond amber ({self.amber:g})")
         return self
 
-    def severity(self, value: float) -> float:
+    def badness(self, value: float) -> float:
         """The value on a scale where more is always worse."""
         return {"above": value, "below": -value, "either": abs(value)}[self.side]
 

@@ -25,7 +25,7 @@ _LEAK = Concern(
     cause="leak",
 )
 """The concern that one feature alone predicts default too well to have been known in advance."""
-_CERTAIN = replace(
+_CERTAIN_DEFAULTS = replace(
     _LEAK,
     limit="certain_defaults",
     observation=say("Some values of {item} occur all but only in defaulted loans, and mark {value} of all defaults."),
@@ -59,7 +59,11 @@ def leak_screen(study: Study) -> dict[str, LeakScreen]:
         gaps, users = index(gini_of_gaps), study.possible_users(name)
         trial = Trial(_LEAK, known.rarer_outcomes, len(features), affects=users, details={"gaps": gaps})
         raw_gini = study.measure("raw_gini", estimate, Unit.INDEX, item=name, trial=trial)
-        second = Trial(_CERTAIN, known.rarer_outcomes, affects=users) if certain and raw_gini.rating != "red" else None
+        second = (
+            Trial(_CERTAIN_DEFAULTS, known.rarer_outcomes, affects=users)
+            if certain and raw_gini.rating != "red"
+            else None
+        )
         screens[name] = LeakScreen(
             raw_gini, gaps, study.measure("certain_defaults", certain, Unit.PERCENT, item=name, trial=second)
         )

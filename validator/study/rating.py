@@ -20,12 +20,12 @@ def rate(policy: Policy, estimate: Estimate, trial: Trial) -> tuple[Rating, Mess
 
     def best_and_worst(tail: float) -> tuple[float, float]:
         low, high = estimate.between(tail)
-        best, worst = sorted((limit.severity(low), limit.severity(high)))
+        best, worst = sorted((limit.badness(low), limit.badness(high)))
         return (0 if limit.side == "either" and low <= 0 <= high else best), worst
 
-    value = limit.severity(estimate.value)
-    red = math.inf if limit.red is None else limit.severity(limit.red)
-    green_ends = red if limit.amber is None else limit.severity(limit.amber)
+    value = limit.badness(estimate.value)
+    red = math.inf if limit.red is None else limit.badness(limit.red)
+    green_ends = red if limit.amber is None else limit.badness(limit.amber)
 
     if trial.noise is not None and value <= trial.noise:
         if not trial.noise < green_ends:

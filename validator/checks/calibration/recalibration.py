@@ -57,7 +57,7 @@ def recalibration(study: Study) -> Iterator[Block]:
 
 def _ece_and_gini(study: Study, model: str, method: str, pd: Floats) -> list[Measure]:
     loans = study.reviewed
-    known, pd = loans.known, pd[loans.has_outcome]
+    known, pd = loans.known, pd[loans.known_positions]
     order = Ranking.of(pd)
     measure = measure_for(study, model, item=method)
     return [

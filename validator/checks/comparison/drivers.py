@@ -189,11 +189,11 @@ def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Tab
 def _band_chart(study: Study, bands: _LoanBands) -> Chart:
     """A chart of the default rate, each model's mean PD and the break-even PD in each band of term or amount."""
     loans, size, payoffs = study.reviewed, len(bands.labels), loan_book(study).payoffs
-    known, band_of, places = loans.known, bands.band[loans.has_outcome], list(range(size))
+    known, band_of, places = loans.known, bands.band[loans.known_positions], list(range(size))
     observed = group_rates(known.outcome, known.design, band_of, size)
 
     def by_band(values: Floats) -> Floats:
-        return divide(sum_by(band_of, values[loans.has_outcome] * known.design.weight, size), observed.weight)
+        return divide(sum_by(band_of, values[loans.known_positions] * known.design.weight, size), observed.weight)
 
     series = [interval_series(study, "points", places, map(observed.estimate, places), label=say("Observed"))]
     for model in study.models_with_pd:
@@ -216,7 +216,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
     for band, label in enumerate(bands.labels):
         inside = bands.band == band
         observed = loans.where(inside).known
-        weight = known.weight * inside[loans.has_outcome]
+        weight = known.weight * inside[loans.known_positions]
         for model in study.models:
             pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
             gain = book.total(inside * swapped(study, model) * book.profit)

@@ -50,7 +50,7 @@ def swap_set(study: Study) -> Iterator[Block]:
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
     """The default rate of the loans in one cell of a swap set."""
     loans = study.reviewed
-    return part_rate(loans.known.outcome, loans.known.design, cell[loans.has_outcome])
+    return part_rate(loans.known.outcome, loans.known.design, cell[loans.known_positions])
 
 
 def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:

@@ -11,7 +11,7 @@ from validator.study import Concern, Study, Trial
 
 _EXCLUSIONS = Need(lambda study: study.portfolio.exclusions, say("No row is excluded."), "data.exclusions")
 """The need for exclusions to report on."""
-_MANY = Concern(
+_TOO_MANY_EXCLUDED = Concern(
     limit="excluded_share",
     title=say("Much of the data is excluded"),
     observation=say("The exclusions take out {value} of the {what}."),
@@ -31,7 +31,9 @@ def exclusions(study: Study) -> Iterator[Block]:
     remaining = np.vstack([start, start - removed.cumsum(axis=0)])
     shares = np.nan_to_num(divide(removed.sum(axis=0), start))
     row_share, default_share = (
-        study.measure("excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_MANY, details={"what": word}))
+        study.measure(
+            "excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_TOO_MANY_EXCLUDED, details={"what": word})
+        )
         for share, (item, word) in zip(shares, _COUNTED.items(), strict=True)
     )
     yield from (row_share, default_share)  # In this order in the finding.

@@ -123,7 +123,7 @@ def _compare(
     in_holdout[holdout.rows] = True
     shares = group_rates(in_holdout, pool.design, codes, len(groups))
     sides = 2 * codes.astype(np.intp) + in_holdout
-    defaults = group_rates(known.outcome, known.design, sides[pool.has_outcome], 2 * len(groups))
+    defaults = group_rates(known.outcome, known.design, sides[pool.known_positions], 2 * len(groups))
     intended = stated.get(holdout.name, shares.event_weight.sum() / shares.weight.sum())
     for stratum in groups:
         code, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)

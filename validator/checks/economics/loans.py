@@ -61,7 +61,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield lead(say("Each loan's profit is taken as recorded in {column}.", column=economics.realised_profit or ""))
     if economics.realised_profit:
         table.append(
-            spread(say("Realised profit"), book.profit[book.loans.has_outcome], Unit.MONEY, book.loans.known.weight)
+            spread(say("Realised profit"), book.profit[book.loans.known_positions], Unit.MONEY, book.loans.known.weight)
         )
     if economics.illustrative:
         warning = say("The economics are illustrative, not a lender's own: read the money figures as an example.")

@@ -38,7 +38,7 @@ class Refit:
     """The fit on the reference sample."""
     holdout: Logit | None
     """The fit on all the other samples together, if they hold both defaults and good loans."""
-    holdout_defaults: int
+    holdout_rarer_outcomes: int
     """The number of defaults in the holdouts together, or of good loans where those are fewer."""
 
     @property

@@ -47,7 +47,7 @@ def _holdout_p_value(fit: Refit, holdout: Logit, place: int) -> Measure:
     p_value, trial = 1 if reverses else holdout.p_value[place], None
     if _may_be_fitted_noise(fit, place):
         concern = replace(_INSIGNIFICANT, observation=_REVERSED_NOISE if reverses else _FITTED_NOISE)
-        trial = Trial(concern, fit.holdout_defaults, noise=_p_value_by_chance(fit.study, holdout, place))
+        trial = Trial(concern, fit.holdout_rarer_outcomes, noise=_p_value_by_chance(fit.study, holdout, place))
     return fit.study.measure(
         "holdout_p_value", p_value, Unit.P_VALUE, model=fit.model, item=fit.factors[place], trial=trial
     )

@@ -27,9 +27,9 @@ class Linear(Additive):
             for name, effect in coefficients.items()
         ]
 
-    def term(self, at: int, column: Series) -> Floats:
+    def term(self, place: int, column: Series) -> Floats:
         """What the feature in this place adds to each row's log-odds; NaN for a gap."""
-        coefficient, feature = self.coefficients[at], self.features[at]
+        coefficient, feature = self.coefficients[place], self.features[place]
         if isinstance(coefficient, Mapping):
             effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]
             return np.where(factorize_labels(column)[0] < 0, np.nan, effects)

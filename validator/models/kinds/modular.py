@@ -154,9 +154,9 @@ class Modular(Additive):
         self._in_module = np.array([saved.weights.factors[name] for name in self.names])
         self._in_score = self._in_module * [of_module[module] for module in self.modules]
 
-    def term(self, at: int, column: Series) -> Floats:
+    def term(self, place: int, column: Series) -> Floats:
         """What the factor in this place adds to each row's log-odds of default."""
-        return np.asarray(self._slope * self._in_score[at] * self._factors[at].score(column))
+        return np.asarray(self._slope * self._in_score[place] * self._factors[place].score(column))
 
     def points(self, frame: DataFrame) -> Floats:
         return np.asarray(self.points_by_factor(frame).sum(axis=1))

@@ -149,9 +149,9 @@ class Scorecard(Additive):
         if faults := list(self._faults()):
             raise InputError(*faults)
 
-    def term(self, at: int, column: Series) -> Floats:
+    def term(self, place: int, column: Series) -> Floats:
         """What the factor in this place adds to each row's log-odds, or to its points if the card gives no PD."""
-        factor = self.factors[at]
+        factor = self.factors[place]
         if self.gives_pd:
             return (factor.coefficient or 0.0) * factor.look_up("woe", column)
         return factor.look_up("points", column)
