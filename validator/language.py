@@ -41,7 +41,7 @@ def printable(text: str) -> str:
 
 
 class Phrase(NamedTuple):
-    """A piece of a sentence: our wording, a figure, or the user's own text."""
+    """A run of finished, translated text in a sentence, marked if it is the user's own."""
 
     text: str
     is_name: bool = False

@@ -47,7 +47,7 @@ def documents(
 
 
 def _attachments(results: Results, data: bytes) -> dict[str, bytes]:
-    """The files that the PDF carries, by name."""
+    """The results, spec, policy and review file that the PDF embeds, by file name."""
     files = {"results.json": data}
     if results.provenance:
         files |= {"spec.toml": results.provenance.spec.encode(), "policy.toml": results.provenance.policy.encode()}

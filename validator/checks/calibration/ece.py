@@ -80,7 +80,7 @@ def ece(study: Study) -> Iterator[Block]:
     ]
     excess = {model: _rated_excess(study, model, reviewed[model]) for model in reviewed}
 
-    verdict = _verdict(study, reviewed, excess)
+    verdict = _result_in_words(study, reviewed, excess)
     yield lead(verdict)
     yield conclusion(verdict)
     yield from caveat_if_immature(study, say("The PDs then look too high, and no recalibration is advised."))
@@ -165,7 +165,7 @@ def _brier_row(study: Study, model: str, sample: Sample, result: Calibration) ->
     ]
 
 
-def _verdict(study: Study, reviewed: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
+def _result_in_words(study: Study, reviewed: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
     """Sentences on each model's mean PD, and on whether its PDs match the default rates."""
     first = say(
         "Against a default rate of {rate} on {sample}, the mean PD is {means}.",

@@ -73,7 +73,7 @@ def fit(study: Study) -> Iterator[Block]:
             ]
         )
     wrong_levels = [level.finding.observation for level in levels if level.finding]
-    yield lead(sentences(_verdict(slopes, slope_gaps), *wrong_levels[:3]))
+    yield lead(sentences(_result_in_words(slopes, slope_gaps), *wrong_levels[:3]))
     yield from immaturity_caveat(study)
     yield Table(
         title=study.reviewed.caption(say("Tests of the PDs as a whole")),
@@ -103,7 +103,7 @@ def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
     return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
 
 
-def _verdict(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Message:
+def _result_in_words(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Message:
     """Sentences on each model's calibration slope, and on whose PDs are spread too widely or too narrowly."""
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]

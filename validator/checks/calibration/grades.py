@@ -61,7 +61,7 @@ def grades(study: Study) -> Iterator[Block]:
     tables, excesses = {}, {}
     for model in study.models_with_pd:
         tables[model], excesses[model] = _back_test(study, model)
-    yield lead(_verdict(study, excesses))
+    yield lead(_result_in_words(study, excesses))
     yield from immaturity_caveat(study)
     yield from ungraded_caveat(study, tables)
     yield from tables.values()
@@ -156,7 +156,7 @@ def _grades_in_words(study: Study, model: str, items: list[str]) -> Message:
     return say_count("PD band {names}", "PD bands {names}", len(items), names=first_few(items))
 
 
-def _verdict(study: Study, excesses: dict[str, list[Measure]]) -> Message:
+def _result_in_words(study: Study, excesses: dict[str, list[Measure]]) -> Message:
     """Sentences on where each model understates the default rate, and on its gap over all loans."""
     faults, quiet = [], []
     gaps = per_model({model: excesses[model][-1] for model in excesses})

@@ -34,7 +34,7 @@ def recalibration(study: Study) -> Iterator[Block]:
     quality = dict(zip(pds, measured, strict=True))
     rule, money = _profits(study, pds)
 
-    yield lead(_verdict(study, quality, money))
+    yield lead(_result_in_words(study, quality, money))
     yield from caveat_if_immature(
         study, say("No recalibration is advised: it would lower the PDs to match defaults that have yet to come.")
     )
@@ -89,7 +89,7 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
     return note, {key: cells(*key) for key in pds}
 
 
-def _verdict(
+def _result_in_words(
     study: Study, quality: dict[_Variant, list[Measure]], money: dict[_Variant, list[Measure | None]]
 ) -> Message:
     """Sentences on what recalibration would do to one model's ECE, and on where it would gain most money."""

@@ -33,7 +33,7 @@ def curve(study: Study) -> Iterator[Block]:
         firm = clear_of_zero_jointly(draws, study.spec.confidence)
         ahead, behind = low > 0, high < 0
         seen = _stretches(ahead, ahead) + _stretches(behind, behind)
-        verdicts.append(_verdict(name, _stretches(ahead, firm), _stretches(behind, firm), seen))
+        verdicts.append(_result_in_words(name, _stretches(ahead, firm), _stretches(behind, firm), seen))
         measure = measure_for(study, name, unit=Unit.PERCENT)
         measure("range_ahead", float(ahead[1:-1].mean()))
         measure("range_behind", float(behind[1:-1].mean()))
@@ -55,7 +55,7 @@ def _stretches(clear: Flags, firm: Flags) -> list[Message]:
     ]
 
 
-def _verdict(name: str, ahead: list[Message], behind: list[Message], seen: list[Message]) -> Message:
+def _result_in_words(name: str, ahead: list[Message], behind: list[Message], seen: list[Message]) -> Message:
     """Sentences on the approval rates at which a challenger is clearly ahead of the champion, or behind it."""
     if ahead and behind:
         wording = say("At equal approval rates, {model} is clearly ahead {ahead}, and clearly behind {behind}.")

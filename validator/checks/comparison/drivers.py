@@ -85,7 +85,7 @@ def drivers(study: Study) -> Iterator[Block]:
         for part, change in zip(_PART_METRICS, _changes(study, *pair), strict=True)
     }
     gains = resampled_profits(study, changes)
-    verdicts = {name: _verdict(study, name, bandings, gains) for name in study.spec.challengers if bandings}
+    verdicts = {name: _result_in_words(study, name, bandings, gains) for name in study.spec.challengers if bandings}
     yield lead(
         sentences(*verdicts.values()) if verdicts else say("The difference in profit is shown for each segment.")
     )
@@ -125,7 +125,7 @@ def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
     return np.diff([champion, at_band_rates, at_champions_rate(study, name), deployed_approvals(study, name)], axis=0)
 
 
-def _verdict(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
+def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
     """A sentence on which part explains most of the challenger's difference in profit."""
     gap = profit_gap_draws(study, name).estimate
     if not swapped(study, name).any():

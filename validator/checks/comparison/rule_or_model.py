@@ -22,7 +22,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     first = say("Keeping {model} and changing only the rule, to {rule}, would bring {gain:full}.").given(
         model=champion, rule=RULE_PHRASES[alternative], gain=rule_gain
     )
-    verdicts = {name: _verdict(study, name, alternative) for name in study.spec.challengers}
+    verdicts = {name: _result_in_words(study, name, alternative) for name in study.spec.challengers}
     yield lead(sentences(first, *list(verdicts.values())[:3]))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
@@ -43,7 +43,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     )
 
 
-def _verdict(study: Study, name: str, alternative: str) -> Message:
+def _result_in_words(study: Study, name: str, alternative: str) -> Message:
     """A sentence that sets changing only the model against changing only the rule."""
     today, new_rule, new_model, both_new = (
         rule_results(study)[model][rule].profit

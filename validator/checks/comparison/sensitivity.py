@@ -35,7 +35,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
         return measure_gain(study, name, "scenario_profit_difference", gap, scenario_item(*shifts))
 
     grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in study.spec.challengers}
-    yield lead(sentences(*(_verdict(name, grids[name]) for name in study.spec.challengers[:3])))
+    yield lead(sentences(*(_result_in_words(name, grids[name]) for name in study.spec.challengers[:3])))
     yield from unknown_caveat(study)
     for name, grid in grids.items():
         measure_for(study, name)("worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY)
@@ -45,11 +45,11 @@ def sensitivity(study: Study) -> Iterator[Block]:
             rows=[[shift_label(margin), *(grid[margin, lgd] for lgd in LGD_SHIFTS)] for margin in MARGIN_SHIFTS],
         )
         yield table
-        yield sign_off_text(name, _verdict(name, grid))
+        yield sign_off_text(name, _result_in_words(name, grid))
         yield table.model_copy(update={"placement": "sign_off", "about": name})
 
 
-def _verdict(name: str, grid: dict[tuple[float, float], Measure]) -> Message:
+def _result_in_words(name: str, grid: dict[tuple[float, float], Measure]) -> Message:
     """A sentence on how many scenarios of margin and LGD the challenger is ahead in."""
     leads = [gain for gain in grid.values() if value_of(gain) > 0]
     ahead, clear, least = len(leads), sum(map(clears_zero, leads)), min(map(value_of, grid.values()))

@@ -39,7 +39,7 @@ def swap_set(study: Study) -> Iterator[Block]:
     shares = {(*key, cell): share for key, cells in swap_sets.items() for cell, share in cells.items()}
     profits = resampled_profits(study, shares) if study.spec.economics else {}
 
-    yield lead(sentences(*(_verdict(study, name, deployed[name]) for name in study.spec.challengers[:3])))
+    yield lead(sentences(*(_result_in_words(study, name, deployed[name]) for name in study.spec.challengers[:3])))
     for (name, equal_rate), cells in swap_sets.items():
         by_cell = {cell: profits[name, equal_rate, cell] for cell in cells if profits}
         yield _table(study, name, cells, by_cell, equal_rate=equal_rate, also_equal=(name, True) not in swap_sets)
@@ -53,7 +53,7 @@ def _bad_rate(study: Study, cell: Floats) -> Estimate:
     return part_rate(loans.known.outcome, loans.known.design, cell[loans.known_positions])
 
 
-def _verdict(study: Study, name: str, cells: _SwapCells) -> Message:
+def _result_in_words(study: Study, name: str, cells: _SwapCells) -> Message:
     """Sentences on the share of decisions that a challenger changes, and the loans that it takes on and gives up."""
     taken, dropped = cells["challenger_only"], cells["champion_only"]
     if not (taken.any() or dropped.any()):

@@ -47,7 +47,7 @@ def maturity(study: Study) -> Iterator[Block]:
             start=calendar.labels[immature.first_period],
             rows=count(too_young.sum()),
         )
-    yield lead(sentences(horizon if has_horizon else None, _verdict(tail_off) if tail_off else None))
+    yield lead(sentences(horizon if has_horizon else None, _result_in_words(tail_off) if tail_off else None))
     if tail_off:
         yield tail_off.fall
         if tail_off.fall.finding and periods.immaturity_doubt(study):
@@ -99,7 +99,7 @@ def _chart(study: Study) -> Chart:
     )
 
 
-def _verdict(tail_off: periods.Maturity) -> Message:
+def _result_in_words(tail_off: periods.Maturity) -> Message:
     """A sentence on whether the default rate tails off in the latest cohorts."""
     if tail_off.fall.finding:
         return tail_off.fall.finding.observation

@@ -10,7 +10,7 @@ from validator.results import Block, Cell, Measure, Table, Unit, Value, count, e
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
 
-_SPARSE = Concern(
+_MOSTLY_MISSING = Concern(
     limit="missing_share",
     title=say("Features are mostly missing"),
     observation=say("{item} is missing in {value} of the rows."),
@@ -94,7 +94,7 @@ def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Meas
         trial = Trial(concern, family=family, screening=True, affects=study.possible_users(name), details=details)
         return study.measure(concern.limit, value, unit, item=name, trial=trial)
 
-    yield measure(_SPARSE, profile.missing, Unit.PERCENT)
+    yield measure(_MOSTLY_MISSING, profile.missing, Unit.PERCENT)
     if profile.constant and profile.missing < 1:
         yield measure(_CONSTANT, 1, Unit.COUNT)
     if profile.code:

@@ -87,7 +87,7 @@ def split(study: Study) -> Iterator[Block]:
     inside.sort(key=_least_even_first)
     comparisons, shown = overall + inside, len(overall) + _STRATA_SHOWN
 
-    yield lead(_verdict(overall, inside))
+    yield lead(_result_in_words(overall, inside))
     yield from (row.share_gap for row in comparisons)  # Findings then name the least even strata first.
     yield Table(
         title=say("Each holdout's share of the random samples, and its default rate against the rest"),
@@ -167,7 +167,7 @@ def _least_even_first(row: _Comparison) -> tuple[bool, bool, float]:
     return *worst_first([row.rate_gap, row.share_gap])[:2], -surprise
 
 
-def _verdict(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
+def _result_in_words(overall: list[_Comparison], inside: list[_Comparison]) -> Message:
     """Sentences on the widest gap in default rate between samples, and on how many strata are out of balance."""
     widest = min(overall, key=lambda row: worst_first([row.rate_gap]))
     first = (

@@ -55,8 +55,8 @@ def fall(study: Study) -> Iterator[Block]:
             rows.append([model, sample.title, *ginis.values(), points, falls[-1]])
         worst.append(min(falls, key=lambda fall: (*worst_first([fall])[:2], -(fall.value or 0))))
 
-    yield lead(sentences(*(_verdict(study, fall) for fall in worst)))
-    if faults := [_verdict(study, fall) for fall in worst if fall.flagged]:
+    yield lead(sentences(*(_result_in_words(study, fall) for fall in worst)))
+    if faults := [_result_in_words(study, fall) for fall in worst if fall.flagged]:
         yield conclusion(sentences(*faults[:3]))
     yield Table(
         title=say("Fall in Gini from {reference}", reference=reference.plain_phrase),
@@ -73,7 +73,7 @@ def fall(study: Study) -> Iterator[Block]:
     )
 
 
-def _verdict(study: Study, fall: Measure) -> Message:
+def _result_in_words(study: Study, fall: Measure) -> Message:
     """A sentence on how much of its Gini a model loses from the reference to one sample."""
     if fall.finding and fall.finding.title == _OVERFITTED.title:
         wording = say("{model} is overfitted: it loses {fall:full} of its training Gini on {sample}.")

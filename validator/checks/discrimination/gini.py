@@ -51,7 +51,7 @@ def gini(study: Study) -> Iterator[Block]:
             auc, ks = measure("auc", draws.auc.with_interval()), measure("ks", draws.ks.with_interval())
             rows.append([model, sample.title, cell, auc, ks])
 
-    verdict = _verdict(study, rated)
+    verdict = _result_in_words(study, rated)
     yield lead(verdict)
     yield conclusion(verdict)
     yield Table(
@@ -64,7 +64,7 @@ def gini(study: Study) -> Iterator[Block]:
         yield from _curves(study)
 
 
-def _verdict(study: Study, ginis: dict[str, Measure]) -> Message:
+def _result_in_words(study: Study, ginis: dict[str, Measure]) -> Message:
     """Sentences on each model's Gini on the sample under review, and on any that ranks poorly or in reverse."""
     sample = study.reviewed.phrase
     if not study.reviewed.rarer_outcomes:

@@ -47,7 +47,7 @@ _REVERSED = Concern(
 def monotonic(study: Study) -> Iterator[Block]:
     """Test whether any grade defaults materially less than the safer one before it."""
     steps = {model: list(_reversals(study, model)) for model in study.models}
-    verdicts = {model: _verdict(steps[model]) for model in steps}
+    verdicts = {model: _result_in_words(steps[model]) for model in steps}
     distinct = {verdict.model_dump_json(): verdict for verdict in verdicts.values()}.values()
     merged = (verdict.given(model=[model for model in steps if verdicts[model] == verdict]) for verdict in distinct)
     yield lead(sentences(*merged))
@@ -77,7 +77,7 @@ def _reversals(study: Study, model: str) -> Iterator[Measure]:
         yield measure("grade_reversal", fall, Unit.PERCENT, item=Item.pair(first, "→", second), trial=trial)
 
 
-def _verdict(steps: list[Measure]) -> Message:
+def _result_in_words(steps: list[Measure]) -> Message:
     """A sentence on whether the default rate ever falls from one grade to the next riskier one."""
     if not steps:
         return say("Under {model}, these loans fall in fewer than two grades.")

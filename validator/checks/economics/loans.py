@@ -56,7 +56,7 @@ def loans(study: Study) -> Iterator[Block]:
             spread(say("Break-even PD"), book.payoffs.break_even_pd, Unit.PERCENT),
         ]
         break_even = Distribution.of(book.payoffs.break_even_pd, weight)
-        yield lead(_verdict(study, break_even))
+        yield lead(_result_in_words(study, break_even))
     else:
         yield lead(say("Each loan's profit is taken as recorded in {column}.", column=economics.realised_profit or ""))
     if economics.realised_profit:
@@ -78,7 +78,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield _chart(break_even)
 
 
-def _verdict(study: Study, break_even: Distribution) -> Message:
+def _result_in_words(study: Study, break_even: Distribution) -> Message:
     """Measure the quantiles of the break-even PD, and say whether a single cut-off can suit the loans."""
     quantiles = {
         name: study.measure("break_even_pd", break_even.quantile(share), Unit.PERCENT, sample=study.headline, item=name)

@@ -92,7 +92,7 @@ def rules(study: Study) -> Iterator[Block]:
             returns = return_cells(study, result.approved, money(result.profit.estimate))
             rows.append([model, RULE_TITLES[rule], percent(approval_rate(study, result.approved)), *returns, shortfall])
 
-    verdict = _verdict(study, study.spec.champion, results[study.spec.champion])
+    verdict = _result_in_words(study, study.spec.champion, results[study.spec.champion])
     yield lead(sentences(*faults[:2], verdict))
     if not immaturity_doubt(study):
         yield conclusion(verdict)
@@ -120,7 +120,7 @@ def _trial(study: Study, by_rule: dict[str, RuleResult], best: str) -> Trial:
     return Trial(concern, study.reviewed.defaults, _CUTOFFS_TRIED, doubt=doubt, details={"best": RULE_PHRASES[best]})
 
 
-def _verdict(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Message:
+def _result_in_words(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Message:
     """Sentences on what the best cut-off earns, against the cut-off at maximum KS and deciding loan by loan."""
     best = by_rule["best_cutoff"]
     if best.profit.estimate <= 0:

@@ -17,7 +17,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
     """Show how the best approval rate, and the deployed rule's shortfall, move with the margin and the LGD."""
     cells = {shifts: list(_scenario_cells(study, shifts)) for shifts in SCENARIOS}
     best_rates, shortfalls, *_ = zip(*cells.values(), strict=True)
-    yield lead(_verdict(study.spec.champion, best_rates, shortfalls))
+    yield lead(_result_in_words(study.spec.champion, best_rates, shortfalls))
     yield from profit_caveat(study)
     columns: list[Value] = [say("Margin"), say("LGD")]
     for model in study.models:
@@ -36,7 +36,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
     )
 
 
-def _verdict(model: str, best_rates: Sequence[Measure], shortfalls: Sequence[Measure]) -> Message:
+def _result_in_words(model: str, best_rates: Sequence[Measure], shortfalls: Sequence[Measure]) -> Message:
     """Sentences on how far the best approval rate, and the deployed rule's shortfall, move with margin and LGD."""
     low, high = min(map(value_of, best_rates)), max(map(value_of, best_rates))
     defined = [shortfall.value for shortfall in shortfalls if shortfall.value is not None]

@@ -67,7 +67,7 @@ def cases(study: Study) -> Iterator[Block]:
     for model in explanation_contexts(study):
         chosen = list(_choose_loans(study, model))
         examples = study.workers.map(partial(_explain, study, model), chosen, "Explaining cases")
-        yield lead(_verdict(study, model, examples))
+        yield lead(_result_in_words(study, model, examples))
         if len(model.named_cases) < len(study.spec.explain.cases):
             yield caveat(say("A case that was asked for is left out: it is excluded, or the model cannot score it."))
         exhibits: list[Chart | Table] = []
@@ -111,7 +111,7 @@ def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message
     return _Case(*choice, shap, lime(model.predictor, inputs, model.background, _FEATURES_SHOWN, seed))
 
 
-def _verdict(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:
+def _result_in_words(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:
     """Sentences on the model's output for the safe, borderline and risky loans, and how far LIME confirms SHAP."""
     safe, middle, risky = (study.figure(case.loan.output[0], model.output_unit) for case in examples[:3])
     poor = [case.title for case in examples if case.surrogate.r_squared < _POOR_R_SQUARED]

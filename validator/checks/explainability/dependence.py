@@ -47,7 +47,7 @@ def dependence(study: Study) -> Iterator[Block]:
         if not effects:
             yield lead(say("No leading feature of {model} has two values common enough to draw.", model=model.name))
             continue
-        yield lead(_verdict(study, model, effects))
+        yield lead(_result_in_words(study, model, effects))
         measure = partial(study.measure, model=model.name, sample=study.headline)
         charts: list[Chart | Table] = []
         # A scorecard's factors do not interact, so centred and split curves would only repeat its mean ones.
@@ -61,7 +61,7 @@ def dependence(study: Study) -> Iterator[Block]:
         yield from place_exhibits(study, model, charts)
 
 
-def _verdict(study: Study, model: ExplanationContext, effects: list[PartialDependence]) -> Message:
+def _result_in_words(study: Study, model: ExplanationContext, effects: list[PartialDependence]) -> Message:
     """Sentences on the feature that moves the model's mean output most, and on how to read the charts."""
     widest = max(effects, key=lambda effect: np.ptp(effect.mean()))
     return sentences(

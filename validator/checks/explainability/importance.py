@@ -96,7 +96,7 @@ def importance(study: Study) -> Iterator[Block]:
             falls = permutation_importance(study, model, shuffled, _REFERENCE_SHUFFLES)
             reference = _Importances(study.reference, shap, shuffled, falls)
         order = np.argsort(-reviewed.shap.importance, kind="stable").tolist()
-        yield lead(_verdict(study, model, reviewed, reference, order))
+        yield lead(_result_in_words(study, model, reviewed, reference, order))
         if model.predictor.lacks_shap:
             yield caveat(
                 say("The SHAP values are sampled. They would be exact after: {command}", command=INSTALL_EXTRA)
@@ -105,7 +105,7 @@ def importance(study: Study) -> Iterator[Block]:
         yield _table(study, model, reviewed, reference, order)
 
 
-def _verdict(
+def _result_in_words(
     study: Study, model: ExplanationContext, reviewed: _Importances, reference: _Importances | None, order: list[int]
 ) -> Message:
     """Measure how far the rankings agree and the importance has shifted, and sum that up."""

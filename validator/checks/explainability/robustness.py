@@ -72,7 +72,7 @@ def robustness(study: Study) -> Iterator[Block]:
             (scenario, _effects(study, model, rows, scenario.item, output, outputs[0]))
             for scenario, output in zip(scenarios, outputs, strict=True)
         ]
-        yield lead(_verdict(model, effects))
+        yield lead(_result_in_words(model, effects))
         headings = [
             say("Gini"),
             say("Change, points"),
@@ -164,7 +164,7 @@ def _effects(
     return {measure.metric: measure for measure in measures}
 
 
-def _verdict(model: ExplanationContext, effects: list[tuple[_Disturbance, dict[str, Measure]]]) -> Message:
+def _result_in_words(model: ExplanationContext, effects: list[tuple[_Disturbance, dict[str, Measure]]]) -> Message:
     """Sentences on what jitter, and the missing feature that matters most, do to the Gini and the decisions."""
 
     def describe(cause: Message, measures: dict[str, Measure]) -> Message:

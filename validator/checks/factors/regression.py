@@ -66,7 +66,7 @@ def _report(fit: Refit) -> Iterator[Block]:
             yield measure  # Findings then follow the order of the factors.
     pairs = sorted(correlation_measures(fit), key=lambda pair: worst_first([pair]))
     yield from pairs
-    yield lead(_verdict(fit, measures, pairs))
+    yield lead(_result_in_words(fit, measures, pairs))
     yield _table(fit, measures)
     if fit.on_woe:
         yield coefficient_chart(fit)
@@ -74,7 +74,7 @@ def _report(fit: Refit) -> Iterator[Block]:
         yield correlation_chart(fit)
 
 
-def _verdict(fit: Refit, measures: _ByMetric, pairs: list[Measure]) -> Message:
+def _result_in_words(fit: Refit, measures: _ByMetric, pairs: list[Measure]) -> Message:
     """Sentences on a regression's faults in sign, significance and collinearity, and on what a refit confirms."""
     faults = [
         wording.given(names=first_few(names))

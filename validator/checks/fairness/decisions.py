@@ -82,8 +82,10 @@ def decisions(study: Study) -> Iterator[Block]:
         model: [row for attribute in attributes for row in _group_rows(study, model, attribute, family)]
         for model in study.models
     }
-    yield lead(sentences(*(_verdict(model, rows) for model, rows in by_model.items())))
-    if unequal := [_verdict(model, rows) for model, rows in by_model.items() if any(row.flagged for row in rows)]:
+    yield lead(sentences(*(_result_in_words(model, rows) for model, rows in by_model.items())))
+    if unequal := [
+        _result_in_words(model, rows) for model, rows in by_model.items() if any(row.flagged for row in rows)
+    ]:
         yield conclusion(unequal[0])
     for attribute in attributes:
         if (group := attribute.reference) is not None and group not in attribute.groups:
@@ -166,7 +168,7 @@ def _reference_group(attribute: ProtectedAttribute, approval: GroupRates, least_
     return max(attribute.groups, key=lambda group: (approval.weight[group] >= least, approval.rate[group]))
 
 
-def _verdict(model: str, rows: list[_GroupRow]) -> Message:
+def _result_in_words(model: str, rows: list[_GroupRow]) -> Message:
     """Sentences on the model's worst approval ratio, and on which groups are past a limit."""
     ratios = [(row.ratio, row.label) for row in rows if row.ratio and row.ratio.value is not None]
     if not ratios:

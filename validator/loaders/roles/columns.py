@@ -67,7 +67,10 @@ class RoleColumns:
     """Each column of `data.information_dates`, which say when an input was obtained, as days since 1970."""
 
     def read(self, features: FeatureColumns, failed: set[str]) -> None:
-        """Read every role's column. `failed` names the derived columns that could not be worked out."""
+        """Apply the exclusions and rules, score the supplied models, and store the column of every role.
+
+        `failed` names the derived columns that could not be worked out.
+        """
         data, economics = self.spec.data, self.spec.economics
         outcome = np.full(self.reader.table.rows, np.nan)
         if data.target and self._is_there(data.target):
