@@ -107,9 +107,9 @@ def main() -> None:
     with _timed(f"Loading and scoring {workload.rows:,} rows"):
         study = _study(spec_path, model_file)
     with _timed("The whole chapter"), threadpool_limits(1):
-        for check in explainability.CHECKS:
+        for check in explainability.CHAPTER.checks:
             with _timed(f"  {check.id}"):
-                check.run(study)
+                check.blocks(study)
     (model,) = explanation_contexts(study)
     print(f"It explained {model.rows_to_explain:,} holdout rows and shuffled {model.rows_to_shuffle:,}.")
     if not options.ours_only:
