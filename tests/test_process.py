@@ -6,6 +6,7 @@ from threading import Event
 
 from threadpoolctl import ThreadpoolController
 
+import validator
 from tests.support import loans, run
 from validator.declaration import check
 from validator.results import lead, say
@@ -40,3 +41,34 @@ def test_the_first_to_start_may_be_the_first_to_end():
         second.result()
         assert (blas_threads(), warnings.filters) == before
     assert seen == [{1}, {1}]
+
+
+def test_a_build_that_starts_during_a_validation_and_outlasts_it():
+    validating, building, validated, seen = Event(), Event(), Event(), []
+    recipe = {"data": {"target": "y"}, "models": {"card": {"kind": "scorecard"}}}
+    table = loans(1500)[["y", "x1", "x2"]]
+
+    @check("data.waits", say("Waits"))
+    def waits(study):
+        warnings.simplefilter("ignore", FutureWarning)
+        validating.set()
+        assert building.wait(60)
+        yield lead(say("Done."))
+
+    def progress(*_):
+        building.set()
+        assert validated.wait(60)
+        seen.append(blas_threads())
+
+    validator.build(recipe, table)  # Imports may add filters of their own.
+    run(loans(100), "data.samples")
+    with ThreadPoolExecutor(2) as pool:
+        before = blas_threads(), list(warnings.filters)
+        first = pool.submit(run, loans(100), "data.waits", checks=[waits])
+        assert validating.wait(60)
+        second = pool.submit(validator.build, recipe, table, progress=progress)
+        first.result()
+        validated.set()
+        second.result()
+        assert (blas_threads(), warnings.filters) == before
+    assert set().union(*seen) == {1}

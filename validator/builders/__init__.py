@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from validator.builders.fitting import fit_and_score
 from validator.builders.loading import load
 from validator.builders.output import Build, assemble_build
@@ -18,6 +16,7 @@ from validator.builders.recipe.others import ForestRecipe
 from validator.builders.scoring import score
 from validator.errors import InputError
 from validator.models.exact_shap import INSTALL_EXTRA
+from validator.process import repeatable_sums
 from validator.workers import Workers
 
 __all__ = ["Build", "build", "score"]
@@ -49,8 +48,7 @@ def build(
     if isinstance(data, str | os.PathLike):
         parsed, data = replace(parsed, spec=parsed.spec.with_data_path(Path(data))), None
     loaded = load(parsed, data)
-    # BLAS adds in an order that depends on its number of threads.
-    with threadpool_limits(1), TemporaryDirectory() as scratch:
+    with repeatable_sums(), TemporaryDirectory() as scratch:
         folder = Path(scratch, "models")
         built, scores = fit_and_score(parsed, loaded, folder, workers)
         return assemble_build(parsed, loaded, built, scores, folder)
