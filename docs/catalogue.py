@@ -8,9 +8,8 @@ from pathlib import Path
 from validator.checks import CHAPTERS, REGISTRY
 from validator.cli.catalogue import needed_keys
 from validator.declaration import Check
-from validator.errors import Problems
 from validator.language import Language
-from validator.policy import read_policy
+from validator.policy import built_in_policy
 
 PAGE = Path(__file__).with_name("checks.md")
 OPENING = f"""\
@@ -29,7 +28,7 @@ def page() -> str:
 
 
 def _chapters() -> Iterator[str]:
-    text, policy = Language().text, read_policy(None, Problems())
+    text, policy = Language().text, built_in_policy()
     for chapter in CHAPTERS:
         yield f"## {text(chapter.title)}\n\n| Check | Purpose | Needs | Limits |\n|---|---|---|---|"
         for check in chapter.checks:

@@ -132,6 +132,8 @@ DATES = Need(lambda study: study.portfolio.calendar, say("The loans have no date
 """The need for each loan's date or period."""
 FEATURES = Need(lambda study: study.portfolio.features, say("The data holds no features."), "data.features")
 """The need for features in the data."""
+SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
+"""The need for declared segments."""
 AMOUNTS = Need(lambda study: study.portfolio.amount is not None, say("The loans have no amounts."), "data.amount")
 """The need for each loan's amount."""
 OUTCOMES = Need(

@@ -76,7 +76,7 @@ def validate(
                 workers = open_while_running.enter_context(connect_cluster(scheduler, workers))
             with_models = open_models(as_written, problems)
             table = None if data is None else open_table(request_of(with_models, problems), data)
-            portfolio = load_portfolio(with_models, table, problems, jobs)
+            portfolio = load_portfolio(with_models, table, problems, jobs, review.outcome)
         problems.raise_if_any()
         spec_file = None if isinstance(spec, Mapping | Spec) else Path(spec)
         selection = None if only is None else chosen

@@ -11,9 +11,8 @@ from validator.builders.training import FittedModel, gini_on
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.development import BoostingRecord, DevelopmentRecord, GiniBySample, SeedRun
-from validator.errors import Problems
 from validator.loans import Loans
-from validator.policy import read_policy
+from validator.policy import built_in_policy
 from validator.portfolio import Score
 from validator.spec import Model, Rule
 from validator.stats.arrays import Flags, Floats
@@ -93,7 +92,7 @@ def _profit(loaded: PreparedLoans, pd: Floats, rule: Rule | None) -> float:
     """The profit that these PDs make under a rule, by the dossier's own arithmetic."""
     spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
     portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})
-    study = Study(spec, portfolio, read_policy(None, Problems()), Workers(1))
+    study = Study(spec, portfolio, built_in_policy(), Workers(1))
     name = loaded.samples[-1]
     study = study.on(study.everyone.where(loaded.in_sample(name)).named(name))
     return loan_book(study).total(loan_book(study).profit * deployed_approvals(study, "model"))

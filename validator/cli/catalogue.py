@@ -8,9 +8,8 @@ from rich.text import Text
 
 from validator.cli.terminal import console
 from validator.declaration import Check
-from validator.errors import Problems
 from validator.language import Language
-from validator.policy import read_policy
+from validator.policy import built_in_policy
 
 
 def print_list(checks: Sequence[Check]) -> None:
@@ -33,7 +32,7 @@ def print_method(check: Check) -> None:
         screen.print(f"Needs: {needed_keys(check)}", style="dim")
     screen.print("", Markdown(check.method))
     screen.print("\nDefault limits", style="bold")
-    policy = read_policy(None, Problems())
+    policy = built_in_policy()
     for name in check.limits:
         screen.print(Text.assemble((name, "cyan"), f": {language.text(policy.describe(name))}"))
     if not check.limits:

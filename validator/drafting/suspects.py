@@ -7,7 +7,7 @@ from typing import Any
 from validator.drafting.columns import ColumnSummary
 from validator.errors import Problems
 from validator.loaders import RawTable, load_portfolio
-from validator.policy import read_policy
+from validator.policy import built_in_policy
 from validator.profiling.leaks import leaking_features
 from validator.profiling.quality import feature_quality
 from validator.spec import Spec
@@ -40,7 +40,7 @@ def find_suspects(
         "features": names,
         "special_values": {feature.name: feature.codes for feature in features if feature.codes},
     }
-    policy, leaks, codes = read_policy(None, Problems()), set(), {}
+    policy, leaks, codes = built_in_policy(), set(), {}
     for label in labels:
         outcome = {"bad": [label], "unknown": [other for other, _ in others if other != label]}
         spec = Spec.model_validate({"data": data | outcome})

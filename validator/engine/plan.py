@@ -46,8 +46,10 @@ class ReviewKind:
 
 def select(checks: Sequence[Check], only: Collection[str] | None, problems: Problems) -> set[str]:
     """The ids of the checks that `only`, a list of chapters and ids, stands for; all of them if it is None."""
+    uses = Counter(check.id for check in checks)
+    problems.add(*(f"Two checks have the id '{name}'. Give yours another." for name in uses if uses[name] > 1))
     if only is None:
-        return {check.id for check in checks}
+        return set(uses)
     names = {check.id: {check.id.lower(), check.chapter.lower()} for check in checks}
     known, wanted = sorted(set[str]().union(*names.values())), {name.lower() for name in only}
     for name in sorted(wanted - set(known)):
@@ -60,11 +62,10 @@ def select(checks: Sequence[Check], only: Collection[str] | None, problems: Prob
 
 def note_misfits(checks: Sequence[Check], policy: Policy, problems: Problems) -> None:
     """Note each check that is badly declared, and each place where the checks and the policy do not fit."""
-    uses = Counter(check.id for check in checks)
-    problems.add(*(f"Two checks have the id '{name}'. Give yours another." for name in uses if uses[name] > 1))
+    ids = [check.id for check in checks]
     for name in policy.rating.required:
-        if name not in uses:
-            problems.add(f"The policy requires the check '{name}', which does not exist.{did_you_mean(name, uses)}")
+        if name not in ids:
+            problems.add(f"The policy requires the check '{name}', which does not exist.{did_you_mean(name, ids)}")
     for check in checks:
         if not re.fullmatch(r"\w[\w -]*\..+", check.id) or check.chapter in TOPICS_OUTSIDE_CHAPTERS:
             others = " or ".join(TOPICS_OUTSIDE_CHAPTERS)

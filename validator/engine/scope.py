@@ -4,8 +4,7 @@ import platform
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from validator.errors import Problems
-from validator.policy import Policy, read_policy
+from validator.policy import Policy, built_in_policy
 from validator.results import (
     LEVEL_WORDS,
     Cell,
@@ -206,7 +205,7 @@ def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhi
             if name in applied and limit.edges
         ],
     )
-    built_in = dict(read_policy(None, Problems()).evidence)
+    built_in = dict(built_in_policy().evidence)
     if moved := [(key, value) for key, value in policy.evidence if value != built_in[key]]:
         yield Table(
             title=say("Rules of evidence that the bank's policy has changed"),

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from validator.errors import Problems
-from validator.policy import read_policy
+from validator.policy import built_in_policy
 from validator.results import (
     LEVEL_WORDS,
     RATING_WORDS,
@@ -243,7 +242,7 @@ def _limits_table(old: Results, new: Results) -> Table:
     """The table of the policy's keys that differ between the two dossiers."""
     then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
     # A dossier in format 1 does not record the rules of evidence, which were fixed at their built-in values.
-    then, now = ({"evidence": dict(read_policy(None, Problems()).evidence)} | policy for policy in (then, now))
+    then, now = ({"evidence": dict(built_in_policy().evidence)} | policy for policy in (then, now))
     rows = [row for row in _changed_keys(then, now) if not str(row[0]).endswith((".title", ".source"))]
     return Table(title=say("Limits that changed"), columns=[say("Policy key"), say("Then"), say("Now")], rows=rows)
 

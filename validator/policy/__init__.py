@@ -1,5 +1,6 @@
 """The policy: each limit with its source, the required checks, and how ratings add up."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from validator.policy.schema import Limit, Policy
 from validator.results import Message, say
 from validator.settings import parse_section, read_toml
 
-__all__ = ["Limit", "Policy", "read_policy"]
+__all__ = ["Limit", "Policy", "built_in_policy", "read_policy"]
 
 _BUILT_IN = Path(__file__).with_name("default.toml")
 """The file of the built-in policy."""
@@ -16,14 +17,25 @@ _BUILT_IN = Path(__file__).with_name("default.toml")
 
 def read_policy(path: Path | None, problems: Problems) -> Policy:
     """The built-in policy, overridden key by key by the file at `path`. A faulty file is noted in `problems`."""
-    built_in = read_toml(_BUILT_IN)
-    for limit in built_in["limits"].values():
-        # Our own wording is translated; a bank's is its own text.
-        limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
     if path:
         with problems.gathering():
-            return parse_section(Policy, _overridden(built_in, path, problems), str(path), problems)
-    return Policy.model_validate(built_in)
+            return parse_section(Policy, _overridden(_built_in_tables(), path, problems), str(path), problems)
+    return built_in_policy()
+
+
+def built_in_policy() -> Policy:
+    """The policy that applies where a bank gives none."""
+    return Policy.model_validate(_built_in_tables())
+
+
+@cache
+def _built_in_tables() -> dict[str, Any]:
+    """The built-in policy's file, read once. Its users copy what they change."""
+    tables = read_toml(_BUILT_IN)
+    for limit in tables["limits"].values():
+        # Our own wording is translated; a bank's is its own text.
+        limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
+    return tables
 
 
 def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dict[str, Any]:

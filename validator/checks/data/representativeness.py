@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import flagged_items, worst_first
-from validator.declaration import ANY_OUTCOME, TRAIN_AND_HOLDOUT, Need, check
+from validator.declaration import ANY_OUTCOME, SEGMENTS, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import measure_drift
 from validator.results import Block, Cell, Table, Unit, first_few, index, lead, percent, say
 from validator.study import Concern, Study, Trial
 
-_SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
-"""The need for declared segments."""
 _UNLIKE = Concern(
     limit="psi",
     title=say("The reference sample does not represent the other loans"),
@@ -23,7 +21,7 @@ _UNLIKE = Concern(
 @check(
     "data.representativeness",
     say("Representativeness"),
-    needs=[_SEGMENTS, TRAIN_AND_HOLDOUT],
+    needs=[SEGMENTS, TRAIN_AND_HOLDOUT],
     limits=["psi"],
     outcomes=ANY_OUTCOME,
 )

@@ -13,19 +13,16 @@ from validator.checks.subgroups import (
     measure_subgroups,
     subgroup_tables,
 )
-from validator.declaration import MODELS, OUTCOMES, Need, check
+from validator.declaration import MODELS, OUTCOMES, SEGMENTS, check
 from validator.performance.segments import segments_of
 from validator.results import Block, Message, conclusion, first_few, lead, say, say_count
 from validator.study import Study
-
-_SEGMENTS = Need(lambda study: study.portfolio.segments, say("No segments are declared."), "data.segments")
-"""The need for declared segments."""
 
 
 @check(
     "segments.columns",
     say("Performance by segment"),
-    needs=[_SEGMENTS, OUTCOMES, MODELS],
+    needs=[SEGMENTS, OUTCOMES, MODELS],
     limits=["group_gini_shortfall", "group_gap"],
 )
 def columns(study: Study) -> Iterator[Block]:
