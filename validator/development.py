@@ -83,7 +83,7 @@ class SampleSize(Record):
     defaults: NonNegativeInt
 
 
-class PreparationExclusion(Record):
+class ExcludedStatementRows(Record):
     """The rows of financial statements that were excluded for one reason."""
 
     reason: Literal["scope", "mandatory", "identity", "no_statement", "other_year"]
@@ -92,14 +92,14 @@ class PreparationExclusion(Record):
     rows: NonNegativeInt
 
 
-class Preparation(Record):
+class StatementPreparation(Record):
     """How financial statements were turned into a sample."""
 
     rows: NonNegativeInt
     """How many rows of statements there were before any was excluded."""
     filled: dict[str, NonNegativeInt]
     """For each column, how many gaps an accounting identity filled."""
-    excluded: list[PreparationExclusion]
+    excluded: list[ExcludedStatementRows]
     """How many rows were excluded for each reason."""
     extreme: dict[str, NonNegativeInt]
     """For each financial ratio, how many of the rows kept have a denominator of zero."""
@@ -223,7 +223,7 @@ class ModularRecord(Record):
 
 
 class SeedRun(Record):
-    """The result of training again with one seed."""
+    """The Gini and the profit that come from training with one seed."""
 
     seed: NonNegativeInt
     gini: Number
@@ -308,7 +308,7 @@ class DevelopmentRecord(Record):
     """How many loans and defaults guided the choice of its factors or settings, if any did."""
     tuned_within_train: bool = False
     """Whether the model was tuned on a part of the training sample, and not on the validation sample."""
-    preparation: Preparation | None = None
+    preparation: StatementPreparation | None = None
     """How financial statements were turned into the sample, if they were."""
     funnel: list[FunnelStage] = []
     """The steps in the selection of features, each with those that it removed."""

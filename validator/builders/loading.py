@@ -12,7 +12,7 @@ from validator.builders.recipe.common import FromFeatures
 from validator.builders.recipe.others import ModularRecipe
 from validator.builders.tables import free_name, in_double_precision, with_columns
 from validator.column_names import column_key
-from validator.development import Preparation
+from validator.development import StatementPreparation
 from validator.errors import InputError, Problems
 from validator.loaders import ColumnReader, load_portfolio, open_table
 from validator.loaders.order import canonical_order, feature_keys
@@ -44,7 +44,7 @@ class PreparedLoans:
     """The portfolio's rows in the order that models are fitted in."""
     candidates: dict[str, list[str]]
     """The features that each model may choose from."""
-    preparation: Preparation | None
+    preparation: StatementPreparation | None
     """A record of how financial statements were selected, if the recipe has any."""
 
     def rows(self, chosen: Flags) -> Ints:

@@ -11,7 +11,7 @@ from validator.builders.recipe.sample import Statements, terms_of
 from validator.builders.screening import without_special
 from validator.builders.tables import with_columns
 from validator.column_names import column_key
-from validator.development import Preparation, PreparationExclusion
+from validator.development import ExcludedStatementRows, StatementPreparation
 from validator.errors import InputError, Problems
 from validator.loaders import ColumnReader, with_derived
 from validator.loaders.derived import evaluate
@@ -74,12 +74,12 @@ def _ratio(reader: ColumnReader, name: str, parts: list[str]) -> tuple[Floats, s
 
 def select_rows(
     reader: ColumnReader, statements: Statements, spec: Spec, filled: dict[str, int]
-) -> tuple[ColumnReader, Preparation]:
+) -> tuple[ColumnReader, StatementPreparation]:
     """The rows to build on, and the record of those excluded, each under the first reason that applies."""
     kept, excluded = np.ones(reader.table.rows, bool), []
 
     def exclude(rows: Flags, **why: object) -> None:
-        excluded.append(PreparationExclusion.model_validate({"rows": int((rows & kept).sum()), **why}))
+        excluded.append(ExcludedStatementRows.model_validate({"rows": int((rows & kept).sum()), **why}))
         kept[rows] = False
 
     if statements.scope:
@@ -101,7 +101,7 @@ def select_rows(
         raise InputError(f"[statements] excludes every row, most of them for this: {worst.detail or worst.reason}.")
     reader = replace(reader, table=reader.table.take(np.flatnonzero(kept)))
     extreme = {name: int((np.abs(reader.numbers(name).values) == EXTREME_RATIO).sum()) for name in statements.ratios}
-    return reader, Preparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
+    return reader, StatementPreparation(rows=len(kept), filled=filled, excluded=excluded, extreme=extreme)
 
 
 def _choose_years(reader: ColumnReader, statements: Statements, spec: Spec, sound: Flags) -> tuple[Flags, Flags]:

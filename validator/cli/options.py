@@ -13,8 +13,8 @@ def output_option(metavar: str, meaning: str) -> object:
 
 Output = Annotated[Path, output_option("DIR", "The folder that receives the dossier.")]
 """The option `--output`: the folder that receives the dossier."""
-_FORMATS_HELP = "Any of html, pdf, docx, xlsx and json; json is always written.  [default: html,pdf]"
-Formats = Annotated[list[str] | None, Option("--format", metavar="NAME,...", help=_FORMATS_HELP)]
+_FORMAT_HELP = "Any of html, pdf, docx, xlsx and json; json is always written.  [default: html,pdf]"
+Formats = Annotated[list[str] | None, Option("--format", metavar="NAME,...", help=_FORMAT_HELP)]
 """The option `--format`: which documents to write."""
 LanguageCode = Annotated[str, Option(metavar="CODE", help="The dossier's language, as a two-letter code.")]
 BrandFile = Annotated[Path | None, Option(metavar="FILE", help="The bank's logo, colours, paper and templates.")]

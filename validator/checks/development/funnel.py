@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from validator.development import DevelopmentRecord, FunnelStage, Preparation, Removal, RemovalReason, StepName
+from validator.development import DevelopmentRecord, FunnelStage, Removal, RemovalReason, StatementPreparation, StepName
 from validator.results import Block, Cell, Figure, Message, Table, Text, Unit, count, exact, first_few, say
 
 _STEP_TITLES: dict[StepName, Message] = {
@@ -53,7 +53,7 @@ _EXCLUSION_REASONS = {
 _REMOVALS_SHOWN = 8
 
 
-def preparation_exhibits(preparation: Preparation) -> Iterator[Block]:
+def preparation_exhibits(preparation: StatementPreparation) -> Iterator[Block]:
     """The rows excluded, and the gaps filled, in preparing financial statements."""
     yield Text(message=say("Preparing the statements"), role="heading")
     left = preparation.rows
