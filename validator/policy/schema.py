@@ -41,6 +41,8 @@ class Limit(Section):
     """Whether a red finding on it invalidates the validation, as a leak does."""
     proof: bool = False
     """Whether green needs the whole interval, and not just the estimate, to be on the good side."""
+    red_for_symptoms: bool = False
+    """Whether a figure can be red though it is not shown to reach the model's output. So where a bank sets `red`."""
     source: Message | str
     """Where the thresholds come from: a regulation, a convention or the bank's own file."""
 
@@ -79,6 +81,8 @@ class RatingRule(Section):
     """The one-sided confidence at which a figure must lie outside the green zone to be red."""
     min_defaults: NonNegativeInt
     """A figure that rests on fewer defaults, or fewer good loans, than this is inconclusive."""
+    cycle_confidence: Confidence
+    """For capital: the share of the credit cycle's years that a default rate must be worse than, to be red."""
     required: list[str]
     """The ids of the checks without which a validation is incomplete."""
 

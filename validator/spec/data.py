@@ -67,6 +67,8 @@ class Data(Section):
     """Data-quality rules by name: SQL conditions that every row should meet."""
     information_dates: Columns = []
     """The columns of dates on which inputs were obtained, each of which should be no later than the decision."""
+    known_at_decision: Columns = []
+    """The columns that are confirmed to hold only what was known when the loan was decided."""
     horizon: Annotated[int, Field(ge=1, le=1200)] | None = None
     """How many months, or periods, a loan must be observed for its outcome to be known."""
     observed_until: DateOrPeriod | None = None

@@ -90,6 +90,8 @@ class Spec(Section):
     """A whole spec: the data, the models, and the settings of the review."""
 
     title: str | None = None
+    use: Annotated[Literal["decisions", "capital", "provisions"], AnyCase] | None = None
+    """What the PDs are for, which decides how their calibration is judged. Unstated, it is taken to be decisions."""
     seed: NonNegativeInt = 0
     confidence: Annotated[InnerFraction, Field(ge=0.5)] = 0.95
     """The confidence level of the printed intervals."""

@@ -44,3 +44,9 @@ class Trial:
     """The models that the rating counts against, where that is neither the measure's own nor all of them."""
     details: Mapping[str, Value | Sequence[Value]] = field(default_factory=dict)
     """Values for the concern's own placeholders."""
+    exact: bool = False
+    """Whether its interval is exact on few defaults. Too few of them then withhold a green, but no amber or red."""
+    null: float | None = None
+    """Its value when nothing is wrong. A figure past the amber limit is then amber once its interval excludes this."""
+    symptom: bool = False
+    """Whether it is not shown to reach the model's output, so that it is amber at most."""
