@@ -43,7 +43,7 @@ class Study:
         """The models' names, the champion first."""
         self.tail = (1 - spec.confidence) / 2
         """The probability beyond each end of a printed interval."""
-        self.evidence_rules = policy.evidence
+        self.rating_rule, self.evidence_rules = policy.rating, policy.evidence
         self.everyone = Loans(portfolio, slice(0, portfolio.rows))
         """The loans of all the samples together."""
         self.stated: list[Measure] = []
