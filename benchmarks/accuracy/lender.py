@@ -29,7 +29,7 @@ class Lender:
     @classmethod
     def sound(cls, rows: int, default_rate: float, seed: tuple[int, ...]) -> "Lender":
         random = np.random.default_rng(seed)
-        lender = cls(_applications(rows, random), _spec(default_rate), random)
+        lender = cls(applications(rows, random), full_spec(default_rate), random)
         lender.rescore()
         return lender
 
@@ -49,24 +49,34 @@ class Lender:
     def draw_outcomes(self, true_pd: Any) -> None:
         self.loans["defaulted"] = (self.random.random(len(self.loans)) < true_pd).astype(float)
 
+    @property
+    def file(self) -> pd.DataFrame:
+        """The table that the validator is given."""
+        return self.loans
+
     def validate(self, only: str | None = None) -> Results:
-        results = validator.validate(self.spec, self.loans, only=only, jobs=1).results
+        """The validator's results. A check that crashes raises an error."""
+        results = validator.validate(self.spec, self.file, only=only, jobs=1).results
         if crashes := [f"{check.id}: {check.reason}" for check in results.checks if check.state == "failed"]:
             raise RuntimeError(crashes)
         return results
 
 
-def log_odds(loans: pd.DataFrame) -> np.ndarray:
-    """All but the intercept."""
-    numeric = sum(slope * loans[name].to_numpy() for name, slope in SLOPES.items())
-    return numeric + loans["housing"].map(HOUSING).to_numpy(float)
+def log_odds(loans: pd.DataFrame, coefficients: dict[str, Any] = SLOPES | {"housing": HOUSING}) -> np.ndarray:
+    """All of a logit but its intercept."""
+    return sum(
+        loans[name].map(effect).to_numpy(float) if isinstance(effect, dict) else effect * loans[name].to_numpy()
+        for name, effect in coefficients.items()
+    )
 
 
 def odds_times(pds: Any, factor: Any) -> np.ndarray:
     return np.asarray(expit(logit(pds) + np.log(factor)))
 
 
-def _applications(rows: int, random: np.random.Generator) -> pd.DataFrame:
+def applications(rows: int, random: np.random.Generator) -> pd.DataFrame:
+    """Loan applications over three years, with no PD or outcome yet."""
+
     def labels(shares: dict[str, float]) -> pd.Categorical:
         return pd.Categorical.from_codes(random.choice(len(shares), rows, p=list(shares.values())), list(shares))
 
@@ -97,11 +107,11 @@ def _applications(rows: int, random: np.random.Generator) -> pd.DataFrame:
 
 @cache
 def _intercept(default_rate: float) -> float:
-    typical = log_odds(_applications(100_000, np.random.default_rng(0)))
+    typical = log_odds(applications(100_000, np.random.default_rng(0)))
     return brentq(lambda intercept: expit(intercept + typical).mean() - default_rate, -20, 20)
 
 
-def _spec(default_rate: float) -> dict[str, Any]:
+def full_spec(default_rate: float) -> dict[str, Any]:
     # Priced so that a three-year loan breaks even at 2.5 times the average odds of default.
     margin = 2.5 * default_rate / (1 - default_rate) * _LGD / 1.5
     grades = odds_times(default_rate, np.array([1 / 6, 1 / 3, 2 / 3, 4 / 3, 3]))
