@@ -61,11 +61,11 @@ def test_one_cause_in_two_models_makes_two_findings():
     assert [finding.part_of for finding in compare(checks=checks).findings(limit="psi")] == [None, None]
 
 
-def test_a_finding_blocks_though_it_is_shown_under_one_against_the_champion():
+def test_a_fault_of_the_same_cause_in_the_champion_does_not_block():
     checks = [stating("red", name=model, affects=[model], cause="drift") for model in TWO_MODELS]
     outcome = compare(checks=checks)
     assert outcome.finding("data.new").part_of == "data.old/psi"
-    assert outcome.results.sign_off.verdict == "insufficient_evidence"
+    assert outcome.results.sign_off.verdict == "promote_with_conditions"
 
 
 def test_a_red_finding_on_the_data_does_not_excuse_a_challenger_that_earns_less():
@@ -82,8 +82,10 @@ def test_of_two_that_could_be_promoted_the_one_that_earns_more_is_proposed():
 
 
 def test_the_champion_is_not_kept_outright_while_one_challenger_is_undecided():
-    models = TWO_MODELS | {"twin": {"pd": "pd_weak"}}
-    page = compare(models=models, checks=[stating("red", model="new")]).results.sign_off
+    table = TABLE.assign(twin=odds_times(TABLE.pd_weak, 1.2**TABLE.noise))
+    page = compare(
+        table, models=TWO_MODELS | {"twin": {"pd": "twin"}}, checks=[stating("red", model="new")]
+    ).results.sign_off
     assert page.verdicts == {"new": "keep", "twin": "insufficient_evidence"}
     assert (page.verdict, page.challenger) == ("insufficient_evidence", "twin")
 
@@ -98,8 +100,10 @@ def test_a_gain_in_recorded_profit_need_not_survive_other_economics():
     assert outcome.results.sign_off.verdict == "promote"
 
 
-def test_a_gain_that_was_not_tried_under_other_economics_is_not_shown_to_survive():
-    assert "not shown to survive" in prose(compare(only="comparison.profit").results.sign_off.blocks)
+def test_a_run_that_left_checks_out_names_them_and_promotes_nobody():
+    page = compare(only="comparison.profit").results.sign_off
+    assert page.verdict == "insufficient_evidence"
+    assert "It needs a result from “Gini, AUC and KS”, “Calibration error”" in prose(page.blocks)
 
 
 def test_a_required_check_that_declines_promotes_nobody(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, odds_times, prose, run
+from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, odds_times, prose, run, words
 
 pytestmark = pytest.mark.usefixtures("few_checks")
 TABLE = loans(samples=None).assign(
@@ -14,9 +14,14 @@ def decide(tmp_path):
         (tmp_path / "bank.toml").write_text(policy)
         spec = MONEY | {"models": TWO_MODELS, "policy": tmp_path / "bank.toml"} | spec
         page = run(table, **spec).results.sign_off
-        return page.verdict, prose(page.blocks)
+        return page.verdict, " ".join([prose(page.blocks), *conditions(page)])
 
     return proposal
+
+
+def conditions(page):
+    tables = [block for block in page.blocks if block.kind == "table" and words(block.title) == "The conditions"]
+    return [" ".join(map(words, row[1:])) for table in tables for row in table.rows]
 
 
 def against(champion="pd_weak", **challengers):
@@ -29,10 +34,9 @@ def test_an_established_gain_is_promoted_with_money_first(decide):
     assert page.index("meets every condition") < page.index("earns") < page.index("Gini") < page.index("survives")
 
 
-def test_the_summary_gives_the_reason_when_an_established_gain_is_not_enough():
-    summary = run(TABLE, models=against(new="inflated"), **MONEY).summary
-    assert "the gain is established" in summary
-    assert "new is not proposed for promotion: the finding" in summary
+def test_the_summary_gives_the_reason_when_an_established_gain_is_not_enough(planted):
+    summary = run(TABLE, models=TWO_MODELS, checks=[planted("psi", 0.3, "new")], **MONEY).summary
+    assert "new is not proposed for promotion: it is unfit as it stands, by “Planted fault”. Mend it." in summary
 
 
 def test_a_challenger_that_earns_less_is_turned_down(decide):
@@ -50,12 +54,16 @@ def test_a_gap_within_noise_decides_nothing(decide):
 @pytest.mark.parametrize(
     ("fault", "policy", "expected", "reason"),
     [
-        (("psi", 0.3, "new"), "", "keep", "the finding “Planted fault” stands against it"),
+        (("psi", 0.3, "new"), "", "keep", "unfit as it stands, by “Planted fault”"),
         (("psi", 0.3, "old"), "", "promote", "meets every condition"),
-        (("psi", 0.2, "new"), "", "promote", "meets every condition"),
-        (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "stands against it"),
-        (("psi", 0.3, "new"), '[promotion]\nblocked_by = "severe"', "promote", "meets every condition"),
-        (("psi", 0.3), "", "insufficient_evidence", "stands against it"),
+        (("psi", 0.2, "new"), "", "promote_with_conditions", "It is 0.20. Mend it."),
+        (("psi", 0.3), "", "promote_with_conditions", "1 condition, which concerns “Planted fault”"),
+        (("shared_ids", 1, "new"), "", "keep", "it is invalid, by “Planted fault”"),
+        (("shared_ids", 1, "old"), "", "insufficient_evidence", "no gain or loss can be established"),
+        (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "unfit"),
+        (("psi", 0.3, "new"), '[promotion]\nblocked_by = "severe"', "promote_with_conditions", "Mend it."),
+        (("psi", 0.3), '[promotion]\nblocked_by = "red"', "keep", "unfit"),
+        (("psi", 0.3), '[promotion]\nblocked_by = "red"\nexcuses = ["shared"]', "promote_with_conditions", "Mend it."),
         (
             ("psi", 0.2, "new", "calibration"),
             '[promotion]\ncalibration = ["green"]',
@@ -75,26 +83,50 @@ def test_on_invalid_data_not_even_the_champion_wins(decide, planted):
     assert verdict == "insufficient_evidence"
 
 
-def test_miscalibration_blocks_a_challenger_that_earns_more(decide):
+def test_wrong_pds_are_a_condition_where_only_the_ranking_decides(decide):
     verdict, page = decide(models=against(new="inflated"))
+    assert verdict == "promote_with_conditions"
+    assert "ecalibrate" in page
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"use": "provisions"},
+        {"models": {"old": {"pd": "pd_weak"}, "new": {"pd": "inflated", "rule": {"kind": "cutoff", "pd": 0.45}}}},
+    ],
+)
+def test_wrong_pds_block_where_they_are_used(decide, spec):
+    verdict, page = decide(**{"models": against(new="inflated")} | spec)
     assert verdict == "keep"
-    assert "calibration is not shown to be adequate" in page
+    assert "unfit as it stands" in page
+
+
+def test_wrong_pds_do_not_block_where_the_champions_are_as_wrong(decide):
+    table = TABLE.assign(old=odds_times(TABLE.pd_weak, 3))
+    assert decide(table, models=against("old", new="inflated"), use="provisions")[0] == "promote_with_conditions"
+
+
+def test_the_same_decisions_show_a_challenger_to_be_no_better(decide):
+    assert decide(models=against(new="pd_weak"))[0] == "keep"
 
 
 def test_keeping_the_champion_does_not_clear_it(decide):
     assert "Keeping old does not clear it" in decide(models=against("inflated", new="pd_weak"))[1]
 
 
-def test_a_gain_must_survive_other_economics(decide):
+def test_a_gain_that_other_economics_could_undo_is_promoted_on_that_condition(decide):
     """The swap-ins earn 60 on 92% and lose 600 on 8%, which turns to a loss at a lower margin."""
     table = counted(
         (3000, 60, {"a": 0.02, "b": 0.02}), (9200, 800, {"a": 0.09, "b": 0.08}), (1000, 1000, {"a": 0.5, "b": 0.5})
     ).assign(amount=1000, term_months=12)
     spec = {"models": against("a", new="b"), "rule": {"kind": "cutoff", "pd": 0.085}, "economics": ECONOMICS}
     verdict, page = decide(table, **spec)
+    assert verdict == "promote_with_conditions"
+    assert "In at least one scenario of margin and LGD, the gain is not above zero" in page
+    verdict, page = decide(table, "[promotion]\nmust_survive_sensitivity = true", **spec)
     assert verdict == "insufficient_evidence"
     assert "not shown to survive" in page
-    assert decide(table, "[promotion]\nmust_survive_sensitivity = false", **spec)[0] == "promote"
 
 
 def test_the_policy_may_ask_for_a_least_gain(decide):
@@ -107,21 +139,29 @@ def test_an_incomplete_validation_promotes_nobody(decide, crashing):
     for verdict, page in (
         decide(only="discrimination,calibration,comparison"),
         decide(checks=[crashing], may_crash=True),
-        decide(policy="[limits.gini]\namber = 0.615\nred = 0.615"),
     ):
         assert verdict == "insufficient_evidence"
         assert "the validation is incomplete" in page
 
 
+_STRICT = "[limits.ece]\namber = 0.02\nred = 0.02\n"
+
+
+def test_an_inconclusive_calibration_is_a_condition_that_says_so(decide):
+    verdict, page = decide(policy=_STRICT)
+    assert verdict == "promote_with_conditions"
+    assert "The result of “Calibration error” is inconclusive" in page
+
+
 def test_an_amber_elsewhere_does_not_hide_an_inconclusive_calibration(decide, planted):
-    strict = "[limits.ece]\namber = 0.02\nred = 0.02"
+    strict = _STRICT + '[promotion]\ncalibration = ["green", "amber"]'
     verdict, page = decide(policy=strict, checks=[planted("psi", 0.2, "new", "calibration")])
     assert verdict == "insufficient_evidence"
-    assert "calibration is not shown to be adequate" in page
+    assert "calibration is not shown to be as good as the policy asks" in page
 
 
 def test_of_several_challengers_the_one_with_the_strongest_case_is_proposed():
-    page = run(TABLE, models=against(blocked="inflated", alike="jittered", best="pd"), **MONEY).results.sign_off
-    assert page.verdicts == {"blocked": "keep", "alike": "insufficient_evidence", "best": "promote"}
+    page = run(TABLE, models=against(flawed="inflated", alike="jittered", best="pd"), **MONEY).results.sign_off
+    assert page.verdicts == {"flawed": "promote_with_conditions", "alike": "insufficient_evidence", "best": "promote"}
     assert (page.verdict, page.challenger) == ("promote", "best")
     assert "alike" not in prose(page.blocks)

@@ -11,7 +11,7 @@ class ExitCode(IntEnum):
 
     DONE = 0
     FAIL_ON_REACHED = 1
-    """A finding is as grave as `--fail-on` names, or with that option a required check did not run."""
+    """Under `--fail-on`: a model has a finding that grave, or a required check did not run or is inconclusive."""
     DIFFERS = 1
     """`verify` found a fault, or `reproduce` a difference."""
     BAD_INPUT = 2

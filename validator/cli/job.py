@@ -42,13 +42,15 @@ def make_dossier(
 
 
 def _reasons_to_fail(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:
-    """What trips `--fail-on`: findings that grave with no waiver, and required checks that did not run."""
+    """What trips `--fail-on`: unwaived findings that grave against a model, and required checks with no answer."""
     unwaived: list[str] = [
-        finding.rating for finding in results.findings if not (review and review.waives(finding.id, finding.rating))
+        finding.rating
+        for finding in results.findings
+        if finding.models and not (review and review.waives(finding.id, finding.rating))
     ]
     for rating in dict.fromkeys(["red", fail_on]):
         if number := unwaived.count(rating):
             yield f"{number} {rating} finding{'s' if number > 1 else ''}"
     for check in results.checks:
-        if check.required and check.state != "ran":
-            yield f"the required check {check.id} did not run"
+        if check.required and any(check.id in model.unsettled for model in results.models):
+            yield f"the required check {check.id} {'is inconclusive' if check.state == 'ran' else 'did not run'}"

@@ -34,7 +34,9 @@ def run(
     only: Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these chapters or check ids.")] = None,
     fail_on: Annotated[
         FailOn | None,
-        Option(case_sensitive=False, help="Exit 1 on a finding this grave, or if a required check did not run."),
+        Option(
+            case_sensitive=False, help="Exit 1 if a model is rated this or worse, or a required check has no answer."
+        ),
     ] = None,
     language: LanguageCode = "en",
     brand: BrandFile = None,

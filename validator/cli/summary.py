@@ -56,6 +56,7 @@ def _model_rows(results: Results, text: _ToText) -> _Rows:
         level = Text(text(LEVEL_WORDS[model.level]), "" if model.incomplete else _LEVEL_STYLES[model.level])
         if model.incomplete:
             level.append(", incomplete", "yellow")
+            level.append(escape_controls(f" ({', '.join(model.unsettled) or '--only'})"), "dim")
         yield _styled(text(model.name)), Text(model.role, "dim"), level
 
 

@@ -11,6 +11,8 @@ from validator.study import Study
 
 _MOST_OBSERVATIONS = 6
 """The most measures that one finding describes one by one. The rest are only counted."""
+_NO_ANSWER = ("not_run", "inconclusive")
+"""The standings in which a required check leaves a validation incomplete."""
 
 
 class Assessment:
@@ -28,11 +30,24 @@ class Assessment:
         key = (name, model, self.study.headline, None)
         return next((measure for measure in self.measures if measure.key == key), None)
 
+    def result_of(self, model: str) -> ModelResult:
+        """The model's overall level, and what leaves its validation incomplete."""
+        return self.models[self.study.models.index(model)]
+
     def gravity(self, measure: Measure) -> str | None:
         """Amber, red or severe, for a measure that is past its limit."""
         if measure.limit is None or not measure.flagged:
             return None
         return "severe" if measure.rating == "red" and self.policy.limits[measure.limit].severe else measure.rating
+
+    def measures_behind(self, finding: Finding) -> list[Measure]:
+        """The measures that are past the finding's limit."""
+        source = (finding.check, finding.limit, finding.model)
+        return [
+            measure
+            for measure in self.measures
+            if measure.flagged and (measure.check, measure.limit, measure.model) == source
+        ]
 
     def chapter_standing(self, chapter: str, model: str) -> Standing:
         """The model's worst rating in a chapter, or why it has none."""
@@ -85,15 +100,20 @@ class Assessment:
         declared = self.study.spec.models[model]
         gravities = {self.gravity(measure) for measure in self.measures if measure.bears_on(model)}
         levels: list[Level] = [getattr(self.policy.levels, gravity) for gravity in gravities if gravity]
-        required = [run for run in self.runs if run.result.required and run.check.suits(declared)]
+        unsettled = [
+            run.check.id
+            for run in self.runs
+            if run.result.state == "failed"
+            or (run.result.required and run.check.suits(declared) and standing([run], model) in _NO_ANSWER)
+        ]
         chapters = dict.fromkeys(run.check.chapter for run in self.runs)
         return ModelResult(
             name=model,
             role="champion" if model == self.study.spec.champion else "challenger",
             version=declared.version,
             level=max(levels, key=get_args(Level).index, default="none"),
-            incomplete=any(run.left_out or run.result.state == "failed" for run in self.runs)
-            or any(standing([run], model) in ("not_run", "inconclusive") for run in required),
+            incomplete=bool(unsettled) or any(run.left_out for run in self.runs),
+            unsettled=unsettled,
             chapters={chapter: self.chapter_standing(chapter, model) for chapter in chapters},
         )
 

@@ -57,11 +57,10 @@ def execute(check: Check, study: Study, *, chosen: bool, required: bool) -> Chec
         if strangers := _unknown_models(measures, study):
             return without_result("failed", say("It rates {names}, but the spec has no such model.", names=strangers))
         rating = combined_rating(measures)
-        doubts = (measure.doubt for measure in sorted(measures, key=lambda measure: measure.screening))
         ran = result(
             state="ran",
             rating=rating,
-            explanation=next(filter(None, doubts)) if rating == "inconclusive" else None,
+            explanation=first_doubt(measures) if rating == "inconclusive" else None,
             blocks=[block for block in exhibits if block.placement not in FRONT_PAGES],
         )
     except NotRunError as declined:
@@ -79,6 +78,12 @@ def combined_rating(measures: Iterable[Measure]) -> Rating | None:
     rated = [(measure.rating, measure.screening) for measure in measures if measure.rating]
     telling = [rating for rating, screening in rated if not (screening and rating == "inconclusive")]
     return max(telling, key=_MILDEST_FIRST.index, default="inconclusive" if rated else None)
+
+
+def first_doubt(measures: Iterable[Measure]) -> Message | None:
+    """Why the first of these measures that is inconclusive is so. Small slices come last."""
+    doubts = (measure.doubt for measure in sorted(measures, key=lambda measure: measure.screening))
+    return next(filter(None, doubts), None)
 
 
 def _measures(blocks: Iterable[Block], stated: Sequence[Measure], check_id: str) -> list[Measure]:

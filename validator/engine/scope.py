@@ -179,7 +179,10 @@ def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhi
             "It is amber when it is past the amber limit and its {amber}% interval is outside the green zone. "
             "It is green when it is in the green zone and that interval does not reach the red one. "
             "A profit, or a gain in profit, is green only when its whole interval is in the green zone. "
-            "Anything else is inconclusive, as is a figure that is undefined or rests on fewer than {least} defaults. "
+            "Anything else is inconclusive, as is a figure that is undefined. "
+            "On fewer than {least} defaults nothing is green, and only an exact test gives amber or red. "
+            "A test of the PDs is amber as soon as it rejects and the miss is past the amber limit. "
+            "A symptom, such as an input that moved, is amber at most unless it is shown to reach the model's output. "
             "Where many features, periods or segments are tried at once, the bounds for amber and red are widened "
             "by Bonferroni's rule; the intervals and p-values printed are not.",
             red=exact(rule.red_confidence * 100),
@@ -191,7 +194,8 @@ def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhi
         message=say(
             "A model's overall level follows its worst finding. Amber: {amber}. Red: {red}. "
             "Red for leakage or an invalid sample: {severe}. "
-            "It is also called incomplete when a check crashed, or a required check did not run or is inconclusive.",
+            "It is also called incomplete when a check crashed or was left out, "
+            "or a required check did not run or is inconclusive.",
             **{name: LEVEL_WORDS[level] for name, level in levels},
         )
     )

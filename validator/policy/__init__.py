@@ -41,7 +41,7 @@ def _built_in_tables() -> dict[str, Any]:
 
 
 def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dict[str, Any]:
-    """The built-in policy with the changes of the bank's file."""
+    """The built-in policy with the changes of the bank's file, which no built-in allowance softens."""
     own = read_toml(path)
     limits = own.get("limits")
     for name, limit in list(limits.items()) if isinstance(limits, dict) else []:
@@ -54,6 +54,9 @@ def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dic
         # A moved limit must not go on citing the built-in source.
         limit.setdefault("source", say("Set in {file}", file=path.name))
         limit.setdefault("red_for_symptoms", "red" in limit)
+    promotion = own.get("promotion")
+    if isinstance(promotion, dict) and "blocked_by" in promotion:
+        promotion.setdefault("excuses", [])
     return _merged(built_in, own)
 
 

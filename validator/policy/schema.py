@@ -57,6 +57,11 @@ class Limit(Section):
         """The value on a scale where more is always worse."""
         return {"above": value, "below": -value, "either": abs(value)}[self.side]
 
+    def best_and_worst(self, low: float, high: float) -> tuple[float, float]:
+        """The least and the greatest badness within an interval."""
+        best, worst = sorted((self.badness(low), self.badness(high)))
+        return (0 if self.side == "either" and low <= 0 <= high else best), worst
+
     @property
     def edges(self) -> tuple[float, ...]:
         """The values at which the rating changes."""
@@ -132,10 +137,12 @@ class Promotion(Section):
 
     blocked_by: Literal["amber", "red", "severe"]
     """The mildest finding against a challenger that blocks its promotion."""
+    excuses: list[Literal["shared", "ranking_only"]]
+    """What turns a blocking finding into a condition: the champion shares it, or it is in PDs that decide nothing."""
     calibration: list[Rating]
     """The ratings that a challenger's calibration may have, where it gives a PD."""
     must_survive_sensitivity: bool
-    """Whether its gain must stay above zero in every scenario of margin and LGD."""
+    """Whether a gain that falls under zero in some scenario of margin and LGD blocks, or is only a condition."""
 
 
 class Policy(Section):

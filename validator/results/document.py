@@ -16,8 +16,8 @@ from validator.results.text import RATING_WORDS, Message, Rating, Record, Value,
 
 Level = Literal["none", "minor", "major", "severe"]
 """A model's overall result: how grave its deficiencies are."""
-Verdict = Literal["promote", "keep", "insufficient_evidence"]
-"""The proposal on a challenger: promote it, keep the champion, or too little evidence to say."""
+Verdict = Literal["promote", "promote_with_conditions", "keep", "insufficient_evidence"]
+"""The proposal on a challenger: promote it, perhaps on conditions; keep the champion; or it cannot be told."""
 
 TOPICS_OUTSIDE_CHAPTERS = ("summary", "scope")
 """The sections that a review file can comment on, beside chapters and checks."""
@@ -29,6 +29,7 @@ LEVEL_WORDS: dict[Level, Message] = {
 }
 VERDICT_WORDS: dict[Verdict, Message] = {
     "promote": say("Promote the challenger"),
+    "promote_with_conditions": say("Promote with conditions"),
     "keep": say("Keep the champion"),
     "insufficient_evidence": say("Insufficient evidence"),
 }
@@ -137,6 +138,8 @@ class ModelResult(Record):
     level: Level
     incomplete: bool
     """Whether a check crashed or was left out, or a required one did not run or is inconclusive."""
+    unsettled: list[str] = []
+    """The ids of the checks that make it incomplete, but for those that are not required and were only left out."""
     chapters: dict[str, Standing]
     """The model's worst rating in each chapter, or why it has none, by the chapter's id."""
 

@@ -1,124 +1,137 @@
 """The proposal to promote a challenger or keep the champion, by the policy's rule."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from validator.engine.assessment import Assessment, standing
-from validator.results import Finding, Measure, Message, Value, Verdict, first_few, say, say_count
+from validator.checks.presenting import sentences
+from validator.engine import Assessment
+from validator.results import Finding, Measure, Message, Verdict, first_few, say, say_count
+from validator.reviews.conditions import Condition, conditions_on, fails_sensitivity
+from validator.reviews.faults import Faults, faults_of, quoted_titles
+from validator.reviews.unsettled import Objection, check_titles, unsettled_gain
 
-_GRAVITIES = ["amber", "red", "severe"]
-"""How grave a finding can be, in rising order."""
-_STRONGEST_FIRST: list[Verdict] = ["promote", "insufficient_evidence", "keep"]
+_STRONGEST_FIRST: list[Verdict] = ["promote", "promote_with_conditions", "insufficient_evidence", "keep"]
 """The verdicts, from the best for a challenger to the worst."""
-_NOT_ESTABLISHED = say("its gain in money is not established")
-"""The reason given against a challenger whose gain in profit is inconclusive."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """The verdict on one challenger, and what it rests on."""
+
+    verdict: Verdict
+    gain: Measure
+    """Its gain in profit: as measured or, where declined applicants leave that open, as estimated."""
+    objections: list[Objection] = field(default_factory=list)
+    """Why it is not proposed for promotion; empty if it is."""
+    conditions: list[Condition] = field(default_factory=list)
+    """What its promotion is conditional on."""
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """The verdict on each challenger, with the reasons against the one whose case is strongest."""
+    """The case for each challenger, and which of them is the strongest."""
 
-    verdicts: dict[str, Verdict]
-    """The verdict on each challenger, by name."""
+    cases: dict[str, Case]
+    """The case for each challenger, by name."""
     challenger: str
     """The name of the challenger whose case is strongest."""
-    reasons: list[Message]
-    """Why that challenger is not proposed for promotion; empty if it is."""
 
     @property
-    def verdict(self) -> Verdict:
-        """The verdict on the challenger whose case is strongest."""
-        return self.verdicts[self.challenger]
-
-    @property
-    def rests_on_gain_alone(self) -> bool:
-        """Whether the only reason is that the gain is not established, which its interval already tells."""
-        return self.reasons == [_NOT_ESTABLISHED]
+    def leading(self) -> Case:
+        """The strongest case."""
+        return self.cases[self.challenger]
 
     def in_words(self, champion: str) -> Message:
-        """A sentence on whether the strongest challenger should replace the champion, and if not, why."""
-        wording = (
-            say("{model} is not proposed for promotion: {reasons}.")
-            if self.reasons
-            else say("{model} meets every condition of the policy for replacing {champion}.")
-        )
-        return wording.given(model=self.challenger, reasons=self.reasons, champion=champion)
+        """Whether the strongest challenger should replace the champion, and on what conditions or else why not."""
+        case, names = self.leading, {"model": self.challenger, "champion": champion}
+        if case.conditions:
+            wording = say_count(
+                "{model} is proposed to replace {champion}, on {count} condition, which concerns {subjects}.",
+                "{model} is proposed to replace {champion}, on {count} conditions, which concern {subjects}.",
+                len(case.conditions),
+            )
+            return wording.given(subjects=first_few([condition.subject for condition in case.conditions], 3), **names)
+        if not case.objections:
+            return say("{model} meets every condition of the policy for replacing {champion}.").given(**names)
+        reasons = [objection.reason for objection in case.objections]
+        refusal = say("{model} is not proposed for promotion: {reasons}.").given(reasons=reasons, **names)
+        return sentences(refusal, *(objection.remedy for objection in case.objections))
 
 
 def propose(assessment: Assessment) -> Proposal | None:
     """Weigh each challenger against the champion. There is no proposal where none was compared in money."""
-    challengers = assessment.study.spec.challengers
-    gains = {name: gain for name in challengers if (gain := assessment.metric("profit_difference", name))}
-    cases = {name: _weigh(assessment, name, gain) for name, gain in gains.items()}
-    verdicts = {name: verdict for name, (verdict, _) in cases.items()}
+    gains = {name: _gain(assessment, name) for name in assessment.study.spec.challengers}
+    cases = {name: _weigh(assessment, name, gain) for name, gain in gains.items() if gain}
 
     def weakness(name: str) -> tuple[int, float]:
-        gain = gains[name].value
-        return _STRONGEST_FIRST.index(verdicts[name]), math.inf if gain is None else -gain
+        gain = cases[name].gain.value
+        return _STRONGEST_FIRST.index(cases[name].verdict), math.inf if gain is None else -gain
 
-    leader = min(cases, key=weakness, default=None)
-    return None if leader is None else Proposal(verdicts, leader, cases[leader][1])
-
-
-def blocking_findings(assessment: Assessment, model: str) -> list[Finding]:
-    """The findings against the model that are grave enough to block a promotion, one for each cause."""
-    blocking = _GRAVITIES[_GRAVITIES.index(assessment.policy.promotion.blocked_by) :]
-    grave = {
-        (measure.check, measure.limit, measure.model)
-        for measure in assessment.measures
-        if measure.bears_on(model) and assessment.gravity(measure) in blocking
-    }
-    findings = {
-        finding.id: finding for finding in assessment.findings if (finding.check, finding.limit, finding.model) in grave
-    }
-    return [finding for finding in findings.values() if finding.part_of not in findings]
+    return Proposal(cases, min(cases, key=weakness)) if cases else None
 
 
-def must_survive_sensitivity(assessment: Assessment) -> bool:
-    """Whether the policy asks that a gain hold under other economics, and the data lets that be tested."""
-    return bool(assessment.policy.promotion.must_survive_sensitivity and assessment.study.portfolio.pricing)
+def _gain(assessment: Assessment, challenger: str) -> Measure | None:
+    """The challenger's gain in profit: the measured one, unless loans with no outcome leave only an estimate."""
+    estimated = assessment.metric("estimated_profit_difference", challenger)
+    return estimated or assessment.metric("profit_difference", challenger)
 
 
-def quoted_titles(findings: Sequence[Finding]) -> list[Value]:
-    """The first findings' titles in quotation marks, for a sentence."""
-    return first_few([say("“{title}”", title=finding.title) for finding in findings], 2)
+def _weigh(assessment: Assessment, name: str, gain: Measure) -> Case:
+    """The verdict on one challenger. Keeping the champion needs proof too: that the other is no better, or unfit."""
+    faults = faults_of(assessment, name)
+    if faults.invalidating and not any(finding.severe for finding in faults.in_champion):
+        return Case("keep", gain, [_on_findings(say("it is invalid, by {titles}"), faults.invalidating)])
+    if faults.in_champion:
+        voided = _on_findings(say("no gain or loss can be established in view of {titles}"), faults.in_champion)
+        return Case("insufficient_evidence", gain, [voided])
+    if against := list(_reasons_to_keep(gain, faults)):
+        return Case("keep", gain, against)
+    if doubts := list(_doubts(assessment, name, gain, faults)):
+        return Case("insufficient_evidence", gain, doubts)
+    conditions = conditions_on(assessment, name, gain, faults.conditions)
+    return Case("promote_with_conditions" if conditions else "promote", gain, conditions=conditions)
 
 
-def _weigh(assessment: Assessment, name: str, gain: Measure) -> tuple[Verdict, list[Message]]:
-    """The verdict on one challenger, and every reason for it."""
-    blockers, runs = blocking_findings(assessment, name), assessment.runs
-    against, doubts = [], []
+def _reasons_to_keep(gain: Measure, faults: Faults) -> Iterator[Objection]:
+    """What shows that the challenger is no better, or is unfit as it stands."""
     if gain.flagged:
-        against.append(say("it earns less than the policy asks of a challenger"))
+        yield Objection(say("it earns less than the policy asks of a challenger"))
+    elif gain.value == gain.low == gain.high == 0:
+        yield Objection(say("it earns no more than the champion"))
+    if faults.blocking:
+        yield _on_findings(say("it is unfit as it stands, by {titles}"), faults.blocking)
+
+
+def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) -> Iterator[Objection]:
+    """What is still open, each with what would settle it."""
+    rule = assessment.policy.promotion
+    if faults.suspected:
+        yield _on_findings(say("its gain may come from a leak, in view of {titles}"), faults.suspected)
     elif gain.rating != "green":
-        doubts.append(_NOT_ESTABLISHED)
-    if its_own := [finding for finding in blockers if finding.model]:
-        against.append(_standing_against(its_own))
-    if common := [finding for finding in blockers if not finding.model]:
-        doubts.append(_standing_against(common))
-    unsettled = {run.check.chapter for run in runs if run.result.required and standing([run], name) == "inconclusive"}
-    # An amber from another calibration check must not hide that the required one is inconclusive.
-    calibration = {assessment.chapter_standing("calibration", name), *["inconclusive"] * ("calibration" in unsettled)}
-    if assessment.study.spec.models[name].has_pd and not calibration <= set(assessment.policy.promotion.calibration):
-        doubts.append(say("its calibration is not shown to be adequate"))
-    if must_survive_sensitivity(assessment) and gain.rating == "green":
-        worst = assessment.metric("worst_profit_difference", name)
-        if worst is None or not (worst.value or 0) > 0:
-            doubts.append(say("its gain is not shown to survive a change in margin or loss given default"))
-    if unsettled - {"calibration"} or any(
-        run.left_out or run.result.state == "failed" or (run.result.required and run.result.state != "ran")
-        for run in runs
-    ):
-        doubts.append(say("the validation is incomplete"))
-    if against and not any(finding.severe for finding in common):
-        return "keep", against + doubts
-    return ("insufficient_evidence", against + doubts) if doubts else ("promote", [])
+        yield unsettled_gain(assessment, name, gain)
+    elif rule.must_survive_sensitivity and fails_sensitivity(assessment, name):
+        yield Objection(
+            say("its gain is not shown to survive a change in margin or loss given default"),
+            say("The policy asks for a gain in every scenario of the two."),
+        )
+    if assessment.study.spec.models[name].has_pd and not _calibration(assessment, name) <= set(rule.calibration):
+        yield Objection(say("its calibration is not shown to be as good as the policy asks"))
+    if missing := [
+        run.check.id
+        for run in assessment.runs
+        if run.left_out or run.result.state == "failed" or (run.result.required and run.result.state != "ran")
+    ]:
+        titles = check_titles(assessment, missing)
+        yield Objection(say("the validation is incomplete"), say("It needs a result from {checks}.", checks=titles))
 
 
-def _standing_against(findings: Sequence[Finding]) -> Message:
-    """The reason against a promotion that names these blocking findings."""
-    wording = say_count(
-        "the finding {titles} stands against it", "the findings {titles} stand against it", len(findings)
-    )
-    return wording.given(titles=quoted_titles(findings))
+def _calibration(assessment: Assessment, name: str) -> set[str]:
+    """The model's standing in calibration, and that of a required check there, which an amber must not hide."""
+    unsettled = any(check.startswith("calibration.") for check in assessment.result_of(name).unsettled)
+    return {assessment.chapter_standing("calibration", name), *["inconclusive"] * unsettled}
+
+
+def _on_findings(wording: Message, findings: list[Finding]) -> Objection:
+    """The objection that names these findings, with the action on the first as its remedy."""
+    return Objection(wording.given(titles=quoted_titles(findings)), findings[0].action)

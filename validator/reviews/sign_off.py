@@ -1,8 +1,11 @@
 """The sign-off page, which sets out the proposal and its evidence for a credit committee."""
 
+from collections.abc import Sequence
+
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
 from validator.results import (
+    LEVEL_WORDS,
     RATING_WORDS,
     VERDICT_WORDS,
     Cell,
@@ -11,21 +14,27 @@ from validator.results import (
     SignOff,
     Table,
     Text,
-    Verdict,
     caveat,
     count,
     lead,
     say,
 )
-from validator.reviews.promotion import Proposal, blocking_findings, must_survive_sensitivity, quoted_titles
+from validator.reviews.conditions import Condition
+from validator.reviews.faults import quoted_titles, red_findings
+from validator.reviews.promotion import Case, Proposal
 
 _BLOCKING_WORDS = {"amber": say("amber or red"), "red": say("red"), "severe": say("severe")}
 """The words for the findings that block a promotion, for each value of the policy's `blocked_by`."""
+_EXCUSE_WORDS = {
+    "shared": say("A fault that the champion shares does not block."),
+    "ranking_only": say("A fault in PDs that the rule does not use does not block."),
+}
+"""The sentence for each of the policy's `excuses`."""
 
 
 def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
-    """The proposal, a table of the evidence on each model, and what the checks say of the leading challenger."""
-    champion, leader, verdicts = assessment.study.spec.champion, proposal.challenger, proposal.verdicts
+    """The proposal with its conditions, the evidence on each model, and what the checks say of the leading one."""
+    champion, leader, cases = assessment.study.spec.champion, proposal.challenger, proposal.cases
     lifted = [
         block.model_copy(update={"placement": "body"})
         for run in sorted(assessment.runs, key=lambda run: run.check.chapter != "comparison")
@@ -38,49 +47,64 @@ def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
             say("Model"),
             say("Profit"),
             say("Gain over champion"),
-            say("Resamples won"),
             say("Gini gain, points"),
-            say("Blocking findings"),
             say("Calibration"),
+            say("Overall"),
             say("Proposal"),
         ],
-        rows=[_evidence_row(assessment, name, verdicts.get(name)) for name in [champion, *verdicts]],
-        emphasis=[1 + list(verdicts).index(leader)] if len(verdicts) > 1 else [],
+        rows=[_evidence_row(assessment, name, cases.get(name)) for name in [champion, *cases]],
+        emphasis=[1 + list(cases).index(leader)] if len(cases) > 1 else [],
         note=_promotion_rule_in_words(assessment),
     )
-    blocks: list[Exhibit] = [lead(proposal.in_words(champion)), evidence, *lifted]
+    conditions = [_conditions_table(proposal.leading.conditions)] if proposal.leading.conditions else []
+    blocks: list[Exhibit] = [lead(proposal.in_words(champion)), *conditions, evidence, *lifted]
     # Sentences open the page and caveats close it.
     blocks.sort(key=lambda block: (2 if block.role == "caveat" else 0) if isinstance(block, Text) else 1)
-    faults = [finding for finding in blocking_findings(assessment, champion) if finding.model]
-    if faults and proposal.verdict != "promote":
+    if proposal.leading.objections and (faults := red_findings(assessment, champion)):
         wording = say("Keeping {model} does not clear it. Still to be mended: {faults}.")
         blocks.append(caveat(wording.given(model=champion, faults=quoted_titles(faults))))
-    return SignOff(verdict=proposal.verdict, challenger=leader, verdicts=verdicts, blocks=blocks)
+    verdicts = {name: case.verdict for name, case in cases.items()}
+    return SignOff(verdict=verdicts[leader], challenger=leader, verdicts=verdicts, blocks=blocks)
+
+
+def _conditions_table(conditions: Sequence[Condition]) -> Table:
+    """The table that lists every condition of the promotion."""
+    return Table(
+        title=say("The conditions"),
+        columns=[say("No."), say("What was found"), say("What must be done")],
+        rows=[[count(place), condition.ground, condition.action] for place, condition in enumerate(conditions, 1)],
+    )
 
 
 def _promotion_rule_in_words(assessment: Assessment) -> Message:
+    """The policy's rule for a promotion, for the note under the evidence."""
     rule = assessment.policy.promotion
-    conditions = say(
-        "The policy proposes promotion when the whole interval of the gain clears its limit, no {blocking} finding "
-        "counts against the challenger, and its calibration has a rating that the policy accepts ({ratings}).",
-        blocking=_BLOCKING_WORDS[rule.blocked_by],
-        ratings=[RATING_WORDS[rating] for rating in rule.calibration],
+    accepted = [RATING_WORDS[rating] for rating in rule.calibration]
+    return sentences(
+        say(
+            "The policy proposes promotion when the whole interval of the gain clears its limit, no leak is suspected, "
+            "and no {blocking} finding counts against the challenger.",
+            blocking=_BLOCKING_WORDS[rule.blocked_by],
+        ),
+        *(_EXCUSE_WORDS[excuse] for excuse in rule.excuses),
+        say("Its calibration must be rated one of {ratings}.", ratings=accepted)
+        if set(RATING_WORDS) - set(rule.calibration)
+        else None,
+        say("The gain must also stay above zero in every scenario of margin and LGD.")
+        if rule.must_survive_sensitivity
+        else None,
     )
-    survival = say("The gain must also stay above zero in every scenario of margin and LGD.")
-    return sentences(conditions, survival if must_survive_sensitivity(assessment) else None)
 
 
-def _evidence_row(assessment: Assessment, name: str, verdict: Verdict | None) -> list[Cell]:
-    """One model's row in the sign-off page's table: its profit, gains, findings, calibration and verdict."""
+def _evidence_row(assessment: Assessment, name: str, case: Case | None) -> list[Cell]:
+    """One model's row in the sign-off page's table: its profit, gains, ratings and verdict."""
     profit, calibration = assessment.metric("profit", name), assessment.chapter_standing("calibration", name)
-    won, resamples = assessment.metric("replicates_won", name), assessment.study.spec.replicates
     return [
         name,
         profit and profit.bare(),
-        assessment.metric("profit_difference", name),
-        won and say("{part} of {all}", part=count((won.value or 0) * resamples), all=count(resamples)),
+        case.gain if case else None,
         assessment.metric("gini_difference", name),
-        count(len(blocking_findings(assessment, name))),
         next((word for rating, word in RATING_WORDS.items() if rating == calibration), say("not tested")),
-        VERDICT_WORDS[verdict] if verdict else say("Champion"),
+        LEVEL_WORDS[assessment.result_of(name).level],
+        VERDICT_WORDS[case.verdict] if case else say("Champion"),
     ]

@@ -1,11 +1,13 @@
 """The summary: the verdict in a sentence, the checks' own conclusions, and the one chart that decides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
+from validator.engine.execution import CheckRun
 from validator.results import Chart, Level, Message, ModelResult, Summary, Text, Verdict, conclusion, say
 from validator.reviews.promotion import Proposal
+from validator.reviews.unsettled import missing_comparison, why_incomplete
 
 _LEVEL_SENTENCES: dict[Level, Message] = {
     "none": say("The checks that could run found no deficiency in {model}."),
@@ -16,28 +18,48 @@ _LEVEL_SENTENCES: dict[Level, Message] = {
 """The headline's sentence for each overall level of the champion."""
 _VERDICT_SENTENCES: dict[Verdict, Message] = {
     "promote": say("The evidence supports promoting {challenger} over {champion}."),
+    "promote_with_conditions": say("The evidence supports promoting {challenger} over {champion}, with conditions."),
     "keep": say("The evidence does not support replacing {champion}."),
     "insufficient_evidence": say("The evidence is not enough to replace {champion}."),
 }
 """The headline's sentence for each verdict on the leading challenger."""
+_REDS_SHOWN = 3
+"""The most red findings that open the summary."""
 
 
 def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapters: Sequence[str]) -> Summary:
-    """Gather what the checks have concluded, those of `leading_chapters` first, under a headline."""
+    """A headline, the red findings, the proposal and what is left open; then the rest, `leading_chapters` first."""
     precedence = {chapter: place for place, chapter in enumerate(leading_chapters)}
     by_precedence = sorted(assessment.runs, key=lambda run: precedence.get(run.check.chapter, len(precedence)))
-    texts = [
-        block
-        for role, runs in (("body", by_precedence), ("caveat", assessment.runs))
-        for run in runs
-        for block in run.exhibits
-        if isinstance(block, Text) and (block.placement, block.role) == ("summary", role)
-    ]
     champion = assessment.models[0]
-    if proposal and not proposal.rests_on_gain_alone:
-        texts.insert(0, conclusion(proposal.in_words(champion.name)))
+    decision = proposal.in_words(champion.name) if proposal else missing_comparison(assessment)
+    texts = [
+        *_on_red_findings(assessment),
+        *map(conclusion, filter(None, [decision, why_incomplete(assessment, champion)])),
+        *(text for run in by_precedence for text in _conclusions(run, "body")),
+        *(text for run in assessment.runs for text in _conclusions(run, "caveat")),
+    ]
     charts = (block for run in by_precedence for block in run.exhibits if isinstance(block, Chart) and block.decisive)
-    return Summary(headline=_headline(champion, proposal), conclusion=texts, chart=next(charts, None))
+    once_each = [text for place, text in enumerate(texts) if text not in texts[:place]]
+    return Summary(headline=_headline(champion, proposal), conclusion=once_each, chart=next(charts, None))
+
+
+def _conclusions(run: CheckRun, role: str) -> list[Text]:
+    """The check's paragraphs for the summary that have this role."""
+    texts = (block for block in run.exhibits if isinstance(block, Text))
+    return [text for text in texts if (text.placement, text.role) == ("summary", role)]
+
+
+def _on_red_findings(assessment: Assessment) -> Iterator[Text]:
+    """What the checks with the gravest findings conclude; for one that concludes nothing, the finding itself."""
+    runs = {run.check.id: run for run in assessment.runs}
+    reds = [
+        finding for finding in assessment.findings if finding.rating == "red" and finding.models and not finding.part_of
+    ]
+    reds.sort(key=lambda finding: (not finding.severe, assessment.models[0].name not in finding.models))
+    for finding in reds[:_REDS_SHOWN]:
+        in_brief = say("{title}. {observation}", title=finding.title, observation=finding.observations[0])
+        yield from _conclusions(runs[finding.check], "body") or [conclusion(in_brief)]
 
 
 def _headline(champion: ModelResult, proposal: Proposal | None) -> Message:
@@ -50,5 +72,5 @@ def _headline(champion: ModelResult, proposal: Proposal | None) -> Message:
         state = sentences(state, say("Its validation is also incomplete."))
     if proposal is None:
         return state
-    verdict = _VERDICT_SENTENCES[proposal.verdict].given(champion=champion.name, challenger=proposal.challenger)
-    return sentences(verdict, state)
+    verdict = _VERDICT_SENTENCES[proposal.leading.verdict]
+    return sentences(verdict.given(champion=champion.name, challenger=proposal.challenger), state)

@@ -8,6 +8,9 @@ from scipy import sparse
 
 from validator.stats.arrays import Floats, Ints, sum_by
 
+_FEWEST_EFFECTIVE_ROWS = 20
+"""The size, by Kish's formula, under which a few heavy rows are all that a weighted sample shows."""
+
 
 @dataclass(frozen=True)
 class SamplingDesign:
@@ -34,6 +37,12 @@ class SamplingDesign:
     def simple(self) -> bool:
         """Whether it is a simple random sample, to which the textbook formulas apply."""
         return not self.weighted and self.borrower is None
+
+    @cached_property
+    def is_dominated(self) -> bool:
+        """Whether a few rows carry nearly all the weight, so that no interval can be trusted."""
+        rows = len(self.weight)
+        return self.weighted and rows**2 / np.square(self.weight).sum() < min(_FEWEST_EFFECTIVE_ROWS, rows / 10)
 
     @cached_property
     def units(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.policy import Policy
 from validator.portfolio import Portfolio
-from validator.results import Figure, FindingText, Item, Measure, Unit, say
+from validator.results import Figure, FindingText, Item, Measure, Message, Unit, say, say_count
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.spec.schema import Split
 from validator.stats.arrays import Floats
@@ -176,6 +176,8 @@ class Study:
         """The measure with its rating and, if that is amber or red, the text of its finding."""
         concern, text = trial.concern, None
         rating, doubt = rate(self._policy, estimate, trial)
+        if unfit := self._why_unfit_to_rate(measure, estimate, trial):
+            rating, doubt = "inconclusive", unfit
         edges = self._policy.limits[concern.limit].edges
         if rating in ("amber", "red"):
             sample = measure.sample and self.samples.get(measure.sample, self.everyone.named(measure.sample)).phrase
@@ -200,6 +202,17 @@ class Study:
                 "finding": text,
             }
         )
+
+    def _why_unfit_to_rate(self, measure: Measure, estimate: Estimate, trial: Trial) -> Message | None:
+        """Why the loans can bear no statistic at all, if so. An exact fact, such as a shared id, stands on any."""
+        if not estimate.bounds and trial.noise is None and trial.defaults is None:
+            return None
+        if any(sample.design.is_dominated for sample in self.populations.values()):
+            return say("A few rows carry nearly all the sampling weight. Mend their weights to settle it.")
+        rows, least = len(self.populations.get(measure.sample or "", self.everyone)), self.rating_rule.min_defaults
+        if rows < least and not trial.exact:
+            return say_count("It rests on {count} loan.", "It rests on {count} loans.", rows)
+        return None
 
 
 def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:

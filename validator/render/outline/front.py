@@ -128,10 +128,19 @@ def _ratings(compose: DossierComposer) -> TablePart:
             rows.append(Row([Cell(compose.words(compose.references.chapter_titles[name], place.anchor)), *badges]))
     overall = (Cell(badge=compose.overall_badge(model)) for model in models)
     rows.append(Row([compose.cell(say("Overall")), *overall], emphasis=True))
-    incomplete = say("Incomplete: a check failed, or a required one did not run or is inconclusive.")
-    note = compose.words(incomplete) if any(model.incomplete for model in models) else ()
     heads = [compose.cell(say("Chapter")), *(compose.model_cell(model.name) for model in models)]
-    return TablePart(heads, rows, note=note)
+    return TablePart(heads, rows, note=_incomplete_note(compose))
+
+
+def _incomplete_note(compose: DossierComposer) -> Words:
+    """The note that says what "incomplete" stands for, with a link to each check that has no answer."""
+    results = compose.results
+    unsettled = {name for model in results.models for name in model.unsettled}
+    if links := [_link_to(compose, check) for check in results.checks if check.id in unsettled]:
+        wording = say("Incomplete: there is no answer from {checks}.")
+        return compose.fill_in(wording, checks=join_words(links, _SEMICOLON))
+    general = say("Incomplete: a check failed or was left out, or a required one did not run or is inconclusive.")
+    return compose.words(general) if any(model.incomplete for model in results.models) else ()
 
 
 def _main_findings(compose: DossierComposer) -> Part:

@@ -1,0 +1,57 @@
+"""The conditions of a promotion: what must be done, or watched, if the challenger goes live."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from validator.engine import Assessment
+from validator.results import Finding, Measure, Message, Value, say
+from validator.reviews.faults import quoted_title
+from validator.reviews.unsettled import check_titles
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One condition of a promotion."""
+
+    subject: Value
+    """What it concerns, in a few words for a sentence."""
+    ground: Value
+    """What was found, or left open."""
+    action: Message
+    """What must be done about it."""
+
+
+def conditions_on(assessment: Assessment, name: str, gain: Measure, findings: Sequence[Finding]) -> list[Condition]:
+    """The conditions on a challenger whose gain is established: its red findings, what is open, then its ambers."""
+    on_findings = [Condition(quoted_title(finding), finding.observations[0], finding.action) for finding in findings]
+    reds = sum(finding.rating == "red" for finding in findings)
+    return [*on_findings[:reds], *_open_questions(assessment, name, gain), *on_findings[reds:]]
+
+
+def fails_sensitivity(assessment: Assessment, name: str) -> bool:
+    """Whether other economics can be tried, and the challenger's gain is not above zero under all of them."""
+    worst = assessment.metric("worst_profit_difference", name)
+    return bool(assessment.study.portfolio.pricing) and not (worst and (worst.value or 0) > 0)
+
+
+def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterator[Condition]:
+    """The conditions that come from what the data could not settle, and not from a finding."""
+    if gain.metric == "estimated_profit_difference":
+        yield Condition(
+            say("a live test"),
+            say("Part of the gain is an estimate, on applicants who were declined and so have no outcome."),
+            say("Approve such applicants in a limited live test first, and compare again on its outcomes."),
+        )
+    if fails_sensitivity(assessment, name):
+        yield Condition(
+            say("the sensitivity of the gain"),
+            say("In at least one scenario of margin and LGD, the gain is not above zero."),
+            say("Have the margin and the LGD confirmed, and compare again if either moves."),
+        )
+    if unsettled := assessment.result_of(name).unsettled:
+        titles = check_titles(assessment, unsettled)
+        yield Condition(
+            say("the inconclusive result of {checks}", checks=titles),
+            say("The result of {checks} is inconclusive.", checks=titles),
+            say("Repeat the test when more outcomes are in, and do not rely on what it would show until then."),
+        )

@@ -1,0 +1,121 @@
+"""How each finding bears on a promotion: it voids the comparison, blocks the challenger, or is a condition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from validator.engine import Assessment
+from validator.results import Finding, Measure, Value, first_few, say
+
+_GRAVITIES = ["amber", "red", "severe"]
+"""How grave a finding can be, in rising order."""
+_OF_THE_COMPARISON = "comparison."
+"""The start of the ids of the checks whose findings are the comparison's result, and no fault of a model."""
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The findings on a challenger and the champion, by what they mean for the challenger's promotion."""
+
+    invalidating: list[Finding]
+    """The severe findings that count against the challenger and not against the champion."""
+    in_champion: list[Finding]
+    """The leaks and invalid samples, found or suspected, that count against the champion. No comparison stands."""
+    suspected: list[Finding]
+    """The leaks that are suspected in the challenger alone."""
+    blocking: list[Finding]
+    """The challenger's other findings that the policy lets block it."""
+    conditions: list[Finding]
+    """The rest of the challenger's findings: the gravest first, and its own before those on the data."""
+
+
+def faults_of(assessment: Assessment, challenger: str) -> Faults:
+    """Sort the findings on a challenger, one for each cause."""
+    champion, limits = assessment.study.spec.champion, assessment.policy.limits
+    on_validity = [
+        finding
+        for finding in assessment.findings
+        if finding.severe or (finding.check == "data.leakage" and limits[finding.limit].severe)
+    ]
+    in_champion = [finding for finding in on_validity if champion in finding.models]
+    its_own = [finding for finding in on_validity if challenger in finding.models and finding not in in_champion]
+    others = [
+        finding
+        for finding in assessment.findings
+        if challenger in finding.models
+        and finding not in on_validity
+        and not finding.check.startswith(_OF_THE_COMPARISON)
+    ]
+    blocking = [finding for finding in others if _blocks(assessment, finding, challenger)]
+    conditions = [finding for finding in _one_per_cause(others) if finding not in blocking]
+    return Faults(
+        invalidating=_one_per_cause([finding for finding in its_own if finding.severe]),
+        in_champion=_one_per_cause(in_champion),
+        suspected=_one_per_cause([finding for finding in its_own if not finding.severe]),
+        blocking=_one_per_cause(blocking),
+        conditions=sorted(conditions, key=lambda finding: (finding.rating != "red", finding.model is None)),
+    )
+
+
+def red_findings(assessment: Assessment, model: str) -> list[Finding]:
+    """The red findings that count against the model, one for each cause."""
+    return _one_per_cause(
+        [finding for finding in assessment.findings if model in finding.models and finding.rating == "red"]
+    )
+
+
+def quoted_titles(findings: Sequence[Finding]) -> list[Value]:
+    """The first findings' titles, for a sentence."""
+    return first_few(list(map(quoted_title, findings)), 2)
+
+
+def quoted_title(finding: Finding) -> Value:
+    """A finding's title in quotation marks, with what it is about."""
+    wording = say("“{title}” ({items})") if finding.items else say("“{title}”")
+    return wording.given(title=finding.title, items=first_few(finding.items, 2))
+
+
+def _one_per_cause(findings: list[Finding]) -> list[Finding]:
+    """The findings less those that are shown under another one of them."""
+    ids = {finding.id for finding in findings}
+    return [finding for finding in findings if finding.part_of not in ids]
+
+
+def _blocks(assessment: Assessment, finding: Finding, challenger: str) -> bool:
+    """Whether the finding is grave enough to block the challenger, and the policy excuses it in no way."""
+    rule = assessment.policy.promotion
+    blocking = _GRAVITIES[_GRAVITIES.index(rule.blocked_by) :]
+    return any(
+        measure.bears_on(challenger)
+        and assessment.gravity(measure) in blocking
+        and not ("shared" in rule.excuses and _champion_shares(assessment, measure))
+        and not ("ranking_only" in rule.excuses and _is_in_unused_pds(assessment, measure, challenger))
+        for measure in assessment.measures_behind(finding)
+    )
+
+
+def _champion_shares(assessment: Assessment, fault: Measure) -> bool:
+    """Whether the champion has a fault of the same cause, or is not shown to do better on the very same figure."""
+    assert fault.limit
+    limit, champion = assessment.policy.limits[fault.limit], assessment.study.spec.champion
+    ends = (fault.value, fault.value) if fault.low is None else (fault.low, fault.high)
+    for measure in assessment.measures:
+        if not measure.bears_on(champion):
+            continue
+        is_same_figure = (measure.metric, measure.sample, measure.item) == (fault.metric, fault.sample, fault.item)
+        if measure.rating in (fault.rating, "red") and (
+            is_same_figure or (fault.cause and measure.cause == fault.cause)
+        ):
+            return True
+        if is_same_figure and measure.value is not None and ends[0] is not None and ends[1] is not None:
+            at_best, _ = limit.best_and_worst(ends[0], ends[1])
+            if limit.badness(measure.value) >= at_best:
+                return True
+    return False
+
+
+def _is_in_unused_pds(assessment: Assessment, fault: Measure, challenger: str) -> bool:
+    """Whether the fault lies in the level of PDs that decide nothing, so that recalibrating changes no approval."""
+    spec = assessment.study.spec
+    rule = spec.rule_of(challenger)
+    by_ranking = rule is not None and not rule.decides_on_pd and spec.use in (None, "decisions")
+    return by_ranking and fault.cause == "miscalibration"

@@ -1,0 +1,92 @@
+"""What the evidence leaves open, and what would settle it."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from validator.checks.presenting import sentences
+from validator.engine import Assessment
+from validator.engine.execution import first_doubt
+from validator.performance.periods import immaturity_doubt
+from validator.results import Measure, Message, ModelResult, Value, count, first_few, say, say_count
+
+_CHECKS_EXPLAINED = 2
+"""How many of the checks that leave a validation incomplete the summary explains."""
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A reason not to promote a challenger, with what would remove it."""
+
+    reason: Message
+    """A clause that follows "it is not proposed for promotion"."""
+    remedy: Message | None = None
+    """A sentence on what would settle it, where anything would."""
+
+
+def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objection:
+    """The objection that a gain is not established, with the input, the wait or the loans that would settle it."""
+    study = assessment.study
+    if study.reviewed.in_sample:
+        remedy = say("It needs loans that neither model was fitted on: name them in data.sample.")
+    elif immaturity_doubt(study):
+        remedy = say("Compare again when the loans have had time to default, or on older ones.")
+    elif gain.metric == "estimated_profit_difference" or gain.value is None:
+        remedy = say("A live test would settle it: approve a random share of those whom only {model} would approve.")
+    elif more := _more_loans(assessment, name):
+        remedy = more
+    else:
+        remedy = gain.doubt or say("More loans with known outcomes would settle it.")
+    return Objection(say("its gain in money is not established"), remedy.given(model=name))
+
+
+def _more_loans(assessment: Assessment, name: str) -> Message | None:
+    """How many more loans, and months of lending, would tell a gain that matters."""
+    loans, months = (assessment.metric(metric, name) for metric in ("loans_to_settle", "months_to_settle"))
+    if not (loans and loans.value):
+        return None
+    needed = say(
+        "About {loans} more loans with outcomes would tell a gain of 2% of profit, or the larger one seen here."
+    )
+    wait = None
+    if months and months.value:
+        wait = say_count(
+            "That is about {count} month of lending.",
+            "That is about {count} months of lending.",
+            math.ceil(months.value),
+        )
+    return sentences(needed.given(loans=count(float(f"{loans.value:.2g}"))), wait)
+
+
+def missing_comparison(assessment: Assessment) -> Message | None:
+    """Why there are challengers and no proposal, with the input that it lacks."""
+    result = next((run.result for run in assessment.runs if run.check.id == "comparison.profit"), None)
+    if not (assessment.study.spec.challengers and result and result.explanation):
+        return None
+    return sentences(
+        say(
+            "No proposal is made on {models}, for want of a comparison in money.",
+            models=assessment.study.spec.challengers,
+        ),
+        result.explanation,
+        say("The spec key {key} would enable it.", key=result.enabled_by) if result.enabled_by else None,
+    )
+
+
+def why_incomplete(assessment: Assessment, model: ModelResult) -> Message | None:
+    """Which checks leave the model's validation incomplete, and why each has no answer."""
+    reasons = []
+    for run in assessment.runs:
+        if run.check.id in model.unsettled and not run.left_out:
+            wording = say("“{title}” is inconclusive.") if run.result.state == "ran" else say("“{title}” did not run.")
+            doubt = first_doubt(measure for measure in run.measures if measure.bears_on(model.name))
+            reasons.append(sentences(wording.given(title=run.check.title), doubt or run.result.explanation))
+    if left_out := [run.check.id for run in assessment.runs if run.left_out]:
+        reasons.append(say("This run left out {checks}.", checks=check_titles(assessment, left_out)))
+    return sentences(*reasons[:_CHECKS_EXPLAINED]) if reasons else None
+
+
+def check_titles(assessment: Assessment, ids: Collection[str]) -> list[Value]:
+    """The first titles of these checks, the required ones first, in quotation marks for a sentence."""
+    runs = sorted((run for run in assessment.runs if run.check.id in ids), key=lambda run: not run.result.required)
+    return first_few([say("“{title}”", title=run.check.title) for run in runs], 2)
