@@ -75,6 +75,34 @@ def test_a_rating_needs_twenty_defaults():
     ]
 
 
+def test_few_defaults_withhold_a_pass_from_an_exact_test_but_no_fail():
+    ratings = [rate("psi", normal_estimate(value, 0.01), defaults=5, exact=True) for value in (0, 0.2, 0.3)]
+    assert ratings == ["inconclusive", "amber", "red"]
+
+
+def test_a_material_figure_is_amber_once_its_test_rejects():
+    # The interval of 0.12 runs from 0.061 or from -0.017.
+    assert [rate("psi", normal_estimate(0.12, error), null=0) for error in (0.03, 0.07)] == ["amber", "inconclusive"]
+
+
+def test_a_symptom_is_amber_at_most_unless_the_bank_has_set_its_red(own):
+    policies = [BUILT_IN, own("[limits.psi]\namber = 0.05"), own("[limits.psi]\nred = 0.2")]
+    assert [rate("psi", Estimate(0.3), policy, symptom=True) for policy in policies] == ["amber", "amber", "red"]
+
+
+@pytest.mark.parametrize(
+    ("estimate", "noise", "times"),
+    [
+        (normal_estimate(0.12, 0.02), None, 4),  # (1.96 * 0.02 / 0.02)^2 = 3.8
+        (normal_estimate(0.05, 0.25), None, 7),  # (1.96 * 0.25 / 0.20)^2 = 6.003
+        (Estimate(0.3), 0.45, 5),  # The noise level falls as one over the rows.
+    ],
+)
+def test_a_doubt_says_how_many_times_the_loans_would_settle_it(estimate, noise, times):
+    _, doubt = rating.rate(BUILT_IN, estimate, Trial(Concern("psi", say("a"), say("b"), say("c")), noise=noise))
+    assert words(doubt).endswith(f"About {times} times as many loans would settle it.")
+
+
 def test_many_tries_ask_for_more_evidence():
     assert [rate("psi", normal_estimate(0.15, 0.02), family=family) for family in (1, 20)] == ["amber", "inconclusive"]
 
