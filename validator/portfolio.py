@@ -121,9 +121,11 @@ class Exclusion:
 
     name: Value
     condition: str | None
-    """The spec's SQL that picked the rows; None for the rows that a model could not score."""
+    """The spec's SQL that picked the rows; None for those that are unscored or in default already."""
     rows: int
     defaults: int
+    in_default: bool = False
+    """Whether these are the loans that were in default already when they were scored."""
 
 
 @dataclass(frozen=True)
@@ -163,9 +165,12 @@ class Portfolio:
     weight: Floats | None = None
     """Sampling weights as given, and above 0."""
     loan_id: Ints | None = None
-    """Each row's loan, as a code from 0 that is equal where the ids are. A row with no id has its own."""
+    """Each row's loan, as a code from 0 that is equal where the ids are. A row with no id has its own.
+
+    In a panel, where ids recur from date to date, it is equal only where the dates are too.
+    """
     borrower: Ints | None = None
-    """Each row's borrower, coded as `loan_id` is."""
+    """Each row's borrower, as a code from 0. In a panel that declares none, it is the id."""
     calendar: Calendar | None = None
     """When each loan was decided, and the period that this falls in."""
     amount: Floats | None = None

@@ -183,7 +183,8 @@ def _split_loans(
             yield portfolio.outcome
 
     order = canonical_order(np.argsort(portfolio.table_row), keys())
-    linked = [*filter(None, [spec.data.borrower]), *_split_groups(recipe)]
+    borrower = spec.data.borrower or (None if portfolio.borrower is None else spec.data.id)
+    linked = [*filter(None, [borrower]), *_split_groups(recipe)]
     unit, place = split.linked_units(rows, [ids(name)[order] for name in linked]), np.argsort(order)
     if not division:
         return order, unit[place], sample, None

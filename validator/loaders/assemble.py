@@ -16,6 +16,7 @@ from validator.loaders.roles.calendar import first_immature_period
 from validator.loaders.roles.columns import RoleColumns
 from validator.loaders.roles.features import FeatureColumns, choose_features
 from validator.loaders.roles.outcome import misfitting_keys
+from validator.loaders.roles.panel import as_panel
 from validator.loaders.roles.supplied import bind_models, input_mentions
 from validator.loaders.sources import open_table
 from validator.portfolio import ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
@@ -61,7 +62,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         immature = ImmatureCohorts(first, numbers["outcome"])
         numbers["outcome"] = np.where(calendar.codes < first, numbers["outcome"], np.nan)
     models = [name for name in loans.spec.model_names if loans.spec.models[name].has_output]
-    return Portfolio(
+    portfolio = Portfolio(
         source=table.name,
         samples=samples,
         table_row=order,
@@ -90,6 +91,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         supplied={name: model.take(order) for name, model in loans.supplied.items()},
         notes=(*table.notes, *loans.notes, *features.notes),
     )
+    return as_panel(portfolio, loans.spec.data)
 
 
 def _sample_slices(sample: Ints) -> dict[str, slice]:

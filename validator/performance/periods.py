@@ -5,14 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.loans import Loans
+from validator.performance.open_loans import open_loans_doubt
 from validator.results import Measure, Message, Unit, Value, percent, say
 from validator.stats.arrays import Floats, sum_by, weighted_mean
 from validator.stats.proportions import GroupRates, group_rates
-from validator.stats.tail_off import tail_off
+from validator.stats.tail_off import TailOff, tail_off
 from validator.study import Concern, Study, Trial, shared
 
 FEWEST_COHORTS = 4
 """The fewest cohorts in which a late fall in the default rate can be tested."""
+_PERIOD_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+"""The length in months of each kind of period that dates are grouped into."""
+_LONGEST_HORIZON = 24
+"""The most months that a default is usually counted over. A fall too slow for that is not put down to young loans."""
+_DEEPEST_RECOVERY = 2 / 3
+"""The largest fall in the default rate that better times are taken to explain."""
 
 _IMMATURE = Concern(
     limit="cohort_fall",
@@ -24,7 +31,8 @@ _IMMATURE = Concern(
     ),
     action=say(
         "Do not recalibrate on these outcomes. Repeat the validation when the cohorts from {start} on have been "
-        "observed for the full horizon, or leave them out."
+        "observed for the full horizon, or leave them out. If they have been, say so with data.horizon and "
+        "data.observed_until."
     ),
 )
 """The concern that the latest loans have not had time to default."""
@@ -71,6 +79,8 @@ class Maturity:
     """The label of the cohort in which the default rate starts to fall."""
     sudden: bool
     """Whether there is a clear fall in one step, which immaturity does not explain."""
+    recovery: bool
+    """Whether there is a slide that is put down to better times, and so is not rated."""
 
 
 @shared
@@ -97,11 +107,30 @@ def maturity(study: Study) -> Maturity | None:
     sliding = not slide.sudden and observed.rate[-1] < earlier
     trial = Trial(_IMMATURE, study.everyone.defaults, family=len(labels) - 1, details=details)
     fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT, trial=trial)
-    return Maturity(fall, labels[slide.start], slide.sudden and slide.fall.between(study.tail / len(labels))[0] > 0)
+    if recovery := fall.rating != "green" and _is_recovery(study, slide, len(labels)):
+        fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT)
+    is_clear = slide.fall.between(study.tail / len(labels))[0] > 0
+    return Maturity(fall, labels[slide.start], slide.sudden and is_clear, recovery and sliding and is_clear)
+
+
+def _is_recovery(study: Study, slide: TailOff, cohort_count: int) -> bool:
+    """Whether a slide is no sign of young loans: the horizon rules that out, or it is a swing like a credit cycle's."""
+    if study.spec.data.horizon is not None:
+        return True
+    assert study.portfolio.calendar
+    # Young loans lose defaults at a pace that would reach none at all within one horizon.
+    months = (cohort_count - slide.start) * _PERIOD_MONTHS.get(study.portfolio.calendar.unit, 0)
+    is_slow = months > _LONGEST_HORIZON * slide.fall.value
+    return slide.fall.value < _DEEPEST_RECOVERY and (is_slow or slide.seen_before)
 
 
 def immaturity_doubt(study: Study) -> Message | None:
-    """The doubt that immature outcomes cast on the sample under review, if any."""
+    """The doubt that immature outcomes cast on the sample under review, if any.
+
+    They understate the default rate, unless it is `open_loans_doubt`, which can go either way.
+    """
+    if still_open := open_loans_doubt(study):
+        return still_open
     tested, calendar = maturity(study), study.portfolio.calendar
     if not (tested and tested.fall.flagged and calendar):
         return None

@@ -6,10 +6,15 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, ValidationInfo, field_validator
 
 from validator.settings import Section
-from validator.spec.values import Direction, Fraction, InnerFraction, LabelList
+from validator.spec.values import Direction, Fraction, InnerFraction, Label, LabelList
 
 MOST_GRADES = 50
 """The most grades that a rating scale may have."""
+
+
+def grade_key(grade: Label) -> str:
+    """A grade's name in the form that it is matched by."""
+    return str(grade).strip().casefold()
 
 
 def _check_scale(scale: dict[str, float]) -> dict[str, float]:
@@ -40,6 +45,8 @@ class Grading(Section):
     """Each grade's highest PD, safest grade first."""
     grade_order: LabelList = []
     """The labels of the column of grades, safest first."""
+    default_grades: LabelList = []
+    """The grades of loans that are in default already. Those loans are left out of every test, and counted."""
     grade_before_override: str | None = None
     """The column of the grades that the model gave, before anyone overrode them."""
     previous_grade: str | None = None
@@ -59,18 +66,27 @@ class Grading(Section):
         """Refuse a `grade_order` that has no column of grades, stands beside a master scale, or repeats a grade."""
         if order and (not others.data.get("grade") or others.data.get("master_scale")):
             raise ValueError('orders the labels of grade = "COLUMN", and is not given beside master_scale')
-        if len({str(label).strip().casefold() for label in order}) < len(order):
+        if len({*map(grade_key, order)}) < len(order):
             raise ValueError("should name each grade once")
         return order
 
-    @field_validator("grade_before_override", "previous_grade", "initial_cv")
+    @field_validator("grade_before_override", "previous_grade", "initial_cv", "default_grades")
     @classmethod
-    def _needs_grades(cls, value: str | float | None, others: ValidationInfo) -> str | float | None:
+    def _needs_grades(cls, value: object, others: ValidationInfo) -> object:
         """Refuse a key about grades where the model has neither a column of them nor a master scale."""
         # A key that was itself refused is absent from `others`, and has its own message.
-        if value is not None and others.data.get("grade", "") is None and others.data.get("master_scale") == {}:
+        if value not in (None, []) and others.data.get("grade", "") is None and others.data.get("master_scale") == {}:
             raise ValueError('needs grade = "COLUMN" or a master_scale as well')
         return value
+
+    @field_validator("default_grades")
+    @classmethod
+    def _on_the_scale(cls, grades: LabelList, others: ValidationInfo) -> LabelList:
+        """Refuse a default grade that the master scale lacks, where no column of grades could hold it."""
+        scale = {*map(grade_key, others.data.get("master_scale", ()))}
+        if scale and not others.data.get("grade") and not {*map(grade_key, grades)} <= scale:
+            raise ValueError("should name grades of the master_scale")
+        return grades
 
     @field_validator("migration_lag")
     @classmethod

@@ -9,6 +9,8 @@ from validator.stats.estimate import Estimate, normal_estimate
 
 _STEP_ADVANTAGE = 2.0
 """How much better a step must fit than a slide, in chi-square, for a fall to count as one sudden change."""
+_SAME_DEPTH = 0.5
+"""The share of the last fall that an earlier dip must reach, to show that such swings are ordinary."""
 
 
 class TailOff(NamedTuple):
@@ -20,6 +22,8 @@ class TailOff(NamedTuple):
     """How far the last point lies below the earlier level, as a share of that level."""
     sudden: bool
     """Whether one step down explains the series better than a slide."""
+    seen_before: bool
+    """Whether the series has been about as low for some time before, and rose again."""
 
 
 class _ShapeFit(NamedTuple):
@@ -55,4 +59,15 @@ def tail_off(values: Floats, variance: Floats) -> TailOff:
     sudden = slide.misfit - step.misfit > _STEP_ADVANTAGE * dispersion
     best = step if sudden else slide
     error = ratio(np.sqrt(best.drop_variance * dispersion), abs(best.level))
-    return TailOff(best.start, normal_estimate(ratio(best.drop, best.level), error).clipped(high=1), sudden)
+    fall = normal_estimate(ratio(best.drop, best.level), error).clipped(high=1)
+    low_stretch = _lowest_stretch(values[: best.start], precision[: best.start], len(values))
+    return TailOff(best.start, fall, sudden, low_stretch <= best.level - _SAME_DEPTH * best.drop)
+
+
+def _lowest_stretch(values: Floats, precision: Floats, points: int) -> float:
+    """The lowest level that the values surely kept for a stretch: a sixth of `points` long, and two errors added."""
+    window = np.ones(max(points // 6, 1))
+    if len(values) <= len(window):
+        return np.inf
+    information = np.convolve(precision, window, "valid")
+    return float((np.convolve(values * precision, window, "valid") / information + 2 / np.sqrt(information)).min())

@@ -39,10 +39,12 @@ def duplicates(study: Study) -> Iterator[Block]:
     repeated = {} if loan_codes is None else {sample: _repeated_ids(study, loan_codes, sample) for sample in samples}
     copies = {sample: _count_repeats(identical_row_codes(study)[sample.rows]) for sample in samples}
     faults = [measure.finding.observation for measure in repeated.values() if measure.finding]
+    is_inferred_panel = study.portfolio.borrower is not None and not study.spec.data.borrower
     all_copies = sum(copies.values())
     yield lead(
         sentences(
             *faults[:2],
+            say("The id recurs from date to date, so it is taken as the borrower.") if is_inferred_panel else None,
             say("No loan is repeated within a sample.") if repeated and not faults else None,
             say("Rows that are identical to another in their sample: {rows}.", rows=count(all_copies))
             if all_copies

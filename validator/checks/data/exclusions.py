@@ -4,8 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.presenting import sentences
 from validator.declaration import Need, check
-from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, percent, say
+from validator.results import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Series,
+    Table,
+    Unit,
+    Value,
+    conclusion,
+    count,
+    lead,
+    percent,
+    say,
+    say_count,
+)
 from validator.stats.arrays import divide, ratio
 from validator.study import Concern, Study, Trial
 
@@ -29,7 +45,9 @@ def exclusions(study: Study) -> Iterator[Block]:
     removed = np.array([(step.rows, step.defaults) for step in steps])
     start = removed.sum(axis=0) + np.array([len(kept), kept.defaults])
     remaining = np.vstack([start, start - removed.cumsum(axis=0)])
-    shares = np.nan_to_num(divide(removed.sum(axis=0), start))
+    # Loans in default are rightly left out, however many of the defaults they hold.
+    by_choice = removed[[not step.in_default for step in steps]].sum(axis=0)
+    shares = np.nan_to_num(divide(by_choice, remaining[-1] + by_choice))
     row_share, default_share = (
         study.measure(
             "excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_TOO_MANY_EXCLUDED, details={"what": word})
@@ -41,9 +59,19 @@ def exclusions(study: Study) -> Iterator[Block]:
         "Of {rows} rows in the data, {kept} are used. Those left out are {row_share} "
         "of the rows and hold {default_share} of the defaults."
     )
-    yield lead(
-        wording.given(rows=count(start[0]), kept=count(len(kept)), row_share=row_share, default_share=default_share)
+    others = wording.given(
+        rows=count(len(kept) + by_choice[0]), kept=count(len(kept)), row_share=row_share, default_share=default_share
     )
+    in_default = None
+    if defaulted := sum(step.rows for step in steps if step.in_default):
+        yield study.measure("already_in_default", defaulted, Unit.COUNT)
+        in_default = say_count(
+            "{count} loan was in default already when it was scored, and is left out of every test.",
+            "{count} loans were in default already when they were scored, and are left out of every test.",
+            defaulted,
+        )
+        yield conclusion(in_default)
+    yield lead(sentences(in_default, others if by_choice[0] or not in_default else None))
     labels: list[Value] = [say("All rows"), *(step.name for step in steps)]
     rows: list[list[Cell]] = [[labels[0], None, None, None, None, *map(count, start)]]
     for step, out, left in zip(steps, removed, remaining[1:], strict=True):

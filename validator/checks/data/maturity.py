@@ -7,11 +7,13 @@ import numpy as np
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
 from validator.declaration import DATES, OUTCOMES, NotRunError, check
 from validator.performance import periods
+from validator.performance.open_loans import open_loans_doubt, open_share
 from validator.results import (
     Axis,
     Block,
     Cell,
     Chart,
+    Measure,
     Message,
     Series,
     Table,
@@ -26,16 +28,49 @@ from validator.stats.arrays import Flags, Floats
 from validator.study import Study
 
 
-@check("data.maturity", say("Maturity of the outcomes"), needs=[DATES, OUTCOMES], limits=["cohort_fall"])
+@check("data.maturity", say("Maturity of the outcomes"), needs=[OUTCOMES], limits=["cohort_fall", "open_loans"])
 def maturity(study: Study) -> Iterator[Block]:
-    """Tests whether the default rate tails off in the latest cohorts, as it does when loans are too young."""
-    tail_off, has_horizon = periods.maturity(study), study.spec.data.horizon is not None
-    if not (tail_off or has_horizon):
+    """Tests whether many loans are still open, and whether the default rate tails off in the latest cohorts."""
+    still_open = open_share(study)
+    has_cohorts = periods.maturity(study) or study.spec.data.horizon is not None
+    if not (still_open or has_cohorts):
+        if not DATES.met(study):
+            raise NotRunError(DATES.reason, DATES.key)
         reason = say(
             "Without a stated horizon it takes {least} periods, and both defaults and good loans.",
             least=count(periods.FEWEST_COHORTS),
         )
         raise NotRunError(reason, "data.horizon")
+    if still_open:
+        yield from _open_loans(still_open)
+    if has_cohorts:
+        yield from _cohorts(study)
+
+
+def _open_loans(share: Measure) -> Iterator[Block]:
+    """The share of the loans that are still open, with a warning for the front pages if it is large."""
+    yield share
+    if not share.finding:
+        yield lead(say("Of the loans under review, {share} seem to be still open, and have no outcome.", share=share))
+        return
+    yield lead(share.finding.observation)
+    warning = say(
+        "Of the loans under review, {share} have no outcome yet. The closed ones do not show the book's default rate, "
+        "so calibration and profit cannot be judged on them.",
+        share=share,
+    )
+    yield from _on_front_pages(warning)
+
+
+def _on_front_pages(warning: Message) -> Iterator[Block]:
+    """A warning for both the summary and the sign-off page."""
+    on_summary = conclusion(warning, "caveat")
+    yield from (on_summary, on_summary.model_copy(update={"placement": "sign_off"}))
+
+
+def _cohorts(study: Study) -> Iterator[Block]:
+    """The cohorts that the horizon leaves out, and the test of the others for a slide in the default rate."""
+    tail_off, has_horizon = periods.maturity(study), study.spec.data.horizon is not None
     immature, calendar = study.portfolio.immature, study.portfolio.calendar
     assert calendar
     horizon = say("Every cohort has been observed for the stated horizon.")
@@ -47,14 +82,13 @@ def maturity(study: Study) -> Iterator[Block]:
             start=calendar.labels[immature.first_period],
             rows=count(too_young.sum()),
         )
-    yield lead(sentences(horizon if has_horizon else None, _result_in_words(tail_off) if tail_off else None))
+    slide = _result_in_words(tail_off, has_horizon=has_horizon) if tail_off else None
+    yield lead(sentences(horizon if has_horizon else None, slide))
     if tail_off:
         yield tail_off.fall
-        if tail_off.fall.finding and periods.immaturity_doubt(study):
-            warning = conclusion(
-                sentences(tail_off.fall.finding.observation, say("No recalibration is advised on them.")), "caveat"
-            )
-            yield from (warning, warning.model_copy(update={"placement": "sign_off"}))
+        if tail_off.fall.finding and periods.immaturity_doubt(study) and not open_loans_doubt(study):
+            advice = say("No recalibration is advised on them.")
+            yield from _on_front_pages(sentences(tail_off.fall.finding.observation, advice))
     if immature:
         yield conclusion(horizon)
         yield _immature_table(study, too_young, immature.recorded)
@@ -99,7 +133,7 @@ def _chart(study: Study) -> Chart:
     )
 
 
-def _result_in_words(tail_off: periods.Maturity) -> Message:
+def _result_in_words(tail_off: periods.Maturity, *, has_horizon: bool) -> Message:
     """A sentence on whether the default rate tails off in the latest cohorts."""
     if tail_off.fall.finding:
         return tail_off.fall.finding.observation
@@ -109,6 +143,19 @@ def _result_in_words(tail_off: periods.Maturity) -> Message:
             "definition of default, not to loans that are too young.",
             start=tail_off.start,
         )
+    if tail_off.recovery:
+        fall = say("From {start} on, defaults fall by {fall} against what earlier cohorts lead one to expect.")
+        cause = (
+            say("Those outcomes are complete, so the fall is real.")
+            if has_horizon
+            else say(
+                "That looks more like better times than like loans that are too young; data.horizon and "
+                "data.observed_until would settle it."
+            )
+        )
+        return sentences(fall.given(start=tail_off.start, fall=tail_off.fall), cause)
+    if tail_off.fall.rating is None:
+        return say("The default rate shows no clear slide towards the end of the data.")
     if tail_off.fall.rating == "green":
         return say(
             "The default rate does not slide towards the end of the data, as it "

@@ -10,12 +10,14 @@ import numpy as np
 from validator.column_names import column_key
 from validator.errors import Problems
 from validator.loaders.cells.dates import are_quarters
+from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
 from validator.loaders.roles import plan
 from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods
 from validator.loaders.roles.features import FeatureColumns
+from validator.loaders.roles.in_default import in_default_grades, marked_by_pd
 from validator.loaders.roles.outcome import read_outcome
 from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
 from validator.loaders.roles.values import RoleReader, read_score
@@ -146,12 +148,14 @@ class RoleColumns:
         pds = {model.pd for model in models}
         for name in dict.fromkeys(name for model in models for name in (model.pd, model.score) if name):
             self._keep(self.scores, name, name, partial(read_score, self.reader, self.in_use, is_pd=name in pds))
-        unscored = {name: np.isnan(values) & self.in_use for name, values in self.scores.items()}
         beyond_model = {}
         for name, model in self.supplied.items():
             with self.problems.gathering():
                 self.supplied[name] = score_table(name, model, self.in_use, self.jobs)
-                beyond_model[name] = self.in_use & unscorable_rows(self.spec.models[name], self.supplied[name])
+                beyond_model[name] = unscorable_rows(self.spec.models[name], self.supplied[name])
+        self._exclude_in_default()
+        unscored = {name: np.isnan(values) & self.in_use for name, values in self.scores.items()}
+        beyond_model = {name: rows & self.in_use for name, rows in beyond_model.items()}
         lacking = np.any([*unscored.values(), *beyond_model.values()], axis=0)
         if self.spec.data.unscored == "exclude" and lacking.any():
             self._exclude(say("No score from some model"), None, lacking)
@@ -164,14 +168,37 @@ class RoleColumns:
             if rows.any():
                 self.problems.add(f"models.{name}: {no_score_complaint(self.supplied[name], rows, self.reader)} {fix}")
 
-    def _exclude(self, name: Value, condition: str | None, rows: Flags) -> None:
+    def _exclude_in_default(self) -> None:
+        """Leave out the loans that were in default already: by any model's default grades, or by the champion's PD."""
+        if self.outcome_kind == "amount":
+            return
+        in_default = np.zeros(len(self.in_use), bool)
+        for name, model in self.spec.models.items():
+            # A column that could not be read has been reported already.
+            pd = self.scores.get(model.pd) if model.pd else self.pd(name)
+            read_grades = partial(self._grades, model.grade)
+            if model.default_grades:
+                in_default |= in_default_grades(model, read_grades(), pd, len(in_default))
+            if name == self.spec.champion and pd is not None:
+                in_default |= marked_by_pd(pd, self.numbers["outcome"], self.in_use & ~in_default, read_grades)
+        if (in_default & self.in_use).any():
+            self._exclude(say("In default already"), None, in_default, in_default=True)
+
+    def _grades(self, column: str | None) -> CodedText | None:
+        """A model's column of grades, if it has one that can be read."""
+        grades: dict[str, CodedText] = {}
+        self._keep(grades, "grade", column, self.reader.labels)
+        return grades.get("grade")
+
+    def _exclude(self, name: Value, condition: str | None, rows: Flags, *, in_default: bool = False) -> None:
         """Take rows out of use, and record the step."""
         rows = rows & self.in_use
         self.in_use = self.in_use & ~rows
         defaults = 0 if self.outcome_kind == "amount" else int((self.numbers["outcome"][rows] == 1).sum())
-        self.exclusions.append(Exclusion(name, condition, int(rows.sum()), defaults))
+        self.exclusions.append(Exclusion(name, condition, int(rows.sum()), defaults, in_default))
         if rows.any() and not self.in_use.any():
             cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
+            cause = "every loan is in a default grade. Check default_grades" if in_default else cause
             self.problems.add(f"{self.reader.table.title}: {cause}.")
 
     def _segment(self, features: FeatureColumns, name: str) -> CategoricalColumn:

@@ -10,8 +10,8 @@ from validator.loaders.table import TableRequest
 from validator.settings import Section
 from validator.spec import DeclaredBins, Label, Spec
 
-Use = Literal["label", "number", "score", "date", "feature", "setting"]
-"""What the spec names a column for. A label is read as written."""
+Use = Literal["label", "number", "score", "date", "feature", "setting", "remark"]
+"""What the spec names a column for. A label is read as written; a remark changes nothing in how it is read."""
 
 ROLE_USES = ("label", "number", "score", "date")
 """The uses that keep a column out of the default features."""
@@ -23,6 +23,7 @@ _DATA_USES: dict[Use, list[str]] = {
     "date": ["date", "information_dates"],
     "feature": ["features"],
     "setting": ["special_values", "categorical"],
+    "remark": ["known_at_decision"],
 }
 """The keys of `[data]` that name columns, by what those columns are used for."""
 _OUTPUT_USES: dict[Use, list[str]] = {
