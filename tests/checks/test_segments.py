@@ -124,10 +124,7 @@ def test_the_search_finds_where_the_score_is_noise():
 def test_the_luckiest_of_many_noise_features_is_not_confirmed():
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(3000, 100))).add_prefix("n")
     found = run(loans(3000, samples=None).join(noise), "segments.slices", data={"features": list(noise)})
-    assert sorted(measure.metric for measure in found.results.metrics if measure.check == "segments.slices") == [
-        "slice_gap",
-        "slice_gini_shortfall",
-    ]
+    assert {measure.limit for measure in found.results.metrics} == {None, "slice_gap", "slice_gini_shortfall"}
     assert not found.findings()
 
 

@@ -13,9 +13,14 @@ from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
-from validator.performance.models import in_sample_doubt
+from validator.performance.models import in_sample_doubt, outcome_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.performance.subgroups import SampleNames, SubgroupPerformance, subgroup_performance
+from validator.performance.subgroups import (
+    SampleNames,
+    SubgroupPerformance,
+    size_against_defaults,
+    subgroup_performance,
+)
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Cell,
@@ -32,7 +37,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Ints, weighted_mean
+from validator.stats.arrays import Ints, ratio, weighted_mean
 from validator.stats.contrasts import group_totals
 from validator.study import Concern, Study, Trial
 
@@ -59,6 +64,12 @@ _WAIT_FOR_OUTCOMES = say(
 _MOST_MODELS_IN_ONE_TABLE = 2
 """The most models whose figures share one table of subgroups; with more, each figure has its own."""
 _SUBGROUPS_SHOWN = 24
+_CLEAR_MISS = 1.2
+"""How many times its PDs a subgroup must surely default for the text to remark on it, where it is no finding."""
+_LEAST_STAKE_FOR_RED = 0.05
+"""The share of all the defaults that a miss in one subgroup must come to, for it to bear on the model as a whole."""
+_StateMeasure = Callable[..., Measure]
+"""`study.measure` with a model and a subgroup filled in."""
 
 
 class SubgroupMeasures(NamedTuple):
@@ -71,6 +82,11 @@ class SubgroupMeasures(NamedTuple):
     """The share by which the subgroup's default rate exceeds the nearest one that the model accounts for."""
     cells: list[Cell]
     """Its cells in the table: the Gini, the observed over expected and the profit."""
+
+    def misses_with_like_loans(self, tail: float) -> bool:
+        """Whether its defaults clearly exceed its PDs, and escape a finding because those of like loans do too."""
+        observed = min(self.performance.exact_rate.between(tail)[0], self.performance.expected_rate)
+        return not self.gap.flagged and observed > _CLEAR_MISS * self.performance.mean_pd
 
 
 @dataclass(eq=False)
@@ -87,8 +103,17 @@ class Subgroup:
     """Its profit under each model's deployed rule, where that is known."""
     rated: bool = True
     """Whether its measures are rated against the policy's limits, and not only shown."""
+    past: bool = False
+    """Whether it is a period that is over and done with, so that it is amber at most."""
+    protected: bool = False
+    """Whether it is a protected group, which too high a PD harms whatever the model is used for."""
     measures: dict[str, SubgroupMeasures] = field(default_factory=dict)
     """Each model's measures on it, which `measure_subgroups` fills in."""
+
+    @property
+    def is_period(self) -> bool:
+        """Whether it holds the loans of one period."""
+        return "period" in self.item.facts
 
     @property
     def ratings(self) -> set[Rating | None]:
@@ -109,16 +134,81 @@ def subgroup_trials(
     details: dict[str, Value] = {
         "where": label,
         "gini": study.figure(figures.gini, Unit.INDEX),
-        "implied": index(figures.pooled_gini),
+        "implied": index(figures.expected_gini),
         "rate": study.figure(figures.default_rate, Unit.PERCENT),
         "expected": percent(figures.expected_rate),
     }
-    trial = partial(Trial, family=family, doubt=in_sample_doubt(study), screening=True, details=details)
+    trial = partial(Trial, family=family, screening=True, details=details)
     # Many defaults that were expected and did not come are evidence too.
     defaults = max(loans.defaults, int(np.nan_to_num(figures.expected_rate) * len(loans)))
     if immaturity_doubt(study):
         level = replace(level, action=_WAIT_FOR_OUTCOMES)
-    return trial(ranking, loans.rarer_outcomes), trial(level, defaults)
+    return (
+        trial(ranking, loans.rarer_outcomes, doubt=in_sample_doubt(study)),
+        trial(level, defaults, doubt=outcome_doubt(study), exact=True),
+    )
+
+
+def _judge_period(
+    study: Study,
+    measure: _StateMeasure,
+    period: Subgroup,
+    figures: SubgroupPerformance,
+    ranking: Trial,
+    level: Trial | None,
+) -> tuple[Measure, Measure]:
+    """State a period's rated shortfall and gap. Defaults move together, so its gap must surely be past the limit."""
+    is_prudent = study.spec.use == "capital" and figures.gap.value < 0
+    level = None if is_prudent or not level else replace(level, exact=False, symptom=period.past)
+    return (
+        measure(
+            "gini_shortfall", figures.gini_shortfall, Unit.POINTS, trial=replace(ranking, null=0, symptom=period.past)
+        ),
+        measure("gap", figures.gap, Unit.PERCENT, signed=True, trial=level),
+    )
+
+
+def _judge_segment(
+    study: Study,
+    measure: _StateMeasure,
+    segment: Subgroup,
+    figures: SubgroupPerformance,
+    ranking: Trial,
+    level: Trial | None,
+) -> tuple[Measure, Measure]:
+    """State a segment's or group's rated shortfall and gap, each amber at most unless enough is at stake."""
+    shortfall, gap, rate = figures.unexplained_shortfall, figures.unexplained_gap, figures.default_rate.value
+    unranked, missed = rate * min(ratio(shortfall.value, figures.expected_gini), 1), rate - figures.expected_rate
+    if segment.protected:
+        missed = abs(missed)
+    elif study.spec.use == "capital":
+        gap = gap.clipped(low=0)
+    size = size_against_defaults(study, segment.samples, segment.loans)
+
+    def weighed(trial: Trial, rate_at_stake: float) -> Trial:
+        return replace(trial, null=0, symptom=not rate_at_stake * size >= _LEAST_STAKE_FOR_RED)
+
+    _state_unrated(measure, figures)
+    return (
+        measure("unexplained_shortfall", shortfall, Unit.POINTS, trial=weighed(ranking, unranked)),
+        measure("unexplained_gap", gap, Unit.PERCENT, signed=True, trial=level and weighed(level, missed)),
+    )
+
+
+def _state_unrated(measure: _StateMeasure, figures: SubgroupPerformance) -> tuple[Measure, Measure]:
+    """State a subgroup's shortfall and gap against the pooled curve, with no rating."""
+    return (
+        measure("gini_shortfall", figures.gini_shortfall, Unit.POINTS),
+        measure("gap", figures.gap, Unit.PERCENT, signed=True),
+    )
+
+
+def _measure_on(study: Study, prefix: str, subgroup: Subgroup, model: str) -> _StateMeasure:
+    """`study.measure` for one model and subgroup, under metric names that start with `prefix`."""
+    sample = subgroup.samples[0] if len(subgroup.samples) == 1 else None
+    return lambda name, *figure, **options: study.measure(
+        f"{prefix}_{name}", *figure, model=model, sample=sample, item=subgroup.item, **options
+    )
 
 
 def measure_subgroups(
@@ -127,18 +217,19 @@ def measure_subgroups(
     """State every model's measures on every subgroup, under metric names that start with `prefix`."""
     family = 2 * sum(subgroup.rated for subgroup in subgroups)
     for subgroup, model in product(subgroups, study.models):
-        figures = subgroup_performance(study, subgroup.samples, model, subgroup.loans)
-        sample = subgroup.samples[0] if len(subgroup.samples) == 1 else None
-        measure = partial(study.measure, model=model, sample=sample, item=subgroup.item)
-        trials = subgroup_trials(study, subgroup.label, subgroup.loans, figures, family, ranking, level)
-        ranking_trial, level_trial = trials if subgroup.rated else (None, None)
-        gini = measure(f"{prefix}_gini", figures.gini, Unit.INDEX)
-        shortfall = measure(f"{prefix}_gini_shortfall", figures.gini_shortfall, Unit.POINTS, trial=ranking_trial)
-        ratio = measure(f"{prefix}_observed_over_expected", figures.observed_over_expected, Unit.NUMBER)
-        gap = measure(
-            f"{prefix}_gap", figures.gap, Unit.PERCENT, signed=True, trial=level_trial if rate_level else None
-        )
-        cells: list[Cell] = [with_rating_of(gini, shortfall), with_rating_of(ratio, gap), subgroup.profit.get(model)]
+        figures = subgroup_performance(study, subgroup.samples, model, subgroup.loans, is_period=subgroup.is_period)
+        measure = _measure_on(study, prefix, subgroup, model)
+        gini = measure("gini", figures.gini, Unit.INDEX)
+        observed = measure("observed_over_expected", figures.observed_over_expected, Unit.NUMBER)
+        if subgroup.rated:
+            of_ranking, of_level = subgroup_trials(
+                study, subgroup.label, subgroup.loans, figures, family, ranking, level
+            )
+            judge = _judge_period if subgroup.is_period else _judge_segment
+            shortfall, gap = judge(study, measure, subgroup, figures, of_ranking, of_level if rate_level else None)
+        else:
+            shortfall, gap = _state_unrated(measure, figures)
+        cells: list[Cell] = [with_rating_of(gini, shortfall), with_rating_of(observed, gap), subgroup.profit.get(model)]
         subgroup.measures[model] = SubgroupMeasures(figures, shortfall, gap, cells)
 
 
@@ -177,6 +268,29 @@ def describe_faults(study: Study, subgroups: list[Subgroup]) -> Message | None:
         ]
         faults += [wording.given(model=model, parts=first_few(labels, 3)) for wording, labels in kinds if labels]
     return sentences(*faults) if faults else None
+
+
+def describe_doubts(study: Study, subgroups: list[Subgroup]) -> Message | None:
+    """Sentences on what the table shows and no finding reports: too little evidence, or a miss that is shared."""
+    unsure = [
+        subgroup.label
+        for subgroup in subgroups
+        if "inconclusive" in subgroup.ratings and not subgroup.ratings & {"amber", "red"}
+    ]
+    shared = [
+        subgroup.label
+        for subgroup in subgroups
+        if any(measures.misses_with_like_loans(study.tail) for measures in subgroup.measures.values())
+    ]
+    parts = [
+        wording.given(parts=first_few(labels, 3))
+        for wording, labels in (
+            (say("Defaults exceed the PDs for {parts}, as they do for like loans: see calibration."), shared),
+            (say("The evidence is inconclusive for {parts}."), unsure),
+        )
+        if labels
+    ]
+    return sentences(*parts) if parts else None
 
 
 def describe_gini_range(study: Study, subgroups: list[Subgroup]) -> Message | None:

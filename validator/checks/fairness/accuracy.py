@@ -10,6 +10,7 @@ from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
     Subgroup,
+    describe_doubts,
     describe_faults,
     describe_gini_range,
     measure_subgroups,
@@ -22,12 +23,17 @@ from validator.study import Study
 _LAWFUL_FIX = say("Find which factors serve this group badly, and mend them without using the attribute itself.")
 """The action that a finding recommends: to mend the model without using the protected attribute."""
 _POOR_RANKING = replace(
-    POOR_RANKING, title=say("The model ranks a protected group poorly"), action=_LAWFUL_FIX, cause="unequal_accuracy"
+    POOR_RANKING,
+    title=say("The model ranks a protected group poorly"),
+    observation=say("For {where} in {sample}, {model} has a Gini of {gini:full}, where its scores imply {implied}."),
+    action=_LAWFUL_FIX,
+    cause="unequal_accuracy",
 )
 """The concern that a protected group's Gini is lower than its scores imply."""
 _MISJUDGED_RISK = replace(
     MISJUDGED_RISK,
     title=say("The model misjudges the risk of a protected group"),
+    observation=say("For {where} in {sample}, the default rate is {rate:full}, where {model} accounts for {expected}."),
     action=_LAWFUL_FIX,
     cause="unequal_accuracy",
 )
@@ -47,9 +53,15 @@ def accuracy(study: Study) -> Iterator[Block]:
         loans = known.split(attribute.codes[known.rows], len(attribute.bins))
         for group in attribute.groups:
             item, label = attribute.item(group), attribute.label(group)
-            subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}))
+            subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}, protected=True))
     measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
     quiet = say("No group is shown to be ranked or calibrated materially worse than the whole.")
-    yield lead(sentences(describe_faults(study, subgroups) or quiet, describe_gini_range(study, subgroups)))
+    yield lead(
+        sentences(
+            describe_faults(study, subgroups) or quiet,
+            describe_doubts(study, subgroups),
+            describe_gini_range(study, subgroups),
+        )
+    )
     yield from immaturity_caveat(study)
     yield from subgroup_tables(study, study.reviewed.caption(say("Each group")), say("Group"), subgroups)

@@ -7,6 +7,7 @@ from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
     Subgroup,
+    describe_doubts,
     describe_faults,
     describe_gini_range,
     measure_profits,
@@ -43,9 +44,16 @@ def columns(study: Study) -> Iterator[Block]:
         "None of the {count} segments is shown to fare materially worse than the whole.",
         len(subgroups),
     )
-    yield lead(sentences(faults or quiet, describe_gini_range(study, subgroups), _losses(study.models[0], subgroups)))
-    if faults and any("red" in subgroup.ratings for subgroup in subgroups):
-        yield conclusion(faults)
+    yield lead(
+        sentences(
+            faults or quiet,
+            describe_doubts(study, subgroups),
+            describe_gini_range(study, subgroups),
+            _losses(study.models[0], subgroups),
+        )
+    )
+    if gravest := describe_faults(study, [subgroup for subgroup in subgroups if "red" in subgroup.ratings]):
+        yield conclusion(gravest)
     if any(subgroup.profit for subgroup in subgroups):
         yield from profit_caveat(study)
     yield from subgroup_tables(study, study.reviewed.caption(say("Each segment")), say("Segment"), subgroups)

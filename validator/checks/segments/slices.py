@@ -10,7 +10,7 @@ from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, subgroup_tr
 from validator.declaration import FEATURES, MODELS, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.subgroups import subgroup_performance
-from validator.results import Block, Cell, Table, Unit, count, index, lead, percent, say, say_count
+from validator.results import Block, Cell, Table, Unit, count, first_few, index, lead, percent, say, say_count
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
@@ -19,7 +19,9 @@ _MISJUDGED_RISK = replace(
     MISJUDGED_RISK,
     limit="slice_gap",
     cause=None,
-    action=say("If these features are known at the decision, add them to the model or treat the slice separately."),
+    action=say(
+        "If these features are known at the decision and lawful to use, add them or treat the slice separately."
+    ),
 )
 """The concern that the default rate of a slice of the loans is not what the model accounts for."""
 
@@ -44,7 +46,7 @@ def slices(study: Study) -> Iterator[Block]:
         )
 
     rows: list[list[Cell]] = []
-    confirmed = []
+    confirmed, unsure = [], []
     for suspect in suspects:
         label, model, loans = suspect.label, suspect.model, fresh.where(suspect.members[fresh.rows])
         figures = subgroup_performance(study, (study.headline,), model, loans)
@@ -53,7 +55,9 @@ def slices(study: Study) -> Iterator[Block]:
         cells: list[Cell]
         if suspect.fault == "level":
             wording = say("{model} understates the risk for {slice}.")
-            worse_by = measure("slice_gap", figures.gap, Unit.PERCENT, signed=True, trial=level)
+            measure("slice_gap", figures.gap, Unit.PERCENT, signed=True)
+            excess = figures.unexplained_gap.clipped(low=0)
+            worse_by = measure("slice_unexplained_gap", excess, Unit.PERCENT, signed=True, trial=level)
             cells = [
                 say("Default rate"),
                 study.figure(figures.default_rate, Unit.PERCENT),
@@ -61,11 +65,14 @@ def slices(study: Study) -> Iterator[Block]:
             ]
         else:
             wording = say("{model} ranks materially worse for {slice}.")
-            worse_by = measure("slice_gini_shortfall", figures.gini_shortfall, Unit.POINTS, trial=ranking)
-            cells = [say("Gini"), study.figure(figures.gini, Unit.INDEX), index(figures.pooled_gini)]
+            measure("slice_gini_shortfall", figures.gini_shortfall, Unit.POINTS)
+            worse_by = measure("slice_unexplained_shortfall", figures.unexplained_shortfall, Unit.POINTS, trial=ranking)
+            cells = [say("Gini"), study.figure(figures.gini, Unit.INDEX), index(figures.expected_gini)]
         rows.append([model, label, count(len(loans)), *cells, worse_by])
         if worse_by.flagged:
             confirmed.append(wording.given(model=model, slice=label))
+        elif worse_by.rating == "inconclusive":
+            unsure.append(label)
 
     searched = say_count("The search covered {count} column.", "The search covered {count} columns.", len(columns))
     outcome = (
@@ -73,7 +80,8 @@ def slices(study: Study) -> Iterator[Block]:
         if confirmed
         else say("No slice that looked weak in one half of the loans proved materially weak in the other.")
     )
-    yield lead(sentences(*confirmed, outcome, searched))
+    doubt = say("The evidence is inconclusive for {parts}.", parts=first_few(unsure, 3)) if unsure else None
+    yield lead(sentences(*confirmed, outcome, doubt, searched))
     yield Table(
         title=say("The worst slices found, measured on the half that was not searched"),
         columns=[
@@ -89,6 +97,6 @@ def slices(study: Study) -> Iterator[Block]:
         groups=1,
         note=say(
             "A default rate is worse by a share of the expected rate, and a Gini by points. The expected rate is the "
-            "one nearest the observed, between the mean PD and the rate at the same scores overall."
+            "one nearest the observed, between the mean PD and the rate of loans with the same scores and periods."
         ),
     )
