@@ -61,7 +61,7 @@ def test_weights_count_in_the_importance():
 
 def test_importance_that_moves_since_training_is_a_finding():
     table = TABLE.assign(children=TABLE.children * np.where(TABLE["sample"] == "test", 8, 1))
-    assert explain("importance", LOGIT, table).finding().rating == "red"
+    assert explain("importance", LOGIT, table).finding().rating == "amber"
 
 
 @pytest.mark.parametrize("feature", ["income", "children"])
@@ -180,7 +180,7 @@ def test_a_jagged_model_is_fragile_and_a_logit_cannot_score_a_gap():
         def predict_proba(self, table):
             return expit(np.sin(200 * table.noise.fillna(0)))
 
-    assert explain("robustness", {"fitted": Jagged(), "inputs": ["noise"]}, rule=RULE).finding().rating == "red"
+    assert explain("robustness", {"fitted": Jagged(), "inputs": ["noise"]}, rule=RULE).finding().rating == "amber"
     assert "gives no score when it lacks debt ratio" in explain("robustness", LOGIT).lead("explainability.robustness")
 
 

@@ -26,6 +26,8 @@ _DIRECTION_WORDS = {"riskier": say("riskier"), "safer": say("safer")}
 """The word for each direction that may be declared for a feature."""
 _SMALLEST_MOVE = 0.01
 """How far a loan's own curve must move the wrong way to count, in standard deviations of the output."""
+_SUSTAINED_SHARE = 0.8
+"""The share of a curve's whole movement that must go the wrong way, for the reversal to be more than local."""
 
 
 @check("explainability.directions", say("Declared directions"), needs=EXPLAINABLE, limits=["direction"])
@@ -91,18 +93,22 @@ def _test_direction(
 ) -> tuple[list[Cell], Measure]:
     """The cells that describe the feature's curve, and the rated size of its largest move against the direction."""
     cells: list[Cell] = [None, None, None]
-    size = breach = np.nan
+    size, breach, is_sustained = np.nan, np.nan, False
     if effect:
         sign, curve = model.risk_sign * (1 if direction == "riskier" else -1), effect.mean()
         deviation = float(np.sqrt(np.cov(model.reviewed.output, aweights=model.reviewed.loans.weight, ddof=0))) or 1.0
         size = float(largest_fall(sign * curve))
         breach = size / deviation
+        steps = np.diff(sign * curve)
+        is_sustained = bool(-steps[steps < 0].sum() >= _SUSTAINED_SHARE * np.abs(steps).sum())
         against = largest_fall(sign * effect.curves) > _SMALLEST_MOVE * deviation
         ends = (study.figure(end, model.output_unit) for end in curve[[0, -1]])
         cells = [*ends, percent(weighted_mean(against, effect.rows.loans.weight))]
     moved = say("{size} points", size=study.figure(size, Unit.POINTS)) if model.predictor.gives_pd else number(size)
     trial = Trial(
-        _WRONG_WAY, details={"expected": _DIRECTION_WORDS[direction], "output": model.output_name, "size": moved}
+        _WRONG_WAY,
+        details={"expected": _DIRECTION_WORDS[direction], "output": model.output_name, "size": moved},
+        symptom=not is_sustained,
     )
     return cells, study.measure(
         "direction_breach", breach, Unit.NUMBER, model=model.name, sample=study.headline, item=feature, trial=trial

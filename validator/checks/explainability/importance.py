@@ -129,7 +129,7 @@ def _result_in_words(
         by_shap = measure("shap_rank_stability", agreement(shap, reference.shap.importance), Unit.NUMBER)
         by_shuffling = measure("permutation_rank_stability", agreement(fall, reference.mean_fall), Unit.NUMBER)
         phrase, moved = reference.sample.plain_phrase, importance_shift(reference.shap, reviewed.shap, study.spec.seed)
-        trial = Trial(_IMPORTANCE_SHIFTED)
+        trial = Trial(_IMPORTANCE_SHIFTED, symptom=True)
         shift = measure("importance_shift", moved, Unit.PERCENT, trial=trial)
         wording = say("Against {reference}, {value} of the importance has moved between features.")
         parts.append(wording.given(reference=phrase, value=shift))

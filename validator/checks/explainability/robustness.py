@@ -156,7 +156,7 @@ def _effects(
         approved = decide(sign * output, is_pd=is_pd)
         changed = group_rates(approved != decide(sign * before, is_pd=is_pd), rows.loans.design).estimate()
         share = 0.0 if item.name == "as given" else changed
-        trial = Trial(_SENSITIVE_TO_NOISE) if item.name == "jitter" else None
+        trial = Trial(_SENSITIVE_TO_NOISE, symptom=True) if item.name == "jitter" else None
         measures += [
             measure("disturbed_approval_rate", weighted_mean(approved, rows.loans.weight), Unit.PERCENT),
             measure("disturbed_decisions_changed", share, Unit.PERCENT, trial=trial),

@@ -32,10 +32,18 @@ _CORRELATED = Concern(
 """The concern that two factors are strongly correlated."""
 
 
+def _trial(fit: Refit, concern: Concern) -> Trial:
+    """A trial of how the factors go together, which rests on all the loans and not on the defaults among them."""
+    return Trial(concern, len(fit.study.reference.known))
+
+
 def vif_measures(fit: Refit) -> Iterator[Measure]:
-    """Each factor's variance inflation factor."""
+    """Each factor's variance inflation factor. It can be red only where it leaves the coefficient in doubt."""
+    is_settled = (fit.reference.p_value <= fit.study.evidence_rules.significance) & ~(fit.against_sign > 0)
     for place, vif in enumerate(variance_inflation(fit.reference.correlation)):
-        yield fit.measure(place, "vif", vif, Unit.NUMBER, Trial(_REDUNDANT if np.isinf(vif) else _INFLATED))
+        symptom = is_settled[place] or not fit.on_own_terms
+        trial = _trial(fit, _REDUNDANT if np.isinf(vif) else _INFLATED)
+        yield fit.measure(place, "vif", vif, Unit.NUMBER, replace(trial, symptom=bool(symptom)))
 
 
 def correlation_measures(fit: Refit) -> Iterator[Measure]:
@@ -48,7 +56,7 @@ def correlation_measures(fit: Refit) -> Iterator[Measure]:
             model=fit.model,
             sample=fit.study.reference.name,
             item=Item.pair(first, "~", second),
-            trial=Trial(_CORRELATED, details={"first": first, "second": second}),
+            trial=replace(_trial(fit, _CORRELATED), details={"first": first, "second": second}),
         )
 
 

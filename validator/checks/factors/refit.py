@@ -47,9 +47,22 @@ class Refit:
         return bool(self.levels.all())
 
     @property
+    def on_own_terms(self) -> bool:
+        """Whether the factors enter as they do in the model, and none on bins that were only proposed here."""
+        raw_factors = self.study.spec.models[self.model].raw_factors
+        return self.supplied is not None or all(
+            factor in raw_factors or factor_table(self.study, factor, self.model).declared for factor in self.factors
+        )
+
+    @property
     def coefficient(self) -> Floats:
         """The model's own coefficients where it is supplied, or else those of the refit."""
         return self.reference.coefficient if self.supplied is None else self.supplied
+
+    @property
+    def against_sign(self) -> Floats:
+        """By how many standard errors each coefficient lies on the wrong side of zero; negative on the right side."""
+        return -self.expected_sign * self.coefficient / self.reference.error
 
     def measure(
         self, place: int, metric: str, value: Estimate | float, unit: Unit, trial: Trial | None = None

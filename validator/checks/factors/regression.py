@@ -81,6 +81,11 @@ def _result_in_words(fit: Refit, measures: _ByMetric, pairs: list[Measure]) -> M
         for metric, wording in _FAULTS.items()
         if (names := flagged_items(measures[metric]))
     ]
+    unsettled = [
+        factor
+        for factor, sign, test in zip(fit.factors, measures["wrong_sign"], measures["p_value"], strict=True)
+        if not (sign.flagged or test.flagged) and (sign.value or not is_confirmed(fit.study, test))
+    ]
     if fit.supplied is None:
         faulty = say("A refit of the {all} factors of {model} shows {faults}.")
         sound = say("A refit of the {all} factors of {model} shows no fault in sign, significance or collinearity.")
@@ -88,9 +93,13 @@ def _result_in_words(fit: Refit, measures: _ByMetric, pairs: list[Measure]) -> M
         faulty = say("The {all} factors of {model} show {faults}.")
         sound = say("The {all} factors of {model} show no fault in sign, significance or collinearity.")
     unconfirmed = [test.item or "" for test in measures["holdout_p_value"] if not is_confirmed(fit.study, test)]
+    is_clean = not (unsettled or any(pair.flagged for pair in pairs))
+    opening = faulty if faults else sound if is_clean else None
+    doubt = say("In {model}, the sign or significance of {names} is not established.", names=first_few(unsettled))
     return sentences(
-        (faulty if faults else sound).given(all=count(len(fit.factors)), model=fit.model, faults=faults),
-        describe_agreement(measures["coefficient_gap"]),
+        opening and opening.given(all=count(len(fit.factors)), model=fit.model, faults=faults),
+        doubt.given(model=fit.model) if unsettled else None,
+        describe_agreement(measures["coefficient_gap"], measures["unexplained_coefficient_gap"]),
         pairs[0].finding.observation if pairs and pairs[0].finding else None,
         say("The holdouts do not confirm {names}.", names=first_few(unconfirmed)) if unconfirmed else None,
     )
