@@ -27,6 +27,7 @@ def test_each_framework_has_its_map():
 def test_each_clause_names_checks_that_exist_or_says_what_is_missing(name):
     for clause in frameworks.read_framework(name).clauses:
         assert set(clause.checks) <= {check.id for check in REGISTRY}
+        assert set(clause.on_grades) <= set(clause.checks)
         assert clause.checks or clause.parts or clause.beyond
 
 

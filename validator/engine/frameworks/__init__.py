@@ -6,7 +6,8 @@ from typing import Literal
 
 from validator.engine.card import card_is_complete, stated_fields
 from validator.engine.execution import CheckRun
-from validator.results import STANDING_WORDS, Cell, CheckResult, Exhibit, Link, Message, Table, Text, say
+from validator.engine.frameworks.evidence import Evidence
+from validator.results import Cell, Exhibit, Link, Message, Table, Text, say
 from validator.settings import Section, read_toml
 from validator.study import Study
 
@@ -36,6 +37,10 @@ class Clause(Section):
     """What the clause asks for, in brief."""
     checks: list[str] = []
     """The ids of the checks that give evidence on it."""
+    tests: list[str] = []
+    """The metrics of those checks that are p-values of the tests that it asks for."""
+    on_grades: list[str] = []
+    """Those of the checks that it asks for on a model's own grades, and not on bands of PD."""
     parts: list[DossierPart] = []
     """The other parts of the dossier that give evidence on it, such as the model card."""
     beyond: str | None = None
@@ -70,18 +75,24 @@ def cross_reference(study: Study, runs: Sequence[CheckRun]) -> Iterator[Exhibit]
             "these texts names."
         )
     )
-    results = {run.result.id: run.result for run in runs}
+    yield Text(
+        message=say(
+            "A check is shown as green only if all the evidence on its clause is whole and none of its tests rejects. "
+            "“No finding” means that the check passed its limits, but that the clause has a gap or a doubt."
+        )
+    )
+    by_id = {run.result.id: run for run in runs}
     for framework in map(read_framework, dict.fromkeys(study.spec.frameworks)):
         title = Message(text=framework.title)
         yield Text(message=title, role="heading")
         yield Text(message=_SOURCE_NOTES[framework.source].given(edition=Message(text=framework.edition)))
         yield Table(
             title=say("Evidence by clause: {framework}", framework=title),
-            columns=[say("Clause"), say("Evidence"), say("Result")],
+            columns=[say("Clause"), say("Evidence"), say("Result"), say("Remark")],
             rows=[
                 [say("{number}: {asks}", number=Message(text=clause.number), asks=Message(text=clause.asks)), *cells]
                 for clause in framework.clauses
-                for cells in _evidence_rows(study, clause, results)
+                for cells in _evidence_rows(study, clause, by_id)
             ],
             groups=1,
         )
@@ -89,22 +100,26 @@ def cross_reference(study: Study, runs: Sequence[CheckRun]) -> Iterator[Exhibit]
             title=say("What this dossier does not cover: {framework}", framework=title),
             columns=[say("Clause"), say("What is missing")],
             rows=[
-                [Message(text=clause.number), gap]
-                for clause in framework.clauses
-                for gap in _uncovered(clause, results)
+                [Message(text=clause.number), gap] for clause in framework.clauses for gap in _uncovered(clause, by_id)
             ],
             groups=1,
         )
 
 
-def _evidence_rows(study: Study, clause: Clause, results: Mapping[str, CheckResult]) -> list[list[Cell]]:
+def _evidence_rows(study: Study, clause: Clause, runs: Mapping[str, CheckRun]) -> list[list[Cell]]:
     """A row for each check or part of the dossier that bears on a clause, with its result."""
-    present = [results[name] for name in clause.checks if name in results]
-    rows: list[list[Cell]] = [[Link(check=result.id), STANDING_WORDS[result.standing]] for result in present]
-    rows += [
-        [_PART_TITLES[part], _card_standing(study) if part == "card" else say("Included")] for part in clause.parts
+    present = [runs[name] for name in clause.checks if name in runs]
+    evidence = [Evidence.of(study, run, clause.tests, on_grades=run.check.id in clause.on_grades) for run in present]
+    is_clean = all(piece.is_clean for piece in evidence) and ("card" not in clause.parts or card_is_complete(study))
+    rows: list[list[Cell]] = [
+        [Link(check=run.check.id), piece.result(clause_is_clean=is_clean), piece.remark]
+        for run, piece in zip(present, evidence, strict=True)
     ]
-    return rows or [[say("None"), say("Not covered")]]
+    rows += [
+        [_PART_TITLES[part], _card_standing(study) if part == "card" else say("Included"), None]
+        for part in clause.parts
+    ]
+    return rows or [[say("None"), say("Not covered"), None]]
 
 
 def _card_standing(study: Study) -> Message:
@@ -114,9 +129,9 @@ def _card_standing(study: Study) -> Message:
     return say("Has gaps") if stated_fields(study) else say("Empty")
 
 
-def _uncovered(clause: Clause, results: Mapping[str, CheckResult]) -> Iterator[Message]:
+def _uncovered(clause: Clause, runs: Mapping[str, CheckRun]) -> Iterator[Message]:
     """What a clause asks for that this dossier does not show."""
-    if clause.checks and not any(results[name].state == "ran" for name in clause.checks if name in results):
+    if clause.checks and not any(runs[name].result.state == "ran" for name in clause.checks if name in runs):
         yield say("None of the checks on this clause gave a result in this run.")
     if clause.beyond:
         yield Message(text=clause.beyond)
