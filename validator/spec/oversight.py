@@ -33,6 +33,8 @@ class Fairness(Section):
     """For an attribute, the edges or groups of labels that divide people into groups."""
     reference: dict[str, Label] = {}
     """For an attribute, the group that the others are compared with."""
+    permitted: Columns = []
+    """The columns that were reviewed and that a model may read: not protected after all, or lawful for this product."""
 
     @field_validator("groups", "reference")
     @classmethod

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
 from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
@@ -23,7 +25,7 @@ from validator.results import (
     lead,
     say,
 )
-from validator.stats.arrays import Flags, Floats
+from validator.stats.arrays import Flags, Floats, weighted_mean
 from validator.stats.contrasts import UNDEFINED, independent_difference, ratio_of_rates
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import GroupRates, group_rates
@@ -37,7 +39,9 @@ _JUSTIFY_THE_GAP = say(
 _APPROVED_LESS = Concern(
     limit="approval_ratio",
     title=say("A protected group is approved less often"),
-    observation=say("Under {model}, the approval rate for {group} is {value:full} times that for {reference}."),
+    observation=say(
+        "Under {model} in {sample}, the approval rate for {group} is {value:full} times that for {reference}."
+    ),
     action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
 )
@@ -46,7 +50,7 @@ _GOOD_DECLINED = Concern(
     limit="good_declined_gap",
     title=say("A protected group's good borrowers are declined more often"),
     observation=say(
-        "Under {model}, the share of good loans declined is {value:full} "
+        "Under {model} in {sample}, the share of good loans declined is {value:full} "
         "points higher for {group} than for {reference}."
     ),
     action=_JUSTIFY_THE_GAP,
@@ -54,6 +58,8 @@ _GOOD_DECLINED = Concern(
 )
 """The concern that a protected group's good loans are declined more often than its reference group's."""
 _GROUPS_SHOWN = 30
+_MOST_UNKNOWN_DECLINES = 0.2
+"""The share of a model's declines that may lack an outcome before its errors count as unknown."""
 
 
 @dataclass(frozen=True)
@@ -82,11 +88,16 @@ def decisions(study: Study) -> Iterator[Block]:
         model: [row for attribute in attributes for row in _group_rows(study, model, attribute, family)]
         for model in study.models
     }
-    yield lead(sentences(*(_result_in_words(model, rows) for model, rows in by_model.items())))
+    yield lead(sentences(*(_result_in_words(study, model, rows) for model, rows in by_model.items())))
     if unequal := [
-        _result_in_words(model, rows) for model, rows in by_model.items() if any(row.flagged for row in rows)
+        say("{groups} under {model}", groups=first_few(groups, 2), model=model)
+        for model, rows in by_model.items()
+        if (groups := [row.label for row in rows if row.flagged])
     ]:
-        yield conclusion(unequal[0])
+        wording = say("In {sample}, applicants are declined materially more often for {cases}.")
+        yield conclusion(wording.given(sample=study.reviewed.phrase, cases=first_few(unequal, 2)))
+    if any(_outcomes_doubt(study, model) for model in study.models):
+        yield caveat(say("Many declined applicants have no outcome, so the errors shown are those among the rest."))
     for attribute in attributes:
         if (group := attribute.reference) is not None and group not in attribute.groups:
             wording = say("The declared reference, {group}, has too few loans here. The most approved group stands in.")
@@ -125,6 +136,7 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
 
     approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
     declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)
+    doubt = _outcomes_doubt(study, model)
     reference = _reference_group(attribute, approval, study.evidence_rules.min_group_share)
     for group in attribute.groups:
         measure = partial(study.measure, model=model, sample=study.headline, item=attribute.item(group))
@@ -148,11 +160,18 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
             independent_difference(_shown_rate(errors, group), _shown_rate(errors, reference))
             for errors in (declined, accepted)
         )
-        gap_trial = trial(_GOOD_DECLINED, int(declined.rows[group]), screening=True)
+        gap_trial = trial(_GOOD_DECLINED, int(declined.rows[group]), screening=True, doubt=doubt)
         good_gap = measure("good_declined_gap", good_more, Unit.POINTS, signed=True, trial=gap_trial)
         bad_gap = measure("bad_approved_gap", bad_more, Unit.POINTS, signed=True)
         cells: list[Cell] = [size, rate, ratio, good, good_gap, bad, bad_gap]
         yield _GroupRow(label, cells, ratio, ratio.flagged or good_gap.flagged)
+
+
+def _outcomes_doubt(study: Study, model: str) -> Message | None:
+    """Why the share of good loans declined cannot be green, if many of the model's declines have no outcome."""
+    loans = study.reviewed
+    unknown = weighted_mean(np.isnan(loans.outcome), loans.weight * (1 - deployed_approvals(study, model)))
+    return say("Many of the declined applicants have no outcome.") if unknown > _MOST_UNKNOWN_DECLINES else None
 
 
 def _shown_rate(rates: GroupRates, group: int) -> Estimate:
@@ -168,14 +187,15 @@ def _reference_group(attribute: ProtectedAttribute, approval: GroupRates, least_
     return max(attribute.groups, key=lambda group: (approval.weight[group] >= least, approval.rate[group]))
 
 
-def _result_in_words(model: str, rows: list[_GroupRow]) -> Message:
+def _result_in_words(study: Study, model: str, rows: list[_GroupRow]) -> Message:
     """Sentences on the model's worst approval ratio, and on which groups are past a limit."""
     ratios = [(row.ratio, row.label) for row in rows if row.ratio and row.ratio.value is not None]
     if not ratios:
         return say("{model} approves no one in the reference groups, so no ratio is defined.", model=model)
     lowest, label = min(ratios, key=lambda pair: (not pair[0].flagged, value_of(pair[0])))
     first = say(
-        "Under {model}, {group} is approved {ratio:full} times as often as its reference group.",
+        "Under {model} in {sample}, {group} is approved {ratio:full} times as often as its reference group.",
+        sample=study.reviewed.phrase,
         model=model,
         group=label,
         ratio=lowest,
@@ -183,4 +203,6 @@ def _result_in_words(model: str, rows: list[_GroupRow]) -> Message:
     if flagged := [row.label for row in rows if row.flagged]:
         wording = say("The gap in approvals or in good loans declined is past the limit for {groups}.")
         return sentences(first, wording.given(groups=first_few(flagged, 3)))
+    if lowest.rating == "inconclusive":
+        return sentences(first, say("That is the lowest ratio, and the evidence on it is inconclusive."))
     return sentences(first, say("That is the lowest ratio, and no gap is shown to be past a limit."))

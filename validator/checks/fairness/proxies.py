@@ -7,6 +7,7 @@ import numpy as np
 from validator.binning.bins import fine_bins
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
 from validator.checks.presenting import sentences, value_of
+from validator.checks.protected import columns_read, declared_sources, protected_inputs
 from validator.declaration import FEATURES, NotRunError, check
 from validator.loans import Loans
 from validator.results import Block, Item, Measure, Message, Table, Unit, Value, first_few, lead, say
@@ -19,7 +20,7 @@ from validator.study import Concern, Study, Trial
 _PROXY = Concern(
     limit="proxy",
     title=say("A feature stands in for a protected attribute"),
-    observation=say("{feature} alone tells {group} from the rest with a Gini of {value:full}."),
+    observation=say("In {sample}, {feature} alone tells {group} from the rest with a Gini of {value:full}."),
     action=say("If a model uses the feature, record why it is needed, and compare the model with one that lacks it."),
 )
 """The concern that a feature stands in for a protected attribute."""
@@ -27,7 +28,10 @@ _PROTECTED_FACTOR = Concern(
     limit="protected_factors",
     title=say("A protected attribute is a factor of the model"),
     observation=say("The factors of {model} include {attributes}."),
-    action=say("Confirm that the law allows its use for this product, or refit the model without it."),
+    action=say(
+        "Refit without it, or record the legal ground on which it may be used and list it in fairness.permitted."
+    ),
+    cause="protected",
 )
 """The concern that a protected attribute is itself a factor of a model."""
 _BINS_PER_FEATURE = 10
@@ -58,7 +62,9 @@ def proxies(study: Study) -> Iterator[Block]:
 
     suspects: list[tuple[str, Message, Measure, Message]] = []
     for feature, results in zip(features, study.workers.spread(screen, features, "Screening for proxies"), strict=True):
-        users = study.possible_users(feature)
+        users = [
+            model for model in study.possible_users(feature) if feature in (columns_read(study, model) or [feature])
+        ]
         used_by = say("{names}", names=first_few(users)) if users else say("no model")
         for attribute, group, strength in results:
             if np.isnan(strength.value):
@@ -79,6 +85,7 @@ def proxies(study: Study) -> Iterator[Block]:
         raise NotRunError(say("The groups are too small, or there is no other feature, to look for a stand-in."))
 
     parts = [measure.finding.observation for measure in direct if measure.finding]
+    parts += filter(None, [_unknown_use(study)])
     if suspects:
         feature, label, measure, _ = suspects[0]
         wording = say(
@@ -88,7 +95,7 @@ def proxies(study: Study) -> Iterator[Block]:
     yield lead(sentences(*parts or [say("No model lists a protected attribute as a factor.")]))
     yield from direct  # So that their findings come before those on stand-ins.
     yield Table(
-        title=say("The features that say most about a protected group"),
+        title=loans.caption(say("The features that say most about a protected group")),
         columns=[say("Feature"), say("Group"), say("Gini"), say("May be used by")],
         rows=list(map(list, suspects)),
         shown=_PROXIES_SHOWN,
@@ -97,13 +104,21 @@ def proxies(study: Study) -> Iterator[Block]:
 
 
 def _direct_use(study: Study) -> Iterator[Measure]:
-    """For each model that lists its factors, the rated number of those that are protected attributes."""
-    protected = {name.casefold() for name in study.spec.fairness.attributes}
-    for model in study.models:
-        if factors := study.spec.models[model].all_factors:
-            used = [name for name in factors if name.casefold() in protected]
+    """For each model that lists what it reads, the rated number of those that are protected attributes."""
+    for model in filter(study.features_of, study.models):
+        # A supplied model that is no regression has this rated among its inputs.
+        if study.spec.models[model].all_factors or model not in study.portfolio.supplied:
+            used = protected_inputs(study, model)
             trial = Trial(_PROTECTED_FACTOR, details={"attributes": used})
             yield study.measure("protected_factors", len(used), Unit.COUNT, model=model, trial=trial)
+
+
+def _unknown_use(study: Study) -> Message | None:
+    """A sentence on the declared attributes that are features, if some model does not say what it reads."""
+    silent = [model for model in study.models if not study.features_of(model)]
+    exposed = [feature for feature in study.portfolio.features if declared_sources(study, feature)]
+    wording = say("The spec does not list the inputs of {models}, which may include {names}.")
+    return wording.given(models=silent, names=first_few(exposed)) if silent and exposed else None
 
 
 def _best_revealed_group(

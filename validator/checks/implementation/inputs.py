@@ -1,24 +1,29 @@
 """The check of what a supplied model reads: protected attributes, leaks and categories that it does not know."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from validator.checks.presenting import flagged_items, sentences, worst_first
+from validator.checks.protected import columns_read, is_only_age, protected_inputs
 from validator.declaration import SUPPLIED, check
 from validator.models import Additive
-from validator.models.columns import factorize_labels, name_lookup, trimmed_label
+from validator.models.columns import factorize_labels, trimmed_label
+from validator.performance.subgroups import subgroup_performance
 from validator.profiling.leaks import leaking_features
-from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, say, say_count
+from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, percent, say, say_count
+from validator.stats.arrays import Flags
 from validator.study import Concern, Study, Trial
 
 _PROTECTED_INPUT = Concern(
     limit="protected_input",
     title=say("The model reads a protected attribute"),
     observation=say("{model} uses {names}, declared as protected or derived from what is."),
-    action=say("Refit without it, or record the legal ground on which it may be used."),
+    action=say(
+        "Refit without it, or record the legal ground on which it may be used and list it in fairness.permitted."
+    ),
     cause="protected",
 )
 """The concern that a supplied model reads a protected attribute."""
@@ -37,6 +42,13 @@ _UNSEEN_CATEGORIES = Concern(
     action=say("Map the new or respelt labels to those of training, or refit the model with them."),
 )
 """The concern that the data holds categories that a supplied model does not know."""
+_UNSEEN_UNDER_REVIEW = replace(
+    _UNSEEN_CATEGORIES,
+    observation=say("In {value} of the rows in {sample}, {item} holds a label that {model} does not know."),
+)
+"""The same concern, where such categories are commonest in the sample under review."""
+_MATERIAL_GAP = 0.1
+"""The share by which loans with unknown labels must surely miss their expected defaults, to have reached the output."""
 
 
 @check(
@@ -52,19 +64,24 @@ def inputs(study: Study) -> Iterator[Block]:
     for name in study.models:
         if not (supplied := study.portfolio.supplied.get(name)):
             continue
-        used = [
-            column
-            for position, column in enumerate(supplied.columns)
-            if position not in supplied.predictor.unused_features
-        ]
+        used = columns_read(study, name)
         parts = [say_count("{model} uses {count} feature.", "{model} uses {count} features.", len(used), model=name)]
         protected_cell: Cell = say("none declared")
         leaking_cell: Cell = say("not tested")
         if study.spec.fairness.attributes:
-            protected = [column for column in used if _is_protected(study, column)]
-            protected_cell = _count_inputs(study, name, "protected_inputs", protected, _PROTECTED_INPUT)
+            protected = protected_inputs(study, name)
+            # Age is lawful in many places, so its use is for people to judge.
+            protected_cell = _count_inputs(
+                study, name, "protected_inputs", protected, _PROTECTED_INPUT, symptom=is_only_age(study, protected)
+            )
             wording = say("It reads what is declared as protected: {names}.", names=first_few(protected))
-            parts.append(wording if protected else say("None is a protected attribute."))
+            parts.append(
+                wording
+                if protected
+                else say("None is declared as protected, leaving aside what is permitted.")
+                if study.spec.fairness.permitted
+                else say("None is declared as protected.")
+            )
         if study.everyone.rarer_outcomes:
             leaking = [column for column in leaking_features(study) if column in used]
             leaking_cell = _count_inputs(study, name, "leaking_inputs", leaking, _LEAKING_INPUT)
@@ -95,7 +112,14 @@ def inputs(study: Study) -> Iterator[Block]:
     if rows := [row for _, row in sorted(unseen, key=lambda pair: worst_first(pair[:1])) if row]:
         yield Table(
             title=say("Categories that the model does not know"),
-            columns=[say("Model"), say("Feature"), say("Labels"), say("Rows"), say("Share of all rows")],
+            columns=[
+                say("Model"),
+                say("Feature"),
+                say("Labels"),
+                say("Rows"),
+                say("Share of all rows"),
+                study.reviewed.caption(say("Share")),
+            ],
             rows=rows,
             shown=8,
             note=say(
@@ -104,22 +128,16 @@ def inputs(study: Study) -> Iterator[Block]:
         )
 
 
-def _is_protected(study: Study, column: str, through: tuple[str, ...] = ()) -> bool:
-    """Whether the column is a protected attribute, or is derived from one."""
-    if name_lookup(study.spec.fairness.attributes)(column) >= 0:
-        return True
-    derived = study.spec.data.derived
-    position = name_lookup(list(derived))(column)
-    if position < 0 or column in through:
-        return False
-    words = re.findall(r"""'[^']*'|"([^"]+)"|(\w+)""", list(derived.values())[position])
-    return any(_is_protected(study, name, (*through, column)) for name in map("".join, words) if name)
-
-
-def _count_inputs(study: Study, model: str, metric: str, names: list[str], concern: Concern) -> Measure:
+def _count_inputs(
+    study: Study, model: str, metric: str, names: list[str], concern: Concern, *, symptom: bool = False
+) -> Measure:
     """The rated number of inputs that are at fault."""
     return study.measure(
-        metric, len(names), Unit.COUNT, model=model, trial=Trial(concern, details={"names": first_few(names)})
+        metric,
+        len(names),
+        Unit.COUNT,
+        model=model,
+        trial=Trial(concern, symptom=symptom, details={"names": first_few(names)}),
     )
 
 
@@ -132,12 +150,30 @@ def _unseen_categories(study: Study, model: str) -> Iterator[tuple[Measure, list
         name, column = supplied.columns[position], supplied.read(position, study.everyone.row_numbers)
         codes, levels = factorize_labels(column)
         unknown = (feature.codes(column) < 0) & (codes >= 0)
-        rated = not isinstance(supplied.predictor, Additive) or (unknown == (codes >= 0)).all()
-        measure = partial(study.measure, model=model, item=name)
-        share = measure(
-            "unseen_share", unknown.mean(), Unit.PERCENT, trial=Trial(_UNSEEN_CATEGORIES) if rated else None
-        )
+        measure, reviewed = partial(study.measure, model=model, item=name), study.populations[study.headline]
+        # A label that was respelt lately is lost among the training rows, so the sample under review counts apart.
+        is_recent = unknown[reviewed.rows].mean() > unknown.mean()
+        rows = reviewed.rows if is_recent else slice(None)
+        knows_none = unknown[rows].any() and (unknown == (codes >= 0))[rows].all()
+        trial = None
+        if knows_none or not isinstance(supplied.predictor, Additive):
+            concern = _UNSEEN_UNDER_REVIEW if is_recent else _UNSEEN_CATEGORIES
+            trial = Trial(concern, symptom=not (knows_none or _misjudges(study, model, unknown)))
+        rated = share = measure("unseen_share", unknown.mean(), Unit.PERCENT, trial=None if is_recent else trial)
+        if is_recent:
+            rated = measure(
+                "reviewed_unseen_share", unknown[rows].mean(), Unit.PERCENT, sample=reviewed.name, trial=trial
+            )
         if labels := {trimmed_label(levels[code]) for code in np.unique(codes[unknown])}:
-            yield share, [model, name, count(len(labels)), measure("unseen_rows", unknown.sum(), Unit.COUNT), share]
+            sizes: list[Cell] = [count(len(labels)), measure("unseen_rows", unknown.sum(), Unit.COUNT)]
+            yield rated, [model, name, *sizes, share, rated if is_recent else percent(unknown[reviewed.rows].mean())]
         else:
-            yield share, []
+            yield rated, []
+
+
+def _misjudges(study: Study, model: str, rows: Flags) -> bool:
+    """Whether the loans under review among these rows surely default otherwise than the model accounts for."""
+    known = study.reviewed.known
+    figures = subgroup_performance(study, (study.headline,), model, known.where(rows[known.rows]))
+    low, high = figures.unexplained_gap.between(1 - study.rating_rule.red_confidence)
+    return low > _MATERIAL_GAP or high < -_MATERIAL_GAP
