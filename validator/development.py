@@ -308,6 +308,8 @@ class DevelopmentRecord(Record):
     """How many loans and defaults guided the choice of its factors or settings, if any did."""
     tuned_within_train: bool = False
     """Whether the model was tuned on a part of the training sample, and not on the validation sample."""
+    from_all_columns: bool = False
+    """Whether its features were chosen from whatever the file held, and not from a list in the recipe."""
     preparation: StatementPreparation | None = None
     """How financial statements were turned into the sample, if they were."""
     funnel: list[FunnelStage] = []

@@ -100,7 +100,7 @@ class TestRulesAndExclusions:
             "100.0%",
             "12.5%",
         ]
-        assert (result.finding().item, result.finding().rating) == ("balance", "red")
+        assert (result.finding().item, result.finding().rating) == ("balance", "amber")
         assert result.metric("rule_breaches", item="mandatory").rating == "green"
 
     def test_the_waterfall_counts_each_row_once(self):

@@ -16,7 +16,7 @@ def test_a_random_split_is_quiet():
 def test_samples_that_differ_in_default_rate():
     outcome = run(counted((900, 100, {"sample": "train"}), (800, 200, {"sample": "test"}), pd=0.1), "data.split")
     assert outcome.value("default_rate_gap") == pytest.approx(0.10 / 0.15)
-    assert outcome.finding().rating == "red"
+    assert outcome.finding().rating == "amber"
     assert "is 20.0%, against 10.0%" in outcome.lead("data.split")
 
 
@@ -73,7 +73,7 @@ def test_rows_that_are_alike_by_chance_are_not_copies():
     assert not run(table[["y", "pd", "sample", "region"]].assign(x=table.x1.round(1)), "data.overlap").findings()
 
 
-@pytest.mark.parametrize(("first", "share", "rating"), [(4, 0, "green"), (3, 0.25, "amber"), (1, 1, "red")])
+@pytest.mark.parametrize(("first", "share", "rating"), [(4, 0, "green"), (3, 0.25, "amber"), (1, 1, "amber")])
 def test_the_out_of_time_sample_must_be_later(first, share, rating):
     table = loans(8, samples=["train"] * 4 + ["oot"] * 4).assign(t=[1, 2, 3, 4, *range(first, first + 4)])
     found = run(table, "data.overlap", data={"period": "t"}).metric("oot_too_early")

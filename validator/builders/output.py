@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
@@ -20,6 +21,9 @@ from validator.builders.fitting import Scores
 from validator.builders.loading import PreparedLoans
 from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, read_manifest
 from validator.builders.recipe import Recipe
+from validator.builders.recipe.common import FromFeatures
+from validator.builders.recipe.others import ModularRecipe
+from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.tables import as_arrow, free_name, with_columns
 from validator.builders.training import FittedModel
 from validator.development import DevelopmentRecord
@@ -122,6 +126,8 @@ def assemble_build(
 ) -> Build:
     """Gather the scored table, the dossier's spec and the models' files in `folder` into a `Build`."""
     reader, data, records = loaded.reader, loaded.spec.data, complete_records(recipe, loaded, built, scores)
+    for name in filter(partial(_chose_from_all_columns, recipe), recipe.models):
+        records[name] = records[name].model_copy(update={"from_all_columns": True})
     listed = [name for name in recipe.models if not recipe.applies_to(name)]
     added: dict[str, pa.Array] = {}
 
@@ -168,6 +174,16 @@ def assemble_build(
     inputs = [Path(recipe.origin), *paths_in(recipe.spec).values()]
     models = {name: built[name].model for name in recipe.models}
     return Build(models, {name: records[name] for name in models}, table, spec, files, manifest, inputs)
+
+
+def _chose_from_all_columns(recipe: Recipe, name: str) -> bool:
+    """Whether the model, or any member of it, was offered all of the file's columns."""
+    model = recipe.models.get(name)
+    if isinstance(model, StackRecipe):
+        return any(_chose_from_all_columns(recipe, member) for member in model.members)
+    if isinstance(model, ModularRecipe) and recipe.statements and recipe.statements.ratios:
+        return False
+    return isinstance(model, FromFeatures) and not (model.features or recipe.spec.data.features)
 
 
 def _not_removed(features: list[str], record: DevelopmentRecord, reason: str) -> list[str]:

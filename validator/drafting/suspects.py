@@ -8,7 +8,7 @@ from validator.drafting.columns import ColumnSummary
 from validator.errors import Problems
 from validator.loaders import RawTable, load_portfolio
 from validator.policy import built_in_policy
-from validator.profiling.leaks import leaking_features
+from validator.profiling.leaks import dominant_features, leaking_features
 from validator.profiling.quality import feature_quality
 from validator.spec import Spec
 from validator.study import Study
@@ -24,6 +24,8 @@ class Suspects:
 
     leaks: list[str]
     """The features that seem to give the outcome away."""
+    dominant: list[str]
+    """The other features that are far stronger than the rest."""
     codes: dict[str, float]
     """By feature, a value that seems to be a special code and not an amount."""
 
@@ -40,12 +42,15 @@ def find_suspects(
         "features": names,
         "special_values": {feature.name: feature.codes for feature in features if feature.codes},
     }
-    policy, leaks, codes = built_in_policy(), set(), {}
+    policy, leaks, dominant, codes = built_in_policy(), set(), set(), {}
     for label in labels:
         outcome = {"bad": [label], "unknown": [other for other, _ in others if other != label]}
         spec = Spec.model_validate({"data": data | outcome})
         study = Study(spec, load_portfolio(spec, table, Problems()), policy, Workers())
         leaks |= set(leaking_features(study))
+        dominant |= set(dominant_features(study))
         if label == labels[0]:
             codes = {name: quality.code[0] for name, quality in feature_quality(study).items() if quality.code}
-    return Suspects([name for name in names if name in leaks], codes)
+    return Suspects(
+        [name for name in names if name in leaks], [name for name in names if name in dominant - leaks], codes
+    )

@@ -54,6 +54,7 @@ def spec_text(
         ["# Drafted by `validator init` from the columns' names and values. Check each line before you rely on it."],
         _data_lines(reading, roles),
         _ignore_lines(columns, roles, suspected),
+        _timing_lines(roles, suspected),
         _special_value_lines(columns, roles, suspected),
         _model_lines(roles),
         [_OPTIONAL_TABLES],
@@ -112,6 +113,17 @@ def _ignore_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspect
         ignored += suspected.leaks
     if ignored:
         yield from _array_lines("ignore", list(dict.fromkeys(ignored)))
+
+
+def _timing_lines(roles: GuessedRoles, suspected: Suspects) -> Iterator[str]:
+    """The key `known_at_decision`, as a comment: only the user can confirm a column's timing."""
+    if suspected.dominant:
+        yield from _comment(f"Far stronger than the rest, and so perhaps leaks: {', '.join(suspected.dominant)}.")
+    asked = "a very strong feature or score" if roles.pds or roles.scores else "each column that the built model reads"
+    yield from _comment(
+        f"List the columns that hold only what was known when the loan was decided. The dossier asks this of {asked}."
+    )
+    yield '# known_at_decision = ["COLUMN"]'
 
 
 def _special_value_lines(columns: Sequence[ColumnSummary], roles: GuessedRoles, suspected: Suspects) -> Iterator[str]:

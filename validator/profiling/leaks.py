@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from validator.binning.bins import fine_bins
+from validator.column_names import column_key
 from validator.portfolio import NumericColumn
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.ranking import Ranking, auc_influence_by_score, gini
+from validator.stats.separation import high_gini
 from validator.study import Concern, Study, Trial, shared
 
 _LEAK = Concern(
@@ -20,7 +22,8 @@ _LEAK = Concern(
     observation=say("{item} alone has a Gini of {value:full}; whether it is missing has {gaps} by itself."),
     action=say(
         "Establish when the value becomes known. If that is after the decision, refit any model that uses it, "
-        "and take it out of data.features."
+        "and take it out of data.features. If it is before, listing it in data.known_at_decision answers an amber "
+        "finding."
     ),
     cause="leak",
 )
@@ -31,6 +34,21 @@ _CERTAIN_DEFAULTS = replace(
     observation=say("Some values of {item} occur all but only in defaulted loans, and mark {value} of all defaults."),
 )
 """The concern that some values of a feature occur all but only in defaulted loans."""
+_DOMINANT = Concern(
+    limit="dominant_feature",
+    title=say("A feature is far stronger than the rest"),
+    observation=say("{item} alone has a Gini of {value:full}, where the best of the ordinary features has {rest}."),
+    action=say(
+        "Establish when the value becomes known. If that is before the decision, list it in data.known_at_decision. "
+        "If not, refit any model that uses it."
+    ),
+    cause="leak",
+)
+"""The concern that a feature stands so far above the others that it may have been recorded after the decision."""
+_ORDINARY_GINI = 0.6
+"""The Gini of a good bureau score, which is the most that one feature ordinarily reaches."""
+_CLEAR_LEAD = 0.15
+"""By how much a feature's Gini must exceed that of every ordinary feature, for it to stand apart from them."""
 _FINE_BINS = 40
 """About how many bins a number is cut into when it is screened for a leak."""
 
@@ -44,36 +62,76 @@ class LeakScreen(NamedTuple):
     """The Gini of whether the value is missing."""
     certain_defaults: Measure
     """The share of defaults in bins that hold next to no good loan, as with a sum recovered."""
+    dominance: Measure | None
+    """The same Gini against a lower limit, if the feature stands far above the ordinary ones."""
+
+    @property
+    def measures(self) -> list[Measure]:
+        """Those of its figures that may be rated."""
+        return [self.raw_gini, self.certain_defaults, *filter(None, [self.dominance])]
 
 
 @shared
 def leak_screen(study: Study) -> dict[str, LeakScreen]:
     """Screen every feature, on all samples together. Empty unless there are both defaults and good loans."""
     known, features = study.everyone.known, study.portfolio.features
-    if not known.rarer_outcomes:
+    if not (features and known.rarer_outcomes):
         return {}
     half_and_outcome = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
     figures = study.workers.spread(partial(_screen_feature, study, half_and_outcome), features, "Screening for leaks")
-    screens = {}
-    for name, (estimate, gini_of_gaps, certain) in zip(features, figures, strict=True):
-        gaps, users = index(gini_of_gaps), study.possible_users(name)
-        trial = Trial(_LEAK, known.rarer_outcomes, len(features), affects=users, details={"gaps": gaps})
-        raw_gini = study.measure("raw_gini", estimate, Unit.INDEX, item=name, trial=trial)
-        second = (
-            Trial(_CERTAIN_DEFAULTS, known.rarer_outcomes, affects=users)
-            if certain and raw_gini.rating != "red"
-            else None
-        )
-        screens[name] = LeakScreen(
-            raw_gini, gaps, study.measure("certain_defaults", certain, Unit.PERCENT, item=name, trial=second)
-        )
-    return screens
+    ordinary = max((estimate.value for estimate, _, _ in figures if estimate.value <= _ORDINARY_GINI), default=0.0)
+    return {name: _rate_feature(study, name, *found, ordinary) for name, found in zip(features, figures, strict=True)}
+
+
+def _rate_feature(study: Study, name: str, estimate: Estimate, gaps: float, certain: float, rest: float) -> LeakScreen:
+    """Rate one feature's figures. `rest` is the Gini of the best ordinary feature."""
+    known, users = study.everyone.known, study.possible_users(name)
+    if known.rarer_outcomes < study.rating_rule.min_defaults and estimate.value > _ORDINARY_GINI:
+        estimate = high_gini(estimate.value, known.outcome, known.design)
+    details = {"gaps": index(gaps), "rest": index(rest)}
+    trial = partial(Trial, defaults=known.rarer_outcomes, affects=users, details=details, exact=True)
+    confirmed, family = is_confirmed(study, name), len(study.portfolio.features)
+    measure = partial(measure_suspicion, study, confirmed=confirmed, item=name)
+    raw_gini = measure("raw_gini", estimate, Unit.INDEX, trial(_LEAK, family=family))
+    rate_certain = certain > 0 and raw_gini.rating != "red"
+    marked = measure("certain_defaults", certain, Unit.PERCENT, trial(_CERTAIN_DEFAULTS) if rate_certain else None)
+    dominance = None
+    stands_apart = estimate.value > max(_ORDINARY_GINI, rest + _CLEAR_LEAD)
+    if stands_apart and not (confirmed or raw_gini.flagged or marked.flagged):
+        # Among many features and few defaults, some stand apart by chance.
+        tries = family if estimate.between(study.tail / family)[0] < rest else 1
+        question = trial(_DOMINANT, family=tries, null=_ORDINARY_GINI, screening=True)
+        dominance = measure("dominant_gini", estimate, Unit.INDEX, question)
+    return LeakScreen(raw_gini, index(gaps), marked, dominance)
+
+
+def is_confirmed(study: Study, column: str) -> bool:
+    """Whether the spec confirms that the column holds only what was known at the decision."""
+    return column_key(column) in map(column_key, study.spec.data.known_at_decision)
+
+
+def measure_suspicion(
+    study: Study, metric: str, value: Estimate | float, unit: Unit, trial: Trial | None, *, confirmed: bool, **of: Any
+) -> Measure:
+    """State a sign of a leak. Amber asks when the column is known, so where that is `confirmed` it is not rated."""
+    measure = study.measure(metric, value, unit, trial=trial, **of)
+    return study.measure(metric, value, unit, **of) if confirmed and measure.rating == "amber" else measure
 
 
 def leaking_features(study: Study) -> list[str]:
     """The features that give the outcome away by more than the policy allows."""
     screens = leak_screen(study)
     return [name for name, screen in screens.items() if screen.raw_gini.flagged or screen.certain_defaults.flagged]
+
+
+def dominant_features(study: Study) -> list[str]:
+    """The features that stand so far above the rest that their timing must be confirmed."""
+    return [name for name, screen in leak_screen(study).items() if screen.dominance and screen.dominance.flagged]
+
+
+def suspect_features(study: Study) -> list[str]:
+    """The features that give the outcome away, and then those that may."""
+    return [*leaking_features(study), *dominant_features(study)]
 
 
 def _screen_feature(study: Study, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:

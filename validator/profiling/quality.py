@@ -39,6 +39,8 @@ class FeatureQuality:
     """The share of rows that hold a declared special value."""
     distinct: int
     """The number of distinct values, neither missing nor special; a lower bound where some labels are rare."""
+    distinct_special: int
+    """The number of declared special values that occur."""
     digest: bytes
     """A hash of the values, equal for features that are copies of each other."""
     gap_change: GapChange | None
@@ -53,7 +55,7 @@ class FeatureQuality:
     @property
     def constant(self) -> bool:
         """Whether every row holds the same value, gap or code."""
-        return self.distinct + (self.missing > 0) + (self.special > 0) <= 1
+        return self.distinct + (self.missing > 0) + self.distinct_special <= 1
 
 
 @shared
@@ -79,6 +81,7 @@ def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> Featur
         missing=gaps.mean(),
         special=special.mean(),
         distinct=len(ordinary.values),
+        distinct_special=len(np.unique(column.values[special])),
         digest=hashlib.sha256(np.ascontiguousarray(column.values).data).digest(),
         gap_change=_gap_change(gaps, calendar),
         extreme=extreme_share(ordinary) * share,
@@ -96,6 +99,7 @@ def _profile_categories(column: CategoricalColumn, calendar: Calendar | None) ->
         special=rows[special].sum() / rows.sum(),
         # Rare labels are pooled, so a column of names would otherwise pass for a constant.
         distinct=int((rows[~special][:-2] > 0).sum() + np.ceil(rows[column.rare] / (RARE_LABEL_ROWS - 1))),
+        distinct_special=int((rows[special] > 0).sum()),
         digest=hashlib.sha256(repr(column.labels).encode() + column.codes.tobytes()).digest() if column.labels else b"",
         gap_change=_gap_change(column.codes == column.missing, calendar),
     )

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from validator.checks.data.drawing import is_drawn_at_random
 from validator.checks.data.identical_rows import identical_row_codes
 from validator.checks.presenting import sentences
 from validator.declaration import ANY_OUTCOME, SEVERAL_SAMPLES, check
 from validator.loans import Sample
 from validator.results import Block, Measure, Message, Table, Unit, lead, percent, say
-from validator.stats.arrays import Ints
+from validator.stats.arrays import Flags, Ints
 from validator.stats.estimate import normal_estimate
 from validator.study import Concern, Study, Trial
 
@@ -44,6 +45,8 @@ _TOO_EARLY = Concern(
     action=say("Start the out-of-time sample after the last date used in development, or do not call it out of time."),
 )
 """The concern that the out-of-time sample is not later than the others."""
+_COARSE_SHARE = 0.05
+"""The share of the reference's rows with a twin there, above which the features are too coarse to show copies."""
 
 
 @check(
@@ -65,13 +68,7 @@ def overlap(study: Study) -> Iterator[Block]:
     if portfolio.borrower is not None:
         # A borrower may rightly come back, in any sample that is not a random part of the development data.
         shared = [
-            _seen_earlier(
-                study,
-                _SHARED_BORROWERS,
-                portfolio.borrower,
-                sample,
-                rated=sample.is_random_split and reference.is_random_split,
-            )
+            _seen_earlier(study, _SHARED_BORROWERS, portfolio.borrower, sample, rated=is_drawn_at_random(study, sample))
             for sample in holdouts
         ]
         tests.append((say("Borrowers seen in an earlier sample"), shared))
@@ -85,6 +82,8 @@ def overlap(study: Study) -> Iterator[Block]:
         say("Without a loan id, repeated loans show only as identical rows.") if portfolio.loan_id is None else None
     )
     clear = say("The samples do not overlap beyond the policy's limits.")
+    if any(measure and measure.rating == "inconclusive" for _, row in tests for measure in row):
+        clear = say("No overlap is established, but there are too few rows to rule it out.")
     yield lead(sentences(*(failed[:2] or [clear]), unchecked))
     yield Table(
         title=say("What each holdout shares with the samples before it"),
@@ -114,7 +113,21 @@ def _excess_twins(study: Study, reference: Sample, holdouts: list[Sample]) -> It
         variance = 2 * by_chance.var() / len(reference) + twins.var() / len(sample)
         excess = normal_estimate(twins.mean() - by_chance.mean(), np.sqrt(variance)).clipped(low=0)
         trial = Trial(_IDENTICAL, details={"share": percent(twins.mean()), "own": percent(by_chance.mean())})
-        yield study.measure("identical_rows", excess, Unit.PERCENT, sample=sample.name, trial=trial)
+        # Later on, coarse rows coincide more as the mix moves, and a borrower who returns may not have changed.
+        is_telling = is_drawn_at_random(study, sample) or not (
+            by_chance.mean() > _COARSE_SHARE or _are_own_twins(study, sample, twins)
+        )
+        yield study.measure(
+            "identical_rows", excess, Unit.PERCENT, sample=sample.name, trial=trial if is_telling else None
+        )
+
+
+def _are_own_twins(study: Study, sample: Sample, twins: Flags) -> bool:
+    """Whether most of the sample's rows that have a twin belong to borrowers who were seen before it."""
+    if (borrower := study.portfolio.borrower) is None or not twins.any():
+        return False
+    rows = study.portfolio.samples[sample.name]
+    return bool(np.isin(borrower[rows][twins], borrower[: rows.start], kind="table").mean() > 0.5)
 
 
 def _too_early(study: Study, moment: Ints) -> Measure:
@@ -123,4 +136,4 @@ def _too_early(study: Study, moment: Ints) -> Measure:
     late, development_ends = moment[rows], moment[: rows.start].max()
     # The two may share their boundary date, as long as the out-of-time sample goes on beyond it.
     share = float((late < development_ends).mean()) if late.max() > development_ends else 1.0
-    return study.measure("oot_too_early", share, Unit.PERCENT, sample="oot", trial=Trial(_TOO_EARLY))
+    return study.measure("oot_too_early", share, Unit.PERCENT, sample="oot", trial=Trial(_TOO_EARLY, symptom=True))

@@ -27,7 +27,7 @@ _CONSTANT = Concern(
 _CODED = Concern(
     limit="undeclared_code",
     title=say("A code seems to be read as a number"),
-    observation=say("In {item}, {value} of the rows hold {code}, far from every other value."),
+    observation=say("In {item}, {value} of the rows hold {code}, far from the other values."),
     action=say("If it is a code, declare it in data.special_values, and check that the models treat it as one."),
 )
 """The concern that a feature holds an undeclared code, such as 9999, that is read as a number."""
@@ -61,6 +61,8 @@ def quality(study: Study) -> Iterator[Block]:
     wording = (
         say("Gaps occur in {gaps} of {all} features. These need attention: {names}.")
         if faulty
+        else say("Gaps occur in {gaps} of {all} features; no feature is past the policy's limits.")
+        if any(profile.code or profile.missing > 0.5 for profile in profiles.values())
         else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
     yield lead(wording.given(all=count(len(profiles)), gaps=with_gaps, names=first_few(faulty)))
@@ -123,7 +125,7 @@ def _row(name: str, profile: FeatureQuality, measures: list[Measure], original: 
         measures[0],
         percent(profile.special) if profile.special else None,
         percent(profile.extreme) if profile.extreme else None,
-        count(profile.distinct),
+        count(profile.distinct + profile.distinct_special),
         *(percentiles or [None] * 3),
         say("{names}", names=remarks) if remarks else None,
     ]

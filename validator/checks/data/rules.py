@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import flagged_items
+from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import Need, check
 from validator.results import Block, Cell, Table, Unit, count, first_few, lead, percent, say
 from validator.stats.arrays import weighted_mean
@@ -30,7 +30,8 @@ def rules(study: Study) -> Iterator[Block]:
     for name, holds in study.portfolio.rules.items():
         broken = holds == 0
         breaches = count(broken.sum())
-        trial = Trial(_BROKEN, details={"rows": breaches})
+        doubt = say("A rule cannot be tested on any row.") if np.isnan(holds).all() else None
+        trial = Trial(_BROKEN, doubt=doubt, details={"rows": breaches}, symptom=True)
         share = study.measure("rule_breaches", broken.mean(), Unit.PERCENT, item=name, trial=trial)
         rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (broken, ~broken)]
         rows.append([name, study.spec.data.rules[name], breaches, share, count(np.isnan(holds).sum()), *rates])
@@ -42,7 +43,8 @@ def rules(study: Study) -> Iterator[Block]:
         if failing
         else say("Of {all} rules stated, none is broken by more rows than the policy allows.")
     )
-    yield lead(wording.given(all=count(len(rows)), names=first_few(failing)))
+    untested = next((share.doubt for share in shares if share.doubt), None)
+    yield lead(sentences(wording.given(all=count(len(rows)), names=first_few(failing)), untested))
     yield Table(
         title=say("Each rule, on the rows that remain after exclusions"),
         columns=[

@@ -5,12 +5,35 @@ from collections.abc import Iterator
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.development import development_records
-from validator.results import Block, Cell, Message, Table, Unit, caveat, conclusion, count, lead, say, say_count
+from validator.results import (
+    Block,
+    Cell,
+    Measure,
+    Message,
+    Table,
+    Unit,
+    caveat,
+    conclusion,
+    count,
+    exact,
+    lead,
+    percent,
+    say,
+    say_count,
+)
 from validator.stats.proportions import group_rates
-from validator.study import Study
+from validator.study import Concern, Study, Trial
+
+_DOMINANT_WEIGHT = Concern(
+    limit="dominant_weight",
+    title=say("A few weights outweigh all the other loans"),
+    observation=say("In {sample}, the largest weight in {item} is {weight}: one loan carries {share} of the total."),
+    action=say("Correct or cap the weights, and repeat the validation. Until then its figures describe a few loans."),
+)
+"""The concern that a few rows carry nearly all of a sample's weight."""
 
 
-@check("data.samples", say("Size of the samples"))
+@check("data.samples", say("Size of the samples"), limits=["dominant_weight"])
 def samples(study: Study) -> Iterator[Block]:
     """Counts each sample's rows and defaults, and says which sample the conclusions rest on."""
     calendar, unknown = study.portfolio.calendar, len(study.everyone) - len(study.everyone.known)
@@ -42,7 +65,10 @@ def samples(study: Study) -> Iterator[Block]:
         "{count} rows in the data have no outcome; they count as neither good nor bad.",
         unknown,
     )
-    yield lead(sentences(basis, no_outcome if unknown else None))
+    heavy = [measure.finding.observation for measure in _dominant_weights(study) if measure.finding]
+    yield lead(sentences(basis, no_outcome if unknown else None, *heavy))
+    if heavy:
+        yield conclusion(sentences(heavy[-1], say("Nothing can be concluded from figures so weighted.")), "caveat")
     if study.headline == "all" and study.models:
         warning = _no_holdout_warning(study)
         yield from (caveat(warning), conclusion(warning, "caveat"))
@@ -58,6 +84,16 @@ def samples(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
     )
+
+
+def _dominant_weights(study: Study) -> Iterator[Measure]:
+    """A measure for each sample that a few heavy rows dominate."""
+    for name, sample in study.populations.items():
+        if loans := next((loans for loans in (sample, sample.known) if loans.design.is_dominated), None):
+            largest = loans.weight.max()
+            details = {"weight": exact(float(f"{largest:.3g}")), "share": percent(largest / loans.weight.sum())}
+            trial = Trial(_DOMINANT_WEIGHT, details=details)
+            yield study.measure("dominant_weight", 1, Unit.COUNT, sample=name, item=study.spec.data.weight, trial=trial)
 
 
 def _no_holdout_warning(study: Study) -> Message:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
+from validator.checks.data.drawing import is_drawn_at_random
 from validator.checks.presenting import interval_series, sentences, with_rating_of, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
 from validator.loans import Loans, Sample
@@ -47,6 +49,8 @@ _UNEVEN_SHARE = Concern(
     action=_REDRAW,
 )
 """The concern that a holdout does not hold its intended share of the rows."""
+_OBSERVED_GAP = 0.05
+"""The gap between samples in the share of loans with an outcome, beyond chance, that makes their rates unlike."""
 _STRATA_SHOWN = 6
 
 
@@ -72,7 +76,7 @@ class _Comparison(NamedTuple):
 )
 def split(study: Study) -> Iterator[Block]:
     """Tests each random holdout's share of the rows, and its default rate against the other random samples."""
-    drawn = [sample for sample in study.populations.values() if sample.is_random_split]
+    drawn = list(takewhile(partial(is_drawn_at_random, study), study.populations.values()))
     if len(drawn) < 2:
         raise NotRunError(say("The samples are not a random split, so they are not expected to match."))
     pool, holdouts = Loans(study.portfolio, slice(0, sum(map(len, drawn)))), drawn[1:]
@@ -125,6 +129,7 @@ def _compare(
     sides = 2 * codes.astype(np.intp) + in_holdout
     defaults = group_rates(known.outcome, known.design, sides[pool.known_positions], 2 * len(groups))
     intended = stated.get(holdout.name, shares.event_weight.sum() / shares.weight.sum())
+    is_comparable = _are_observed_alike(pool, holdout)
     for stratum in groups:
         code, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)
         if not shares.rows[code]:
@@ -143,9 +148,10 @@ def _compare(
         trial = Trial(_UNEVEN_SHARE, family=family, screening=True, details=details) if stratum or stated else None
         excess = shares.estimate(code).transformed(lambda share: share - intended)
         share_gap = measure("sample_share_gap", excess, Unit.POINTS, trial=trial)
-        trial = Trial(_UNEVEN_RATE, int(defaults.events[both].sum()), family, screening=bool(stratum), details=details)
+        events = int(defaults.events[both].sum())
+        trial = Trial(_UNEVEN_RATE, events, family, screening=bool(stratum), details=details, symptom=True)
         gap = defaults.difference(own, rest).scaled(ratio(total.sum(), bad.sum()))
-        rate_gap = measure("default_rate_gap", gap, Unit.PERCENT, trial=trial)
+        rate_gap = measure("default_rate_gap", gap, Unit.PERCENT, trial=trial if is_comparable else None)
         cells: list[Cell] = [
             label,
             holdout.title,
@@ -158,6 +164,13 @@ def _compare(
             rate_gap,
         ]
         yield _Comparison(label, holdout, details, cells, share_gap, rate_gap, gap)
+
+
+def _are_observed_alike(pool: Loans, holdout: Sample) -> bool:
+    """Whether about as many loans have an outcome in the holdout as in the rest, so that their rates should agree."""
+    in_rest = ratio(len(pool.known) - len(holdout.known), len(pool) - len(holdout))
+    gap, error = abs(len(holdout.known) / len(holdout) - in_rest), (1 / len(holdout)) ** 0.5
+    return not len(holdout.known) or bool(gap < _OBSERVED_GAP + error)
 
 
 def _least_even_first(row: _Comparison) -> tuple[bool, bool, float]:
@@ -175,6 +188,8 @@ def _result_in_words(overall: list[_Comparison], inside: list[_Comparison]) -> M
         if widest.rate_gap.value is None
         else say("The default rate of {sample} is {rate}, against {rest} in the other random samples.")
     ).given(sample=widest.holdout.phrase, **widest.details)
+    if widest.rate_gap.rating is None:
+        return sentences(first, say("They are not rated, since the samples differ in which loans have an outcome."))
     if not inside:
         return first
     uneven = sum(row.rate_gap.flagged or row.share_gap.flagged for row in inside)

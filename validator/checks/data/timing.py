@@ -6,8 +6,8 @@ import numpy as np
 
 from validator.checks.presenting import flagged_items
 from validator.declaration import DATES, Need, check
-from validator.results import Block, Cell, Table, Unit, count, first_few, lead, percent, say
-from validator.stats.arrays import weighted_mean
+from validator.results import Block, Cell, Message, Table, Unit, count, first_few, lead, percent, say
+from validator.stats.arrays import Flags, Floats, Ints, weighted_mean
 from validator.study import Concern, Study, Trial
 
 _INFORMATION_DATES = Need(
@@ -34,12 +34,12 @@ _FROM_THE_FUTURE = Concern(
 )
 def timing(study: Study) -> Iterator[Block]:
     """Tests the share of rows in which each date of information is later than the decision."""
-    known = study.everyone.known
+    known, calendar = study.everyone.known, study.portfolio.calendar
+    assert calendar
     rows: list[list[Cell]] = []
     shares = []
     for name, lag in study.portfolio.information_lags.items():
-        late = lag > 0
-        doubt = say("The column holds no dates.") if np.isnan(lag).all() else None
+        late, doubt = _late_rows(calendar.moment, lag)
         trial = Trial(_FROM_THE_FUTURE, doubt=doubt, details={"rows": count(late.sum())})
         share = study.measure("late_information", late.mean(), Unit.PERCENT, item=name, trial=trial)
         rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (late, ~late)]
@@ -53,7 +53,8 @@ def timing(study: Study) -> Iterator[Block]:
         if late_columns
         else say("No more information is dated after the decision than the policy allows.")
     )
-    yield lead(wording.given(names=first_few(late_columns)))
+    doubt = next((share.doubt for share in shares if share.doubt), None)
+    yield lead(doubt if doubt and not late_columns else wording.given(names=first_few(late_columns)))
     yield Table(
         title=say("Dates of information against the date of the loan"),
         columns=[
@@ -67,3 +68,17 @@ def timing(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
     )
+
+
+def _late_rows(decided: Ints, lag: Floats) -> tuple[Flags, Message | None]:
+    """Which rows' information is dated after the decision, and the reason if that cannot be told of the others."""
+    late = lag > 0
+    if np.isnan(lag).all():
+        return late, say("The column holds no dates.")
+    if late.mean() > 0.5:
+        day = decided.astype("datetime64[D]")
+        month = day.astype("datetime64[M]")
+        after_month = lag >= ((month + 1).astype("datetime64[D]") - day).astype(np.float64)
+        if (day == month).all() and (late & ~after_month).mean() > 0.5:
+            return after_month, say("The loans are dated by month only, so information of that month may be in time.")
+    return late, None

@@ -1,0 +1,95 @@
+"""How much of the outcome each model's own score gives away, and which leak casts doubt on a model."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from validator.loans import Sample
+from validator.performance.models import known_ranking
+from validator.profiling.leaks import is_confirmed, measure_suspicion, suspect_features
+from validator.results import Measure, Message, Unit, first_few, say
+from validator.stats.ranking import gini
+from validator.stats.separation import defaults_above_cliff, high_gini
+from validator.study import Concern, Study, Trial, shared
+
+_TOO_GOOD = Concern(
+    limit="score_leakage",
+    title=say("The score is too good to be true"),
+    observation=say("{model} has a Gini of {value:full} on {sample}, which suggests that its score holds the outcome."),
+    action=say(
+        "Establish that the score was made before the outcome, by a model that was not fitted on these loans. "
+        "If so, list its column in data.known_at_decision. That does not answer a red finding."
+    ),
+    cause="leak",
+)
+"""The concern that a model ranks too well for its score to have been made in advance."""
+_MARKS_DEFAULTS = replace(
+    _TOO_GOOD,
+    limit="score_certain_defaults",
+    title=say("The score marks some defaults for certain"),
+    observation=say(
+        "In {sample}, the riskiest scores of {model} go all but only to defaulted loans, and mark {value} of all "
+        "defaults. The loans just below them default far less."
+    ),
+    action=say(
+        "If these loans were in default already, name their grade in default_grades or exclude them. Otherwise find "
+        "how the outcome reached the score. Listing its column in data.known_at_decision answers an amber finding."
+    ),
+)
+"""The concern that a model's score holds the outcome for a part of the defaults."""
+_STRONG_MODEL = 0.8
+"""The Gini of a strong and honest model. A higher one is questioned only if chance cannot have raised it from this."""
+
+
+class ScoreScreen(NamedTuple):
+    """How much of the outcome one model's score gives away on one sample."""
+
+    gini: Measure
+    certain_defaults: Measure
+    """The share of the defaults that have the riskiest scores to themselves."""
+
+
+@shared
+def score_screen(study: Study) -> list[ScoreScreen]:
+    """Screen each model on each sample that it was not fitted on: in training, a high Gini is overfitting."""
+    samples = [sample for sample in study.samples.values() if not sample.in_sample and sample.rarer_outcomes]
+    return [_screen_score(study, model, sample, len(samples)) for model in study.models for sample in samples]
+
+
+def _screen_score(study: Study, model: str, sample: Sample, family: int) -> ScoreScreen:
+    """One model's Gini on the sample, and the share of defaults that its score marks for certain."""
+    known, rules = sample.known, study.evidence_rules
+    good, bad = known_ranking(study, sample.name, model).classes(known.outcome, known.design.weight)
+    confirmed = _is_score_confirmed(study, model)
+    measure = partial(measure_suspicion, study, confirmed=confirmed, model=model, sample=sample.name)
+    trial = partial(Trial, defaults=known.rarer_outcomes, exact=True, screening=sample is not study.reviewed)
+    estimate = high_gini(gini(good, bad), known.outcome, known.design)
+    whole = measure("score_gini", estimate, Unit.INDEX, trial(_TOO_GOOD, family=family, null=_STRONG_MODEL))
+    marked = defaults_above_cliff(good, bad, rules.certain_default_rate, rules.certain_by_chance, known.design.units)
+    rate_part = marked > 0 and whole.rating != "red"
+    part = measure("score_certain_defaults", marked, Unit.PERCENT, trial(_MARKS_DEFAULTS) if rate_part else None)
+    return ScoreScreen(whole, part)
+
+
+def _is_score_confirmed(study: Study, model: str) -> bool:
+    """Whether the spec confirms the timing of the model's own column or, where it has none, of all its inputs."""
+    declared = study.spec.models[model]
+    if columns := list(filter(None, [declared.score, declared.pd])):
+        return any(is_confirmed(study, column) for column in columns)
+    return all(is_confirmed(study, column) for column in inputs_in_use(study, model))
+
+
+def inputs_in_use(study: Study, model: str) -> list[str]:
+    """The features that the model is known to read, without any that it is handed and never looks at."""
+    supplied = study.portfolio.supplied.get(model)
+    unused = supplied.predictor.unused_features if supplied else ()
+    return [column for position, column in enumerate(study.features_of(model)) if position not in unused]
+
+
+def leak_doubt(study: Study, model: str) -> Message | None:
+    """Why the model's results may be too good: its own score, or a column that it may read, is suspected of a leak."""
+    if any(measure.flagged and measure.model == model for screen in score_screen(study) for measure in screen):
+        return say("The score of {model} seems to hold the outcome.", model=model)
+    if columns := [name for name in suspect_features(study) if model in study.possible_users(name)]:
+        return say("The outcome may leak into {model} through {names}.", model=model, names=first_few(columns))
+    return None
