@@ -49,7 +49,7 @@ def test_the_per_loan_rule_beats_any_cutoff_and_closes_the_gap(case):
 
 def test_the_ks_cutoff_earns_well_under_the_best(case):
     assert case.value("profit_ks_cutoff", model="external") < 0.95 * case.value("profit_best_cutoff", model="external")
-    assert "the cut-off at maximum KS earns" in case.summary
+    assert "the cut-off at maximum KS earns" in case.lead("economics.rules")
 
 
 def test_published_share_of_swapped_rows(case):

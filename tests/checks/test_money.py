@@ -1,7 +1,6 @@
 """What the checks of economics and comparison rate and say. Their sums are tested on the small book."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, odds_times, run
@@ -110,7 +109,7 @@ def test_a_better_challenger():
     assert (outcome.metric("profit_difference").rating, outcome.value("replicates_won")) == ("green", 1)
     assert outcome.value("delong_p") < 0.001
     for name, phrase in {
-        "profit": "so the gain is established",
+        "profit": "That is beyond noise",
         "curve": "nowhere clearly behind",
         "gini": "points higher",
         "drivers": "which loans it picks",
@@ -184,34 +183,6 @@ def test_segments_share_out_the_difference():
     assert (len(parts), sum(parts)) == (3, pytest.approx(outcome.value("profit_difference")))
 
 
-def test_a_challenger_is_not_faulted_for_swap_ins_whose_outcome_is_unknown():
-    """It gives up 1,000 loans that earn 40,200, for 1,000 past declines that could earn 60,000."""
-    booked = counted((970, 30, {"a": 0.03, "b": 0.2}), (970, 30, {"a": 0.03, "b": 0.03}))
-    declined = pd.DataFrame({"a": [0.2] * 1000, "b": 0.03})
-    table = pd.concat([booked, declined]).assign(amount=1000, term_months=12)
-    models = {"old": {"pd": "a"}, "new": {"pd": "b"}}
-    outcome = priced("comparison", table, models=models, rule={"kind": "cutoff", "pd": 0.1})
-    gap = outcome.metric("profit_difference")
-    assert gap.high < 0 < outcome.value("profit_difference_best_case")
-    assert (gap.rating, outcome.findings(), outcome.results.sign_off.verdict) == (
-        "inconclusive",
-        [],
-        "insufficient_evidence",
-    )
-    assert "unknown could reverse the result" in outcome.lead("comparison.profit")
-    assert "neither earn nor lose" in outcome.text("comparison.profit")
-
-
-@pytest.mark.parametrize(("every", "rating"), [(500, "green"), (3, "inconclusive")])
-def test_a_gain_stands_only_if_unknown_outcomes_cannot_undo_it(every, rating):
-    table = loans(samples=None)
-    outcome = priced(
-        "comparison.profit,economics.profit", table.assign(y=table.y.mask(table.id % every == 0)), models=TWO_MODELS
-    )
-    assert outcome.metric("profit_difference").low > 0
-    assert outcome.metric("profit_difference").rating == outcome.metric("profit", model="new").rating == rating
-
-
 def test_a_points_score_with_a_central_tendency_is_compared_in_money():
     table = loans(samples=None).assign(points=lambda table: 600 - 40 * (0.8 * table.x1 + table.x2))
     bureau = {"score": "points", "higher_is": "safer", "central_tendency": table.pd.mean()}
@@ -228,7 +199,7 @@ def test_they_decline_without_economics_a_rule_or_a_challenger():
         assert "economics" in unpriced.reason(f"economics.{name}")
     assert "No approval rule" in unpriced.reason("economics.declined")
     assert "No approval rule" in unpriced.reason("comparison.swap_set")
-    assert "no promotion is proposed" in unpriced.summary
+    assert "The Gini of new is" in unpriced.summary
     assert unpriced.results.sign_off is None
     alone = priced("comparison", table)
     assert all("no challenger" in alone.reason(f"comparison.{name}") for name in COMPARISONS)

@@ -20,6 +20,12 @@ def deployed_approvals(study: Study, model: str) -> Floats:
     return under_deployed_rule(study, model, None if pd is None else pd[study.reviewed.rows])
 
 
+@shared
+def swapped(study: Study, challenger: str) -> Floats:
+    """Each loan's change of decision: +1 where only the challenger approves, -1 where only the champion does."""
+    return deployed_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
+
+
 def under_deployed_rule(study: Study, model: str, pd: Floats | None) -> Floats:
     """The decision that the model's deployed rule would take on these PDs."""
     rule, loans = study.spec.rule_of(model), study.reviewed
@@ -80,14 +86,14 @@ def earnings(study: Study, model: str, approved: Floats, profit: Floats) -> Floa
     With decisions fixed, a resample approves more or less than an approval rate allows. Where such a rule is deployed,
     the surplus is taken back at the profit of the loans near the cut-off. On the sample itself there is no surplus.
     """
-    # Equal decisions must earn the same in every resample. So whatever equals the model's deployed decision is
-    # resampled under the deployed rule: the champion's, if that decides likewise.
+    # Equal decisions must earn the same in every resample. So whatever equals the champion's deployed decision, or
+    # else the model's, is resampled under that deployed rule.
     deployers = [
         name
         for name in (study.spec.champion, model)
         if study.spec.rule_of(name) and np.array_equal(approved, deployed_approvals(study, name))
     ]
-    rule = study.spec.rule_of(deployers[0]) if model in deployers else None
+    rule = study.spec.rule_of(deployers[0]) if deployers else None
     if not rule or rule.rate is None:
         return profit * approved
     surplus = approved - weighted_mean(approved[study.reviewed.known_positions], study.reviewed.known.weight)

@@ -1,17 +1,17 @@
 """The sample under review as a loan book: what each loan earns or loses."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import TypeVar
 
 import numpy as np
 
 from validator.loans import Loans
-from validator.results import Figure, Item, Measure, Message, Unit, say
+from validator.results import Figure, Item, Message, Unit, say
 from validator.stats.arrays import Floats, divide, weighted_sum
 from validator.stats.draws import Draws
-from validator.stats.estimate import Estimate
 from validator.study import Study, shared
 
 MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
@@ -33,6 +33,11 @@ class LoanPayoffs:
     """What each loan earns if it is repaid."""
     loss: Floats
     """What each loan loses if it defaults."""
+
+    @cached_property
+    def stake(self) -> Floats:
+        """What a default costs on each loan: the loss, and the gain that is forgone."""
+        return self.gain + self.loss
 
     @property
     def break_even_pd(self) -> Floats:
@@ -109,35 +114,6 @@ def shift_label(shift: float) -> Message:
     """A table's label for a shift in margin or LGD."""
     points = Figure(value=shift * 100, unit=Unit.EXACT, signed=True)
     return say("{shift} points", shift=points) if shift else say("as stated")
-
-
-def profit_range(study: Study, approved: Floats) -> tuple[float, float]:
-    """The least and the most that these decisions, or changes of decision, could earn once all outcomes are known."""
-    book = loan_book(study)
-    if book.payoffs is None:
-        return np.nan, np.nan
-    unknown, observed = approved * np.isnan(book.loans.outcome), book.total(approved * book.profit)
-    ends = np.array([unknown * book.payoffs.gain, -unknown * book.payoffs.loss])
-    return observed + book.total(ends.min(axis=0)), observed + book.total(ends.max(axis=0))
-
-
-def rated_profit(study: Study, approved: Floats, profit: Draws, rate: Callable[[Estimate], Measure]) -> Measure:
-    """The rated profit of these decisions; inconclusive if those of them with no outcome could change the rating."""
-    observed = profit.with_interval()
-    measure = rate(observed)
-    if measure.rating == "inconclusive" or not approved[np.isnan(study.reviewed.outcome)].any():
-        return measure
-    worst, best = (end - observed.value for end in profit_range(study, approved))
-
-    def bounds(tail: float) -> tuple[float, float]:
-        low, high = observed.between(tail)
-        return low + min(worst, 0), high + max(best, 0)
-
-    widened = rate(Estimate(observed.value, bounds))
-    if widened.rating != "inconclusive":
-        return widened.model_copy(update={"low": measure.low, "high": measure.high, "finding": measure.finding})
-    doubt = say("The loans whose outcome is unknown could reverse the result.")
-    return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "finding": None})
 
 
 def resampled_totals(study: Study, columns: Iterable[Floats]) -> list[Draws]:

@@ -6,11 +6,13 @@ import numpy as np
 
 from validator.decisions.approvals import approve_if_profitable, deployed_approvals, earnings, profit_at_cutoff
 from validator.decisions.book import loan_book, resampled_totals
+from validator.decisions.declines import has_declines, outcomes_stop, within_outcomes
+from validator.decisions.inference import filled_profit, reject_inference, with_declined
 from validator.performance.models import ranking
 from validator.performance.recalibration import can_recalibrate, recalibrated_pds
 from validator.results import say
 from validator.stats.approval import approval_bands, best_cutoff
-from validator.stats.arrays import Floats, divide, sum_by
+from validator.stats.arrays import Floats, Ints, divide, sum_by
 from validator.stats.bootstrap import Statistic
 from validator.stats.draws import Draws
 from validator.stats.ranking import levels_approved_at_max_ks
@@ -38,7 +40,7 @@ RULE_PHRASES = {
 
 @dataclass(frozen=True)
 class ProfitCurve:
-    """A model's profit at each approval rate from 0% to 100%, over the loans with a known outcome."""
+    """A model's profit at each approval rate from 0% to where outcomes stop. The declined count by inference."""
 
     realised: list[Draws]
     """Bootstrap draws of the realised profit at each approval rate."""
@@ -46,50 +48,66 @@ class ProfitCurve:
     """The profit that the model's own PDs promise at each approval rate; None without PDs or pricing."""
 
 
-def _curve(study: Study, model: str) -> tuple[Statistic, Floats | None]:
-    """A model's realised profit at each approval rate, as a statistic to resample, and its expected profit at each."""
-    loans, book = study.reviewed, loan_book(study)
+def _measured_curve(study: Study, model: str, rates: Floats, band: Ints, shares: Floats) -> Statistic:
+    """A model's profit at each approval rate on the loans with an outcome, as a statistic to resample."""
+    loans, profit = study.reviewed, loan_book(study).profit
     design, size = loans.known.design, loans.known.weight.sum()
-    band, shares = approval_bands(ranking(study, study.headline, model), loans.weight, APPROVAL_RATES)
     band, bands = band[loans.known_positions], shares.shape[1]
     # As in `earnings`, for every rate at once.
     surplus = shares - (shares @ sum_by(band, design.weight, bands) / design.weight.sum())[:, np.newaxis]
-    taken_back = surplus * profit_at_cutoff(study, model, book.profit, APPROVAL_RATES)[:, np.newaxis]
-    realised = Statistic(
-        [design.tally(design.weight * column, band, bands) for column in (book.profit[loans.known_positions], 1)],
+    taken_back = surplus * profit_at_cutoff(study, model, profit, rates)[:, np.newaxis]
+    return Statistic(
+        [design.tally(design.weight * column, band, bands) for column in (profit[loans.known_positions], 1)],
         lambda profit, weight: divide(shares @ profit - taken_back @ weight, weight.sum(axis=0)) * size,
     )
-    if not book.payoffs or model not in study.models_with_pd:
-        return realised, None
-    expected = book.payoffs.expected(study.pd(model)[loans.rows]) * loans.weight
-    return realised, shares @ sum_by(band, expected[loans.known_positions], bands)
+
+
+def _whole_curve(study: Study, model: str, measured: list[Draws], band: Ints, shares: Floats) -> ProfitCurve:
+    """The measured curve with what is inferred for the declined, and what the PDs promise on the same loans."""
+    loans, payoffs, counted = study.reviewed, loan_book(study).payoffs, study.reviewed.known_positions
+    if inference := reject_inference(study):
+        measured = list(map(Draws.__add__, measured, inference.profits(1.0, band[inference.positions], shares)))
+        counted = slice(None)
+    if not payoffs or model not in study.models_with_pd:
+        return ProfitCurve(measured, None)
+    expected = payoffs.expected(study.pd(model)[loans.rows]) * loans.weight
+    return ProfitCurve(measured, shares @ sum_by(band[counted], expected[counted], shares.shape[1]))
 
 
 @shared
 def profit_curves(study: Study) -> dict[str, ProfitCurve]:
     """Each model's profit curve."""
-    statistics, expected = zip(*(_curve(study, model) for model in study.models), strict=True)
-    realised = study.bootstrap(study.headline).draws(statistics)
-    return dict(zip(study.models, map(ProfitCurve, realised, expected), strict=True))
+    rates = APPROVAL_RATES[: 1 + int(100 * outcomes_stop(study) + 1e-6)]
+    bands = {
+        model: approval_bands(ranking(study, study.headline, model), study.reviewed.weight, rates)
+        for model in study.models
+    }
+    measured = study.bootstrap(study.headline).draws(
+        [_measured_curve(study, model, rates, *bands[model]) for model in bands]
+    )
+    return {
+        model: _whole_curve(study, model, draws, *bands[model]) for model, draws in zip(bands, measured, strict=True)
+    }
 
 
 def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
-    """The decision of the single cut-off that, in hindsight, earns the most of this profit."""
-    order = ranking(study, study.headline, model)
-    return (order.level < best_cutoff(order, profit * study.reviewed.weight)).astype(np.float64)
+    """The decision of the single cut-off that, in hindsight, earns the most of this profit before outcomes stop."""
+    order, within = ranking(study, study.headline, model), within_outcomes(study, model)
+    return np.where(order.level < best_cutoff(order, profit * study.reviewed.weight * within), within, 0.0)
 
 
 def _decisions(study: Study, model: str) -> dict[str, Floats]:
-    """The model's decision under each rule that can be applied."""
+    """The model's decision under each applicable rule. Only the deployed one goes past where outcomes stop."""
     loans, order, book = study.reviewed, ranking(study, study.headline, model), loan_book(study)
     classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
-    rules = {"approve_all": np.ones(len(loans))}
+    within = within_outcomes(study, model)
+    rules = {} if has_declines(study) else {"approve_all": np.ones(len(loans))}
     if study.spec.rule_of(model):
         rules["deployed"] = deployed_approvals(study, model)
-    rules["ks_cutoff"] = (order.level < levels_approved_at_max_ks(*classes)).astype(np.float64)
-    rules["best_cutoff"] = best_cutoff_decision(study, model, book.profit)
+    rules["ks_cutoff"] = np.where(order.level < levels_approved_at_max_ks(*classes), within, 0.0)
+    rules["best_cutoff"] = best_cutoff_decision(study, model, filled_profit(study, book.profit))
     if book.payoffs and can_recalibrate(study):
-        rules["per_loan"] = approve_if_profitable(study, recalibrated_pds(study, model, "isotonic"))
+        rules["per_loan"] = approve_if_profitable(study, recalibrated_pds(study, model, "isotonic")) * within
     return rules
 
 
@@ -111,6 +129,8 @@ def rule_results(study: Study) -> dict[str, dict[str, RuleResult]]:
     )
     draws = iter(resampled_totals(study, columns))
     return {
-        model: {rule: RuleResult(approved, next(draws)) for rule, approved in rules.items()}
+        model: {
+            rule: RuleResult(approved, with_declined(study, approved, next(draws))) for rule, approved in rules.items()
+        }
         for model, rules in decisions.items()
     }

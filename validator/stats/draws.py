@@ -31,6 +31,9 @@ class Draws:
         estimates, replicates = zip(*((draws.estimate, draws.replicates) for draws in (self, *others)), strict=True)
         return Draws(float(function(*estimates)), function(*replicates))
 
+    def __add__(self, other: "Draws") -> "Draws":
+        return self.map(np.add, other)
+
     def __sub__(self, other: "Draws") -> "Draws":
         return self.map(np.subtract, other)
 

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.comparison.gaps import profit_gap, unknown_caveat
+from validator.checks.comparison.gaps import whole_gap
 from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, measure_for, profit_caveat, sentences
+from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.declines import has_declines
+from validator.decisions.inference import reject_inference
 from validator.decisions.rules import APPROVAL_RATES, profit_curves
-from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, first_few, lead, say
-from validator.stats.arrays import Flags
+from validator.stats.arrays import Flags, ratio
 from validator.stats.draws import Draws, clear_of_zero_jointly
 from validator.stats.estimate import Estimate
 from validator.study import Study
@@ -25,6 +28,8 @@ The band is read at a hundred points, so it clears zero here and there by chance
 @check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
 def curve(study: Study) -> Iterator[Block]:
     """Show over which approval rates each challenger earns clearly more, or less, than the champion."""
+    if has_declines(study) and not reject_inference(study):
+        raise NotRunError(say("What the declined applicants would have earned can be neither measured nor estimated."))
     curves, gaps, verdicts = profit_curves(study), {}, []
     for name in study.spec.challengers:
         draws = list(map(Draws.gain_over, curves[name].realised, curves[study.spec.champion].realised))
@@ -35,9 +40,9 @@ def curve(study: Study) -> Iterator[Block]:
         seen = _stretches(ahead, ahead) + _stretches(behind, behind)
         verdicts.append(_result_in_words(name, _stretches(ahead, firm), _stretches(behind, firm), seen))
         measure = measure_for(study, name, unit=Unit.PERCENT)
-        measure("range_ahead", float(ahead[1:-1].mean()))
-        measure("range_behind", float(behind[1:-1].mean()))
-    yield lead(sentences(*verdicts))
+        for metric, clear in (("range_ahead", ahead), ("range_behind", behind)):
+            measure(metric, ratio(clear[1:-1].sum(), len(clear[1:-1])))
+    yield lead(sentences(*verdicts, stop_in_words(study)))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
     yield _chart(study, gaps)
@@ -82,7 +87,7 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
     champion = study.spec.champion
     series = [
         ZERO_LINE,
-        *(interval_series(study, "line", APPROVAL_RATES, estimates, model=name) for name, estimates in gaps.items()),
+        *(interval_series(study, "line", APPROVAL_RATES[: len(gap)], gap, model=name) for name, gap in gaps.items()),
     ]
     if RULE.met(study):
         rate = approval_rate(study, deployed_approvals(study, champion))
@@ -91,7 +96,7 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
             Series(
                 style="marker",
                 x=[approval_rate(study, deployed_approvals(study, name))],
-                y=[profit_gap(study, name).value],
+                y=[whole_gap(study, name)],
                 model=name,
                 label=say("Under the deployed rules"),
             )
@@ -100,7 +105,10 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
     return Chart(
         title=study.reviewed.caption(say("Gain over {champion} at each approval rate", champion=champion)),
         x=APPROVAL_AXIS,
-        y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
+        y=Axis(
+            label=say("Estimated difference in profit") if has_declines(study) else say("Difference in profit"),
+            unit=Unit.MONEY,
+        ),
         series=series,
         note=say(
             "Along a line, both models approve the same share by a single cut-off; under the deployed rules they need "

@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 
 from validator.binning.bins import quantile_bins
-from validator.checks.comparison.gaps import money_and_gini_disagree, profit_gap_draws, sign_off_text, swapped
+from validator.checks.comparison.gaps import money_and_gini_disagree, whole_gap
+from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers
 from validator.checks.presenting import (
     DEFAULT_RATE_AXIS,
     interval_series,
@@ -16,8 +17,10 @@ from validator.checks.presenting import (
     money_with_interval,
     sentences,
 )
-from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals
-from validator.decisions.book import loan_book, resampled_profits
+from validator.checks.unknowns import unknown_caveat
+from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals, swapped
+from validator.decisions.book import loan_book
+from validator.decisions.inference import filled_profit, whole_profits
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.performance.models import known_ranking
 from validator.performance.segments import segments_of
@@ -71,7 +74,11 @@ _Gains = dict[tuple[str, _LoanBands, str], Draws]
 """Bootstrap draws of each part of a challenger's gain in profit, by challenger, banding and part."""
 
 
-@check("comparison.drivers", say("Where the difference comes from"), needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES])
+@check(
+    "comparison.drivers",
+    say("Where the difference comes from"),
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, GAIN_IS_KNOWN],
+)
 def drivers(study: Study) -> Iterator[Block]:
     """Split each challenger's gain into ranking inside bands, the mix of bands, and approving more or fewer."""
     bandings = list(_bandings(study))
@@ -81,19 +88,20 @@ def drivers(study: Study) -> Iterator[Block]:
         )
     changes = {
         (*pair, part): change
-        for pair in product(study.spec.challengers, bandings)
+        for pair in product(known_challengers(study), bandings)
         for part, change in zip(_PART_METRICS, _changes(study, *pair), strict=True)
     }
-    gains = resampled_profits(study, changes)
-    verdicts = {name: _result_in_words(study, name, bandings, gains) for name in study.spec.challengers if bandings}
+    gains = whole_profits(study, changes)
+    verdicts = {name: _result_in_words(study, name, bandings, gains) for name in known_challengers(study) if bandings}
     yield lead(
         sentences(*verdicts.values()) if verdicts else say("The difference in profit is shown for each segment.")
     )
-    for name, verdict in verdicts.items():
-        if money_and_gini_disagree(study, name):
-            yield sign_off_text(name, verdict)
-            if len(verdicts) <= 3:
-                yield conclusion(verdict)
+    yield from unknown_caveat(study)
+    for name in verdicts if len(verdicts) <= 3 else []:
+        bands, part = _main_part(study, name, bandings, gains)
+        if part == "between" and money_and_gini_disagree(study, name):
+            wording = say("For {model}, {band} explains the difference: it approves another mix of {band} bands.")
+            yield conclusion(wording.given(model=name, band=bands.name))
     if bandings:
         yield _parts_table(study, bandings, gains)
         yield from (exhibit(study, bands) for exhibit in (_band_chart, _band_table) for bands in bandings)
@@ -125,15 +133,20 @@ def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
     return np.diff([champion, at_band_rates, at_champions_rate(study, name), deployed_approvals(study, name)], axis=0)
 
 
+def _main_part(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> tuple[_LoanBands, str]:
+    """The bands whose mix explains most of the challenger's difference in profit, and the largest part by them."""
+    way = np.sign(whole_gap(study, name))
+    bands = max(bandings, key=lambda bands: way * gains[name, bands, "between"].estimate)
+    return bands, max(_PART_METRICS, key=lambda part: way * gains[name, bands, part].estimate)
+
+
 def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
     """A sentence on which part explains most of the challenger's difference in profit."""
-    gap = profit_gap_draws(study, name).estimate
     if not swapped(study, name).any():
         return say("{model} changes no decision.", model=name)
-    if not gap:
+    if not whole_gap(study, name):
         return say("The decisions that {model} changes make no difference to the observed profit.", model=name)
-    way, rule = np.sign(gap), study.spec.rule_of(name)
-    bands = max(bandings, key=lambda bands: way * gains[name, bands, "between"].estimate)
+    (bands, main), rule = _main_part(study, name, bandings, gains), study.spec.rule_of(name)
     parts = {part: gains[name, bands, part] for part in _PART_METRICS}
     wording = {
         "between": say(
@@ -154,7 +167,7 @@ def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains:
             "For {model}, the difference comes mainly from how many loans its rule approves: {level:full}, "
             "against {within} from its ranking among loans of like {band}."
         ),
-    }[max(parts, key=lambda part: way * parts[part].estimate)]
+    }[main]
     return wording.given(
         model=name,
         band=bands.name,
@@ -165,12 +178,12 @@ def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains:
 def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Table:
     """A table of each challenger's difference in profit, split into its three parts."""
     rows: list[list[Cell]] = []
-    for name, bands in product(study.spec.challengers, bandings):
+    for name, bands in product(known_challengers(study), bandings):
         parts = (
             measure_gain(study, name, metric, gains[name, bands, part], bands.key)
             for part, metric in _PART_METRICS.items()
         )
-        rows.append([name, bands.name, *parts, money(profit_gap_draws(study, name).estimate, signed=True)])
+        rows.append([name, bands.name, *parts, money(whole_gap(study, name), signed=True)])
     return Table(
         title=say("The difference in profit, in three parts"),
         columns=[
@@ -212,6 +225,7 @@ def _band_chart(study: Study, bands: _LoanBands) -> Chart:
 def _band_table(study: Study, bands: _LoanBands) -> Table:
     """A table of each model's Gini, approval rate and gain inside each band of term or amount."""
     loans, book, known = study.reviewed, loan_book(study), study.reviewed.known
+    profit = filled_profit(study, book.profit)
     rows: list[list[Cell]] = []
     for band, label in enumerate(bands.labels):
         inside = bands.band == band
@@ -219,7 +233,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
         weight = known.weight * inside[loans.known_positions]
         for model in study.models:
             pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
-            gain = book.total(inside * swapped(study, model) * book.profit)
+            gain = book.total(inside * swapped(study, model) * profit)
             rows.append(
                 [
                     label,
@@ -249,9 +263,9 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
 
 def _segment_table(study: Study) -> Table:
     """A table of each challenger's swap-ins, swap-outs and gain in each segment."""
-    loans, profit = study.reviewed, loan_book(study).profit
+    loans, profit = study.reviewed, filled_profit(study, loan_book(study).profit)
     sized_rows: list[tuple[float, list[Cell]]] = []
-    for name in study.spec.challengers:
+    for name in known_challengers(study):
         measure = measure_for(study, name, unit=Unit.MONEY, signed=True)
         change = swapped(study, name)
         for segment, column in study.portfolio.segments.items():

@@ -1,17 +1,29 @@
-"""The two gaps between a challenger and the champion, in money and in Gini, and the words for them."""
+"""The two gaps between a challenger and the champion: in money, measured or estimated, and in Gini."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
-from validator.decisions.approvals import deployed_approvals, deployed_profit
-from validator.decisions.book import rated_profit
+from validator.checks.comparison.corroboration import inference_doubt
+from validator.checks.presenting import clears_zero, measure_for, value_of
+from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, deployed_profit, swapped
+from validator.decisions.book import loan_book
+from validator.decisions.declines import has_declines
+from validator.decisions.evidence import (
+    estimated_profit,
+    money_at_stake,
+    rated_profit,
+    stretched,
+    unknown_margins,
+    withheld,
+)
+from validator.decisions.inference import filled_profit, reject_inference, with_declined
 from validator.performance.models import discrimination, outcome_doubt
-from validator.results import Measure, Message, Text, Unit, caveat, say
-from validator.stats.arrays import Floats
+from validator.performance.periods import immaturity_doubt
+from validator.results import Measure, Message, Unit, say
 from validator.stats.draws import Draws
+from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial, shared
 
 _EARNS_LESS = Concern(
@@ -21,33 +33,112 @@ _EARNS_LESS = Concern(
     action=say("Keep the champion, or change the challenger's rule and compare again."),
 )
 """The concern that a challenger does not earn enough against the champion."""
+_ESTIMATED_TO_EARN_LESS = replace(
+    _EARNS_LESS,
+    observation=say(
+        "On {sample}, the profit of {model} less that of {champion} is estimated at {value:full}, "
+        "if declined applicants default like approved ones with the same scores."
+    ),
+)
+"""The same concern, where the difference is an estimate."""
+_OVERWHELMING = 0.001
+"""The tail probability at which a gain must still be clear, if the swapped loans hold too few defaults."""
 
 
 def profit_gap_draws(study: Study, challenger: str) -> Draws:
-    """Bootstrap draws of the challenger's profit less the champion's, under the deployed rules."""
+    """Bootstrap draws of the challenger's profit less the champion's, on the loans with an outcome."""
     return deployed_profit(study)[challenger].gain_over(deployed_profit(study)[study.spec.champion])
 
 
-def swapped(study: Study, challenger: str) -> Floats:
-    """Each loan's change of decision: +1 where only the challenger approves, -1 where only the champion does."""
-    return deployed_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
+@shared
+def whole_gap(study: Study, challenger: str) -> float:
+    """The challenger's profit less the champion's, with what is inferred for declined applicants."""
+    return with_declined(study, swapped(study, challenger), profit_gap_draws(study, challenger)).estimate
+
+
+@shared
+def cautious_gap(study: Study, challenger: str) -> Estimate:
+    """The gap on the loans with an outcome, with an interval that holds on few defaults and on large loans too."""
+    return money_at_stake(study, swapped(study, challenger)).widen(profit_gap_draws(study, challenger).with_interval())
+
+
+def swapped_defaults(study: Study, challenger: str) -> int:
+    """The number of defaults among the loans that the two models decide differently."""
+    return int(np.nansum(study.reviewed.outcome[swapped(study, challenger) != 0]))
+
+
+def gain_doubt(study: Study, challenger: str) -> Message | None:
+    """Why no gain of the challenger can be green, however many loans there are."""
+    return outcome_doubt(study)
+
+
+def _trial(study: Study, challenger: str, concern: Concern, defaults: int | None) -> Trial:
+    """The request to rate a challenger's gain. A loss counts on few defaults, as its interval allows for them."""
+    family, details = len(study.spec.challengers), {"champion": study.spec.champion}
+    return Trial(concern, defaults, family, doubt=gain_doubt(study, challenger), details=details, exact=True)
 
 
 @shared
 def profit_gap(study: Study, challenger: str) -> Measure:
-    """The challenger's profit less the champion's, with its rating."""
-    change = swapped(study, challenger)
+    """The challenger's profit less the champion's, with its rating. It has no value where it cannot be measured."""
+    change, cautious = swapped(study, challenger), cautious_gap(study, challenger)
     # Only the swapped loans tell the two apart, so it is their defaults that must be enough.
-    defaults = int(np.nansum(study.reviewed.outcome[change != 0]))
-    trial = Trial(
-        _EARNS_LESS,
-        defaults,
-        len(study.spec.challengers),
-        doubt=outcome_doubt(study),
-        details={"champion": study.spec.champion},
-    )
+    is_overwhelming = study.reviewed.defaults and cautious.between(_OVERWHELMING)[0] > 0
+    trial = _trial(study, challenger, _EARNS_LESS, None if is_overwhelming else swapped_defaults(study, challenger))
     rate = partial(measure_for(study, challenger), "profit_difference", unit=Unit.MONEY, signed=True, trial=trial)
-    return rated_profit(study, change, profit_gap_draws(study, challenger), rate)
+    observed = profit_gap_draws(study, challenger).with_interval()
+    if has_declines(study) and (margins := unknown_margins(study, change, observed.value)):
+        ends = {rate(cautious.transformed(partial(np.add, margin))).rating for margin in margins}
+        if len(ends) > 1 or np.isnan(margins).any():
+            return withheld(rate(np.nan), say("It cannot be measured: many swapped loans were declined."))
+        observed = stretched(observed, *margins)
+    gap = rated_profit(study, change, observed, cautious, rate)
+    if gap.rating == "inconclusive" and not change.any():
+        return withheld(gap, say("The two models take the very same decisions."))
+    # Defaults that are still to come would fall on the looser of the two.
+    if gap.flagged and (doubt := immaturity_doubt(study)) and equal_rate_gap(study, challenger) > gap.edges[0]:
+        return withheld(gap, doubt)
+    return gap
+
+
+@shared
+def gap_estimate(study: Study, challenger: str) -> Estimate | None:
+    """The gap with reject inference for the declined; None where it can be measured, or nothing can be inferred."""
+    if profit_gap(study, challenger).value is not None or not (inference := reject_inference(study)):
+        return None
+    return estimated_profit(study, inference, swapped(study, challenger), profit_gap_draws(study, challenger))
+
+
+@shared
+def deciding_gap(study: Study, challenger: str) -> Measure:
+    """The rated gap to decide on: the measured one or, where there is none, the estimate."""
+    estimate, inference = gap_estimate(study, challenger), reject_inference(study)
+    if not (estimate and inference):
+        return profit_gap(study, challenger)
+    trial = _trial(study, challenger, _ESTIMATED_TO_EARN_LESS, study.reviewed.rarer_outcomes)
+    doubt = trial.doubt or inference_doubt(study, challenger, inference, profit_gap_draws(study, challenger))
+    # The fit's error is no exact interval, and outcomes that are not ripe make a poor fit.
+    trial = replace(trial, doubt=doubt, exact=False)
+    gap = measure_for(study, challenger)("estimated_profit_difference", estimate, Unit.MONEY, signed=True, trial=trial)
+    return withheld(gap, unripe) if gap.flagged and (unripe := immaturity_doubt(study)) else gap
+
+
+@shared
+def equal_rate_gap(study: Study, challenger: str) -> float:
+    """What the challenger would gain if it approved as many as the champion; the declined count by inference."""
+    change, book = (
+        at_champions_rate(study, challenger) - deployed_approvals(study, study.spec.champion),
+        loan_book(study),
+    )
+    return book.total(change * filled_profit(study, book.profit))
+
+
+def gain_is_from_rule(study: Study, challenger: str) -> bool:
+    """Whether the challenger clearly gains, but mostly by approving more or fewer than the champion does."""
+    gap = deciding_gap(study, challenger)
+    if not (gap.low or 0) > 0 or np.isclose(approval_rate(study, swapped(study, challenger)), 0, atol=1e-4):
+        return False
+    return equal_rate_gap(study, challenger) < whole_gap(study, challenger) / 2
 
 
 @shared
@@ -59,78 +150,6 @@ def gini_gap(study: Study, challenger: str) -> Measure:
 
 
 def money_and_gini_disagree(study: Study, challenger: str) -> bool:
-    """Whether the challenger is ahead in one of profit and Gini, and behind in the other."""
-    return value_of(gini_gap(study, challenger)) * profit_gap_draws(study, challenger).estimate < 0
-
-
-def unknown_caveat(study: Study) -> Iterator[Text]:
-    """A warning, if any loan has no outcome, that the true difference may be another."""
-    if study.reviewed.known is not study.reviewed:
-        yield caveat(
-            say(
-                "Loans with no outcome neither earn nor lose in these figures. "
-                "Where the models decide them differently, the true difference may be larger, smaller or reversed."
-            )
-        )
-
-
-def sign_off_text(challenger: str, message: Message) -> Text:
-    """A paragraph on the challenger for the sign-off page."""
-    return Text(message=message, placement="sign_off", about=challenger)
-
-
-def profit_in_words(study: Study, challenger: str, *, with_doubt: bool = True) -> Message:
-    """A sentence on the difference in profit, and on whether it is established."""
-    gap, doubt = profit_gap(study, challenger), None
-    if not swapped(study, challenger).any():
-        wording = say(
-            "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
-        )
-    elif gap.low is None:
-        wording = say(
-            "Under the deployed rule the profit of {model} less that of {champion} is {gap}, "
-            "on too few loans to give an interval."
-        )
-    elif not gap.value:
-        wording, doubt = say("Under the deployed rule {model} earns the same as {champion} ({gap:range})."), gap.doubt
-    elif gap.value > 0 and not clears_zero(gap):
-        wording = say(
-            "Under the deployed rule {model} earns {size} more than {champion} "
-            "({gap:range}). That is within noise, so the gain is not established."
-        )
-    elif gap.value > 0 and gap.rating == "green":
-        wording = say(
-            "Under the deployed rule {model} earns {size} more than {champion} "
-            "({gap:range}), so the gain is established."
-        )
-    elif gap.value > 0:
-        wording = say(
-            "Under the deployed rule {model} earns {size} more than {champion} "
-            "({gap:range}), but that is not enough to establish a gain."
-        )
-        doubt = gap.doubt
-    elif clears_zero(gap):
-        wording = say("Under the deployed rule {model} earns {size} less than {champion} ({gap:range}).")
-        doubt = gap.doubt
-    else:
-        wording = say(
-            "Under the deployed rule {model} earns {size} less than {champion} ({gap:range}), a gap within noise."
-        )
-    return sentences(
-        wording.given(model=challenger, champion=study.spec.champion, size=gap.magnitude(), gap=gap),
-        doubt if with_doubt else None,
-    )
-
-
-def gini_in_words(study: Study, challenger: str) -> Message:
-    """A sentence on the difference in Gini."""
-    gap = gini_gap(study, challenger)
-    if gap.value is None:
-        wording = say("The difference in Gini is undefined.")
-    elif gap.value == 0:
-        wording = say("The Gini of {model} is the same as the champion's.")
-    elif gap.value > 0:
-        wording = say("The Gini of {model} is {size} points higher ({gap:range}).")
-    else:
-        wording = say("The Gini of {model} is {size} points lower ({gap:range}).")
-    return wording.given(model=challenger, size=gap.magnitude(), gap=gap)
+    """Whether the challenger is ahead in one of profit and Gini and behind in the other, and clearly so in either."""
+    gaps = gini_gap(study, challenger), deciding_gap(study, challenger)
+    return value_of(gaps[0]) * value_of(gaps[1]) < 0 and any(map(clears_zero, gaps))

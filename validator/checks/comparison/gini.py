@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from validator.checks.comparison.gaps import gini_gap, gini_in_words
+from validator.checks.comparison.gaps import gini_gap
+from validator.checks.comparison.wording import gini_in_words
 from validator.checks.presenting import sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.models import discrimination, known_ranking
-from validator.results import Block, Cell, Table, Unit, conclusion, index, lead, say
+from validator.performance.selection import selection
+from validator.results import Block, Cell, Message, Table, Text, Unit, conclusion, index, lead, say
 from validator.stats.ranking import delong_p_value
 from validator.study import Study
 
@@ -24,13 +26,12 @@ def gini(study: Study) -> Iterator[Block]:
         rows.append([name, *ginis, gini_gap(study, name), delong])
 
     verdict = sentences(*(gini_in_words(study, name) for name in study.spec.challengers))
-    yield lead(verdict)
+    tilt = _tilt_in_words(study)
+    yield lead(sentences(verdict, tilt))
     if not (ECONOMICS.met(study) and RULE.met(study)):
-        unpriced = say(
-            "Without economics and an approval rule the models cannot be "
-            "compared in money, so no promotion is proposed."
-        )
-        yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, unpriced))
+        yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, tilt))
+    elif tilt:
+        yield Text(message=tilt, role="caveat", placement="sign_off")
     yield Table(
         title=study.reviewed.caption(say("Gini of each challenger against {champion}", champion=champion)),
         columns=[
@@ -43,3 +44,12 @@ def gini(study: Study) -> Iterator[Block]:
         rows=rows,
         note=say("This is not rated: a challenger is judged in money."),
     )
+
+
+def _tilt_in_words(study: Study) -> Message | None:
+    """A sentence on whom the difference in Gini favours, where only approved loans have an outcome."""
+    if not (selected := selection(study)):
+        return None
+    if selected.model == study.spec.champion:
+        return say("Gini is measured on the champion's approvals alone, which favours a challenger.")
+    return say("Gini is measured on past approvals alone, which favours the model least like the rule that made them.")

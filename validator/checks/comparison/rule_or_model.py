@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 
-from validator.checks.comparison.gaps import sign_off_text, unknown_caveat
+from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.economics.shortfall import advice_doubt
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
+from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.rules import RULE_PHRASES, RULE_TITLES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
-from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Message, Table, lead, money, say
 from validator.study import Study
 
 
-@check("comparison.rule_or_model", say("Change the model, or the rule?"), needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES])
+@check(
+    "comparison.rule_or_model",
+    say("Change the model, or the rule?"),
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, GAIN_IS_KNOWN],
+)
 def rule_or_model(study: Study) -> Iterator[Block]:
     """Show what each pairing of model and rule earns over the champion under its deployed rule."""
     results, champion = rule_results(study), study.spec.champion
@@ -22,12 +27,15 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     first = say("Keeping {model} and changing only the rule, to {rule}, would bring {gain:full}.").given(
         model=champion, rule=RULE_PHRASES[alternative], gain=rule_gain
     )
-    verdicts = {name: _result_in_words(study, name, alternative) for name in study.spec.challengers}
-    yield lead(sentences(first, *list(verdicts.values())[:3]))
+    verdicts = {name: _result_in_words(study, name, alternative) for name in known_challengers(study)}
+    yield lead(sentences(first, *list(verdicts.values())[:3], stop_in_words(study)))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
-    if not immaturity_doubt(study):
-        yield from (sign_off_text(name, sentences(first, verdict)) for name, verdict in verdicts.items())
+    if alternative == "per_loan" and (rule_gain.low or 0) > 0 and not advice_doubt(study, champion, alternative):
+        cheaper = say("Keeping {model} and deciding loan by loan on calibrated PD would gain more: {gain}.")
+        for name in verdicts:
+            if results[name]["deployed"].profit.estimate < results[champion][alternative].profit.estimate:
+                yield sign_off_text(name, cheaper.given(model=champion, gain=rule_gain.bare()))
 
     def cell(model: str, rule: str) -> Cell:
         if (model, rule) == (champion, "deployed"):

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain, product
 
-from validator.checks.comparison.gaps import sign_off_text, unknown_caveat
-from validator.checks.presenting import clears_zero, measure_for, measure_gain, sentences, value_of
-from validator.decisions.approvals import deployed_earnings
+from validator.checks.comparison.gaps import deciding_gap
+from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
+from validator.checks.unknowns import unknown_caveat
+from validator.decisions.approvals import deployed_earnings, swapped
 from validator.decisions.book import (
     LGD_SHIFTS,
     MARGIN_SHIFTS,
@@ -15,6 +17,9 @@ from validator.decisions.book import (
     scenario_item,
     shift_label,
 )
+from validator.decisions.declines import declined_share
+from validator.decisions.evidence import estimated_profit
+from validator.decisions.inference import reject_inference
 from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Unit, count, lead, money, say
 from validator.study import Study
@@ -23,7 +28,7 @@ from validator.study import Study
 @check(
     "comparison.sensitivity",
     say("Whether the difference survives other economics"),
-    needs=[CHALLENGER, PRICING, RULE, OUTCOMES],
+    needs=[CHALLENGER, PRICING, RULE, OUTCOMES, GAIN_IS_KNOWN],
 )
 def sensitivity(study: Study) -> Iterator[Block]:
     """Show whether each challenger's gain survives shifts in the margin and the LGD."""
@@ -32,21 +37,25 @@ def sensitivity(study: Study) -> Iterator[Block]:
 
     def gain(name: str, shifts: tuple[float, float]) -> Measure:
         gap = profits[shifts, name].gain_over(profits[shifts, study.spec.champion])
-        return measure_gain(study, name, "scenario_profit_difference", gap, scenario_item(*shifts))
+        estimate = gap.with_interval()
+        if (inference := reject_inference(study)) and declined_share(study, swapped(study, name)):
+            estimate = estimated_profit(study, inference.under(*shifts), swapped(study, name), gap)
+        measure = measure_for(study, name, item=scenario_item(*shifts))
+        return measure("scenario_profit_difference", estimate, Unit.MONEY, signed=True)
 
-    grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in study.spec.challengers}
-    yield lead(sentences(*(_result_in_words(name, grids[name]) for name in study.spec.challengers[:3])))
+    grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in known_challengers(study)}
+    yield lead(sentences(*(_result_in_words(name, grids[name]) for name in list(grids)[:3])))
     yield from unknown_caveat(study)
     for name, grid in grids.items():
         measure_for(study, name)("worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY)
-        table = Table(
+        yield Table(
             title=say("Gain of {model} over the champion under other economics", model=name),
             columns=[say("Margin"), *(say("LGD {shift}", shift=shift_label(shift)) for shift in LGD_SHIFTS)],
             rows=[[shift_label(margin), *(grid[margin, lgd] for lgd in LGD_SHIFTS)] for margin in MARGIN_SHIFTS],
         )
-        yield table
-        yield sign_off_text(name, _result_in_words(name, grid))
-        yield table.model_copy(update={"placement": "sign_off", "about": name})
+        # A lead within noise, or none, has nothing to survive.
+        if deciding_gap(study, name).rating == "green":
+            yield sign_off_text(name, _result_in_words(name, grid))
 
 
 def _result_in_words(name: str, grid: dict[tuple[float, float], Measure]) -> Message:

@@ -6,7 +6,8 @@ import numpy as np
 
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
-from validator.decisions.book import loan_book, profit_range, resampled_profits, stated_payoffs
+from validator.decisions.book import loan_book, resampled_profits, stated_payoffs
+from validator.decisions.evidence import profit_range
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Message, Table, Unit, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range, swap_cells
@@ -117,7 +118,9 @@ def _table(
             ]
         )
         if profits:
-            rows[-1].append(measure(f"{prefix}swap_profit", profits[cell].with_interval(), Unit.MONEY))
+            is_unseen = share.any() and not share[loans.known_positions].any()
+            profit = np.nan if is_unseen else profits[cell].with_interval()
+            rows[-1].append(measure(f"{prefix}swap_profit", profit, Unit.MONEY))
     if equal_rate:
         title = say("{model} against {champion}, at equal approval rate")
     elif also_equal:
@@ -137,6 +140,7 @@ def _table(
         ],
         rows=rows,
         emphasis=[1, 2],
+        note=None if loans.known is loans else say("Defaults and profit cover only the loans with an outcome."),
     )
 
 

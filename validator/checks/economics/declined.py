@@ -6,7 +6,8 @@ import numpy as np
 
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import profit_range
+from validator.decisions.declines import has_declines
+from validator.decisions.evidence import profit_range
 from validator.declaration import MODELS, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range
@@ -66,7 +67,8 @@ def declined(study: Study) -> Iterator[Block]:
     champion = study.spec.champion
     by_champion = count(deployed_approvals(study, champion)[unknown].sum())
     approves = say("Of the rows with no outcome, {model} approves {approved}.", model=champion, approved=by_champion)
-    yield lead(sentences(verdict, approves))
+    like_the_rest = say("Nothing shows that such rows were declined, so money is compared on the others.")
+    yield lead(sentences(verdict, None if has_declines(study) else like_the_rest, approves))
     yield conclusion(verdict, "caveat")
     yield Text(message=verdict, role="caveat", placement="sign_off")
     columns: list[Value] = [

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from validator.checks.grading import ENOUGH_TO_RECALIBRATE
-from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain, profit_caveat
+from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain, profit_caveat, sentences
+from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
-from validator.decisions.book import resampled_profits
+from validator.decisions.declines import within_outcomes
+from validator.decisions.inference import whole_profits
 from validator.declaration import MODELS, OUTCOMES, PRICING, check
 from validator.performance.recalibration import recalibrated_pds
 from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, exact, lead, money, percent, say
@@ -26,10 +28,11 @@ def miscalibration(study: Study) -> Iterator[Block]:
     """Show how the profit of deciding loan by loan changes when calibrated odds of default are scaled."""
     decisions = {
         (model, factor): approve_if_profitable(study, scale_odds(recalibrated_pds(study, model, "isotonic"), factor))
+        * within_outcomes(study, model)
         for model in study.models
         for factor in _ODDS_FACTORS
     }
-    profits = resampled_profits(study, decisions)
+    profits = whole_profits(study, decisions)
     change = {(model, factor): profits[model, factor].gain_over(profits[model, 1.0]) for model, factor in profits}
     measures = {
         (model, factor): measure_gain(
@@ -40,16 +43,16 @@ def miscalibration(study: Study) -> Iterator[Block]:
     }
 
     champion = study.spec.champion
-    yield lead(
-        say(
-            "Doubling the odds of default that {model} gives leaves its Gini unchanged, but changes its profit from "
-            "deciding loan by loan by {high:full}. Halving them changes it by {low:full}.",
-            model=champion,
-            high=measures[champion, 2.0],
-            low=measures[champion, 0.5],
-        )
+    verdict = say(
+        "Doubling the odds of default that {model} gives leaves its Gini unchanged, but changes its profit from "
+        "deciding loan by loan by {high:full}. Halving them changes it by {low:full}.",
+        model=champion,
+        high=measures[champion, 2.0],
+        low=measures[champion, 0.5],
     )
+    yield lead(sentences(verdict, stop_in_words(study)))
     yield from profit_caveat(study)
+    yield from unknown_caveat(study)
     labels = [say("× {factor}", factor=exact(factor)) for factor in _ODDS_FACTORS]
     rows: list[list[Cell]] = []
     for label, factor in zip(labels, _ODDS_FACTORS, strict=True):

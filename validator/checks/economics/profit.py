@@ -1,6 +1,7 @@
 """Each model's profit under its deployed rule."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,10 +9,14 @@ import numpy as np
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
 from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
-from validator.decisions.book import loan_book, rated_profit
+from validator.decisions.book import loan_book
+from validator.decisions.declines import declined_share, has_declines, without_outcome
+from validator.decisions.evidence import estimated_profit, money_at_stake, rated_profit
+from validator.decisions.inference import reject_inference
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
 from validator.performance.models import outcome_doubt
-from validator.results import Block, Cell, Table, Unit, conclusion, lead, percent, say
+from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, lead, money, percent, say
+from validator.stats.arrays import Floats
 from validator.study import Concern, Study, Trial
 
 _LOSS_MAKING = Concern(
@@ -19,8 +24,17 @@ _LOSS_MAKING = Concern(
     title=say("The deployed rule does not pay"),
     observation=say("On {sample}, the loans that {model} approves earn {value:full}."),
     action=say("Tighten the rule or reprice the loans, after confirming the economics in the spec."),
+    cause="rule",
 )
 """The concern that the loans that the deployed rule approves do not make a profit."""
+_UNFORESEEN_LOSS = replace(
+    _LOSS_MAKING,
+    observation=say(
+        "On {sample}, the loans that {model} approves earn {value:full}, where its PDs promised {promised}."
+    ),
+    action=say("Find out whether this was a bad year or the PDs are too low, before tightening the rule or repricing."),
+)
+"""The concern that those loans lose money, though by the model's PDs they should earn."""
 
 
 @check(
@@ -31,36 +45,36 @@ _LOSS_MAKING = Concern(
 )
 def profit(study: Study) -> Iterator[Block]:
     """Test whether the loans that each model's deployed rule approves make a profit."""
-    loans, draws, book = study.reviewed, deployed_profit(study), loan_book(study)
-    trial = Trial(_LOSS_MAKING, loans.defaults, doubt=outcome_doubt(study))
-    approve_all = study.measure("profit_approve_all", draws[None].with_interval(), Unit.MONEY, sample=study.headline)
-    profits, approvals = {}, {}
+    loans, draws, inference = study.reviewed, deployed_profit(study), reject_inference(study)
+    from_all = np.nan if has_declines(study) else draws[None].with_interval()
+    approve_all = study.measure("profit_approve_all", from_all, Unit.MONEY, sample=study.headline)
+    profits, approvals, estimates = {}, {}, {}
     rows: list[list[Cell]] = []
     for model in study.models:
         measure, approved = measure_for(study, model), deployed_approvals(study, model)
-        rate = partial(measure, "profit", unit=Unit.MONEY, trial=trial)
-        profits[model] = rated_profit(study, approved, draws[model], rate)
+        profits[model] = _rated(study, model)
         approvals[model] = measure("approval_rate", approval_rate(study, approved), Unit.PERCENT)
-        expected = None
-        if book.payoffs and model in study.models_with_pd:
-            promised = book.total(approved * book.payoffs.expected(study.pd(model)[loans.rows]))
-            expected = measure("expected_profit", promised, Unit.MONEY)
+        promised = _promised(study, model, approved)
+        expected = None if promised is None else measure("expected_profit", promised, Unit.MONEY)
         rows.append([model, approvals[model], *return_cells(study, approved, profits[model]), expected])
-    rows.append([say("Approve all"), percent(1), *return_cells(study, np.ones(len(loans)), approve_all), None])
+        if inference and declined_share(study, approved):
+            estimate = estimated_profit(study, inference, approved, draws[model])
+            estimates[model] = measure("estimated_profit", estimate, Unit.MONEY)
+    if not has_declines(study):
+        rows.append([say("Approve all"), percent(1), *return_cells(study, np.ones(len(loans)), approve_all), None])
 
     champion = study.spec.champion
-    verdict = say(
-        "On {sample}, {model} approves {rate} of the loans and earns {profit:full}, against {all} from approving all.",
-        sample=loans.phrase,
-        model=champion,
-        rate=approvals[champion],
-        profit=profits[champion],
-        all=approve_all,
+    verdict = _result_in_words(study, approvals[champion], profits[champion], approve_all)
+    # Profits that leave out different declined applicants cannot be set side by side.
+    others = [] if has_declines(study) else per_model(profits)[1:]
+    estimated = say("With declined applicants inferred, the profit is estimated at {profits}.")
+    yield lead(
+        sentences(
+            verdict,
+            say("The profit is {others}.", others=others) if others else None,
+            estimated.given(profits=per_model(estimates)) if estimates else None,
+        )
     )
-    if loans.known is not loans:
-        verdict = sentences(verdict, say("Both sums leave out the loans with no outcome."))
-    others = per_model(profits)[1:]
-    yield lead(sentences(verdict, say("The profit is {others}.", others=others) if others else None))
     yield conclusion(verdict)
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
@@ -72,3 +86,42 @@ def profit(study: Study) -> Iterator[Block]:
             say("Expected profit is what the model's own PDs promise."), None if loans.known is loans else unknown
         ),
     )
+
+
+def _promised(study: Study, model: str, approved: Floats) -> float | None:
+    """The profit that the model's own PDs promise from a decision; None without PDs or pricing."""
+    book = loan_book(study)
+    if not book.payoffs or model not in study.models_with_pd:
+        return None
+    return book.total(approved * book.payoffs.expected(study.pd(model)[book.loans.rows]))
+
+
+def _rated(study: Study, model: str) -> Measure:
+    """State what the model's deployed rule earns on the loans with an outcome, with its rating."""
+    approved, observed = deployed_approvals(study, model), deployed_profit(study)[model].with_interval()
+    promised = (_promised(study, model, approved * ~without_outcome(study)) or 0) if observed.value < 0 else 0
+    trial = Trial(
+        _UNFORESEEN_LOSS if promised > 0 else _LOSS_MAKING,
+        study.reviewed.defaults,
+        doubt=outcome_doubt(study),
+        details={"promised": money(promised)},
+        exact=True,
+    )
+    rate = partial(measure_for(study, model), "profit", unit=Unit.MONEY, trial=trial)
+    return rated_profit(study, approved, observed, money_at_stake(study, approved).widen(observed), rate)
+
+
+def _result_in_words(study: Study, rate: Measure, profit: Measure, approve_all: Measure) -> Message:
+    """A sentence on what the champion approves and earns, against approving all where that can be measured."""
+    loans = study.reviewed
+    facts = {"sample": loans.phrase, "model": study.spec.champion, "rate": rate, "profit": profit, "all": approve_all}
+    if has_declines(study):
+        wording = say(
+            "On {sample}, {model} approves {rate} of the applicants, and those with an outcome earn {profit}."
+        )
+        return wording.given(**facts)
+    wording = say(
+        "On {sample}, {model} approves {rate} of the loans and earns {profit}, against {all} from approving all."
+    )
+    left_out = say("Both sums leave out the loans with no outcome.")
+    return sentences(wording.given(**facts), None if loans.known is loans else left_out)

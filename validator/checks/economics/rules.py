@@ -1,10 +1,10 @@
 """The profit curve, and the deployed rule against other approval rules."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
+from validator.checks.economics.shortfall import advice_doubt, rated_shortfall
 from validator.checks.presenting import (
     APPROVAL_AXIS,
     clears_zero,
@@ -14,10 +14,11 @@ from validator.checks.presenting import (
     profit_caveat,
     sentences,
 )
+from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate
-from validator.decisions.rules import APPROVAL_RATES, RULE_PHRASES, RULE_TITLES, RuleResult, profit_curves, rule_results
+from validator.decisions.inference import reject_inference
+from validator.decisions.rules import APPROVAL_RATES, RULE_TITLES, RuleResult, profit_curves, rule_results
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, check
-from validator.performance.periods import immaturity_doubt
 from validator.results import (
     Axis,
     Block,
@@ -26,6 +27,7 @@ from validator.results import (
     Message,
     Series,
     Table,
+    Text,
     Unit,
     conclusion,
     lead,
@@ -35,26 +37,8 @@ from validator.results import (
 )
 from validator.stats.arrays import divide
 from validator.stats.draws import Draws
-from validator.study import Concern, Study, Trial
+from validator.study import Study
 
-_MONEY_LEFT = Concern(
-    limit="rule_shortfall",
-    title=say("The deployed rule leaves money on the table"),
-    observation=say("With {model}, the deployed rule earns {value:full} less than {best}."),
-    action=say("Review the rule against the alternatives shown, or record the risk appetite that justifies it."),
-)
-"""The concern that the deployed rule earns materially less than the best other rule."""
-_MONEY_LEFT_FOR_NOW = replace(
-    _MONEY_LEFT,
-    title=say("The deployed rule looks too tight on outcomes that are probably immature"),
-    action=say("Do not loosen the rule on this evidence. Compare the rules again when the outcomes have matured."),
-)
-"""The concern that the deployed rule looks too tight, on outcomes that are probably immature."""
-_CUTOFFS_TRIED = 10
-"""How many tries the best cut-off counts as, for Bonferroni's correction.
-
-It is picked from a continuum on these same loans.
-"""
 _PROFIT_METRICS = {"ks_cutoff": "profit_ks_cutoff", "best_cutoff": "profit_best_cutoff", "per_loan": "profit_per_loan"}
 """The metric under which the profit of each alternative approval rule is stored."""
 _PROFIT_AXIS = Axis(label=say("Profit"), unit=Unit.MONEY)
@@ -83,20 +67,19 @@ def rules(study: Study) -> Iterator[Block]:
             share = most.gain_over(result.profit).map(partial(divide, bottom=abs(most.estimate))).with_interval()
             shortfall: Cell = say("the best")
             if rule == "deployed":
-                trial = _trial(study, by_rule, best)
-                shortfall = measure("rule_shortfall", share, Unit.PERCENT, item=rule, trial=trial)
+                shortfall = rated_shortfall(study, model, best, share)
                 faults += [shortfall.finding.observation] if shortfall.finding else []
                 deployed_rows.append(len(rows))
             elif rule != best:
                 shortfall = measure("rule_shortfall", share, Unit.PERCENT, item=rule)
-            returns = return_cells(study, result.approved, money(result.profit.estimate))
+            returns = return_cells(study, result.approved, money(result.profit.estimate), inferred=True)
             rows.append([model, RULE_TITLES[rule], percent(approval_rate(study, result.approved)), *returns, shortfall])
 
-    verdict = _result_in_words(study, study.spec.champion, results[study.spec.champion])
-    yield lead(sentences(*faults[:2], verdict))
-    if not immaturity_doubt(study):
-        yield conclusion(verdict)
+    champion = study.spec.champion
+    yield lead(sentences(*faults[:2], _result_in_words(study, champion, results[champion]), stop_in_words(study)))
+    yield from _per_loan_conclusion(study, champion, results[champion])
     yield from profit_caveat(study)
+    yield from unknown_caveat(study)
     yield from (_top_of_curve(study, model, by_rule) for model, by_rule in results.items())
     yield _whole_curves(study)
     yield Table(
@@ -110,14 +93,6 @@ def rules(study: Study) -> Iterator[Block]:
             "The per-loan rule uses cross-fitted isotonic PDs and has no such advantage."
         ),
     )
-
-
-def _trial(study: Study, by_rule: dict[str, RuleResult], best: str) -> Trial:
-    """The request to rate the deployed rule's shortfall against the best rule."""
-    doubt = immaturity_doubt(study)
-    too_tight = approval_rate(study, by_rule[best].approved) > approval_rate(study, by_rule["deployed"].approved)
-    concern = _MONEY_LEFT_FOR_NOW if doubt and too_tight else _MONEY_LEFT
-    return Trial(concern, study.reviewed.defaults, _CUTOFFS_TRIED, doubt=doubt, details={"best": RULE_PHRASES[best]})
 
 
 def _result_in_words(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Message:
@@ -159,16 +134,36 @@ def _result_in_words(study: Study, model: str, by_rule: dict[str, RuleResult]) -
     return sentences(first, wording.given(share=percent(abs(gain.value or 0) / best.profit.estimate), gain=gain))
 
 
+def _per_loan_conclusion(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Iterator[Text]:
+    """A sentence for the summary, if deciding loan by loan clearly beats both the deployed rule and every cut-off."""
+    if not {"per_loan", "deployed"} <= by_rule.keys():
+        return
+    per_loan = by_rule["per_loan"].profit
+    gains = [
+        money_with_interval(study, per_loan.gain_over(by_rule[rule].profit)) for rule in ("deployed", "best_cutoff")
+    ]
+    if all((gain.low or 0) > 0 for gain in gains) and not advice_doubt(study, model, "per_loan"):
+        wording = say(
+            "With {model}, deciding loan by loan on calibrated PD beats every cut-off, and the deployed rule by {gain}."
+        )
+        yield conclusion(wording.given(model=model, gain=gains[0]))
+
+
 def _top_of_curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> Chart:
     """The model's profit curve around its cut-offs, with each of them marked."""
     curve = profit_curves(study)[model]
     marked = {name: approval_rate(study, by_rule[name].approved) for name in _MARKER_LABELS if name in by_rule}
     # The top of the curve is what matters, and it is flat on a scale that starts at no lending.
     first = max(0, 10 * int(10 * min(marked.values())) - 20)
-    rates = APPROVAL_RATES[first:]
+    rates = APPROVAL_RATES[first : len(curve.realised)]
     series = [
         interval_series(
-            study, "line", rates, map(Draws.with_interval, curve.realised[first:]), label=say("Realised"), model=model
+            study,
+            "line",
+            rates,
+            map(Draws.with_interval, curve.realised[first:]),
+            label=say("Estimated") if reject_inference(study) else say("Realised"),
+            model=model,
         )
     ]
     if curve.expected is not None:
@@ -190,7 +185,9 @@ def _top_of_curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> C
 def _whole_curves(study: Study) -> Chart:
     """Every model's whole profit curve, for `results.json`."""
     series = [
-        interval_series(study, "line", APPROVAL_RATES, map(Draws.with_interval, curve.realised), model=model)
+        interval_series(
+            study, "line", APPROVAL_RATES[: len(curve.realised)], map(Draws.with_interval, curve.realised), model=model
+        )
         for model, curve in profit_curves(study).items()
     ]
     return Chart(

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from validator.checks.presenting import measure_for, profit_caveat, sentences, value_of
+from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
+from validator.decisions.inference import filled_profit
 from validator.decisions.rules import best_cutoff_decision
 from validator.declaration import MODELS, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Unit, Value, lead, percent, say, say_count
@@ -17,8 +19,9 @@ def sensitivity(study: Study) -> Iterator[Block]:
     """Show how the best approval rate, and the deployed rule's shortfall, move with the margin and the LGD."""
     cells = {shifts: list(_scenario_cells(study, shifts)) for shifts in SCENARIOS}
     best_rates, shortfalls, *_ = zip(*cells.values(), strict=True)
-    yield lead(_result_in_words(study.spec.champion, best_rates, shortfalls))
+    yield lead(sentences(_result_in_words(study.spec.champion, best_rates, shortfalls), stop_in_words(study)))
     yield from profit_caveat(study)
+    yield from unknown_caveat(study)
     columns: list[Value] = [say("Margin"), say("LGD")]
     for model in study.models:
         columns += [say("{model}: best approval rate", model=model), say("{model}: shortfall", model=model)]
@@ -66,7 +69,7 @@ def _result_in_words(model: str, best_rates: Sequence[Measure], shortfalls: Sequ
 
 def _scenario_cells(study: Study, shifts: tuple[float, float]) -> Iterator[Measure]:
     """Each model's best approval rate, and then its deployed rule's shortfall, under these economics."""
-    profit, book = profit_if(study, *shifts), loan_book(study)
+    profit, book = filled_profit(study, profit_if(study, *shifts), shifts), loan_book(study)
     for model in study.models:
         measure = measure_for(study, model, unit=Unit.PERCENT, item=scenario_item(*shifts))
         best = best_cutoff_decision(study, model, profit)

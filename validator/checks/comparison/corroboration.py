@@ -1,0 +1,41 @@
+"""What an estimated gain needs beside its interval, so that no promotion rests on reject inference alone."""
+
+from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, swapped
+from validator.decisions.book import resampled_profits
+from validator.decisions.evidence import estimated_profit, money_at_stake
+from validator.decisions.inference import RejectInference, default_fit, with_unseen_risk
+from validator.results import Message, say
+from validator.stats.draws import Draws
+from validator.stats.estimate import normal_quantile
+from validator.study import Study
+
+
+def inference_doubt(study: Study, challenger: str, inference: RejectInference, measured: Draws) -> Message | None:
+    """Why the challenger's estimated gain cannot be green, whatever its interval. `measured` is its measured part."""
+    change, tail = swapped(study, challenger), 2 * study.tail
+    earns_more = money_at_stake(study, change).widen(measured.with_interval()).between(tail)[0] > 0
+    if not (earns_more or _adds_information(study, challenger, tail)):
+        return say("It rests on inference alone: the loans with an outcome do not show that the model is better.")
+    if not earns_more and _gains_by_lending_more(study, challenger, inference, tail):
+        return say("It rests on lending more, to applicants with no outcome: at an equal approval rate it is unclear.")
+    if not measured.estimate + with_unseen_risk(study).expected(change) > 0:
+        return say("It would vanish if past declines drew on something that no score shows, as they seem to have.")
+    return None
+
+
+def _adds_information(study: Study, challenger: str, tail: float) -> bool:
+    """Whether, among loans with an outcome that the champion scores alike, the challenger tells the riskier."""
+    fit = default_fit(study, (study.spec.champion, challenger))
+    if not fit or challenger not in fit.models:
+        return False
+    term = 1 + fit.models.index(challenger)
+    return bool(fit.coefficients[term] > normal_quantile(tail) * fit.errors[term].std())
+
+
+def _gains_by_lending_more(study: Study, challenger: str, inference: RejectInference, tail: float) -> bool:
+    """Whether the challenger approves more than the champion, and shows no clear gain at the champion's rate."""
+    if approval_rate(study, swapped(study, challenger)) <= 0:
+        return False
+    change = at_champions_rate(study, challenger) - deployed_approvals(study, study.spec.champion)
+    measured = resampled_profits(study, {challenger: change})[challenger]
+    return not estimated_profit(study, inference, change, measured).between(tail)[0] > 0

@@ -1,0 +1,110 @@
+"""For a gain that is inconclusive: whether the challenger is shown to be no better, and what would settle it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.checks.comparison.gaps import cautious_gap, deciding_gap, gain_doubt, gap_estimate, swapped_defaults
+from validator.checks.presenting import measure_for
+from validator.decisions.approvals import deployed_approvals, deployed_profit, swapped
+from validator.decisions.inference import with_declined
+from validator.results import Measure, Unit
+from validator.stats.estimate import Estimate, normal_quantile
+from validator.study import Study, shared
+
+TRIFLING_GAIN = 0.01
+"""The share of the champion's profit under which a gain's whole interval shows a challenger to be no better."""
+_GAIN_WORTH_TELLING = 0.02
+"""The gain, as a share of the champion's profit, that further loans should be able to tell."""
+_POWER = 0.8
+"""How surely they should tell it."""
+_DAYS_IN_YEAR = 365.25
+
+
+@shared
+def champions_profit(study: Study) -> float:
+    """The size of the champion's profit or loss, on the same applicants as a challenger's gain."""
+    champion = study.spec.champion
+    return abs(with_declined(study, deployed_approvals(study, champion), deployed_profit(study)[champion]).estimate)
+
+
+def _open_gap(study: Study, challenger: str) -> Estimate | None:
+    """The challenger's gain, if it has a value and is inconclusive."""
+    gap = deciding_gap(study, challenger)
+    if gap.rating != "inconclusive" or gap.value is None or gap.high is None:
+        return None
+    return gap_estimate(study, challenger) or cautious_gap(study, challenger)
+
+
+def is_no_better(study: Study, challenger: str) -> bool:
+    """Whether the challenger takes the champion's very decisions, or can gain no more than a trifle."""
+    if not swapped(study, challenger).any():
+        return True
+    if not (gap := _open_gap(study, challenger)) or gain_doubt(study, challenger):
+        return False
+    most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
+    has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
+    return has_enough and most < TRIFLING_GAIN * champions_profit(study)
+
+
+@dataclass(frozen=True)
+class Settling:
+    """How much more evidence would settle a challenger's gain."""
+
+    gain: Measure
+    """The gain that it would tell, as a share of the champion's profit."""
+    loans: Measure
+    """How many more loans with an outcome that takes."""
+    months: Measure | None
+    """How many months of lending that is; None without dates."""
+
+
+def settling(study: Study, challenger: str) -> Settling | None:
+    """State what would settle the challenger's gain. None if it is settled, or if more such loans would not do it."""
+    gap, profit = _open_gap(study, challenger), champions_profit(study)
+    if not gap or not profit > 0 or is_no_better(study, challenger):
+        return None
+    tail = (1 - study.rating_rule.amber_confidence) / 2 / len(study.spec.challengers)
+    (low, high), limit = gap.between(tail), max(deciding_gap(study, challenger).edges, default=0)
+    # The error falls with the root of the number of loans, until a gain of this size would be told.
+    told = (high - low) / 2 * (1 + normal_quantile(1 - _POWER) / normal_quantile(tail))
+    gain = max(_GAIN_WORTH_TELLING * profit, gap.value - limit)
+    if low > limit:
+        defaults = study.reviewed.defaults if gap_estimate(study, challenger) else swapped_defaults(study, challenger)
+        growth = 0 if gain_doubt(study, challenger) else study.rating_rule.min_defaults / max(defaults, 1)
+    else:
+        # Where these loans could already have told that gain, what is still open is a smaller one.
+        gain = gain if told > gain else (high - limit) / 2
+        growth = (told / gain) ** 2 if gain > 0 else 0
+    if not growth > 1:
+        return None
+    measure, loans = measure_for(study, challenger), _rounded_up(len(study.reviewed.known) * (growth - 1))
+    volume = _monthly_volume(study)
+    return Settling(
+        measure("gain_to_settle", (gain + limit) / profit, Unit.PERCENT),
+        measure("loans_to_settle", loans, Unit.COUNT),
+        measure("months_to_settle", _rounded_up(loans / volume), Unit.COUNT) if volume else None,
+    )
+
+
+def _rounded_up(number: float) -> int:
+    """The next whole number with at most two significant digits."""
+    step = int(10 ** max(0, math.floor(math.log10(number)) - 1))
+    return math.ceil(number / step) * step
+
+
+@shared
+def _monthly_volume(study: Study) -> float | None:
+    """The loans with an outcome for each month, in any sample, over the last year of the one under review."""
+    calendar = study.portfolio.calendar
+    if not calendar or calendar.unit == "period":
+        return None
+    days = np.unique(calendar.moment[study.reviewed.known.rows])
+    # Two dates at least, since yearly snapshots have only one in a year.
+    days = days[min(np.searchsorted(days, days[-1] - _DAYS_IN_YEAR + 1), len(days) - 2) :]
+    if len(days) < 2:
+        return None
+    moment = calendar.moment[study.everyone.known.rows]
+    months = (days[-1] - days[0]) * len(days) / (len(days) - 1) * 12 / _DAYS_IN_YEAR
+    return float(((moment >= days[0]) & (moment <= days[-1])).sum() / months)

@@ -1,0 +1,111 @@
+"""The words for the gaps between a challenger and the champion, and the warnings that go with them."""
+
+from validator.checks.comparison.gaps import (
+    deciding_gap,
+    equal_rate_gap,
+    gain_is_from_rule,
+    gap_estimate,
+    gini_gap,
+)
+from validator.checks.comparison.settling import TRIFLING_GAIN, is_no_better
+from validator.checks.presenting import clears_zero, sentences
+from validator.decisions.approvals import approval_rate, deployed_approvals, swapped
+from validator.declaration import Need
+from validator.results import Message, Text, exact, money, percent, say
+from validator.study import Study
+
+GAIN_IS_KNOWN = Need(
+    lambda study: any(deciding_gap(study, name).value is not None for name in study.spec.challengers),
+    say("Many swapped loans were declined, and what they would have earned can be neither measured nor estimated."),
+)
+"""The need for a difference in profit, measured or estimated. It follows the needs of `comparison.profit`."""
+
+
+def known_challengers(study: Study) -> list[str]:
+    """The challengers whose difference in profit is measured or estimated."""
+    return [name for name in study.spec.challengers if deciding_gap(study, name).value is not None]
+
+
+def sign_off_text(challenger: str, message: Message) -> Text:
+    """A paragraph on the challenger for the sign-off page."""
+    return Text(message=message, placement="sign_off", about=challenger)
+
+
+def profit_in_words(study: Study, challenger: str) -> Message:
+    """A sentence or two on the difference in profit and on how sure it is, with no interval."""
+    gap = deciding_gap(study, challenger)
+    if not swapped(study, challenger).any():
+        wording = say(
+            "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
+        )
+    elif gap.value is None:
+        wording = say("The gain of {model} over {champion} cannot be measured, as many swapped loans were declined.")
+    elif gap.low is None:
+        wording = say(
+            "Under the deployed rule the profit of {model} less that of {champion} is {gap}, "
+            "on too few loans to give an interval."
+        )
+    else:
+        wording = sentences(_size_in_words(study, challenger), _sureness_in_words(study, challenger))
+    return wording.given(model=challenger, champion=study.spec.champion, gap=gap.bare())
+
+
+def _size_in_words(study: Study, challenger: str) -> Message:
+    """A sentence on how much more or less the challenger earns, and on what that figure covers."""
+    gap = deciding_gap(study, challenger)
+    if gap_estimate(study, challenger):
+        wording = say("With declined applicants inferred, {model} is estimated to earn {more} {champion}.")
+    elif study.reviewed.known is not study.reviewed:
+        wording = say("On the loans with an outcome, {model} earns {more} {champion}.")
+    else:
+        wording = say("Under the deployed rule {model} earns {more} {champion}.")
+    more = say("{size} more than") if (gap.value or 0) > 0 else say("{size} less than")
+    more = more.given(size=gap.magnitude()) if gap.value else say("the same as")
+    return wording.given(model=challenger, champion=study.spec.champion, more=more)
+
+
+def _sureness_in_words(study: Study, challenger: str) -> Message | None:
+    """A sentence on whether the difference is beyond noise. Whether it settles a promotion is for the proposal."""
+    gap = deciding_gap(study, challenger)
+    if is_no_better(study, challenger):
+        return say("Any gain is under {share}% of the champion's profit.", share=exact(TRIFLING_GAIN * 100))
+    if not (gap.value or 0) > 0:
+        if not clears_zero(gap):
+            return say("That is within noise.")
+        return None if gap.flagged else say("That is not enough to establish a loss.")
+    if not clears_zero(gap):
+        return say("That is within noise, so the gain is not established.")
+    if gap.rating != "green":
+        return say("That is not enough to establish a gain.")
+    if gap_estimate(study, challenger):
+        return say("That is beyond noise, and the loans with an outcome agree.")
+    return say("That is beyond noise.")
+
+
+def rule_in_words(study: Study, challenger: str) -> Message | None:
+    """A sentence for a challenger that owes most of its gain to its approval rate."""
+    if not gain_is_from_rule(study, challenger):
+        return None
+    new, old = (approval_rate(study, deployed_approvals(study, name)) for name in (challenger, study.spec.champion))
+    return say(
+        "Most of the gain comes from the rule, not the model: {model} approves {new} against {old}, "
+        "and at an equal rate would bring {gain}.",
+        model=challenger,
+        new=percent(new),
+        old=percent(old),
+        gain=money(equal_rate_gap(study, challenger), signed=True),
+    )
+
+
+def gini_in_words(study: Study, challenger: str) -> Message:
+    """A sentence on the difference in Gini."""
+    gap = gini_gap(study, challenger)
+    if gap.value is None:
+        wording = say("The difference in Gini is undefined.")
+    elif gap.value == 0:
+        wording = say("The Gini of {model} is the same as the champion's.")
+    elif gap.value > 0:
+        wording = say("The Gini of {model} is {size} points higher ({gap:range}).")
+    else:
+        wording = say("The Gini of {model} is {size} points lower ({gap:range}).")
+    return wording.given(model=challenger, size=gap.magnitude(), gap=gap)

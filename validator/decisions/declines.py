@@ -1,0 +1,75 @@
+"""Whether the rows with no outcome were declined, and how far down the ranking outcomes reach."""
+
+import numpy as np
+
+from validator.decisions.approvals import deployed_approvals
+from validator.performance.models import ranking
+from validator.stats.approval import approve_best
+from validator.stats.arrays import Flags, Floats, sum_by, weighted_mean
+from validator.stats.proportions import group_rates
+from validator.study import Study, shared
+
+_BY_CHANCE = 0.001
+"""The p-value below which two sets of rows differ in how many of them have an outcome."""
+_RISKY_ENDS = (0.5, 0.9, 0.98)
+"""The approval rates beyond which the rows are tested for lacking outcomes more often than the others."""
+
+
+@shared
+def without_outcome(study: Study) -> Flags:
+    """Which rows under review have no outcome."""
+    return np.isnan(study.reviewed.outcome)
+
+
+@shared
+def has_declines(study: Study) -> bool:
+    """Whether outcomes are missing by a credit decision, and not by date or at random.
+
+    Money is moved by a few declines, or by a weak link with risk, so this asks for less than `selection` does.
+    """
+    loans, unknown, calendar = study.reviewed, without_outcome(study), study.portfolio.calendar
+    if not unknown.any() or unknown.all():
+        return False
+    ripe = np.ones(len(loans), bool)
+    if calendar:
+        period = calendar.codes[loans.rows]
+        ripe = sum_by(period, ~unknown, 0)[period] > 0
+    approvals = [deployed_approvals(study, model) > 0 for model in study.models if study.spec.rule_of(model)]
+    if any(np.array_equal(approved, ~unknown) for approved in approvals):
+        return True
+    approvals += [
+        approve_best(ranking(study, study.headline, model), loans.weight, rate) > 0
+        for model in study.models
+        for rate in _RISKY_ENDS
+    ]
+    shares = (group_rates(unknown, loans.design, np.where(ripe, approved, 2), 3) for approved in approvals)
+    return any(share.rate[0] > share.rate[1] and share.p_value(0, 1) < _BY_CHANCE for share in shares)
+
+
+@shared
+def outcomes_stop(study: Study) -> float:
+    """The approval rate beyond which few loans have an outcome; 1 where nobody was declined."""
+    if not has_declines(study):
+        return 1.0
+    known, weight = ~without_outcome(study), study.reviewed.weight
+    share = weighted_mean(known, weight)
+    # Outcomes that even the safest loans lack are missing for another reason.
+    among_safest = max(
+        weighted_mean(known, weight * approve_best(ranking(study, study.headline, model), weight, share / 2))
+        for model in study.models
+    )
+    return share / max(among_safest, share)
+
+
+@shared
+def within_outcomes(study: Study, model: str) -> Floats | float:
+    """How much of each loan the model would approve at the rate where outcomes stop."""
+    rate = outcomes_stop(study)
+    return approve_best(ranking(study, study.headline, model), study.reviewed.weight, rate) if rate < 1 else 1.0
+
+
+def declined_share(study: Study, change: Floats) -> float:
+    """The share of the loans in a decision, or a change of decision, that were declined and so have no outcome."""
+    if not has_declines(study) or not change.any():
+        return 0.0
+    return weighted_mean(without_outcome(study), np.abs(change) * study.reviewed.weight)
