@@ -1,7 +1,5 @@
 """What is found against a model whose PD is the true one."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -9,10 +7,11 @@ from benchmarks.accuracy.lender import Lender, odds_times
 from validator.results import Finding
 
 MOST_RED, MOST_AMBER = 0.02, 1
+"""The targets: the share of runs with a red, and the median number of ambers."""
 
 
-def with_every_input(lender: Lender) -> Lender:
-    """Adds a weaker champion to compare with, and the records that the remaining checks ask for."""
+def add_records(lender: Lender) -> None:
+    """Adds the earlier grades, overrides, dates, rules and sub-score without which some checks cannot run."""
     loans, model, rows = lender.loans, lender.model, len(lender.loans)
 
     def grades(spread: float | np.ndarray) -> pd.Categorical:
@@ -34,6 +33,11 @@ def with_every_input(lender: Lender) -> Lender:
         "exclusions": {"staff": "staff = 1"},
         "rules": {"lent": "amount > 0"},
     }
+
+
+def with_every_input(lender: Lender) -> Lender:
+    """Adds those records, and a weaker champion to compare with."""
+    add_records(lender)
     lender.spec["models"]["old"] = {
         "role": "champion",
         "score": "old_score",
@@ -43,8 +47,7 @@ def with_every_input(lender: Lender) -> Lender:
     return lender
 
 
-def alarms(rows: int, default_rate: float, seeds: Iterable[int]) -> list[list[Finding]]:
-    """For each run, every finding that counts against the true model."""
-    lenders = (Lender.sound(rows, default_rate, (seed, rows, round(default_rate * 1000))) for seed in seeds)
-    runs = (with_every_input(lender).validate() for lender in lenders)
-    return [[finding for finding in results.findings if "model" in finding.models] for results in runs]
+def alarms(rows: int, default_rate: float, seed: int) -> list[Finding]:
+    """Every finding that counts against the true model."""
+    lender = Lender.sound(rows, default_rate, (seed, rows, round(default_rate * 1000)))
+    return [finding for finding in with_every_input(lender).validate().findings if "model" in finding.models]

@@ -1,9 +1,8 @@
 """An ordinary lender: a credit cycle, declines with no outcome, inflation, and slightly wrong fitted models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Literal
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,9 @@ from scipy.special import expit, logit
 from benchmarks.accuracy import cycle
 from benchmarks.accuracy.fitting import boosted_log_odds, fit_logit, shift_to_mean
 from benchmarks.accuracy.lender import FIRST_DAY, HOUSING, SLOPES, Lender, applications, full_spec, log_odds, odds_times
+
+Seed = int | tuple[int, ...]
+"""What NumPy starts a random stream from."""
 
 DECLINES = ("booked only", "older policy", "champion")
 """How declines are recorded: left out; present, under an older policy; present, under the champion's own rule."""
@@ -29,7 +31,7 @@ _READING_ERROR = 0.25
 _UNSEEN = 0.9
 """The standard deviation of the part of the true log-odds that no champion sees."""
 _APPROVED = 0.75
-"""The share of applicants that the older policy approves, and that a rule by approval rate does."""
+"""The share of applicants that the older policy approves. A rule by rate approves as many, or 90% of a booked file."""
 _OVERRIDDEN = 0.03
 """The share of the champion's declines that underwriters approve all the same."""
 
@@ -65,9 +67,16 @@ class OrdinaryLender(Lender):
     true_intercept: float = 0.0
 
     @classmethod
-    def draw(cls, seed: int | tuple[int, ...], **setting: Any) -> "OrdinaryLender":
-        """A lender with a fitted champion, named "model". The keywords are fields of `Setting`."""
+    def draw(cls, seed: Seed, defaults: int | None = None, **setting: Any) -> "OrdinaryLender":
+        """A lender with a fitted champion, named "model". The other keywords are fields of `Setting`.
+
+        Given `defaults`, the book is as large as it takes to expect that many under review, in the seed's economy.
+        """
         chosen, random = Setting(**setting), np.random.default_rng(seed)
+        if defaults:
+            trial = cls.draw(seed, **setting)
+            expected = trial.loans["true_pd"][trial.reviewed].sum()
+            chosen = replace(chosen, applicants=round(chosen.applicants * defaults / expected))
         lender = cls(_applicants(chosen, random), _spec(chosen), random, chosen)
         lender.true_intercept = shift_to_mean(lender._true_risk(), chosen.default_rate)
         lender._draw_truth()
@@ -80,9 +89,9 @@ class OrdinaryLender(Lender):
         return lender
 
     @classmethod
-    def draw_sound(cls, seed: int, **setting: Any) -> "OrdinaryLender":
+    def draw_sound(cls, seed: Seed, **setting: Any) -> "OrdinaryLender":
         """The first lender from this seed whose champion is truly sound."""
-        lenders = (cls.draw((seed, attempt, _stream(setting)), **setting) for attempt in count())
+        lenders = (cls.draw((attempt, *np.ravel(seed)), **setting) for attempt in count())
         return next(lender for lender in lenders if lender.is_sound)
 
     @property
@@ -135,7 +144,28 @@ class OrdinaryLender(Lender):
         """Fits "challenger" on these numbers and `housing`: a logit, or 150 trees of 15 leaves."""
         self.loans["pd_challenger"] = self.boosted_pds(factors, 150, 15) if boosted else self.logit_pds(factors)
         self.spec["models"]["challenger"] = {"pd": "pd_challenger", "features": [*factors, "housing"]}
-        self.spec["data"]["features"] = list(dict.fromkeys([*self.spec["data"]["features"], *factors]))
+        self.list_features(factors)
+
+    def refit_champion(self, factors: list[str]) -> None:
+        """Makes the champion a logit on these numbers and `housing`, of which the lender supplies only the PDs."""
+        self.set_pds(self.logit_pds(factors))
+        self.spec["models"]["model"] = {"pd": "pd", "features": [*factors, "housing"]}
+        self.list_features(factors)
+
+    def set_pds(self, pds: Any) -> None:
+        """Gives the champion these PDs, which its coefficients no longer yield, and books loans accordingly."""
+        self.loans["pd"] = pds
+        self.withhold_coefficients()
+        self.decide()
+
+    def withhold_coefficients(self) -> None:
+        """Leaves the champion's own logit out of the spec."""
+        for key in ("intercept", "coefficients"):
+            self.model.pop(key, None)
+
+    def list_features(self, names: list[str]) -> None:
+        """Adds these columns to the spec's features."""
+        self.spec["data"]["features"] = list(dict.fromkeys([*self.spec["data"]["features"], *names]))
 
     def logit_pds(self, factors: list[str]) -> np.ndarray:
         """Every applicant's PD from a logit that is fitted on the training sample's booked loans."""
@@ -225,20 +255,17 @@ class OrdinaryLender(Lender):
         return expit(model["intercept"] + log_odds(self.loans, model["coefficients"]))
 
 
-def _stream(setting: dict[str, Any]) -> int:
-    """A number for the setting, so that one seed gives each setting an economy of its own."""
-    return crc32(repr(sorted(setting.items())).encode())
-
-
 def _applicants(setting: Setting, random: np.random.Generator) -> pd.DataFrame:
     """A growing stream of applicants, each with their month's economy and prices and the older policy's decision."""
     rows, months = setting.applicants, 12 * setting.years
+    # The economy comes first, so that it does not depend on the size of the book.
+    states = cycle.economy(months, random, setting.state)
+    readings = states + _READING_ERROR * cycle.economy(months, random)
+    inflation = random.uniform(0.02, 0.15) if setting.inflation is None else setting.inflation
     loans = applications(rows, random)
     years = np.log1p(random.random(rows) * np.expm1(_GROWTH * setting.years)) / _GROWTH
     month = (12 * years).astype(int)
-    states = cycle.economy(months, random, setting.state)
-    readings = states + _READING_ERROR * cycle.economy(months, random)
-    prices = (1 + (random.uniform(0.02, 0.15) if setting.inflation is None else setting.inflation)) ** years
+    prices = (1 + inflation) ** years
     unseen = random.normal(size=rows)
     # Underwriters see a little of what no model does, so booked loans are safer than their features say.
     judgement = 0.3 * unseen + 0.95 * random.normal(size=rows)
@@ -268,6 +295,7 @@ def _spec(setting: Setting) -> dict[str, Any]:
     model["master_scale"] = dict(zip(["AAA", "AA"], top_grades, strict=True)) | model["master_scale"]
     model["raw_factors"]["log_turnover"] = "safer"
     spec["data"]["features"].append("log_turnover")
-    limits = {"cutoff": {"pd": 1.5 * setting.default_rate}, "approval_rate": {"rate": _APPROVED}}
+    rate = 0.9 if setting.declines == "booked only" else _APPROVED
+    limits = {"cutoff": {"pd": 1.5 * setting.default_rate}, "approval_rate": {"rate": rate}}
     spec["rule"] = {"kind": setting.rule} | limits.get(setting.rule, {})
     return spec | {"use": "capital" if setting.pds == "long run" else "decisions"}
