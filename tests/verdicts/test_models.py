@@ -132,6 +132,19 @@ def test_declines_with_no_outcome_are_not_taken_for_no_good_loans_declined():
     assert hidden.metric("good_declined_gap").rating == "inconclusive"
 
 
+def test_approvals_are_not_green_where_the_declined_are_missing():
+    table = loans(12_000).assign(sex=lambda table: np.where(table.noise > 0, "f", "m"))
+    booked = table[(table["sample"] == "train") | (table.pd <= 0.2)]
+    found = run(booked, "fairness.decisions", rule={"kind": "cutoff", "pd": 0.2}, fairness={"attributes": ["sex"]})
+    assert (found.value("approval_ratio"), found.metric("approval_ratio").rating) == (1, "inconclusive")
+
+
+def test_a_stand_in_for_a_permitted_attribute_is_no_finding():
+    table = loans(3000).assign(age=lambda table: 40 + 10 * table.noise)
+    assert run(table, "fairness.proxies", fairness={"attributes": ["age"]}).finding().item == "age: noise"
+    assert not run(table, "fairness.proxies", fairness={"attributes": ["age"], "permitted": ["age"]}).findings()
+
+
 def test_fairness_findings_name_their_sample():
     table = loans(12_000).assign(sex=lambda table: np.where(table.noise > 0, "f", "m"))
     table["pd"] = odds_times(table.pd, np.where(table.sex == "f", 5, 1))
@@ -198,6 +211,20 @@ def test_a_segment_that_grew_in_a_bad_year_is_not_blamed_for_the_year():
     dated = run(table, "segments.columns", data=BY_PRODUCT)
     assert not dated.findings()
     assert "Defaults exceed the PDs for product: new" in dated.lead("segments.columns")
+
+
+def test_a_model_is_not_made_major_by_another_models_grades():
+    table = loans(30_000, samples=None).assign(product=lambda table: np.where(table.pd > 0.2, "B", "A"))
+    models = {"old": {"pd": "pd", "grade": "product"}, "new": {"pd": "pd_weak"}}
+    found = run(table, "segments.columns", data=BY_PRODUCT, models=models)
+    assert {(finding.model, finding.rating) for finding in found.findings()} == {("new", "amber")}
+
+
+def test_a_segments_level_is_not_rated_while_most_loans_are_open():
+    table = with_segment(75, 25, 0.02)
+    found = run(pd.concat([table, table.assign(y=np.nan), table.assign(y=np.nan)]), "segments.columns", data=BY_PRODUCT)
+    assert not found.findings()
+    assert "The level of risk is therefore not rated" in found.lead("segments.columns")
 
 
 # Factors
@@ -267,9 +294,30 @@ def test_a_local_reversal_is_less_grave_than_a_feature_that_points_the_wrong_way
             return expit(slope * table.x1 + bump * table.x1.between(-0.5, 0))
 
     models = {"m": {"fitted": Curve(), "inputs": ["x1"]}}
-    found = run(loans(1000), "explainability.directions", models=models, explain={"directions": {"x1": "riskier"}})
+    found = run(
+        loans(1000, samples=None), "explainability.directions", models=models, explain={"directions": {"x1": "riskier"}}
+    )
     assert found.value("direction_breach") > 0.25
     assert found.finding().rating == rating
+
+
+@pytest.mark.parametrize(("rows", "rating"), [(600, "amber"), (20_000, "red")])
+def test_a_weak_factor_that_a_small_fit_turned_round_is_amber(rows, rating):
+    models = {"m": {"intercept": -2, "coefficients": {"x2": 1.0, "noise": -0.15}}}
+    found = run(loans(rows), "explainability.directions", models=models, explain={"directions": {"noise": "riskier"}})
+    assert found.finding().rating == rating
+
+
+@pytest.mark.parametrize(
+    ("sample", "odds", "rating"),
+    [("train", 1.3, "amber"), ("test", 1.005, "amber"), ("test", 1.3, "red")],
+    ids=["out of fold", "rounded", "another version"],
+)
+def test_scores_that_differ_are_red_only_materially_and_outside_training(sample, odds, rating):
+    table = loans(1000)
+    table["pd"] = odds_times(table.pd, np.where(table["sample"] == sample, odds, 1))
+    models = {"m": {"pd": "pd", "intercept": -2, "coefficients": {"x1": 0.8, "x2": 1.0}}}
+    assert run(table, "implementation.reconciliation", models=models).finding().rating == rating
 
 
 @pytest.mark.parametrize(("odds", "rating"), [(1, "amber"), (4, "red")])

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.checks.presenting import sentences, value_of, with_rating_of
+from validator.column_names import column_key
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
 from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt, outcome_doubt
+from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.subgroups import (
     SampleNames,
@@ -86,7 +88,7 @@ class SubgroupMeasures(NamedTuple):
     def misses_with_like_loans(self, tail: float) -> bool:
         """Whether its defaults clearly exceed its PDs, and escape a finding because those of like loans do too."""
         observed = min(self.performance.exact_rate.between(tail)[0], self.performance.expected_rate)
-        return not self.gap.flagged and observed > _CLEAR_MISS * self.performance.mean_pd
+        return self.gap.rating in ("green", "inconclusive") and observed > _CLEAR_MISS * self.performance.mean_pd
 
 
 @dataclass(eq=False)
@@ -183,7 +185,10 @@ def _judge_segment(
         missed = abs(missed)
     elif study.spec.use == "capital":
         gap = gap.clipped(low=0)
-    size = size_against_defaults(study, segment.samples, segment.loans)
+    # The back-test rates a model on its own grades. On another's, any model misses what only that one sees.
+    grade_columns = {column_key(model.grade) for model in study.spec.models.values() if model.grade}
+    is_grade = column_key(segment.item.facts["segment"].column) in grade_columns
+    size = 0.0 if is_grade else size_against_defaults(study, segment.samples, segment.loans)
 
     def weighed(trial: Trial, rate_at_stake: float) -> Trial:
         return replace(trial, null=0, symptom=not rate_at_stake * size >= _LEAST_STAKE_FOR_RED)
@@ -215,7 +220,7 @@ def measure_subgroups(
     study: Study, prefix: str, subgroups: list[Subgroup], ranking: Concern, level: Concern, *, rate_level: bool = True
 ) -> None:
     """State every model's measures on every subgroup, under metric names that start with `prefix`."""
-    family = 2 * sum(subgroup.rated for subgroup in subgroups)
+    family, rate_level = 2 * sum(subgroup.rated for subgroup in subgroups), rate_level and not open_loans_doubt(study)
     for subgroup, model in product(subgroups, study.models):
         figures = subgroup_performance(study, subgroup.samples, model, subgroup.loans, is_period=subgroup.is_period)
         measure = _measure_on(study, prefix, subgroup, model)
@@ -290,6 +295,8 @@ def describe_doubts(study: Study, subgroups: list[Subgroup]) -> Message | None:
         )
         if labels
     ]
+    if doubt := open_loans_doubt(study):
+        parts += [doubt, say("The level of risk is therefore not rated.")]
     return sentences(*parts) if parts else None
 
 

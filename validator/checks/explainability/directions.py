@@ -9,7 +9,8 @@ from validator.checks.explainability.partial_dependence import PartialDependence
 from validator.checks.presenting import flagged_items, sentences
 from validator.declaration import NotRunError, check
 from validator.results import Block, Cell, Measure, Table, Unit, first_few, lead, number, percent, say, say_count
-from validator.stats.arrays import weighted_mean
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.estimate import normal_quantile
 from validator.study import Concern, Study, Trial
 
 _WRONG_WAY = Concern(
@@ -88,19 +89,27 @@ def _lead(model: ExplanationContext, breaches: list[Measure]) -> Block:
     return lead(sentences(verdict.given(model=model.name) if tested else None, doubt if untested else None))
 
 
+def _is_sustained(study: Study, curve: Floats) -> bool:
+    """Whether a curve that should rise, in deviations of the output, falls throughout and by more than chance."""
+    steps = np.diff(curve)
+    # A fit on D defaults misses a factor's effect by about 1 / sqrt(D), which can turn a weak one round.
+    defaults = study.reference.rarer_outcomes if study.reference.in_sample else 0
+    by_chance = normal_quantile(1 - study.rating_rule.red_confidence) / np.sqrt(defaults) if defaults else 0
+    return bool(-steps[steps < 0].sum() >= _SUSTAINED_SHARE * np.abs(steps).sum() and curve.std() > by_chance)
+
+
 def _test_direction(
     study: Study, model: ExplanationContext, feature: str, direction: str, effect: PartialDependence | None
 ) -> tuple[list[Cell], Measure]:
     """The cells that describe the feature's curve, and the rated size of its largest move against the direction."""
     cells: list[Cell] = [None, None, None]
-    size, breach, is_sustained = np.nan, np.nan, False
+    size, breach, matters = np.nan, np.nan, False
     if effect:
         sign, curve = model.risk_sign * (1 if direction == "riskier" else -1), effect.mean()
         deviation = float(np.sqrt(np.cov(model.reviewed.output, aweights=model.reviewed.loans.weight, ddof=0))) or 1.0
         size = float(largest_fall(sign * curve))
         breach = size / deviation
-        steps = np.diff(sign * curve)
-        is_sustained = bool(-steps[steps < 0].sum() >= _SUSTAINED_SHARE * np.abs(steps).sum())
+        matters = _is_sustained(study, sign * curve / deviation)
         against = largest_fall(sign * effect.curves) > _SMALLEST_MOVE * deviation
         ends = (study.figure(end, model.output_unit) for end in curve[[0, -1]])
         cells = [*ends, percent(weighted_mean(against, effect.rows.loans.weight))]
@@ -108,7 +117,7 @@ def _test_direction(
     trial = Trial(
         _WRONG_WAY,
         details={"expected": _DIRECTION_WORDS[direction], "output": model.output_name, "size": moved},
-        symptom=not is_sustained,
+        symptom=not matters,
     )
     return cells, study.measure(
         "direction_breach", breach, Unit.NUMBER, model=model.name, sample=study.headline, item=feature, trial=trial

@@ -17,6 +17,7 @@ from validator.checks.subgroups import (
     subgroup_tables,
 )
 from validator.declaration import MODELS, OUTCOMES, check
+from validator.performance.open_loans import open_loans_doubt
 from validator.results import Block, lead, say
 from validator.study import Study
 
@@ -63,5 +64,6 @@ def accuracy(study: Study) -> Iterator[Block]:
             describe_gini_range(study, subgroups),
         )
     )
-    yield from immaturity_caveat(study)
+    if not open_loans_doubt(study):
+        yield from immaturity_caveat(study)
     yield from subgroup_tables(study, study.reviewed.caption(say("Each group")), say("Group"), subgroups)

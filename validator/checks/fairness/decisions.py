@@ -10,6 +10,7 @@ from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute,
 from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import MODELS, RULE, check
+from validator.performance.selection import selection
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
@@ -98,6 +99,8 @@ def decisions(study: Study) -> Iterator[Block]:
         yield conclusion(wording.given(sample=study.reviewed.phrase, cases=first_few(unequal, 2)))
     if any(_outcomes_doubt(study, model) for model in study.models):
         yield caveat(say("Many declined applicants have no outcome, so the errors shown are those among the rest."))
+    if doubt := _absence_doubt(study):
+        yield caveat(doubt)
     for attribute in attributes:
         if (group := attribute.reference) is not None and group not in attribute.groups:
             wording = say("The declared reference, {group}, has too few loans here. The most approved group stands in.")
@@ -136,7 +139,7 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
 
     approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
     declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)
-    doubt = _outcomes_doubt(study, model)
+    doubt = _outcomes_doubt(study, model) or _absence_doubt(study)
     reference = _reference_group(attribute, approval, study.evidence_rules.min_group_share)
     for group in attribute.groups:
         measure = partial(study.measure, model=model, sample=study.headline, item=attribute.item(group))
@@ -151,7 +154,7 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
         too_small = approval.effective[group] < study.evidence_rules.min_group_rows
         ratio_trial = trial(
             _APPROVED_LESS,
-            doubt=say("The group is too small for a gap to show.") if too_small else None,
+            doubt=say("The group is too small for a gap to show.") if too_small else _absence_doubt(study),
             screening=approval.rows[group] < study.evidence_rules.min_group_share * len(loans),
         )
         relative = ratio_of_rates(approval.estimate(group), approval.estimate(reference))
@@ -165,6 +168,12 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
         bad_gap = measure("bad_approved_gap", bad_more, Unit.POINTS, signed=True)
         cells: list[Cell] = [size, rate, ratio, good, good_gap, bad, bad_gap]
         yield _GroupRow(label, cells, ratio, ratio.flagged or good_gap.flagged)
+
+
+def _absence_doubt(study: Study) -> Message | None:
+    """Why no comparison of approvals can be green, if the declined applicants are not in the data."""
+    doubt = say("The declined applicants seem to be missing from the data, so a gap in approvals would not show.")
+    return doubt if (selected := selection(study)) and selected.absent else None
 
 
 def _outcomes_doubt(study: Study, model: str) -> Message | None:

@@ -75,8 +75,10 @@ def proxies(study: Study) -> Iterator[Block]:
             trial = Trial(
                 _PROXY, family=len(features) * len(attributes), screening=True, affects=users, details=details
             )
+            # A stand-in is no fault where the attribute itself may be used.
+            is_rated = users and declared_sources(study, attribute.name)
             measure = study.measure(
-                "proxy_gini", strength, Unit.INDEX, sample=study.headline, item=item, trial=trial if users else None
+                "proxy_gini", strength, Unit.INDEX, sample=study.headline, item=item, trial=trial if is_rated else None
             )
             suspects.append((feature, label, measure, used_by))
     suspects.sort(key=lambda suspect: (not suspect[2].flagged, -value_of(suspect[2])))

@@ -44,6 +44,8 @@ _SCORES_DIFFER = Concern(
     ),
 )
 """The concern that a supplied model does not reproduce the scores in the data."""
+_SLIGHT_GAP = 0.02
+"""The mean gap, as a share of the PD or of a score's standard deviation, that rounded coefficients can cause."""
 _BINS_PER_FEATURE = 10
 """About how many bins a number is cut into, in the search for where mismatched scores cluster."""
 _CLUSTERS_SHOWN = 5
@@ -154,7 +156,8 @@ def _compare(study: Study, pair: _ScorePair) -> tuple[list[Measure], Message]:
     measure = partial(study.measure, model=pair.model, item=pair.column)
     differing, scored = int(pair.differs.sum()), ~np.isnan(pair.gap)
     gaps, unit = pair.gap[pair.differs & scored], Unit.POINTS if pair.is_pd else Unit.NUMBER
-    trial, changed = Trial(_SCORES_DIFFER, details={"rows": count(differing)}), _decisions_changed(study, pair)
+    trial = Trial(_SCORES_DIFFER, details={"rows": count(differing)}, symptom=not _differs_materially(study, pair))
+    changed = _decisions_changed(study, pair)
     largest = measure("largest_mismatch", np.fmax.reduce(pair.gap), unit)
     measures = [
         measure("mismatched_rows", differing, Unit.COUNT),
@@ -181,6 +184,17 @@ def _compare(study: Study, pair: _ScorePair) -> tuple[list[Measure], Message]:
             )
         )
     return measures, sentences(*parts)
+
+
+def _differs_materially(study: Study, pair: _ScorePair) -> bool:
+    """Whether the differences are more than slight, and more than out-of-fold scores in training would explain."""
+    differs = pair.differs.copy()
+    if study.has_reference and study.reference.in_sample:
+        differs[study.populations[study.reference.name].rows] = False
+    if not differs.any():
+        return False
+    scale = pair.given[differs].mean() if pair.is_pd else pair.given.std()
+    return not pair.gap[differs].mean() <= _SLIGHT_GAP * scale
 
 
 def _decisions_changed(study: Study, pair: _ScorePair) -> float:

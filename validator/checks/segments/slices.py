@@ -9,8 +9,9 @@ from validator.checks.segments.slice_search import worst_slices
 from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, subgroup_trials
 from validator.declaration import FEATURES, MODELS, OUTCOMES, NotRunError, check
 from validator.language import Language
+from validator.performance.open_loans import open_loans_doubt
 from validator.performance.subgroups import subgroup_performance
-from validator.results import Block, Cell, Table, Unit, count, first_few, index, lead, percent, say, say_count
+from validator.results import Block, Cell, Table, Unit, caveat, count, first_few, index, lead, percent, say, say_count
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
@@ -46,7 +47,7 @@ def slices(study: Study) -> Iterator[Block]:
         )
 
     rows: list[list[Cell]] = []
-    confirmed, unsure = [], []
+    confirmed, unsure, still_open = [], [], open_loans_doubt(study)
     for suspect in suspects:
         label, model, loans = suspect.label, suspect.model, fresh.where(suspect.members[fresh.rows])
         figures = subgroup_performance(study, (study.headline,), model, loans)
@@ -57,7 +58,9 @@ def slices(study: Study) -> Iterator[Block]:
             wording = say("{model} understates the risk for {slice}.")
             measure("slice_gap", figures.gap, Unit.PERCENT, signed=True)
             excess = figures.unexplained_gap.clipped(low=0)
-            worse_by = measure("slice_unexplained_gap", excess, Unit.PERCENT, signed=True, trial=level)
+            worse_by = measure(
+                "slice_unexplained_gap", excess, Unit.PERCENT, signed=True, trial=None if still_open else level
+            )
             cells = [
                 say("Default rate"),
                 study.figure(figures.default_rate, Unit.PERCENT),
@@ -82,6 +85,8 @@ def slices(study: Study) -> Iterator[Block]:
     )
     doubt = say("The evidence is inconclusive for {parts}.", parts=first_few(unsure, 3)) if unsure else None
     yield lead(sentences(*confirmed, outcome, doubt, searched))
+    if still_open:
+        yield caveat(sentences(still_open, say("The level of risk is therefore not rated.")))
     yield Table(
         title=say("The worst slices found, measured on the half that was not searched"),
         columns=[
