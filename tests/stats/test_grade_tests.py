@@ -10,6 +10,8 @@ from validator.stats.contrasts import independent_difference, ratio_of_rates
 from validator.stats.design import SamplingDesign
 from validator.stats.grade_tests import (
     binomial_p,
+    binomial_rate,
+    cycle_p,
     hosmer_lemeshow,
     intercept_and_slope,
     jeffreys_p,
@@ -120,3 +122,17 @@ def test_contrasts_of_rates_agree_with_statsmodels():
     score = sm.stats.confint_proportions_2indep(56, 70, 48, 80, method="score", compare="ratio")
     assert independent_difference(first, second).between(0.025) == pytest.approx(newcombe)
     assert ratio_of_rates(first, second).between(0.025) == pytest.approx(score, abs=0.01)
+
+
+@pytest.mark.parametrize(("rows", "defaults"), [(70, 0), (70, 1), (520, 15), (9, 9)])
+def test_the_exact_interval_is_clopper_and_pearsons(rows, defaults):
+    expected = stats.binomtest(defaults, rows).proportion_ci(0.99)
+    assert binomial_rate(rows, defaults).between(0.005) == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize("defaults", [20, 60, 120])
+def test_the_chance_under_the_cycle_of_loans_with_different_pds_agrees_with_simulation(defaults):
+    pds, random = np.array([0.002, 0.02, 0.08]), np.random.default_rng(0)
+    state = random.normal(size=(100_000, 1))
+    simulated = random.binomial(300, stats.norm.cdf((stats.norm.ppf(pds) - 0.12**0.5 * state) / 0.88**0.5)).sum(axis=1)
+    assert cycle_p(900, defaults, pds, np.ones(3), 0.12) == pytest.approx((simulated >= defaults).mean(), rel=0.1)

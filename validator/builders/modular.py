@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import logit
 
 from validator.builders.recipe.others import ModularRecipe
 from validator.builders.regression import regress
@@ -19,7 +18,8 @@ from validator.models.formats import composite
 from validator.models.kinds.modular import MODULES, ModularFactor, ModularFile, Signal, Weights, module_sums
 from validator.portfolio import CategoricalColumn
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.recalibration import pd_from_score
+from validator.stats.ranking import Ranking
+from validator.stats.recalibration import matched_curve
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,5 @@ def _weaker_rivals(
 
 def _to_central_tendency(train: Loans, score: Floats, central_tendency: float) -> tuple[float, float]:
     """The intercept and slope that turn the score into log-odds with this mean PD."""
-    log_odds = logit(pd_from_score(-score, train.outcome, train.weight, slice(None), central_tendency))
-    usable = np.abs(log_odds) < 20
-    slope, intercept = np.polyfit(score[usable], log_odds[usable], 1)
-    return float(intercept), min(float(slope), 0.0)
+    intercept, slope = matched_curve(Ranking.of(-score), train.outcome, train.weight, central_tendency)
+    return intercept, -slope

@@ -7,7 +7,7 @@ import numpy as np
 from validator.performance.models import ranking
 from validator.stats.arrays import Floats, Ints
 from validator.stats.logit import standardise
-from validator.stats.recalibration import isotonic_curve, log_odds
+from validator.stats.recalibration import isotonic_curve, log_odds, normal_scores
 from validator.study import Study, shared
 
 FOLDS = 5
@@ -33,7 +33,10 @@ def recalibrated_pds(study: Study, model: str, method: Method) -> Floats:
     """A model's recalibrated PD for each loan under review, those with no outcome too."""
     loans, order, fold = study.reviewed, ranking(study, study.headline, model), folds(study)
     outcome, weight = np.nan_to_num(loans.outcome), loans.design.weight * ~np.isnan(loans.outcome)
-    score = order.values if study.spec.models[model].has_score else log_odds(order.values)
+    if study.spec.models[model].central_tendency:
+        score = normal_scores(order.values, order, order.totals(loans.weight))
+    else:
+        score = order.values if study.spec.models[model].has_score else log_odds(order.values)
     fit = _isotonic if method == "isotonic" else _platt
 
     def fitted_without(held_out: int) -> Floats:

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.bootstrap import Statistic
 from validator.stats.design import SamplingDesign
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking
+from validator.stats.recalibration import SMALLEST_PD, intercept_for_mean
 
 ECE_BINS = 20
 """The number of equal-count bins for the expected calibration error."""
-SMALLEST_PD = 1e-15
-"""The floor that keeps the logarithm of a PD finite."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,23 @@ class Reliability:
     @property
     def noise_level(self) -> float:
         """The ECE that a perfect model shows on average at this size: the mean of a folded normal in each bin."""
-        errors = np.sqrt(self.mean_pd * np.maximum(1 - self.mean_pd, 0) / self.observed.effective)
+        return self._noise_level_of(self.mean_pd)
+
+    @property
+    def excess_at_right_level(self) -> float:
+        """The ECE beyond noise that would be left if one factor, on the PDs or on their odds, put their mean right."""
+        rate, weight = self.observed.rate, self.observed.weight
+        overall, pd = weighted_mean(rate, weight), self.mean_pd.clip(SMALLEST_PD, 1 - SMALLEST_PD)
+        if not 0 < overall < 1:
+            return np.nan
+        scaled = np.minimum(pd * overall / weighted_mean(pd, weight), 1)
+        shifted = expit(logit(pd) + intercept_for_mean(logit(pd), weight, overall))
+        return min(
+            weighted_mean(np.abs(right - rate), weight) - self._noise_level_of(right) for right in (scaled, shifted)
+        )
+
+    def _noise_level_of(self, pd: Floats) -> float:
+        errors = np.sqrt(pd * np.maximum(1 - pd, 0) / self.observed.effective)
         return weighted_mean(errors, self.observed.weight) * float(np.sqrt(2 / np.pi))
 
     def brier_parts(self) -> tuple[float, float, float]:

@@ -6,16 +6,18 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, betaincinv, chdtrc, ndtr, ndtri
 
-from validator.stats.arrays import Floats, divide, ratio, weighted_mean, weighted_sum
+from validator.stats.arrays import Floats, divide, ratio, sum_by, weighted_mean, weighted_sum
 from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.logit import solve_logit, standard_errors
-from validator.stats.recalibration import log_odds
+from validator.stats.recalibration import in_cycle, log_odds
 
 _NODES = np.linspace(-8, 8, 401)
 """The points of a standard normal variable at which the correlated binomial test is integrated."""
 _NODE_WEIGHTS = np.exp(-(_NODES**2) / 2)
 """The normal density, up to a factor, at each point where the correlated binomial test is integrated."""
+_PD_BANDS_PER_DEVIATION = 20
+"""How finely PDs are pooled, on the scale of their normal quantiles, before the cycle moves them."""
 _MAX_STEP = 2.0
 """The longest Newton step of a calibration's logit, whose start is far from the maximum if the PDs are poor."""
 
@@ -33,6 +35,30 @@ def jeffreys_rate(rows: float, defaults: float) -> Estimate:
         return float(low) if defaults > 0 else 0.0, float(high) if defaults < rows else 1.0
 
     return Estimate(ratio(defaults, rows), bounds)
+
+
+def binomial_rate(rows: float, defaults: float) -> Estimate:
+    """The default rate, with the interval that the binomial test inverts (Clopper and Pearson): exact on any count."""
+
+    def bounds(tail: float) -> tuple[float, float]:
+        low = betaincinv(defaults, rows - defaults + 1, tail) if defaults > 0 else 0.0
+        high = betaincinv(defaults + 1, rows - defaults, 1 - tail) if defaults < rows else 1.0
+        return float(low), float(high)
+
+    return Estimate(ratio(defaults, rows), bounds)
+
+
+def cycle_p(rows: float, defaults: float, pd: Floats, weight: Floats, correlation: float) -> float:
+    """The chance of at least this many defaults under Vasicek's factor, among loans whose long-run PDs differ."""
+    if not defaults > 0:
+        return 1.0
+    band = np.rint((ndtri(pd).clip(_NODES[0], _NODES[-1]) - _NODES[0]) * _PD_BANDS_PER_DEVIATION).astype(np.intp)
+    mass, expected = sum_by(band, weight, 0), sum_by(band, weight * pd, 0)
+    mass, mean_pd = mass[mass > 0], (expected[mass > 0] / mass[mass > 0]).clip(0, 1)
+    rates = (in_cycle(mean_pd, _NODES[:, np.newaxis], correlation) * mass).sum(axis=1) / mass.sum()
+    # As for one PD, it is integrated over the rate that so many defaults need, and `states` are those that give it.
+    states = np.interp(betaincinv(defaults, rows - defaults + 1, ndtr(_NODES)), rates[::-1], _NODES[::-1])
+    return weighted_mean(ndtr(states), _NODE_WEIGHTS)
 
 
 def binomial_p(rows: float, defaults: float, pd: float, correlation: float = 0.0) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from validator.stats.arrays import Floats, weighted_mean
-from validator.stats.calibration import SMALLEST_PD
 from validator.stats.ranking import Ranking, gini
 
+SMALLEST_PD = 1e-15
+"""The floor that keeps the logarithm of a PD finite."""
 _MAX_SLOPE = 30.0
 """The steepest curve from score to PD that is searched, in log-odds for one standard deviation of the score."""
 _DEEPEST_CYCLE = 8.0
@@ -47,29 +48,50 @@ def intercept_for_mean(risk: Floats, weight: Floats, mean_pd: float) -> float:
     return float(brentq(lambda level: weighted_mean(expit(level + risk), weight) - mean_pd, -reach, reach))
 
 
-def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice, central_tendency: float) -> Floats:
-    """Tasche's quasi moment matching: the logistic curve with the stated mean and the score's observed Gini.
+def normal_scores(risk: Floats, fitted: Ranking, mass: Floats) -> Floats:
+    """The normal quantile of each score's mid-rank among the `fitted` scores, whose weights are `mass`."""
+    below = np.r_[0, np.cumsum(mass)]
+    place = np.searchsorted(fitted.values, risk)
+    is_tied = fitted.values[np.minimum(place, len(mass) - 1)] == risk
+    # A score beyond all the fitted ones lies halfway from the outermost of them to the end of the scale.
+    rank = np.clip((below[place] + below[place + is_tied]) / 2, mass[0] / 4, below[-1] - mass[-1] / 4)
+    return np.asarray(ndtri((rank / below[-1]).clip(SMALLEST_PD, 1 - SMALLEST_PD)))
 
-    A score with no positive Gini gets a flat curve: it is never flipped.
+
+def matched_curve(order: Ranking, outcome: Floats, weight: Floats, central_tendency: float) -> tuple[float, float]:
+    """Tasche's quasi moment matching: the intercept and slope of log-odds with this mean PD and the observed Gini.
+
+    The mean is over all the loans, and the Gini over those with an outcome. A score with no positive Gini gets a
+    slope of 0: it is never flipped.
     """
     from scipy.optimize import brentq
 
-    ranking, known = Ranking.of(risk[fit_rows]), ~np.isnan(outcome[fit_rows])
-    observed = gini(*ranking.classes(np.nan_to_num(outcome[fit_rows]), weight[fit_rows] * known))
-    if not observed > _ROUNDING_ERROR:
-        return np.full(len(risk), central_tendency)
-    mass = ranking.totals(weight[fit_rows])
-    centre = weighted_mean(ranking.values, mass)
-    spread = np.sqrt(weighted_mean((ranking.values - centre) ** 2, mass))
-    standard = (ranking.values - centre) / spread
+    good, bad = order.classes(np.nan_to_num(outcome), weight * ~np.isnan(outcome))
+    if not (observed := gini(good, bad)) > _ROUNDING_ERROR:
+        return float(logit(central_tendency)), 0.0
+    mass, known = order.totals(weight), good + bad
+    centre = weighted_mean(order.values, mass)
+    spread = float(np.sqrt(weighted_mean((order.values - centre) ** 2, mass)))
+    standard = (order.values - centre) / spread
 
     def excess_gini(slope: float) -> float:
         pd = expit(intercept_for_mean(slope * standard, mass, central_tendency) + slope * standard)
-        return gini(mass * (1 - pd), mass * pd) - observed
+        return gini(known * (1 - pd), known * pd) - observed
 
     slope = float(brentq(excess_gini, 0, _MAX_SLOPE)) if excess_gini(_MAX_SLOPE) > 0 else _MAX_SLOPE
-    intercept = intercept_for_mean(slope * standard, mass, central_tendency)
-    return np.asarray(expit(intercept + slope * (risk - centre) / spread))
+    return intercept_for_mean(slope * standard, mass, central_tendency) - slope * centre / spread, slope / spread
+
+
+def pd_from_score(risk: Floats, outcome: Floats, weight: Floats, fit_rows: slice, central_tendency: float) -> Floats:
+    """PDs on Tasche's curve, which is logistic in the normal quantile of the score's rank, whatever its scale."""
+    order = Ranking.of(risk[fit_rows])
+    mass = order.totals(weight[fit_rows])
+    quantiles = Ranking(order.level, normal_scores(order.values, order, mass))
+    intercept, slope = matched_curve(quantiles, outcome[fit_rows], weight[fit_rows], central_tendency)
+    if slope == 0:
+        return np.full(len(risk), central_tendency)
+    scores = Ranking.of(risk)  # Sorted scores are looked up many times faster.
+    return np.asarray(expit(intercept + slope * normal_scores(scores.values, order, mass))[scores.level])
 
 
 def in_cycle(pd: Floats, state: float | Floats, correlation: float) -> Floats:

@@ -1,8 +1,17 @@
 """Checks of how close the PDs are to default rates."""
 
-from validator.checks.calibration import cycle, ece, fit, grades, recalibration, years
+from validator.checks.calibration import cycle, ece, fit, grades, latest, recalibration, scale, years
 from validator.declaration import Chapter
 from validator.results import say
 
-_CHECKS = (ece.ece, grades.grades, fit.fit, years.years, recalibration.recalibration, cycle.cycle)
+_CHECKS = (
+    ece.ece,
+    latest.latest,
+    grades.grades,
+    scale.scale,
+    fit.fit,
+    years.years,
+    recalibration.recalibration,
+    cycle.cycle,
+)
 CHAPTER = Chapter("calibration", say("Calibration"), _CHECKS)

@@ -1,14 +1,14 @@
-"""The expected calibration error (ECE), the Brier score and the reliability diagram."""
+"""The level of the PDs, the expected calibration error (ECE), the Brier score and the reliability diagram."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
-from validator.checks.presenting import about_models, caveat_if_immature, interval_series, per_model, sentences
+from validator.checks.calibration.allowances import bias_caveats, for_capital, use_in_words
+from validator.checks.calibration.verdict import PdVerdict, pd_verdict, verdict_in_words
+from validator.checks.presenting import interval_series, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.loans import Sample
-from validator.performance.models import Calibration, calibration, outcome_doubt
-from validator.performance.periods import immaturity_doubt
+from validator.performance.models import Calibration, calibration
 from validator.results import (
     Axis,
     Block,
@@ -18,6 +18,7 @@ from validator.results import (
     Message,
     Series,
     Table,
+    Text,
     Unit,
     conclusion,
     lead,
@@ -25,52 +26,17 @@ from validator.results import (
     say,
 )
 from validator.stats.calibration import Reliability
-from validator.study import Concern, Study, Trial
-
-_MISCALIBRATED = Concern(
-    limit="ece",
-    cause="miscalibration",
-    title=say("The PDs do not match the default rates"),
-    observation=say(
-        "On {sample}, {model} has a mean PD of {pd} against a default rate of {rate}. "
-        "Beyond noise, its PDs are off by {value:full} of that rate."
-    ),
-    action=say(
-        "Recalibrate on recent, mature outcomes before the PDs are used for pricing, provisions or a PD cut-off."
-    ),
-)
-"""The concern that the PDs do not match the default rates."""
-_TOO_EARLY_TO_TELL = replace(
-    _MISCALIBRATED,
-    title=say("The PDs lie above default rates that are probably immature"),
-    action=say("Do not recalibrate: the outcomes are probably immature. Test again when they have had time to emerge."),
-)
-"""The concern that the PDs lie above default rates that are probably immature."""
-_REBALANCED = replace(
-    _MISCALIBRATED,
-    title=say("The PDs are far too high, even in training"),
-    action=say(
-        "A model that overshoots its own training sample was usually fitted with class weights or on undersampled good "
-        "loans. Correct its PDs for that, or declare the sampling weights as data.weight."
-    ),
-)
-"""The concern that the PDs are far too high even in training, as after class weights or undersampling."""
-_PERHAPS_REBALANCED = replace(
-    _MISCALIBRATED,
-    title=say("The PDs are far too high"),
-    action=say(
-        "Find out whether the model was fitted with class weights or on undersampled good loans, which inflates PDs. "
-        "Correct for that, or else recalibrate on recent, mature outcomes."
-    ),
-)
-"""The concern that the PDs are far too high, with no training sample to show whether classes were rebalanced."""
-_FAR_TOO_HIGH_RATIO = 1.3
-"""The mean PD over the default rate beyond which a finding suggests that the classes were rebalanced."""
+from validator.study import Study
 
 
-@check("calibration.ece", say("Calibration error"), needs=[PD, OUTCOMES], limits=["ece"])
+@check(
+    "calibration.ece",
+    say("Calibration error"),
+    needs=[PD, OUTCOMES],
+    limits=["defaults_over_pd", "pd_over_defaults", "ece", "local_misses"],
+)
 def ece(study: Study) -> Iterator[Block]:
-    """Test whether the PDs match the default rates, bin by bin, beyond what noise explains."""
+    """Test whether the PDs match the default rates, in their level and bin by bin, beyond what noise explains."""
     reviewed = calibration(study, study.headline)
     results = [
         (model, sample, calibration(study, name)[model])
@@ -78,12 +44,17 @@ def ece(study: Study) -> Iterator[Block]:
         for name, sample in study.samples.items()
         if len(sample.known)
     ]
-    excess = {model: _rated_excess(study, model, reviewed[model]) for model in reviewed}
+    verdicts = {model: pd_verdict(study, model) for model in reviewed}
+    excess = {model: verdict.excess for model, verdict in verdicts.items()}
+    yield from (measure for verdict in verdicts.values() for measure in verdict.measures)
 
-    verdict = _result_in_words(study, reviewed, excess)
-    yield lead(verdict)
-    yield conclusion(verdict)
-    yield from caveat_if_immature(study, say("The PDs then look too high, and no recalibration is advised."))
+    in_words = verdict_in_words(study)
+    yield lead(sentences(_means_in_words(study, reviewed), in_words))
+    assumed = say("No use is stated, so the PDs are judged as for decisions, not capital.")
+    yield conclusion(sentences(in_words, None if study.spec.use else assumed))
+    yield Text(message=use_in_words(study))
+    yield from bias_caveats(study)
+    yield _level_table(study, verdicts)
     yield Table(
         title=say("PD against default rate, and the expected calibration error (ECE)"),
         columns=[
@@ -118,24 +89,23 @@ def ece(study: Study) -> Iterator[Block]:
     )
 
 
-def _far_too_high(result: Calibration) -> bool:
-    """Whether the mean PD is so far above the default rate as to suggest that the classes were rebalanced."""
-    return result.mean_pd.estimate > _FAR_TOO_HIGH_RATIO * result.default_rate.estimate
-
-
-def _rated_excess(study: Study, model: str, result: Calibration) -> Measure:
-    """The ECE beyond noise on the sample under review, rated with the finding that names its likeliest cause."""
-    mean_pd, rate = result.mean_pd.estimate, result.default_rate.estimate
-    training = calibration(study, study.reference.name).get(model) if study.reference.in_sample else None
-    if training and _far_too_high(training) and _far_too_high(result):
-        concern = _REBALANCED
-    elif mean_pd > rate and immaturity_doubt(study):
-        concern = _TOO_EARLY_TO_TELL
+def _level_table(study: Study, verdicts: dict[str, PdVerdict]) -> Table:
+    """Each model's level, with the margin of prudence for capital, and otherwise the error that it leaves."""
+    rows: list[list[Cell]]
+    if for_capital(study):
+        columns = [say("P-value, with the cycle"), say("Margin of prudence")]
+        rows = [[model, of.level.too_low, of.level.cycle_p, of.margin] for model, of in verdicts.items()]
+        note = say("The margin is the share by which the PDs exceed the defaults. A good year widens it.")
     else:
-        concern = _PERHAPS_REBALANCED if _far_too_high(result) and not training else _MISCALIBRATED
-    details = {"pd": percent(mean_pd), "rate": percent(rate)}
-    trial = Trial(concern, study.reviewed.defaults, doubt=outcome_doubt(study), details=details)
-    return study.measure("ece_excess", result.excess, Unit.PERCENT, model=model, sample=study.headline, trial=trial)
+        columns = [say("PDs over defaults"), say("Excess ECE at the right level")]
+        rows = [[model, of.level.too_low, of.level.too_high, of.shape] for model, of in verdicts.items()]
+        note = say("The last column is the error that would be left if one factor put the mean PD right.")
+    return Table(
+        title=study.reviewed.caption(say("The level of the PDs")),
+        columns=[say("Model"), say("Defaults over PDs"), *columns],
+        rows=rows,
+        note=note,
+    )
 
 
 def _error_row(study: Study, model: str, sample: Sample, result: Calibration, rated: dict[str, Measure]) -> list[Cell]:
@@ -165,27 +135,13 @@ def _brier_row(study: Study, model: str, sample: Sample, result: Calibration) ->
     ]
 
 
-def _result_in_words(study: Study, reviewed: dict[str, Calibration], excess: dict[str, Measure]) -> Message:
-    """Sentences on each model's mean PD, and on whether its PDs match the default rates."""
-    first = say(
+def _means_in_words(study: Study, reviewed: dict[str, Calibration]) -> Message:
+    """A sentence on each model's mean PD."""
+    return say(
         "Against a default rate of {rate} on {sample}, the mean PD is {means}.",
         rate=percent(reviewed[study.models_with_pd[0]].default_rate.estimate),
         sample=study.reviewed.phrase,
         means=per_model({model: percent(reviewed[model].mean_pd.estimate) for model in reviewed}),
-    )
-
-    def rated(*ratings: str) -> list[str]:
-        return [model for model in excess if excess[model].rating in ratings]
-
-    return sentences(
-        first,
-        about_models(
-            say("The PDs of {models} miss the observed rates by more than the policy allows."), rated("amber", "red")
-        ),
-        about_models(say("The PDs of {models} match the observed rates within the policy's limit."), rated("green")),
-        about_models(
-            say("Whether the PDs of {models} are right cannot be told from this sample."), rated("inconclusive")
-        ),
     )
 
 

@@ -1,18 +1,22 @@
 """The calibration slope and intercept, and tests of the PDs as a whole."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
-from validator.checks.grading import immaturity_caveat
+from validator.checks.calibration.allowances import bank_sets, bias_caveats, for_capital, softened, unrated, withheld
+from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.results import Block, Cell, Measure, Message, Table, Unit, count, lead, say
+from validator.performance.selection import selection_doubt
+from validator.results import Block, Cell, Measure, Message, Table, Text, Unit, count, lead, say
+from validator.stats.estimate import Estimate
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
-from validator.study import Concern, Study, Trial
+from validator.study import Concern, Study, Trial, shared
 
 _WRONG_LEVEL = Concern(
     limit="pd_level",
@@ -32,6 +36,16 @@ _WRONG_SPREAD = Concern(
 """The concern that the PDs are spread too widely or too narrowly: the calibration slope is not 1."""
 
 
+@dataclass(frozen=True)
+class RatedFit:
+    """A model's calibration intercept and slope."""
+
+    intercept: Measure
+    slope: Measure
+    slope_gap: Measure
+    """The slope less 1, which is what is rated."""
+
+
 @check(
     "calibration.fit",
     say("Slope, intercept and goodness of fit"),
@@ -42,29 +56,23 @@ def fit(study: Study) -> Iterator[Block]:
     """Test whether the level and the spread of the PDs are right."""
     known = study.reviewed.known
     rows: list[list[Cell]] = []
-    slopes: dict[str, Measure] = {}
-    levels: list[Measure] = []
-    slope_gaps: dict[str, Measure] = {}
-    for model in study.models_with_pd:
+    fits = {model: rated_fit(study, model) for model in study.models_with_pd}
+    rejected = []
+    for model, fitted in fits.items():
         measure = measure_for(study, model)
         pd, graded = study.pd(model)[known.rows], grade_outcomes(study, model)
-        intercept, steepness = intercept_and_slope(pd, known.outcome, known.design)
         statistic, freedom, p = hosmer_lemeshow(
             graded.observed.effective, graded.effective_defaults, graded.mean_pd, in_sample=study.reviewed.in_sample
         )
         z = spiegelhalter_z(pd, known.outcome, known.design)
-        slope = slopes[model] = measure("calibration_slope", steepness, Unit.NUMBER)
-        level = measure("calibration_intercept", intercept, Unit.NUMBER, signed=True, trial=_trial(study, _WRONG_LEVEL))
-        gap = steepness.transformed(lambda value: value - 1)
-        trial = _trial(study, _WRONG_SPREAD, slope=slope)
-        slope_gaps[model] = measure("calibration_slope_gap", gap, Unit.NUMBER, signed=True, trial=trial)
-        levels.append(level)
-        yield from (level, slope_gaps[model])  # Keeps each model's findings together.
+        if any(chance < study.evidence_rules.significance for chance in (p, 2 * ndtr(-abs(z)))):
+            rejected.append(model)
+        yield from (fitted.intercept, fitted.slope_gap)  # Keeps each model's findings together.
         rows.append(
             [
                 model,
-                slope,
-                level,
+                fitted.slope,
+                fitted.intercept,
                 measure("hosmer_lemeshow", statistic, Unit.NUMBER),
                 count(freedom),
                 measure("hosmer_lemeshow_p", p, Unit.P_VALUE),
@@ -72,9 +80,14 @@ def fit(study: Study) -> Iterator[Block]:
                 measure("spiegelhalter_p", 2 * ndtr(-abs(z)), Unit.P_VALUE),
             ]
         )
-    wrong_levels = [level.finding.observation for level in levels if level.finding]
-    yield lead(sentences(_result_in_words(slopes, slope_gaps), *wrong_levels[:3]))
-    yield from immaturity_caveat(study)
+    wrong_levels = [fitted.intercept.finding.observation for fitted in fits.values() if fitted.intercept.finding]
+    misfit = about_models(say("A test of fit rejects that the PDs of {models} are exactly right."), rejected)
+    yield lead(sentences(_slopes_in_words(fits), *wrong_levels[:3], misfit))
+    if for_capital(study):
+        yield Text(
+            message=say("For capital, only an intercept above 0 is rated. The grades show if low PDs are too low.")
+        )
+    yield from bias_caveats(study)
     yield Table(
         title=study.reviewed.caption(say("Tests of the PDs as a whole")),
         columns=[
@@ -95,23 +108,41 @@ def fit(study: Study) -> Iterator[Block]:
     )
 
 
-def _trial(study: Study, concern: Concern, **details: Measure) -> Trial | None:
-    """The request for a rating; None on immature outcomes, which make right PDs look wrong, as the ECE check says."""
-    if immaturity_doubt(study):
-        return None
-    defaults = study.reviewed.rarer_outcomes
-    return Trial(concern, defaults, doubt=in_sample_doubt(study), screening=True, details=details)
+@shared
+def rated_fit(study: Study, model: str) -> RatedFit:
+    """The model's intercept and slope on the sample under review. Immature outcomes leave them unrated."""
+    known, measure = study.reviewed.known, measure_for(study, model)
+    shift, steepness = intercept_and_slope(study.pd(model)[known.rows], known.outcome, known.design)
+    slope = measure("calibration_slope", steepness, Unit.NUMBER)
+
+    def rated(metric: str, estimate: Estimate, concern: Concern) -> Measure:
+        doubt, details = in_sample_doubt(study), {"slope": slope}
+        trial = Trial(concern, study.reviewed.rarer_outcomes, doubt=doubt, screening=True, details=details)
+        return measure(metric, estimate, Unit.NUMBER, signed=True, trial=None if immaturity_doubt(study) else trial)
+
+    intercept = rated("calibration_intercept", shift, _WRONG_LEVEL)
+    gap = rated("calibration_slope_gap", steepness.transformed(lambda value: value - 1), _WRONG_SPREAD)
+    level, doubt = reviewed_level(study, model), selection_doubt(study, model)
+    if shift.value < 0 and for_capital(study):
+        intercept = unrated(intercept)
+    elif intercept.flagged and not level.flagged:
+        # The level has limits of its own, and two checks must not disagree on it.
+        intercept = withheld(intercept, doubt if shift.value < 0 else None)
+        intercept = intercept if bank_sets(study, _WRONG_LEVEL.limit) or not intercept.flagged else unrated(intercept)
+    intercept = softened(intercept, level.relief)
+    return RatedFit(intercept, slope, unrated(gap) if for_capital(study) else withheld(gap, doubt))
 
 
-def _result_in_words(slopes: dict[str, Measure], slope_gaps: dict[str, Measure]) -> Message:
+def _slopes_in_words(fits: dict[str, RatedFit]) -> Message:
     """Sentences on each model's calibration slope, and on whose PDs are spread too widely or too narrowly."""
+    slopes = {model: fitted.slope for model, fitted in fits.items()}
     wide = [model for model, slope in slopes.items() if slope.high is not None and slope.high < 1]
     narrow = [model for model, slope in slopes.items() if slope.low is not None and slope.low > 1]
-    departures = {slope_gaps[model].rating for model in wide + narrow}
+    departures = {fits[model].slope_gap.rating for model in wide + narrow}
     return sentences(
         say("The calibration slope, which should be 1, is {values}.", values=per_model(slopes)),
         about_models(say("The PDs of {models} are spread too widely."), wide),
         about_models(say("The PDs of {models} are spread too narrowly."), narrow),
         say("That is within the policy's limit.") if departures == {"green"} else None,
-        None if wide or narrow else say("No departure from 1 is established."),
+        None if wide or narrow else say("No departure of the slope from 1 is established."),
     )

@@ -1,68 +1,54 @@
 """The back-test of each grade's PD against its defaults."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from validator.binning.grades import grade_heading, grade_outcomes
 from validator.binning.grades import grades as grades_of
-from validator.checks.grading import immaturity_caveat, ungraded_caveat
-from validator.checks.presenting import about_models, flagged_items, measure_for, per_model, sentences
+from validator.checks.calibration.allowances import bias_caveats, for_capital
+from validator.checks.calibration.grade_ratings import GradeTest, RatedGrade, grades_in_words, rated_grades
+from validator.checks.grading import ungraded_caveat
+from validator.checks.presenting import flagged_items, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
-from validator.performance.models import outcome_doubt
-from validator.performance.periods import immaturity_doubt
+from validator.performance.open_loans import open_loans_doubt
 from validator.results import (
     Block,
     Cell,
-    Measure,
     Message,
     Table,
+    Text,
     Unit,
     count,
     exact,
-    first_few,
     lead,
     percent,
     say,
-    say_count,
 )
-from validator.stats.arrays import weighted_mean
-from validator.stats.contrasts import relative_excess
-from validator.stats.grade_tests import binomial_p, jeffreys_p, jeffreys_rate, prudent_pds
-from validator.stats.proportions import GroupRates, group_rates
-from validator.study import Concern, Study, Trial
+from validator.stats.grade_tests import binomial_p, jeffreys_p, prudent_pds
+from validator.study import Study
 
-_UNDERSTATED = Concern(
-    limit="pd_understated",
-    title=say("The PDs understate the default rates"),
-    observation=say("In {where}, {rate} of the loans defaulted against a PD of {pd} from {model}: {value:full} more."),
-    action=say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated."),
-    cause="miscalibration",
-)
-"""The concern that a grade, or the whole sample, defaults more than its PD."""
-_UNDERSTATED_ALREADY = replace(
-    _UNDERSTATED,
-    action=say(
-        "Hold a margin of conservatism, but do not recalibrate on these outcomes: they are probably immature, "
-        "so the shortfall will grow."
-    ),
-)
-"""The concern that defaults already exceed the PDs, on outcomes that are probably immature."""
 _FEW_DEFAULTS = 20
 """The number of defaults under which a grade also gets an upper bound on its PD."""
 _PRUDENT_CONFIDENCE = 0.9
 """The confidence of Pluto and Tasche's upper bound on the PD of a grade with few defaults."""
 
 
-@check("calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated"])
+@check(
+    "calibration.grades", say("Back-test by grade"), needs=[PD, OUTCOMES], limits=["pd_understated", "pd_overstated"]
+)
 def grades(study: Study) -> Iterator[Block]:
     """Test whether any grade, or the whole sample, defaults materially more than its PD."""
-    tables, excesses = {}, {}
-    for model in study.models_with_pd:
-        tables[model], excesses[model] = _back_test(study, model)
-    yield lead(_result_in_words(study, excesses))
-    yield from immaturity_caveat(study)
+    tables = {model: _back_test(study, model) for model in study.models_with_pd}
+    gaps = per_model({model: rated_grades(study, model)[-1].excess for model in tables})
+    overall = say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps)
+    yield lead(sentences(*(said for model in tables for said in _result_in_words(study, model)), overall))
+    if banded := [model for model in tables if not study.spec.models[model].has_grades]:
+        wording = say(
+            "No grades are declared for {models}. Bands of PD stand in, so this is no back-test of a rating scale."
+        )
+        yield Text(message=wording.given(models=banded))
+    yield from bias_caveats(study)
     yield from ungraded_caveat(study, tables)
     yield from tables.values()
     if rows := [row for model in tables for row in _low_default_rows(study, model)]:
@@ -87,46 +73,29 @@ def grades(study: Study) -> Iterator[Block]:
         )
 
 
-def _back_test(study: Study, model: str) -> tuple[Table, list[Measure]]:
-    """The model's table, and the rated excess of defaults over PD in each grade and then in the whole sample."""
-    scale, graded, known = grades_of(study, model), grade_outcomes(study, model), study.reviewed.known
-    concern = _UNDERSTATED_ALREADY if immaturity_doubt(study) else _UNDERSTATED
-    correlation = study.spec.cycle.correlation
-    excesses = []
+def _back_test(study: Study, model: str) -> Table:
+    """The model's table of each grade's tests, and then those of the whole sample."""
+    scale, correlation, rated = grades_of(study, model), study.spec.cycle.correlation, rated_grades(study, model)
+    labels = [*map(scale.label, grade_outcomes(study, model).grades), say("All")]
+    extra = {"capital": [say("Excess, given the cycle")], "provisions": [say("PD over default rate")]}.get(
+        study.spec.use or "", []
+    )
 
-    def cells(observed: GroupRates, group: int, pd: float, item: str | None) -> list[Cell]:
-        measure = measure_for(study, model, item=item)
-        size, rate = float(observed.effective[group]), float(observed.rate[group])
-        defaults = size * rate
-        where = say("the whole sample") if item is None else _grades_in_words(study, model, [item])
-        trial = Trial(
-            concern,
-            int(observed.events[group]),
-            len(graded.grades) + 1,
-            doubt=outcome_doubt(study),
-            screening=item is not None,
-            details={"where": where, "rate": percent(rate), "pd": percent(pd)},
-        )
-        excess = jeffreys_rate(size, defaults).transformed(lambda value: relative_excess(value, pd))
-        excesses.append(measure("pd_understated", excess, Unit.PERCENT, signed=True, trial=trial))
+    def cells(grade: RatedGrade) -> list[Cell]:
+        test, measure = grade.test, measure_for(study, model, item=grade.test.name)
         return [
-            count(observed.rows[group]),
-            count(observed.events[group]),
-            percent(pd),
-            percent(rate),
-            measure("jeffreys_p", jeffreys_p(size, defaults, pd), Unit.P_VALUE),
-            measure("binomial_p", binomial_p(size, defaults, pd), Unit.P_VALUE),
-            measure("correlated_binomial_p", binomial_p(size, defaults, pd, correlation), Unit.P_VALUE),
-            excesses[-1],
+            count(test.rows),
+            count(test.events),
+            percent(test.pd),
+            percent(test.rate),
+            measure("jeffreys_p", jeffreys_p(test.size, test.defaults, test.pd), Unit.P_VALUE),
+            measure("binomial_p", binomial_p(test.size, test.defaults, test.pd), Unit.P_VALUE),
+            measure("correlated_binomial_p", binomial_p(test.size, test.defaults, test.pd, correlation), Unit.P_VALUE),
+            grade.excess,
+            *[grade.in_cycle or grade.overstated] * len(extra),
         ]
 
-    rows = [
-        [scale.label(grade), *cells(graded.observed, group, graded.mean_pd[group], scale.names[grade])]
-        for group, grade in enumerate(graded.grades)
-    ]
-    mean_pd = weighted_mean(study.pd(model)[known.rows], known.weight)
-    overall = cells(group_rates(known.outcome, known.design), 0, mean_pd, None)
-    table = Table(
+    return Table(
         title=study.reviewed.caption(say("PD of {model} against defaults", model=model)),
         columns=[
             grade_heading(study, model),
@@ -138,41 +107,59 @@ def _back_test(study: Study, model: str) -> tuple[Table, list[Measure]]:
             say("Binomial p"),
             say("Correlated p"),
             say("Excess over PD"),
+            *extra,
         ],
-        rows=[*rows, [say("All"), *overall]],
-        emphasis=[len(rows)],
+        rows=[[label, *cells(grade)] for label, grade in zip(labels, rated, strict=True)],
+        emphasis=[len(rated) - 1],
         note=say(
             "A small p-value says that the PD is too low. The correlated binomial test assumes an asset correlation "
             "of {correlation}.",
             correlation=exact(correlation),
         ),
     )
-    return table, excesses
 
 
-def _grades_in_words(study: Study, model: str, items: list[str]) -> Message:
-    if study.spec.models[model].has_grades:
-        return say_count("grade {names}", "grades {names}", len(items), names=first_few(items))
-    return say_count("PD band {names}", "PD bands {names}", len(items), names=first_few(items))
+def _result_in_words(study: Study, model: str) -> Iterator[Message]:
+    """Sentences on where the model misses the default rate, or where a test rejects but raises no finding."""
+    *by_grade, overall = rated_grades(study, model)
+
+    def about(wording: Message, names: list[str]) -> Message:
+        return wording.given(model=model, where=grades_in_words(study, model, names))
+
+    def is_rejected(test: GradeTest) -> bool:
+        return jeffreys_p(test.size, test.defaults, test.pd) < study.evidence_rules.significance
+
+    if too_low := flagged_items(grade.understated for grade in by_grade):
+        yield about(say("{model} materially understates the default rate in {where}."), too_low)
+    elif overall.excess.flagged:
+        yield say("{model} materially understates the default rate of the whole sample.", model=model)
+    if too_high := flagged_items(filter(None, (grade.overstated for grade in by_grade))):
+        yield about(say("{model} materially overstates the default rate in {where}."), too_high)
+    rejected = [
+        grade.test.name or "" for grade in by_grade if is_rejected(grade.test) and not grade.understated.flagged
+    ]
+    if rejected:
+        yield about(say("The Jeffreys test rejects the PD of {model} in {where}."), rejected)
+        yield _why_no_finding(study)
+    elif too_low or overall.excess.flagged:
+        return
+    elif is_rejected(overall.test):
+        yield say(
+            "The Jeffreys test rejects the mean PD of {model} over all loans, but in no part of them.", model=model
+        )
+    elif any(grade.understated.rating == "green" for grade in (*by_grade, overall)):
+        yield say("No grade or band of {models} is shown to default materially more than its PD.", models=model)
+    else:
+        yield say("No test rejects the PDs of {model}, but these outcomes cannot confirm them.", model=model)
 
 
-def _result_in_words(study: Study, excesses: dict[str, list[Measure]]) -> Message:
-    """Sentences on where each model understates the default rate, and on its gap over all loans."""
-    faults, quiet = [], []
-    gaps = per_model({model: excesses[model][-1] for model in excesses})
-    for model, (*by_grade, overall) in excesses.items():
-        if items := flagged_items(by_grade):
-            where = _grades_in_words(study, model, items)
-            faults.append(say("{model} materially understates the default rate in {where}.", model=model, where=where))
-        elif overall.flagged:
-            faults.append(say("{model} materially understates the default rate of the whole sample.", model=model))
-        else:
-            quiet.append(model)
-    return sentences(
-        *faults,
-        about_models(say("No grade or band of {models} is shown to default materially more than its PD."), quiet),
-        say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps),
-    )
+def _why_no_finding(study: Study) -> Message:
+    """Why a grade whose test rejects may raise no finding."""
+    if open_loans_doubt(study):
+        return say("That is not rated, as many loans are still open.")
+    if for_capital(study):
+        return say("That alone is no finding: the excess is small, or the cycle or chance could explain it.")
+    return say("That alone is no finding: the excess is small, or chance could explain it among so many tests.")
 
 
 def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:

@@ -1,30 +1,59 @@
-"""The normal test of the PDs over several years."""
+"""The normal test of the PDs over several years, and for capital their long-run average."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
 from validator.binning.grades import grades
-from validator.checks.grading import immaturity_caveat
+from validator.checks.calibration.allowances import advice, bias_caveats, for_capital, softened, withheld
+from validator.checks.calibration.level import DefaultCount, exact_trial, year_of
+from validator.checks.presenting import sentences
 from validator.declaration import DATES, PD, NotRunError, check
 from validator.loans import Loans
-from validator.results import Block, Cell, Figure, Table, Unit, caveat, count, lead, say
+from validator.performance.open_loans import open_loans_doubt
+from validator.results import (
+    Block,
+    Cell,
+    Figure,
+    Measure,
+    Message,
+    Table,
+    Unit,
+    Value,
+    caveat,
+    conclusion,
+    count,
+    lead,
+    say,
+)
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.grade_tests import several_years_z
-from validator.study import Study
+from validator.study import Concern, Study
 
 _FEWEST_YEARS = 3
 """The fewest years of outcomes on which the normal test is run."""
+_YEARS_OF_A_CYCLE = 5
+"""The fewest years whose average can stand for the long run. Fewer may all lie in one recession."""
+_BELOW_LONG_RUN = Concern(
+    limit="long_run_defaults_over_pd",
+    cause="miscalibration",
+    title=say("The PDs lie below the average default rate over the years"),
+    observation=say("Over {years} years, defaults are {value:full} times the PDs of {model}: {rate} against {pd}."),
+    action=say("{advice}"),
+)
+"""The concern that PDs for capital are below the long-run average default rate."""
 
 
-@check("calibration.years", say("Back-test over several years"), needs=[PD, DATES])
+@check(
+    "calibration.years", say("Back-test over several years"), needs=[PD, DATES], limits=["long_run_defaults_over_pd"]
+)
 def years(study: Study) -> Iterator[Block]:
     """Test whether defaults exceed the PDs year after year, overall and in each grade."""
     calendar = study.portfolio.calendar
     assert calendar
-    year = calendar.moment if calendar.unit == "period" else calendar.moment.astype("M8[D]").astype("M8[Y]").astype(int)
+    year = year_of(calendar)
     known = study.everyone.known
     if (span := len(np.unique(year[known.rows]))) < _FEWEST_YEARS:
         raise NotRunError(say("The outcomes cover fewer than {least} years.", least=count(_FEWEST_YEARS)))
@@ -48,15 +77,19 @@ def years(study: Study) -> Iterator[Block]:
         heading, wording = say("Periods"), say("Of {span} periods, defaults exceeded the PDs in {counts}.")
     else:
         heading, wording = say("Years"), say("Of {span} years, defaults exceeded the PDs in {counts}.")
-    yield lead(wording.given(span=count(span), counts=readings))
-    yield from immaturity_caveat(study)
+    averages = [_long_run(study, model, year) for model in study.models_with_pd] if for_capital(study) else []
+    yield from averages
+    faults = [average.finding.observation for average in averages if average.finding]
+    yield lead(sentences(wording.given(span=count(span), counts=readings), *faults))
+    yield from (conclusion(_shortfall_in_words(average, span)) for average in averages if average.rating == "red")
+    yield from bias_caveats(study)
     if any(sample.in_sample for sample in study.samples.values()):
         yield caveat(say("Training loans are included. They are in-sample, and flatter the test."))
     columns = [heading, say("Default rate less PD, points"), say("z"), say("P-value")]
     yield Table(
         title=say("The normal test, all samples together"),
-        columns=[say("Model"), *columns],
-        rows=rows,
+        columns=[say("Model"), *columns, *[say("Defaults over PDs")] * bool(averages)],
+        rows=[[*row, *averages[place : place + 1]] for place, row in enumerate(rows)],
         note=say(
             "A small p-value says that the PDs are too low year after year. Each grade's test is in results.json."
         ),
@@ -67,6 +100,39 @@ def years(study: Study) -> Iterator[Block]:
         rows=by_grade,
         placement="data",
     )
+
+
+def _long_run(study: Study, model: str, year: Ints) -> Measure:
+    """Defaults over PDs in all the years together: red only if the cycle, over so many years, cannot explain it."""
+    loans = study.everyone.mature.known
+    counted, (rate, pd) = DefaultCount.of(study, model, loans), _yearly_rates(study, model, loans, year)
+    action = advice(study, say("Raise the PDs to the long-run average default rate, with a margin of conservatism."))
+    details: dict[str, Value] = counted.details | {"years": count(len(pd)), "advice": action}
+    trial = exact_trial(study, _BELOW_LONG_RUN, loans.rarer_outcomes, 1, details, screening=False)
+    measure = study.measure(_BELOW_LONG_RUN.limit, counted.defaults_over_pd, Unit.NUMBER, model=model, trial=trial)
+    if (measure := withheld(measure, open_loans_doubt(study))).rating != "red":
+        return measure
+    if not _are_years(study, year):
+        return softened(measure, say("The periods may be shorter than years: give dates, or number them by year."))
+    if len(pd) < _YEARS_OF_A_CYCLE:
+        return softened(measure, say("So few years may all be bad ones."))
+    # Years that hold most of the loans count for most, so the average is of fewer than it seems.
+    shares = sum_by(year[loans.rows] - year.min(), loans.weight, 0) / loans.weight.sum()
+    by_own_spread = stdtr(len(pd) - 1, -several_years_z(rate, pd))
+    chance = np.fmin(counted.chance_in_cycle(study, model, years=1 / (shares**2).sum()), by_own_spread)
+    is_explained = chance > 1 - study.rating_rule.cycle_confidence
+    return softened(measure, say("A run of bad years could explain it.") if is_explained else None)
+
+
+def _are_years(study: Study, year: Ints) -> bool:
+    """Whether the periods are known to be years, which those that the data numbers may not be."""
+    is_dated = study.portfolio.calendar and study.portfolio.calendar.unit != "period"
+    return bool(is_dated or study.spec.stability.frequency == "year" or 1900 < year.min() <= year.max() < 2200)
+
+
+def _shortfall_in_words(average: Measure, span: int) -> Message:
+    wording = say("Over {years} years, defaults are {ratio} times the PDs of {model}, more than the cycle explains.")
+    return wording.given(years=count(span), ratio=average.bare(), model=average.model or "")
 
 
 def _yearly_rates(study: Study, model: str, loans: Loans, year: Ints) -> tuple[Floats, Floats]:

@@ -1,0 +1,304 @@
+"""Books whose true default rates are known, and what should be concluded about their PDs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit, logit
+
+from tests.support import TWO_MODELS, counted, loans, odds_times, run, words
+
+GRADED = {"m": {"pd": "pd", "grade": "g"}}
+SCALE = {"A": 0.004, "B": 0.01, "C": 0.025, "D": 0.06, "E": 0.12}
+RATED = ",".join(f"calibration.{name}" for name in ("ece", "latest", "grades", "scale", "fit", "years"))
+USES = [None, "decisions", "provisions", "capital"]
+CYCLE = stats.norm.ppf((np.array([4, 7, 2, 9, 0, 5, 1, 8, 3, 6]) + 0.5) / 10)
+
+
+def grade(name, rows, pd, rate, **columns):
+    bads = round(rows * rate)
+    return rows - bads, bads, {"g": name, "pd": pd, **columns}
+
+
+def book(times=1.0, rows=4000, **columns):
+    """Each grade defaults at exactly so many times its PD."""
+    return counted(*(grade(name, rows, pd, times * pd, **columns) for name, pd in SCALE.items()))
+
+
+def vasicek(pds, state, correlation=0.12):
+    return stats.norm.cdf((stats.norm.ppf(pds) - np.sqrt(correlation) * state) / np.sqrt(1 - correlation))
+
+
+def book_in_cycle(state, times=1.0, rows=4000):
+    return counted(*(grade(name, rows, pd, times * vasicek(pd, state)) for name, pd in SCALE.items()))
+
+
+def retail(times, rows=97_000, seed=0):
+    random = np.random.default_rng(seed)
+    pds = expit(random.normal(-3.2, 0.8, rows))
+    return pd.DataFrame({"pd": pds, "y": (random.random(rows) < times * pds).astype(float)})
+
+
+def by_year(tables, first=2015):
+    return pd.concat([table.assign(date=f"{year}-06-30") for year, table in enumerate(tables, first)])
+
+
+def judged(table, use=None, **spec):
+    return run(table, RATED, **({"models": GRADED} if "g" in table else {}) | ({"use": use} if use else {}) | spec)
+
+
+def worst(found):
+    ratings = {finding.rating for finding in found.findings()}
+    return "red" if "red" in ratings else "amber" if ratings else None
+
+
+def main_finding(found):
+    (finding,) = found.findings(part_of=None)
+    return finding
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("models", [GRADED, {"m": {"pd": "pd"}}])
+def test_a_top_grade_at_sixteen_times_its_pd_is_red_under_every_use(use, models):
+    found = judged(pd.concat([counted(grade("AA", 3000, 0.0003, 0.005)), book()]), use, models=models)
+    assert (main_finding(found).rating, main_finding(found).item) == ("red", "AA" if models is GRADED else "1")
+    assert found.check("calibration.ece").rating == "amber"
+    assert "understates the default rate in" in found.summary
+    assert "match" not in found.summary
+    assert "No grade" not in found.lead("calibration.grades")
+
+
+@pytest.mark.parametrize(("defaults", "rating"), [(1, None), (2, "amber"), (4, "red")])
+def test_a_default_or_two_in_a_tiny_top_grade_is_not_red(defaults, rating):
+    assert worst(judged(pd.concat([counted((70 - defaults, defaults, {"g": "AA", "pd": 0.0003})), book()]))) == rating
+
+
+def test_a_rejected_test_that_is_no_finding_is_still_spoken_of():
+    found = judged(pd.concat([counted(grade("AA", 2000, 0.002, 0.004)), book()]))
+    assert found.value("jeffreys_p", item="AA") < 0.05
+    assert not found.findings()
+    assert "rejects the PD of m in grade AA" in found.lead("calibration.grades")
+    assert "No grade" not in found.lead("calibration.grades")
+
+
+def test_a_small_book_with_six_times_its_expected_defaults_is_red():
+    found = judged(counted((505, 15, {"pd": 0.005})))
+    level, exact = found.metric("defaults_over_pd"), stats.binomtest(15, 520).proportion_ci()
+    assert (level.value, level.low, level.high) == pytest.approx((15 / 2.6, exact.low / 0.005, exact.high / 0.005))
+    assert found.check("calibration.ece").rating == main_finding(found).rating == "red"
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("defaults", [0, 2, 3])
+def test_a_small_book_with_its_expected_defaults_is_inconclusive(defaults, use):
+    found = judged(counted((520 - defaults, defaults, {"pd": 0.005})), use)
+    assert not found.findings()
+    assert found.check("calibration.ece").rating == "inconclusive"
+    assert "cannot be told" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("times", "rating"), [(1.4, "red"), (1.18, "amber"), (1.12, None), (0.85, None), (0.7, "amber"), (0.4, "red")]
+)
+def test_understating_is_graver_than_overstating(times, rating):
+    found = judged(book(times, rows=19_400))
+    assert worst(found) == rating
+    assert found.check("calibration.ece").rating == (rating or "green")
+    actions = " ".join(words(finding.action) for finding in found.findings())
+    assert ("class weights" in actions) == (times < 0.5)
+    assert ('use = "capital"' in actions) == (rating is not None)
+
+
+def test_one_miscalibration_is_one_finding_in_plain_words():
+    found = judged(book(1.4, rows=19_400))
+    assert "defaults are 1.40 times the PDs" in words(main_finding(found).title)
+    assert "Defaults are 1.40 times the PDs of m" in found.summary
+
+
+@pytest.mark.parametrize(("times", "rating"), [(1.45, "red"), (1.2, "amber"), (1, None), (0.7, "amber")])
+def test_the_level_of_continuous_pds_with_undersampled_goods(times, rating):
+    table = retail(times)
+    table = table[(table.y == 1) | (table.index % 5 == 0)]
+    assert worst(judged(table.assign(weight=5 - 4 * table.y))) == rating
+
+
+def test_copies_of_a_borrower_do_not_make_a_miss_in_level():
+    table = counted((494, 6, {"pd": 0.008})).rename_axis("borrower").reset_index()
+    assert not judged(pd.concat([table] * 24)).findings()
+
+
+def test_a_banks_own_limit_on_the_ece_still_rates_a_miss_in_level(tmp_path):
+    (tmp_path / "bank.toml").write_text("[limits.ece]\namber = 0.04\nred = 0.08\n")
+    found = judged(book(0.85, rows=19_400), policy=str(tmp_path / "bank.toml"))
+    assert found.finding("calibration.ece", limit="ece").rating == "red"
+
+
+def test_a_wrong_shape_at_the_right_level_is_red():
+    table = loans(20_000, samples=None)
+    flat = expit(0.3 * logit(table.pd))
+    found = judged(table.assign(pd=flat * table.y.mean() / flat.mean()))
+    assert found.metric("defaults_over_pd").rating == "green"
+    assert found.finding("calibration.ece", limit="ece").rating == "red"
+
+
+def test_a_trivial_miss_in_the_safest_band_is_not_red():
+    table = retail(1, rows=400_000)
+    table.loc[table.pd < table.pd.quantile(0.1), "pd"] /= 2
+    found = judged(table)
+    assert found.value("pd_understated", item="1") == pytest.approx(1, abs=0.3)
+    assert worst(found) == "amber"
+    assert "no back-test of a rating scale" in found.text("calibration.grades")
+
+
+@pytest.mark.parametrize("times", [0.7, 0.3])
+def test_prudent_pds_for_capital_pass_with_their_margin(times):
+    found = judged(book(times, rows=20_000), "capital")
+    assert not found.findings()
+    assert found.check("calibration.ece").rating == "green"
+    assert found.value("margin_of_prudence") == pytest.approx(1 / times - 1)
+    assert "margin of prudence" in found.summary
+
+
+def test_long_run_pds_for_capital_are_amber_in_bad_years_and_red_beyond_them():
+    states = stats.norm.ppf((np.arange(20) + 0.5) / 20)
+    ratings = [worst(judged(book_in_cycle(state), "capital")) for state in states]
+    assert ratings[:5] == ["amber"] * 5
+    assert set(ratings[7:]) == {None}
+    assert worst(judged(book_in_cycle(-2.6), "capital")) == "red"
+
+
+def test_provisions_allow_for_no_cycle_and_fault_a_grade_that_is_too_high():
+    assert worst(judged(book_in_cycle(-1.2), "provisions")) == "red"
+    table = pd.concat([counted(grade("AA", 20_000, 0.003, 0.001)), book(rows=10_000)])
+    assert judged(table, "provisions").finding(limit="pd_overstated").item == "AA"
+    assert not judged(table, "decisions").findings()
+
+
+def test_only_an_unstated_use_is_called_assumed():
+    assert "No use is stated" in judged(book()).summary
+    assert "states no use" in judged(book()).text("calibration.ece")
+    assert "No use" not in judged(book(), "decisions").summary
+
+
+@pytest.mark.parametrize(
+    ("states", "times", "rating"),
+    [
+        (CYCLE, [1] * 10, "green"),
+        (CYCLE, [2] * 10, "red"),
+        ([-0.3] * 6, [1.4, 1.6, 1.3, 1.5, 1.7, 1.45], "red"),
+        ([-0.3] * 3, [1.4, 1.6, 1.5], "amber"),
+    ],
+)
+def test_for_capital_the_average_over_enough_years_must_not_exceed_the_pds(states, times, rating):
+    years = [book_in_cycle(*year, rows=1000) for year in zip(states, times, strict=True)]
+    assert judged(by_year(years), "capital").check("calibration.years").rating == rating
+
+
+def test_months_of_one_bad_year_are_not_taken_for_years():
+    table = pd.concat([book(1.5 + month / 100, rows=1000, t=month) for month in range(1, 13)])
+    assert worst(judged(table, "capital", data={"period": "t"})) == "amber"
+
+
+def test_a_miss_in_the_latest_year_is_not_averaged_away():
+    found = judged(by_year([book(rows=2000)] * 7 + [book(1.7, rows=2000)]))
+    assert found.metric("defaults_over_pd").rating == "green"
+    assert (main_finding(found).check, main_finding(found).rating) == ("calibration.latest", "red")
+    assert "In the latest loans (2022-Q2), defaults are 1.70 times" in found.summary
+    assert "match" not in found.summary
+
+
+def test_a_miss_that_ended_years_ago_is_not_red():
+    found = judged(by_year([book(times, rows=2000) for times in (1, 3, 3, 1, 1, 1, 1, 1)]))
+    assert found.value("defaults_over_pd") == pytest.approx(1.5)
+    assert worst(found) == "amber"
+    assert "in the past" in found.summary
+
+
+def test_the_latest_period_is_not_rated_twice_nor_on_training_loans():
+    table = by_year([book(sample="train"), book(1.5, sample="oot")])
+    assert "just those under review" in judged(table).reason("calibration.latest")
+    assert judged(table.assign(sample="train")).check("calibration.latest").state == "not_run"
+
+
+def test_pds_above_unripe_outcomes_are_no_finding_and_no_pass():
+    table = loans(12_000).assign(t=np.arange(12_000) % 8)
+    emerged = np.random.default_rng(1).random(12_000) < np.minimum(1, 1.8 - 0.2 * table.t)
+    table = table.assign(y=table.y * emerged, sample=np.where(table.t < 5, "train", "oot"))
+    found = judged(table, data={"period": "t"})
+    assert not found.findings()
+    assert found.check("calibration.ece").rating == "inconclusive"
+    assert "no recalibration is advised" in found.text("calibration.ece")
+    inflated = judged(table.assign(pd=odds_times(table.pd, 8)), data={"period": "t"})
+    assert "class weights" in words(main_finding(inflated).action)
+
+
+def test_calibration_is_not_rated_on_the_closed_loans_of_an_open_book():
+    table = loans(12_000, samples=None)
+    is_closed = np.random.default_rng(1).random(12_000) < np.where(table.y, 0.6, 0.22)
+    found = judged(table.assign(y=table.y.where(is_closed)))
+    assert found.value("defaults_over_pd") > 1.5
+    assert not found.findings()
+    assert found.check("calibration.ece").rating == "inconclusive"
+    assert "not rated on the closed loans" in found.summary
+
+
+def test_a_right_challenger_is_not_faulted_on_the_loans_that_the_champion_approved():
+    table = loans(40_000)
+    table["y"] = table.y.where((table["sample"] == "train") | (table.pd < 0.2))
+    models = {"old": TWO_MODELS["new"], "new": TWO_MODELS["old"]}
+    found = judged(table, models=models)
+    assert found.value("pd_over_defaults", model="new") > 1.5
+    assert not found.findings()
+    assert "as right PDs would" in found.summary
+    inflated = judged(table.assign(pd_weak=odds_times(table.pd_weak, 6)), models=models)
+    assert inflated.finding(limit="pd_over_defaults").model == "new"
+
+
+def graded_by_pd(rows=6000):
+    table = loans(rows, samples=None)
+    return table.assign(g=pd.cut(table.pd, [0, 0.03, 0.08, 0.2, 1], labels=list("ABCD")).astype(str))
+
+
+@pytest.mark.parametrize("other", "ACE")
+def test_loans_that_carry_another_grades_pd_are_named_by_their_grade(other):
+    table = book(rows=1000)
+    table.loc[table.index[table.g == "B"][:90], "pd"] = SCALE[other]
+    found = run(table, "calibration.scale", models=GRADED)
+    assert found.finding().item == "B"
+    assert f"90 of the 1,000 loans is that of grade {other}" in found.finding_text()
+
+
+@pytest.mark.parametrize("keys", [{}, {"master_scale": {"A": 0.03, "B": 0.08, "C": 0.2, "D": 1}}])
+def test_continuous_pds_outside_their_grade_are_counted_unless_overridden(keys):
+    table = graded_by_pd().assign(first=lambda table: table.g)
+    assert not run(table, "calibration.scale", models={"m": GRADED["m"] | keys}).findings()
+    table.loc[table.index[table.g == "C"][:90], "g"] = "B"
+    found = run(table, "calibration.scale", models={"m": GRADED["m"] | keys})
+    assert found.finding().item == "B"
+    assert found.value("pd_off_grade", item="B") == pytest.approx(90, abs=5)
+    overridden = {"m": GRADED["m"] | keys | {"grade_before_override": "first"}}
+    assert not run(table, "calibration.scale", models=overridden).findings()
+
+
+@pytest.mark.parametrize("blur", [0.05, 0.2, 0.5, 1.5])
+def test_grades_from_another_source_are_not_held_to_the_pd(blur):
+    table = graded_by_pd()
+    table["pd"] = odds_times(table.pd, np.random.default_rng(1).lognormal(0, blur, len(table)))
+    assert not run(table, "calibration.scale", models=GRADED).findings()
+
+
+def test_a_recalibrated_scale_and_a_shared_floor_are_no_disagreement():
+    table = by_year([book(rows=500)] * 5 + [book(rows=500).assign(pd=lambda table: 2.5 * table.pd)])
+    assert not run(table, "calibration.scale", models=GRADED).findings()
+    floored = book(rows=500).assign(pd=lambda table: table.pd.clip(lower=0.01))
+    assert run(floored, "calibration.scale", models=GRADED).check("calibration.scale").rating == "green"
+
+
+def test_a_score_gets_the_same_pds_on_any_scale():
+    table = loans(20_000)
+    models = {"m": {"score": "s", "higher_is": "riskier", "central_tendency": table.pd.mean()}}
+    scores = (1000 * table.pd, logit(table.pd), table.pd**3)
+    first, *others = (run(table.assign(s=score), "calibration", models=models) for score in scores)
+    assert not first.findings()
+    for other in others:
+        assert [m.value for m in other.results.metrics] == pytest.approx([m.value for m in first.results.metrics])

@@ -1,0 +1,103 @@
+"""What calibration allows for: the use of the PDs, and outcomes that give a biased picture of the default rate."""
+
+from collections.abc import Iterator
+
+from validator.checks.presenting import sentences
+from validator.performance.open_loans import open_loans_doubt
+from validator.performance.periods import immaturity_doubt
+from validator.performance.selection import selection_doubt
+from validator.results import Measure, Message, Text, caveat, say
+from validator.study import Study
+
+_USES = {
+    None: say(
+        "The spec states no use, so the PDs are judged as for decisions: they should be neither too low nor too high "
+        "in the period under review, with no allowance for the credit cycle."
+    ),
+    "decisions": say("The PDs are for decisions, so they should be neither too low nor too high."),
+    "provisions": say(
+        "The PDs are for provisions, so they should be unbiased in each period, with no allowance for the credit cycle."
+    ),
+    "capital": say(
+        "The PDs are for capital, so they are taken as long-run averages: only PDs that are too low are faulted, and "
+        "what a bad year could explain is amber at most."
+    ),
+}
+"""How the PDs are judged under each `use`."""
+RECALIBRATE = say(
+    "Recalibrate on recent, mature outcomes before the PDs are used for pricing, provisions or a PD cut-off."
+)
+"""The usual action on PDs that miss."""
+
+
+def for_capital(study: Study) -> bool:
+    """Whether the PDs are long-run averages for capital, so that their tests are one-sided and allow for the cycle."""
+    return study.spec.use == "capital"
+
+
+def bank_sets(study: Study, limit: str) -> bool:
+    """Whether the bank's policy moves this limit."""
+    source = study._policy.limits[limit].source
+    return isinstance(source, str) or bool(source.values)
+
+
+def use_in_words(study: Study) -> Message:
+    """How the PDs are judged, and whether that was assumed."""
+    return _USES[study.spec.use]
+
+
+def overstating_doubt(study: Study, model: str) -> Message | None:
+    """Why right PDs of this model could look too high: the outcomes are unripe, or another rule chose the loans."""
+    return immaturity_doubt(study) or selection_doubt(study, model)
+
+
+def advice(study: Study, action: Message = RECALIBRATE) -> Message:
+    """The action on PDs that miss, unless the outcomes are too unripe to calibrate on."""
+    if not immaturity_doubt(study):
+        return action
+    return say(
+        "Hold a margin of conservatism, but do not recalibrate on these outcomes: they are probably immature, "
+        "so the shortfall will grow."
+    )
+
+
+def with_hint_on_use(study: Study, action: Message) -> Message:
+    """The action on PDs whose level misses, which may be no fault if their use was wrongly assumed."""
+    hint = say('If they are long-run PDs for capital, state use = "capital" in the spec.')
+    return sentences(action, None if study.spec.use else hint)
+
+
+def bias_caveats(study: Study) -> Iterator[Text]:
+    """Warnings of what the outcomes cannot show about the PDs."""
+    if doubt := open_loans_doubt(study):
+        yield caveat(sentences(doubt, say("Calibration is not rated on the closed loans.")))
+    elif doubt := immaturity_doubt(study):
+        consequence = say("PDs that look too high are then no finding, none can pass, and no recalibration is advised.")
+        yield caveat(sentences(doubt, consequence))
+    elif bent := [model for model in study.models_with_pd if selection_doubt(study, model)]:
+        wording = say(
+            "Only approved loans have outcomes, and they were chosen on more than {models} can see. Right PDs look "
+            "too high on such loans, so that is no finding unless it is far beyond what the choice explains."
+        )
+        yield caveat(wording.given(models=bent))
+
+
+def withheld(measure: Measure, doubt: Message | None) -> Measure:
+    """The measure, inconclusive in place of amber or red if there is a doubt that would explain it."""
+    if doubt is None or measure.rating in (None, "green"):
+        return measure
+    return measure.model_copy(update={"rating": "inconclusive", "doubt": doubt, "finding": None})
+
+
+def softened(measure: Measure, reason: Message | None) -> Measure:
+    """The measure, amber at most if there is a reason, which its finding then gives."""
+    if reason is None or measure.finding is None:
+        return measure
+    text = measure.finding.model_copy(update={"observation": sentences(measure.finding.observation, reason)})
+    return measure.model_copy(update={"rating": "amber", "finding": text})
+
+
+def unrated(measure: Measure) -> Measure:
+    """The measure with no rating, where another one judges the same thing better."""
+    nothing = dict.fromkeys(["rating", "doubt", "limit", "cause", "finding"])
+    return measure.model_copy(update=nothing | {"edges": (), "screening": False})

@@ -1,0 +1,181 @@
+"""Each grade's defaults against its PD, rated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.binning.grades import GradeOutcomes, grade_outcomes, grades
+from validator.checks.calibration.allowances import (
+    advice,
+    for_capital,
+    overstating_doubt,
+    softened,
+    unrated,
+    withheld,
+)
+from validator.checks.calibration.level import exact_trial, reviewed_level
+from validator.checks.presenting import measure_for
+from validator.performance.models import outcome_doubt
+from validator.performance.open_loans import open_loans_doubt
+from validator.results import Measure, Message, Unit, Value, first_few, percent, say, say_count
+from validator.stats.arrays import ratio
+from validator.stats.contrasts import relative_excess
+from validator.stats.estimate import normal_quantile
+from validator.stats.grade_tests import binomial_rate, jeffreys_rate
+from validator.stats.recalibration import implied_state, in_cycle
+from validator.study import Concern, Study, Trial, shared
+
+_UNDERSTATED = Concern(
+    limit="pd_understated",
+    title=say("The PDs understate the default rates"),
+    observation=say(
+        "In {where}, {rate} of the loans defaulted against a PD of {pd} from {model}: {times} times as many."
+    ),
+    action=say("{advice}"),
+    cause="miscalibration",
+)
+"""The concern that a grade, or the whole sample, defaults more than its PD."""
+_OVERSTATED = Concern(
+    limit="pd_overstated",
+    title=say("The PDs overstate the default rates"),
+    observation=say("In {where}, {rate} of the loans defaulted against a PD of {pd} from {model}."),
+    action=say("Lower the PDs concerned: for provisions they should be unbiased."),
+    cause="miscalibration",
+)
+"""The concern that a grade defaults less than its PD, which is for provisions."""
+_RAISE = say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated.")
+"""The action on a grade that defaults more than its PD."""
+_GRAVE_MISS = {"grade": (0.01, 2.0), "band": (0.05, 5.0)}
+"""A miss can be red if it adds this share to all the defaults, or is this multiple of the PD.
+
+It takes more in a band, which is cut here: the safest tenth of any fitted model is off by some factor, to no effect.
+"""
+
+
+@dataclass(frozen=True)
+class GradeTest:
+    """The back-test of one grade, or of the whole sample."""
+
+    name: str | None
+    """The grade's name; None for the whole sample."""
+    rows: int
+    events: int
+    """The number of defaults, unweighted like `rows`."""
+    size: float
+    """The effective number of loans."""
+    rate: float
+    pd: float
+
+    @property
+    def defaults(self) -> float:
+        """The effective number of defaults."""
+        return self.size * self.rate
+
+
+@dataclass(frozen=True)
+class RatedGrade:
+    """A grade's back-test with its measures."""
+
+    test: GradeTest
+    excess: Measure
+    """The excess of the default rate over the PD. For capital a grade's is not rated."""
+    in_cycle: Measure | None = None
+    """For capital, the excess over the PD in the state of the cycle that the other grades imply."""
+    overstated: Measure | None = None
+    """For provisions, the PD over the default rate."""
+
+    @property
+    def understated(self) -> Measure:
+        """The measure that says whether the PD is too low."""
+        return self.in_cycle or self.excess
+
+
+def grades_in_words(study: Study, model: str, names: list[str]) -> Message:
+    """Some grades by name, called bands where the model has none of its own."""
+    if study.spec.models[model].has_grades:
+        return say_count("grade {names}", "grades {names}", len(names), names=first_few(names))
+    return say_count("PD band {names}", "PD bands {names}", len(names), names=first_few(names))
+
+
+@shared
+def rated_grades(study: Study, model: str) -> list[RatedGrade]:
+    """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
+    graded, names, level = grade_outcomes(study, model), grades(study, model).names, reviewed_level(study, model)
+    observed, whole, family = graded.observed, level.counted, len(graded.grades) + 1
+    rated = []
+    for group, grade in enumerate(graded.grades):
+        counts = int(observed.rows[group]), int(observed.events[group])
+        figures = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
+        test = GradeTest(names[grade], *counts, *figures)
+        share = ratio(observed.weight[group], observed.event_weight.sum())
+        excess = softened(_excess(study, model, "pd_understated", test, test.pd, family, share), level.relief)
+        if for_capital(study):
+            stressed = _pd_given_other_grades(study, graded, group)
+            given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
+            rated.append(RatedGrade(test, unrated(excess), in_cycle=given_cycle))
+        else:
+            overstated = _overstated(study, model, test, family) if study.spec.use == "provisions" else None
+            rated.append(RatedGrade(test, excess, overstated=overstated))
+    test = GradeTest(None, len(whole.loans), whole.loans.defaults, whole.size, whole.rate.value, whole.mean_pd)
+    overall = _excess(study, model, "pd_understated", test, test.pd, family, ratio(1, test.rate))
+    return [*rated, RatedGrade(test, softened(overall, level.relief))]
+
+
+def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:
+    """The grade, its default rate and its PD, for a finding's wording."""
+    where = say("the whole sample") if test.name is None else grades_in_words(study, model, [test.name])
+    return {"where": where, "rate": percent(test.rate), "pd": percent(test.pd)}
+
+
+def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, family: int, share: float) -> Measure:
+    """The excess of the default rate over `pd`, rated on the exact interval and printed with the Jeffreys one.
+
+    `share` is the grade's weight over that of all the defaults.
+    """
+    exact, printed = (
+        interval(test.size, test.defaults).transformed(lambda rate: relative_excess(rate, pd))
+        for interval in (binomial_rate, jeffreys_rate)
+    )
+    declared = study.spec.models[model]
+    least_share, least_multiple = _GRAVE_MISS["grade" if declared.has_grades else "band"]
+    is_grave = (test.rate - pd) * share >= least_share or test.rate >= least_multiple * pd
+    times = study.figure(1 + relative_excess(test.rate, test.pd), Unit.NUMBER)
+    trial = Trial(
+        _UNDERSTATED,
+        test.events,
+        family,
+        doubt=outcome_doubt(study),
+        screening=test.name is not None,
+        details=_details(study, model, test) | {"times": times, "advice": advice(study, _RAISE)},
+        exact=True,
+        null=0,
+        # With a central tendency the PDs' shape is that of our own curve.
+        symptom=test.name is not None and (not is_grave or declared.central_tendency is not None),
+    )
+    measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=test.name, signed=True, trial=trial)
+    shown = study.figure(printed, Unit.PERCENT)
+    return withheld(measure.model_copy(update={"low": shown.low, "high": shown.high}), open_loans_doubt(study))
+
+
+def _overstated(study: Study, model: str, test: GradeTest, family: int) -> Measure:
+    """The grade's PD over its default rate, rated. With no default, half of one stands in."""
+    estimate = binomial_rate(test.size, max(test.defaults, 0.5)).transformed(lambda rate: test.pd / max(rate, 1e-12))
+    trial = exact_trial(study, _OVERSTATED, test.events, family, _details(study, model, test), screening=True)
+    measure = measure_for(study, model)("pd_overstated", estimate, Unit.NUMBER, item=test.name, trial=trial)
+    return withheld(measure, overstating_doubt(study, model))
+
+
+def _pd_given_other_grades(study: Study, graded: GradeOutcomes, group: int) -> float:
+    """A grade's PD in the worst state of the cycle that the other grades' defaults allow, but no less than as given."""
+    others, observed = np.arange(len(graded.grades)) != group, graded.observed
+    correlation, state = study.spec.cycle.correlation, normal_quantile(study.rating_rule.cycle_confidence)
+    if others.any():
+        size, weight = float(observed.effective[others].sum()), observed.weight[others]
+        rate = binomial_rate(size, size * ratio(observed.event_weight[others].sum(), weight.sum()))
+        likely, worst = (
+            implied_state(graded.mean_pd[others], weight, default_rate, correlation)
+            for default_rate in (rate.value, rate.between((1 - study.rating_rule.amber_confidence) / 2)[1])
+        )
+        # Where they say little, the worst state that the policy allows for stands in.
+        state = float(np.fmin(likely, np.fmax(worst, state)))
+    return max(float(graded.mean_pd[group]), float(in_cycle(graded.mean_pd[group], state, correlation)))

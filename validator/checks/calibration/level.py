@@ -1,0 +1,250 @@
+"""The level of the PDs: the defaults of some loans over those that their PDs expect, rated on each side."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from validator.checks.calibration.allowances import (
+    advice,
+    for_capital,
+    overstating_doubt,
+    softened,
+    with_hint_on_use,
+    withheld,
+)
+from validator.checks.presenting import measure_for
+from validator.loans import Loans
+from validator.performance.models import outcome_doubt
+from validator.performance.open_loans import open_loans_doubt
+from validator.performance.periods import immaturity_doubt
+from validator.performance.selection import selection
+from validator.portfolio import Calendar
+from validator.results import Item, Measure, Message, Unit, Value, count, number, percent, say
+from validator.stats.arrays import Ints, ratio, weighted_mean
+from validator.stats.contrasts import UNDEFINED, relative_excess
+from validator.stats.estimate import Estimate
+from validator.stats.grade_tests import binomial_rate, cycle_p
+from validator.stats.proportions import group_rates
+from validator.study import Concern, Study, Trial, shared
+
+TOO_LOW = Concern(
+    limit="defaults_over_pd",
+    cause="miscalibration",
+    title=say("The PDs are too low: defaults are {value} times the PDs"),
+    observation=say(
+        "On {sample}, defaults are {value:full} times the PDs of {model}: {rate} against a mean PD of {pd}."
+    ),
+    action=say("{advice}"),
+)
+"""The concern that there are more defaults than the PDs expect."""
+TOO_HIGH = Concern(
+    limit="pd_over_defaults",
+    cause="miscalibration",
+    title=say("The PDs are too high: {value} times the default rate"),
+    observation=say("On {sample}, the PDs of {model} are {value:full} times the default rate: {pd} against {rate}."),
+    action=say("{advice}"),
+)
+"""The concern that there are fewer defaults than the PDs expect."""
+_REBALANCED = say(
+    "A model that overshoots its own training sample was usually fitted with class weights or on undersampled good "
+    "loans. Correct its PDs for that, or declare the sampling weights as data.weight."
+)
+"""The action on PDs that are far too high even in training."""
+_PERHAPS_REBALANCED = say(
+    "Find out whether the model was fitted with class weights or on undersampled good loans, which inflates PDs. "
+    "Correct for that, or else recalibrate on recent, mature outcomes."
+)
+"""The action on PDs that are far too high, with no training sample to show whether classes were rebalanced."""
+_REVIEW_LONG_RUN = say(
+    "Find whether the economy explains it. If the average over the years also exceeds the PDs, raise them."
+)
+"""The action on long-run PDs that one period's defaults exceed."""
+_REBALANCED_RATIO = 1.5
+"""The mean PD over the default rate, in training, beyond which the classes were probably rebalanced."""
+_FEWEST_YEARS_WITH_A_PAST = 4
+"""The fewest years that a sample must cover for a miss in its early ones to count as history."""
+
+
+@dataclass(frozen=True)
+class DefaultCount:
+    """The defaults of some loans with a known outcome, and what a model's PDs expect of them."""
+
+    loans: Loans
+    size: float
+    """The loans' effective number."""
+    rate: Estimate
+    """The default rate, with its exact interval."""
+    mean_pd: float
+
+    @classmethod
+    def of(cls, study: Study, model: str, loans: Loans) -> "DefaultCount":
+        """Count the defaults of these loans against the model's PDs."""
+        observed = group_rates(loans.outcome, loans.design)
+        size, mean_pd = float(observed.effective[0]), weighted_mean(study.pd(model)[loans.rows], loans.weight)
+        return cls(loans, size, binomial_rate(size, size * float(observed.rate[0])), mean_pd)
+
+    @property
+    def defaults_over_pd(self) -> Estimate:
+        return self.rate.transformed(lambda rate: 1 + relative_excess(rate, self.mean_pd))
+
+    @property
+    def pd_over_defaults(self) -> Estimate:
+        return self.rate.transformed(lambda rate: ratio(self.mean_pd, rate)) if self.rate.value else UNDEFINED
+
+    @property
+    def details(self) -> dict[str, Value]:
+        """The default rate and the mean PD, for a finding's wording."""
+        return {"rate": percent(self.rate.value), "pd": percent(self.mean_pd)}
+
+    def chance_in_cycle(self, study: Study, model: str, years: float = 1) -> float:
+        """The chance of so many defaults if the PDs are long-run averages, and the loans span this many years."""
+        pd, correlation = study.pd(model)[self.loans.rows], study.spec.cycle.correlation / years
+        return cycle_p(self.size, self.size * self.rate.value, pd, self.loans.weight, correlation)
+
+
+@dataclass(frozen=True)
+class PdLevel:
+    """A model's level on some loans, rated."""
+
+    counted: DefaultCount
+    too_low: Measure
+    """Defaults over PDs."""
+    too_high: Measure
+    """PDs over defaults. It is not rated for capital."""
+    cycle_p: Measure | None
+    """For capital, the chance of so many defaults under the credit cycle."""
+    relief: Message | None = None
+    """Why a miss in this level, and so in its grades, is amber at most."""
+
+    @property
+    def measures(self) -> list[Measure]:
+        return [self.too_low, self.too_high, *filter(None, [self.cycle_p])]
+
+    @property
+    def flagged(self) -> bool:
+        return self.too_low.flagged or self.too_high.flagged
+
+    def softened(self, reason: Message) -> "PdLevel":
+        """The same level, amber at most for this reason."""
+        too_low, too_high = softened(self.too_low, reason), softened(self.too_high, reason)
+        return replace(self, too_low=too_low, too_high=too_high, relief=reason)
+
+
+def exact_trial(
+    study: Study, concern: Concern, defaults: int, family: int, details: dict[str, Value], *, screening: bool
+) -> Trial:
+    """The request to rate a ratio of defaults and PDs, which should be 1, on its exact interval."""
+    doubt = outcome_doubt(study)
+    return Trial(concern, defaults, family, doubt=doubt, screening=screening, details=details, exact=True, null=1)
+
+
+def rate_level(
+    study: Study,
+    model: str,
+    loans: Loans,
+    phrase: Value,
+    *,
+    period: str | None = None,
+    family: int = 1,
+    concerns: tuple[Concern, Concern] = (TOO_LOW, TOO_HIGH),
+) -> PdLevel:
+    """Rate the level on loans with a known outcome: those under review, or with `period` the latest ones.
+
+    `concerns` word the findings on PDs that are too low and too high.
+    """
+    counted, prefix = DefaultCount.of(study, model, loans), "latest_" if period else ""
+    state = partial(study.measure, model=model, item=Item.period(period)) if period else measure_for(study, model)
+
+    def rated(concern: Concern, estimate: Estimate, action: Message) -> Measure:
+        details = counted.details | {"sample": phrase, "advice": with_hint_on_use(study, action)}
+        trial = exact_trial(study, concern, loans.rarer_outcomes, family, details, screening=bool(period))
+        return state(prefix + concern.limit, estimate, Unit.NUMBER, trial=trial)
+
+    action = advice(study, _REVIEW_LONG_RUN) if for_capital(study) else advice(study)
+    too_low = withheld(rated(concerns[0], counted.defaults_over_pd, action), open_loans_doubt(study))
+    if for_capital(study):
+        too_high = state(prefix + TOO_HIGH.limit, counted.pd_over_defaults, Unit.NUMBER)
+        chance = counted.chance_in_cycle(study, model)
+        level = PdLevel(counted, too_low, too_high, state(prefix + "cycle_p", chance, Unit.P_VALUE))
+        explained = say(
+            "A bad year could explain it: with the credit cycle, the p-value is {p}.", p=level.cycle_p or ""
+        )
+        return level.softened(explained) if chance > (1 - study.rating_rule.cycle_confidence) / family else level
+
+    too_high = rated(concerns[1], counted.pd_over_defaults, action)
+    if too_high.rating == "red" and not period and (cause := _rebalancing(study, model)):
+        too_high = rated(concerns[1], counted.pd_over_defaults, cause)
+    if doubt := overstating_doubt(study, model):
+        least = counted.pd_over_defaults.scaled(_least_share_of_defaults_seen(study, model, counted))
+        beyond_bias = rated(concerns[1], least, action).rating
+        if beyond_bias != "red":
+            stands = beyond_bias == "amber" and not immaturity_doubt(study)
+            too_high = softened(too_high, doubt) if stands else withheld(too_high, doubt)
+    elif not loans.defaults:
+        none = say("No loan defaulted, where the PDs expect {expected}.", expected=number(counted.mean_pd * len(loans)))
+        too_high = withheld(too_high, none)
+    return PdLevel(counted, too_low, too_high, None)
+
+
+@shared
+def reviewed_level(study: Study, model: str) -> PdLevel:
+    """The model's level on the sample under review. A miss that ended years ago is amber at most."""
+    known = study.reviewed.known
+    level = rate_level(study, model, known, study.reviewed.phrase)
+    if not (level.flagged and study.portfolio.calendar):
+        return level
+    year = year_of(study.portfolio.calendar)[known.rows]
+    if len(years := np.unique(year)) < _FEWEST_YEARS_WITH_A_PAST:
+        return level
+    recent = rate_level(study, model, known.where(year >= years[-math.ceil(len(years) / 3)]), study.reviewed.phrase)
+    if {recent.too_low.rating, recent.too_high.rating} - {"green", None}:
+        return level
+    wording = say("It lies in the past: in the latest {loans} loans, defaults are {ratio} times the PDs.")
+    return level.softened(wording.given(loans=count(len(recent.counted.loans)), ratio=recent.too_low.bare()))
+
+
+def year_of(calendar: Calendar) -> Ints:
+    """Each loan's calendar year, or its period where the data numbers them itself."""
+    if calendar.unit == "period":
+        return calendar.moment
+    first_day = np.zeros(len(calendar.labels), calendar.moment.dtype)
+    first_day[calendar.codes] = calendar.moment  # Any day will do: no period crosses the end of a year.
+    return first_day.astype("M8[D]").astype("M8[Y]").astype(int)[calendar.codes]
+
+
+def _overshoot_in_training(study: Study, model: str) -> float:
+    """The mean PD over the default rate on the training loans; NaN if there are none."""
+    training = study.reference.known
+    return (
+        DefaultCount.of(study, model, training).pd_over_defaults.value
+        if training.in_sample and len(training)
+        else np.nan
+    )
+
+
+def _rebalancing(study: Study, model: str) -> Message | None:
+    """The action on PDs that are far too high, if class weights are the likely cause."""
+    if study.spec.models[model].central_tendency:
+        return say("Check the central tendency in the spec against the default rate.")
+    if math.isnan(overshoot := _overshoot_in_training(study, model)):
+        return _PERHAPS_REBALANCED
+    return _REBALANCED if overshoot > _REBALANCED_RATIO else None
+
+
+def _least_share_of_defaults_seen(study: Study, model: str, counted: DefaultCount) -> float:
+    """How low the defaults could be, as a share of those that right PDs expect, on unripe or selected loans."""
+    if immaturity_doubt(study):
+        # Only what the model also overshoots by in training, where the outcomes have ripened, is its own.
+        is_ripe = study.has_reference and not open_loans_doubt(study)
+        return (
+            float(np.nan_to_num(ratio(_overshoot_in_training(study, model), counted.pd_over_defaults.value))) * is_ripe
+        )
+    # At worst the model sees nothing of what the loans were chosen on, and gives them the applicants' mean PD.
+    chosen = selection(study)
+    if not (chosen and chosen.model in study.models_with_pd):
+        return chosen.share**2 if chosen else 0.0  # A good rule that declines three in ten halves the default rate.
+    pd = study.pd(chosen.model)
+    applicants = max(weighted_mean(pd[sample.rows], sample.weight) for sample in study.populations.values())
+    return min(1.0, ratio(weighted_mean(pd[counted.loans.rows], counted.loans.weight), applicants))

@@ -1,0 +1,166 @@
+"""What the PDs come to as a whole: their level, their shape and their grades, rated together and put in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from validator.checks.calibration.allowances import (
+    advice,
+    bank_sets,
+    for_capital,
+    overstating_doubt,
+    softened,
+    unrated,
+    withheld,
+)
+from validator.checks.calibration.fit import rated_fit
+from validator.checks.calibration.grade_ratings import grades_in_words, rated_grades
+from validator.checks.calibration.latest import latest_levels
+from validator.checks.calibration.level import PdLevel, reviewed_level
+from validator.checks.presenting import about_models, flagged_items, measure_for, sentences, value_of
+from validator.performance.models import calibration, outcome_doubt
+from validator.performance.open_loans import open_loans_doubt
+from validator.performance.periods import immaturity_doubt
+from validator.results import Measure, Message, Unit, say
+from validator.stats.arrays import ratio
+from validator.study import Concern, Study, Trial, shared
+
+_MISCALIBRATED = Concern(
+    limit="ece",
+    cause="miscalibration",
+    title=say("The PDs do not match the default rates"),
+    observation=say(
+        "On {sample}, {model} has a mean PD of {pd} against a default rate of {rate}. "
+        "Beyond noise, its PDs are off by {value:full} of that rate."
+    ),
+    action=say("{advice}"),
+)
+"""The concern that the PDs do not match the default rates, bin by bin."""
+
+
+@dataclass(frozen=True)
+class PdVerdict:
+    """The rated measures that together say whether a model's PDs are right."""
+
+    level: PdLevel
+    excess: Measure
+    """The ECE beyond noise, over the default rate."""
+    shape: Measure
+    """What is left of that once the level is put right. Only one of the two is rated."""
+    local: Measure | None
+    """The number of grades and slopes past their limits, where nothing else is flagged."""
+    margin: Measure | None
+    """For capital, the share by which the mean PD exceeds the default rate."""
+
+    @property
+    def measures(self) -> list[Measure]:
+        """All of them, the level first, since its finding is the plainest and so should lead."""
+        return [*self.level.measures, self.excess, self.shape, *filter(None, [self.local, self.margin])]
+
+
+@shared
+def pd_verdict(study: Study, model: str) -> PdVerdict:
+    """The verdict on the model's PDs in the sample under review."""
+    level, margin = reviewed_level(study, model), None
+    excess, shape = _rated_errors(study, model, level)
+    if for_capital(study):
+        prudence = level.counted.pd_over_defaults.transformed(lambda times: times - 1)
+        margin = measure_for(study, model)("margin_of_prudence", prudence, Unit.PERCENT, signed=True)
+    is_flagged = level.flagged or excess.flagged or shape.flagged
+    return PdVerdict(level, excess, shape, None if is_flagged else _local_misses(study, model), margin)
+
+
+def _rated_errors(study: Study, model: str, level: PdLevel) -> tuple[Measure, Measure]:
+    """The ECE beyond noise, and what is left of it at the right level. A miss in level is left to its own limits."""
+    result, measure = calibration(study, study.headline)[model], measure_for(study, model)
+    centred = result.ece.with_centred_interval()
+    left = centred.transformed(lambda ece: ece - centred.value + result.bins.excess_at_right_level)
+    left = left.scaled(ratio(1, result.default_rate.estimate)).clipped(low=0)
+    details = level.counted.details | {"advice": advice(study)}
+    # With a central tendency the PDs' shape is that of our own curve.
+    is_own_curve = study.spec.models[model].central_tendency is not None
+    trial = Trial(_MISCALIBRATED, study.reviewed.defaults, doubt=outcome_doubt(study), details=details, null=0)
+    shape = measure("ece_excess_at_right_level", left, Unit.PERCENT, trial=replace(trial, symptom=is_own_curve))
+    excess = measure("ece_excess", result.excess, Unit.PERCENT, trial=replace(trial, symptom=shape.rating != "red"))
+    if for_capital(study):
+        return unrated(excess), unrated(shape)
+    is_tolerated = not (level.flagged or shape.flagged or bank_sets(study, "ece"))
+    is_high = level.counted.mean_pd > level.counted.rate.value
+    doubt = open_loans_doubt(study) or (overstating_doubt(study, model) if is_high else None)
+    if is_tolerated and excess.rating != "green" and (excess.flagged or shape.rating == "green"):
+        return unrated(excess), withheld(shape, doubt)
+    return withheld(softened(excess, level.relief), doubt), unrated(shape)
+
+
+def _local_misses(study: Study, model: str) -> Measure | None:
+    """The grades and slope that other checks flag, so that the PDs as a whole cannot pass. It repeats the gravest."""
+    parts = [part for grade in rated_grades(study, model) for part in (grade.understated, grade.overstated) if part]
+    misses = [part for part in (*parts, rated_fit(study, model).slope_gap) if part.finding]
+    text = min(misses, key=lambda miss: miss.rating != "red").finding if misses else None
+    if text is None:
+        return None
+    trial = Trial(Concern("local_misses", text.title, text.observation, text.action, "miscalibration"))
+    return measure_for(study, model)("local_misses", len(misses), Unit.COUNT, trial=trial)
+
+
+def verdict_in_words(study: Study) -> Message:
+    """A sentence for each model on whether its PDs are right. Models with the same result share one."""
+    if doubt := open_loans_doubt(study):
+        return sentences(doubt, say("Calibration is not rated on the closed loans."))
+    own, alike = [], dict[str, list[str]]()
+    for model in study.models_with_pd:
+        if said := list(_figures_in_words(study, model)):
+            own += said
+        else:
+            alike.setdefault(_quiet_result(study, model), []).append(model)
+    return sentences(*own, *(about_models(_QUIET_RESULTS[result], models) for result, models in alike.items()))
+
+
+def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
+    """Sentences on the model's miss, or on its margin of prudence."""
+    verdict = pd_verdict(study, model)
+    too_low, too_high = verdict.level.too_low, verdict.level.too_high
+    by_grade = [grade.understated for grade in rated_grades(study, model)]
+    if too_low.flagged:
+        yield say("Defaults are {ratio} times the PDs of {model}.", ratio=too_low.bare(), model=model)
+        if verdict.level.relief:
+            yield verdict.level.relief
+    elif too_high.flagged:
+        yield say("The PDs of {model} are {ratio} times the default rate.", ratio=too_high.bare(), model=model)
+    elif verdict.excess.flagged or verdict.shape.flagged:
+        yield say("The PDs of {models} miss the observed rates by more than the policy allows.", models=model)
+    # Where the level is too low, grades that are too low say nothing new, unless they are graver.
+    names = flagged_items(grade for grade in by_grade if not too_low.flagged or too_low.rating != grade.rating == "red")
+    if names:
+        where = grades_in_words(study, model, names)
+        yield say("{model} materially understates the default rate in {where}.", model=model, where=where)
+    elif verdict.local and verdict.local.flagged:
+        yield say("The PDs of {model} are too high or too low in part of their range.", model=model)
+    elif verdict.margin and too_low.rating == "green" and value_of(verdict.margin) > 0:
+        wording = say("The PDs of {model} cover the defaults, with a margin of prudence of {margin}.")
+        yield wording.given(model=model, margin=verdict.margin.magnitude())
+
+
+_QUIET_RESULTS = {
+    "match": say("The PDs of {models} match the observed rates within the policy's limit."),
+    "on_average": say("The PDs of {models} are within the policy's limits only on average over the periods."),
+    "unripe": say("The PDs of {models} cannot be judged until the outcomes mature."),
+    "selected": say("The PDs of {models} look too high on the approved loans, as right PDs would."),
+    "level_only": say(
+        "The level of the PDs of {models} is within the limits; their shape needs more defaults to judge."
+    ),
+    "unknown": say("Whether the PDs of {models} are right cannot be told from this sample."),
+}
+"""The wording of each result that raises no finding on the sample under review."""
+
+
+def _quiet_result(study: Study, model: str) -> str:
+    """Which of `_QUIET_RESULTS` holds for a model with no finding."""
+    verdict = pd_verdict(study, model)
+    level, doubt = verdict.level, overstating_doubt(study, model)
+    if "inconclusive" not in {measure.rating for measure in verdict.measures}:
+        return "on_average" if any(span.flagged for span in latest_levels(study, model)) else "match"
+    if immaturity_doubt(study):
+        return "unripe"
+    if doubt and level.too_high.doubt == doubt and value_of(level.too_high) > 1:
+        return "selected"
+    return "unknown" if "inconclusive" in (level.too_low.rating, level.too_high.rating) else "level_only"
