@@ -220,6 +220,17 @@ def test_a_model_is_not_made_major_by_another_models_grades():
     assert {(finding.model, finding.rating) for finding in found.findings()} == {("new", "amber")}
 
 
+def test_segments_are_not_green_on_immature_outcomes():
+    table = loans(24_000, samples=None).assign(period=lambda table: table.id % 12)
+    table = redrawn(table, table.pd * np.minimum((12 - table.period) / 6, 1))
+    assert (
+        run(table, "segments.columns", data={"segments": ["region"], "period": "period"})
+        .check("segments.columns")
+        .rating
+        == "inconclusive"
+    )
+
+
 def test_a_segments_level_is_not_rated_while_most_loans_are_open():
     table = with_segment(75, 25, 0.02)
     found = run(pd.concat([table, table.assign(y=np.nan), table.assign(y=np.nan)]), "segments.columns", data=BY_PRODUCT)

@@ -1,18 +1,12 @@
-"""The columns that a model reads, and which of them the spec declares as protected or as permitted."""
+"""Which of a model's inputs the spec declares as protected, or as permitted."""
 
 import re
 from collections.abc import Sequence
 
+from validator.checks.leaks import inputs_in_use
 from validator.checks.lookalikes import AGE, kind_by_name
 from validator.models.columns import name_lookup
 from validator.study import Study
-
-
-def columns_read(study: Study, model: str) -> list[str]:
-    """The columns that the model is known to read, without any that a supplied model is handed and ignores."""
-    supplied = study.portfolio.supplied.get(model)
-    unused = supplied.predictor.unused_features if supplied else ()
-    return [column for position, column in enumerate(study.features_of(model)) if position not in unused]
 
 
 def sources_of(study: Study, column: str, through: tuple[str, ...] = ()) -> list[str]:
@@ -35,7 +29,7 @@ def declared_sources(study: Study, column: str) -> list[str]:
 
 def protected_inputs(study: Study, model: str) -> list[str]:
     """The columns through which the model reads a declared protected attribute without being permitted to."""
-    return [column for column in columns_read(study, model) if declared_sources(study, column)]
+    return [column for column in inputs_in_use(study, model) if declared_sources(study, column)]
 
 
 def is_only_age(study: Study, columns: Sequence[str]) -> bool:

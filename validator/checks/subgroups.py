@@ -147,7 +147,8 @@ def subgroup_trials(
         level = replace(level, action=_WAIT_FOR_OUTCOMES)
     return (
         trial(ranking, loans.rarer_outcomes, doubt=in_sample_doubt(study)),
-        trial(level, defaults, doubt=outcome_doubt(study), exact=True),
+        # A doubt about all the outcomes is no want of data in one slice, so it reaches the check's own rating.
+        trial(level, defaults, doubt=outcome_doubt(study), exact=True, screening=not outcome_doubt(study)),
     )
 
 

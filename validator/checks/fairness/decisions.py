@@ -41,7 +41,7 @@ _APPROVED_LESS = Concern(
     limit="approval_ratio",
     title=say("A protected group is approved less often"),
     observation=say(
-        "Under {model} in {sample}, the approval rate for {group} is {value:full} times that for {reference}."
+        "In {sample}, under {model}, the approval rate for {group} is {value:full} times that for {reference}."
     ),
     action=_JUSTIFY_THE_GAP,
     cause="unequal_treatment",
@@ -51,7 +51,7 @@ _GOOD_DECLINED = Concern(
     limit="good_declined_gap",
     title=say("A protected group's good borrowers are declined more often"),
     observation=say(
-        "Under {model} in {sample}, the share of good loans declined is {value:full} "
+        "In {sample}, under {model}, the share of good loans declined is {value:full} "
         "points higher for {group} than for {reference}."
     ),
     action=_JUSTIFY_THE_GAP,
@@ -203,7 +203,7 @@ def _result_in_words(study: Study, model: str, rows: list[_GroupRow]) -> Message
         return say("{model} approves no one in the reference groups, so no ratio is defined.", model=model)
     lowest, label = min(ratios, key=lambda pair: (not pair[0].flagged, value_of(pair[0])))
     first = say(
-        "Under {model} in {sample}, {group} is approved {ratio:full} times as often as its reference group.",
+        "In {sample}, {model} approves {group} {ratio:full} times as often as its reference group.",
         sample=study.reviewed.phrase,
         model=model,
         group=label,

@@ -6,8 +6,9 @@ import numpy as np
 
 from validator.binning.bins import fine_bins
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
+from validator.checks.leaks import inputs_in_use
 from validator.checks.presenting import sentences, value_of
-from validator.checks.protected import columns_read, declared_sources, protected_inputs
+from validator.checks.protected import declared_sources, protected_inputs
 from validator.declaration import FEATURES, NotRunError, check
 from validator.loans import Loans
 from validator.results import Block, Item, Measure, Message, Table, Unit, Value, first_few, lead, say
@@ -63,7 +64,7 @@ def proxies(study: Study) -> Iterator[Block]:
     suspects: list[tuple[str, Message, Measure, Message]] = []
     for feature, results in zip(features, study.workers.spread(screen, features, "Screening for proxies"), strict=True):
         users = [
-            model for model in study.possible_users(feature) if feature in (columns_read(study, model) or [feature])
+            model for model in study.possible_users(feature) if feature in (inputs_in_use(study, model) or [feature])
         ]
         used_by = say("{names}", names=first_few(users)) if users else say("no model")
         for attribute, group, strength in results:

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from validator.checks.leaks import inputs_in_use
 from validator.checks.lookalikes import AGE, AttributeKind, kind_by_labels, kind_by_name
 from validator.checks.presenting import sentences
-from validator.checks.protected import columns_read, declared_sources, sources_of
+from validator.checks.protected import declared_sources, sources_of
 from validator.declaration import ANY_OUTCOME, MODELS, Need, check
 from validator.portfolio import CategoricalColumn
 from validator.profiling.quality import feature_quality
-from validator.results import Block, Message, Table, Unit, conclusion, first_few, lead, say, say_count
+from validator.results import Block, Message, Table, Text, Unit, conclusion, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _UNDECLARED = Concern(
     limit="undeclared_protected",
     title=say("The model reads what looks like a protected attribute"),
-    observation=say("{model} reads {names}. The spec declares no such attribute, so its effect was not tested."),
+    observation=say("{model} reads {names}, which the spec neither declares as protected nor permits."),
     action=say(
         "Refit without it, or declare it in fairness.attributes. If it was reviewed and may be used, list it in "
         "fairness.permitted."
@@ -69,7 +70,7 @@ def undeclared(study: Study) -> Iterator[Block]:
             "undeclared_protected", len(read), Unit.COUNT, model=model, trial=trial if is_open else None
         )
     if not lookalikes:
-        yield lead(say("Going by names and labels, no model reads a protected attribute that the spec passes over."))
+        yield lead(say("Going by names and labels, no model reads a protected attribute that the spec does not name."))
     else:
         result = _result_in_words(lookalikes)
         advice = say("Declare each such column in fairness.attributes, or list it in fairness.permitted once reviewed.")
@@ -85,12 +86,14 @@ def undeclared(study: Study) -> Iterator[Block]:
             note=say("A model that does not list its factors may use any feature."),
         )
     if permitted := study.spec.fairness.permitted:
-        yield lead(say("The spec states that the use of {names} was reviewed and is permitted.", names=permitted))
+        yield Text(
+            message=say("The spec states that the use of {names} was reviewed and is permitted.", names=permitted)
+        )
 
 
 def _lookalikes(study: Study) -> Iterator[_Lookalike]:
     """The columns that look like a protected attribute, that some model may read, and that the spec passes over."""
-    read = {model: columns_read(study, model) for model in study.models}
+    read = {model: inputs_in_use(study, model) for model in study.models}
     silent = [model for model in study.models if not study.features_of(model)]
     for column in _possible_inputs(study):
         readers = [model for model in study.models if column in read[model]]
@@ -132,5 +135,10 @@ def _result_in_words(lookalikes: list[_Lookalike]) -> Message:
         models=lookalikes[0].possible_readers,
     )
     ages = [found.column for found in lookalikes if found.kind is AGE]
-    age = say("Age, a protected attribute in some places, seems to be in {names}.", names=first_few(ages, 2))
+    age = say_count(
+        "{names} looks like age, a protected attribute in some places.",
+        "{names} look like age, a protected attribute in some places.",
+        len(ages),
+        names=first_few(ages, 2),
+    )
     return sentences(known if read else None, possible if unsure else None, age if ages else None)

@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from validator.checks.leaks import inputs_in_use
 from validator.checks.presenting import flagged_items, sentences, worst_first
-from validator.checks.protected import columns_read, is_only_age, protected_inputs
+from validator.checks.protected import is_only_age, protected_inputs
 from validator.declaration import SUPPLIED, check
 from validator.models import Additive
 from validator.models.columns import factorize_labels, trimmed_label
 from validator.performance.subgroups import subgroup_performance
-from validator.profiling.leaks import leaking_features
+from validator.profiling.leaks import dominant_features, leaking_features
 from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, percent, say, say_count
 from validator.stats.arrays import Flags
 from validator.study import Concern, Study, Trial
@@ -64,7 +65,7 @@ def inputs(study: Study) -> Iterator[Block]:
     for name in study.models:
         if not (supplied := study.portfolio.supplied.get(name)):
             continue
-        used = columns_read(study, name)
+        used = inputs_in_use(study, name)
         parts = [say_count("{model} uses {count} feature.", "{model} uses {count} features.", len(used), model=name)]
         protected_cell: Cell = say("none declared")
         leaking_cell: Cell = say("not tested")
@@ -86,7 +87,11 @@ def inputs(study: Study) -> Iterator[Block]:
             leaking = [column for column in leaking_features(study) if column in used]
             leaking_cell = _count_inputs(study, name, "leaking_inputs", leaking, _LEAKING_INPUT)
             wording = say("The outcome leaks through {names}.", names=first_few(leaking))
-            parts.append(wording if leaking else say("None is flagged as a leak."))
+            if suspects := [column for column in dominant_features(study) if column in used and column not in leaking]:
+                quiet = say("The leakage check asks when these are known: {names}.", names=first_few(suspects))
+            else:
+                quiet = say("None is flagged as a leak.")
+            parts.append(wording if leaking else quiet)
         unseen += _unseen_categories(study, name)
         if unknown := flagged_items(share for share, _ in unseen if share.model == name):
             parts.append(say("It does not know many of the labels in {names}.", names=first_few(unknown)))

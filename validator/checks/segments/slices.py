@@ -11,7 +11,7 @@ from validator.declaration import FEATURES, MODELS, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.subgroups import subgroup_performance
-from validator.results import Block, Cell, Table, Unit, caveat, count, first_few, index, lead, percent, say, say_count
+from validator.results import Block, Cell, Table, Unit, caveat, count, index, lead, percent, say, say_count
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
@@ -47,7 +47,7 @@ def slices(study: Study) -> Iterator[Block]:
         )
 
     rows: list[list[Cell]] = []
-    confirmed, unsure, still_open = [], [], open_loans_doubt(study)
+    confirmed, unsure, still_open = [], 0, open_loans_doubt(study)
     for suspect in suspects:
         label, model, loans = suspect.label, suspect.model, fresh.where(suspect.members[fresh.rows])
         figures = subgroup_performance(study, (study.headline,), model, loans)
@@ -74,8 +74,7 @@ def slices(study: Study) -> Iterator[Block]:
         rows.append([model, label, count(len(loans)), *cells, worse_by])
         if worse_by.flagged:
             confirmed.append(wording.given(model=model, slice=label))
-        elif worse_by.rating == "inconclusive":
-            unsure.append(label)
+        unsure += worse_by.rating == "inconclusive"
 
     searched = say_count("The search covered {count} column.", "The search covered {count} columns.", len(columns))
     outcome = (
@@ -83,8 +82,10 @@ def slices(study: Study) -> Iterator[Block]:
         if confirmed
         else say("No slice that looked weak in one half of the loans proved materially weak in the other.")
     )
-    doubt = say("The evidence is inconclusive for {parts}.", parts=first_few(unsure, 3)) if unsure else None
-    yield lead(sentences(*confirmed, outcome, doubt, searched))
+    doubt = say_count(
+        "The evidence on {count} slice is inconclusive.", "The evidence on {count} slices is inconclusive.", unsure
+    )
+    yield lead(sentences(*confirmed, outcome, doubt if unsure else None, searched))
     if still_open:
         yield caveat(sentences(still_open, say("The level of risk is therefore not rated.")))
     yield Table(
