@@ -241,4 +241,4 @@ def test_without_outcomes_or_models_they_decline(monthly):
 
 def test_a_fall_from_a_reference_with_no_outcomes_is_undefined(monthly):
     blocks = checks_that_run(monthly.on(month(monthly, 2), month(monthly, 4)))
-    assert "undefined" in prose(blocks["discrimination.fall"])
+    assert "undefined" in prose(blocks["discrimination.fall"][:1])

@@ -1,10 +1,12 @@
 """The latest loans, which are judged on their own so that no mean over the past hides them."""
 
+import math
+
 import numpy as np
 
 from validator.loans import Loans, Sample
 from validator.portfolio import Calendar
-from validator.results import say
+from validator.results import Item, say
 from validator.stats.arrays import Ints
 from validator.study import Study, shared
 
@@ -24,7 +26,7 @@ def latest_period(study: Study) -> Sample | None:
     calendar = study.portfolio.calendar
     if not calendar or (start := _latest_start(calendar.codes)) == 0:
         return None
-    return loans_from(study, study.everyone, start)
+    return loans_between(study.everyone, start)
 
 
 @shared
@@ -40,29 +42,66 @@ def latest_outcomes(study: Study) -> list[Sample]:
     present, shortest = np.flatnonzero(np.bincount(codes)), _latest_start(codes)
     starts = {shortest, *(start for start in _longer_starts(calendar, present) if start < shortest)}
     first = calendar.codes[study.everyone.known.rows].min()
-    return [loans_from(study, loans, start) for start in sorted(starts, reverse=True) if start > first]
+    return [loans_between(loans, start) for start in sorted(starts, reverse=True) if start > first]
+
+
+def holdout_outcomes(study: Study) -> Loans:
+    """The loans of all samples that have a known outcome, and that the models were not fitted on."""
+    return _holdouts(study).known
 
 
 @shared
-def holdout_outcomes(study: Study) -> Loans:
-    """The loans of all samples that have a known outcome, and that the models were not fitted on."""
-    rows = [sample.known.row_numbers for sample in study.samples.values() if not sample.in_sample]
+def with_declined(study: Study, span: Sample) -> Sample:
+    """A span of the latest outcomes together with its periods' loans that have none, which show the selection."""
+    holdouts = _holdouts(study)
+    return span if holdouts.known is holdouts else _holdouts_between(study, *period_range(span))
+
+
+@shared
+def outcomes_before(study: Study, span: Sample) -> Sample | None:
+    """The loans outside training that a span of the latest outcomes is compared with, if there are any.
+
+    They are the first half of the periods, or all the development period if that is longer. The span's neighbours
+    are left out, as they may have failed too.
+    """
+    assert study.portfolio.calendar
+    present = np.flatnonzero(np.bincount(study.portfolio.calendar.codes[holdout_outcomes(study).rows]))
+    start = period_range(span)[0]
+    if start <= present[0]:
+        return None
+    development = (loans.known for loans in study.samples.values() if loans.is_random_split and len(loans.known))
+    ends = [end for loans in development if (end := period_range(loans)[1]) < start]
+    last = min(max([int(present[len(present) // 2 - 1]), int(present[0]), *ends]), start - 1)
+    return _holdouts_between(study, int(present[0]), last)
+
+
+def period_item(span: Sample) -> Item | str:
+    """What `results.json` calls a span of the latest loans: a period, where it is a single one."""
+    assert span.portfolio.calendar
+    return Item.period(span.name) if span.name in span.portfolio.calendar.labels else span.name
+
+
+@shared
+def _holdouts(study: Study) -> Loans:
+    """The loans of all samples that the models were not fitted on."""
+    rows = [sample.row_numbers for sample in study.samples.values() if not sample.in_sample]
     return Loans(study.portfolio, np.concatenate([np.empty(0, np.intp), *rows]))
 
 
-def loans_from(study: Study, loans: Loans, start: int) -> Sample:
-    """Those of the loans that date from a period or later, as a sample that is named for its periods."""
-    assert study.portfolio.calendar
-    return named_by_periods(loans.where(study.portfolio.calendar.codes[loans.rows] >= start))
+@shared
+def _holdouts_between(study: Study, first: int, last: int) -> Sample:
+    """The loans outside training from one period to another."""
+    return loans_between(_holdouts(study), first, last)
 
 
-def named_by_periods(loans: Loans) -> Sample:
-    """The loans as a sample that is named for its first and last period."""
-    first, last = period_range(loans)
-    assert loans.portfolio.calendar
-    labels = loans.portfolio.calendar.labels
-    name = labels[first] if first == last else f"{labels[first]} \N{EN DASH} {labels[last]}"
-    return loans.named(name, phrase=say("the loans of {period}", period=name))
+def loans_between(loans: Loans, first: int, last: float = math.inf) -> Sample:
+    """Those of the loans that date from one period to another, as a sample that is named for its periods."""
+    calendar = loans.portfolio.calendar
+    assert calendar
+    codes = calendar.codes[loans.rows]
+    chosen = loans.where((codes >= first) & (codes <= last))
+    name = " \N{EN DASH} ".join(dict.fromkeys(calendar.labels[code] for code in period_range(chosen)))
+    return chosen.named(name, phrase=say("the loans of {period}", period=name))
 
 
 def period_range(loans: Loans) -> tuple[int, int]:

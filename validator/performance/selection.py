@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.loans import Loans
+from validator.performance.open_loans import open_loans_doubt
 from validator.results import Message, say
 from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.distribution import Distribution
@@ -22,6 +23,8 @@ _TELLING_AUC = 0.65
 """How well a score must tell, within a period, who lacks an outcome, for those loans to count as declined."""
 _DECIDING_AUC = 0.97
 """How well a model must tell who was declined to be taken for the rule, though it shows no single cut-off."""
+_SKEW_OF_A_CUT = 1.2
+"""The power of the narrowing that a model's own cut-off costs its Gini, as it skews the scores too (by simulation)."""
 _CLEAR_LINK = 4.0
 """The standard errors by which the link between a score and a missing outcome must stand out."""
 
@@ -47,7 +50,11 @@ class Selection:
     def narrowing(self, model: str) -> float:
         """The factor by which the selection narrows the spread of risk that the model can tell apart."""
         uptake = self.uptakes[model]
-        return uptake.narrowing if model == self.model else max(uptake.narrowing, uptake.narrowing_of_a_cut)
+        return (
+            uptake.narrowing**_SKEW_OF_A_CUT
+            if model == self.model
+            else max(uptake.narrowing, uptake.narrowing_of_a_cut)
+        )
 
     def unseen_narrowing(self, model: str) -> float:
         """The part of that factor that `chance` cannot reproduce, as the rule knew what the scores do not."""
@@ -105,6 +112,8 @@ def _from_missing_outcomes(study: Study, loans: Loans) -> Selection | None:
         return None
     best = max(aucs, key=lambda model: (uptakes[model].cut is not None, round(aucs[model], 3)))
     decided = uptakes[best].cut is not None or aucs[best] >= _DECIDING_AUC
+    if not decided and open_loans_doubt(study):
+        return None
     return Selection(best if decided else None, loans.known.weight.sum() / loans.weight.sum(), False, uptakes)
 
 

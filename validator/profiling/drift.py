@@ -9,6 +9,7 @@ import numpy as np
 from validator.binning.bins import Bins, declared_bins, distribution, each_category, stability_bins
 from validator.loans import Loans
 from validator.performance.periods import periods
+from validator.performance.selection import selection_among
 from validator.portfolio import CategoricalColumn, Column, NumericColumn
 from validator.spec import DeclaredBins
 from validator.stats.arrays import Floats
@@ -41,8 +42,13 @@ class Drift:
     """The shift of each period from the reference sample."""
     from_previous: list[Shift]
     """The shift of each period but the first from the one before."""
-    gaps: Floats
-    """The share of the column's values that are missing in each period."""
+    periods: list[Histogram]
+    """Each period's distribution over the bins."""
+
+    @property
+    def gaps(self) -> Floats:
+        """The share of the column's values that are missing in each period."""
+        return np.array([period.shares[-1] for period in self.periods])
 
 
 def measure_drift(
@@ -72,7 +78,7 @@ def measure_drift(
         samples=dict(zip(list(samples)[1:], shifts, strict=False)),
         from_reference=shifts[first_period - 1 : first_step],
         from_previous=shifts[first_step:],
-        gaps=np.array([period.shares[-1] for period in counts[first_period:]]),
+        periods=counts[first_period:],
     )
 
 
@@ -85,6 +91,17 @@ def score_drift(study: Study) -> dict[str, Drift]:
         return NumericColumn(-risk if study.spec.models[model].higher_is == "safer" else risk)
 
     return {model: measure_drift(as_declared(model), None, study.populations, periods(study)) for model in study.models}
+
+
+def psi_under_cutoff(study: Study, model: str, earlier: Loans, later: Loans) -> Distance | None:
+    """The PSI of the model's scores within the cut-off at which the later ones stop; None unless they do."""
+    found = selection_among(study, later, earlier)
+    if not (found and found.absent and found.model):
+        return None
+    uptake, scores = found.uptakes[found.model], study.portfolio.scores
+    within = scores[found.model].risk < uptake.scores[uptake.cut]
+    samples = {"earlier": earlier.where(within[earlier.rows]), "later": later.where(within[later.rows])}
+    return measure_drift(NumericColumn(scores[model].risk), None, samples, []).samples["later"].psi
 
 
 @shared

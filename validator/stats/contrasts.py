@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import betainc
 
 from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by
 from validator.stats.design import SamplingDesign
@@ -54,6 +55,12 @@ def independent_difference(first: Estimate, second: Estimate) -> Estimate:
         return value - down, value + math.hypot(high_1 - first.value, second.value - low_2)
 
     return Estimate(value, bounds)
+
+
+def excess_p(rates: Floats, sizes: Floats) -> float:
+    """The exact p-value that the first of two groups has the higher rate, from its share of the events in both."""
+    first, second = rates * sizes
+    return float(betainc(first, second + 1, sizes[0] / sizes.sum())) if first > 0 else 1.0
 
 
 def ratio_of_rates(first: Estimate, second: Estimate) -> Estimate:

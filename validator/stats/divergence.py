@@ -60,6 +60,13 @@ def histogram(bin_of: Ints, bins: int, design: SamplingDesign) -> Histogram:
     return Histogram(counts, noise * min(1 + 2 * int(filled.sum()) * noise, 2))
 
 
+def pooled(parts: Sequence[Histogram]) -> Histogram:
+    """The histogram of several independent samples together."""
+    counts, noises = np.array([part.counts for part in parts]), np.array([part.noise for part in parts])
+    shares = counts.sum(axis=1) / counts.sum()
+    return Histogram(counts.sum(axis=0), float(np.nansum(shares**2 * noises)))
+
+
 @dataclass(frozen=True)
 class Distance:
     """A PSI or an IV. With no true difference, value / scale is chi-square with `freedom` degrees of freedom."""

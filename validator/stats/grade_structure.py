@@ -4,11 +4,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import chdtri, ndtr
 
-from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by
+from validator.stats.arrays import Flags, Floats, Ints, divide, ratio, sum_by
 from validator.stats.design import SamplingDesign
+from validator.stats.distribution import Distribution
 from validator.stats.estimate import Estimate, normal_estimate
+
+_NOISE_TAIL = 0.001
+"""The probability with which chance alone takes a Herfindahl index above its noise level."""
+_NOTCHES_OF_A_CYCLE = 2
+"""The most notches by which the economy is taken to move all the borrowers together."""
+_CLEAR_PULL = 1.25
+"""How many times more often than its neighbour, for its size, a far grade must be reached for the move to be a jump."""
 
 
 def coefficient_of_variation(shares: Floats) -> float:
@@ -25,6 +33,17 @@ def herfindahl(grade: Ints, grades: int, design: SamplingDesign, size: Floats | 
     if not (squares > 0 and grades > 1):
         return Estimate(math.nan)
     return normal_estimate(1 + math.log(squares) / math.log(grades), error / squares / math.log(grades)).clipped(0, 1)
+
+
+def effective_units(design: SamplingDesign, size: Floats | float = 1.0) -> float:
+    """How many equal borrowers would spread over grades as evenly as these, each counted by its loans' `size`."""
+    mass = design.by_unit(design.weight * size)
+    return ratio(float(mass.sum()) ** 2, float(np.square(mass).sum()))
+
+
+def herfindahl_noise(grades: int, units: float) -> float:
+    """The Herfindahl index that so many borrowers, spread evenly at random, exceed one time in a thousand."""
+    return ratio(math.log1p(ratio(chdtri(max(grades - 1, 1), _NOISE_TAIL), units)), math.log(grades))
 
 
 def concentration_p(current: float, initial: float, grades: int) -> float:
@@ -68,6 +87,25 @@ class Migration:
     def z(self) -> Floats:
         """The ECB's z statistic for each cell: negative where it holds more than its neighbour nearer the diagonal."""
         return divide(-self.rise, self.rise_error)
+
+    def second_peaks(self) -> Flags:
+        """The cells whose excess over their neighbour would be a jump.
+
+        They lie two occupied grades or more from the diagonal, and from where the common move leads. And they outdo
+        the neighbour even for the size of their grade, since a wide grade rightly takes more.
+        """
+        size = self.weight.sum(axis=0) + self.weight.sum(axis=1)
+        used = np.flatnonzero(size)
+        moves, place = self.weight[np.ix_(used, used)], np.arange(len(used))
+        notches = place - place[:, np.newaxis]
+        common = Distribution.of(notches.ravel().astype(np.float64), moves.ravel()).quantile(0.5)
+        common = np.clip(common, -_NOTCHES_OF_A_CYCLE, _NOTCHES_OF_A_CYCLE)
+        pull = moves / size[used]
+        neighbour = np.take_along_axis(pull, place - np.sign(notches), axis=1)
+        is_far = (notches >= max(common, 0) + 2) | (notches <= min(common, 0) - 2)
+        peaks = np.zeros(self.weight.shape, bool)
+        peaks[np.ix_(used, used)] = is_far & (pull > _CLEAR_PULL * neighbour)
+        return peaks
 
     def bandwidths(self) -> tuple[float, float]:
         """The matrix weighted bandwidth (MWB) of downgrades and of upgrades."""

@@ -6,11 +6,32 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.presenting import about_models, per_model, sentences
+from validator.checks.discrimination.history import as_history, is_history, recovered_on
+from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import MODELS, OUTCOMES, check
+from validator.loans import Sample
+from validator.performance.gini_change import gini_of, widened
+from validator.performance.latest import period_item
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
-from validator.results import Axis, Block, Cell, Chart, Measure, Message, Series, Table, Unit, conclusion, lead, say
+from validator.performance.selection import Selection, selection
+from validator.results import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Measure,
+    Message,
+    Series,
+    Table,
+    Unit,
+    caveat,
+    conclusion,
+    lead,
+    percent,
+    say,
+)
 from validator.stats.arrays import Floats
+from validator.stats.estimate import Estimate
 from validator.stats.ranking import cumulative_from_riskiest
 from validator.study import Concern, Study, Trial
 
@@ -22,6 +43,10 @@ _WEAK = Concern(
     action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
 )
 """The concern that a model's Gini is too low."""
+_WEAK_ON_APPLICANTS = replace(
+    _WEAK, observation=say("Even allowing for the declined applicants, {model} has a Gini of {value:full} on {sample}.")
+)
+"""The concern that a model's Gini is too low, beyond what the selection of the loans explains."""
 _REVERSED = replace(
     _WEAK,
     title=say("The model ranks the wrong way round"),
@@ -36,6 +61,7 @@ _CURVE_POINTS = 120
 def gini(study: Study) -> Iterator[Block]:
     """Test whether each model ranks the loans under review well enough, and the right way round."""
     rows: list[list[Cell]] = []
+    shown: dict[str, Measure] = {}
     rated: dict[str, Measure] = {}
     for model in study.models:
         for name, sample in study.samples.items():
@@ -43,28 +69,72 @@ def gini(study: Study) -> Iterator[Block]:
             draws = discrimination(study, name)[model]
             estimate = draws.gini.with_interval()
             if sample is study.reviewed:
-                concern = _REVERSED if estimate.between(study.tail)[1] < 0 else _WEAK
-                trial = Trial(concern, sample.rarer_outcomes, doubt=in_sample_doubt(study))
-                cell = rated[model] = measure("gini", estimate, trial=trial)
+                shown[model], rated[model] = _rate(study, model, estimate)
+                cell = shown[model]
             else:
                 cell = measure("gini", estimate)
             auc, ks = measure("auc", draws.auc.with_interval()), measure("ks", draws.ks.with_interval())
             rows.append([model, sample.title, cell, auc, ks])
 
-    verdict = _result_in_words(study, rated)
+    verdict = _result_in_words(study, shown, rated)
     yield lead(verdict)
     yield conclusion(verdict)
+    if found := selection(study):
+        truncation = _truncation_in_words(study, found)
+        yield conclusion(truncation, "caveat")
+        yield caveat(truncation)
     yield Table(
         title=say("Ranking power of each model"),
         columns=[say("Model"), say("Sample"), say("Gini"), say("AUC"), say("KS")],
         rows=rows,
         groups=1,
     )
+    yield from rated.values()
     if study.reviewed.rarer_outcomes:
         yield from _curves(study)
 
 
-def _result_in_words(study: Study, ginis: dict[str, Measure]) -> Message:
+def _rate(study: Study, model: str, estimate: Estimate) -> tuple[Measure, Measure]:
+    """The Gini under review, and the measure that is rated: the same, unless a selection may be what makes it low."""
+    measure, sample, found = measure_for(study, model, unit=Unit.INDEX), study.reviewed, selection(study)
+    concern = _REVERSED if estimate.between(study.tail)[1] < 0 else _WEAK
+    trial = Trial(concern, sample.rarer_outcomes, doubt=in_sample_doubt(study))
+    rated = measure("gini", estimate, trial=trial)
+    metric, narrowing = "gini", 1.0
+    if found and rated.rating != "green" and estimate.value > 0:
+        metric, narrowing = "applicant_gini", found.narrowing(model)
+        trial = replace(trial, concern=_WEAK_ON_APPLICANTS)
+        rated = measure(metric, widened(estimate, narrowing), trial=trial)
+
+    def on_span(span: Sample) -> Measure:
+        on_recent = replace(trial, defaults=span.rarer_outcomes, screening=True, details={"sample": span.phrase})
+        return measure(metric, widened(gini_of(study, model, span), narrowing), item=period_item(span), trial=on_recent)
+
+    if rated.flagged and (recent := recovered_on(study, model, sample, on_span)):
+        judged = estimate if metric == "gini" else widened(estimate, narrowing)
+        rated = measure(metric, judged, trial=as_history(trial, recent))
+    return rated if metric == "gini" else measure("gini", estimate), rated
+
+
+def _truncation_in_words(study: Study, found: Selection) -> Message:
+    """Sentences on who has an outcome, and on what that does to the Ginis and to calibration."""
+    if not found.absent:
+        who = say("Outcomes exist only for the {share} of applicants that were approved.", share=percent(found.share))
+    elif found.model:
+        who = say("The scores stop at a cut-off, so outcomes exist only for approved loans.")
+    else:
+        who = say("The riskiest applicants are largely missing, probably because they were declined.")
+    others = [model for model in study.models if model != found.model]
+    if not found.model:
+        effect = say("This selection truncates the sample: it lowers Gini, and may bend calibration.")
+    elif others:
+        effect = say("This truncation lowers the Gini of {model} most, and bends the calibration of {others}.")
+    else:
+        effect = say("This truncation lowers the Gini of {model}, whose cut-off made the selection.")
+    return sentences(who, effect.given(model=found.model or "", others=others))
+
+
+def _result_in_words(study: Study, ginis: dict[str, Measure], rated: dict[str, Measure]) -> Message:
     """Sentences on each model's Gini on the sample under review, and on any that ranks poorly or in reverse."""
     sample = study.reviewed.phrase
     if not study.reviewed.rarer_outcomes:
@@ -76,12 +146,18 @@ def _result_in_words(study: Study, ginis: dict[str, Measure]) -> Message:
         first = say("On {sample}, {model} has a Gini of {gini:full}.")
 
     def models_with(concern: Concern) -> list[str]:
-        return [model for model, gini in ginis.items() if gini.finding and gini.finding.title == concern.title]
+        return [model for model, gini in rated.items() if gini.finding and gini.finding.title == concern.title]
 
+    on_all = {model: gini.bare() for model, gini in rated.items() if gini is not ginis[model]}
     return sentences(
         first.given(sample=sample, model=champion, gini=ginis[champion]),
+        say("On all applicants it would be about {ginis}.", ginis=per_model(on_all)) if on_all else None,
         about_models(say("The ranking of {models} is too weak."), models_with(_WEAK)),
         about_models(say("The ranking of {models} runs the wrong way round."), models_with(_REVERSED)),
+        about_models(
+            say("The ranking of {models} was too weak in the past, and has recovered."),
+            [model for model, gini in rated.items() if is_history(gini)],
+        ),
     )
 
 

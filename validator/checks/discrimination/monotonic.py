@@ -1,6 +1,8 @@
 """The order of default rates from the safest grade to the riskiest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from validator.binning.grades import grade_heading, grade_outcomes, grades
@@ -24,6 +26,7 @@ from validator.results import (
     say_count,
 )
 from validator.stats.arrays import ratio
+from validator.stats.contrasts import excess_p
 from validator.study import Concern, Study, Trial
 
 _REVERSED = Concern(
@@ -70,11 +73,15 @@ def _reversals(study: Study, model: str) -> Iterator[Measure]:
             "second": percent(observed.rate[riskier]),
         }
         defaults = int(observed.events[safer] + observed.events[riskier])
-        trial = Trial(
-            _REVERSED, defaults, len(graded.grades) - 1, doubt=in_sample_doubt(study), screening=True, details=details
-        )
+        family = len(graded.grades) - 1
+        trial = Trial(_REVERSED, defaults, family, doubt=in_sample_doubt(study), screening=True, details=details)
         fall = observed.difference(safer, riskier).scaled(ratio(1, observed.rate[[safer, riskier]].max()))
-        yield measure("grade_reversal", fall, Unit.PERCENT, item=Item.pair(first, "→", second), trial=trial)
+        rate = partial(measure, "grade_reversal", fall, Unit.PERCENT, item=Item.pair(first, "→", second))
+        # The normal interval is too narrow for a small grade, so the exact test must agree. It then needs no minimum.
+        sizes, rates = observed.effective[[safer, riskier]], observed.rate[[safer, riskier]]
+        is_shown = excess_p(rates, sizes) < (1 - study.rating_rule.amber_confidence) / 2 / family
+        step = rate(trial=replace(trial, exact=is_shown))
+        yield rate(trial=replace(trial, noise=1.0)) if step.flagged and not is_shown else step
 
 
 def _result_in_words(steps: list[Measure]) -> Message:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences
+from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences, value_of
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
@@ -19,10 +20,27 @@ from validator.checks.subgroups import (
 )
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
+from validator.performance.latest import latest_outcomes, period_range
 from validator.performance.periods import immaturity_doubt
+from validator.performance.selection import selection_doubt
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans
 from validator.portfolio import RARE_LABEL_ROWS, Calendar
-from validator.results import Axis, Block, Chart, Item, Series, Text, Unit, caveat, lead, say
+from validator.results import (
+    Axis,
+    Block,
+    Chart,
+    Figure,
+    Item,
+    Measure,
+    Message,
+    Series,
+    Text,
+    Unit,
+    caveat,
+    first_few,
+    lead,
+    say,
+)
 from validator.stats.calibration import Reliability
 from validator.stats.estimate import Estimate
 from validator.stats.ranking import Ranking
@@ -43,6 +61,10 @@ _MISJUDGED_RISK_IN_PERIOD = replace(
     cause="miscalibration",
 )
 """The concern that a period's default rate is not what the model accounts for."""
+_HISTORY = say("Defaults departed from the PDs in {periods}. That is history, and is not rated.")
+"""The sentence on gaps that ended before the latest year."""
+_SELECTED = say("Defaults fall short of the PDs in {periods}, as they do where another rule picks the safer loans.")
+"""The sentence on gaps that the selection of the loans explains."""
 _PERIODS_SHOWN = 8
 _RECENT_COHORTS = 3
 """How many of the latest periods are pooled for the reliability diagram."""
@@ -65,15 +87,28 @@ def periods(study: Study) -> Iterator[Block]:
         raise NotRunError(say("Fewer than two periods hold enough loans with a known outcome."), "stability.frequency")
     # Immature cohorts fall short of their PDs by nature, and that has its own finding.
     doubt = immaturity_doubt(study)
+    spans = latest_outcomes(study)
+    starts = [period_range(span)[0] for span in spans] or [0]
+    for cohort in cohorts:
+        cohort.past = period_range(cohort.loans)[0] < starts[0]
     measure_subgroups(
         study, "period", cohorts, _POOR_RANKING_IN_PERIOD, _MISJUDGED_RISK_IN_PERIOD, rate_level=not doubt
     )
+    excused = list(_excuse_gaps(study, cohorts, starts[-1]))
+    yield from (gap for gap, _ in excused)
     quiet = (
         say("No period is shown to rank materially worse than the rest.")
-        if doubt
+        if doubt or excused
         else say("No period is shown to fare materially worse than the rest.")
     )
-    yield lead(sentences(describe_faults(study, cohorts) or quiet, describe_gini_range(study, cohorts)))
+    yield lead(
+        sentences(
+            describe_faults(study, cohorts) or quiet,
+            _recovery_remark(cohorts),
+            *_excuses_in_words(excused),
+            describe_gini_range(study, cohorts),
+        )
+    )
     if doubt:
         yield caveat(
             sentences(doubt, say("Calibration by period is therefore not rated, and no recalibration is advised."))
@@ -113,6 +148,47 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
                 label = say("{period} (in-sample)", period=period) if in_sample else period
                 by_period.setdefault(code, Subgroup(items[code], label, loans, samples, profits[code], rated))
     return [by_period[code] for code in sorted(by_period)]
+
+
+def _excuse_gaps(study: Study, cohorts: list[Subgroup], recent: int) -> Iterator[tuple[Measure, Message]]:
+    """Restate with no rating, and with the reason, each gap that ended before `recent` or that a selection explains."""
+    for cohort, model in product(cohorts, study.models):
+        measures = cohort.measures[model]
+        if not (gap := measures.gap).flagged:
+            continue
+        if period_range(cohort.loans)[0] < recent:
+            reason = _HISTORY
+        elif value_of(gap) < 0 and selection_doubt(study, model):
+            reason = _SELECTED
+        else:
+            continue
+        unrated = study.measure(
+            gap.metric,
+            measures.performance.gap,
+            gap.unit,
+            model=model,
+            sample=gap.sample,
+            item=cohort.item,
+            signed=True,
+        )
+        gini, ratio, profit = measures.cells
+        plain = ratio.as_figure() if isinstance(ratio, Figure) else ratio
+        cohort.measures[model] = measures._replace(gap=unrated, cells=[gini, plain, profit])
+        yield unrated, reason
+
+
+def _excuses_in_words(excused: list[tuple[Measure, Message]]) -> Iterator[Message]:
+    """A sentence for each reason why some periods' gaps are shown and not rated."""
+    for reason in (_HISTORY, _SELECTED):
+        if labels := sorted({gap.item or "" for gap, why in excused if why is reason}):
+            yield reason.given(periods=first_few(labels, 3))
+
+
+def _recovery_remark(cohorts: list[Subgroup]) -> Message | None:
+    """A sentence that the faults are all past, if there are any and the latest period is free of them."""
+    has_faults = any(cohort.ratings & {"amber", "red"} for cohort in cohorts)
+    present = {rating for cohort in cohorts if not cohort.past for rating in cohort.ratings}
+    return say("The latest period does not show it.") if has_faults and not present & {"amber", "red"} else None
 
 
 def _charts_over_time(study: Study, cohorts: list[Subgroup]) -> Iterator[Chart]:

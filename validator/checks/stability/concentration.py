@@ -1,6 +1,7 @@
 """The check that the loans do not crowd into a few grades."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from validator.binning.grades import Grades, grades
@@ -8,9 +9,31 @@ from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import sentences
 from validator.declaration import ANY_OUTCOME, NotRunError, check
 from validator.loans import Loans
-from validator.results import Axis, Block, Cell, Chart, Series, Table, Unit, Value, count, lead, number, percent, say
+from validator.performance.latest import latest_period, period_item, period_range
+from validator.results import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Measure,
+    Series,
+    Table,
+    Unit,
+    Value,
+    count,
+    lead,
+    number,
+    percent,
+    say,
+)
 from validator.stats.arrays import Floats, divide
-from validator.stats.grade_structure import coefficient_of_variation, concentration_p, herfindahl
+from validator.stats.grade_structure import (
+    coefficient_of_variation,
+    concentration_p,
+    effective_units,
+    herfindahl,
+    herfindahl_noise,
+)
 from validator.study import Concern, Study, Trial
 
 _GRADES = some_model(lambda model: model.has_grades, say("No model has grades of its own."), "models.NAME.grade")
@@ -22,6 +45,11 @@ _CROWDED = Concern(
     action=say("Split the crowded grades, or show that the loans in each are of like risk."),
 )
 """The concern that the loans crowd into few grades."""
+_CROWDED_LATELY = replace(
+    _CROWDED,
+    observation=say("In {item}, the Herfindahl index of {model} is {value:full}; grade {grade} holds {share}."),
+)
+"""The concern that the latest period's loans crowd into few grades."""
 _BASES = {"count": say("number"), "exposure": say("exposure")}
 """The word for each basis on which concentration is measured: the number of loans, or their exposure."""
 
@@ -40,7 +68,7 @@ def concentration(study: Study) -> Iterator[Block]:
     if not models:
         raise NotRunError(say("No loan in the sample under review has a grade."), "models.NAME.grade")
     rows: list[list[Cell]] = []
-    readings, charts = [], []
+    readings, charts, lately = [], [], []
     for model in models:
         scale = grades(study, model)
         loans, size = scale.graded(sample), len(scale.names)
@@ -57,7 +85,14 @@ def concentration(study: Study) -> Iterator[Block]:
                 "share": percent(shares.max()),
             }
             index = herfindahl(scale.codes[loans.rows], size, loans.design, weight)
-            level = measure("herfindahl", index, Unit.INDEX, trial=Trial(_CROWDED, details=facts))
+            # A few large loans crowd the exposure whatever the grades do, so that is a symptom.
+            noise = herfindahl_noise(size, effective_units(loans.design, weight))
+            trial = Trial(_CROWDED, noise=noise, details=facts, symptom=not by_count)
+            level = measure("herfindahl", index, Unit.INDEX, trial=trial)
+            if by_count and (latest := _latest_concentration(study, model)):
+                if level.rating == "red" and latest.rating in ("green", "amber"):
+                    level = measure("herfindahl", index, Unit.INDEX, trial=replace(trial, symptom=True))
+                lately.append((model, latest))
             variation = coefficient_of_variation(shares)
             test: list[Cell] = [None, None]
             if by_count and (initial := _initial_variation(study, model)) is not None:
@@ -81,6 +116,8 @@ def concentration(study: Study) -> Iterator[Block]:
                 width="half" if len(models) > 1 else "full",
             )
         )
+    in_latest = say("In {period} alone, the Herfindahl index of {model} is {index}.")
+    readings += [in_latest.given(period=latest.item or "", model=model, index=latest) for model, latest in lately]
     yield lead(sentences(*readings))
     yield from ungraded_caveat(study, models)
     yield Table(
@@ -102,6 +139,23 @@ def concentration(study: Study) -> Iterator[Block]:
         ),
     )
     yield from charts
+
+
+def _latest_concentration(study: Study, model: str) -> Measure | None:
+    """The Herfindahl index of the latest period by number, if the sample under review holds earlier ones too."""
+    latest, scale = latest_period(study), grades(study, model)
+    if (
+        not latest
+        or period_range(study.reviewed)[0] >= period_range(latest)[0]
+        or not len(loans := scale.graded(latest))
+    ):
+        return None
+    shares, size = _grade_shares(scale, loans), len(scale.names)
+    facts: dict[str, Value] = {"grade": scale.names[shares.argmax()], "share": percent(shares.max())}
+    noise = herfindahl_noise(size, effective_units(loans.design))
+    trial = Trial(_CROWDED_LATELY, noise=noise, screening=True, details=facts)
+    index = herfindahl(scale.codes[loans.rows], size, loans.design)
+    return study.measure("latest_herfindahl", index, Unit.INDEX, model=model, item=period_item(latest), trial=trial)
 
 
 def _grade_shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:

@@ -8,9 +8,25 @@ from scipy.special import ndtr
 
 from validator.binning.grades import UNGRADED, grade_codes_of, grade_heading, grades
 from validator.checks.grading import models_for, some_model
-from validator.checks.presenting import sentences, worst_first
+from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import ANY_OUTCOME, NotRunError, check
-from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, Value, count, lead, percent, say
+from validator.results import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Item,
+    Measure,
+    Series,
+    Table,
+    Unit,
+    Value,
+    count,
+    first_few,
+    lead,
+    percent,
+    say,
+)
 from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.estimate import normal_estimate
 from validator.stats.grade_structure import Migration, rows_a_lag_apart
@@ -67,7 +83,10 @@ def migration(study: Study) -> Iterator[Block]:
         )
         readings.append(wording.given(model=model, stay=stay, up=up, down=down))
         starts = sum_by(before, None, size)
-        exhibits += [*_matrix_exhibits(study, model, matrix, starts), _z_tests(study, model, matrix, starts)]
+        z_tests = _z_tests(study, model, matrix, starts)
+        exhibits += [*_matrix_exhibits(study, model, matrix, starts), z_tests]
+        if jumps := flagged_items(cell for row in z_tests.rows for cell in row if isinstance(cell, Measure)):
+            readings.append(say("Long moves are too common at {moves}.", moves=first_few(jumps)))
     if not rows:
         raise NotRunError(sentences(*readings))
     yield lead(sentences(*readings))
@@ -136,12 +155,13 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
     """A table that tests each move against the next shorter move from the same grade."""
     names, z, shares = grades(study, model).names, matrix.z, matrix.shares
     cells = np.argwhere(np.isfinite(z) | (matrix.rise > 0))
-    tests = []
+    tests, may_be_jump = [], matrix.second_peaks()
     for row, column in cells:
         move = Item.pair(names[row], "→", names[column])
         measure = partial(study.measure, model=model, sample=study.headline, item=move)
         # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
         rated = study.spec.models[model].has_grades and starts[row] >= study.evidence_rules.min_migrations
+        rated = rated and (may_be_jump[row, column] or matrix.rise[row, column] <= 0)
         trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
         rise = normal_estimate(matrix.rise[row, column], matrix.rise_error[row, column])
         tests.append(
@@ -158,4 +178,5 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
         columns=[say("Move"), say("Share of its row"), say("Excess, points"), say("z"), say("P-value")],
         rows=[[test[1].item, *test] for test in tests],
         shown=_MOVES_SHOWN,
+        note=say("An excess is not rated for a move of one notch, one that most loans make, or one into a wide grade."),
     )

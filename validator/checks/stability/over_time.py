@@ -1,15 +1,20 @@
 """The check that scores and features stay as they were from period to period."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from validator.checks.drift_effects import EFFECT_LIMITS
 from validator.checks.presenting import interval_series, sentences, worst_first
+from validator.checks.score_shifts import jump_conclusion, jump_in_words, latest_score_shift, weighed_by_output
 from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
+from validator.performance.latest import latest_period
 from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
+from validator.profiling.latest_drift import latest_shift
 from validator.profiling.roll_up import comparison_weights, kind_weights, roll_up_drift
 from validator.results import (
     Axis,
@@ -43,6 +48,13 @@ _UNSTABLE = Concern(
     ),
 )
 """The concern that a score or a feature drifts from period to period."""
+_SHIFTED_LATELY = replace(
+    _UNSTABLE,
+    title=say("Features have shifted in the latest period"),
+    observation=say("In {period}, {item} has a PSI of {value:full} against {reference}."),
+    action=say("Find out whether the applicants changed or the data feed did."),
+)
+"""The concern that a feature in the latest period is unlike what it was."""
 _HEAT_MAPS = {
     "from_reference": say("{measure} of each period against the reference, the least stable columns first"),
     "from_previous": say("{measure} of each period against the one before, the least stable columns first"),
@@ -63,15 +75,28 @@ class _ColumnHistory(NamedTuple):
     drift: Drift
     psi: Measure
     """The rated PSI, rolled up over time."""
+    latest: Measure | None
+    """The rated PSI of the latest period."""
     row: list[Cell]
     """The column's row of the table."""
     source_remark: Message | None
     """A sentence that the feature is all but wholly missing before or after some period, if it is."""
 
+    @property
+    def rated(self) -> list[Measure]:
+        """Its PSIs, that of the latest period first."""
+        return [self.latest, self.psi] if self.latest else [self.psi]
 
-@check("stability.over_time", say("Stability over time"), needs=[DATES], limits=["psi"], outcomes=ANY_OUTCOME)
+
+@check(
+    "stability.over_time",
+    say("Stability over time"),
+    needs=[DATES],
+    limits=["psi", *EFFECT_LIMITS],
+    outcomes=ANY_OUTCOME,
+)
 def over_time(study: Study) -> Iterator[Block]:
-    """Tests the scores and each feature for drift across periods, by a PSI rolled up over time."""
+    """Tests the scores and each feature for drift across periods, by a PSI rolled up over time and in the latest."""
     assert study.portfolio.calendar
     labels = study.portfolio.calendar.labels
     if len(labels) < 2:
@@ -82,25 +107,24 @@ def over_time(study: Study) -> Iterator[Block]:
     )
     scores = [history(drift, name, None) for name, drift in score_drift(study).items()]
     features = [history(drift, None, name) for name, drift in feature_drift(study).items()]
-    features.sort(key=lambda column: worst_first([column.psi]))
+    features.sort(key=lambda column: (*worst_first(column.rated)[:2], worst_first([column.psi])))
     if not (columns := scores + features):
         raise NotRunError(say("The data holds no features."), "data.features")
 
-    unstable = [column.subject for column in columns if column.psi.flagged]
-    worst = min(columns, key=lambda column: worst_first([column.psi]))
-    wording = (
-        say("Unstable across the {periods} periods: {names}.")
-        if unstable
-        else say(
-            "Nothing is shown to be unstable across the {periods} periods. The largest rolled-up PSI is {psi} ({name})."
-        )
-    )
-    verdict = wording.given(periods=count(len(labels)), names=first_few(unstable), psi=worst.psi, name=worst.subject)
-    remarks = [column.source_remark for column in features if column.source_remark]
-    yield lead(sentences(verdict, *remarks[:2]))
+    unstable = [column.subject for column in columns if any(psi.flagged for psi in column.rated)]
+    yield lead(_result_in_words(study, len(labels), scores, features))
+    yield from jump_conclusion(study)
+    yield from (psi for column in columns for psi in column.rated)  # The latest period titles the finding.
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
-        columns=[say("Column"), say("PSI"), say("KS"), say("Worst period, net of noise"), say("PSI in that period")],
+        columns=[
+            say("Column"),
+            say("PSI"),
+            say("KS"),
+            say("Worst period, net of noise"),
+            say("PSI in that period"),
+            say("PSI in the latest period"),
+        ],
         rows=[column.row for column in columns],
         shown=len(scores) + max(_FEATURES_SHOWN, min(len(unstable), 3 * _FEATURES_SHOWN)),
         note=_method_note(study),
@@ -126,17 +150,72 @@ def _history(
     worst = np.argmax([shift.psi.value - shift.psi.noise_level for shift in drift.from_reference]).item()
     period, peak = labels[worst], index(drift.from_reference[worst].psi.value)
     history = remark or say("It is furthest from the reference in {period}, at {psi}.", period=period, psi=peak)
+    scores = latest_score_shift(study, model) if model else None
+    latest = scores.psi if scores else _latest_feature_psi(study, feature, drift) if feature else None
+    # What the latest period no longer shows, or what does the output no harm, is amber at most.
+    is_grave = latest is not None and latest.rating == "red"
     trial = Trial(
         _UNSTABLE,
         family=comparisons * (len(study.portfolio.features) if feature else 1),
         noise=psi.noise_level,
-        affects=study.possible_users(feature) if feature else None,
+        affects=latest.affects if latest and is_grave else study.possible_users(feature) if feature else None,
         details={"subject": subject, "history": history},
+        symptom=not is_grave,
     )
     measure = partial(study.measure, unit=Unit.INDEX, model=model, item=feature)
-    rated = measure("psi_over_time", psi.estimate, trial=trial)
-    row: list[Cell] = [subject, rated, None if np.isnan(ks) else measure("ks_over_time", ks), period, peak]
-    return _ColumnHistory(subject, drift, rated, row, remark)
+    # Scores that stop at a new cut-off differ from the earlier ones by that alone.
+    rated = measure("psi_over_time", psi.estimate, trial=None if scores and scores.matched else trial)
+    row: list[Cell] = [subject, rated, None if np.isnan(ks) else measure("ks_over_time", ks), period, peak, latest]
+    return _ColumnHistory(subject, drift, rated, latest, row, remark)
+
+
+def _latest_feature_psi(study: Study, feature: str, drift: Drift) -> Measure | None:
+    """The feature's PSI in the latest period, rated by whether the shift reaches the output."""
+    latest, shift = latest_period(study), latest_shift(study, drift)
+    if not (latest and shift):
+        return None
+    users = study.possible_users(feature)
+    rate = partial(study.measure, "latest_psi", shift.psi.estimate, Unit.INDEX, item=feature)
+    trial = Trial(
+        _SHIFTED_LATELY,
+        family=len(study.portfolio.features),
+        noise=shift.psi.noise_level,
+        screening=True,
+        affects=users,
+        details={"period": latest.name, "reference": shift.baseline.plain_phrase},
+    )
+    if not (psi := rate(trial=trial)).flagged:
+        return psi
+    shifts = {model: found for model in users if (found := latest_score_shift(study, model))}
+    return rate(trial=weighed_by_output(trial, shifts))
+
+
+def _result_in_words(
+    study: Study, periods: int, scores: list[_ColumnHistory], features: list[_ColumnHistory]
+) -> Message:
+    """Sentences on what has shifted in the latest period, and on what is unstable over all of them."""
+    jumps = [jump for model in study.models if (jump := jump_in_words(study, model))]
+    unstable = [column.subject for column in scores + features if column.psi.flagged]
+    lately = [
+        column.subject for column in features if column.latest and column.latest.flagged and not column.psi.flagged
+    ]
+    worst = min(scores + features, key=lambda column: (column.psi.rating is None, worst_first([column.psi])))
+    if unstable:
+        wording = say("Unstable across the {periods} periods: {names}.")
+    elif jumps or lately:
+        wording = say("The mean over the {periods} periods hides that: the largest rolled-up PSI is {psi} ({name}).")
+    elif worst.psi.rating is None:
+        wording = say("The latest scores stop at a cut-off. Within it, they are not shown to have shifted.")
+    else:
+        wording = say(
+            "Nothing is shown to be unstable across the {periods} periods. The largest rolled-up PSI is {psi} ({name})."
+        )
+    return sentences(
+        *jumps[:2],
+        say("Shifted in the latest period: {names}.", names=first_few(lately)) if lately else None,
+        wording.given(periods=count(periods), names=first_few(unstable), psi=worst.psi, name=worst.subject),
+        *[column.source_remark for column in features if column.source_remark][:2],
+    )
 
 
 def _source_remark(name: Value, gaps: Floats, labels: Sequence[str]) -> Message | None:

@@ -2,31 +2,21 @@
 
 from collections.abc import Iterator
 
-from validator.checks.presenting import worst_first
+from validator.checks.drift_effects import EFFECT_LIMITS
+from validator.checks.presenting import sentences, worst_first
+from validator.checks.score_shifts import jump_conclusion, sample_shift
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
 from validator.declaration import ANY_OUTCOME, MODELS, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import score_drift
-from validator.results import Block, Cell, Table, Unit, lead, say
-from validator.study import Concern, Study, Trial
-
-_SHIFTED = Concern(
-    limit="psi",
-    cause="drift",
-    title=say("The scores have shifted"),
-    observation=say("Between {reference} and {sample}, the scores of {model} have a PSI of {value:full}."),
-    action=say(
-        "Trace the shift to the features that moved, and confirm that ranking "
-        "and calibration hold on the new population."
-    ),
-)
-"""The concern that the distribution of a model's scores has shifted from the reference sample's."""
+from validator.results import Block, Cell, Table, Text, Unit, lead, say
+from validator.study import Study
 
 
 @check(
     "stability.scores",
     say("Stability of the scores"),
     needs=[TRAIN_AND_HOLDOUT, MODELS],
-    limits=["psi"],
+    limits=["psi", *EFFECT_LIMITS],
     outcomes=ANY_OUTCOME,
 )
 def scores(study: Study) -> Iterator[Block]:
@@ -36,10 +26,12 @@ def scores(study: Study) -> Iterator[Block]:
     psis = []
     for model, drift in drifts.items():
         for sample, shift in drift.samples.items():
-            trial = Trial(_SHIFTED, family=len(drift.samples), noise=shift.psi.noise_level)
-            psi = study.measure("score_psi", shift.psi.estimate, Unit.INDEX, model=model, sample=sample, trial=trial)
+            rated = sample_shift(study, model, sample)
+            psi = rated.psi
+            if rated.matched:
+                study.measure("score_psi", shift.psi.estimate, Unit.INDEX, model=model, sample=sample)
             ks = study.measure("score_ks", shift.ks, Unit.INDEX, model=model, sample=sample)
-            noise = noise_cell(shift.psi.noise_level, shift.one_sided_bins)
+            noise = noise_cell(rated.noise, 0 if rated.matched else shift.one_sided_bins)
             rows.append([model, study.samples[sample].title, psi, noise, ks])
             psis.append(psi)
 
@@ -49,7 +41,15 @@ def scores(study: Study) -> Iterator[Block]:
         if worst.flagged
         else say("The largest shift in scores is a PSI of {psi:full}, for {model} in {sample}.")
     )
-    yield lead(wording.given(psi=worst, model=worst.model or "", sample=study.samples[worst.sample or ""].phrase))
+    model, sample = worst.model or "", worst.sample or ""
+    rated = sample_shift(study, model, sample)
+    cut = say("The later scores stop at a cut-off, so PSI compares only the loans within it.")
+    verdict = wording.given(psi=worst, model=model, sample=study.samples[sample].phrase)
+    yield lead(sentences(verdict, cut if any(psi.metric != "score_psi" for psi in psis) else None))
+    if worst.flagged and (evidence := rated.effect().evidence):
+        yield Text(message=evidence)
+    if worst.rating == "red":
+        yield from jump_conclusion(study)
     yield Table(
         title=say("Scores against {reference}", reference=study.reference.plain_phrase),
         columns=[say("Model"), say("Sample"), say("PSI"), say("Noise level"), say("KS")],

@@ -1,0 +1,117 @@
+"""Whether a shift in the scores or the inputs reaches a model's output: its ranking, or the level of its PDs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from validator.checks.presenting import sentences
+from validator.loans import Loans, Sample
+from validator.performance.gini_change import earlier_holdout, gini_change, may_overfit
+from validator.performance.periods import immaturity_doubt
+from validator.performance.selection import selection
+from validator.results import Measure, Message, Unit, Value, index, number, say
+from validator.stats.arrays import ratio, weighted_mean
+from validator.stats.estimate import Estimate
+from validator.stats.proportions import group_rates
+from validator.study import Concern, Study, Trial, shared
+
+_UNWORDED = say("The shift reaches the output")
+"""A stand-in for the wording of findings that are never raised here: other checks report the harm itself."""
+_RANKING_FALLS = Concern("gini_fall", _UNWORDED, _UNWORDED, _UNWORDED)
+"""The concern that the shifted loans are ranked worse."""
+_DEFAULTS_STAY = Concern("unfollowed_shift", _UNWORDED, _UNWORDED, _UNWORDED)
+"""The concern that the PDs moved and the defaults did not."""
+EFFECT_LIMITS = [_RANKING_FALLS.limit, _DEFAULTS_STAY.limit]
+"""The limits that a check which weighs a shift by its effects depends on."""
+
+
+@dataclass(frozen=True)
+class OutputEffect:
+    """What a model's ranking and level show on loans that have shifted."""
+
+    ranking: Measure | None = None
+    """The rated fall in Gini; None where too few outcomes are known, or training may flatter the earlier Gini."""
+    level: Measure | None = None
+    """The rated part of the move in mean PD that defaults did not follow; None where that cannot be told."""
+    evidence: Message | None = None
+    """The figures in a sentence."""
+
+    @property
+    def is_harmed(self) -> bool:
+        """Whether the ranking or the level is shown to suffer."""
+        return any(measure and measure.flagged for measure in (self.ranking, self.level))
+
+    @property
+    def ranking_fails(self) -> bool:
+        """Whether the fall in Gini is red."""
+        return bool(self.ranking and self.ranking.rating == "red")
+
+    @property
+    def holds(self) -> bool:
+        """Whether enough outcomes are known to test both, and neither suffers."""
+        return self.level is not None and not self.is_harmed
+
+
+def effect_on_sample(study: Study, model: str, sample: str) -> OutputEffect:
+    """The model's output on a holdout, against an earlier holdout or else the reference."""
+    later = study.samples[sample]
+    return output_effect(study, model, earlier_holdout(study, later) or study.reference, later)
+
+
+@shared
+def output_effect(study: Study, model: str, earlier: Sample, later: Sample) -> OutputEffect:
+    """The model's ranking and level on the later loans, against the earlier ones."""
+    if study.portfolio.outcome_kind != "default" or later.in_sample:
+        return OutputEffect()
+    change = gini_change(study, model, earlier, later)
+    if change.defaults < study.rating_rule.min_defaults:
+        return OutputEffect()
+    ranking = level = None
+    if not may_overfit(study, model, earlier):
+        ranking = study.measure("fall", change.fall, Unit.PERCENT, trial=Trial(_RANKING_FALLS, change.defaults))
+    facts: dict[str, Value] = {"model": model, "after": index(change.after.value), "before": index(change.before.value)}
+    wording = say("The Gini of {model} goes from {before} to {after}.")
+    if model in study.models_with_pd and not immaturity_doubt(study):
+        unfollowed = _unfollowed_move(study, model, earlier, later)
+        level = study.measure("level", unfollowed, Unit.NUMBER, trial=Trial(_DEFAULTS_STAY, change.defaults))
+        facts["times"] = number(_defaults_over_pds(study, model, later.known).value)
+        wording = say("The Gini of {model} goes from {before} to {after}, and defaults are {times} times its PDs.")
+    return OutputEffect(ranking, level, wording.given(**facts))
+
+
+def mean_pd(study: Study, model: str, loans: Loans) -> float:
+    """The model's mean PD on these loans; NaN if it gives none."""
+    return weighted_mean(study.pd(model)[loans.rows], loans.weight) if model in study.models_with_pd else math.nan
+
+
+def input_trial(trial: Trial, reached: Sequence[str], evidence: Message) -> Trial:
+    """The trial of a shift in an input: a symptom, unless it counts against models whose output it `reached`."""
+    concern = replace(trial.concern, action=sentences(evidence, trial.concern.action))
+    return replace(trial, concern=concern, symptom=not reached, affects=reached or trial.affects)
+
+
+def declines_remark(study: Study) -> Message | None:
+    """A sentence that declined applicants are missing from the sample under review alone, if they are."""
+    found = selection(study)
+    wording = say("Declined applicants seem to be missing from {sample}, which shifts its mix by itself.")
+    return wording.given(sample=study.reviewed.phrase) if found and found.absent else None
+
+
+def _defaults_over_pds(study: Study, model: str, known: Loans) -> Estimate:
+    """The default rate over the mean PD."""
+    return group_rates(known.outcome, known.design).estimate().scaled(ratio(1, mean_pd(study, model, known)))
+
+
+def _unfollowed_move(study: Study, model: str, earlier: Loans, later: Loans) -> Estimate:
+    """The factor by which the mean PD moved without the defaults. A miss of any other kind is not the shift's doing."""
+    move = ratio(mean_pd(study, model, later), mean_pd(study, model, earlier))
+    # PDs that were already off, such as prudent ones, may stay as they were or come right.
+    allowed = sorted([1, _defaults_over_pds(study, model, earlier.known).value])
+
+    def unfollowed(times: float) -> float:
+        miss = ratio(allowed[0], max(times, 1e-9)) if move > 1 else ratio(times, allowed[1])
+        return float(np.clip(miss, 1, max(move, ratio(1, move))))
+
+    return _defaults_over_pds(study, model, later.known).transformed(unfollowed)

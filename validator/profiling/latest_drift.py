@@ -1,0 +1,106 @@
+"""How far a column has moved in the latest period, and whether that is a jump, a season or a slow drift."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.loans import Sample
+from validator.performance.latest import latest_period, loans_between, period_months, period_range
+from validator.profiling.drift import Drift
+from validator.stats.divergence import Distance, Histogram, divergence, divergences, pooled
+from validator.study import Study, shared
+
+_RECENT_STEPS = 3
+"""The most steps from period to period in which a jump counts as recent."""
+_STANDS_OUT = 3.0
+"""How many times larger than any earlier step a jump is, and a season's PSI than that of the periods between."""
+
+
+@dataclass(frozen=True)
+class LatestShift:
+    """The shift of a column in the latest period."""
+
+    drift: Drift
+    baseline: Sample
+    """The loans that it is compared with."""
+    counts: Histogram
+    """The column's distribution among those."""
+    psi: Distance
+
+    def of_periods(self, first: int, last: int) -> Distance:
+        """The PSI of some other periods against the same loans."""
+        return divergence(self.counts, pooled(self.drift.periods[first : last + 1])).distance
+
+    @property
+    def is_sudden(self) -> bool:
+        """Whether much of it came in one recent step, which stands out from all the steps before."""
+        steps = [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
+        recent = min(_RECENT_STEPS, max(len(steps) // 3, 1))
+        jump = max(steps[-recent:])
+        return len(steps) > recent and jump > max(_STANDS_OUT * max(steps[:-recent]), self.psi.value / _STANDS_OUT)
+
+
+def latest_shift(study: Study, drift: Drift) -> LatestShift | None:
+    """The column's shift from the nearest of the baselines; None without earlier periods."""
+    if not (found := _latest_range(study)):
+        return None
+    start = found[0]
+    latest, spans = pooled(drift.periods[start:]), _baseline_periods(study)
+    reference = drift.histograms[study.reference.name]
+    counts = [pooled(drift.periods[span[0] : span[1] + 1]) if span else reference for span in spans]
+    psis = [found.distance for found in divergences([(baseline, latest) for baseline in counts])]
+    nearest = int(np.argmin([psi.value - psi.noise_level for psi in psis]))
+    shift = LatestShift(drift, _baseline(study, spans[nearest]), counts[nearest], psis[nearest])
+    return _seasonal(study, shift, latest) or shift
+
+
+def _seasonal(study: Study, shift: LatestShift, latest: Histogram) -> LatestShift | None:
+    """The shift from a year before, if the column was as it is now then, and went back in between."""
+    year_ago, small = _a_year_ago(study), (shift.psi.value - shift.psi.noise_level) / _STANDS_OUT
+    if year_ago is None or not small > 0:
+        return None
+    counts = pooled(shift.drift.periods[year_ago[0] : year_ago[1] + 1])
+    psi = divergence(counts, latest).distance
+    if psi.value - psi.noise_level >= small:
+        return None
+    between = divergences([(shift.counts, period) for period in shift.drift.periods[year_ago[1] + 1 : -1]])
+    went_back = any(found.distance.value - found.distance.noise_level < small for found in between)
+    return LatestShift(shift.drift, _baseline(study, year_ago), counts, psi) if went_back else None
+
+
+@shared
+def _latest_range(study: Study) -> tuple[int, int] | None:
+    """The codes of the latest period, and of any stub that joins it."""
+    return period_range(latest) if (latest := latest_period(study)) else None
+
+
+@shared
+def _baseline_periods(study: Study) -> list[tuple[int, int] | None]:
+    """What the latest period is compared with: None for a reference that ends before it, or else ranges of periods.
+
+    Those are the first third of the earlier periods and the second, so that a change long ago is not today's.
+    """
+    found = _latest_range(study)
+    assert found
+    start = found[0]
+    if study.has_reference and period_range(study.populations[study.reference.name])[1] < start:
+        return [None]
+    third = max(start // 3, 1)
+    return [(0, third - 1), *([(third, 2 * third - 1)] if start >= 3 else [])]
+
+
+@shared
+def _baseline(study: Study, periods: tuple[int, int] | None) -> Sample:
+    """The loans of a range of periods, or with None the reference."""
+    return loans_between(study.everyone, *periods) if periods else study.populations[study.reference.name]
+
+
+@shared
+def _a_year_ago(study: Study) -> tuple[int, int] | None:
+    """The codes of the periods twelve months, or twelve numbered periods, before the latest, if there are such."""
+    calendar, found = study.portfolio.calendar, _latest_range(study)
+    assert calendar
+    assert found
+    months = period_months(calendar)
+    places = np.flatnonzero(np.isin(months, months[found[0] :] - 12))
+    return (int(places[0]), int(places[-1])) if len(places) and places[-1] < found[0] else None
