@@ -325,13 +325,19 @@ def truncated_by_own_cut_off(lender: OrdinaryLender) -> None:
     lender.decide()
 
 
-@planted(REPORTED, _all(_worst("amber", "last_payment"), _on_front_page("last_payment")), "data.leakage", 40)
+@planted(
+    REPORTED,
+    _all(_worst("amber", "last_payment"), _on_front_page("last_payment")),
+    "data.leakage",
+    40,
+    declines=NOT_BY_CHAMPION,
+)
 def dominant_feature(lender: OrdinaryLender) -> None:
     """One feature has a Gini of 0.75, and the next about 0.35: amber, on the front page"""
     _with_dominant_feature(lender)
 
 
-@planted(QUIET, _none(), "data.leakage", 20)
+@planted(QUIET, _none(), "data.leakage", 20, declines=NOT_BY_CHAMPION)
 def dominant_feature_confirmed(lender: OrdinaryLender) -> None:
     """A feature has a Gini of 0.75, and the spec confirms that it is known at the decision: no leak"""
     _with_dominant_feature(lender)
