@@ -49,9 +49,14 @@ class OutputEffect:
         return bool(self.ranking and self.ranking.rating == "red")
 
     @property
+    def fails(self) -> bool:
+        """Whether the harm to either is red."""
+        return self.ranking_fails or bool(self.level and self.level.rating == "red")
+
+    @property
     def holds(self) -> bool:
-        """Whether enough outcomes are known to test both, and neither suffers."""
-        return self.level is not None and not self.is_harmed
+        """Whether enough outcomes are known to test both, and neither fails."""
+        return self.level is not None and not self.fails
 
 
 def effect_on_sample(study: Study, model: str, sample: str) -> OutputEffect:

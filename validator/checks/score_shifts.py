@@ -42,12 +42,12 @@ _SHIFTED_LATELY = replace(
     action=say("Today's decisions are affected. Check the data feeds and the scoring code, then who is applying."),
 )
 """The concern that a model's scores in the latest period are unlike the earlier ones."""
-_HOLDS = say("The shift is not shown to harm ranking or level. {evidence} Confirm that the cut-off still suits.")
+_HOLDS = say("So the shift is not shown to harm ranking or level. Confirm that the cut-off still suits.")
 """The action on a shift in the scores under which the model still holds."""
 _ENDED = say("The latest scores are back in line. Record what moved them, and what keeps that from recurring.")
 """The action on a shift in the scores that has ended."""
 _OTHER_POPULATION = 1.0
-"""The PSI from which the reference says too little of the new loans for their Gini and level to clear a shift."""
+"""The PSI from which a sound Gini and level do not clear a shift, unless dates show that it came slowly."""
 _SAME_LEVEL = (0.8, 1.25)
 """The factors between which the mean PD counts as unmoved."""
 _NO_SHIFT = 0.05
@@ -82,7 +82,7 @@ def sample_shift(study: Study, model: str, sample: str) -> ScoreShift:
     if rated.flagged and _has_ended(study, model, later):
         rated = rate(trial=_as_symptom(trial, _ENDED))
     elif rated.flagged and effect().holds and _is_comparable(study, model, psi, earlier, later):
-        rated = rate(trial=_as_symptom(trial, _HOLDS.given(evidence=effect().evidence or "")))
+        rated = rate(trial=_as_borne(trial, effect()))
     return ScoreShift(rated, psi.noise_level, bool(matched), effect)
 
 
@@ -97,11 +97,11 @@ def latest_score_shift(study: Study, model: str) -> ScoreShift | None:
     rate = partial(study.measure, "latest_psi", psi.estimate, Unit.INDEX, model=model, item=period_item(latest))
     trial = Trial(_SHIFTED_LATELY, noise=psi.noise_level, details={"reference": shift.baseline.plain_phrase})
     effect, rated = partial(_latest_effect, study, model, shift), rate(trial=trial)
-    if rated.flagged and effect().holds and _is_comparable(study, model, psi, shift.baseline, latest):
+    if rated.flagged and effect().holds:
         # A jump is red whatever the outcomes, unless it is a tighter policy that took the riskiest loans away.
         selected = selection_among(study, latest, shift.baseline)
         if not shift.is_sudden or (selected and selected.absent):
-            rated = rate(trial=_as_symptom(trial, _HOLDS.given(evidence=effect().evidence or "")))
+            rated = rate(trial=_as_borne(trial, effect()))
     return ScoreShift(rated, psi.noise_level, bool(matched), effect)
 
 
@@ -173,6 +173,11 @@ def _as_symptom(trial: Trial, action: Message) -> Trial:
     return replace(trial, concern=replace(trial.concern, action=action), symptom=True)
 
 
+def _as_borne(trial: Trial, effect: OutputEffect) -> Trial:
+    """The trial of a shift in the scores under which the model still holds, with the evidence."""
+    return _as_symptom(trial, sentences(effect.evidence, trial.concern.action if effect.is_harmed else _HOLDS))
+
+
 def _has_ended(study: Study, model: str, loans: Sample) -> bool:
     """Whether the sample runs up to the latest period, whose scores are like the reference's again."""
     latest, shift = latest_period(study), latest_shift(study, score_drift(study)[model])
@@ -183,7 +188,9 @@ def _has_ended(study: Study, model: str, loans: Sample) -> bool:
 
 
 def _is_comparable(study: Study, model: str, psi: Distance, earlier: Sample, later: Sample) -> bool:
-    """Whether the two populations overlap enough, or differ only as a flexible model's training scores do."""
+    """Whether the populations overlap enough, parted slowly, or differ as a flexible model's training scores do."""
+    if (shift := latest_shift(study, score_drift(study)[model])) and not shift.is_sudden:
+        return True
     move = ratio(mean_pd(study, model, later), mean_pd(study, model, earlier))
     is_unmoved = _SAME_LEVEL[0] < move < _SAME_LEVEL[1]
     return psi.value < _OTHER_POPULATION or (is_unmoved and may_overfit(study, model, earlier))
@@ -197,5 +204,5 @@ def _latest_effect(study: Study, model: str, shift: LatestShift) -> OutputEffect
         is_shifted = shift.of_periods(*period_range(span)).value >= _SHARE_OF_SHIFT * shift.psi.value
         if earlier and (is_shifted or not any_shift):
             effects.append(output_effect(study, model, earlier, with_declined(study, span)))
-    effects.sort(key=lambda effect: (effect.ranking_fails, effect.is_harmed))
+    effects.sort(key=lambda effect: (effect.ranking_fails, effect.fails, effect.is_harmed))
     return effects[-1] if effects else OutputEffect()

@@ -7,7 +7,9 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.models.predictor import Additive
 from validator.performance.models import known_ranking
+from validator.performance.relative_risk import comparable_risk, relative_risk
 from validator.performance.selection import Selection, selection_among
+from validator.results import say
 from validator.stats.arrays import Floats, divide, ratio, weighted_mean
 from validator.stats.contrasts import UNDEFINED, delong_gini, independent_difference
 from validator.stats.design import SamplingDesign
@@ -16,6 +18,8 @@ from validator.stats.ranking import Ranking
 from validator.stats.truncation import widened_gini
 from validator.study import Study, shared
 
+LIKE_FOR_LIKE = say("Like is compared with like: the Ginis are on the same selection of loans, and within periods.")
+"""The sentence that Ginis were compared on matched loans."""
 _SELECTED_ALIKE = 0.97
 """The share of both sets of loans that the other's selection must keep for them to be compared as they are."""
 _DEFAULTS_PER_FACTOR = 10
@@ -31,7 +35,7 @@ class GiniChange:
     defaults: int
     """The defaults, or good loans if fewer, on the side that has fewer."""
     matched: bool
-    """Whether either side was cut or reweighted to match the other's selection."""
+    """Whether the loans were first matched: cut to the same selection, or ranked within their periods."""
     by_scores_alone: Estimate | None = None
     """The earlier Gini if the later rule knew no more than the scores, where `before` allows that it did."""
 
@@ -58,9 +62,9 @@ def widened(gini: Estimate, narrowing: float) -> Estimate:
 def gini_change(study: Study, model: str, earlier: Loans, later: Loans) -> GiniChange:
     """Compare the loans' Ginis on the same selection. Both sets include their loans with no outcome."""
     selections = selections_of(study, earlier, later)
-    before = _matching_weights(earlier.known, model, own=selections[0], other=selections[1])
-    after = _matching_weights(later.known, model, own=selections[1], other=selections[0])
-    matched = before is not None or after is not None
+    before = _matching_weights(study, earlier.known, model, own=selections[0], other=selections[1])
+    after = _matching_weights(study, later.known, model, own=selections[1], other=selections[0])
+    matched = before is not None or after is not None or relative_risk(study, model) is not None
     sides = (earlier, before), (later, after)
     first, second = (
         gini_of(study, model, loans) if kept is None else _gini(study, model, loans, kept) for loans, kept in sides
@@ -70,6 +74,11 @@ def gini_change(study: Study, model: str, earlier: Loans, later: Loans) -> GiniC
     if before is None or unseen_after <= unseen_before:
         return GiniChange(first, second, defaults, matched)
     return GiniChange(widened(first, unseen_before / unseen_after), second, defaults, matched, first)
+
+
+def may_need_matching(study: Study, model: str, earlier: Loans, later: Loans) -> bool:
+    """Whether a selection, or PDs that move with the cycle, may set the two Ginis apart by themselves."""
+    return any(selections_of(study, earlier, later)) or relative_risk(study, model) is not None
 
 
 def selections_of(study: Study, earlier: Loans, later: Loans) -> tuple[Selection | None, Selection | None]:
@@ -105,13 +114,15 @@ def earlier_holdout(study: Study, sample: Sample) -> Sample | None:
     return max((loans for loans in holdouts if loans.rarer_outcomes), key=len, default=None)
 
 
-def _matching_weights(known: Loans, model: str, own: Selection | None, other: Selection | None) -> Floats | None:
+def _matching_weights(
+    study: Study, known: Loans, model: str, own: Selection | None, other: Selection | None
+) -> Floats | None:
     """Each loan's chance of passing the other side's selection too; None if nearly all would."""
     if other is None or not len(known):
         return None
-    chance = other.chance(known, model)
+    chance = other.chance(study, known, model)
     if own:
-        chance = np.fmin(divide(chance, own.chance(known, model)), 1)
+        chance = np.fmin(divide(chance, own.chance(study, known, model)), 1)
     return None if weighted_mean(chance, known.weight) > _SELECTED_ALIKE else chance
 
 
@@ -120,10 +131,11 @@ def _gini(study: Study, model: str, loans: Loans, chance: Floats | None) -> Esti
     known = loans.known
     if not known.rarer_outcomes:
         return UNDEFINED
-    if isinstance(loans, Sample) and study.samples.get(loans.name) is loans:
+    is_whole = isinstance(loans, Sample) and study.samples.get(loans.name) is loans
+    if isinstance(loans, Sample) and is_whole and relative_risk(study, model) is None:
         order = known_ranking(study, loans.name, model)
     else:
-        order = Ranking.of(study.portfolio.scores[model].risk[known.rows])
+        order = Ranking.of(comparable_risk(study, model)[known.rows])
     if chance is None:
         return delong_gini(order, known.outcome, known.design)
     kept = np.flatnonzero(chance > 0)

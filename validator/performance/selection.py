@@ -7,6 +7,7 @@ import numpy as np
 
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
+from validator.performance.relative_risk import comparable_risk, relative_risk
 from validator.results import Message, say
 from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.distribution import Distribution
@@ -41,15 +42,18 @@ class Selection:
     """Whether the declined applicants are absent from the data, so that the selection shows only in the scores."""
     uptakes: dict[str, Uptake]
     """How the loans with an outcome spread along each model's ranking of the applicants."""
+    within_periods: dict[str, Uptake]
+    """The same along each model's comparable risk, where the declined applicants are there to show each period's."""
 
-    def chance(self, loans: Loans, model: str) -> Floats:
+    def chance(self, study: Study, loans: Loans, model: str) -> Floats:
         """Each of these other loans' relative chance of being picked, for a figure of this model."""
         ranker = self.model or model
-        return self.uptakes[ranker].chance(loans.portfolio.scores[ranker].risk[loans.rows])
+        risk = study.portfolio.scores[ranker].risk if self.absent else comparable_risk(study, ranker)
+        return self.within_periods[ranker].chance(risk[loans.rows])
 
     def narrowing(self, model: str) -> float:
         """The factor by which the selection narrows the spread of risk that the model can tell apart."""
-        uptake = self.uptakes[model]
+        uptake = self.within_periods[model]
         return (
             uptake.narrowing**_SKEW_OF_A_CUT
             if model == self.model
@@ -58,7 +62,7 @@ class Selection:
 
     def unseen_narrowing(self, model: str) -> float:
         """The part of that factor that `chance` cannot reproduce, as the rule knew what the scores do not."""
-        return 1.0 if self.model else self.narrowing(model) / self.uptakes[model].narrowing
+        return 1.0 if self.model else self.narrowing(model) / self.within_periods[model].narrowing
 
 
 @shared
@@ -114,7 +118,13 @@ def _from_missing_outcomes(study: Study, loans: Loans) -> Selection | None:
     decided = uptakes[best].cut is not None or aucs[best] >= _DECIDING_AUC
     if not decided and open_loans_doubt(study):
         return None
-    return Selection(best if decided else None, loans.known.weight.sum() / loans.weight.sum(), False, uptakes)
+    within_periods = uptakes | {
+        model: _uptake(risk, drawn, drawn.known, len(drawn))
+        for model in study.models
+        if (risk := relative_risk(study, model)) is not None
+    }
+    share = loans.known.weight.sum() / loans.weight.sum()
+    return Selection(best if decided else None, share, False, uptakes, within_periods)
 
 
 def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
@@ -130,17 +140,21 @@ def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
     # A rule that is not one model's cut-off thins the risky end of every sound model. A fault in one model does not.
     if uptakes[best].cut is None and any(uptake.gap < uptakes[best].gap / 3 for uptake in uptakes.values()):
         return None
-    return Selection(None if uptakes[best].cut is None else best, min(1, 1 / uptakes[best].safe_end), True, uptakes)
+    model = None if uptakes[best].cut is None else best
+    return Selection(model, min(1, 1 / uptakes[best].safe_end), True, uptakes, uptakes)
 
 
 def _uptakes(study: Study, applicants: Loans, kept: Loans, size: float) -> dict[str, Uptake]:
     """How the kept loans spread along each model's ranking of the applicants."""
+    return {model: _uptake(study.portfolio.scores[model].risk, applicants, kept, size) for model in study.models}
 
-    def risks(loans: Loans, model: str) -> Distribution:
-        weight = loans.weight if loans.design.weighted else None
-        return Distribution.of(study.portfolio.scores[model].risk[loans.rows], weight)
 
-    return {model: Uptake.of(risks(applicants, model), risks(kept, model), size) for model in study.models}
+def _uptake(risk: Floats, applicants: Loans, kept: Loans, size: float) -> Uptake:
+    """How the kept loans spread along one ranking of the applicants."""
+    first, second = (
+        Distribution.of(risk[side.rows], side.weight if side.design.weighted else None) for side in (applicants, kept)
+    )
+    return Uptake.of(first, second, size)
 
 
 @shared

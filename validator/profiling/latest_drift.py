@@ -12,6 +12,8 @@ from validator.study import Study, shared
 
 _RECENT_STEPS = 3
 """The most steps from period to period in which a jump counts as recent."""
+_LARGE_STEP = 0.2
+"""The PSI of one step that may count as a jump, however large the whole shift is."""
 _STANDS_OUT = 3.0
 """How many times larger than any earlier step a jump is, and a season's PSI than that of the periods between."""
 
@@ -36,8 +38,8 @@ class LatestShift:
         """Whether much of it came in one recent step, which stands out from all the steps before."""
         steps = [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
         recent = min(_RECENT_STEPS, max(len(steps) // 3, 1))
-        jump = max(steps[-recent:])
-        return len(steps) > recent and jump > max(_STANDS_OUT * max(steps[:-recent]), self.psi.value / _STANDS_OUT)
+        jump, least = max(steps[-recent:]), min(self.psi.value / _STANDS_OUT, _LARGE_STEP)
+        return len(steps) > recent and jump > max(_STANDS_OUT * max(steps[:-recent]), least)
 
 
 def latest_shift(study: Study, drift: Drift) -> LatestShift | None:

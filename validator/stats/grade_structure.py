@@ -38,7 +38,7 @@ def herfindahl(grade: Ints, grades: int, design: SamplingDesign, size: Floats | 
 def effective_units(design: SamplingDesign, size: Floats | float = 1.0) -> float:
     """How many equal borrowers would spread over grades as evenly as these, each counted by its loans' `size`."""
     mass = design.by_unit(design.weight * size)
-    return ratio(float(mass.sum()) ** 2, float(np.square(mass).sum()))
+    return float(divide(mass.sum() ** 2, np.square(mass).sum()))
 
 
 def herfindahl_noise(grades: int, units: float) -> float:

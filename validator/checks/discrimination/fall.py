@@ -9,7 +9,13 @@ from validator.checks.discrimination.history import as_history, history_remark, 
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import MODELS, TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.loans import Sample
-from validator.performance.gini_change import earlier_holdout, gini_change, may_overfit, selections_of
+from validator.performance.gini_change import (
+    LIKE_FOR_LIKE,
+    earlier_holdout,
+    gini_change,
+    may_need_matching,
+    may_overfit,
+)
 from validator.performance.latest import period_item, with_declined
 from validator.performance.models import discrimination, in_sample_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, index, lead, say
@@ -46,7 +52,7 @@ class _Fall(NamedTuple):
     later: Sample
     measure: Measure
     matched: bool
-    """Whether the two were first cut to the same selection."""
+    """Whether the two were first made alike."""
     cells: list[Cell]
     """The two Ginis and their difference, for the table."""
 
@@ -69,9 +75,8 @@ def fall(study: Study) -> Iterator[Block]:
     worst = [min(found, key=_gravest_first) for found in falls.values()]
 
     every = [entry for found in falls.values() for entry in found]
-    same_selection = say("The samples' loans were approved differently, so they are compared on the same selection.")
     is_matched = any(entry.matched for entry in every)
-    yield lead(sentences(*map(_result_in_words, worst), same_selection if is_matched else None))
+    yield lead(sentences(*map(_result_in_words, worst), LIKE_FOR_LIKE if is_matched else None))
     if faults := [entry for entry in worst if entry.measure.flagged and not is_history(entry.measure)]:
         yield conclusion(sentences(*map(_result_in_words, sorted(faults, key=_gravest_first)[:2])))
     yield from (entry.measure for entry in sorted(every, key=_gravest_first))  # The gravest titles the finding.
@@ -91,7 +96,6 @@ def fall(study: Study) -> Iterator[Block]:
             for entry in every
         ],
         groups=1,
-        note=same_selection if is_matched else None,
     )
 
 
@@ -116,7 +120,8 @@ def _fall(study: Study, model: str, earlier: Sample, later: Sample, trial: Trial
     before, after, points = first.estimate, second.estimate, (first - second).with_interval()
     share = ((first - second) / first.map(abs)).with_interval()
     defaults, matched = min(earlier.rarer_outcomes, later.rarer_outcomes), False
-    if any(selections_of(study, earlier, later)) and (change := gini_change(study, model, earlier, later)).matched:
+    change = gini_change(study, model, earlier, later) if may_need_matching(study, model, earlier, later) else None
+    if change and change.matched:
         measure(metric, share)
         metric, share, defaults, matched = f"like_for_like_{metric}", change.fall, change.defaults, True
         before, after = change.before.value, change.after.value

@@ -8,7 +8,7 @@ from validator.checks.discrimination.history import as_history, history_remark, 
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Sample
-from validator.performance.gini_change import GiniChange, gini_change
+from validator.performance.gini_change import LIKE_FOR_LIKE, GiniChange, gini_change
 from validator.performance.latest import latest_outcomes, outcomes_before, period_item, with_declined
 from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, count, index, lead, say
 from validator.study import Concern, Study, Trial
@@ -68,9 +68,7 @@ def latest(study: Study) -> Iterator[Block]:
         ],
         rows=[_row(study, reading) for of_model in readings for reading in of_model],
         groups=1,
-        note=say("The approval rule differs between them, so both are cut to the same selection.")
-        if is_matched
-        else None,
+        note=LIKE_FOR_LIKE if is_matched else None,
     )
 
 
