@@ -157,10 +157,10 @@ def test_overlapping_bins_are_rated_only_where_the_model_was_developed():
 def test_a_refit_need_not_reproduce_a_model_on_other_loans():
     true_model = {"intercept": -2, "coefficients": {"x1": 0.8, "x2": 1.0}, "factors": ["x1", "x2"]}
     study = study_of(models={"m": true_model})
-    assert [gap.rating for gap in stated("factors.regression", study, "coefficient_gap")] == ["green"] * 2
-    assert [gap.rating for gap in stated("factors.regression", may_against_april(study), "coefficient_gap")] == [
-        None
-    ] * 2
+    assert [gap.rating for gap in stated("factors.regression", study, "unexplained_coefficient_gap")] == ["green"] * 2
+    assert [
+        gap.rating for gap in stated("factors.regression", may_against_april(study), "unexplained_coefficient_gap")
+    ] == [None] * 2
 
 
 def test_a_category_has_no_ks():

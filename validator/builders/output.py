@@ -180,7 +180,7 @@ def _chose_from_all_columns(recipe: Recipe, name: str) -> bool:
     """Whether the model, or any member of it, was offered all of the file's columns."""
     model = recipe.models.get(name)
     if isinstance(model, StackRecipe):
-        return any(_chose_from_all_columns(recipe, member) for member in model.members)
+        return any(_chose_from_all_columns(recipe, member) for member in recipe.members(model))
     if isinstance(model, ModularRecipe) and recipe.statements and recipe.statements.ratios:
         return False
     return isinstance(model, FromFeatures) and not (model.features or recipe.spec.data.features)

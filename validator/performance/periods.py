@@ -19,7 +19,7 @@ _PERIOD_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _LONGEST_HORIZON = 24
 """The most months that a default is usually counted over. A fall too slow for that is not put down to young loans."""
 _DEEPEST_RECOVERY = 2 / 3
-"""The largest fall in the default rate that better times are taken to explain."""
+"""The largest fall in the default rate that better times are taken to explain, unless it has levelled off."""
 
 _IMMATURE = Concern(
     limit="cohort_fall",
@@ -95,7 +95,8 @@ def maturity(study: Study) -> Maturity | None:
     # Only the shape of the PDs is used, so a model that is off by a constant factor does not disturb the test.
     shape = np.maximum(next(iter(by_period.mean_pd.values()), np.ones(len(labels))), 1e-9)
     expected = np.minimum(shape * overall / weighted_mean(shape, observed.weight), 0.99)
-    slide = tail_off(observed.rate / expected, (1 - expected) / expected / observed.effective)
+    relative_rates = observed.rate / expected
+    slide = tail_off(relative_rates, (1 - expected) / expected / observed.effective)
     earlier = weighted_mean(observed.rate[: slide.start], observed.weight[: slide.start])
     details: dict[str, Value] = {
         "earlier": percent(earlier),
@@ -107,21 +108,29 @@ def maturity(study: Study) -> Maturity | None:
     sliding = not slide.sudden and observed.rate[-1] < earlier
     trial = Trial(_IMMATURE, study.everyone.defaults, family=len(labels) - 1, details=details)
     fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT, trial=trial)
-    if recovery := fall.rating != "green" and _is_recovery(study, slide, len(labels)):
+    if recovery := fall.rating != "green" and _is_recovery(study, slide, relative_rates):
         fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT)
     is_clear = slide.fall.between(study.tail / len(labels))[0] > 0
     return Maturity(fall, labels[slide.start], slide.sudden and is_clear, recovery and sliding and is_clear)
 
 
-def _is_recovery(study: Study, slide: TailOff, cohort_count: int) -> bool:
+def _is_recovery(study: Study, slide: TailOff, relative_rates: Floats) -> bool:
     """Whether a slide is no sign of young loans: the horizon rules that out, or it is a swing like a credit cycle's."""
     if study.spec.data.horizon is not None:
         return True
     assert study.portfolio.calendar
+    length = _PERIOD_MONTHS.get(study.portfolio.calendar.unit, 0)
+    months = (len(relative_rates) - slide.start) * length
+    if slide.fall.value >= _DEEPEST_RECOVERY:
+        return months > _PERIOD_MONTHS["year"] and _levels_off(relative_rates, length)
     # Young loans lose defaults at a pace that would reach none at all within one horizon.
-    months = (cohort_count - slide.start) * _PERIOD_MONTHS.get(study.portfolio.calendar.unit, 0)
-    is_slow = months > _LONGEST_HORIZON * slide.fall.value
-    return slide.fall.value < _DEEPEST_RECOVERY and (is_slow or slide.seen_before)
+    return months > _LONGEST_HORIZON * slide.fall.value or slide.seen_before
+
+
+def _levels_off(rates: Floats, period_months: int) -> bool:
+    """Whether the last quarter keeps half the rate of three quarters earlier. Young loans fall fastest at the end."""
+    quarter, back = max(3 // period_months, 1), max(9 // period_months, 1)
+    return bool(2 * rates[-quarter:].sum() >= rates[-quarter - back : -back].sum() > 0)
 
 
 def immaturity_doubt(study: Study) -> Message | None:

@@ -8,12 +8,17 @@ from scipy.special import ndtr, ndtri
 from validator.stats.arrays import Floats, ratio
 from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_estimate
+from validator.stats.ranking import gini
 
-_HIGHEST_RATE_BELOW = 2 / 3
+_HIGHEST_RATE_BELOW = 0.75
 """The highest default rate of the next riskiest loans at which a run of defaults ends in a cliff, and not a slope."""
+_HIGHEST_SMOOTH_RATE = 0.9
+"""The highest default rate that a smooth score of the same Gini may have in the run, for the run to stand out."""
+_SMOOTH_CHANCE = 1e-3
+"""A run stands out only if such a smooth score would give it less often than this."""
 
 
-def high_gini(gini: float, outcome: Floats, design: SamplingDesign) -> Estimate:
+def high_gini(value: float, outcome: Floats, design: SamplingDesign) -> Estimate:
     """A Gini with an interval that holds near 1 and on few defaults, where DeLong's shrinks to nothing.
 
     On the normal scale, an AUC of up to about 0.96 has a variance of at most 1 / defaults + 1 / good loans.
@@ -22,13 +27,13 @@ def high_gini(gini: float, outcome: Floats, design: SamplingDesign) -> Estimate:
     fewer, more = sorted(ratio(weight.sum() ** 2, design.variance(weight)) for weight in classes)
     # A perfect split shows no more than that hardly any pair is out of order.
     finest = 1 / (more * math.sqrt(fewer) + 1)
-    probit = normal_estimate(ndtri(np.clip((1 + gini) / 2, finest, 1 - finest)), math.sqrt(1 / fewer + 1 / more))
+    probit = normal_estimate(ndtri(np.clip((1 + value) / 2, finest, 1 - finest)), math.sqrt(1 / fewer + 1 / more))
 
     def bounds(tail: float) -> tuple[float, float]:
         low, high = (float(2 * ndtr(end) - 1) for end in probit.between(tail))
-        return min(low, gini), max(high, gini)
+        return min(low, value), max(high, value)
 
-    return Estimate(gini, bounds)
+    return Estimate(value, bounds)
 
 
 def defaults_above_cliff(good: Floats, bad: Floats, certain_rate: float, chance: float, units: int) -> float:
@@ -47,6 +52,17 @@ def defaults_above_cliff(good: Floats, bad: Floats, certain_rate: float, chance:
         return 0.0
     below = min(int(np.searchsorted(loans, 2 * loans[end])), len(loans) - 1)
     rate_below = (defaults[below] - defaults[end] + 0.5) / (loans[below] - loans[end] + 1)
-    log_chance = loans[end] * units / loans[-1] * math.log(rate_below)
-    is_cliff = rate_below < _HIGHEST_RATE_BELOW and log_chance < math.log(chance)
-    return float(defaults[end] / defaults[-1]) if is_cliff else 0.0
+    length, share = loans[end] * units / loans[-1], float(defaults[end] / defaults[-1])
+    if not (rate_below < _HIGHEST_RATE_BELOW and rate_below**length < chance):
+        return 0.0
+    smooth_rate = _smooth_default_rate(good, bad, share)
+    return share if smooth_rate < _HIGHEST_SMOOTH_RATE and smooth_rate**length < _SMOOTH_CHANCE else 0.0
+
+
+def _smooth_default_rate(good: Floats, bad: Floats, share: float) -> float:
+    """The default rate of the riskiest loans that hold this share of the defaults, if both classes were normal."""
+    if share >= 1:
+        return 1.0
+    distance = math.sqrt(2) * ndtri((1 + gini(good, bad)) / 2)
+    defaults = share * bad.sum()
+    return float(defaults / (defaults + good.sum() * ndtr(ndtri(share) - distance)))
