@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support import loans, prose, run, words
@@ -29,6 +31,20 @@ def test_each_clause_names_checks_that_exist_or_says_what_is_missing(name):
         assert set(clause.checks) <= {check.id for check in REGISTRY}
         assert set(clause.on_grades) <= set(clause.checks)
         assert clause.checks or clause.parts or clause.beyond
+
+
+def test_each_test_that_a_clause_names_is_stated_by_one_of_its_checks():
+    table = loans(6000, samples=None).assign(
+        date=lambda table: pd.to_datetime((2018 + table.id % 6).astype(str)),
+        grade=lambda table: np.digitize(table.pd, [0.05, 0.2]),
+        before=lambda table: np.digitize(table.pd_weak, [0.05, 0.2]),
+    )
+    model = {"pd": "pd", "grade": "grade", "previous_grade": "before", "initial_auc": 0.75, "initial_cv": 0.2}
+    clauses = [clause for name in NAMES for clause in frameworks.read_framework(name).clauses if clause.tests]
+    only = ",".join({check for clause in clauses for check in clause.checks})
+    stated = run(table, only, models={"m": model}, use="capital").results.metrics
+    for clause in clauses:
+        assert set(clause.tests) <= {measure.metric for measure in stated if measure.check in clause.checks}
 
 
 def test_evidence_carries_its_rating_and_what_did_not_run_is_a_gap():
