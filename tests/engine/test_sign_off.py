@@ -4,7 +4,7 @@ from tests.support import ECONOMICS, MONEY, TWO_MODELS, counted, loans, odds_tim
 
 pytestmark = pytest.mark.usefixtures("few_checks")
 TABLE = loans(samples=None).assign(
-    inflated=lambda table: odds_times(table.pd, 3), jittered=lambda table: odds_times(table.pd_weak, 1.2**table.noise)
+    inflated=lambda table: odds_times(table.pd, 6), jittered=lambda table: odds_times(table.pd_weak, 1.2**table.noise)
 )
 
 
@@ -31,7 +31,7 @@ def against(champion="pd_weak", **challengers):
 def test_an_established_gain_is_promoted_with_money_first(decide):
     verdict, page = decide()
     assert verdict == "promote"
-    assert page.index("meets every condition") < page.index("earns") < page.index("Gini") < page.index("survives")
+    assert page.index("meets every condition") < page.index("earns") < page.index("survives")
 
 
 def test_the_summary_gives_the_reason_when_an_established_gain_is_not_enough(planted):
@@ -93,7 +93,7 @@ def test_wrong_pds_are_a_condition_where_only_the_ranking_decides(decide):
     "spec",
     [
         {"use": "provisions"},
-        {"models": {"old": {"pd": "pd_weak"}, "new": {"pd": "inflated", "rule": {"kind": "cutoff", "pd": 0.45}}}},
+        {"models": {"old": {"pd": "pd_weak"}, "new": {"pd": "inflated", "rule": {"kind": "cutoff", "pd": 0.62}}}},
     ],
 )
 def test_wrong_pds_block_where_they_are_used(decide, spec):
@@ -103,7 +103,7 @@ def test_wrong_pds_block_where_they_are_used(decide, spec):
 
 
 def test_wrong_pds_do_not_block_where_the_champions_are_as_wrong(decide):
-    table = TABLE.assign(old=odds_times(TABLE.pd_weak, 3))
+    table = TABLE.assign(old=odds_times(TABLE.pd_weak, 6))
     assert decide(table, models=against("old", new="inflated"), use="provisions")[0] == "promote_with_conditions"
 
 

@@ -21,7 +21,7 @@ class Assessment:
     def __init__(self, study: Study, policy: Policy, runs: Sequence[CheckRun]) -> None:
         self.study, self.policy, self.runs = study, policy, runs
         self.measures = [measure for run in runs for measure in run.measures]
-        self.findings = self._findings()
+        self.findings = self._findings(None)
         """One for each check, limit and model. The gravest come first, and last those that count against no model."""
         self.models = list(map(self._model_result, study.models))
 
@@ -40,6 +40,10 @@ class Assessment:
             return None
         return "severe" if measure.rating == "red" and self.policy.limits[measure.limit].severe else measure.rating
 
+    def findings_against(self, model: str) -> list[Finding]:
+        """The findings as they bear on one model, without the features that only other models read."""
+        return self._findings(model)
+
     def measures_behind(self, finding: Finding) -> list[Measure]:
         """The measures that are past the finding's limit."""
         source = (finding.check, finding.limit, finding.model)
@@ -53,9 +57,9 @@ class Assessment:
         """The model's worst rating in a chapter, or why it has none."""
         return standing([run for run in self.runs if run.check.chapter == chapter], model)
 
-    def _findings(self) -> list[Finding]:
-        """All findings in order, each pointing to the first one of the same cause."""
-        with_causes = [pair for run in self.runs for pair in self._findings_with_causes(run)]
+    def _findings(self, against: str | None) -> list[Finding]:
+        """All findings, or those against one model, in order, each pointing to the first one of the same cause."""
+        with_causes = [pair for run in self.runs for pair in self._findings_with_causes(run, against)]
         with_causes.sort(key=lambda pair: (not pair[0].models, not pair[0].severe, pair[0].rating != "red"))
         first_of_cause: dict[tuple[str, str | None], str] = {}
         findings = []
@@ -64,11 +68,11 @@ class Assessment:
             findings.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
         return findings
 
-    def _findings_with_causes(self, run: CheckRun) -> Iterator[tuple[Finding, str | None]]:
+    def _findings_with_causes(self, run: CheckRun, against: str | None) -> Iterator[tuple[Finding, str | None]]:
         """A check's findings, one for each limit and model, each with the name of its underlying fault."""
         groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
         for measure in run.measures:
-            if measure.finding and measure.limit:
+            if measure.finding and measure.limit and (against is None or measure.bears_on(against)):
                 groups[measure.limit, measure.model].append(measure)
         for (limit, model), measures in groups.items():
             measures.sort(key=lambda measure: measure.rating != "red")

@@ -43,6 +43,8 @@ class Limit(Section):
     """Whether green needs the whole interval, and not just the estimate, to be on the good side."""
     red_for_symptoms: bool = False
     """Whether a figure can be red though it is not shown to reach the model's output. So where a bank sets `red`."""
+    set_by_bank: bool = Field(default=False, exclude=True)
+    """Whether a bank's own file sets either threshold."""
     source: Message | str
     """Where the thresholds come from: a regulation, a convention or the bank's own file."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from validator.checks.comparison.gaps import gain_is_from_rule
 from validator.engine import Assessment
 from validator.results import Finding, Measure, Message, Value, say
 from validator.reviews.faults import quoted_title
@@ -41,6 +42,12 @@ def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterato
             say("a live test"),
             say("Part of the gain is an estimate, on applicants who were declined and so have no outcome."),
             say("Approve such applicants in a limited live test first, and compare again on its outcomes."),
+        )
+    if gain_is_from_rule(assessment.study, name):
+        yield Condition(
+            say("the source of the gain"),
+            say("Most of the gain comes from approving more or fewer applicants, and not from the model."),
+            say("Confirm that the new approval rate is wanted, and weigh moving the champion's cut-off instead."),
         )
     if fails_sensitivity(assessment, name):
         yield Condition(

@@ -30,21 +30,16 @@ class Faults:
 
 def faults_of(assessment: Assessment, challenger: str) -> Faults:
     """Sort the findings on a challenger, one for each cause."""
-    champion, limits = assessment.study.spec.champion, assessment.policy.limits
-    on_validity = [
+    champions = assessment.findings_against(assessment.study.spec.champion)
+    in_champion = [finding for finding in champions if _is_on_validity(assessment, finding)]
+    findings = [
         finding
-        for finding in assessment.findings
-        if finding.severe or (finding.check == "data.leakage" and limits[finding.limit].severe)
+        for finding in assessment.findings_against(challenger)
+        if not finding.check.startswith(_OF_THE_COMPARISON)
     ]
-    in_champion = [finding for finding in on_validity if champion in finding.models]
-    its_own = [finding for finding in on_validity if challenger in finding.models and finding not in in_champion]
-    others = [
-        finding
-        for finding in assessment.findings
-        if challenger in finding.models
-        and finding not in on_validity
-        and not finding.check.startswith(_OF_THE_COMPARISON)
-    ]
+    leaks = [finding for finding in findings if _is_on_validity(assessment, finding)]
+    its_own = [finding for finding in leaks if finding not in in_champion]
+    others = [finding for finding in findings if finding not in leaks]
     blocking = [finding for finding in others if _blocks(assessment, finding, challenger)]
     conditions = [finding for finding in _one_per_cause(others) if finding not in blocking]
     return Faults(
@@ -58,9 +53,7 @@ def faults_of(assessment: Assessment, challenger: str) -> Faults:
 
 def red_findings(assessment: Assessment, model: str) -> list[Finding]:
     """The red findings that count against the model, one for each cause."""
-    return _one_per_cause(
-        [finding for finding in assessment.findings if model in finding.models and finding.rating == "red"]
-    )
+    return _one_per_cause([finding for finding in assessment.findings_against(model) if finding.rating == "red"])
 
 
 def quoted_titles(findings: Sequence[Finding]) -> list[Value]:
@@ -72,6 +65,11 @@ def quoted_title(finding: Finding) -> Value:
     """A finding's title in quotation marks, with what it is about."""
     wording = say("“{title}” ({items})") if finding.items else say("“{title}”")
     return wording.given(title=finding.title, items=first_few(finding.items, 2))
+
+
+def _is_on_validity(assessment: Assessment, finding: Finding) -> bool:
+    """Whether the finding is of an invalid sample or of a leak, be that only suspected."""
+    return finding.severe or (finding.check == "data.leakage" and assessment.policy.limits[finding.limit].severe)
 
 
 def _one_per_cause(findings: list[Finding]) -> list[Finding]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from validator.checks.comparison.gaps import deciding_gap
+from validator.checks.comparison.settling import is_no_better
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
 from validator.results import Finding, Measure, Message, Verdict, first_few, say, say_count
@@ -61,8 +63,8 @@ class Proposal:
 
 def propose(assessment: Assessment) -> Proposal | None:
     """Weigh each challenger against the champion. There is no proposal where none was compared in money."""
-    gains = {name: _gain(assessment, name) for name in assessment.study.spec.challengers}
-    cases = {name: _weigh(assessment, name, gain) for name, gain in gains.items() if gain}
+    compared = [name for name in assessment.study.spec.challengers if assessment.metric("profit_difference", name)]
+    cases = {name: _weigh(assessment, name) for name in compared}
 
     def weakness(name: str) -> tuple[int, float]:
         gain = cases[name].gain.value
@@ -71,21 +73,17 @@ def propose(assessment: Assessment) -> Proposal | None:
     return Proposal(cases, min(cases, key=weakness)) if cases else None
 
 
-def _gain(assessment: Assessment, challenger: str) -> Measure | None:
-    """The challenger's gain in profit: the measured one, unless loans with no outcome leave only an estimate."""
-    estimated = assessment.metric("estimated_profit_difference", challenger)
-    return estimated or assessment.metric("profit_difference", challenger)
-
-
-def _weigh(assessment: Assessment, name: str, gain: Measure) -> Case:
+def _weigh(assessment: Assessment, name: str) -> Case:
     """The verdict on one challenger. Keeping the champion needs proof too: that the other is no better, or unfit."""
-    faults = faults_of(assessment, name)
+    faults, gain = faults_of(assessment, name), deciding_gap(assessment.study, name)
     if faults.invalidating and not any(finding.severe for finding in faults.in_champion):
         return Case("keep", gain, [_on_findings(say("it is invalid, by {titles}"), faults.invalidating)])
     if faults.in_champion:
         voided = _on_findings(say("no gain or loss can be established in view of {titles}"), faults.in_champion)
         return Case("insufficient_evidence", gain, [voided])
-    if against := list(_reasons_to_keep(gain, faults)):
+    if unfit := assessment.study.why_unfit(assessment.study.headline):
+        return Case("insufficient_evidence", gain, [Objection(say("these loans can establish nothing"), unfit)])
+    if against := list(_reasons_to_keep(assessment, name, gain, faults)):
         return Case("keep", gain, against)
     if doubts := list(_doubts(assessment, name, gain, faults)):
         return Case("insufficient_evidence", gain, doubts)
@@ -93,12 +91,12 @@ def _weigh(assessment: Assessment, name: str, gain: Measure) -> Case:
     return Case("promote_with_conditions" if conditions else "promote", gain, conditions=conditions)
 
 
-def _reasons_to_keep(gain: Measure, faults: Faults) -> Iterator[Objection]:
+def _reasons_to_keep(assessment: Assessment, name: str, gain: Measure, faults: Faults) -> Iterator[Objection]:
     """What shows that the challenger is no better, or is unfit as it stands."""
     if gain.flagged:
         yield Objection(say("it earns less than the policy asks of a challenger"))
-    elif gain.value == gain.low == gain.high == 0:
-        yield Objection(say("it earns no more than the champion"))
+    elif is_no_better(assessment.study, name):
+        yield Objection(say("it is shown to earn about the same as the champion at best"))
     if faults.blocking:
         yield _on_findings(say("it is unfit as it stands, by {titles}"), faults.blocking)
 

@@ -98,7 +98,8 @@ def _promotion_rule_in_words(assessment: Assessment) -> Message:
 
 def _evidence_row(assessment: Assessment, name: str, case: Case | None) -> list[Cell]:
     """One model's row in the sign-off page's table: its profit, gains, ratings and verdict."""
-    profit, calibration = assessment.metric("profit", name), assessment.chapter_standing("calibration", name)
+    profit = assessment.metric("estimated_profit", name) or assessment.metric("profit", name)
+    calibration = assessment.chapter_standing("calibration", name)
     return [
         name,
         profit and profit.bare(),

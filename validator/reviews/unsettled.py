@@ -1,17 +1,20 @@
 """What the evidence leaves open, and what would settle it."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from validator.checks.comparison.settling import settling
 from validator.checks.presenting import sentences
+from validator.decisions.declines import has_declines
 from validator.engine import Assessment
 from validator.engine.execution import first_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.results import Measure, Message, ModelResult, Value, count, first_few, say, say_count
+from validator.results import Measure, Message, ModelResult, Value, first_few, say, say_count
 
 _CHECKS_EXPLAINED = 2
 """How many of the checks that leave a validation incomplete the summary explains."""
+_LIVE_TEST = say("A live test would settle it: approve a random share of those whom only {model} would approve.")
+"""The remedy where the gain hangs on applicants who were declined."""
 
 
 @dataclass(frozen=True)
@@ -31,31 +34,24 @@ def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objectio
         remedy = say("It needs loans that neither model was fitted on: name them in data.sample.")
     elif immaturity_doubt(study):
         remedy = say("Compare again when the loans have had time to default, or on older ones.")
-    elif gain.metric == "estimated_profit_difference" or gain.value is None:
-        remedy = say("A live test would settle it: approve a random share of those whom only {model} would approve.")
     elif more := _more_loans(assessment, name):
         remedy = more
+    elif has_declines(study):
+        remedy = sentences(gain.doubt, _LIVE_TEST.given(model=name))
     else:
         remedy = gain.doubt or say("More loans with known outcomes would settle it.")
-    return Objection(say("its gain in money is not established"), remedy.given(model=name))
+    return Objection(say("its gain in money is not established"), remedy)
 
 
 def _more_loans(assessment: Assessment, name: str) -> Message | None:
-    """How many more loans, and months of lending, would tell a gain that matters."""
-    loans, months = (assessment.metric(metric, name) for metric in ("loans_to_settle", "months_to_settle"))
-    if not (loans and loans.value):
+    """How many more loans, and months of lending, would tell a gain that matters; None if no number would."""
+    needed = settling(assessment.study, name)
+    if not needed:
         return None
-    needed = say(
-        "About {loans} more loans with outcomes would tell a gain of 2% of profit, or the larger one seen here."
-    )
-    wait = None
-    if months and months.value:
-        wait = say_count(
-            "That is about {count} month of lending.",
-            "That is about {count} months of lending.",
-            math.ceil(months.value),
-        )
-    return sentences(needed.given(loans=count(float(f"{loans.value:.2g}"))), wait)
+    wording = say("About {loans} more loans with outcomes would tell a gain of {gain} of the champion's profit.")
+    months = int(needed.months.value or 0) if needed.months else 0
+    wait = say_count("That is about {count} month of lending.", "That is about {count} months of lending.", months)
+    return sentences(wording.given(loans=needed.loans.bare(), gain=needed.gain.bare()), wait if months else None)
 
 
 def missing_comparison(assessment: Assessment) -> Message | None:

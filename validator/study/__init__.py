@@ -176,7 +176,8 @@ class Study:
         """The measure with its rating and, if that is amber or red, the text of its finding."""
         concern, text = trial.concern, None
         rating, doubt = rate(self._policy, estimate, trial)
-        if unfit := self._why_unfit_to_rate(measure, estimate, trial):
+        is_fact = not estimate.bounds and trial.noise is None and trial.defaults is None
+        if not is_fact and (unfit := self.why_unfit(measure.sample, exact=trial.exact)):
             rating, doubt = "inconclusive", unfit
         edges = self._policy.limits[concern.limit].edges
         if rating in ("amber", "red"):
@@ -203,16 +204,18 @@ class Study:
             }
         )
 
-    def _why_unfit_to_rate(self, measure: Measure, estimate: Estimate, trial: Trial) -> Message | None:
-        """Why the loans can bear no statistic at all, if so. An exact fact, such as a shared id, stands on any."""
-        if not estimate.bounds and trial.noise is None and trial.defaults is None:
-            return None
-        if any(sample.design.is_dominated for sample in self.populations.values()):
+    def why_unfit(self, sample: str | None, *, exact: bool = False) -> Message | None:
+        """Why the sample can bear no statistic, if so: a few heavy rows or, unless a test is exact, too few rows."""
+        if any(loans.design.is_dominated for loans in self.populations.values()):
             return say("A few rows carry nearly all the sampling weight. Mend their weights to settle it.")
-        rows, least = len(self.populations.get(measure.sample or "", self.everyone)), self.rating_rule.min_defaults
-        if rows < least and not trial.exact:
+        rows = len(self.populations.get(sample or "", self.everyone))
+        if rows < self.rating_rule.min_defaults and not exact:
             return say_count("It rests on {count} loan.", "It rests on {count} loans.", rows)
         return None
+
+    def bank_sets(self, limit: str) -> bool:
+        """Whether the bank's policy sets this limit's thresholds, so that no allowance of ours may soften it."""
+        return self._policy.limits[limit].set_by_bank
 
 
 def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:
