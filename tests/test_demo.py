@@ -49,5 +49,10 @@ def test_the_findings_are_the_planted_faults_and_no_others(dossier):
     }
 
 
+def test_the_demo_ends_in_a_promotion_with_conditions(dossier):
+    assert dossier.results.sign_off.verdict == "promote_with_conditions"
+    assert [model.level for model in dossier.results.models] == ["minor", "minor"]
+
+
 def test_the_challenger_sees_the_overdrafts_and_so_earns_more(dossier):
     assert dossier.metrics.query("metric == 'profit_difference'")["low"].item() > 0

@@ -57,7 +57,7 @@ def test_a_gap_within_noise_decides_nothing(decide):
         (("psi", 0.3, "new"), "", "keep", "unfit as it stands, by “Planted fault”"),
         (("psi", 0.3, "old"), "", "promote", "meets every condition"),
         (("psi", 0.2, "new"), "", "promote_with_conditions", "It is 0.20. Mend it."),
-        (("psi", 0.3), "", "promote_with_conditions", "1 condition, which concerns “Planted fault”"),
+        (("psi", 0.3), "", "promote_with_conditions", "on 1 condition."),
         (("shared_ids", 1, "new"), "", "keep", "it is invalid, by “Planted fault”"),
         (("shared_ids", 1, "old"), "", "insufficient_evidence", "no gain or loss can be established"),
         (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "unfit"),
@@ -150,7 +150,7 @@ _STRICT = "[limits.ece]\namber = 0.02\nred = 0.02\n"
 def test_an_inconclusive_calibration_is_a_condition_that_says_so(decide):
     verdict, page = decide(policy=_STRICT)
     assert verdict == "promote_with_conditions"
-    assert "The result of “Calibration error” is inconclusive" in page
+    assert "There is no answer from “Calibration error”" in page
 
 
 def test_an_amber_elsewhere_does_not_hide_an_inconclusive_calibration(decide, planted):

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from validator.checks.comparison.gaps import gain_is_from_rule
 from validator.engine import Assessment
-from validator.results import Finding, Measure, Message, Value, say
-from validator.reviews.faults import quoted_title
+from validator.results import Finding, Measure, Message, say
 from validator.reviews.unsettled import check_titles
 
 
@@ -14,17 +13,17 @@ from validator.reviews.unsettled import check_titles
 class Condition:
     """One condition of a promotion."""
 
-    subject: Value
-    """What it concerns, in a few words for a sentence."""
-    ground: Value
-    """What was found, or left open."""
+    title: Message
+    """The fault, or the open question, that it answers."""
+    observation: Message
+    """What was seen."""
     action: Message
     """What must be done about it."""
 
 
 def conditions_on(assessment: Assessment, name: str, gain: Measure, findings: Sequence[Finding]) -> list[Condition]:
     """The conditions on a challenger whose gain is established: its red findings, what is open, then its ambers."""
-    on_findings = [Condition(quoted_title(finding), finding.observations[0], finding.action) for finding in findings]
+    on_findings = [Condition(finding.title, finding.observations[0], finding.action) for finding in findings]
     reds = sum(finding.rating == "red" for finding in findings)
     return [*on_findings[:reds], *_open_questions(assessment, name, gain), *on_findings[reds:]]
 
@@ -39,26 +38,26 @@ def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterato
     """The conditions that come from what the data could not settle, and not from a finding."""
     if gain.metric == "estimated_profit_difference":
         yield Condition(
-            say("a live test"),
-            say("Part of the gain is an estimate, on applicants who were declined and so have no outcome."),
+            say("The gain is partly an estimate"),
+            say("Some whom the challenger would approve were declined, and so have no outcome."),
             say("Approve such applicants in a limited live test first, and compare again on its outcomes."),
         )
     if gain_is_from_rule(assessment.study, name):
         yield Condition(
-            say("the source of the gain"),
-            say("Most of the gain comes from approving more or fewer applicants, and not from the model."),
+            say("The gain comes mostly from the rule"),
+            say("At the champion's approval rate, less than half of it would remain."),
             say("Confirm that the new approval rate is wanted, and weigh moving the champion's cut-off instead."),
         )
     if fails_sensitivity(assessment, name):
         yield Condition(
-            say("the sensitivity of the gain"),
+            say("The gain depends on the economics"),
             say("In at least one scenario of margin and LGD, the gain is not above zero."),
             say("Have the margin and the LGD confirmed, and compare again if either moves."),
         )
     if unsettled := assessment.result_of(name).unsettled:
         titles = check_titles(assessment, unsettled)
         yield Condition(
-            say("the inconclusive result of {checks}", checks=titles),
-            say("The result of {checks} is inconclusive.", checks=titles),
+            say("A required check is inconclusive"),
+            say("There is no answer from {checks}.", checks=titles),
             say("Repeat the test when more outcomes are in, and do not rely on what it would show until then."),
         )

@@ -58,10 +58,10 @@ def red_findings(assessment: Assessment, model: str) -> list[Finding]:
 
 def quoted_titles(findings: Sequence[Finding]) -> list[Value]:
     """The first findings' titles, for a sentence."""
-    return first_few(list(map(quoted_title, findings)), 2)
+    return first_few(list(map(_quoted_title, findings)), 2)
 
 
-def quoted_title(finding: Finding) -> Value:
+def _quoted_title(finding: Finding) -> Value:
     """A finding's title in quotation marks, with what it is about."""
     wording = say("“{title}” ({items})") if finding.items else say("“{title}”")
     return wording.given(title=finding.title, items=first_few(finding.items, 2))

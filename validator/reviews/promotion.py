@@ -8,7 +8,7 @@ from validator.checks.comparison.gaps import deciding_gap
 from validator.checks.comparison.settling import is_no_better
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
-from validator.results import Finding, Measure, Message, Verdict, first_few, say, say_count
+from validator.results import Finding, Measure, Message, Verdict, say, say_count
 from validator.reviews.conditions import Condition, conditions_on, fails_sensitivity
 from validator.reviews.faults import Faults, faults_of, quoted_titles
 from validator.reviews.unsettled import Objection, check_titles, unsettled_gain
@@ -49,11 +49,11 @@ class Proposal:
         case, names = self.leading, {"model": self.challenger, "champion": champion}
         if case.conditions:
             wording = say_count(
-                "{model} is proposed to replace {champion}, on {count} condition, which concerns {subjects}.",
-                "{model} is proposed to replace {champion}, on {count} conditions, which concern {subjects}.",
+                "{model} is proposed to replace {champion}, on {count} condition.",
+                "{model} is proposed to replace {champion}, on {count} conditions.",
                 len(case.conditions),
             )
-            return wording.given(subjects=first_few([condition.subject for condition in case.conditions], 3), **names)
+            return wording.given(**names)
         if not case.objections:
             return say("{model} meets every condition of the policy for replacing {champion}.").given(**names)
         reasons = [objection.reason for objection in case.objections]

@@ -69,10 +69,14 @@ def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
 
 def _conditions_table(conditions: Sequence[Condition]) -> Table:
     """The table that lists every condition of the promotion."""
+    found = say("{title}. {observation}")
     return Table(
         title=say("The conditions"),
         columns=[say("No."), say("What was found"), say("What must be done")],
-        rows=[[count(place), condition.ground, condition.action] for place, condition in enumerate(conditions, 1)],
+        rows=[
+            [count(place), found.given(title=condition.title, observation=condition.observation), condition.action]
+            for place, condition in enumerate(conditions, 1)
+        ],
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
 from validator.engine.execution import CheckRun
-from validator.results import Chart, Level, Message, ModelResult, Summary, Text, Verdict, conclusion, say
+from validator.results import Chart, Level, Message, ModelResult, Summary, Text, Verdict, conclusion, first_few, say
 from validator.reviews.promotion import Proposal
 from validator.reviews.unsettled import missing_comparison, why_incomplete
 
@@ -32,7 +32,7 @@ def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapter
     precedence = {chapter: place for place, chapter in enumerate(leading_chapters)}
     by_precedence = sorted(assessment.runs, key=lambda run: precedence.get(run.check.chapter, len(precedence)))
     champion = assessment.models[0]
-    decision = proposal.in_words(champion.name) if proposal else missing_comparison(assessment)
+    decision = _proposal_in_words(proposal, champion.name) if proposal else missing_comparison(assessment)
     if assessment.study.why_unfit(assessment.study.headline):  # Its figures would only mislead.
         by_precedence = [run for run in by_precedence if run.result.rating in ("amber", "red")]
     texts = [
@@ -44,6 +44,13 @@ def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapter
     charts = (block for run in by_precedence for block in run.exhibits if isinstance(block, Chart) and block.decisive)
     once_each = [text for place, text in enumerate(texts) if text not in texts[:place]]
     return Summary(headline=_headline(champion, proposal), conclusion=once_each, chart=next(charts, None))
+
+
+def _proposal_in_words(proposal: Proposal, champion: str) -> Message:
+    """The proposal, with the faults that its first conditions answer."""
+    titles = [say("“{title}”", title=condition.title) for condition in proposal.leading.conditions]
+    listed = say("The sign-off page says what must be done about {titles}.", titles=first_few(titles, 3))
+    return sentences(proposal.in_words(champion), listed if titles else None)
 
 
 def _conclusions(run: CheckRun, role: str) -> list[Text]:
