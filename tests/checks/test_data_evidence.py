@@ -261,7 +261,7 @@ class TestRepresentativeness:
     def test_a_changed_mix(self):
         result = self.result((800, 200))
         assert result.value("segment_psi") == pytest.approx(0.3 * np.log(1.6) + 0.3 * np.log(2.5))
-        assert result.finding().rating == "red"
+        assert result.finding().rating == "amber"
 
     def test_the_same_mix(self):
         assert self.result((500, 500)).check("data.representativeness").rating == "green"

@@ -80,6 +80,15 @@ class TestScoresThatAreTooGood:
             leaked.sum() / table.y.sum(), abs=0.02
         )
 
+    @pytest.mark.parametrize(
+        ("old", "new", "confirmed", "findings"),
+        [(0.45, 0.82, [], 1), (0.45, 0.82, ["pd_new"], 0), (0.7, 0.8, [], 0), (0.2, 0.68, [], 0)],
+    )
+    def test_a_leap_that_nothing_in_the_data_explains(self, old, new, confirmed, findings):
+        table = strong_model(old).assign(pd_new=strong_model(new, seed=1).pd)
+        result = run(table, "data.leakage", models=BOTH, data={"known_at_decision": confirmed})
+        assert [finding.id for finding in result.findings()] == ["data.leakage/gini_leap/new"] * findings
+
 
 class TestDominantFeatures:
     def table(self, *ginis, rows=3000, seed=0):
@@ -320,6 +329,11 @@ def test_a_weight_that_outweighs_the_rest_is_named():
     result = run(loans().assign(weight=lambda t: np.where(t.id == 1, 1e12, 1)), "data")
     assert (result.finding().id, result.finding().item) == ("data.samples/dominant_weight", "weight")
     assert "1,000,000,000,000" in result.summary
+    assert "too few" not in result.summary
+
+
+def test_two_rows_do_not_show_that_a_feature_never_varies():
+    assert not run(loans(2).assign(region="east"), "data.quality").findings()
 
 
 def test_weights_of_undersampled_goods_are_no_finding():

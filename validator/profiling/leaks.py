@@ -19,7 +19,7 @@ from validator.study import Concern, Study, Trial, shared
 _LEAK = Concern(
     limit="leakage",
     title=say("A feature gives the outcome away"),
-    observation=say("{item} alone has a Gini of {value:full}; whether it is missing has {gaps} by itself."),
+    observation=say("{item} alone has a Gini of {value:full}."),
     action=say(
         "Establish when the value becomes known. If that is after the decision, refit any model that uses it, "
         "and take it out of data.features. If it is before, listing it in data.known_at_decision answers an amber "
@@ -28,6 +28,10 @@ _LEAK = Concern(
     cause="leak",
 )
 """The concern that one feature alone predicts default too well to have been known in advance."""
+_LEAK_IN_GAPS = replace(
+    _LEAK, observation=say("{item} alone has a Gini of {value:full}; whether it is missing has {gaps} by itself.")
+)
+"""The same concern, for a feature whose gaps tell much of the outcome."""
 _CERTAIN_DEFAULTS = replace(
     _LEAK,
     limit="certain_defaults",
@@ -92,7 +96,8 @@ def _rate_feature(study: Study, name: str, estimate: Estimate, gaps: float, cert
     trial = partial(Trial, defaults=known.rarer_outcomes, affects=users, details=details, exact=True)
     confirmed, family = is_confirmed(study, name), len(study.portfolio.features)
     measure = partial(measure_suspicion, study, confirmed=confirmed, item=name)
-    raw_gini = measure("raw_gini", estimate, Unit.INDEX, trial(_LEAK, family=family))
+    concern = _LEAK_IN_GAPS if gaps > estimate.value / 2 else _LEAK
+    raw_gini = measure("raw_gini", estimate, Unit.INDEX, trial(concern, family=family))
     rate_certain = certain > 0 and raw_gini.rating != "red"
     marked = measure("certain_defaults", certain, Unit.PERCENT, trial(_CERTAIN_DEFAULTS) if rate_certain else None)
     dominance = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from validator.checks.leaks import ScoreScreen, inputs_in_use, score_screen
+from validator.checks.leaks import ScoreScreen, inputs_in_use, leaps, score_screen, score_suspicions
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import FEATURES, NotRunError, check
 from validator.development import development_records
@@ -34,6 +34,7 @@ _MOST_COLUMNS_NAMED = 30
         "dominant_feature",
         "score_leakage",
         "score_certain_defaults",
+        "gini_leap",
         "unconfirmed_columns",
     ],
 )
@@ -46,10 +47,15 @@ def leakage(study: Study) -> Iterator[Block]:
         raise NotRunError(FEATURES.reason, FEATURES.key)
     ranked = sorted(features, key=lambda name: worst_first(features[name].measures))
     unconfirmed = list(_unconfirmed_columns(study))
-    warnings = [*_score_warnings(scores), *_feature_warnings(study, ranked), *_build_warnings(study, unconfirmed)]
+    warnings = [
+        *_score_warnings(score_suspicions(study)),
+        *_feature_warnings(study, ranked),
+        *_build_warnings(study, unconfirmed),
+    ]
     yield lead(sentences(*(warnings or _strongest(scores, features))))
-    yield from (conclusion(warning, "caveat") for warning in warnings)
-    yield from unconfirmed
+    if warnings:
+        yield conclusion(sentences(*warnings))
+    yield from (*unconfirmed, *leaps(study))
     if scores:
         yield Table(
             title=say("The models' own scores"),
@@ -75,13 +81,14 @@ def _unconfirmed_inputs(study: Study, model: str) -> list[str]:
     return [name for name in inputs_in_use(study, model) or study.portfolio.features if not is_confirmed(study, name)]
 
 
-def _score_warnings(screens: list[ScoreScreen]) -> Iterator[Message]:
+def _score_warnings(flagged: list[Measure]) -> Iterator[Message]:
     """A sentence on each model whose score is too good, from its gravest measure."""
-    flagged = [measure for screen in screens for measure in screen if measure.flagged]
     for model in dict.fromkeys(measure.model for measure in flagged):
         worst = min((measure for measure in flagged if measure.model == model), key=lambda own: worst_first([own]))
         if worst.limit == "score_certain_defaults":
             wording = say("The score of {model} marks {value} of the defaults for certain, which points to a leak.")
+        elif worst.limit == "gini_leap":
+            wording = say("The lead of {model} over the champion is so large that a leak must be ruled out.")
         elif worst.rating == "red":
             wording = say("The Gini of {model} is {value}, which cannot be believed: its score holds the outcome.")
         else:

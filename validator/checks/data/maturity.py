@@ -83,6 +83,8 @@ def _cohorts(study: Study) -> Iterator[Block]:
             rows=count(too_young.sum()),
         )
     slide = _result_in_words(tail_off, has_horizon=has_horizon) if tail_off else None
+    if open_loans_doubt(study) and tail_off and not tail_off.fall.flagged:
+        slide = say("The cohorts' default rates are those of their closed loans alone.")
     yield lead(sentences(horizon if has_horizon else None, slide))
     if tail_off:
         yield tail_off.fall

@@ -39,6 +39,8 @@ _SOURCE_CHANGED = Concern(
     cause="drift",
 )
 """The concern that a feature's missing values start or stop at a date."""
+_FEWEST_ROWS = 50
+"""The fewest rows on which a feature with one value throughout is more than chance."""
 _FEATURES_SHOWN = 8
 
 
@@ -62,7 +64,7 @@ def quality(study: Study) -> Iterator[Block]:
         say("Gaps occur in {gaps} of {all} features. These need attention: {names}.")
         if faulty
         else say("Gaps occur in {gaps} of {all} features; no feature is past the policy's limits.")
-        if any(profile.code or profile.missing > 0.5 for profile in profiles.values())
+        if any(profile.code or profile.constant or profile.missing > 0.5 for profile in profiles.values())
         else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
     yield lead(wording.given(all=count(len(profiles)), gaps=with_gaps, names=first_few(faulty)))
@@ -97,7 +99,7 @@ def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Meas
         return study.measure(concern.limit, value, unit, item=name, trial=trial)
 
     yield measure(_MOSTLY_MISSING, profile.missing, Unit.PERCENT)
-    if profile.constant and profile.missing < 1:
+    if profile.constant and profile.missing < 1 and study.portfolio.rows >= _FEWEST_ROWS:
         yield measure(_CONSTANT, 1, Unit.COUNT)
     if profile.code:
         yield measure(_CODED, profile.code[1], Unit.PERCENT, code=exact(profile.code[0]))

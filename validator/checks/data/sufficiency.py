@@ -48,6 +48,8 @@ def sufficiency(study: Study) -> Iterator[Block]:
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
             "and is likely to detect a relative error of {level} in the mean PD."
         )
+    elif study.reviewed.known.design.is_dominated:
+        wording = say("In {sample}, a few rows carry nearly all the weight, so the number of defaults says little.")
     else:
         wording = say(
             "Defaulted borrowers in {sample}: {defaulters}. That is too few, or good "
@@ -56,7 +58,7 @@ def sufficiency(study: Study) -> Iterator[Block]:
     verdict = wording.given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
     faults = [measure.finding.observation for measure in _defaults_per_factor(study) if measure.finding]
     yield lead(sentences(verdict, *faults))
-    if not enough:
+    if not (enough or study.reviewed.known.design.is_dominated):
         yield conclusion(verdict, "caveat")
     yield Table(
         title=say("What each sample can resolve"),
