@@ -216,7 +216,11 @@ def checks_that_run(study):
 def test_one_month_against_another_is_not_spoken_of_as_training(monthly):
     pair = monthly.on(month(monthly, 3), month(monthly, 2))
     blocks = checks_that_run(pair)
-    assert blocks.keys() == checks_that_run(monthly).keys() - {"calibration.years"}
+    assert blocks.keys() == checks_that_run(monthly).keys() - {
+        "calibration.years",
+        "calibration.latest",
+        "discrimination.latest",
+    }
     assert "train" not in " ".join(block.model_dump_json() for check in blocks.values() for block in check).lower()
     assert "of its Gini from the sample “month 2” to the sample “month 3”" in prose(blocks["discrimination.fall"][:1])
     fall = blocks["discrimination.fall"][-1].rows[0][-1]

@@ -1,6 +1,7 @@
 """How far a column has moved in the latest period, and whether that is a jump, a season or a slow drift."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from validator.study import Study, shared
 _RECENT_STEPS = 3
 """The most steps from period to period in which a jump counts as recent."""
 _LARGE_STEP = 0.2
-"""The PSI of one step that may count as a jump, however large the whole shift is."""
+"""The least PSI, net of noise, from one period to the next that counts as a jump."""
 _STANDS_OUT = 3.0
 """How many times larger than any earlier step a jump is, and a season's PSI than that of the periods between."""
 
@@ -35,11 +36,10 @@ class LatestShift:
 
     @property
     def is_sudden(self) -> bool:
-        """Whether much of it came in one recent step, which stands out from all the steps before."""
+        """Whether it made a large recent step, which stands out from all the steps before."""
         steps = [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
         recent = min(_RECENT_STEPS, max(len(steps) // 3, 1))
-        jump, least = max(steps[-recent:]), min(self.psi.value / _STANDS_OUT, _LARGE_STEP)
-        return len(steps) > recent and jump > max(_STANDS_OUT * max(steps[:-recent]), least)
+        return len(steps) > recent and max(steps[-recent:]) > max(_STANDS_OUT * max(steps[:-recent]), _LARGE_STEP)
 
 
 def latest_shift(study: Study, drift: Drift) -> LatestShift | None:
@@ -51,7 +51,7 @@ def latest_shift(study: Study, drift: Drift) -> LatestShift | None:
     reference = drift.histograms[study.reference.name]
     counts = [pooled(drift.periods[span[0] : span[1] + 1]) if span else reference for span in spans]
     psis = [found.distance for found in divergences([(baseline, latest) for baseline in counts])]
-    nearest = int(np.argmin([psi.value - psi.noise_level for psi in psis]))
+    nearest = int(np.argmin([psi.value for psi in psis]))
     shift = LatestShift(drift, _baseline(study, spans[nearest]), counts[nearest], psis[nearest])
     return _seasonal(study, shift, latest) or shift
 
@@ -80,15 +80,15 @@ def _latest_range(study: Study) -> tuple[int, int] | None:
 def _baseline_periods(study: Study) -> list[tuple[int, int] | None]:
     """What the latest period is compared with: None for a reference that ends before it, or else ranges of periods.
 
-    Those are the first third of the earlier periods and the second, so that a change long ago is not today's.
+    Those are the first two thirds of the earlier periods, whole and in parts, so that no old change counts today.
     """
     found = _latest_range(study)
     assert found
     start = found[0]
     if study.has_reference and period_range(study.populations[study.reference.name])[1] < start:
         return [None]
-    third = max(start // 3, 1)
-    return [(0, third - 1), *([(third, 2 * third - 1)] if start >= 3 else [])]
+    edges = sorted({start * sixth // 6 for sixth in range(5)} | {max(start * 2 // 3, 1)})
+    return [*dict.fromkeys([(0, edges[-1] - 1), *((first, end - 1) for first, end in pairwise(edges))])]
 
 
 @shared

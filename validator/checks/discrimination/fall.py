@@ -43,6 +43,8 @@ _OVERFITTED_OR_AGED = replace(
     action=say("Add a holdout from the development period to tell which. Judge the model by its holdout figures only."),
 )
 """The concern that a flexible model's Gini falls from training, where no random holdout shows the cause."""
+_NEGLIGIBLE = 0.02
+"""The change in a relative fall, from matching the loans, under which it is rated as it stands."""
 
 
 class _Fall(NamedTuple):
@@ -121,7 +123,7 @@ def _fall(study: Study, model: str, earlier: Sample, later: Sample, trial: Trial
     share = ((first - second) / first.map(abs)).with_interval()
     defaults, matched = min(earlier.rarer_outcomes, later.rarer_outcomes), False
     change = gini_change(study, model, earlier, later) if may_need_matching(study, model, earlier, later) else None
-    if change and change.matched:
+    if change and change.matched and abs(change.fall.value - share.value) > _NEGLIGIBLE:
         measure(metric, share)
         metric, share, defaults, matched = f"like_for_like_{metric}", change.fall, change.defaults, True
         before, after = change.before.value, change.after.value

@@ -40,11 +40,16 @@ _WEAK = Concern(
     cause="weak_ranking",
     title=say("The model ranks poorly"),
     observation=say("On {sample}, {model} has a Gini of {value:full}."),
-    action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
+    action=say(
+        "Redevelop the model, or restrict its use to where it is shown to rank well. If the data holds only approved "
+        "loans, first add the declined applicants, with no outcome: a cut-off lowers Gini by itself."
+    ),
 )
 """The concern that a model's Gini is too low."""
 _WEAK_ON_APPLICANTS = replace(
-    _WEAK, observation=say("Even allowing for the declined applicants, {model} has a Gini of {value:full} on {sample}.")
+    _WEAK,
+    observation=say("Even allowing for the declined applicants, {model} has a Gini of {value:full} on {sample}."),
+    action=say("Redevelop the model, or restrict its use to where it is shown to rank well."),
 )
 """The concern that a model's Gini is too low, beyond what the selection of the loans explains."""
 _REVERSED = replace(
@@ -78,7 +83,9 @@ def gini(study: Study) -> Iterator[Block]:
 
     verdict = _result_in_words(study, shown, rated)
     yield lead(verdict)
-    yield conclusion(verdict)
+    # The front page quotes no figure that rests on a handful of defaults, or on one weight.
+    if _has_evidence(study) or not study.reviewed.rarer_outcomes:
+        yield conclusion(verdict)
     if found := selection(study):
         truncation = _truncation_in_words(study, found)
         yield conclusion(truncation, "caveat")
@@ -92,6 +99,12 @@ def gini(study: Study) -> Iterator[Block]:
     yield from rated.values()
     if study.reviewed.rarer_outcomes:
         yield from _curves(study)
+
+
+def _has_evidence(study: Study) -> bool:
+    """Whether the loans under review hold enough defaults, and even enough weights, for a Gini to mean something."""
+    loans = study.reviewed
+    return loans.rarer_outcomes >= study.rating_rule.min_defaults and not loans.design.is_dominated
 
 
 def _rate(study: Study, model: str, estimate: Estimate) -> tuple[Measure, Measure]:
