@@ -9,6 +9,9 @@ from validator.stats.draws import Draws
 from validator.stats.estimate import normal_quantile
 from validator.study import Study
 
+_LEAST_KEPT = 1 / 3
+"""The share of an estimated gain that must remain if applicants were also declined on a risk that no score shows."""
+
 
 def inference_doubt(study: Study, challenger: str, inference: RejectInference, measured: Draws) -> Message | None:
     """Why the challenger's estimated gain cannot be green, whatever its interval. `measured` is its measured part."""
@@ -18,8 +21,9 @@ def inference_doubt(study: Study, challenger: str, inference: RejectInference, m
         return say("It rests on inference alone: the loans with an outcome do not show that the model is better.")
     if not earns_more and _gains_by_lending_more(study, challenger, inference, tail):
         return say("It rests on lending more, to applicants with no outcome: at an equal approval rate it is unclear.")
-    if not measured.estimate + with_unseen_risk(study).expected(change) > 0:
-        return say("It would vanish if past declines drew on something that no score shows, as they seem to have.")
+    gain, stressed = (measured.estimate + case.expected(change) for case in (inference, with_unseen_risk(study)))
+    if stressed < _LEAST_KEPT * gain:
+        return say("Past declines drew on more than the scores. If that told risk, most of the gain would vanish.")
     return None
 
 
