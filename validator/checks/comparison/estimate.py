@@ -1,20 +1,31 @@
-"""The table that keeps apart what was measured of a challenger's gain and what is inferred, and stresses the latter."""
+"""An estimated gain in its parts: what was measured, what is inferred, and how much stress the inference bears."""
 
 import math
 from collections.abc import Sequence
 
-from validator.checks.comparison.gaps import deciding_gap, profit_gap_draws
-from validator.checks.presenting import measure_for
+from validator.checks.comparison.gaps import deciding_gap, gap_estimate, profit_gap_draws
+from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import swapped
 from validator.decisions.evidence import estimated_profit
 from validator.decisions.inference import RejectInference, reject_inference
-from validator.results import Cell, Item, Table, Unit, exact, say
+from validator.results import Cell, Item, Message, Table, Unit, exact, number, say
 from validator.study import Study
 
 _ODDS_STRESSES = (1.5, 2.0)
 """The factors by which the declined applicants' inferred odds of default are stressed."""
 _WIDEST_STRESS = 100.0
 """The greatest factor on those odds, either way, at which the gain is sought to vanish."""
+
+
+def assumption_in_words(study: Study, name: str) -> Message | None:
+    """What the challenger's gain assumes, if it is an estimate, and how wrong that must be for the gain to vanish."""
+    estimate, inference = gap_estimate(study, name), reject_inference(study)
+    if not (estimate and inference):
+        return None
+    assumed = say("The estimate takes declined applicants to default like approved ones with the same scores.")
+    odds = _break_even_odds(study, name, inference)
+    vanishes = say("The gain vanishes at {factor} times those odds.", factor=number(odds))
+    return sentences(assumed, vanishes if estimate.value > 0 and math.isfinite(odds) else None)
 
 
 def estimate_table(study: Study, challengers: Sequence[str]) -> Table:
@@ -33,10 +44,7 @@ def estimate_table(study: Study, challengers: Sequence[str]) -> Table:
         title=say("What is measured of the gain, and what is not"),
         columns=list(columns),
         rows=rows,
-        note=say(
-            "Declined applicants are assumed to default like approved ones with the same scores. "
-            "The last three columns multiply their odds of default."
-        )
+        note=say("The last three columns multiply the declined applicants' inferred odds of default.")
         if inference
         else say("The measured part leaves out the declined applicants, so it is not the gain."),
     )
@@ -58,11 +66,11 @@ def _inferred_cells(study: Study, name: str, inference: RejectInference) -> list
         measure("inferred_profit_difference", inference.profit(change).with_interval()),
         deciding_gap(study, name),
         *stressed,
-        measure("break_even_odds", break_even_odds(study, name, inference), unit=Unit.NUMBER, signed=False),
+        measure("break_even_odds", _break_even_odds(study, name, inference), unit=Unit.NUMBER, signed=False),
     ]
 
 
-def break_even_odds(study: Study, name: str, inference: RejectInference) -> float:
+def _break_even_odds(study: Study, name: str, inference: RejectInference) -> float:
     """The factor on the declined applicants' odds of default at which the gain is zero; NaN if there is none."""
     from scipy.optimize import brentq
 

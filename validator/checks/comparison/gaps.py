@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from validator.checks.comparison.corroboration import inference_doubt
+from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, measure_for, value_of
 from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, deployed_profit, swapped
 from validator.decisions.book import loan_book
@@ -20,6 +21,7 @@ from validator.decisions.evidence import (
 )
 from validator.decisions.inference import filled_profit, reject_inference, with_declined
 from validator.performance.models import discrimination, outcome_doubt
+from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.results import Measure, Message, Unit, say
 from validator.stats.draws import Draws
@@ -69,7 +71,18 @@ def swapped_defaults(study: Study, challenger: str) -> int:
 
 def gain_doubt(study: Study, challenger: str) -> Message | None:
     """Why no gain of the challenger can be green, however many loans there are."""
-    return outcome_doubt(study)
+    leak = leak_doubt(study, challenger) or leak_doubt(study, study.spec.champion)
+    return study.why_unfit(study.headline) or leak or outcome_doubt(study)
+
+
+def _loss_doubt(study: Study, challenger: str, gap: Measure) -> Message | None:
+    """Why the challenger is not to be faulted for this gap, though it is past the limit."""
+    if doubt := leak_doubt(study, study.spec.champion) or open_loans_doubt(study):
+        return doubt
+    # Defaults that are still to come would fall on the looser of the two, and they make a poor fit for inference.
+    if (doubt := immaturity_doubt(study)) and (has_declines(study) or equal_rate_gap(study, challenger) > gap.edges[0]):
+        return doubt
+    return None
 
 
 def _trial(study: Study, challenger: str, concern: Concern, defaults: int | None) -> Trial:
@@ -95,10 +108,7 @@ def profit_gap(study: Study, challenger: str) -> Measure:
     gap = rated_profit(study, change, observed, cautious, rate)
     if gap.rating == "inconclusive" and not change.any():
         return withheld(gap, say("The two models take the very same decisions."))
-    # Defaults that are still to come would fall on the looser of the two.
-    if gap.flagged and (doubt := immaturity_doubt(study)) and equal_rate_gap(study, challenger) > gap.edges[0]:
-        return withheld(gap, doubt)
-    return gap
+    return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
 
 
 @shared
@@ -117,10 +127,9 @@ def deciding_gap(study: Study, challenger: str) -> Measure:
         return profit_gap(study, challenger)
     trial = _trial(study, challenger, _ESTIMATED_TO_EARN_LESS, study.reviewed.rarer_outcomes)
     doubt = trial.doubt or inference_doubt(study, challenger, inference, profit_gap_draws(study, challenger))
-    # The fit's error is no exact interval, and outcomes that are not ripe make a poor fit.
     trial = replace(trial, doubt=doubt, exact=False)
     gap = measure_for(study, challenger)("estimated_profit_difference", estimate, Unit.MONEY, signed=True, trial=trial)
-    return withheld(gap, unripe) if gap.flagged and (unripe := immaturity_doubt(study)) else gap
+    return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
 
 
 @shared
@@ -136,6 +145,8 @@ def equal_rate_gap(study: Study, challenger: str) -> float:
 def gain_is_from_rule(study: Study, challenger: str) -> bool:
     """Whether the challenger clearly gains, but mostly by approving more or fewer than the champion does."""
     gap = deciding_gap(study, challenger)
+    if gap.rating != "green" and not gap_estimate(study, challenger):
+        return False
     if not (gap.low or 0) > 0 or np.isclose(approval_rate(study, swapped(study, challenger)), 0, atol=1e-4):
         return False
     return equal_rate_gap(study, challenger) < whole_gap(study, challenger) / 2

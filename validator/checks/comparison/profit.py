@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.comparison.estimate import estimate_table
+from validator.checks.comparison.estimate import assumption_in_words, estimate_table
 from validator.checks.comparison.gaps import (
     deciding_gap,
     gap_estimate,
@@ -42,7 +42,7 @@ def profit(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     for name in ranked:
         verdict, rule = profit_in_words(study, name), rule_in_words(study, name)
-        yield sign_off_text(name, sentences(verdict, rule))
+        yield sign_off_text(name, sentences(verdict, assumption_in_words(study, name), rule))
         advice = _settling_in_words(study, name)
         if name in leading:
             disagree = say("Money and Gini disagree on {model}.", model=name)
@@ -71,7 +71,8 @@ def _result_in_words(study: Study, name: str) -> Message:
         if worst.value is None:
             bounds = say("An estimate needs the amount, term, interest rate and LGD of each declined applicant.")
     doubt = gap.doubt if has_doubt else None
-    return sentences(profit_in_words(study, name), interval, doubt, bounds, rule_in_words(study, name))
+    assumption, rule = assumption_in_words(study, name), rule_in_words(study, name)
+    return sentences(profit_in_words(study, name), interval, doubt, assumption, bounds, rule)
 
 
 def _settling_in_words(study: Study, name: str) -> Message | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, product
 
-from validator.checks.comparison.gaps import deciding_gap
+from validator.checks.comparison.gaps import deciding_gap, gap_estimate
 from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
 from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
 from validator.checks.unknowns import unknown_caveat
@@ -55,7 +55,8 @@ def sensitivity(study: Study) -> Iterator[Block]:
         )
         # A lead within noise, or none, has nothing to survive.
         if deciding_gap(study, name).rating == "green":
-            yield sign_off_text(name, _result_in_words(name, grid))
+            estimated = say("These too are estimates.") if gap_estimate(study, name) else None
+            yield sign_off_text(name, sentences(_result_in_words(name, grid), estimated))
 
 
 def _result_in_words(name: str, grid: dict[tuple[float, float], Measure]) -> Message:

@@ -63,7 +63,7 @@ class Settling:
 def settling(study: Study, challenger: str) -> Settling | None:
     """State what would settle the challenger's gain. None if it is settled, or if more such loans would not do it."""
     gap, profit = _open_gap(study, challenger), champions_profit(study)
-    if not gap or not profit > 0 or is_no_better(study, challenger):
+    if not gap or not profit > 0 or is_no_better(study, challenger) or study.why_unfit(study.headline):
         return None
     tail = (1 - study.rating_rule.amber_confidence) / 2 / len(study.spec.challengers)
     (low, high), limit = gap.between(tail), max(deciding_gap(study, challenger).edges, default=0)

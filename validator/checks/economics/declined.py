@@ -9,6 +9,7 @@ from validator.decisions.approvals import deployed_approvals
 from validator.decisions.declines import has_declines
 from validator.decisions.evidence import profit_range
 from validator.declaration import MODELS, OUTCOMES, RULE, check
+from validator.performance.selection import selection
 from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range
 from validator.study import Study
@@ -69,7 +70,9 @@ def declined(study: Study) -> Iterator[Block]:
     approves = say("Of the rows with no outcome, {model} approves {approved}.", model=champion, approved=by_champion)
     like_the_rest = say("Nothing shows that such rows were declined, so money is compared on the others.")
     yield lead(sentences(verdict, None if has_declines(study) else like_the_rest, approves))
-    yield conclusion(verdict, "caveat")
+    # The summary tells of a selection already.
+    if not (selected := selection(study)) or selected.absent:
+        yield conclusion(verdict, "caveat")
     yield Text(message=verdict, role="caveat", placement="sign_off")
     columns: list[Value] = [
         say("Model"),

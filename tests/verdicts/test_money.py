@@ -1,0 +1,330 @@
+"""What is concluded in money where the truth is known: with declines, skewed amounts, few defaults and bad years."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from scipy.stats import norm
+from statsmodels.api import Logit, add_constant
+from statsmodels.stats.proportion import confint_proportions_2indep
+
+from tests.support import ECONOMICS, counted, odds_times, prose, run, words
+from validator.stats.stakes import MoneyAtStake
+
+MODELS = {"old": {"pd": "old"}, "new": {"pd": "new"}}
+CUTOFF = {"kind": "cutoff", "pd": 0.1}
+approx = pytest.approx
+
+
+def share(rate):
+    return {"kind": "approval_rate", "rate": rate}
+
+
+def applicants(seed=0, rows=20_000, new_noise=0.4, unseen_effect=0.0):
+    """Each model has the calibrated PD of a latent risk, seen through its own noise. The champion's noise is 0.8."""
+    random = np.random.default_rng(seed)
+    risk, unseen = random.normal(size=(2, rows))
+    nodes, masses = np.polynomial.hermite_e.hermegauss(15)
+
+    def seen_through(noise):
+        trust = 1 / (1 + noise**2)
+        likely = trust * random.normal(risk, noise)[:, None] + np.sqrt(1 - trust) * nodes
+        return expit(-2.3 + 1.2 * likely) @ masses / masses.sum()
+
+    true_pd = expit(-2.3 + 1.2 * risk + unseen_effect * unseen)
+    return pd.DataFrame(
+        {
+            "old": seen_through(0.8),
+            "new": seen_through(new_noise),
+            "y": (random.random(rows) < true_pd).astype(float),
+            "amount": random.lognormal(8.5, 0.7, rows),
+            "term_months": 36,
+            "true_pd": true_pd,
+            "unseen": unseen,
+        }
+    )
+
+
+def best(scores, rate=0.75):
+    return scores.rank() <= rate * len(scores)
+
+
+def earned(table, pds):
+    """Over 36 months at a margin of 12%, a repaid loan earns 18% of its amount. A default loses 60%."""
+    return table.amount * (0.18 - 0.78 * pds)
+
+
+def true_gain(table):
+    return ((1.0 * best(table.new) - best(table.old)) * earned(table, table.y)).sum()
+
+
+def booked(table, approved=None):
+    return table.assign(y=table.y.where(best(table.old) if approved is None else approved))
+
+
+def compare(table, only="comparison.profit", **spec):
+    return run(table, only, **{"models": MODELS, "economics": ECONOMICS, "rule": share(0.75)} | spec)
+
+
+def with_rule(rule, pd="new"):
+    return MODELS | {"new": {"pd": pd, "rule": rule}}
+
+
+def chart_ends(outcome, check):
+    charts = [block for block in outcome.check(check).blocks if block.kind == "chart"]
+    return {max(series.x) for chart in charts for series in chart.series if series.style == "line"}
+
+
+class TestTheChampionsDeclinesHaveNoOutcome:
+    TABLE = applicants()
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def outcome(cls):
+        return compare(booked(cls.TABLE), "economics,comparison")
+
+    def test_the_gain_is_not_measured_but_bounded_and_estimated(self, outcome):
+        measured, estimated = outcome.metric("profit_difference"), outcome.metric("estimated_profit_difference")
+        assert (measured.value, measured.rating, estimated.rating) == (None, "inconclusive", "green")
+        truth = true_gain(self.TABLE)
+        assert outcome.value("profit_difference_worst_case") < estimated.low < truth
+        assert truth < estimated.high < outcome.value("profit_difference_best_case")
+        assert "is estimated to earn" in outcome.summary
+        assert "default like approved ones" in prose(outcome.results.sign_off.blocks)
+        assert outcome.findings() == []
+
+    def test_the_estimate_is_the_measured_part_and_a_logit_for_the_rest(self, outcome):
+        table, known = self.TABLE, best(self.TABLE.old)
+        terms = add_constant(logit(table[["old", "new"]]))
+        pds = Logit(table.y[known], terms[known]).fit(disp=0).predict(terms)
+        measured = -earned(table, table.y)[known & ~best(table.new)].sum()
+
+        def gain(odds):
+            return measured + earned(table, odds_times(pds, odds))[best(table.new) & ~known].sum()
+
+        assert outcome.value("measured_profit_difference") == approx(measured)
+        assert outcome.value("estimated_profit_difference") == approx(gain(1))
+        assert [stress.value for stress in outcome.metrics("stressed_profit_difference")] == approx(
+            [gain(1.5), gain(2)]
+        )
+        assert gain(outcome.value("break_even_odds")) == approx(0, abs=10)
+        assert outcome.value("scenario_profit_difference", item="margin +0.00, lgd +0.00") == approx(gain(1))
+        assert 0 < outcome.value("worst_profit_difference") < gain(1)
+
+    def test_no_curve_or_rule_runs_past_where_outcomes_stop(self, outcome):
+        assert chart_ends(outcome, "economics.rules") == chart_ends(outcome, "comparison.curve") == {0.75}
+        assert max(rate.value for rate in outcome.metrics("best_approval_rate")) <= 0.75
+        assert outcome.value("profit_approve_all") is None
+        assert not outcome.metrics("rule_shortfall", item="approve_all")
+        assert "approving all" not in outcome.summary
+        assert outcome.value("swap_profit", item="challenger_only") is None
+        assert "nowhere clearly behind" in outcome.lead("comparison.curve")
+
+    def test_the_gini_is_said_to_favour_the_challenger(self, outcome):
+        assert "favours a challenger" in outcome.lead("comparison.gini")
+
+    def test_the_interval_holds_the_truth_and_an_equal_challenger_is_seldom_green(self):
+        tables = [applicants(seed, 5000, new_noise=0.8) for seed in range(30)]
+        gains = [compare(booked(table)).metric("estimated_profit_difference") for table in tables]
+        assert sum(gain.low < true_gain(table) < gain.high for gain, table in zip(gains, tables, strict=True)) >= 27
+        assert sum(gain.rating == "green" for gain in gains) <= 1
+
+    def test_a_worse_challenger_is_estimated_to_earn_less(self):
+        outcome = compare(booked(applicants(new_noise=3)))
+        assert "is estimated at" in outcome.finding_text(limit="profit_difference")
+
+    def test_a_points_score_is_inferred_from_as_well(self):
+        table = booked(self.TABLE).assign(points=lambda table: -np.sqrt(table.new))
+        models = MODELS | {"new": {"score": "points", "higher_is": "safer"}}
+        gain = compare(table, models=models).metric("estimated_profit_difference")
+        assert 0 < gain.low < true_gain(self.TABLE) < gain.high
+
+    def test_undersampled_good_loans_with_their_weights_give_the_same_answer(self):
+        table = booked(self.TABLE).assign(weight=lambda table: np.where(table.y == 0, 2, 1))
+        gain = compare(table[(table.y != 0) | (table.index % 2 == 0)]).metric("estimated_profit_difference")
+        assert 0 < gain.low < true_gain(self.TABLE) < gain.high
+
+    def test_repeating_each_borrower_narrows_nothing(self, outcome):
+        table = pd.concat([booked(self.TABLE).assign(borrower=self.TABLE.index)] * 4)
+        once, repeated = (each.metric("estimated_profit_difference") for each in (outcome, compare(table)))
+        assert repeated.high - repeated.low == approx(4 * (once.high - once.low), rel=0.2)
+
+    def test_a_tighter_rule_is_measured_as_it_swaps_in_nobody(self):
+        outcome = compare(booked(self.TABLE), models=with_rule(share(0.4), pd="old"))
+        dropped = best(self.TABLE.old) & ~best(self.TABLE.old, 0.4)
+        gap = outcome.metric("profit_difference")
+        assert (gap.value, gap.rating) == (approx(-earned(self.TABLE, self.TABLE.y)[dropped].sum()), "amber")
+        assert not outcome.metrics("estimated_profit_difference")
+
+    @pytest.mark.parametrize("missing", ["prices", "amounts"])
+    def test_nothing_is_estimated_for_applicants_that_are_not_priced(self, missing):
+        table = booked(self.TABLE).assign(earned=lambda table: earned(table, table.y))
+        if missing == "prices":
+            outcome = compare(table, "comparison", economics={"realised_profit": "earned"})
+        else:
+            outcome = compare(table.assign(amount=table.amount * table.y.notna()), "comparison")
+        assert outcome.value("profit_difference") is None
+        assert not outcome.metrics("estimated_profit_difference")
+        assert "An estimate needs" in outcome.lead("comparison.profit")
+        assert "neither measured nor estimated" in outcome.reason("comparison.curve")
+
+    def test_a_rule_that_is_too_tight_is_found_only_as_far_as_outcomes_go(self):
+        table, alone = booked(self.TABLE), {"old": MODELS["old"]}
+        assert compare(table, "economics.rules", models=alone, rule=share(0.3)).finding().limit == "rule_shortfall"
+        table = booked(self.TABLE, best(self.TABLE.old, 0.3))
+        for rate in (0.3, 1):
+            outcome = compare(table, "economics.rules", models=alone, rule=share(rate))
+            assert outcome.check("economics.rules").rating == "inconclusive"
+
+
+class TestNoGainRestsOnInferenceAlone:
+    @pytest.mark.parametrize(("pds", "doubt"), [("old", "on inference alone"), ("new", "on lending more")])
+    def test_a_looser_rule_on_a_model_that_is_no_better(self, pds, doubt):
+        table = applicants(new_noise=0.8)
+        table = booked(table, best(table.old, 0.5))
+        outcome = compare(table, models=with_rule(share(0.7), pd=pds), rule=share(0.5))
+        gain = outcome.metric("estimated_profit_difference")
+        assert (gain.low > 0, gain.rating) == (True, "inconclusive")
+        assert doubt in words(gain.doubt)
+
+    def test_underwriters_who_declined_on_what_no_score_shows(self):
+        table = applicants(new_noise=0.8, unseen_effect=0.7)
+        approved = best(logit(table.old) + 0.6 * table.unseen)
+        assert ((1.0 * best(table.new) - approved) * earned(table, table.true_pd)).sum() < 0
+        models = MODELS | {"old": {"pd": "old", "rule": {"kind": "column", "column": "approved"}}}
+        outcome = compare(booked(table, approved).assign(approved=1 * approved), models=models)
+        gain = outcome.metric("estimated_profit_difference")
+        assert (gain.low > 0, gain.rating) == (True, "inconclusive")
+        assert "drew on more than the scores" in words(gain.doubt)
+
+
+@pytest.mark.parametrize("missing", ["at random", "by date"])
+def test_outcomes_that_are_missing_for_no_credit_reason_are_left_out(missing):
+    table = applicants().assign(date=np.repeat(pd.date_range("2024-01-01", periods=10, freq="MS"), 2000))
+    known = table.index % 4 > 0 if missing == "at random" else table.date < "2024-08-01"
+    outcome = compare(booked(table, known), rule=CUTOFF | {"pd": 0.2})
+    gap, change = outcome.metric("profit_difference"), 1.0 * (table.new <= 0.2) - (table.old <= 0.2)
+    assert (gap.value, gap.rating) == (approx((change * earned(table, table.y))[known].sum()), "green")
+    assert "On the loans with an outcome" in outcome.summary
+
+
+def test_a_few_declines_that_cannot_undo_a_gain_leave_it_measured():
+    table = applicants()
+    gap = compare(booked(table, best(table.old, 0.97))).metric("profit_difference")
+    assert gap.rating == "green"
+    assert gap.low < true_gain(table) < gap.high
+
+
+def two_sets(both, champion_only, challenger_only):
+    """Goods and bads in each cell. A repaid loan earns 60 and a default loses 600."""
+    cells = {(0.02, 0.02): both, (0.02, 0.2): champion_only, (0.2, 0.02): challenger_only}
+    groups = [(*loans, {"old": old, "new": new}) for (old, new), loans in cells.items()]
+    return counted(*groups, amount=1000.0, term_months=12)
+
+
+class TestSkewedAmountsAndFewDefaults:
+    def test_a_band_that_truly_earns_nothing_is_seldom_established(self):
+        def gain(seed):
+            random, table = np.random.default_rng(seed), two_sets((470, 30), (0, 0), (440, 0))
+            table.loc[500:, "y"] = 1 * (random.random(440) < 1 / 11)
+            table["amount"] = random.lognormal(8, 2, len(table))
+            return compare(table, rule=CUTOFF).metric("profit_difference")
+
+        gains = [gain(seed) for seed in range(40)]
+        assert sum(gain.low > 0 for gain in gains) >= 4  # The printed interval alone would be fooled.
+        assert sum(gain.rating == "green" for gain in gains) <= 1
+
+    def test_effective_defaults_weigh_each_by_its_loss(self):
+        table = two_sets((470, 30), (0, 0), (100, 3))
+        table.loc[table.index[-1], "amount"] = 4000
+        assert compare(table, rule=CUTOFF).value("effective_defaults") == approx(6**2 / (1 + 1 + 16))
+
+    def test_on_equal_amounts_the_score_interval_is_newcombes(self):
+        outcome = np.r_[np.arange(200) < 30, np.arange(200) < 12].astype(float)
+        below, above = MoneyAtStake.of(np.repeat([-1.0, 1.0], 200), outcome, np.ones(400), None).margins(0.025)
+        expected = confint_proportions_2indep(30, 200, 12, 200, method="newcomb")
+        assert ((18 - below) / 200, (18 + above) / 200) == approx(expected)
+
+    @pytest.mark.parametrize(
+        ("champion_only", "challenger_only", "rating"),
+        [
+            ((2500, 3), (0, 0), "amber"),
+            ((0, 0), (2500, 3), "green"),
+            ((25, 0), (0, 0), "inconclusive"),
+            ((0, 0), (25, 0), "inconclusive"),
+        ],
+    )
+    def test_on_few_defaults_only_an_overwhelming_gap_counts(self, champion_only, challenger_only, rating):
+        table = two_sets((2500, 4), champion_only, challenger_only)
+        assert compare(table, rule=CUTOFF).metric("profit_difference").rating == rating
+
+    def test_a_small_book_that_clearly_loses(self):
+        outcome = compare(two_sets((25, 15), (0, 0), (0, 0)), "economics.profit", rule=CUTOFF)
+        assert outcome.metric("profit", model="old").rating == "amber"
+
+
+class TestWhatWouldSettleIt:
+    EVEN = two_sets((9700, 300), (500, 50), (500, 50))
+
+    def test_the_loans_that_would_tell_a_gain_of_two_percent(self):
+        """The champion earns 402,000. Each set of 550 swapped loans has a variance of 660² x 550 x 1/11 x 10/11."""
+        table = self.EVEN.assign(date=np.resize(pd.date_range("2024-01-01", "2024-12-31"), len(self.EVEN)))
+        error = 660 * np.sqrt(2 * 550 * 10 / 121)
+        more = len(table) * ((norm.ppf([0.975, 0.8]).sum() * error / (0.02 * 402_000)) ** 2 - 1)
+        outcome = compare(table, rule=CUTOFF, replicates=1000)
+        assert outcome.value("gain_to_settle") == approx(0.02)
+        assert outcome.value("loans_to_settle") == approx(more, rel=0.15)
+        assert outcome.value("months_to_settle") == approx(
+            outcome.value("loans_to_settle") / (len(table) / 12), rel=0.03
+        )
+
+    def test_without_dates_there_are_no_months(self):
+        outcome = compare(self.EVEN, rule=CUTOFF)
+        assert outcome.metrics("loans_to_settle")
+        assert not outcome.metrics("months_to_settle")
+
+    def test_a_challenger_that_can_gain_only_a_trifle_is_no_better(self):
+        outcome = compare(two_sets((48_500, 1500), (200, 20), (200, 20)), rule=CUTOFF)
+        assert "Any gain is under 1%" in outcome.summary
+        assert not outcome.metrics("loans_to_settle")
+
+
+def test_a_gain_that_comes_from_a_looser_rule_is_said_to():
+    table = applicants(new_noise=0.8)
+    looser = compare(table, models=with_rule(share(0.75)), rule=share(0.4))
+    assert "comes from the rule, not the model" in prose(looser.results.sign_off.blocks)
+    assert "comes from the rule" not in compare(applicants()).summary
+
+
+def test_a_gain_over_a_leak_is_not_green():
+    table = applicants(rows=4000).assign(new=lambda table: 0.005 + 0.965 * table.y)
+    gain = compare(table).metric("profit_difference")
+    assert (gain.low > 0, gain.rating) == (True, "inconclusive")
+
+
+def test_another_rule_of_a_challenger_that_decides_like_the_champion_gains_exactly_nothing():
+    table = counted((490, 10, {"old": 0.02}), (250, 250, {"old": 0.5}), amount=1000, term_months=12)
+    outcome = compare(table, "comparison.rule_or_model", models=with_rule(share(0.8), pd="old"), rule=share(0.5))
+    gain = outcome.metric("gain_on_today", model="new", item="best_cutoff")
+    assert (gain.value, gain.low, gain.high) == (0, 0, 0)
+
+
+class TestHindsight:
+    def in_a_year_with(self, odds, rule):
+        table = applicants().assign(sample=np.repeat(["train", "oot"], 10_000))
+        shocked = np.random.default_rng(1).random(len(table)) < odds_times(table.true_pd, odds)
+        table["y"] = table.y.where(table["sample"] == "train", 1.0 * shocked)
+        return compare(table, "economics.profit,economics.rules", models={"old": MODELS["old"]}, rule=rule)
+
+    def test_a_sound_rule_is_not_faulted_for_a_recession(self):
+        outcome = self.in_a_year_with(5, {"kind": "expected_profit"})
+        assert "only in hindsight" in words(outcome.metric("rule_shortfall", item="deployed").doubt)
+        assert "whether this was a bad year" in outcome.finding_text()
+
+    def test_a_rule_that_is_too_tight_in_any_year_is_faulted_in_a_good_one(self):
+        assert self.in_a_year_with(0.5, share(0.3)).finding().limit == "rule_shortfall"
+
+    def test_no_looser_rule_is_advised_where_loans_outlive_the_horizon(self):
+        table, data = applicants().assign(date="2020-01-01"), {"horizon": 12, "observed_until": "2022-01-01"}
+        outcome = compare(table, "economics.rules", models={"old": MODELS["old"]}, rule=share(0.3), data=data)
+        assert "longer than the horizon" in words(outcome.metric("rule_shortfall", item="deployed").doubt)
