@@ -186,7 +186,7 @@ def test_concentration_of_exposure_shows_where_numbers_are_even():
     )
     found = run(table, "stability.concentration", models=GRADED)
     assert found.value("herfindahl", item="count") == pytest.approx(0, abs=1e-12)
-    assert (found.finding().item, found.finding().rating) == ("exposure", "red")
+    assert (found.finding().item, found.finding().rating) == ("exposure", "amber")
 
 
 def test_migration_from_a_column():

@@ -235,7 +235,7 @@ def test_score_to_pd_keeps_the_central_tendency_and_the_gini(case):
     implied = metrics.roc_auc_score(np.repeat([0, 1], 400), np.tile(pd, 2), sample_weight=both)
     assert np.average(pd, weights=case.weight) == pytest.approx(0.04)
     assert implied == pytest.approx(metrics.roc_auc_score(case.y, case.other, sample_weight=case.weight))
-    assert abs(stats.pearsonr(logit(pd), case.other).statistic) == pytest.approx(1)
+    assert abs(stats.spearmanr(logit(pd), case.other).statistic) == pytest.approx(1)
 
 
 def test_a_reversed_score_gets_a_flat_pd(case):

@@ -109,6 +109,12 @@ def test_understating_is_graver_than_overstating(times, rating):
     assert ('use = "capital"' in actions) == (rating is not None)
 
 
+def test_no_default_where_many_are_expected_is_questioned():
+    found = judged(book(0), "provisions")
+    assert found.check("calibration.ece").rating == "inconclusive"
+    assert "No loan defaulted, though the PDs of m expect 876" in found.summary
+
+
 def test_one_miscalibration_is_one_finding_in_plain_words():
     found = judged(book(1.4, rows=19_400))
     assert "defaults are 1.40 times the PDs" in words(main_finding(found).title)
@@ -186,7 +192,8 @@ def test_only_an_unstated_use_is_called_assumed():
         (CYCLE, [1] * 10, "green"),
         (CYCLE, [2] * 10, "red"),
         ([-0.3] * 6, [1.4, 1.6, 1.3, 1.5, 1.7, 1.45], "red"),
-        ([-0.3] * 3, [1.4, 1.6, 1.5], "amber"),
+        ([-0.3] * 3, [1.45, 1.55, 1.5], "amber"),
+        ([-1.2, -0.9, 0], [1] * 3, "inconclusive"),
     ],
 )
 def test_for_capital_the_average_over_enough_years_must_not_exceed_the_pds(states, times, rating):
@@ -205,6 +212,14 @@ def test_a_miss_in_the_latest_year_is_not_averaged_away():
     assert (main_finding(found).check, main_finding(found).rating) == ("calibration.latest", "red")
     assert "In the latest loans (2022-Q2), defaults are 1.70 times" in found.summary
     assert "match" not in found.summary
+
+
+def test_the_early_defaults_of_a_latest_year_that_is_still_open_are_no_miss():
+    latest = book(rows=2000)
+    latest["y"] = latest.y.where((latest.y == 1) | (latest.index % 2 == 0))
+    found = judged(by_year([book(rows=2000)] * 7 + [latest]))
+    assert found.value("latest_defaults_over_pd") > 1.8
+    assert not found.findings()
 
 
 def test_a_miss_that_ended_years_ago_is_not_red():
@@ -292,6 +307,19 @@ def test_a_recalibrated_scale_and_a_shared_floor_are_no_disagreement():
     assert not run(table, "calibration.scale", models=GRADED).findings()
     floored = book(rows=500).assign(pd=lambda table: table.pd.clip(lower=0.01))
     assert run(floored, "calibration.scale", models=GRADED).check("calibration.scale").rating == "green"
+
+
+def test_the_grade_of_loans_in_default_is_no_part_of_the_scale():
+    table = pd.concat([book(rows=500), counted((0, 40, {"g": "X", "pd": 1.0}))])
+    keys = {"master_scale": {name: 1.5 * pd for name, pd in SCALE.items()} | {"X": 1}, "default_grades": ["X"]}
+    found = run(table, "calibration.scale,stability.concentration", models={"m": GRADED["m"] | keys})
+    assert found.value("herfindahl", item="count") == pytest.approx(0, abs=1e-12)
+    assert found.check("calibration.scale").rating == "green"
+
+
+def test_an_empty_column_of_grades_is_not_compared():
+    found = run(book(rows=100).assign(g=None), "calibration.scale", models=GRADED)
+    assert "not compared" in found.lead("calibration.scale")
 
 
 def test_a_score_gets_the_same_pds_on_any_scale():

@@ -54,11 +54,19 @@ def grades(study: Study, model: str) -> Grades:
     """The model's grades: from its column, else from its master scale, else bands of its PD or score."""
     declared = study.spec.models[model]
     if declared.grade:
-        return _grades_from_column(study, model, declared.grade)
+        return _without_default_grades(_grades_from_column(study, model, declared.grade), declared.default_grades)
     if not declared.master_scale:
         return _bands(study, model)
     tops = np.array(list(declared.master_scale.values())) * (1 + SINGLE_PRECISION)
     return Grades(list(declared.master_scale), np.searchsorted(tops, study.pd(model)))
+
+
+def _without_default_grades(scale: Grades, default_grades: Sequence[object]) -> Grades:
+    """The scale without the grades at its end for loans in default, which were left out and so leave them empty."""
+    names, defaulted = list(scale.names), {str(label).strip().casefold() for label in default_grades}
+    while names and names[-1].strip().casefold() in defaulted and scale.codes.max() < len(names) - 1:
+        names.pop()
+    return Grades(names, scale.codes)
 
 
 def grade_codes_of(study: Study, model: str, column: str) -> Ints:

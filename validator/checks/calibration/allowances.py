@@ -35,12 +35,6 @@ def for_capital(study: Study) -> bool:
     return study.spec.use == "capital"
 
 
-def bank_sets(study: Study, limit: str) -> bool:
-    """Whether the bank's policy moves this limit."""
-    source = study._policy.limits[limit].source
-    return isinstance(source, str) or bool(source.values)
-
-
 def use_in_words(study: Study) -> Message:
     """How the PDs are judged, and whether that was assumed."""
     return _USES[study.spec.use]

@@ -50,7 +50,7 @@ def cycle(study: Study) -> Iterator[Block]:
             yield lead(sentences(first, None if implied.value is None else second))
         rows.append([model, mean_pd, *stressed.values(), implied])
 
-    yield from caveat_if_immature(study, say("The implied state then looks better than the economy was."))
+    yield from caveat_if_immature(study, say("The implied state is then not that of the economy."))
     yield Table(
         title=study.reviewed.caption(say("Mean PD in good and bad years")),
         columns=[say("Model"), say("As given"), *(title for title, _ in _YEARS.values()), say("Implied state")],

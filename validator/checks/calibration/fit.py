@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
-from validator.checks.calibration.allowances import bank_sets, bias_caveats, for_capital, softened, unrated, withheld
+from validator.checks.calibration.allowances import bias_caveats, for_capital, softened, unrated, withheld
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
@@ -127,9 +127,9 @@ def rated_fit(study: Study, model: str) -> RatedFit:
         intercept = unrated(intercept)
     elif intercept.flagged and not level.flagged:
         # The level has limits of its own, and two checks must not disagree on it.
-        intercept = withheld(intercept, doubt if shift.value < 0 else None)
-        intercept = intercept if bank_sets(study, _WRONG_LEVEL.limit) or not intercept.flagged else unrated(intercept)
-    intercept = softened(intercept, level.relief)
+        is_kept = study.bank_sets(_WRONG_LEVEL.limit)
+        intercept = withheld(intercept, doubt if shift.value < 0 else None) if is_kept else unrated(intercept)
+    intercept = softened(intercept, level.relief_on(study, _WRONG_LEVEL.limit))
     return RatedFit(intercept, slope, unrated(gap) if for_capital(study) else withheld(gap, doubt))
 
 

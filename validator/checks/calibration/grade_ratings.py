@@ -102,23 +102,27 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
     graded, names, level = grade_outcomes(study, model), grades(study, model).names, reviewed_level(study, model)
     observed, whole, family = graded.observed, level.counted, len(graded.grades) + 1
-    rated = []
+    rated, relief = [], level.relief_on(study, _UNDERSTATED.limit)
     for group, grade in enumerate(graded.grades):
         counts = int(observed.rows[group]), int(observed.events[group])
         figures = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
         test = GradeTest(names[grade], *counts, *figures)
         share = ratio(observed.weight[group], observed.event_weight.sum())
-        excess = softened(_excess(study, model, "pd_understated", test, test.pd, family, share), level.relief)
+        excess = softened(_excess(study, model, "pd_understated", test, test.pd, family, share), relief)
         if for_capital(study):
             stressed = _pd_given_other_grades(study, graded, group)
             given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
             rated.append(RatedGrade(test, unrated(excess), in_cycle=given_cycle))
         else:
-            overstated = _overstated(study, model, test, family) if study.spec.use == "provisions" else None
+            overstated = (
+                _overstated(study, model, test, family)
+                if study.spec.use == "provisions" and whole.loans.defaults
+                else None
+            )
             rated.append(RatedGrade(test, excess, overstated=overstated))
     test = GradeTest(None, len(whole.loans), whole.loans.defaults, whole.size, whole.rate.value, whole.mean_pd)
     overall = _excess(study, model, "pd_understated", test, test.pd, family, ratio(1, test.rate))
-    return [*rated, RatedGrade(test, softened(overall, level.relief))]
+    return [*rated, RatedGrade(test, softened(overall, relief))]
 
 
 def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:

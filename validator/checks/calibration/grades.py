@@ -42,7 +42,9 @@ def grades(study: Study) -> Iterator[Block]:
     tables = {model: _back_test(study, model) for model in study.models_with_pd}
     gaps = per_model({model: rated_grades(study, model)[-1].excess for model in tables})
     overall = say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps)
-    yield lead(sentences(*(said for model in tables for said in _result_in_words(study, model)), overall))
+    results = (said for model in tables for said in _result_in_words(study, model))
+    is_any_rejected = any(_rejected_without_finding(study, model) for model in tables)
+    yield lead(sentences(*results, _why_no_finding(study) if is_any_rejected else None, overall))
     if banded := [model for model in tables if not study.spec.models[model].has_grades]:
         wording = say(
             "No grades are declared for {models}. Bands of PD stand in, so this is no back-test of a rating scale."
@@ -126,40 +128,43 @@ def _result_in_words(study: Study, model: str) -> Iterator[Message]:
     def about(wording: Message, names: list[str]) -> Message:
         return wording.given(model=model, where=grades_in_words(study, model, names))
 
-    def is_rejected(test: GradeTest) -> bool:
-        return jeffreys_p(test.size, test.defaults, test.pd) < study.evidence_rules.significance
-
     if too_low := flagged_items(grade.understated for grade in by_grade):
         yield about(say("{model} materially understates the default rate in {where}."), too_low)
     elif overall.excess.flagged:
         yield say("{model} materially understates the default rate of the whole sample.", model=model)
     if too_high := flagged_items(filter(None, (grade.overstated for grade in by_grade))):
         yield about(say("{model} materially overstates the default rate in {where}."), too_high)
-    rejected = [
-        grade.test.name or "" for grade in by_grade if is_rejected(grade.test) and not grade.understated.flagged
-    ]
-    if rejected:
+    if rejected := _rejected_without_finding(study, model):
         yield about(say("The Jeffreys test rejects the PD of {model} in {where}."), rejected)
-        yield _why_no_finding(study)
     elif too_low or overall.excess.flagged:
         return
-    elif is_rejected(overall.test):
+    elif _is_rejected(study, overall.test):
         yield say(
             "The Jeffreys test rejects the mean PD of {model} over all loans, but in no part of them.", model=model
         )
     elif any(grade.understated.rating == "green" for grade in (*by_grade, overall)):
         yield say("No grade or band of {models} is shown to default materially more than its PD.", models=model)
     else:
-        yield say("No test rejects the PDs of {model}, but these outcomes cannot confirm them.", model=model)
+        yield say("No PD of {model} is shown to be too low, but these outcomes cannot confirm any.", model=model)
+
+
+def _is_rejected(study: Study, test: GradeTest) -> bool:
+    return jeffreys_p(test.size, test.defaults, test.pd) < study.evidence_rules.significance
+
+
+def _rejected_without_finding(study: Study, model: str) -> list[str]:
+    """The grades whose Jeffreys test rejects, and that are not flagged."""
+    quiet = (grade.test for grade in rated_grades(study, model) if not grade.understated.flagged)
+    return [test.name for test in quiet if test.name is not None and _is_rejected(study, test)]
 
 
 def _why_no_finding(study: Study) -> Message:
     """Why a grade whose test rejects may raise no finding."""
     if open_loans_doubt(study):
-        return say("That is not rated, as many loans are still open.")
+        return say("The tests are not rated, as many loans are still open.")
     if for_capital(study):
-        return say("That alone is no finding: the excess is small, or the cycle or chance could explain it.")
-    return say("That alone is no finding: the excess is small, or chance could explain it among so many tests.")
+        return say("A rejection is no finding where the excess is small, or the cycle or chance could explain it.")
+    return say("A rejection is no finding where the excess is small, or chance could explain it among so many tests.")
 
 
 def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from validator.checks.calibration.allowances import bias_caveats, for_capital, softened
+import numpy as np
+
+from validator.checks.calibration.allowances import bias_caveats, for_capital, softened, withheld
 from validator.checks.calibration.level import TOO_HIGH, TOO_LOW, PdLevel, rate_level, reviewed_level
 from validator.checks.presenting import about_models, per_model, sentences
 from validator.declaration import DATES, OUTCOMES, PD, NotRunError, check
 from validator.loans import Sample
-from validator.performance.latest import latest_outcomes
+from validator.performance.latest import latest_outcomes, period_range
 from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Value, conclusion, count, lead, percent, say
+from validator.stats.arrays import weighted_mean
 from validator.study import Study, shared
 
 _CONCERNS = (
@@ -20,6 +23,8 @@ _CONCERNS = (
 """The concerns that the latest loans default more, and less, than their PDs."""
 _PERHAPS_UNRIPE = say("Check first that these loans have had time to default.")
 """Why too few defaults among the latest loans are amber at most."""
+_FEWEST_OUTCOMES = 0.85
+"""The least share of a span's loans that must have an outcome, relative to earlier loans, for a miss in it to count."""
 
 
 @check(
@@ -74,7 +79,30 @@ def latest_levels(study: Study, model: str) -> list[PdLevel]:
         rate_level(study, model, span, span.phrase, period=span.name, family=len(spans) + 1, concerns=_CONCERNS)
         for span in spans
     )
-    return [replace(level, too_high=softened(level.too_high, _PERHAPS_UNRIPE)) for level in rated]
+    return [_allowing_for_youth(study, span, level) for span, level in zip(spans, rated, strict=True)]
+
+
+def _allowing_for_youth(study: Study, span: Sample, level: PdLevel) -> PdLevel:
+    """The span's level, without the misses that young loans would show under right PDs."""
+    doubt = _missing_outcomes_doubt(study, span) if level.flagged else None
+    too_high = softened(level.too_high, _PERHAPS_UNRIPE)
+    return replace(level, too_low=withheld(level.too_low, doubt), too_high=withheld(too_high, doubt))
+
+
+def _missing_outcomes_doubt(study: Study, span: Sample) -> Message | None:
+    """Why a span may not show its default rate: even its safer loans lack outcomes far more often than earlier ones."""
+    everyone, (first, last) = study.everyone, period_range(span)
+    if everyone.known is everyone:
+        return None
+    assert study.portfolio.calendar
+    risk, period = study.portfolio.scores[study.spec.champion].risk, study.portfolio.calendar.codes
+    is_safe, is_known = risk <= np.median(risk[span.rows]), ~np.isnan(everyone.outcome)
+    latest_share, earlier_share = (
+        weighted_mean(is_known, everyone.weight * (is_safe & chosen))
+        for chosen in ((period >= first) & (period <= last), period < first)
+    )
+    doubt = say("Many of these loans have no outcome yet, and those that ended early are not typical.")
+    return doubt if latest_share < _FEWEST_OUTCOMES * earlier_share else None
 
 
 def _gravest(levels: list[PdLevel]) -> Measure | None:

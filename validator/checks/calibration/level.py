@@ -16,12 +16,13 @@ from validator.checks.calibration.allowances import (
 )
 from validator.checks.presenting import measure_for
 from validator.loans import Loans
+from validator.performance.latest import period_months
 from validator.performance.models import outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection
 from validator.portfolio import Calendar
-from validator.results import Item, Measure, Message, Unit, Value, count, number, percent, say
+from validator.results import Item, Measure, Message, Unit, Value, count, p_value, percent, say
 from validator.stats.arrays import Ints, ratio, weighted_mean
 from validator.stats.contrasts import UNDEFINED, relative_excess
 from validator.stats.estimate import Estimate
@@ -63,6 +64,8 @@ _REVIEW_LONG_RUN = say(
 """The action on long-run PDs that one period's defaults exceed."""
 _REBALANCED_RATIO = 1.5
 """The mean PD over the default rate, in training, beyond which the classes were probably rebalanced."""
+FEWEST_YEARS = 3
+"""The fewest years of outcomes that are tested as a series."""
 _FEWEST_YEARS_WITH_A_PAST = 4
 """The fewest years that a sample must cover for a miss in its early ones to count as history."""
 
@@ -126,6 +129,10 @@ class PdLevel:
     def flagged(self) -> bool:
         return self.too_low.flagged or self.too_high.flagged
 
+    def relief_on(self, study: Study, limit: str) -> Message | None:
+        """Why a miss on another limit is amber at most. A bank's own limit yields only to the use that it states."""
+        return self.relief if for_capital(study) or not study.bank_sets(limit) else None
+
     def softened(self, reason: Message) -> "PdLevel":
         """The same level, amber at most for this reason."""
         too_low, too_high = softened(self.too_low, reason), softened(self.too_high, reason)
@@ -168,10 +175,9 @@ def rate_level(
         too_high = state(prefix + TOO_HIGH.limit, counted.pd_over_defaults, Unit.NUMBER)
         chance = counted.chance_in_cycle(study, model)
         level = PdLevel(counted, too_low, too_high, state(prefix + "cycle_p", chance, Unit.P_VALUE))
-        explained = say(
-            "A bad year could explain it: with the credit cycle, the p-value is {p}.", p=level.cycle_p or ""
-        )
-        return level.softened(explained) if chance > (1 - study.rating_rule.cycle_confidence) / family else level
+        if chance <= (1 - study.rating_rule.cycle_confidence) / family:
+            return level
+        return level.softened(_cycle_in_words(study, loans, chance))
 
     too_high = rated(concerns[1], counted.pd_over_defaults, action)
     if too_high.rating == "red" and not period and (cause := _rebalancing(study, model)):
@@ -182,10 +188,22 @@ def rate_level(
         if beyond_bias != "red":
             stands = beyond_bias == "amber" and not immaturity_doubt(study)
             too_high = softened(too_high, doubt) if stands else withheld(too_high, doubt)
-    elif not loans.defaults:
-        none = say("No loan defaulted, where the PDs expect {expected}.", expected=number(counted.mean_pd * len(loans)))
-        too_high = withheld(too_high, none)
     return PdLevel(counted, too_low, too_high, None)
+
+
+def _cycle_in_words(study: Study, loans: Loans, chance: float) -> Message:
+    """Why too many defaults are amber at most for capital, when one bad year would bring as many."""
+    if len(_years_of(study, loans)) >= FEWEST_YEARS:
+        return say("The back-test over several years weighs this against the cycle.")
+    return say("A bad year could explain it: with the credit cycle, the p-value is {p}.", p=p_value(chance))
+
+
+def _years_of(study: Study, loans: Loans) -> Ints:
+    """The years in which there are any of these loans, in order; none without dates."""
+    calendar = study.portfolio.calendar
+    if not calendar:
+        return np.empty(0, int)
+    return np.unique(_year_of_period(calendar)[np.flatnonzero(np.bincount(calendar.codes[loans.rows]))])
 
 
 @shared
@@ -193,11 +211,10 @@ def reviewed_level(study: Study, model: str) -> PdLevel:
     """The model's level on the sample under review. A miss that ended years ago is amber at most."""
     known = study.reviewed.known
     level = rate_level(study, model, known, study.reviewed.phrase)
-    if not (level.flagged and study.portfolio.calendar):
+    years = _years_of(study, known)
+    if not (level.flagged and study.portfolio.calendar and len(years) >= _FEWEST_YEARS_WITH_A_PAST):
         return level
     year = year_of(study.portfolio.calendar)[known.rows]
-    if len(years := np.unique(year)) < _FEWEST_YEARS_WITH_A_PAST:
-        return level
     recent = rate_level(study, model, known.where(year >= years[-math.ceil(len(years) / 3)]), study.reviewed.phrase)
     if {recent.too_low.rating, recent.too_high.rating} - {"green", None}:
         return level
@@ -207,11 +224,11 @@ def reviewed_level(study: Study, model: str) -> PdLevel:
 
 def year_of(calendar: Calendar) -> Ints:
     """Each loan's calendar year, or its period where the data numbers them itself."""
-    if calendar.unit == "period":
-        return calendar.moment
-    first_day = np.zeros(len(calendar.labels), calendar.moment.dtype)
-    first_day[calendar.codes] = calendar.moment  # Any day will do: no period crosses the end of a year.
-    return first_day.astype("M8[D]").astype("M8[Y]").astype(int)[calendar.codes]
+    return _year_of_period(calendar)[calendar.codes]
+
+
+def _year_of_period(calendar: Calendar) -> Ints:
+    return period_months(calendar) // (1 if calendar.unit == "period" else 12)
 
 
 def _overshoot_in_training(study: Study, model: str) -> float:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from validator.checks.calibration.allowances import for_capital
 from validator.checks.grading import ENOUGH_TO_RECALIBRATE
 from validator.checks.presenting import caveat_if_immature, clears_zero, measure_for, measure_gain, sentences, value_of
+from validator.checks.unknowns import unknown_caveat
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
-from validator.decisions.book import resampled_profits
+from validator.decisions.declines import within_outcomes
+from validator.decisions.inference import whole_profits
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.recalibration import FOLDS, recalibrated_pds
-from validator.results import Block, Measure, Message, Table, Unit, Value, count, lead, say
+from validator.results import Block, Measure, Message, Table, Unit, Value, caveat, count, lead, say
 from validator.stats.arrays import Floats
 from validator.stats.calibration import Reliability
 from validator.stats.ranking import Ranking, gini
@@ -35,9 +38,11 @@ def recalibration(study: Study) -> Iterator[Block]:
     rule, money = _profits(study, pds)
 
     yield lead(_result_in_words(study, quality, money))
-    yield from caveat_if_immature(
-        study, say("No recalibration is advised: it would lower the PDs to match defaults that have yet to come.")
-    )
+    yield from caveat_if_immature(study, say("No recalibration is advised: it would fit the PDs to unripe outcomes."))
+    if for_capital(study):
+        yield caveat(say("PDs for capital are long-run averages, and should not be recalibrated to one period."))
+    if money:
+        yield from unknown_caveat(study)
     columns: list[Value] = [say("Model"), say("PD"), say("ECE"), say("Gini")]
     yield Table(
         title=study.reviewed.caption(say("Before and after cross-fitted recalibration")),
@@ -78,7 +83,7 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
         decisions = {key: approve_if_profitable(study, pd) for key, pd in pds.items()}
     else:
         return None, {}
-    profits = resampled_profits(study, decisions)
+    profits = whole_profits(study, {key: made * within_outcomes(study, key[0]) for key, made in decisions.items()})
 
     def cells(model: str, method: str) -> list[Measure | None]:
         after, before, gain = profits[model, method], profits.get((model, "as_given")), None

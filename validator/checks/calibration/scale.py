@@ -86,8 +86,10 @@ def _implied_grades(study: Study, model: str, loans: Loans) -> Ints | None:
     before = grade_codes_of(study, model, declared.grade_before_override) if declared.grade_before_override else codes
     # An overridden loan may carry the PD of either grade, so it neither sets a range nor breaks one.
     is_plain = (before == codes)[loans.rows]
+    if not is_plain.any():
+        return None
     if declared.master_scale:
-        ranges = GradeRanges.of_scale(np.array(list(declared.master_scale.values())))
+        ranges = GradeRanges.of_scale(np.array([*list(declared.master_scale.values())[: grade_count - 1], 1]))
     else:
         ranges = GradeRanges.inferred(pd[loans.rows][is_plain], given[is_plain], grade_count)
     is_stray = is_plain & ranges.excludes(pd[loans.rows], given)

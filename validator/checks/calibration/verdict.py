@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from validator.checks.calibration.allowances import (
     advice,
-    bank_sets,
     for_capital,
     overstating_doubt,
     softened,
@@ -20,7 +19,7 @@ from validator.checks.presenting import about_models, flagged_items, measure_for
 from validator.performance.models import calibration, outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.results import Measure, Message, Unit, say
+from validator.results import Measure, Message, Unit, count, say
 from validator.stats.arrays import ratio
 from validator.study import Concern, Study, Trial, shared
 
@@ -83,22 +82,31 @@ def _rated_errors(study: Study, model: str, level: PdLevel) -> tuple[Measure, Me
     excess = measure("ece_excess", result.excess, Unit.PERCENT, trial=replace(trial, symptom=shape.rating != "red"))
     if for_capital(study):
         return unrated(excess), unrated(shape)
-    is_tolerated = not (level.flagged or shape.flagged or bank_sets(study, "ece"))
+    is_tolerated = not (level.flagged or shape.flagged or study.bank_sets("ece"))
     is_high = level.counted.mean_pd > level.counted.rate.value
     doubt = open_loans_doubt(study) or (overstating_doubt(study, model) if is_high else None)
     if is_tolerated and excess.rating != "green" and (excess.flagged or shape.rating == "green"):
-        return unrated(excess), withheld(shape, doubt)
-    return withheld(softened(excess, level.relief), doubt), unrated(shape)
+        return unrated(excess), _minor_if_unsettled(withheld(shape, doubt))
+    return _minor_if_unsettled(
+        withheld(softened(excess, level.relief_on(study, _MISCALIBRATED.limit)), doubt)
+    ), unrated(shape)
+
+
+def _minor_if_unsettled(error: Measure) -> Measure:
+    """The error, marked so that it leaves the verdict to the level if it is unsettled but could be amber at worst."""
+    is_minor = error.rating == "inconclusive" and error.high is not None and error.high <= max(error.edges, default=0)
+    return error.model_copy(update={"screening": True}) if is_minor else error
 
 
 def _local_misses(study: Study, model: str) -> Measure | None:
     """The grades and slope that other checks flag, so that the PDs as a whole cannot pass. It repeats the gravest."""
     parts = [part for grade in rated_grades(study, model) for part in (grade.understated, grade.overstated) if part]
     misses = [part for part in (*parts, rated_fit(study, model).slope_gap) if part.finding]
-    text = min(misses, key=lambda miss: miss.rating != "red").finding if misses else None
-    if text is None:
+    texts = [miss.finding for miss in sorted(misses, key=lambda miss: miss.rating != "red") if miss.finding]
+    if not texts:
         return None
-    trial = Trial(Concern("local_misses", text.title, text.observation, text.action, "miscalibration"))
+    seen = sentences(*(text.observation for text in texts[:3]))
+    trial = Trial(Concern("local_misses", texts[0].title, seen, texts[0].action, "miscalibration"))
     return measure_for(study, model)("local_misses", len(misses), Unit.COUNT, trial=trial)
 
 
@@ -135,6 +143,11 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
         yield say("{model} materially understates the default rate in {where}.", model=model, where=where)
     elif verdict.local and verdict.local.flagged:
         yield say("The PDs of {model} are too high or too low in part of their range.", model=model)
+    elif not study.reviewed.defaults and (too_low.high or 1) < 1:
+        wording = say(
+            "No loan defaulted, though the PDs of {model} expect {expected}. Check that defaults are recorded."
+        )
+        yield wording.given(model=model, expected=count(verdict.level.counted.mean_pd * len(study.reviewed.known)))
     elif verdict.margin and too_low.rating == "green" and value_of(verdict.margin) > 0:
         wording = say("The PDs of {model} cover the defaults, with a margin of prudence of {margin}.")
         yield wording.given(model=model, margin=verdict.margin.magnitude())

@@ -8,7 +8,7 @@ from scipy.special import ndtr, stdtr
 
 from validator.binning.grades import grades
 from validator.checks.calibration.allowances import advice, bias_caveats, for_capital, softened, withheld
-from validator.checks.calibration.level import DefaultCount, exact_trial, year_of
+from validator.checks.calibration.level import FEWEST_YEARS, DefaultCount, exact_trial, year_of
 from validator.checks.presenting import sentences
 from validator.declaration import DATES, PD, NotRunError, check
 from validator.loans import Loans
@@ -32,8 +32,6 @@ from validator.stats.arrays import Floats, Ints, sum_by
 from validator.stats.grade_tests import several_years_z
 from validator.study import Concern, Study
 
-_FEWEST_YEARS = 3
-"""The fewest years of outcomes on which the normal test is run."""
 _YEARS_OF_A_CYCLE = 5
 """The fewest years whose average can stand for the long run. Fewer may all lie in one recession."""
 _BELOW_LONG_RUN = Concern(
@@ -55,8 +53,8 @@ def years(study: Study) -> Iterator[Block]:
     assert calendar
     year = year_of(calendar)
     known = study.everyone.known
-    if (span := len(np.unique(year[known.rows]))) < _FEWEST_YEARS:
-        raise NotRunError(say("The outcomes cover fewer than {least} years.", least=count(_FEWEST_YEARS)))
+    if (span := len(np.unique(year[known.rows]))) < FEWEST_YEARS:
+        raise NotRunError(say("The outcomes cover fewer than {least} years.", least=count(FEWEST_YEARS)))
 
     rows: list[list[Cell]] = []
     by_grade: list[list[Cell]] = []
@@ -70,7 +68,7 @@ def years(study: Study) -> Iterator[Block]:
         graded = scale.graded(known)
         for name, loans in zip(scale.names, graded.split(scale.codes[graded.rows], len(scale.names)), strict=False):
             rate, pd = _yearly_rates(study, model, loans, year)
-            if len(pd) >= _FEWEST_YEARS:
+            if len(pd) >= FEWEST_YEARS:
                 by_grade.append([model, name, *_test_cells(study, model, name, rate, pd)])
 
     if calendar.unit == "period":
@@ -108,19 +106,20 @@ def _long_run(study: Study, model: str, year: Ints) -> Measure:
     counted, (rate, pd) = DefaultCount.of(study, model, loans), _yearly_rates(study, model, loans, year)
     action = advice(study, say("Raise the PDs to the long-run average default rate, with a margin of conservatism."))
     details: dict[str, Value] = counted.details | {"years": count(len(pd)), "advice": action}
-    trial = exact_trial(study, _BELOW_LONG_RUN, loans.rarer_outcomes, 1, details, screening=False)
+    trial = exact_trial(study, _BELOW_LONG_RUN, loans.rarer_outcomes, 1, details, screening=True)
     measure = study.measure(_BELOW_LONG_RUN.limit, counted.defaults_over_pd, Unit.NUMBER, model=model, trial=trial)
-    if (measure := withheld(measure, open_loans_doubt(study))).rating != "red":
+    if not (measure := withheld(measure, open_loans_doubt(study))).flagged:
         return measure
-    if not _are_years(study, year):
-        return softened(measure, say("The periods may be shorter than years: give dates, or number them by year."))
-    if len(pd) < _YEARS_OF_A_CYCLE:
-        return softened(measure, say("So few years may all be bad ones."))
     # Years that hold most of the loans count for most, so the average is of fewer than it seems.
     shares = sum_by(year[loans.rows] - year.min(), loans.weight, 0) / loans.weight.sum()
     by_own_spread = stdtr(len(pd) - 1, -several_years_z(rate, pd))
     chance = np.fmin(counted.chance_in_cycle(study, model, years=1 / (shares**2).sum()), by_own_spread)
+    if not _are_years(study, year):
+        return withheld(measure, say("The periods may be shorter than years: give dates, or number them by year."))
     is_explained = chance > 1 - study.rating_rule.cycle_confidence
+    if len(pd) < _YEARS_OF_A_CYCLE:
+        too_few = say("So few years may all be bad ones: it takes {least}.", least=count(_YEARS_OF_A_CYCLE))
+        return withheld(measure, too_few) if is_explained else softened(measure, too_few)
     return softened(measure, say("A run of bad years could explain it.") if is_explained else None)
 
 
