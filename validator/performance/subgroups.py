@@ -8,13 +8,14 @@ having been lent in bad times.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, expit
+from scipy.special import expit
 
 from validator.loans import Loans
 from validator.portfolio import RARE_LABEL_ROWS
 from validator.stats.arrays import Floats, divide, ratio, sum_by, weighted_mean
 from validator.stats.contrasts import UNDEFINED, delong_gini, relative_excess
 from validator.stats.estimate import Estimate
+from validator.stats.grade_tests import binomial_rate
 from validator.stats.logit import solve_logit
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import Ranking, gini
@@ -176,18 +177,6 @@ def _gap_beyond(rate: Estimate, expected: tuple[float, ...]) -> Estimate:
     return rate.transformed(lambda value: relative_excess(value, _nearest(value, expected)))
 
 
-def _clopper_pearson(rate: float, size: float) -> Estimate:
-    """A rate with the interval that the exact binomial test inverts."""
-    bad, good = rate * size, (1 - rate) * size
-    return Estimate(
-        rate,
-        lambda tail: (
-            float(betaincinv(bad, good + 1, tail)) if bad > 0 else 0.0,
-            float(betaincinv(bad + 1, good, 1 - tail)) if good > 0 else 1.0,
-        ),
-    )
-
-
 def subgroup_performance(
     study: Study, samples: SampleNames, model: str, loans: Loans, *, is_period: bool = False
 ) -> SubgroupPerformance:
@@ -197,14 +186,14 @@ def subgroup_performance(
     score, weight = study.portfolio.scores[model], loans.design.weight
     order, pooled = Ranking.of(score.risk[loans.rows]), pooled_curve(study, samples, model)[loans.rows]
     observed, pooled_rate = group_rates(loans.outcome, loans.design), weighted_mean(pooled, weight)
-    pd = None if score.pd is None else score.pd[loans.rows]
+    pd, size = None if score.pd is None else score.pd[loans.rows], float(observed.effective[0])
     return SubgroupPerformance(
         gini=delong_gini(order, loans.outcome, loans.design),
         pooled_gini=gini(*order.classes(pooled, weight)),
         # A period holds the whole range of scores, so the pooled curve is yardstick enough.
         pd_gini=np.nan if pd is None or is_period else gini(*order.classes(pd, weight)),
         default_rate=observed.estimate(),
-        exact_rate=_clopper_pearson(float(observed.rate[0]), float(observed.effective[0])),
+        exact_rate=binomial_rate(size, size * float(observed.rate[0])),
         mean_pd=np.nan if pd is None else weighted_mean(pd, weight),
         pooled_rate=pooled_rate,
         like_rates=(pooled_rate,) if is_period else _rates_of_like_loans(study, samples, model, loans),
