@@ -10,7 +10,7 @@ from validator.checks.protected import declared_sources, sources_of
 from validator.declaration import ANY_OUTCOME, MODELS, Need, check
 from validator.portfolio import CategoricalColumn
 from validator.profiling.quality import feature_quality
-from validator.results import Block, Message, Table, Text, Unit, conclusion, first_few, lead, say, say_count
+from validator.results import Block, Message, Table, Text, Unit, Value, conclusion, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _UNDECLARED = Concern(
@@ -39,8 +39,10 @@ class _Lookalike(NamedTuple):
     """The models that do not say what they read."""
 
     @property
-    def label(self) -> Message:
-        """The column, with the attribute that it looks like."""
+    def label(self) -> Value:
+        """The column, with the attribute that it looks like unless that is its very name."""
+        if self.column.casefold() == self.kind.title.text:
+            return self.column
         return say("{column} ({attribute})", column=self.column, attribute=self.kind.title)
 
 
@@ -135,10 +137,7 @@ def _result_in_words(lookalikes: list[_Lookalike]) -> Message:
         models=lookalikes[0].possible_readers,
     )
     ages = [found.column for found in lookalikes if found.kind is AGE]
-    age = say_count(
-        "{names} looks like age, a protected attribute in some places.",
-        "{names} look like age, a protected attribute in some places.",
-        len(ages),
-        names=first_few(ages, 2),
+    age = say(
+        "A model reads or may read {names}. Age is a protected attribute in some places.", names=first_few(ages, 2)
     )
     return sentences(known if read else None, possible if unsure else None, age if ages else None)
