@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -52,19 +53,18 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
     if not loans.rarer_outcomes:
         return None
     sizes = [np.log1p(values[loans.rows]) for values in (portfolio.amount, portfolio.term_months) if values is not None]
-    columns = standardise(np.array([*(_linear_risk(study, model) for model in models), *sizes]).T, loans.weight)[0]
-    observed, weight = columns[loans.known_positions], known.design.weight
-    correlation = correlations(standardise(observed, weight)[0], weight)
+    columns, weight = np.array([*(_linear_risk(study, model) for model in models), *sizes]), known.design.weight
+    observed, mean, deviation = standardise(columns[:, loans.known_positions].T, weight)
+    correlation = correlations(observed, weight)
 
-    def fitted(wanted: Sequence[int]) -> tuple[list[int], Floats, LogitSolution]:
+    def fitted(wanted: Sequence[int]) -> tuple[list[int], LogitSolution]:
         kept: list[int] = []
         for column in wanted:
             if np.linalg.eigvalsh(correlation[np.ix_([*kept, column], [*kept, column])])[0] > _NEARLY_COLLINEAR:
                 kept.append(column)
-        terms = np.insert(columns.T[kept], 0, 1, axis=0)
-        return kept, terms, solve_logit(terms[:, loans.known_positions], known.outcome, weight)
+        return kept, solve_logit(np.insert(observed.T[kept], 0, 1, axis=0), known.outcome, weight)
 
-    kept, terms, fit = fitted(range(len(models)))
+    kept, fit = fitted(range(len(models)))
     missed = (weight * (known.outcome - fit.pd) * column for column in observed.T[len(models) :])
     telling = [
         column
@@ -72,9 +72,10 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
         if part.sum() ** 2 > _CLEAR_EFFECT**2 * known.design.variance(part)
     ]
     if telling:
-        kept, terms, fit = fitted([*kept, *telling])
+        kept, fit = fitted([*kept, *telling])
     if fit.covariance is None:
         return None
+    terms = np.insert(((columns[kept].T - mean[kept]) / deviation[kept]).T, 0, 1, axis=0)
     # One Newton step from the fit stands for fitting again in each resample.
     pulls = study.bootstrap(study.headline).means(terms[:, loans.known_positions] * (known.outcome - fit.pd))
     errors = fit.covariance @ np.array([pull.replicates for pull in pulls]) * len(known)
@@ -113,19 +114,30 @@ class RejectInference:
 
     def expected(self, change: Floats) -> float:
         """What a decision, or a change of decision, on the loans under review would earn on these applicants."""
-        return weighted_sum(change[self.positions] * self.payoffs.expected(self.pd), self.declined.weight)
+        return weighted_sum(change[self.positions], self._profits)
 
     def profit(self, change: Floats) -> Draws:
         """Draws of `expected`, which vary with the error of the fit."""
-        return self.profits(change[self.positions], np.zeros(len(self.pd), np.intp), np.ones((1, 1)))[0]
+        slopes = np.einsum("ij,j->i", self._slopes, change[self.positions])
+        return Draws(total := self.expected(change), total + slopes @ self.fit.errors)
 
-    def profits(self, change: Floats | float, band: Ints, shares: Floats) -> list[Draws]:
-        """Draws of the profit for each row of `shares`, which holds the approved share of each band of applicants."""
-        weight, bands = change * self.declined.weight, shares.shape[1]
-        totals = shares @ sum_by(band, weight * self.payoffs.expected(self.pd), bands)
-        slope = -weight * self.payoffs.stake * self.pd * (1 - self.pd)
-        slopes = np.array([sum_by(band, slope * term[self.positions], bands) for term in self.fit.terms])
-        return list(map(Draws, map(float, totals), totals[:, np.newaxis] + shares @ slopes.T @ self.fit.errors))
+    def profits(self, band: Ints, shares: Floats) -> list[Draws]:
+        """Draws of the profit for each row of `shares`, which holds the approved share of each band of the loans."""
+        totals, *slopes = (
+            shares @ sum_by(band[self.positions], values, shares.shape[1]) for values in (self._profits, *self._slopes)
+        )
+        return list(map(Draws, map(float, totals), totals[:, np.newaxis] + np.transpose(slopes) @ self.fit.errors))
+
+    @cached_property
+    def _profits(self) -> Floats:
+        """Each applicant's expected profit, weighted."""
+        return self.payoffs.expected(self.pd) * self.declined.weight
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        """How each of those profits (a column) moves with each coefficient of the fit (a row)."""
+        slope = -self.declined.weight * self.payoffs.stake * self.pd * (1 - self.pd)
+        return np.asarray(self.fit.terms.take(self.positions, axis=1) * slope)
 
     def luck(self, change: Floats) -> float:
         """The variance that their outcomes would have brought to the profit, were they known."""

@@ -66,7 +66,7 @@ def _whole_curve(study: Study, model: str, measured: list[Draws], band: Ints, sh
     """The measured curve with what is inferred for the declined, and what the PDs promise on the same loans."""
     loans, payoffs, counted = study.reviewed, loan_book(study).payoffs, study.reviewed.known_positions
     if inference := reject_inference(study):
-        measured = list(map(Draws.__add__, measured, inference.profits(1.0, band[inference.positions], shares)))
+        measured = list(map(Draws.__add__, measured, inference.profits(band, shares)))
         counted = slice(None)
     if not payoffs or model not in study.models_with_pd:
         return ProfitCurve(measured, None)
