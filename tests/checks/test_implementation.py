@@ -87,10 +87,9 @@ def test_a_model_trained_with_class_weights_gets_a_calibration_finding_that_says
     train = TABLE.query("sample == 'train'")
     fitted = lightgbm.LGBMClassifier(n_estimators=10, class_weight="balanced", verbosity=-1, n_jobs=1)
     fitted.fit(as_categories(train), train.y)
-    assert (
-        "class weights"
-        in run(TABLE[[*FEATURES, "y", "sample"]], "calibration.ece", models={"m": {"fitted": fitted}}).finding_text()
-    )
+    assert "class weights" in run(
+        TABLE[[*FEATURES, "y", "sample"]], "calibration.ece", models={"m": {"fitted": fitted}}
+    ).finding_text(part_of=None)
 
 
 def test_a_scorecards_own_bins_and_coefficients_feed_the_factor_checks():
