@@ -85,7 +85,7 @@ def test_unseen_categories_are_counted_and_never_printed():
 
 def test_a_model_trained_with_class_weights_gets_a_calibration_finding_that_says_so():
     train = TABLE.query("sample == 'train'")
-    fitted = lightgbm.LGBMClassifier(n_estimators=10, class_weight="balanced", verbosity=-1, n_jobs=1)
+    fitted = lightgbm.LGBMClassifier(n_estimators=10, class_weight={0: 1, 1: 10}, verbosity=-1, n_jobs=1)
     fitted.fit(as_categories(train), train.y)
     assert "class weights" in run(
         TABLE[[*FEATURES, "y", "sample"]], "calibration.ece", models={"m": {"fitted": fitted}}
