@@ -198,6 +198,13 @@ class TestLoansInDefault:
         assert "120 loans were in default already" in result.summary
         assert not result.findings()
 
+    def test_a_build_leaves_them_out_too(self, tmp_path):
+        models = {"old": {"pd": "pd"}, "card": {"kind": "scorecard", "features": ["x1", "x2"]}}
+        spec = validator.build({"data": {"target": "y"}, "models": models}, self.table(), jobs=1).write(tmp_path)
+        result = Run(validator.validate(spec, only="data.exclusions,data.samples", jobs=1).results)
+        assert result.value("already_in_default") == 120
+        assert sum(rows.value for rows in result.metrics("rows")) == 4000
+
     def test_they_need_no_score_from_a_challenger_and_are_no_excessive_exclusion(self):
         table = counted((990, 10, {"pd": 0.01, "pd_new": 0.01}), (0, 30, {"pd": 1.0, "pd_new": np.nan}))
         result = run(table, "data.exclusions", models=BOTH)
@@ -304,6 +311,11 @@ class TestPanels:
         assert not result.findings()
         assert result.metrics("default_rate") == declared.metrics("default_rate")
         assert "taken as the borrower" in result.lead("data.duplicates")
+
+    def test_a_build_keeps_its_rows_together(self):
+        recipe = {"data": {"target": "y", "id": "id", "date": "date"}, "models": {"card": {"kind": "scorecard"}}}
+        scored = validator.build(recipe, self.table()[["id", "date", "y", "x1", "x2"]], jobs=1).scored
+        assert scored.groupby("id")["sample"].nunique().max() == 1
 
     def test_loans_that_recur_beside_a_declared_borrower(self):
         assert not run(self.table().assign(borrower=lambda t: t.id // 2), "data.overlap").findings()
