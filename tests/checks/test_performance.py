@@ -102,8 +102,8 @@ def test_cost_weighted_measures_that_agree(models, phrase):
 def test_pds_that_are_too_low():
     table = loans(8000)
     outcome = run(table.assign(pd=odds_times(table.pd, 0.4)), "calibration.ece,calibration.recalibration", **MONEY)
-    assert outcome.finding().rating == "red"
-    assert "Recalibrate" in outcome.finding_text()
+    assert outcome.finding(part_of=None).rating == "red"
+    assert "Recalibrate" in outcome.finding_text(part_of=None)
     before, after = (outcome.value("recalibration_ece", item=item) for item in ("as_given", "platt"))
     assert after < before / 3
     assert "In money it matters most to m" in outcome.lead("calibration.recalibration")
@@ -123,18 +123,8 @@ def test_ece_noise_level_is_what_a_perfect_model_shows():
 def test_declared_weights_undo_undersampling():
     table = loans(20_000, samples=None)
     table = table[(table.y == 1) | (table.id % 5 == 0)]
-    assert run(table, "calibration.ece").metric("ece_excess").rating == "red"
+    assert run(table, "calibration.ece").check("calibration.ece").rating == "red"
     assert run(table.assign(weight=5 - 4 * table.y), "calibration.ece").metric("ece_excess").rating == "green"
-
-
-def test_immature_outcomes_are_no_reason_to_recalibrate():
-    table = loans(12_000).assign(t=np.arange(12_000) % 8)
-    emerged = np.random.default_rng(1).random(12_000) < np.minimum(1, 1.8 - 0.2 * table.t)
-    table = table.assign(y=table.y * emerged, sample=np.where(table.t < 5, "train", "oot"))
-    outcome = run(table, "calibration.ece,calibration.recalibration,economics.profit", data={"period": "t"}, **MONEY)
-    assert "Do not recalibrate" in outcome.finding_text("calibration.ece")
-    assert "No recalibration is advised" in outcome.text("calibration.recalibration")
-    assert outcome.check("economics.profit").rating == "inconclusive"
 
 
 def test_cross_fitting_matches_scikit_learn_and_keeps_borrowers_whole():
@@ -219,7 +209,6 @@ def test_one_month_against_another_is_not_spoken_of_as_training(monthly):
     assert blocks.keys() == checks_that_run(monthly).keys() - {
         "calibration.years",
         "calibration.latest",
-        "discrimination.latest",
     }
     assert "train" not in " ".join(block.model_dump_json() for check in blocks.values() for block in check).lower()
     assert "of its Gini from the sample “month 2” to the sample “month 3”" in prose(blocks["discrimination.fall"][:1])

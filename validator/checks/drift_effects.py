@@ -86,6 +86,7 @@ def output_effect(study: Study, model: str, earlier: Sample, later: Sample) -> O
     return OutputEffect(ranking, level, wording.given(**facts))
 
 
+@shared
 def mean_pd(study: Study, model: str, loans: Loans) -> float:
     """The model's mean PD on these loans; NaN if it gives none."""
     return weighted_mean(study.pd(model)[loans.rows], loans.weight) if model in study.models_with_pd else math.nan
@@ -106,7 +107,13 @@ def declines_remark(study: Study) -> Message | None:
 
 def _defaults_over_pds(study: Study, model: str, known: Loans) -> Estimate:
     """The default rate over the mean PD."""
-    return group_rates(known.outcome, known.design).estimate().scaled(ratio(1, mean_pd(study, model, known)))
+    return _default_rate(study, known).scaled(ratio(1, mean_pd(study, model, known)))
+
+
+@shared
+def _default_rate(study: Study, known: Loans) -> Estimate:
+    """The default rate of loans with an outcome."""
+    return group_rates(known.outcome, known.design).estimate()
 
 
 def _unfollowed_move(study: Study, model: str, earlier: Loans, later: Loans) -> Estimate:

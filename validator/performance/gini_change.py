@@ -1,12 +1,13 @@
 """How a model's Gini changes from earlier loans to later ones, when both are selected alike."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from validator.loans import Loans, Sample
 from validator.models.predictor import Additive
-from validator.performance.models import known_ranking
+from validator.performance.models import discrimination, known_ranking
 from validator.performance.relative_risk import comparable_risk, relative_risk
 from validator.performance.selection import Selection, selection_among
 from validator.results import say
@@ -20,8 +21,12 @@ from validator.study import Study, shared
 
 LIKE_FOR_LIKE = say("Like is compared with like: the Ginis are on the same selection of loans, and within periods.")
 """The sentence that Ginis were compared on matched loans."""
-_SELECTED_ALIKE = 0.97
-"""The share of both sets of loans that the other's selection must keep for them to be compared as they are."""
+ORDINARY_FALL = 0.05
+"""The share of its Gini that a sound model may lose over time, to the cycle or to a narrower population."""
+_EVEN_WEIGHTS = 0.01
+"""The mean change in the loans' weights under which they are compared as they are."""
+_MOST_STRETCH = 3.0
+"""The most loans that one earlier loan may stand for, where the later rule approves more."""
 _DEFAULTS_PER_FACTOR = 10
 """The training defaults for each factor with which a regression has little room to overfit (Peduzzi, 1996)."""
 
@@ -62,8 +67,12 @@ def widened(gini: Estimate, narrowing: float) -> Estimate:
 def gini_change(study: Study, model: str, earlier: Loans, later: Loans) -> GiniChange:
     """Compare the loans' Ginis on the same selection. Both sets include their loans with no outcome."""
     selections = selections_of(study, earlier, later)
-    before = _matching_weights(study, earlier.known, model, own=selections[0], other=selections[1])
-    after = _matching_weights(study, later.known, model, own=selections[1], other=selections[0])
+    if _select_alike(model, *selections):
+        selections = None, None
+    before, after = (
+        _matching_weights(study, model, selections, side, known)
+        for side, known in enumerate((earlier.known, later.known))
+    )
     matched = before is not None or after is not None or relative_risk(study, model) is not None
     sides = (earlier, before), (later, after)
     first, second = (
@@ -71,9 +80,12 @@ def gini_change(study: Study, model: str, earlier: Loans, later: Loans) -> GiniC
     )
     defaults = min((loans if kept is None else loans.known.where(kept > 0)).rarer_outcomes for loans, kept in sides)
     unseen_before, unseen_after = (found.unseen_narrowing(model) if found else 1.0 for found in selections)
-    if before is None or unseen_after <= unseen_before:
-        return GiniChange(first, second, defaults, matched)
-    return GiniChange(widened(first, unseen_before / unseen_after), second, defaults, matched, first)
+    if unseen_after > unseen_before and before is not None:
+        return GiniChange(widened(first, unseen_before / unseen_after), second, defaults, matched, first)
+    if unseen_before > unseen_after and selections[1]:
+        # A rule that was replaced may have ranked worse than the model, so only half its narrowing is undone.
+        first = widened(first, math.sqrt(unseen_before / unseen_after))
+    return GiniChange(first, second, defaults, matched)
 
 
 def may_need_matching(study: Study, model: str, earlier: Loans, later: Loans) -> bool:
@@ -92,7 +104,9 @@ def selections_of(study: Study, earlier: Loans, later: Loans) -> tuple[Selection
 
 @shared
 def gini_of(study: Study, model: str, loans: Loans) -> Estimate:
-    """The model's Gini on those of the loans that have an outcome, with DeLong's interval."""
+    """The model's Gini on those of the loans that have an outcome: resampled for a whole sample, or else DeLong's."""
+    if (sample := _whole_sample(study, loans)) and relative_risk(study, model) is None:
+        return discrimination(study, sample.name)[model].gini.with_interval()
     return _gini(study, model, loans, None)
 
 
@@ -114,33 +128,46 @@ def earlier_holdout(study: Study, sample: Sample) -> Sample | None:
     return max((loans for loans in holdouts if loans.rarer_outcomes), key=len, default=None)
 
 
+def _select_alike(model: str, first: Selection | None, second: Selection | None) -> bool:
+    """Whether two selections differ by no more than chance along the model's ranking."""
+    return bool(first and second and first.within_periods[model].is_like(second.within_periods[model]))
+
+
 def _matching_weights(
-    study: Study, known: Loans, model: str, own: Selection | None, other: Selection | None
+    study: Study, model: str, selections: tuple[Selection | None, Selection | None], side: int, known: Loans
 ) -> Floats | None:
-    """Each loan's chance of passing the other side's selection too; None if nearly all would."""
-    if other is None or not len(known):
+    """The weights that bring the earlier loans (side 0) or the later to a common selection; None if they are even.
+
+    That is the later selection, less the range in which the earlier one left too few loans to stand for it.
+    """
+    if not (any(selections) and len(known)):
         return None
-    chance = other.chance(study, known, model)
-    if own:
-        chance = np.fmin(divide(chance, own.chance(study, known, model)), 1)
-    return None if weighted_mean(chance, known.weight) > _SELECTED_ALIKE else chance
+    chances = [found.chance(study, known, model) if found else np.ones(len(known)) for found in selections]
+    weights = np.nan_to_num(divide(np.minimum(chances[1], _MOST_STRETCH * chances[0]), chances[side]))
+    return None if weighted_mean(np.abs(weights - 1), known.weight) < _EVEN_WEIGHTS else weights
 
 
-def _gini(study: Study, model: str, loans: Loans, chance: Floats | None) -> Estimate:
-    """The Gini of the loans with an outcome, each counted by its chance if that is given."""
+@shared
+def _whole_sample(study: Study, loans: Loans) -> Sample | None:
+    """The study's own sample with just these outcomes, if there is one: it is sorted and resampled already."""
+    alike = (sample for sample in study.samples.values() if len(sample.known) == len(loans.known))
+    return next((sample for sample in alike if np.array_equal(sample.known.row_numbers, loans.known.row_numbers)), None)
+
+
+def _gini(study: Study, model: str, loans: Loans, weights: Floats | None) -> Estimate:
+    """The Gini of the loans with an outcome, reweighted if weights are given."""
     known = loans.known
     if not known.rarer_outcomes:
         return UNDEFINED
-    is_whole = isinstance(loans, Sample) and study.samples.get(loans.name) is loans
-    if isinstance(loans, Sample) and is_whole and relative_risk(study, model) is None:
-        order = known_ranking(study, loans.name, model)
+    if (sample := _whole_sample(study, loans)) and relative_risk(study, model) is None:
+        order = known_ranking(study, sample.name, model)
     else:
         order = Ranking.of(comparable_risk(study, model)[known.rows])
-    if chance is None:
+    if weights is None:
         return delong_gini(order, known.outcome, known.design)
-    kept = np.flatnonzero(chance > 0)
+    kept = np.flatnonzero(weights > 0)
     alike = known.where(kept)
     if not alike.rarer_outcomes:
         return UNDEFINED
-    design = SamplingDesign.of(len(kept), alike.weight * chance[kept], alike.design.borrower)
+    design = SamplingDesign.of(len(kept), alike.weight * weights[kept], alike.design.borrower)
     return delong_gini(order.take(kept), alike.outcome, design)

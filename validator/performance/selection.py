@@ -18,6 +18,10 @@ _FEWEST_LOANS = 50
 """The fewest applicants, and loans with an outcome, among which a selection is sought."""
 _MOST_LOANS = 30_000
 """How many loans, drawn at random, stand for a larger set in the search for a selection."""
+_TAIL_STARTS = 0.98
+"""The quantile from which scores count as the very riskiest."""
+_THINNED_TO = 0.7
+"""The most that may be left of those for a selection to be sought in the scores."""
 _FEWEST_DECLINED = 0.01
 """The least share of the loans that must lack an outcome while others of their period have one."""
 _TELLING_AUC = 0.65
@@ -132,6 +136,8 @@ def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
     if len(others) < _FEWEST_LOANS:
         return None
     kept, applicants = _thinned(study, loans), _thinned(study, others)
+    if not any(_has_thin_tail(score.risk, applicants, kept) for score in study.portfolio.scores.values()):
+        return None
     uptakes = _uptakes(study, applicants, kept, 1 / (1 / kept.design.units + 1 / applicants.design.units))
     truncated = [model for model, uptake in uptakes.items() if uptake.lacks_risky_end]
     if not truncated:
@@ -142,6 +148,13 @@ def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
         return None
     model = None if uptakes[best].cut is None else best
     return Selection(model, min(1, 1 / uptakes[best].safe_end), True, uptakes, uptakes)
+
+
+def _has_thin_tail(risk: Floats, applicants: Loans, kept: Loans) -> bool:
+    """Whether the kept loans are short of the very riskiest scores: a quick test that spares most sorts."""
+    edge = np.quantile(risk[applicants.rows], _TAIL_STARTS, method="lower")
+    before, after = (weighted_mean(risk[side.rows] >= edge, side.weight) for side in (applicants, kept))
+    return after < _THINNED_TO * before
 
 
 def _uptakes(study: Study, applicants: Loans, kept: Loans, size: float) -> dict[str, Uptake]:

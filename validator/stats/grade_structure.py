@@ -43,7 +43,7 @@ def effective_units(design: SamplingDesign, size: Floats | float = 1.0) -> float
 
 def herfindahl_noise(grades: int, units: float) -> float:
     """The Herfindahl index that so many borrowers, spread evenly at random, exceed one time in a thousand."""
-    return ratio(math.log1p(ratio(chdtri(max(grades - 1, 1), _NOISE_TAIL), units)), math.log(grades))
+    return ratio(math.log1p(ratio(float(chdtri(max(grades - 1, 1), _NOISE_TAIL)), units)), math.log(grades))
 
 
 def concentration_p(current: float, initial: float, grades: int) -> float:

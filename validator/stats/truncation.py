@@ -27,6 +27,8 @@ _CLEAR_STEP = 3.5
 """The standard errors by which a drop must stand out."""
 _CLEAR_GAP = 2.0
 """The scaled KS distance that chance exceeds about once in 3,000 times."""
+_SLIGHT_GAP = 0.01
+"""The gap in cumulative shares under which two selections count as the same on any number of loans."""
 _THIN_TAIL = 0.4
 """The most that the riskiest tenth may keep, as a share of what the safe end keeps, if applicants are missing there."""
 _LEVEL_SAFE_END = 1.3
@@ -64,6 +66,12 @@ class Uptake:
     def gap(self) -> float:
         """The largest lead of the kept loans' cumulative share over the applicants'."""
         return float((self.kept - self.applicants).max())
+
+    def is_like(self, other: "Uptake") -> bool:
+        """Whether another selection keeps the same parts of its own applicants, within chance."""
+        ends = np.linspace(0, 1, _BANDS + 1)[1:]
+        gap = np.abs(ends * (self.density(0, ends) - other.density(0, ends))).max()
+        return bool(gap < max(_SLIGHT_GAP, math.sqrt(1 / self.size + 1 / other.size)))
 
     @cached_property
     def cut(self) -> int | None:

@@ -11,6 +11,7 @@ from validator.declaration import MODELS, TRAIN_AND_HOLDOUT, NotRunError, check
 from validator.loans import Sample
 from validator.performance.gini_change import (
     LIKE_FOR_LIKE,
+    ORDINARY_FALL,
     earlier_holdout,
     gini_change,
     may_need_matching,
@@ -111,7 +112,9 @@ def _trial(study: Study, model: str, earlier: Sample, later: Sample, found: list
             concern = _OVERFITTED
         elif is_flexible and not found:
             concern = _OVERFITTED_OR_AGED
-    return Trial(concern, doubt=in_sample_doubt(study), symptom=is_flexible)
+    # Between the development samples a small gap is expected, as any fit flatters its own loans.
+    null = None if later.is_random_split else ORDINARY_FALL
+    return Trial(concern, doubt=in_sample_doubt(study), null=null, symptom=is_flexible)
 
 
 def _fall(study: Study, model: str, earlier: Sample, later: Sample, trial: Trial) -> _Fall:

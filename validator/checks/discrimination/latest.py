@@ -8,7 +8,7 @@ from validator.checks.discrimination.history import as_history, history_remark, 
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Sample
-from validator.performance.gini_change import LIKE_FOR_LIKE, GiniChange, gini_change
+from validator.performance.gini_change import LIKE_FOR_LIKE, ORDINARY_FALL, GiniChange, gini_change
 from validator.performance.latest import latest_outcomes, outcomes_before, period_item, with_declined
 from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, count, index, lead, say
 from validator.study import Concern, Study, Trial
@@ -79,7 +79,12 @@ def _readings(study: Study, model: str, baselines: dict[Sample, Sample]) -> list
         change = gini_change(study, model, earlier, with_declined(study, span))
         is_longest = len(readings) == len(baselines) - 1
         trial = Trial(
-            _FALLEN, change.defaults, len(baselines), screening=not is_longest, details=_facts(change, earlier)
+            _FALLEN,
+            change.defaults,
+            len(baselines),
+            screening=not is_longest,
+            null=ORDINARY_FALL,
+            details=_facts(change, earlier),
         )
         rate = partial(
             study.measure, "latest_gini_fall", change.fall, Unit.PERCENT, model=model, item=period_item(span)
