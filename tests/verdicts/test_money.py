@@ -208,6 +208,12 @@ def test_outcomes_that_are_missing_for_no_credit_reason_are_left_out(missing):
     assert "On the loans with an outcome" in outcome.summary
 
 
+def test_a_missing_outcome_or_two_among_the_riskiest_are_not_taken_for_declines():
+    table = applicants(rows=400)
+    outcome = compare(booked(table, (table.old < table.old.max()) & (table.index > 0)), "economics.profit")
+    assert outcome.value("profit_approve_all") == approx(earned(table, table.y).drop([0, table.old.idxmax()]).sum())
+
+
 def test_a_few_declines_that_cannot_undo_a_gain_leave_it_measured():
     table = applicants()
     gap = compare(booked(table, best(table.old, 0.97))).metric("profit_difference")

@@ -1,12 +1,13 @@
 """Whether the rows with no outcome were declined, and how far down the ranking outcomes reach."""
 
 import numpy as np
+from scipy.special import bdtrc
 
 from validator.decisions.approvals import deployed_approvals
 from validator.performance.models import ranking
 from validator.stats.approval import approve_best
 from validator.stats.arrays import Flags, Floats, sum_by, weighted_mean
-from validator.stats.proportions import group_rates
+from validator.stats.proportions import GroupRates, group_rates
 from validator.study import Study, shared
 
 _BY_CHANCE = 0.001
@@ -42,8 +43,17 @@ def has_declines(study: Study) -> bool:
         for model in study.models
         for rate in _RISKY_ENDS
     ]
-    shares = (group_rates(unknown, loans.design, np.where(ripe, approved, 2), 3) for approved in approvals)
-    return any(share.rate[0] > share.rate[1] and share.p_value(0, 1) < _BY_CHANCE for share in shares)
+    groups = (np.where(ripe, approved, 2) for approved in approvals)
+    return any(_first_lacks_more(group_rates(unknown, loans.design, group, 3)) for group in groups)
+
+
+def _first_lacks_more(missing: GroupRates) -> bool:
+    """Whether outcomes are missing clearly more often in the first group of rows than in the second."""
+    if not missing.rate[0] > missing.rate[1]:
+        return False
+    # The test of two proportions allows for borrowers, but it errs on a handful of rows.
+    exact = bdtrc(missing.events[0] - 1, int(missing.events[:2].sum()), missing.weight[0] / missing.weight[:2].sum())
+    return bool(max(exact, missing.p_value(0, 1)) < _BY_CHANCE)
 
 
 @shared
