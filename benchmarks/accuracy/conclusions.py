@@ -119,7 +119,7 @@ def _with_dominant_feature(lender: OrdinaryLender) -> None:
 
 def _with_failing_top_grade(lender: OrdinaryLender) -> None:
     """Adds a grade, Prime, of 3,000 loans under review with a PD of 0.03% and 15 defaults."""
-    safest = lender.loans[lender.reviewed].nsmallest(3000, "pd")
+    safest = lender.loans[lender.reviewed].nsmallest(1000, "pd").iloc[np.arange(3000) % 1000]
     append(lender, safest.assign(pd=0.0003, defaulted=1.0 * (lender.random.permutation(3000) < 15)), new_ids=True)
     lender.model["master_scale"] = {"Prime": 0.0004} | lender.model["master_scale"]
     lender.withhold_coefficients()
