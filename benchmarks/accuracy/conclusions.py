@@ -18,7 +18,6 @@ from benchmarks.accuracy.planting import (
     day,
     leak,
     outcome_as_challenger,
-    set_level,
     some,
     weaken_ranking,
     with_mean,
@@ -96,6 +95,15 @@ def _keep_outcomes(lender: OrdinaryLender, expected: float, defaults: int) -> No
     risk = lender.loans["true_pd"][lender.reviewed]
     lender.loans.loc[risk.index, "defaulted"] = 0.0
     lender.loans.loc[lender.random.choice(risk.index, defaults, replace=False, p=risk / risk.sum()), "defaulted"] = 1.0
+
+
+def _level_every_month(lender: OrdinaryLender, defaults_over_pds: float) -> None:
+    """Moves the PDs so that no month departs from this level: a worse latest month would rightly be graver."""
+    loans, pds = lender.loans, lender.loans["pd"].to_numpy(copy=True)
+    for rows in loans.groupby("state").indices.values():
+        month = loans.iloc[rows]
+        pds[rows] = with_mean(pds[rows], month["booked"], month["true_pd"][month["booked"]].mean() / defaults_over_pds)
+    lender.set_pds(pds)
 
 
 def _add_grades(lender: OrdinaryLender) -> pd.Series:
@@ -194,26 +202,26 @@ def small_book_few_defaults(lender: OrdinaryLender) -> None:
 
 @planted(REPORTED, _worst("red"), "calibration", 20, **_LARGE_BOOK)
 def pds_far_too_low(lender: OrdinaryLender) -> None:
-    """97,000 loans truly default at 1.4 times their PDs: red"""
-    set_level(lender, 1.4)
+    """97,000 loans truly default at 1.4 times their PDs, month after month: red"""
+    _level_every_month(lender, 1.4)
 
 
 @planted(REPORTED, _worst("amber"), "calibration", 20, **_LARGE_BOOK)
 def pds_a_little_low(lender: OrdinaryLender) -> None:
     """At 1.18 times: amber"""
-    set_level(lender, 1.18)
+    _level_every_month(lender, 1.18)
 
 
 @planted(REPORTED, _worst("amber"), "calibration", 20, **_LARGE_BOOK)
 def prudent_pds(lender: OrdinaryLender) -> None:
     """At 0.7 times: amber"""
-    set_level(lender, 0.7)
+    _level_every_month(lender, 0.7)
 
 
 @planted(QUIET, _none(), "calibration", 20, **_LARGE_BOOK)
 def prudent_pds_for_capital(lender: OrdinaryLender) -> None:
     """97,000 loans default at 0.7 times their PDs, for capital: no finding in calibration"""
-    set_level(lender, 0.7)
+    _level_every_month(lender, 0.7)
     lender.spec["use"] = "capital"
 
 

@@ -1,4 +1,4 @@
-"""A sound synthetic lender: its loans, the logit that is their true PD, and a spec that turns every chapter on."""
+"""The tidy lender, whose model is the true PD, and the applications and spec that the ordinary lender builds on."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -13,21 +13,30 @@ import validator
 from validator.results import Results
 
 SLOPES = {"bureau_score": -0.011, "debt_ratio": 2.8, "utilisation": 1.5, "enquiries": 0.3}
+"""The true effect of each number on the log-odds of default."""
 HOUSING = {"owner": 0.0, "mortgage": 0.3, "tenant": 0.8}
+"""The true effect of each kind of housing."""
 DIRECTIONS = {name: "riskier" if slope > 0 else "safer" for name, slope in SLOPES.items()}
+"""Whether more of each number is riskier or safer."""
 FIRST_DAY, DAYS = np.datetime64("2021-01-01"), 3 * 365
+"""The first day of lending, and how long the tidy lender lends."""
 OUT_OF_TIME = 2 * 365
+"""The day on which the tidy lender's out-of-time sample starts."""
 _LGD = 0.6
+"""The loss given default."""
 
 
 @dataclass
 class Lender:
+    """Loans and their spec, with the random stream that changes to them draw on."""
+
     loans: pd.DataFrame
     spec: dict[str, Any]
     random: np.random.Generator
 
     @classmethod
     def sound(cls, rows: int, default_rate: float, seed: tuple[int, ...]) -> "Lender":
+        """A lender with no cycle, declines or drift, whose model gives the true PDs."""
         random = np.random.default_rng(seed)
         lender = cls(applications(rows, random), full_spec(default_rate), random)
         lender.rescore()
@@ -35,10 +44,12 @@ class Lender:
 
     @property
     def model(self) -> dict[str, Any]:
+        """The spec of the model under review."""
         return self.spec["models"]["model"]
 
     @property
     def late(self) -> np.ndarray:
+        """Which loans are out of time."""
         return (self.loans["sample"] == "oot").to_numpy()
 
     def rescore(self) -> None:
@@ -47,6 +58,7 @@ class Lender:
         self.draw_outcomes(self.loans["pd"])
 
     def draw_outcomes(self, true_pd: Any) -> None:
+        """Draws each loan's outcome from its true PD."""
         self.loans["defaulted"] = (self.random.random(len(self.loans)) < true_pd).astype(float)
 
     @property
@@ -71,6 +83,7 @@ def log_odds(loans: pd.DataFrame, coefficients: dict[str, Any] = SLOPES | {"hous
 
 
 def odds_times(pds: Any, factor: Any) -> np.ndarray:
+    """The PDs with their odds multiplied."""
     return np.asarray(expit(logit(pds) + np.log(factor)))
 
 
@@ -107,11 +120,13 @@ def applications(rows: int, random: np.random.Generator) -> pd.DataFrame:
 
 @cache
 def _intercept(default_rate: float) -> float:
+    """The intercept that gives the true logit this mean PD."""
     typical = log_odds(applications(100_000, np.random.default_rng(0)))
     return brentq(lambda intercept: expit(intercept + typical).mean() - default_rate, -20, 20)
 
 
 def full_spec(default_rate: float) -> dict[str, Any]:
+    """A spec that turns every chapter on."""
     # Priced so that a three-year loan breaks even at 2.5 times the average odds of default.
     margin = 2.5 * default_rate / (1 - default_rate) * _LGD / 1.5
     grades = odds_times(default_rate, np.array([1 / 6, 1 / 3, 2 / 3, 4 / 3, 3]))
