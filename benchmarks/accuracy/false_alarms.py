@@ -11,19 +11,21 @@ MOST_RED, MOST_AMBER = 0.02, 1
 
 
 def add_records(lender: Lender) -> None:
-    """Adds the earlier grades, overrides, dates, rules and sub-score without which some checks cannot run."""
+    """Adds the grades, overrides, dates, rules and sub-score without which some checks cannot run."""
     loans, model, rows = lender.loans, lender.model, len(lender.loans)
 
     def grades(spread: float | np.ndarray) -> pd.Categorical:
         pds = odds_times(loans["pd"], np.exp(spread * lender.random.normal(size=rows)))
         return pd.cut(pds, [0, *model["master_scale"].values()], labels=list(model["master_scale"]))
 
+    loans["grade"] = grades(0)
     loans["last_grade"] = grades(0.4)
     loans["first_grade"] = grades(0.7 * (lender.random.random(rows) < 0.1))
     loans["pulled"] = loans["issued"] - pd.Timedelta(days=2)
     loans["staff"] = lender.random.random(rows) < 0.01
     loans["old_score"] = lender.random.normal(loans["bureau_score"], 10)
     model |= {
+        "grade": "grade",
         "previous_grade": "last_grade",
         "grade_before_override": "first_grade",
         "sub_scores": {"bureau": {"score": "old_score", "higher_is": "safer"}},
