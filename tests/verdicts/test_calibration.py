@@ -269,6 +269,13 @@ def test_a_right_challenger_is_not_faulted_on_the_loans_that_the_champion_approv
     assert inflated.finding(limit="pd_over_defaults").model == "new"
 
 
+def test_a_rule_that_chose_the_training_loans_too_excuses_no_miss():
+    table = loans(30_000)
+    table["y"] = table.y.where(logit(table.pd) + table.noise < -1)
+    assert not judged(table).findings()
+    assert main_finding(judged(table.assign(pd=odds_times(table.pd, 1.6)))).limit == "pd_over_defaults"
+
+
 def graded_by_pd(rows=6000):
     table = loans(rows, samples=None)
     return table.assign(g=pd.cut(table.pd, [0, 0.03, 0.08, 0.2, 1], labels=list("ABCD")).astype(str))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from validator.checks.presenting import sentences
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection_doubt
+from validator.performance.selection import selection, selection_among, selection_doubt
 from validator.results import Measure, Message, Text, caveat, say
 from validator.study import Study
 
@@ -40,9 +40,21 @@ def use_in_words(study: Study) -> Message:
     return _USES[study.spec.use]
 
 
+def selection_excuse(study: Study, model: str) -> Message | None:
+    """Why the choice of the loans under review, and not the model, answers for PDs that look too high or bent.
+
+    A rule that is none of the models' excuses nothing unless training was free of it: a model that was fitted on the
+    loans that the lender books should be right for them.
+    """
+    if not (chosen := selection(study)):
+        return None
+    is_excused = chosen.model or (study.has_reference and not selection_among(study, study.reference))
+    return selection_doubt(study, model) if is_excused else None
+
+
 def overstating_doubt(study: Study, model: str) -> Message | None:
     """Why right PDs of this model could look too high: the outcomes are unripe, or another rule chose the loans."""
-    return immaturity_doubt(study) or selection_doubt(study, model)
+    return immaturity_doubt(study) or selection_excuse(study, model)
 
 
 def advice(study: Study, action: Message = RECALIBRATE) -> Message:
@@ -68,7 +80,7 @@ def bias_caveats(study: Study) -> Iterator[Text]:
     elif doubt := immaturity_doubt(study):
         consequence = say("PDs that look too high are then no finding, none can pass, and no recalibration is advised.")
         yield caveat(sentences(doubt, consequence))
-    elif bent := [model for model in study.models_with_pd if selection_doubt(study, model)]:
+    elif bent := [model for model in study.models_with_pd if selection_excuse(study, model)]:
         wording = say(
             "Only approved loans have outcomes, and they were chosen on more than {models} can see. Right PDs look "
             "too high on such loans, so that is no finding unless it is far beyond what the choice explains."

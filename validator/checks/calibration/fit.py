@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from scipy.special import ndtr
 
 from validator.binning.grades import grade_outcomes
-from validator.checks.calibration.allowances import bias_caveats, for_capital, softened, unrated, withheld
+from validator.checks.calibration.allowances import (
+    bias_caveats,
+    for_capital,
+    selection_excuse,
+    softened,
+    unrated,
+    withheld,
+)
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Text, Unit, count, lead, say
 from validator.stats.estimate import Estimate
 from validator.stats.grade_tests import hosmer_lemeshow, intercept_and_slope, spiegelhalter_z
@@ -122,7 +128,7 @@ def rated_fit(study: Study, model: str) -> RatedFit:
 
     intercept = rated("calibration_intercept", shift, _WRONG_LEVEL)
     gap = rated("calibration_slope_gap", steepness.transformed(lambda value: value - 1), _WRONG_SPREAD)
-    level, doubt = reviewed_level(study, model), selection_doubt(study, model)
+    level, doubt = reviewed_level(study, model), selection_excuse(study, model)
     if shift.value < 0 and for_capital(study):
         intercept = unrated(intercept)
     elif intercept.flagged and not level.flagged:

@@ -45,7 +45,7 @@ _OVERSTATED = Concern(
 """The concern that a grade defaults less than its PD, which is for provisions."""
 _RAISE = say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated.")
 """The action on a grade that defaults more than its PD."""
-_GRAVE_MISS = {"grade": (0.01, 2.0), "band": (0.05, 5.0)}
+_GRAVE_MISS = {"grade": (0.03, 2.0), "band": (0.05, 5.0)}
 """A miss can be red if it adds this share to all the defaults, or is this multiple of the PD.
 
 It takes more in a band, which is cut here: the safest tenth of any fitted model is off by some factor, to no effect.

@@ -20,7 +20,7 @@ from validator.performance.latest import period_months
 from validator.performance.models import outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection
+from validator.performance.selection import selection, selection_doubt
 from validator.portfolio import Calendar
 from validator.results import Item, Measure, Message, Unit, Value, count, p_value, percent, say
 from validator.stats.arrays import Ints, ratio, weighted_mean
@@ -182,11 +182,11 @@ def rate_level(
     too_high = rated(concerns[1], counted.pd_over_defaults, action)
     if too_high.rating == "red" and not period and (cause := _rebalancing(study, model)):
         too_high = rated(concerns[1], counted.pd_over_defaults, cause)
-    if doubt := overstating_doubt(study, model):
+    if doubt := immaturity_doubt(study) or selection_doubt(study, model):
         least = counted.pd_over_defaults.scaled(_least_share_of_defaults_seen(study, model, counted))
         beyond_bias = rated(concerns[1], least, action).rating
         if beyond_bias != "red":
-            stands = beyond_bias == "amber" and not immaturity_doubt(study)
+            stands = not overstating_doubt(study, model) or (beyond_bias == "amber" and not immaturity_doubt(study))
             too_high = softened(too_high, doubt) if stands else withheld(too_high, doubt)
     return PdLevel(counted, too_low, too_high, None)
 
