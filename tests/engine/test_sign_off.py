@@ -102,6 +102,13 @@ def test_wrong_pds_block_where_they_are_used(decide, spec):
     assert "unfit as it stands" in page
 
 
+def test_pds_of_the_wrong_spread_are_a_condition_even_where_they_decide(decide):
+    stretched = odds_times(TABLE.pd, (TABLE.pd / (1 - TABLE.pd) / 0.3) ** 1.5)
+    verdict, page = decide(TABLE.assign(new=stretched), models=against(new="new"), rule={"kind": "cutoff", "pd": 0.22})
+    assert verdict == "promote_with_conditions"
+    assert "ecalibrate" in page
+
+
 def test_wrong_pds_do_not_block_where_the_champions_are_as_wrong(decide):
     table = TABLE.assign(old=odds_times(TABLE.pd_weak, 6))
     assert decide(table, models=against("old", new="inflated"), use="provisions")[0] == "promote_with_conditions"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
+from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.results import Axis, Figure, Item, Measure, Message, Series, Text, Unit, Value, caveat, say
 from validator.stats.arrays import Floats
@@ -100,7 +101,9 @@ def caveat_if_immature(study: Study, consequence: Message) -> Iterator[Text]:
 
 
 def profit_caveat(study: Study) -> Iterator[Text]:
-    """A warning that profit is overstated, if the outcomes under review are probably immature."""
+    """A warning that profit is misstated, if the outcomes under review are not ripe."""
+    if open_loans_doubt(study):
+        return caveat_if_immature(study, say("Profit on the closed loans is no guide to that of the book."))
     return caveat_if_immature(study, say("Profit is then overstated, most of all for the looser rules."))
 
 

@@ -139,8 +139,8 @@ class Promotion(Section):
 
     blocked_by: Literal["amber", "red", "severe"]
     """The mildest finding against a challenger that blocks its promotion."""
-    excuses: list[Literal["shared", "ranking_only"]]
-    """What turns a blocking finding into a condition: the champion shares it, or it is in PDs that decide nothing."""
+    excuses: list[Literal["shared", "calibration"]]
+    """What turns a blocking finding into a condition: the champion shares it, or the gain bears its cost."""
     calibration: list[Rating]
     """The ratings that a challenger's calibration may have, where it gives a PD."""
     must_survive_sensitivity: bool

@@ -10,6 +10,8 @@ _GRAVITIES = ["amber", "red", "severe"]
 """How grave a finding can be, in rising order."""
 _OF_THE_COMPARISON = "comparison."
 """The start of the ids of the checks whose findings are the comparison's result, and no fault of a model."""
+_LIMITS_ON_LEVEL = {"defaults_over_pd", "pd_over_defaults"}
+"""The policy's limits on the overall level of the PDs."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def _blocks(assessment: Assessment, finding: Finding, challenger: str) -> bool:
         measure.bears_on(challenger)
         and assessment.gravity(measure) in blocking
         and not ("shared" in rule.excuses and _champion_shares(assessment, measure))
-        and not ("ranking_only" in rule.excuses and _is_in_unused_pds(assessment, measure, challenger))
+        and not ("calibration" in rule.excuses and _is_priced_in(assessment, measure, challenger))
         for measure in assessment.measures_behind(finding)
     )
 
@@ -111,9 +113,14 @@ def _champion_shares(assessment: Assessment, fault: Measure) -> bool:
     return False
 
 
-def _is_in_unused_pds(assessment: Assessment, fault: Measure, challenger: str) -> bool:
-    """Whether the fault lies in the level of PDs that decide nothing, so that recalibrating changes no approval."""
+def _is_priced_in(assessment: Assessment, fault: Measure, challenger: str) -> bool:
+    """Whether the fault is in PDs that serve only to decide, so that the gain in money already bears its cost.
+
+    A rule on PDs whose whole level is wrong is not the rule that the lender means, so that is not excused.
+    """
     spec = assessment.study.spec
+    if fault.cause != "miscalibration" or spec.use not in (None, "decisions"):
+        return False
     rule = spec.rule_of(challenger)
-    by_ranking = rule is not None and not rule.decides_on_pd and spec.use in (None, "decisions")
-    return by_ranking and fault.cause == "miscalibration"
+    reds = {finding.limit for finding in assessment.findings if finding.model == challenger and finding.rating == "red"}
+    return not (rule and rule.decides_on_pd and reds & _LIMITS_ON_LEVEL)

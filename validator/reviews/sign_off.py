@@ -27,7 +27,7 @@ _BLOCKING_WORDS = {"amber": say("amber or red"), "red": say("red"), "severe": sa
 """The words for the findings that block a promotion, for each value of the policy's `blocked_by`."""
 _EXCUSE_WORDS = {
     "shared": say("A fault that the champion shares does not block."),
-    "ranking_only": say("A fault in PDs that the rule does not use does not block."),
+    "calibration": say("For decisions, miscalibration blocks only where the rule uses PDs whose level is wrong."),
 }
 """The sentence for each of the policy's `excuses`."""
 

@@ -33,7 +33,7 @@ def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapter
     by_precedence = sorted(assessment.runs, key=lambda run: precedence.get(run.check.chapter, len(precedence)))
     champion = assessment.models[0]
     decision = _proposal_in_words(proposal, champion.name) if proposal else missing_comparison(assessment)
-    if assessment.study.why_unfit(assessment.study.headline):  # Its figures would only mislead.
+    if champion.level == "severe" or assessment.study.why_unfit(assessment.study.headline):  # Good news would mislead.
         by_precedence = [run for run in by_precedence if run.result.rating in ("amber", "red")]
     texts = [
         *_on_red_findings(assessment),
