@@ -217,7 +217,7 @@ class TestSelection:
 
     def test_the_front_page_says_what_the_truncation_does(self, absent):
         table = book(2, 8000, oot_from=1)
-        outcome = review(declined(table, "cut-off", absent=absent), f"{RANKING},stability.scores", models=BOTH)
+        outcome = review(declined(table, "cut-off", absent=absent), f"{RANKING},{SHIFTS}", models=BOTH)
         assert "lowers the Gini of old most, and bends the calibration of new" in outcome.summary
         assert not outcome.findings()
         within = table[table.pd <= table.pd.quantile(0.65)]

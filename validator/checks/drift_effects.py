@@ -1,16 +1,13 @@
 """Whether a shift in the scores or the inputs reaches a model's output: its ranking, or the level of its PDs."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.presenting import sentences
 from validator.loans import Loans, Sample
 from validator.performance.gini_change import earlier_holdout, gini_change, may_overfit
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection
 from validator.results import Measure, Message, Unit, Value, index, number, say
 from validator.stats.arrays import ratio, weighted_mean
 from validator.stats.estimate import Estimate
@@ -90,19 +87,6 @@ def output_effect(study: Study, model: str, earlier: Sample, later: Sample) -> O
 def mean_pd(study: Study, model: str, loans: Loans) -> float:
     """The model's mean PD on these loans; NaN if it gives none."""
     return weighted_mean(study.pd(model)[loans.rows], loans.weight) if model in study.models_with_pd else math.nan
-
-
-def input_trial(trial: Trial, reached: Sequence[str], evidence: Message) -> Trial:
-    """The trial of a shift in an input: a symptom, unless it counts against models whose output it `reached`."""
-    concern = replace(trial.concern, action=sentences(evidence, trial.concern.action))
-    return replace(trial, concern=concern, symptom=not reached, affects=reached or trial.affects)
-
-
-def declines_remark(study: Study) -> Message | None:
-    """A sentence that declined applicants are missing from the sample under review alone, if they are."""
-    found = selection(study)
-    wording = say("Declined applicants seem to be missing from {sample}, which shifts its mix by itself.")
-    return wording.given(sample=study.reviewed.phrase) if found and found.absent else None
 
 
 def _defaults_over_pds(study: Study, model: str, known: Loans) -> Estimate:

@@ -1,10 +1,10 @@
-"""The rated shift of each model's scores, between samples and in the latest period, and what follows for its inputs."""
+"""The rated shift of each model's scores, between samples and in the latest period."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from validator.checks.drift_effects import OutputEffect, effect_on_sample, input_trial, mean_pd, output_effect
+from validator.checks.drift_effects import OutputEffect, effect_on_sample, mean_pd, output_effect
 from validator.checks.presenting import sentences
 from validator.loans import Sample
 from validator.performance.gini_change import may_overfit
@@ -17,7 +17,8 @@ from validator.performance.latest import (
     with_declined,
 )
 from validator.performance.selection import selection_among
-from validator.profiling.drift import psi_under_cutoff, score_drift
+from validator.portfolio import NumericColumn
+from validator.profiling.drift import psi_under_cutoff, score_drift, within_cutoff
 from validator.profiling.latest_drift import LatestShift, latest_shift
 from validator.results import Measure, Message, Text, Unit, Value, conclusion, percent, say
 from validator.stats.arrays import ratio
@@ -73,7 +74,7 @@ class ScoreShift:
 def sample_shift(study: Study, model: str, sample: str) -> ScoreShift:
     """The shift of the model's scores from the reference to another sample."""
     earlier, later = study.populations[study.reference.name], study.populations[sample]
-    matched = psi_under_cutoff(study, model, earlier, later)
+    matched = _psi_within_cutoff(study, model, earlier, later)
     psi = matched or score_drift(study)[model].samples[sample].psi
     metric = "like_for_like_score_psi" if matched else "score_psi"
     rate = partial(study.measure, metric, psi.estimate, Unit.INDEX, model=model, sample=sample)
@@ -92,9 +93,10 @@ def latest_score_shift(study: Study, model: str) -> ScoreShift | None:
     latest, shift = latest_period(study), latest_shift(study, score_drift(study)[model])
     if not (latest and shift):
         return None
-    matched = psi_under_cutoff(study, model, shift.baseline, latest)
+    matched = _psi_within_cutoff(study, model, shift.baseline, latest)
     psi = matched or shift.psi
-    rate = partial(study.measure, "latest_psi", psi.estimate, Unit.INDEX, model=model, item=period_item(latest))
+    metric = "like_for_like_latest_psi" if matched else "latest_psi"
+    rate = partial(study.measure, metric, psi.estimate, Unit.INDEX, model=model, item=period_item(latest))
     trial = Trial(_SHIFTED_LATELY, noise=psi.noise_level, details={"reference": shift.baseline.plain_phrase})
     effect, rated = partial(_latest_effect, study, model, shift), rate(trial=trial)
     if rated.flagged and effect().holds:
@@ -134,38 +136,10 @@ def jump_conclusion(study: Study) -> Iterator[Text]:
             return
 
 
-def weighed_by_output(trial: Trial, shifts: dict[str, ScoreShift]) -> Trial:
-    """The trial of a shifted input, given the scores' shifts for the models that may read it, on the same loans."""
-    return input_trial(trial, _reached(shifts), output_in_words(shifts))
-
-
-def output_in_words(shifts: dict[str, ScoreShift]) -> Message:
-    """Sentences on whether a shift in the inputs reaches these models' output, with the figures for one of them."""
-    if not shifts:
-        return say("No model reads the column that shifted.")
-    reached = _reached(shifts)
-    model = next(iter(reached or shifts))
-    shift, effects = shifts[model], [shift.effect() for shift in shifts.values()]
-    if reached:
-        verdict = say("The shift reaches the output of {models}.", models=reached)
-    elif any(effect.is_harmed for effect in effects):
-        verdict = say("The output has weakened too, though not gravely.")
-    elif all(effect.evidence for effect in effects):
-        verdict = say("The output is intact, as far as the outcomes show.")
-    else:
-        verdict = say("There are too few outcomes to tell whether the output holds.")
-    scores = say("The scores of {model} have a PSI of {psi}.", model=model, psi=shift.psi.bare())
-    return sentences(verdict, scores, shift.effect().evidence)
-
-
-def sample_shifts(study: Study, models: Sequence[str], sample: str) -> dict[str, ScoreShift]:
-    """The shift of each of these models' scores in a sample."""
-    return {model: sample_shift(study, model, sample) for model in models}
-
-
-def _reached(shifts: dict[str, ScoreShift]) -> list[str]:
-    """The models whose scores' shift, or whose fall in Gini on the same loans, is red."""
-    return [model for model, shift in shifts.items() if shift.psi.rating == "red" or shift.effect().ranking_fails]
+def _psi_within_cutoff(study: Study, model: str, earlier: Sample, later: Sample) -> Distance | None:
+    """The PSI of the model's scores within the cut-off at which the later ones stop; None unless they do."""
+    within = within_cutoff(study, earlier, later)
+    return psi_under_cutoff(NumericColumn(study.portfolio.scores[model].risk), None, within) if within else None
 
 
 def _as_symptom(trial: Trial, action: Message) -> Trial:

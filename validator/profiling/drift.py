@@ -93,15 +93,20 @@ def score_drift(study: Study) -> dict[str, Drift]:
     return {model: measure_drift(as_declared(model), None, study.populations, periods(study)) for model in study.models}
 
 
-def psi_under_cutoff(study: Study, model: str, earlier: Loans, later: Loans) -> Distance | None:
-    """The PSI of the model's scores within the cut-off at which the later ones stop; None unless they do."""
+@shared
+def within_cutoff(study: Study, earlier: Loans, later: Loans) -> tuple[Loans, Loans] | None:
+    """The earlier and the later loans within the cut-off at which the later scores stop; None unless they do."""
     found = selection_among(study, later, earlier)
     if not (found and found.absent and found.model):
         return None
-    uptake, scores = found.uptakes[found.model], study.portfolio.scores
-    within = scores[found.model].risk < uptake.scores[uptake.cut]
-    samples = {"earlier": earlier.where(within[earlier.rows]), "later": later.where(within[later.rows])}
-    return measure_drift(NumericColumn(scores[model].risk), None, samples, []).samples["later"].psi
+    uptake = found.uptakes[found.model]
+    within = study.portfolio.scores[found.model].risk < uptake.scores[uptake.cut]
+    return earlier.where(within[earlier.rows]), later.where(within[later.rows])
+
+
+def psi_under_cutoff(column: Column, declared: DeclaredBins | None, within: tuple[Loans, Loans]) -> Distance:
+    """A column's PSI between the earlier and the later loans within a cut-off."""
+    return measure_drift(column, declared, {"earlier": within[0], "later": within[1]}, []).samples["later"].psi
 
 
 @shared

@@ -16,7 +16,7 @@ _RECENT_STEPS = 3
 _LARGE_STEP = 0.2
 """The least PSI, net of noise, from one period to the next that counts as a jump."""
 _STANDS_OUT = 3.0
-"""How many times larger than any earlier step a jump is, and a season's PSI than that of the periods between."""
+"""How many times larger than another a PSI must be to stand out from it."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def latest_shift(study: Study, drift: Drift) -> LatestShift | None:
     reference = drift.histograms[study.reference.name]
     counts = [pooled(drift.periods[span[0] : span[1] + 1]) if span else reference for span in spans]
     psis = [found.distance for found in divergences([(baseline, latest) for baseline in counts])]
-    nearest = int(np.argmin([psi.value for psi in psis]))
+    # The least of several PSIs is low by chance, so a part stands in for the whole only if it is much nearer.
+    nearest = int(np.argmin([psis[0].value / _STANDS_OUT, *(psi.value for psi in psis[1:])]))
     shift = LatestShift(drift, _baseline(study, spans[nearest]), counts[nearest], psis[nearest])
     return _seasonal(study, shift, latest) or shift
 

@@ -1,14 +1,13 @@
 """The check that the reference sample has the same mix of segments as the others."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from validator.checks.drift_effects import EFFECT_LIMITS, declines_remark
-from validator.checks.presenting import flagged_items, sentences, worst_first
-from validator.checks.score_shifts import output_in_words, sample_shifts, weighed_by_output
+from validator.checks.drift_effects import EFFECT_LIMITS
+from validator.checks.input_shifts import InputComparison, remarks_on_shifts
+from validator.checks.presenting import flagged_items, worst_first
 from validator.declaration import ANY_OUTCOME, SEGMENTS, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import measure_drift
-from validator.results import Block, Cell, Table, Text, Unit, first_few, index, lead, percent, say
+from validator.results import Block, Cell, Table, first_few, index, lead, percent, say
 from validator.study import Concern, Study, Trial
 
 _UNLIKE = Concern(
@@ -36,10 +35,8 @@ def representativeness(study: Study) -> Iterator[Block]:
     for name, column in study.portfolio.segments.items():
         drift = measure_drift(column, None, study.populations, [])
         for sample, shift in drift.samples.items():
-            trial = Trial(_UNLIKE, family=family, noise=shift.psi.noise_level)
-            rate = partial(study.measure, "segment_psi", shift.psi.estimate, Unit.INDEX, sample=sample, item=name)
-            if (psi := rate(trial=trial)).flagged:
-                psi = rate(trial=weighed_by_output(trial, sample_shifts(study, study.models, sample)))
+            comparison = InputComparison.of_sample(study, "segment_psi", sample)
+            psi = comparison.rate(name, shift.psi, Trial(_UNLIKE, family=family))
             before, after = drift.histograms[study.reference.name].shares, drift.histograms[sample].shares
             moved_most = abs(after - before).argmax()
             move = drift.bins.labels()[moved_most], percent(before[moved_most]), percent(after[moved_most])
@@ -56,9 +53,7 @@ def representativeness(study: Study) -> Iterator[Block]:
     )
     phrase = study.samples[worst.sample or ""].phrase
     yield lead(wording.given(names=first_few(flagged_items(psis)), name=worst.item or "", psi=worst, sample=phrase))
-    if worst.flagged and study.models:
-        output = output_in_words(sample_shifts(study, study.models, worst.sample or ""))
-        yield Text(message=sentences(output, declines_remark(study)))
+    yield from remarks_on_shifts(study, sorted(psis, key=lambda psi: worst_first([psi])))
     yield Table(
         title=say("The mix of each segment column against {reference}", reference=study.reference.plain_phrase),
         columns=[

@@ -46,7 +46,9 @@ def latest(study: Study) -> Iterator[Block]:
     if not baselines:
         raise NotRunError(say("Fewer than two periods hold outcomes from outside training."), "stability.frequency")
     readings = [_readings(study, model, baselines) for model in study.models]
-    yield lead(sentences(*(_result_in_words(study, of_model) for of_model in readings)))
+    is_matched = any(reading.change.matched for of_model in readings for reading in of_model)
+    results = (_result_in_words(study, of_model) for of_model in readings)
+    yield lead(sentences(*results, LIKE_FOR_LIKE if is_matched else None))
     for worst in map(_worst, readings):
         if worst.fall.flagged and not is_history(worst.fall):
             wording = say(
@@ -54,7 +56,6 @@ def latest(study: Study) -> Iterator[Block]:
             )
             yield conclusion(wording.given(**worst.facts))
             break
-    is_matched = any(reading.change.matched for of_model in readings for reading in of_model)
     yield Table(
         title=say("Gini of the latest loans against earlier ones"),
         columns=[
@@ -68,7 +69,6 @@ def latest(study: Study) -> Iterator[Block]:
         ],
         rows=[_row(study, reading) for of_model in readings for reading in of_model],
         groups=1,
-        note=LIKE_FOR_LIKE if is_matched else None,
     )
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from math import isnan
 
-from validator.checks.drift_effects import EFFECT_LIMITS, declines_remark
-from validator.checks.presenting import flagged_items, sentences, worst_first
-from validator.checks.score_shifts import output_in_words, sample_shifts, weighed_by_output
+from validator.checks.drift_effects import EFFECT_LIMITS
+from validator.checks.input_shifts import InputComparison, remarks_on_shifts
+from validator.checks.presenting import flagged_items, worst_first
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
 from validator.declaration import ANY_OUTCOME, FEATURES, TRAIN_AND_HOLDOUT, check
 from validator.profiling.drift import feature_drift
-from validator.results import Block, Cell, Measure, Table, Text, Unit, Value, count, first_few, lead, say, say_count
+from validator.results import Block, Cell, Measure, Table, Unit, Value, count, first_few, lead, say, say_count
 from validator.study import Concern, Study, Trial
 
 _SHIFTED = Concern(
@@ -46,12 +46,8 @@ def features(study: Study) -> Iterator[Block]:
         psis[name], rows[name] = [], [name]
         for sample, shift in drift.samples.items():
             measure, noise = partial(study.measure, unit=Unit.INDEX, sample=sample, item=name), shift.psi.noise_level
-            trial = Trial(_SHIFTED, family=family, noise=noise, affects=study.possible_users(name))
-            psi = measure("feature_psi", shift.psi.estimate, trial=trial)
-            if psi.flagged:
-                trial = weighed_by_output(trial, sample_shifts(study, study.possible_users(name), sample))
-                psi = measure("feature_psi", shift.psi.estimate, trial=trial)
-            psis[name].append(psi)
+            trial = Trial(_SHIFTED, family=family, affects=study.possible_users(name))
+            psis[name].append(InputComparison.of_sample(study, "feature_psi", sample).rate(name, shift.psi, trial))
             rows[name] += [psis[name][-1], None if isnan(shift.ks) else measure("feature_ks", shift.ks)]
         rows[name].append(noise_cell(noise, sum(shift.one_sided_bins for shift in drift.samples.values())))
     ranked = sorted(drifts, key=lambda name: worst_first(psis[name]))
@@ -67,9 +63,7 @@ def features(study: Study) -> Iterator[Block]:
         verdict = say("No feature is shown to have shifted. The largest PSI is {psi}, for {name}.")
     largest = min(psis[ranked[0]], key=lambda psi: worst_first([psi]))
     yield lead(verdict.given(all=count(len(drifts)), names=first_few(shifted), psi=largest, name=ranked[0]))
-    if shifted and study.models:
-        output = output_in_words(sample_shifts(study, study.possible_users(ranked[0]), largest.sample or ""))
-        yield Text(message=sentences(output, declines_remark(study)))
+    yield from remarks_on_shifts(study, [psi for name in ranked for psi in psis[name]])
 
     columns: list[Value] = [say("Feature")]
     for sample in study.holdouts:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.checks.drift_effects import EFFECT_LIMITS
+from validator.checks.input_shifts import WITHIN_CUTOFF, InputComparison, is_within_cutoff
 from validator.checks.presenting import interval_series, sentences, worst_first
-from validator.checks.score_shifts import jump_conclusion, jump_in_words, latest_score_shift, weighed_by_output
+from validator.checks.score_shifts import jump_conclusion, jump_in_words, latest_score_shift
 from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
 from validator.performance.latest import latest_period
 from validator.performance.periods import periods
@@ -84,8 +85,10 @@ class _ColumnHistory(NamedTuple):
 
     @property
     def rated(self) -> list[Measure]:
-        """Its PSIs, that of the latest period first."""
-        return [self.latest, self.psi] if self.latest else [self.psi]
+        """Its PSIs, that of the latest period first if it is red."""
+        if not self.latest:
+            return [self.psi]
+        return [self.latest, self.psi] if self.latest.rating == "red" else [self.psi, self.latest]
 
 
 @check(
@@ -114,7 +117,7 @@ def over_time(study: Study) -> Iterator[Block]:
     unstable = [column.subject for column in columns if any(psi.flagged for psi in column.rated)]
     yield lead(_result_in_words(study, len(labels), scores, features))
     yield from jump_conclusion(study)
-    yield from (psi for column in columns for psi in column.rated)  # The latest period titles the finding.
+    yield from (psi for column in columns for psi in column.rated)  # The first that is flagged titles the finding.
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
         columns=[
@@ -163,8 +166,9 @@ def _history(
         symptom=not is_grave,
     )
     measure = partial(study.measure, unit=Unit.INDEX, model=model, item=feature)
-    # Scores that stop at a new cut-off differ from the earlier ones by that alone.
-    rated = measure("psi_over_time", psi.estimate, trial=None if scores and scores.matched else trial)
+    # Loans that stop at a new cut-off differ from the earlier ones by that alone.
+    is_cut = latest is not None and is_within_cutoff(latest)
+    rated = measure("psi_over_time", psi.estimate, trial=None if is_cut else trial)
     row: list[Cell] = [subject, rated, None if np.isnan(ks) else measure("ks_over_time", ks), period, peak, latest]
     return _ColumnHistory(subject, drift, rated, latest, row, remark)
 
@@ -174,20 +178,14 @@ def _latest_feature_psi(study: Study, feature: str, drift: Drift) -> Measure | N
     latest, shift = latest_period(study), latest_shift(study, drift)
     if not (latest and shift):
         return None
-    users = study.possible_users(feature)
-    rate = partial(study.measure, "latest_psi", shift.psi.estimate, Unit.INDEX, item=feature)
     trial = Trial(
         _SHIFTED_LATELY,
         family=len(study.portfolio.features),
-        noise=shift.psi.noise_level,
         screening=True,
-        affects=users,
+        affects=study.possible_users(feature),
         details={"period": latest.name, "reference": shift.baseline.plain_phrase},
     )
-    if not (psi := rate(trial=trial)).flagged:
-        return psi
-    shifts = {model: found for model in users if (found := latest_score_shift(study, model))}
-    return rate(trial=weighed_by_output(trial, shifts))
+    return InputComparison(study, "latest_psi", shift.baseline, latest, None).rate(feature, shift.psi, trial)
 
 
 def _result_in_words(
@@ -199,13 +197,16 @@ def _result_in_words(
     lately = [
         column.subject for column in features if column.latest and column.latest.flagged and not column.psi.flagged
     ]
-    worst = min(scores + features, key=lambda column: (column.psi.rating is None, worst_first([column.psi])))
+    worst = min(scores + features, key=lambda column: worst_first([column.psi]))
+    is_cut = any(column.psi.rating is None for column in scores + features)
     if unstable:
         wording = say("Unstable across the {periods} periods: {names}.")
+    elif is_cut and (jumps or lately):
+        wording = WITHIN_CUTOFF
     elif jumps or lately:
         wording = say("The mean over the {periods} periods hides that: the largest rolled-up PSI is {psi} ({name}).")
-    elif worst.psi.rating is None:
-        wording = say("The latest scores stop at a cut-off. Within it, they are not shown to have shifted.")
+    elif is_cut:
+        wording = say("The latest scores stop at a cut-off. Within it, nothing is shown to have shifted.")
     else:
         wording = say(
             "Nothing is shown to be unstable across the {periods} periods. The largest rolled-up PSI is {psi} ({name})."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.drift_effects import EFFECT_LIMITS
+from validator.checks.input_shifts import WITHIN_CUTOFF, is_within_cutoff
 from validator.checks.presenting import sentences, worst_first
 from validator.checks.score_shifts import jump_conclusion, sample_shift
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
@@ -43,9 +44,8 @@ def scores(study: Study) -> Iterator[Block]:
     )
     model, sample = worst.model or "", worst.sample or ""
     rated = sample_shift(study, model, sample)
-    cut = say("The later scores stop at a cut-off, so PSI compares only the loans within it.")
     verdict = wording.given(psi=worst, model=model, sample=study.samples[sample].phrase)
-    yield lead(sentences(verdict, cut if any(psi.metric != "score_psi" for psi in psis) else None))
+    yield lead(sentences(verdict, WITHIN_CUTOFF if any(map(is_within_cutoff, psis)) else None))
     if worst.flagged and (evidence := rated.effect().evidence):
         yield Text(message=evidence)
     if worst.rating == "red":
