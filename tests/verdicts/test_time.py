@@ -230,6 +230,12 @@ class TestSelection:
         table = declined(book(2, 20_000, oot_from=1, strength=[1, 0.4]), rule, absent=absent)
         assert review(table, "discrimination.fall").finding().rating == "red"
 
+    def test_the_champions_cut_off_is_not_held_against_a_challengers_periods(self, absent):
+        table = book(6, 15_000, by="YE", oot_from=5).rename(columns={"pd": "pd_new", "pd_new": "pd"})
+        outcome = review(declined(table, "cut-off", absent=absent), "segments.periods", models=BOTH)
+        assert outcome.value("period_gini_shortfall", model="new", item="2021-Q4") > 0.1
+        assert not outcome.findings()
+
     def test_a_useless_score_is_still_red(self, absent):
         table = declined(book(2, 8000, oot_from=1, strength=0), "cut-off", absent=absent)
         assert review(table, "discrimination.gini").finding().rating == "red"

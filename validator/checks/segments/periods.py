@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
     Subgroup,
+    SubgroupMeasures,
     describe_faults,
     describe_gini_range,
     measure_profits,
@@ -20,14 +22,16 @@ from validator.checks.subgroups import (
 )
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
+from validator.performance.gini_change import widened
 from validator.performance.latest import latest_outcomes, period_range
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection_doubt
+from validator.performance.selection import selection
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans
 from validator.portfolio import RARE_LABEL_ROWS, Calendar
 from validator.results import (
     Axis,
     Block,
+    Cell,
     Chart,
     Figure,
     Item,
@@ -63,8 +67,10 @@ _MISJUDGED_RISK_IN_PERIOD = replace(
 """The concern that a period's default rate is not what the model accounts for."""
 _HISTORY = say("Defaults departed from the PDs in {periods}. That is history, and is not rated.")
 """The sentence on gaps that ended before the latest year."""
-_SELECTED = say("Defaults fall short of the PDs in {periods}, as they do where another rule picks the safer loans.")
-"""The sentence on gaps that the selection of the loans explains."""
+_SELECTED = say("In {periods}, a lower Gini or default rate is explained by the rule that approved the loans.")
+"""The sentence on figures that the selection of the loans explains."""
+_Shown = TypeVar("_Shown", Measure, Cell)
+"""A measure, or a cell that may show one."""
 _PERIODS_SHOWN = 8
 _RECENT_COHORTS = 3
 """How many of the latest periods are pooled for the reliability diagram."""
@@ -94,10 +100,12 @@ def periods(study: Study) -> Iterator[Block]:
     measure_subgroups(
         study, "period", cohorts, _POOR_RANKING_IN_PERIOD, _MISJUDGED_RISK_IN_PERIOD, rate_level=not doubt
     )
-    excused = list(_excuse_gaps(study, cohorts, starts[-1]))
-    yield from (gap for gap, _ in excused)
+    excused = list(_excuse(study, cohorts, starts[-1]))
+    yield from (measure for measure, _ in excused)
     quiet = (
-        say("No period is shown to rank materially worse than the rest.")
+        None
+        if any(why is _SELECTED for _, why in excused)
+        else say("No period is shown to rank materially worse than the rest.")
         if doubt or excused
         else say("No period is shown to fare materially worse than the rest.")
     )
@@ -150,37 +158,35 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
     return [by_period[code] for code in sorted(by_period)]
 
 
-def _excuse_gaps(study: Study, cohorts: list[Subgroup], recent: int) -> Iterator[tuple[Measure, Message]]:
-    """Restate with no rating, and with the reason, each gap that ended before `recent` or that a selection explains."""
+def _excuse(study: Study, cohorts: list[Subgroup], recent: int) -> Iterator[tuple[Measure, Message]]:
+    """Unrate, with the reason, each gap that ended before `recent`, and each fault that a selection explains."""
+    found = selection(study)
     for cohort, model in product(cohorts, study.models):
-        measures = cohort.measures[model]
-        if not (gap := measures.gap).flagged:
-            continue
-        if period_range(cohort.loans)[0] < recent:
-            reason = _HISTORY
-        elif value_of(gap) < 0 and selection_doubt(study, model):
-            reason = _SELECTED
-        else:
-            continue
-        unrated = study.measure(
-            gap.metric,
-            measures.performance.gap,
-            gap.unit,
-            model=model,
-            sample=gap.sample,
-            item=cohort.item,
-            signed=True,
-        )
-        gini, ratio, profit = measures.cells
-        plain = ratio.as_figure() if isinstance(ratio, Figure) else ratio
-        cohort.measures[model] = measures._replace(gap=unrated, cells=[gini, plain, profit])
-        yield unrated, reason
+        figures, shortfall, gap, (gini, ratio, profit) = cohort.measures[model]
+        narrowing = found.narrowing(model) if found and found.model != model else None
+        best_case = widened(figures.gini, narrowing or 1).between(study.tail)[1]
+        if shortfall.flagged and narrowing and best_case >= figures.pooled_gini:
+            shortfall, gini = _unrated(shortfall), _unrated(gini)
+            yield shortfall, _SELECTED
+        is_over = period_range(cohort.loans)[0] < recent
+        if gap.flagged and (is_over or (narrowing and value_of(gap) < 0)):
+            gap, ratio = _unrated(gap), _unrated(ratio)
+            yield gap, _HISTORY if is_over else _SELECTED
+        cohort.measures[model] = SubgroupMeasures(figures, shortfall, gap, [gini, ratio, profit])
+
+
+def _unrated(cell: _Shown) -> _Shown:
+    """The figure or measure without its rating."""
+    if not isinstance(cell, Figure):
+        return cell
+    blank = {"rating": None, "edges": ()} | ({"limit": None, "finding": None} if isinstance(cell, Measure) else {})
+    return cell.model_copy(update=blank)
 
 
 def _excuses_in_words(excused: list[tuple[Measure, Message]]) -> Iterator[Message]:
-    """A sentence for each reason why some periods' gaps are shown and not rated."""
+    """A sentence for each reason why some periods' figures are shown and not rated."""
     for reason in (_HISTORY, _SELECTED):
-        if labels := sorted({gap.item or "" for gap, why in excused if why is reason}):
+        if labels := sorted({measure.item or "" for measure, why in excused if why is reason}):
             yield reason.given(periods=first_few(labels, 3))
 
 
