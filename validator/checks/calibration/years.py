@@ -35,7 +35,7 @@ from validator.study import Concern, Study
 _YEARS_OF_A_CYCLE = 5
 """The fewest years whose average can stand for the long run. Fewer may all lie in one recession."""
 _PERSISTENCE = 2
-"""The factor by which the gaps' own spread understates the variance of their mean, as bad years come in runs."""
+"""How many years count as one independent draw of the cycle, since bad years come in runs."""
 _BELOW_LONG_RUN = Concern(
     limit="long_run_defaults_over_pd",
     cause="miscalibration",
@@ -115,7 +115,8 @@ def _long_run(study: Study, model: str, year: Ints) -> Measure:
     # Years that hold most of the loans count for most, so the average is of fewer than it seems.
     shares = sum_by(year[loans.rows] - year.min(), loans.weight, 0) / loans.weight.sum()
     by_own_spread = stdtr(len(pd) - 1, -several_years_z(rate, pd) / _PERSISTENCE**0.5)
-    chance = np.fmin(counted.chance_in_cycle(study, model, years=1 / (shares**2).sum()), by_own_spread)
+    independent_years = max(1, 1 / (shares**2).sum() / _PERSISTENCE)
+    chance = np.fmin(counted.chance_in_cycle(study, model, independent_years), by_own_spread)
     if not _are_years(study, year):
         return withheld(measure, say("The periods may be shorter than years: give dates, or number them by year."))
     is_explained = chance > 1 - study.rating_rule.cycle_confidence
