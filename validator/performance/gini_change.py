@@ -82,8 +82,8 @@ def gini_change(study: Study, model: str, earlier: Loans, later: Loans) -> GiniC
     unseen_before, unseen_after = (found.unseen_narrowing(model) if found else 1.0 for found in selections)
     if unseen_after > unseen_before and before is not None:
         return GiniChange(widened(first, unseen_before / unseen_after), second, defaults, matched, first)
-    if unseen_before > unseen_after and selections[1]:
-        # A rule that was replaced may have ranked worse than the model, so only half its narrowing is undone.
+    if unseen_before > unseen_after and selections[1] and selections[1].model == model:
+        # The rule that this model replaced may have ranked worse, so only half its narrowing is undone.
         first = widened(first, math.sqrt(unseen_before / unseen_after))
     return GiniChange(first, second, defaults, matched)
 

@@ -61,8 +61,8 @@ def with_declined(study: Study, span: Sample) -> Sample:
 def outcomes_before(study: Study, span: Sample) -> Sample | None:
     """The loans outside training that a span of the latest outcomes is compared with, if there are any.
 
-    They are the first half of the periods, or all the development period if that is longer. The span's neighbours
-    are left out, as they may have failed too.
+    They are the first two thirds of the periods, or all the development period if that is longer. The span's
+    neighbours are left out, as they may have failed too.
     """
     assert study.portfolio.calendar
     present = np.flatnonzero(np.bincount(study.portfolio.calendar.codes[holdout_outcomes(study).rows]))
@@ -71,7 +71,7 @@ def outcomes_before(study: Study, span: Sample) -> Sample | None:
         return None
     development = (loans.known for loans in study.samples.values() if loans.is_random_split and len(loans.known))
     ends = [end for loans in development if (end := period_range(loans)[1]) < start]
-    last = min(max([int(present[len(present) // 2 - 1]), int(present[0]), *ends]), start - 1)
+    last = min(max([int(present[2 * len(present) // 3 - 1]), *ends]), start - 1)
     return _holdouts_between(study, int(present[0]), last)
 
 

@@ -1,9 +1,12 @@
 """A model's risk relative to the other applicants of the same period, for PDs that move with the economy."""
 
+import math
+
 import numpy as np
 from scipy.special import logit
 
-from validator.stats.arrays import Floats, divide, sum_by
+from validator.loans import Loans
+from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.study import Study, shared
 
 _MOVING_SHARE = 0.03
@@ -21,11 +24,11 @@ def relative_risk(study: Study, model: str) -> Floats | None:
     PDs that follow the cycle earn Gini by telling good years from bad, which a shorter span cannot repeat.
     """
     portfolio = study.portfolio
-    if model not in study.models_with_pd or study.spec.models[model].has_score:
+    if not _ranks_by_pd(study, model):
         return None
     sizes = [rows.stop - rows.start for rows in portfolio.samples.values()]
     period = portfolio.calendar.codes if portfolio.calendar else np.repeat(np.arange(len(sizes)), sizes)
-    log_odds, weight = logit(study.pd(model).clip(_SMALLEST_PD, 1 - _SMALLEST_PD)), study.everyone.weight
+    log_odds, weight = _log_odds(study.pd(model)), study.everyone.weight
     totals = sum_by(period, weight, 1)
     if portfolio.rows < _FEWEST_PER_PERIOD * len(totals) or not (variance := log_odds.var()) > 0:
         return None
@@ -38,3 +41,21 @@ def comparable_risk(study: Study, model: str) -> Floats:
     """What ranks the loans alike in any period: the relative risk, or else the model's own."""
     relative = relative_risk(study, model)
     return study.portfolio.scores[model].risk if relative is None else relative
+
+
+def risk_spread(study: Study, model: str, loans: Loans) -> float:
+    """The standard deviation of the loans' log-odds within periods, or of their scores. A cycle leaves it as it is."""
+    risk = comparable_risk(study, model)[loans.rows]
+    if _ranks_by_pd(study, model) and relative_risk(study, model) is None:
+        risk = _log_odds(risk)
+    return math.sqrt(weighted_mean((risk - weighted_mean(risk, loans.weight)) ** 2, loans.weight))
+
+
+def _ranks_by_pd(study: Study, model: str) -> bool:
+    """Whether the model's risk is its PD, and not a score."""
+    return model in study.models_with_pd and not study.spec.models[model].has_score
+
+
+def _log_odds(pd: Floats) -> Floats:
+    """The PDs' log-odds, kept finite."""
+    return np.asarray(logit(pd.clip(_SMALLEST_PD, 1 - _SMALLEST_PD)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
-from validator.performance.relative_risk import comparable_risk, relative_risk
+from validator.performance.relative_risk import comparable_risk, relative_risk, risk_spread
 from validator.results import Message, say
 from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.distribution import Distribution
@@ -22,6 +22,8 @@ _TAIL_STARTS = 0.98
 """The quantile from which scores count as the very riskiest."""
 _THINNED_TO = 0.7
 """The most that may be left of those for a selection to be sought in the scores."""
+_NARROWER = 0.95
+"""The most that may be left of the spread of risk for the scores to show a selection."""
 _FEWEST_DECLINED = 0.01
 """The least share of the loans that must lack an outcome while others of their period have one."""
 _TELLING_AUC = 0.65
@@ -139,7 +141,13 @@ def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
     if not any(_has_thin_tail(score.risk, applicants, kept) for score in study.portfolio.scores.values()):
         return None
     uptakes = _uptakes(study, applicants, kept, 1 / (1 / kept.design.units + 1 / applicants.design.units))
-    truncated = [model for model, uptake in uptakes.items() if uptake.lacks_risky_end]
+    # A good year also empties the risky end, but it moves the scores without narrowing them.
+    truncated = [
+        model
+        for model, uptake in uptakes.items()
+        if uptake.lacks_risky_end
+        and risk_spread(study, model, kept) < _NARROWER * risk_spread(study, model, applicants)
+    ]
     if not truncated:
         return None
     best = max(truncated, key=lambda model: (uptakes[model].cut is not None, uptakes[model].gap))
