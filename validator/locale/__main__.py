@@ -24,7 +24,7 @@ def messages() -> Iterator[MessageId]:
         yield from messages_in_code(path)
     for path in _PACKAGE.glob("checks/*/*.md"):
         yield from passages(path.read_text(encoding="utf-8"))
-    for limit in (x for p in _PACKAGE.glob("policy/limits_*.toml") for x in read_toml(p)["limits"].values()):
+    for limit in read_toml(_PACKAGE / "policy" / "default.toml")["limits"].values():
         yield from (limit["title"], limit["source"])
     for framework in map(read_toml, _PACKAGE.glob("engine/frameworks/*.toml")):
         yield from (framework["title"], framework["edition"])

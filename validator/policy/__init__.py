@@ -32,8 +32,6 @@ def built_in_policy() -> Policy:
 def _built_in_tables() -> dict[str, Any]:
     """The built-in policy's file, read once. Its users copy what they change."""
     tables = read_toml(_BUILT_IN)
-    for part in sorted(_BUILT_IN.parent.glob("limits_*.toml")):
-        tables = _merged(tables, read_toml(part))
     for limit in tables["limits"].values():
         # Our own wording is translated; a bank's is its own text.
         limit.update(title=Message(text=limit["title"]), source=Message(text=limit["source"]))
