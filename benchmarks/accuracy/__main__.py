@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from benchmarks.accuracy.situation import front_page
+from benchmarks.accuracy.judges import front_page
 from benchmarks.accuracy.tables import Plan, coverage_table, false_alarm_table, verdict_tables
 from benchmarks.accuracy.verdicts import SITUATIONS
 from validator.language import Language

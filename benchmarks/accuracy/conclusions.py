@@ -1,6 +1,5 @@
 """Situations in which more is asked than one finding: a gravity, a place on the front page, or silence."""
 
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +9,20 @@ from scipy.special import logit, ndtri
 from sklearn.metrics import roc_auc_score
 
 import validator
+from benchmarks.accuracy.judges import (
+    INCONCLUSIVE,
+    NO_RED,
+    all_of,
+    front_page,
+    holds_that,
+    labels,
+    names,
+    no_finding,
+    on_front_page,
+    prose,
+    states,
+    worst_is,
+)
 from benchmarks.accuracy.ordinary import FACTORS, OrdinaryLender
 from benchmarks.accuracy.planting import (
     NOT_BY_CHAMPION,
@@ -22,9 +35,9 @@ from benchmarks.accuracy.planting import (
     weaken_ranking,
     with_mean,
 )
-from benchmarks.accuracy.situation import Judge, Judgement, Situation, front_page, labels, names, planted
+from benchmarks.accuracy.situation import Judgement, Situation, planted
 from validator.language import Language
-from validator.results import Finding, Results, Text
+from validator.results import Finding, Results
 
 REPORTED: list[Situation] = []
 """The situations in which the dossier should report something."""
@@ -35,58 +48,6 @@ _LARGE_BOOK = {"applicants": 230_000, "years": 2, "declines": NOT_BY_CHAMPION, "
 """The setting that leaves 97,000 loans under review."""
 _SMALL_BOOK = {"applicants": 40_000, "default_rate": 0.02, "declines": NOT_BY_CHAMPION}
 """The setting of the low-default lender whose book is then thinned."""
-
-
-def _worst(rating: str, item: str = "") -> Judge:
-    """The gravest finding that names the item has this rating."""
-
-    def judge(results: Results, _: OrdinaryLender) -> Judgement:
-        found = [finding for finding in results.findings if names(finding, item)]
-        worst = [finding for finding in found if finding.rating == "red"] or found
-        return Judgement(bool(worst) and worst[0].rating == rating, labels(worst))
-
-    return judge
-
-
-def _none(raised: Callable[[Finding], bool] = lambda _: True) -> Judge:
-    """No finding is of this kind."""
-
-    def judge(results: Results, _: OrdinaryLender) -> Judgement:
-        found = list(filter(raised, results.findings))
-        return Judgement(not found, labels(found))
-
-    return judge
-
-
-def _that(holds: Callable[[Results], bool], otherwise: str) -> Judge:
-    """The results meet a condition, or else get this remark."""
-    return lambda results, _: Judgement(True) if holds(results) else Judgement(False, (otherwise,))
-
-
-def _all(*judges: Judge) -> Judge:
-    """Each of the judges is satisfied."""
-
-    def judge(results: Results, lender: OrdinaryLender) -> Judgement:
-        each = [part(results, lender) for part in judges]
-        return Judgement(all(part.met for part in each), tuple(remark for part in each for remark in part.remarks))
-
-    return judge
-
-
-def _on_front_page(words: str) -> Judge:
-    """The summary holds these words."""
-    return _that(lambda results: words in front_page(results), "not on the front page")
-
-
-def _prose(blocks: list) -> str:
-    """The paragraphs among these blocks."""
-    return " ".join(Language().text(block.message) for block in blocks if isinstance(block, Text))
-
-
-_NO_RED = _none(lambda finding: finding.rating == "red")
-"""Nothing is red."""
-_INCONCLUSIVE = _all(_NO_RED, _that(lambda results: results.models[0].incomplete, "not called incomplete"))
-"""Nothing is red, and the validation is not complete."""
 
 
 def _keep_outcomes(lender: OrdinaryLender, expected: float, defaults: int) -> None:
@@ -135,7 +96,7 @@ def _with_failing_top_grade(lender: OrdinaryLender) -> None:
 
 @planted(
     REPORTED,
-    _that(lambda results: results.models[1].level == "severe", "not severe"),
+    holds_that(lambda results: results.models[1].level == "severe", "not severe"),
     "data,discrimination",
     30,
 )
@@ -146,23 +107,24 @@ def score_is_the_outcome(lender: OrdinaryLender) -> None:
 
 @planted(
     REPORTED,
-    _all(
-        _that(lambda results: not results.sign_off.verdict.startswith("promote"), "promoted"),
-        _that(lambda results: "days_overdue" in _prose(results.sign_off.blocks), "not on the sign-off"),
+    all_of(
+        holds_that(lambda results: not results.sign_off.verdict.startswith("promote"), "promoted"),
+        holds_that(lambda results: results.models[1].chapters["comparison"] != "green", "gain is green"),
+        holds_that(lambda results: "days_overdue" in prose(results.sign_off.blocks), "not on the sign-off"),
     ),
     None,
     20,
     declines=NOT_BY_CHAMPION,
 )
 def both_models_read_a_leak(lender: OrdinaryLender) -> None:
-    """Both models read a leak: no promotion, and the sign-off names it"""
+    """Both models read a leak: no gain is established, and the sign-off names the leak"""
     lender.loans["days_overdue"] = leak(lender, 2.5)
     lender.loans["cash_flow"] = lender.glimpse(0.9)
     lender.refit_champion([*FACTORS, "days_overdue"])
     lender.fit_challenger([*FACTORS, "days_overdue", "cash_flow"])
 
 
-@planted(REPORTED, _on_front_page("CODE_GENDER"), "data,fairness", 20)
+@planted(REPORTED, on_front_page("CODE_GENDER"), "data,fairness", 20)
 def undeclared_attribute(lender: OrdinaryLender) -> None:
     """A model reads `CODE_GENDER`, and no attribute is declared: on the front page"""
     lender.loans["CODE_GENDER"] = 1.0 * (lender.loans.pop("sex") == "male")
@@ -170,19 +132,19 @@ def undeclared_attribute(lender: OrdinaryLender) -> None:
     del lender.spec["fairness"]
 
 
-@planted(REPORTED, _worst("red", "Prime"), "calibration.grades", 30)
+@planted(REPORTED, worst_is("red", "Prime"), "calibration.grades", 30)
 def failing_top_grade(lender: OrdinaryLender) -> None:
     """A grade of 3,000 loans with a PD of 0.03% has 15 defaults: red"""
     _with_failing_top_grade(lender)
 
 
-@planted(REPORTED, _worst("red", "Prime"), "calibration.grades", 30, pds="long run")
+@planted(REPORTED, worst_is("red", "Prime"), "calibration.grades", 30, pds="long run")
 def failing_top_grade_for_capital(lender: OrdinaryLender) -> None:
     """The same, for capital: red"""
     _with_failing_top_grade(lender)
 
 
-@planted(REPORTED, _worst("red"), "calibration", 40, **_SMALL_BOOK)
+@planted(REPORTED, worst_is("red"), "calibration", 40, **_SMALL_BOOK)
 def small_book_many_defaults(lender: OrdinaryLender) -> None:
     """A small book has 15 defaults against 2.6 expected: red"""
     _keep_outcomes(lender, 2.6, 15)
@@ -190,7 +152,7 @@ def small_book_many_defaults(lender: OrdinaryLender) -> None:
 
 @planted(
     QUIET,
-    _all(_none(), _that(lambda results: results.models[0].chapters["calibration"] != "green", "green")),
+    all_of(no_finding(), holds_that(lambda results: results.models[0].chapters["calibration"] != "green", "green")),
     "calibration",
     40,
     **_SMALL_BOOK,
@@ -200,34 +162,34 @@ def small_book_few_defaults(lender: OrdinaryLender) -> None:
     _keep_outcomes(lender, 2.6, lender.random.integers(2, 4))
 
 
-@planted(REPORTED, _worst("red"), "calibration", 20, **_LARGE_BOOK)
+@planted(REPORTED, worst_is("red"), "calibration", 20, **_LARGE_BOOK)
 def pds_far_too_low(lender: OrdinaryLender) -> None:
     """97,000 loans truly default at 1.4 times their PDs, month after month: red"""
     _level_every_month(lender, 1.4)
 
 
-@planted(REPORTED, _worst("amber"), "calibration", 20, **_LARGE_BOOK)
+@planted(REPORTED, worst_is("amber"), "calibration", 20, **_LARGE_BOOK)
 def pds_a_little_low(lender: OrdinaryLender) -> None:
     """At 1.18 times: amber"""
     _level_every_month(lender, 1.18)
 
 
-@planted(REPORTED, _worst("amber"), "calibration", 20, **_LARGE_BOOK)
+@planted(REPORTED, worst_is("amber"), "calibration", 20, **_LARGE_BOOK)
 def prudent_pds(lender: OrdinaryLender) -> None:
     """At 0.7 times: amber"""
     _level_every_month(lender, 0.7)
 
 
-@planted(QUIET, _none(), "calibration", 20, **_LARGE_BOOK)
+@planted(QUIET, all_of(no_finding(), states("margin_of_prudence")), "calibration", 20, **_LARGE_BOOK)
 def prudent_pds_for_capital(lender: OrdinaryLender) -> None:
-    """97,000 loans default at 0.7 times their PDs, for capital: no finding in calibration"""
+    """97,000 loans default at 0.7 times their PDs, for capital: no finding, and the margin is stated"""
     _level_every_month(lender, 0.7)
     lender.spec["use"] = "capital"
 
 
 @planted(
     QUIET,
-    _NO_RED,
+    NO_RED,
     "calibration",
     60,
     state=tuple(ndtri((np.arange(20) + 0.5) / 20)),
@@ -311,7 +273,7 @@ def jump_in_the_last_month(lender: OrdinaryLender) -> None:
     lender.rescore()
 
 
-@planted(REPORTED, _worst("red", "2028"), "discrimination", 40, years=8)
+@planted(REPORTED, worst_is("red", "2028"), "discrimination", 40, years=8)
 def last_snapshot_collapses(lender: OrdinaryLender) -> None:
     """Eight yearly snapshots and no samples; the last has lost over half its Gini: red, on that year"""
     weaken_ranking(lender, 0.4)
@@ -319,23 +281,28 @@ def last_snapshot_collapses(lender: OrdinaryLender) -> None:
     del lender.spec["data"]["sample"]
 
 
-@planted(REPORTED, _all(_worst("amber", "log_turnover"), _NO_RED), "stability", 30, inflation=0.3, pds="cycle-blind")
+@planted(REPORTED, all_of(worst_is("amber", "log_turnover"), NO_RED), "stability", 30, inflation=0.3, pds="cycle-blind")
 def input_follows_prices(_: OrdinaryLender) -> None:
     """An input follows inflation of 30%, and ranking and calibration hold: amber, and no red in stability"""
 
 
 @planted(
-    QUIET, _none(lambda finding: "gini" in finding.limit), "discrimination", 60, declines="none", pds="cycle-blind"
+    QUIET,
+    all_of(no_finding(lambda finding: "gini" in finding.limit), on_front_page("cut-off")),
+    "discrimination",
+    60,
+    declines="none",
+    pds="cycle-blind",
 )
 def truncated_by_own_cut_off(lender: OrdinaryLender) -> None:
-    """Training holds all applicants, and the last year only the champion's best 60%: no finding on its Gini"""
+    """Only the last year is cut to the champion's best 60%: no finding on its Gini, and the summary says why"""
     lender.spec["rule"] = {"kind": "approval_rate", "rate": 0.6}
     lender.decide()
 
 
 @planted(
     REPORTED,
-    _all(_worst("amber", "last_payment"), _on_front_page("last_payment")),
+    all_of(worst_is("amber", "last_payment"), on_front_page("last_payment")),
     "data.leakage",
     40,
     declines=NOT_BY_CHAMPION,
@@ -345,7 +312,7 @@ def dominant_feature(lender: OrdinaryLender) -> None:
     _with_dominant_feature(lender)
 
 
-@planted(QUIET, _none(), "data.leakage", 20, declines=NOT_BY_CHAMPION)
+@planted(QUIET, no_finding(), "data.leakage", 20, declines=NOT_BY_CHAMPION)
 def dominant_feature_confirmed(lender: OrdinaryLender) -> None:
     """A feature has a Gini of 0.75, and the spec confirms that it is known at the decision: no leak"""
     _with_dominant_feature(lender)
@@ -369,9 +336,11 @@ REPORTED.append(
         "built_from_unconfirmed_columns",
         "`build` chose from all the columns, whose timing nobody confirmed: the summary says so, with no clean bill",
         lambda seed: _BuiltLender.draw_sound(seed, declines="booked only"),
-        _all(
-            _on_front_page("known_at_decision"),
-            _that(lambda results: results.models[0].level != "none" or results.models[0].incomplete, "a clean bill"),
+        all_of(
+            on_front_page("known_at_decision"),
+            holds_that(
+                lambda results: results.models[0].level != "none" or results.models[0].incomplete, "a clean bill"
+            ),
         ),
         runs=10,
     )
@@ -380,9 +349,11 @@ REPORTED.append(
 
 @planted(
     REPORTED,
-    _all(
-        _that(lambda results: any(found.check == "data.maturity" for found in results.findings), "maturity passes"),
-        _none(lambda finding: finding.check.startswith("calibration.")),
+    all_of(
+        holds_that(
+            lambda results: any(found.check == "data.maturity" for found in results.findings), "maturity passes"
+        ),
+        no_finding(lambda finding: finding.check.startswith("calibration.")),
     ),
     "data.maturity,calibration",
     30,
@@ -398,7 +369,7 @@ def most_loans_are_open(lender: OrdinaryLender) -> None:
     loans["defaulted"] = loans["defaulted"].where(ended < 1 + (day(lender).max() - day(lender)) / 30.4)
 
 
-@planted(QUIET, _none(lambda finding: finding.check in ("data.overlap", "data.duplicates")), "data", 20)
+@planted(QUIET, no_finding(lambda finding: finding.check in ("data.overlap", "data.duplicates")), "data", 20)
 def panel_of_obligors(lender: OrdinaryLender) -> None:
     """A panel whose `id` is the obligor, once for each date: no finding on shared or repeated ids"""
     _as_snapshots(lender)
@@ -407,14 +378,14 @@ def panel_of_obligors(lender: OrdinaryLender) -> None:
     loans["sample"] = np.where(lender.late, "oot", np.where(loans["loan_id"] % 10 < 3, "test", "train"))
 
 
-@planted(QUIET, _INCONCLUSIVE, None, 10)
+@planted(QUIET, INCONCLUSIVE, None, 10)
 def two_rows(lender: OrdinaryLender) -> None:
     """A file of two rows: incomplete, with no red"""
     lender.loans = lender.loans[lender.reviewed].groupby("defaulted").head(1)
     del lender.spec["data"]["sample"]
 
 
-@planted(QUIET, _INCONCLUSIVE, None, 20)
+@planted(QUIET, INCONCLUSIVE, None, 20)
 def one_row_out_of_time(lender: OrdinaryLender) -> None:
     """One row out of time: incomplete, with no red"""
     lender.loans = pd.concat([lender.loans[~lender.late], lender.loans[lender.reviewed].head(1)])
@@ -427,9 +398,9 @@ def _names_the_weight(finding: Finding) -> bool:
 
 @planted(
     REPORTED,
-    _all(
-        _that(lambda results: any(map(_names_the_weight, results.findings)), "weight not named"),
-        _none(lambda finding: finding.rating == "red" and not _names_the_weight(finding)),
+    all_of(
+        holds_that(lambda results: any(map(_names_the_weight, results.findings)), "weight not named"),
+        no_finding(lambda finding: finding.rating == "red" and not _names_the_weight(finding)),
     ),
     None,
     20,
@@ -441,14 +412,14 @@ def one_huge_weight(lender: OrdinaryLender) -> None:
     lender.spec["data"]["weight"] = "sampling_weight"
 
 
-@planted(QUIET, _none(lambda finding: names(finding, "bureau_status")), "data", 10)
+@planted(QUIET, no_finding(lambda finding: names(finding, "bureau_status")), "data", 10)
 def only_special_values(lender: OrdinaryLender) -> None:
     """A feature's three values are all declared special: no finding on it"""
     add_feature(lender, "bureau_status", lender.random.choice([-9, -8, -7], len(lender.loans)))
     lender.spec["data"]["special_values"]["bureau_status"] = [-9, -8, -7]
 
 
-@planted(QUIET, _none(), "stability.migration", 20)
+@planted(QUIET, no_finding(), "stability.migration", 20)
 def one_notch_moves(lender: OrdinaryLender) -> None:
     """Most grades have moved, by one notch each: no finding on migration"""
     grade = _add_grades(lender).cat

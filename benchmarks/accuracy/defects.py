@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from benchmarks.accuracy.judges import names
 from benchmarks.accuracy.lender import odds_times
 from benchmarks.accuracy.ordinary import FACTORS, OrdinaryLender
 from benchmarks.accuracy.planting import (
@@ -23,7 +24,7 @@ from benchmarks.accuracy.planting import (
     weaken_ranking,
     with_mean,
 )
-from benchmarks.accuracy.situation import Judgement, Plant, Situation, names, planted
+from benchmarks.accuracy.situation import Judgement, Plant, Situation, planted
 from validator.results import Results
 
 DEFECTS: list[Situation] = []

@@ -1,14 +1,12 @@
 """A situation whose truth is known: how to draw it, and what the dossier should conclude in it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from benchmarks.accuracy.ordinary import DECLINES, OrdinaryLender, Seed
-from validator.language import Language
-from validator.results import Finding, Results
+from validator.results import Results
 
 
 class Judgement(NamedTuple):
@@ -73,20 +71,3 @@ def planted(
         table.append(Situation(plant.__name__, plant.__doc__ or "", draw, judge, only, runs))
 
     return register
-
-
-def names(finding: Finding, item: str) -> bool:
-    """Whether one of the finding's items holds this word."""
-    return not item or any(re.search(rf"\b{re.escape(item)}\b", named) for named in finding.items)
-
-
-def labels(findings: list[Finding]) -> tuple[str, ...]:
-    """Each finding's gravity, check and limit, as a remark."""
-    return tuple(dict.fromkeys(f"{found.rating} `{found.check}/{found.limit}`" for found in findings))
-
-
-def front_page(results: Results) -> str:
-    """The summary's words: its headline, its paragraphs and the titles of its findings, a line for each."""
-    paragraphs = (text.message for text in results.summary.conclusion)
-    titles = (finding.title for finding in results.main_findings)
-    return "\n".join(map(Language().text, [results.summary.headline, *paragraphs, *titles]))

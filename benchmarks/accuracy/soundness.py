@@ -3,9 +3,10 @@
 from typing import Any
 
 from benchmarks.accuracy.false_alarms import add_records
+from benchmarks.accuracy.judges import labels
 from benchmarks.accuracy.ordinary import DECLINES, OrdinaryLender, Seed
 from benchmarks.accuracy.proposals import DECLINE_WORDS, RULES
-from benchmarks.accuracy.situation import Judgement, Situation, in_turn, labels
+from benchmarks.accuracy.situation import Judgement, Situation, in_turn
 from validator.results import Results
 
 
