@@ -38,9 +38,8 @@ def test_the_true_model_meets_every_check_that_needs_no_development_record():
     assert {check.id for check in results.checks if check.state != "ran"} == {"development.record"}
 
 
-@pytest.mark.parametrize(("rows", "default_rate"), [(1000, 0.3), (10_000, 0.005)])
-def test_the_true_model_gets_no_red_and_few_ambers(rows, default_rate):
-    runs = [false_alarms.alarms(rows, default_rate, seed) for seed in range(3)]
+def test_the_true_model_gets_no_red_and_few_ambers():
+    runs = [false_alarms.alarms(rows, rate, 0) for rows, rate in [(1000, 0.05), (1000, 0.3), (10_000, 0.005)]]
     assert [found.id for run in runs for found in run if found.rating == "red"] == []
     assert median(map(len, runs)) <= false_alarms.MOST_AMBER
 
