@@ -118,8 +118,8 @@ def test_a_numeric_bad_label_is_matched(cli, loans):
         (0.3, "", 0),
         (0.3, "--fail-on red", 1),
         (0.3, "--fail-on amber", 1),
-        (0.75, "--fail-on red", 0),
-        (0.75, "--fail-on AMBER", 1),
+        (0.8, "--fail-on red", 0),
+        (0.8, "--fail-on AMBER", 1),
     ],
 )
 def test_ratings_change_the_exit_code_only_when_asked(cli, loans, scale, option, expected):

@@ -274,6 +274,6 @@ def test_a_data_frames_index_changes_nothing(index):
 @pytest.mark.parametrize("samples", [("train", "test"), None])
 def test_class_weights_are_named_as_a_cause_of_high_pds(samples):
     table = loans(samples=samples)
-    outcome = run(table.assign(pd=odds_times(table.pd, 3)), "calibration.ece")
-    assert outcome.finding().rating == "red"
-    assert "class weights" in outcome.finding_text()
+    outcome = run(table.assign(pd=odds_times(table.pd, 5)), "calibration.ece")
+    assert outcome.finding(part_of=None).rating == "red"
+    assert "class weights" in outcome.finding_text(part_of=None)

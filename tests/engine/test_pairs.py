@@ -82,7 +82,7 @@ def test_one_year_against_another(table):
     assert {one.sample for one in outcome.results.metrics} == {None, "2023", "2024"}
     assert outcome.metric("score_psi", model="old").rating == "red"
     assert outcome.metric("score_psi", model="new").rating == "green"
-    assert "the sample “2024”" in outcome.finding_text("calibration.ece", model="old")
+    assert "the sample “2024”" in outcome.finding_text("calibration.ece", model="old", part_of=None)
     page = documents(outcome.results, ["html", "docx", "xlsx"], "en")[0]["dossier.html"].decode()
     assert "out-of-time sample" not in page.partition('id="methods"')[0]
 
@@ -217,4 +217,4 @@ def test_a_review_of_amounts_runs_its_own_checks_and_those_that_suit_any_outcome
     outcome = review(losses, lambda study: study, kind=kind)
     assert outcome.value("mean_realised") == pytest.approx(losses.y[losses["sample"] == "oot"].mean())
     assert outcome.metric("score_psi", model="old").flagged
-    assert list(outcome.results.chapters) == ["data", "stability", "severity"]
+    assert list(outcome.results.chapters) == ["data", "stability", "fairness", "severity"]

@@ -36,7 +36,9 @@ def test_an_established_gain_is_promoted_with_money_first(decide):
 
 def test_the_summary_gives_the_reason_when_an_established_gain_is_not_enough(planted):
     summary = run(TABLE, models=TWO_MODELS, checks=[planted("psi", 0.3, "new")], **MONEY).summary
-    assert "new is not proposed for promotion: it is unfit as it stands, by “Planted fault”. Mend it." in summary
+    assert (
+        "new is not proposed for promotion: it is unfit as it stands, in view of “Planted fault”. Mend it." in summary
+    )
 
 
 def test_a_challenger_that_earns_less_is_turned_down(decide):
@@ -54,11 +56,11 @@ def test_a_gap_within_noise_decides_nothing(decide):
 @pytest.mark.parametrize(
     ("fault", "policy", "expected", "reason"),
     [
-        (("psi", 0.3, "new"), "", "keep", "unfit as it stands, by “Planted fault”"),
+        (("psi", 0.3, "new"), "", "keep", "unfit as it stands, in view of “Planted fault”"),
         (("psi", 0.3, "old"), "", "promote", "meets every condition"),
         (("psi", 0.2, "new"), "", "promote_with_conditions", "It is 0.20. Mend it."),
         (("psi", 0.3), "", "promote_with_conditions", "on 1 condition."),
-        (("shared_ids", 1, "new"), "", "keep", "it is invalid, by “Planted fault”"),
+        (("shared_ids", 1, "new"), "", "keep", "it is invalid in view of “Planted fault”"),
         (("shared_ids", 1, "old"), "", "insufficient_evidence", "no gain or loss can be established"),
         (("psi", 0.2, "new"), '[promotion]\nblocked_by = "amber"', "keep", "unfit"),
         (("psi", 0.3, "new"), '[promotion]\nblocked_by = "severe"', "promote_with_conditions", "Mend it."),

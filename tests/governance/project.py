@@ -10,8 +10,9 @@ from tests import support
 from tests.render.reading import parsed, text_of
 
 ONLY = "calibration.ece"
-FINDING = "calibration.ece/ece/current"
-SPEC = 'replicates = 100\n[data]\npath = "loans.csv"\ntarget = "y"\namount = "amount"\n[models.current]\npd = "pd"\n'
+FINDING = "calibration.ece/defaults_over_pd/current"
+SPEC = 'use = "capital"\nreplicates = 100\n'
+SPEC += '[data]\npath = "loans.csv"\ntarget = "y"\namount = "amount"\n[models.current]\npd = "pd"\n'
 OPINION = {"decision": "approve", "by": "Validation unit", "date": "2027-03-31", "text": "It is fit for use."}
 WAIVER = {"approver": "The committee", "reason": "An overlay covers it.", "expires": "2999-12-31"}
 

@@ -38,9 +38,12 @@ def test_a_finding_whose_check_did_not_run_is_not_closed(dossier):
 
 
 def test_a_limit_that_was_moved_is_listed(dossier):
-    Path("lax.toml").write_text("[limits.ece]\namber = 5\nred = 9\n")
+    Path("lax.toml").write_text("[limits.defaults_over_pd]\namber = 5\nred = 9\n")
     rows = table(next_year(top='policy = "../lax.toml"\n'), "Limits that changed").rows
-    assert {row[0]: row[2].value for row in rows} == {"limits.ece.amber": 5, "limits.ece.red": 9}
+    assert {row[0]: words(row[2]) for row in rows} == {
+        "limits.defaults_over_pd.amber": "5",
+        "limits.defaults_over_pd.red": "9",
+    }
 
 
 def test_the_chapter_carries_last_years_review_and_survives_the_hand_over(dossier, cli):

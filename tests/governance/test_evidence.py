@@ -113,7 +113,10 @@ def test_reproduce_names_a_changed_input_and_each_figure_that_follows(dossier, c
     [
         (lambda data: data["metrics"][0].update(value=0.987), "recorded 0.987"),
         (lambda data: data["metrics"].pop(), "recorded absent"),
-        (lambda data: data.update(findings=[]), "finding calibration.ece/ece/current: recorded absent, now 'red'"),
+        (
+            lambda data: data.update(findings=[]),
+            "finding calibration.ece/defaults_over_pd/current: recorded absent, now 'red'",
+        ),
         (lambda data: data["models"][0].update(level="none"), "level: recorded 'none', now 'major'"),
         (lambda data: next(one for one in data["checks"] if one["id"] == ONLY)["blocks"].pop(), "number of exhibits"),
     ],

@@ -107,7 +107,7 @@ def test_across_releases_the_figures_agree_and_the_moved_ratings_are_listed(doss
     assert (bool(again), again.differences) == (True, [])
     assert again.moved_ratings == [
         "model current, level: recorded 'minor', now 'major'.",
-        "finding calibration.ece/ece/current: recorded 'amber', now 'red'.",
+        "finding calibration.ece/defaults_over_pd/current: recorded 'amber', now 'red'.",
         "check calibration.ece: recorded 'amber', now 'red'.",
         "calibration.ece: ece_excess, model current, sample all, rating: recorded 'amber', now 'red'.",
     ]

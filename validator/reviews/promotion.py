@@ -77,7 +77,7 @@ def _weigh(assessment: Assessment, name: str) -> Case:
     """The verdict on one challenger. Keeping the champion needs proof too: that the other is no better, or unfit."""
     faults, gain = faults_of(assessment, name), deciding_gap(assessment.study, name)
     if faults.invalidating and not any(finding.severe for finding in faults.in_champion):
-        return Case("keep", gain, [_on_findings(say("it is invalid, by {titles}"), faults.invalidating)])
+        return Case("keep", gain, [_on_findings(say("it is invalid in view of {titles}"), faults.invalidating)])
     if faults.in_champion:
         voided = _on_findings(say("no gain or loss can be established in view of {titles}"), faults.in_champion)
         return Case("insufficient_evidence", gain, [voided])
@@ -98,7 +98,7 @@ def _reasons_to_keep(assessment: Assessment, name: str, gain: Measure, faults: F
     elif is_no_better(assessment.study, name):
         yield Objection(say("it is shown to earn about the same as the champion at best"))
     if faults.blocking:
-        yield _on_findings(say("it is unfit as it stands, by {titles}"), faults.blocking)
+        yield _on_findings(say("it is unfit as it stands, in view of {titles}"), faults.blocking)
 
 
 def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) -> Iterator[Objection]:
