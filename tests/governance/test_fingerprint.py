@@ -109,7 +109,7 @@ def test_across_releases_the_figures_agree_and_the_moved_ratings_are_listed(doss
         "model current, level: recorded 'minor', now 'major'.",
         "finding calibration.ece/defaults_over_pd/current: recorded 'amber', now 'red'.",
         "check calibration.ece: recorded 'amber', now 'red'.",
-        "calibration.ece: ece_excess, model current, sample all, rating: recorded 'amber', now 'red'.",
+        "calibration.ece: defaults_over_pd, model current, sample all, rating: recorded 'amber', now 'red'.",
     ]
     code, out, err = cli("reproduce dossier")
     assert (code, "change of method" in out, again.moved_ratings[1] in out) == (0, True, True)

@@ -51,8 +51,10 @@ def _overridden(built_in: dict[str, Any], path: Path, problems: Problems) -> dic
             del own["limits"][name]
         # A moved limit must not go on citing the built-in source.
         limit.setdefault("source", say("Set in {file}", file=path.name))
-        limit.setdefault("red_for_symptoms", "red" in limit)
-        limit["set_by_bank"] = "amber" in limit or "red" in limit
+        if "red" in limit:
+            limit.setdefault("red_for_symptoms", True)
+        if limit.keys() & {"amber", "red"}:
+            limit.setdefault("set_by_bank", True)
     promotion = own.get("promotion")
     if isinstance(promotion, dict) and "blocked_by" in promotion:
         promotion.setdefault("excuses", [])

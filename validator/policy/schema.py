@@ -41,9 +41,9 @@ class Limit(Section):
     """Whether a red finding on it invalidates the validation, as a leak does."""
     proof: bool = False
     """Whether green needs the whole interval, and not just the estimate, to be on the good side."""
-    red_for_symptoms: bool = False
+    red_for_symptoms: bool | None = None
     """Whether a figure can be red though it is not shown to reach the model's output. So where a bank sets `red`."""
-    set_by_bank: bool = Field(default=False, exclude=True)
+    set_by_bank: bool | None = None
     """Whether a bank's own file sets either threshold."""
     source: Message | str
     """Where the thresholds come from: a regulation, a convention or the bank's own file."""

@@ -13,6 +13,8 @@ from validator.results import Measure, Message, ModelResult, Value, first_few, s
 
 _CHECKS_EXPLAINED = 2
 """How many of the checks that leave a validation incomplete the summary explains."""
+_LONGEST_WAIT_MONTHS = 60
+"""The longest wait for more loans that is worth stating in months."""
 _LIVE_TEST = say("A live test would settle it: approve a random share of those whom only {model} would approve.")
 """The remedy where the gain hangs on applicants who were declined."""
 
@@ -51,6 +53,8 @@ def _more_loans(assessment: Assessment, name: str) -> Message | None:
     wording = say("About {loans} more loans with outcomes would tell a gain of {gain} of the champion's profit.")
     months = int(needed.months.value or 0) if needed.months else 0
     wait = say_count("That is about {count} month of lending.", "That is about {count} months of lending.", months)
+    if months > _LONGEST_WAIT_MONTHS:
+        wait = say("That is over five years of lending, so decide on other grounds.")
     return sentences(wording.given(loans=needed.loans.bare(), gain=needed.gain.bare()), wait if months else None)
 
 
