@@ -74,3 +74,14 @@ def test_one_enormous_weight_is_a_finding_and_leaves_the_rest_inconclusive(row):
     assert "weight" in outcome.finding_text()
     assert outcome.results.models[0].incomplete
     assert outcome.results.sign_off.verdict == "insufficient_evidence"
+
+
+@pytest.mark.parametrize(("riskiest_default", "ratings"), [(False, ["red"]), (True, [])])
+def test_a_ranking_that_runs_backwards_fails_on_a_dozen_defaults(riskiest_default, ratings):
+    score = np.arange(600.0)
+    defaulted = np.isin(score if riskiest_default else score[::-1], np.arange(480, 600, 10))
+    model = {"score": "score", "higher_is": "riskier"}
+    outcome = run({"y": defaulted * 1, "score": score}, "discrimination.gini", models={"m": model})
+    assert [finding.rating for finding in outcome.findings()] == ratings
+    assert ("runs the wrong way round" in outcome.summary) == bool(ratings)
+    assert outcome.check("discrimination.gini").rating == (ratings or ["inconclusive"])[0]

@@ -112,3 +112,12 @@ def test_a_leak_that_neither_model_reads_leaves_the_promotion_alone():
     outcome = run(table.assign(days_late=90 * table.y), models=models, **MONEY)
     assert outcome.findings("data.leakage")
     assert outcome.results.sign_off.verdict in PROMOTED
+
+
+@pytest.mark.usefixtures("few_checks")
+@pytest.mark.parametrize(("confirmed", "verdict"), [([], "promote_with_conditions"), (["x2"], "promote")])
+def test_an_input_that_only_the_challenger_reads_must_have_its_timing_confirmed(confirmed, verdict):
+    models = {"old": {"pd": "pd_weak", "features": ["x1"]}, "new": {"pd": "pd", "features": ["x1", "x2"]}}
+    outcome = run(loans(samples=None), models=models, data={"known_at_decision": confirmed}, **MONEY)
+    assert outcome.results.sign_off.verdict == verdict
+    assert ("Only the challenger reads x2" in page_text(outcome)) == (not confirmed)

@@ -243,7 +243,11 @@ def _limits_table(old: Results, new: Results) -> Table:
     then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
     # A dossier in format 1 does not record the rules of evidence, which were fixed at their built-in values.
     then, now = ({"evidence": dict(built_in_policy().evidence)} | policy for policy in (then, now))
-    rows = [row for row in _changed_keys(then, now) if not str(row[0]).endswith((".title", ".source", ".set_by_bank", ".red_for_symptoms"))]
+    rows = [
+        row
+        for row in _changed_keys(then, now)
+        if not str(row[0]).endswith((".title", ".source", ".set_by_bank", ".red_for_symptoms"))
+    ]
     return Table(title=say("Limits that changed"), columns=[say("Policy key"), say("Then"), say("Now")], rows=rows)
 
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from validator.checks.comparison.gaps import gain_is_from_rule
+from validator.checks.leaks import inputs_in_use
 from validator.engine import Assessment
-from validator.results import Finding, Measure, Message, say
+from validator.profiling.leaks import is_confirmed
+from validator.results import Finding, Measure, Message, first_few, say
 from validator.reviews.unsettled import check_titles
+from validator.study import Study
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,15 @@ def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterato
             say("At the champion's approval rate, less than half of it would remain."),
             say("Confirm that the new approval rate is wanted, and weigh moving the champion's cut-off instead."),
         )
+    if new_inputs := _unconfirmed_new_inputs(assessment.study, name):
+        yield Condition(
+            say("The gain may rest on new inputs"),
+            say(
+                "Only the challenger reads {names}, and a weak leak looks like a good feature.",
+                names=first_few(new_inputs),
+            ),
+            say("Confirm that each is known when the loan is decided, and list it in data.known_at_decision."),
+        )
     if fails_sensitivity(assessment, name):
         yield Condition(
             say("The gain depends on the economics"),
@@ -61,3 +73,10 @@ def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterato
             say("There is no answer from {checks}.", checks=titles),
             say("Repeat the test when more outcomes are in, and do not rely on what it would show until then."),
         )
+
+
+def _unconfirmed_new_inputs(study: Study, name: str) -> list[str]:
+    """The columns that the challenger is known to read and the champion is known not to, of unconfirmed timing."""
+    champion = study.spec.champion
+    new = (column for column in inputs_in_use(study, name) if champion not in study.possible_users(column))
+    return [column for column in new if not is_confirmed(study, column)]

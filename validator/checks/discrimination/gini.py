@@ -33,6 +33,7 @@ from validator.results import (
 from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate
 from validator.stats.ranking import cumulative_from_riskiest
+from validator.stats.separation import high_gini
 from validator.study import Concern, Study, Trial
 
 _WEAK = Concern(
@@ -84,7 +85,7 @@ def gini(study: Study) -> Iterator[Block]:
     verdict = _result_in_words(study, shown, rated)
     yield lead(verdict)
     # The front page quotes no figure that rests on a handful of defaults, or on one weight.
-    if _has_evidence(study) or not study.reviewed.rarer_outcomes:
+    if _has_evidence(study) or not study.reviewed.rarer_outcomes or any(gini.flagged for gini in rated.values()):
         yield conclusion(verdict)
     if found := selection(study):
         truncation = _truncation_in_words(study, found)
@@ -113,6 +114,12 @@ def _rate(study: Study, model: str, estimate: Estimate) -> tuple[Measure, Measur
     concern = _REVERSED if estimate.between(study.tail)[1] < 0 else _WEAK
     trial = Trial(concern, sample.rarer_outcomes, doubt=in_sample_doubt(study))
     rated = measure("gini", estimate, trial=trial)
+    if 0 < sample.rarer_outcomes < study.rating_rule.min_defaults:
+        # The bootstrap is too narrow here, but a clear failure must still count.
+        cautious = high_gini(estimate.value, sample.known.outcome, sample.known.design)
+        cautious = widened(cautious, found.narrowing(model)) if found and estimate.value > 0 else cautious
+        failure = measure("cautious_gini", cautious, trial=replace(trial, exact=True))
+        return rated, failure if failure.flagged else rated
     metric, narrowing = "gini", 1.0
     if found and rated.rating != "green" and estimate.value > 0:
         metric, narrowing = "applicant_gini", found.narrowing(model)
@@ -161,7 +168,7 @@ def _result_in_words(study: Study, ginis: dict[str, Measure], rated: dict[str, M
     def models_with(concern: Concern) -> list[str]:
         return [model for model, gini in rated.items() if gini.finding and gini.finding.title == concern.title]
 
-    on_all = {model: gini.bare() for model, gini in rated.items() if gini is not ginis[model]}
+    on_all = {model: gini.bare() for model, gini in rated.items() if gini.metric == "applicant_gini"}
     return sentences(
         first.given(sample=sample, model=champion, gini=ginis[champion]),
         say("On all applicants it would be about {ginis}.", ginis=per_model(on_all)) if on_all else None,
