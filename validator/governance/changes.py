@@ -57,6 +57,8 @@ _FIGURES_SHOWN = 30
 """The most rows printed in the tables of figures and of settings that changed."""
 _WORST_FIRST = ["red", "amber", "inconclusive", "green", None]
 """The ratings in falling order of gravity, and last no rating."""
+_DESCRIBING_KEYS = (".title", ".source", ".set_by_bank", ".red_for_symptoms")
+"""The ends of the policy's keys that say what a limit is or who set it, and so are not listed as changes."""
 
 
 def compare_dossiers(old: Results, new: Results) -> Changes:
@@ -243,11 +245,7 @@ def _limits_table(old: Results, new: Results) -> Table:
     then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
     # A dossier in format 1 does not record the rules of evidence, which were fixed at their built-in values.
     then, now = ({"evidence": dict(built_in_policy().evidence)} | policy for policy in (then, now))
-    rows = [
-        row
-        for row in _changed_keys(then, now)
-        if not str(row[0]).endswith((".title", ".source", ".set_by_bank", ".red_for_symptoms"))
-    ]
+    rows = [row for row in _changed_keys(then, now) if not str(row[0]).endswith(_DESCRIBING_KEYS)]
     return Table(title=say("Limits that changed"), columns=[say("Policy key"), say("Then"), say("Now")], rows=rows)
 
 

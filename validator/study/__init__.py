@@ -215,7 +215,7 @@ class Study:
 
     def bank_sets(self, limit: str) -> bool:
         """Whether the bank's policy sets this limit's thresholds, so that no allowance of ours may soften it."""
-        return self._policy.limits[limit].set_by_bank
+        return bool(self._policy.limits[limit].set_by_bank)
 
 
 def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:
