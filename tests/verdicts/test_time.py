@@ -102,6 +102,44 @@ class TestDriftInTheLatestPeriod:
         assert not review(book(24, 40, seed=seed), f"stability.over_time,{RANKING},segments.periods").findings()
 
 
+class TestAShiftWithFewDefaults:
+    """The log-odds of the PDs move by 1.2 over four years, on a book with under 20 defaults in a holdout."""
+
+    SLOWLY = np.linspace(0, 1.2, 16)
+
+    @staticmethod
+    def lender(economy):
+        table = book(16, 500, by="QS", oot_from=12, economy=economy - 2.5)
+        return table.assign(outlook=np.take(economy, table.t) + 0.1 * table.older)
+
+    @pytest.mark.parametrize("direction", [1, -1])
+    def test_a_slow_shift_that_the_outcomes_do_not_contradict_is_amber(self, direction):
+        table = self.lender(direction * self.SLOWLY - 1.6 * (direction > 0))
+        assert table.groupby("sample").y.sum().min() < 20
+        outcome = review(table, SHIFTS, ["x", "outlook"])
+        assert outcome.value("score_psi", sample="oot") > 0.25
+        assert ratings(outcome) == {"amber"}
+        assert "too few to confirm" in outcome.finding_text("stability.scores")
+        assert "intact" not in outcome.finding_text("stability.features")
+
+    @pytest.mark.parametrize("known", [0, 0.02])
+    def test_it_is_red_with_next_to_no_outcomes(self, known):
+        table = self.lender(-self.SLOWLY)
+        table["y"] = table.y.where((table.t < 12) | (table.index % 100 < 100 * known))
+        assert review(table, "stability.scores").finding().rating == "red"
+
+    def test_it_is_red_where_the_few_defaults_contradict_it(self):
+        table = self.lender(np.full(16, -1.0))
+        table["pd"] = odds_times(table.pd, np.exp(2 * self.SLOWLY[table.t] - 0.8))
+        assert table.y[table.t >= 12].sum() < 20
+        assert review(table, "stability.scores").finding().rating == "red"
+
+    @pytest.mark.parametrize("quarters", [1, 4])
+    def test_a_break_is_red_however_long_ago(self, quarters):
+        outcome = review(self.lender(last(quarters, 16, -1.2, 0)), "stability.over_time")
+        assert outcome.metric("latest_psi", model="m").rating == "red"
+
+
 class TestRankingInTheLatestPeriod:
     @pytest.mark.parametrize("initial", [{}, {"initial_auc": 0.72}])
     def test_the_last_snapshot_loses_half_its_gini(self, initial):
@@ -109,8 +147,8 @@ class TestRankingInTheLatestPeriod:
         outcome = review(table, RANKING, models={"m": {"pd": "pd"} | initial})
         assert outcome.value("latest_gini") == pytest.approx(gini(table[table.t == 7]))
         assert outcome.finding("discrimination.latest").rating == "red"
-        assert "2023" in outcome.finding_text("discrimination.latest")
-        assert "2023" in first_paragraph(outcome)
+        assert "in 2023, against" in outcome.finding_text("discrimination.latest")
+        assert "in 2023," in first_paragraph(outcome)
         if initial:
             assert outcome.check("discrimination.initial").rating == "red"
             assert outcome.lead("discrimination.initial").startswith("On the loans of 2023")
@@ -245,6 +283,12 @@ class TestSelection:
         assert "truncat" not in review(table, "discrimination.gini").summary
 
 
+def test_a_steep_fall_is_amber_once_any_fall_is_shown():
+    table = declined(book(2, 5000, seed=12, oot_from=1, strength=[1, 0.65]), "cut-off")
+    fall = review(table, "discrimination.fall").metric("like_for_like_gini_fall", sample="oot")
+    assert fall.rating == "amber"
+
+
 def test_unripe_loans_are_no_selection_though_they_are_riskier():
     table = book(6, 1000, shift=last(2, 6, 1.5, 0))
     assert "truncat" not in review(table.assign(y=table.y.where(table.t < 4)), "discrimination.gini").summary
@@ -314,7 +358,7 @@ class TestGrades:
             g=lambda table: np.where(table.t == 5, "C", np.take(GRADES, table.index % 7))
         )
         finding = review(table, "stability.concentration", models={"m": GRADED}).finding()
-        assert (finding.item, finding.rating) == ("2021-Q4", "red")
+        assert (finding.item, finding.rating) == ("2021", "red")
 
     @pytest.mark.parametrize(("safer", "riskier"), [((2985, 15), (3000, 0)), ((18, 2), (2975, 25))])
     def test_a_reversal_on_few_defaults_follows_the_exact_test(self, safer, riskier):

@@ -22,6 +22,8 @@ _DEFAULTS_STAY = Concern("unfollowed_shift", _UNWORDED, _UNWORDED, _UNWORDED)
 """The concern that the PDs moved and the defaults did not."""
 EFFECT_LIMITS = [_RANKING_FALLS.limit, _DEFAULTS_STAY.limit]
 """The limits that a check which weighs a shift by its effects depends on."""
+_LEAST_EXPECTED = 5
+"""The defaults that the old or the new PDs must expect, for the outcomes to say anything of a shift."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class OutputEffect:
     """The rated part of the move in mean PD that defaults did not follow; None where that cannot be told."""
     evidence: Message | None = None
     """The figures in a sentence."""
+    is_thin: bool = False
+    """Whether the defaults are so few that they could contradict the new PDs, but not confirm them."""
 
     @property
     def is_harmed(self) -> bool:
@@ -53,7 +57,7 @@ class OutputEffect:
     @property
     def holds(self) -> bool:
         """Whether enough outcomes are known to test both, and neither fails."""
-        return self.level is not None and not self.fails
+        return self.level is not None and not (self.is_thin or self.fails)
 
 
 def effect_on_sample(study: Study, model: str, sample: str) -> OutputEffect:
@@ -69,13 +73,13 @@ def output_effect(study: Study, model: str, earlier: Sample, later: Sample) -> O
         return OutputEffect()
     change = gini_change(study, model, earlier, later)
     if change.defaults < study.rating_rule.min_defaults:
-        return OutputEffect()
+        return _thin_effect(study, model, earlier, later)
     ranking = level = None
     if not may_overfit(study, model, earlier):
         ranking = study.measure("fall", change.fall, Unit.PERCENT, trial=Trial(_RANKING_FALLS, change.defaults))
     facts: dict[str, Value] = {"model": model, "after": index(change.after.value), "before": index(change.before.value)}
     wording = say("The Gini of {model} goes from {before} to {after}.")
-    if model in study.models_with_pd and not immaturity_doubt(study):
+    if _has_level(study, model):
         unfollowed = _unfollowed_move(study, model, earlier, later)
         level = study.measure("level", unfollowed, Unit.NUMBER, trial=Trial(_DEFAULTS_STAY, change.defaults))
         facts["times"] = number(_defaults_over_pds(study, model, later.known).value)
@@ -87,6 +91,25 @@ def output_effect(study: Study, model: str, earlier: Sample, later: Sample) -> O
 def mean_pd(study: Study, model: str, loans: Loans) -> float:
     """The model's mean PD on these loans; NaN if it gives none."""
     return weighted_mean(study.pd(model)[loans.rows], loans.weight) if model in study.models_with_pd else math.nan
+
+
+def _has_level(study: Study, model: str) -> bool:
+    """Whether the model gives PDs, and the outcomes are ripe enough to test them."""
+    return model in study.models_with_pd and not immaturity_doubt(study)
+
+
+def _thin_effect(study: Study, model: str, earlier: Sample, later: Sample) -> OutputEffect:
+    """The model's level alone, where either side has too few defaults to compare the Ginis."""
+    known = later.known
+    if not (_has_level(study, model) and len(known) and len(earlier.known)):
+        return OutputEffect()
+    if len(known) * max(mean_pd(study, model, loans) for loans in (earlier, known)) < _LEAST_EXPECTED:
+        return OutputEffect()
+    trial = Trial(_DEFAULTS_STAY, later.rarer_outcomes, exact=True)
+    level = study.measure("level", _unfollowed_move(study, model, earlier, later), Unit.NUMBER, trial=trial)
+    times = number(_defaults_over_pds(study, model, known).value)
+    evidence = say("Defaults are {times} times the PDs of {model}.", times=times, model=model)
+    return OutputEffect(level=level, evidence=evidence, is_thin=True)
 
 
 def _defaults_over_pds(study: Study, model: str, known: Loans) -> Estimate:

@@ -97,7 +97,7 @@ def _output_in_words(shifts: dict[str, ScoreShift]) -> Message:
         verdict = say("The shift reaches the output of {models}.", models=reached)
     elif harmed:
         verdict = say("The output of {models} has suffered too.", models=harmed)
-    elif all(effect.evidence for effect in effects.values()):
+    elif all(effect.evidence and not effect.is_thin for effect in effects.values()):
         verdict = say("The output is intact, as far as the outcomes show.")
     else:
         verdict = say("There are too few outcomes to tell whether the output holds.")

@@ -45,6 +45,11 @@ _SHIFTED_LATELY = replace(
 """The concern that a model's scores in the latest period are unlike the earlier ones."""
 _HOLDS = say("So the shift is not shown to harm ranking or level. Confirm that the cut-off still suits.")
 """The action on a shift in the scores under which the model still holds."""
+_UNCONFIRMED = say(
+    "The defaults are too few to confirm that the model holds, but do not contradict the new PDs. "
+    "Trace the shift to the features that moved, and test again when more are known."
+)
+"""The action on a shift in the scores that few defaults neither confirm nor contradict."""
 _ENDED = say("The latest scores are back in line. Record what moved them, and what keeps that from recurring.")
 """The action on a shift in the scores that has ended."""
 _OTHER_POPULATION = 1.0
@@ -82,7 +87,7 @@ def sample_shift(study: Study, model: str, sample: str) -> ScoreShift:
     effect, rated = partial(effect_on_sample, study, model, sample), rate(trial=trial)
     if rated.flagged and _has_ended(study, model, later):
         rated = rate(trial=_as_symptom(trial, _ENDED))
-    elif rated.flagged and effect().holds and _is_comparable(study, model, psi, earlier, later):
+    elif rated.flagged and _is_borne(study, model, effect()) and _is_comparable(study, model, psi, earlier, later):
         rated = rate(trial=_as_borne(trial, effect()))
     return ScoreShift(rated, psi.noise_level, bool(matched), effect)
 
@@ -99,7 +104,7 @@ def latest_score_shift(study: Study, model: str) -> ScoreShift | None:
     rate = partial(study.measure, metric, psi.estimate, Unit.INDEX, model=model, item=period_item(latest))
     trial = Trial(_SHIFTED_LATELY, noise=psi.noise_level, details={"reference": shift.baseline.plain_phrase})
     effect, rated = partial(_latest_effect, study, model, shift), rate(trial=trial)
-    if rated.flagged and effect().holds:
+    if rated.flagged and _is_borne(study, model, effect()):
         # A jump is red whatever the outcomes, unless it is a tighter policy that took the riskiest loans away.
         selected = selection_among(study, latest, shift.baseline)
         if not shift.is_sudden or (selected and selected.absent):
@@ -147,9 +152,18 @@ def _as_symptom(trial: Trial, action: Message) -> Trial:
     return replace(trial, concern=replace(trial.concern, action=action), symptom=True)
 
 
+def _is_borne(study: Study, model: str, effect: OutputEffect) -> bool:
+    """Whether the model holds under the shift, or few defaults do not contradict it and the dates show no break."""
+    if not effect.is_thin:
+        return effect.holds
+    shift = latest_shift(study, score_drift(study)[model])
+    return not (effect.is_harmed or (shift and shift.has_break))
+
+
 def _as_borne(trial: Trial, effect: OutputEffect) -> Trial:
     """The trial of a shift in the scores under which the model still holds, with the evidence."""
-    return _as_symptom(trial, sentences(effect.evidence, trial.concern.action if effect.is_harmed else _HOLDS))
+    action = trial.concern.action if effect.is_harmed else _UNCONFIRMED if effect.is_thin else _HOLDS
+    return _as_symptom(trial, sentences(effect.evidence, action))
 
 
 def _has_ended(study: Study, model: str, loans: Sample) -> bool:
@@ -178,5 +192,5 @@ def _latest_effect(study: Study, model: str, shift: LatestShift) -> OutputEffect
         is_shifted = shift.of_periods(*period_range(span)).value >= _SHARE_OF_SHIFT * shift.psi.value
         if earlier and (is_shifted or not any_shift):
             effects.append(output_effect(study, model, earlier, with_declined(study, span)))
-    effects.sort(key=lambda effect: (effect.ranking_fails, effect.fails, effect.is_harmed))
+    effects.sort(key=lambda effect: (effect.ranking_fails, effect.fails, effect.is_harmed, effect.holds))
     return effects[-1] if effects else OutputEffect()

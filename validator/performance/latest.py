@@ -77,8 +77,8 @@ def outcomes_before(study: Study, span: Sample) -> Sample | None:
 
 def period_item(span: Sample) -> Item | str:
     """What `results.json` calls a span of the latest loans: a period, where it is a single one."""
-    assert span.portfolio.calendar
-    return Item.period(span.name) if span.name in span.portfolio.calendar.labels else span.name
+    first, last = period_range(span)
+    return Item.period(span.name) if first == last else span.name
 
 
 @shared
@@ -100,8 +100,15 @@ def loans_between(loans: Loans, first: int, last: float = math.inf) -> Sample:
     assert calendar
     codes = calendar.codes[loans.rows]
     chosen = loans.where((codes >= first) & (codes <= last))
-    name = " \N{EN DASH} ".join(dict.fromkeys(calendar.labels[code] for code in period_range(chosen)))
+    name = " \N{EN DASH} ".join(dict.fromkeys(period_names(calendar)[code] for code in period_range(chosen)))
     return chosen.named(name, phrase=say("the loans of {period}", period=name))
+
+
+def period_names(calendar: Calendar) -> tuple[str, ...]:
+    """What a sentence calls each period: its label, or just its year where the periods are yearly snapshots."""
+    parts = [label.partition("-") for label in calendar.labels]
+    is_yearly = calendar.unit != "period" and len(parts) > 1 and len({part for *_, part in parts}) == 1
+    return tuple(year for year, *_ in parts) if is_yearly else calendar.labels
 
 
 def period_range(loans: Loans) -> tuple[int, int]:

@@ -37,9 +37,20 @@ class LatestShift:
     @property
     def is_sudden(self) -> bool:
         """Whether it made a large recent step, which stands out from all the steps before."""
-        steps = [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
+        steps = self._steps
         recent = min(_RECENT_STEPS, max(len(steps) // 3, 1))
         return len(steps) > recent and max(steps[-recent:]) > max(_STANDS_OUT * max(steps[:-recent]), _LARGE_STEP)
+
+    @property
+    def has_break(self) -> bool:
+        """Whether it made a large step at any time, which stands out. A break within a period makes two steps."""
+        steps = sorted(self._steps, reverse=True)
+        return self.is_sudden or (len(steps) > 2 and steps[0] > max(_STANDS_OUT * steps[2], _LARGE_STEP))
+
+    @property
+    def _steps(self) -> list[float]:
+        """The PSI from each period to the next, net of noise."""
+        return [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
 
 
 def latest_shift(study: Study, drift: Drift) -> LatestShift | None:

@@ -46,6 +46,8 @@ _OVERFITTED_OR_AGED = replace(
 """The concern that a flexible model's Gini falls from training, where no random holdout shows the cause."""
 _NEGLIGIBLE = 0.02
 """The change in a relative fall, from matching the loans, under which it is rated as it stands."""
+_STEEP = 0.3
+"""The relative fall out of time from which it is tested against no fall at all, rather than an ordinary one."""
 
 
 class _Fall(NamedTuple):
@@ -131,6 +133,8 @@ def _fall(study: Study, model: str, earlier: Sample, later: Sample, trial: Trial
         metric, share, defaults, matched = f"like_for_like_{metric}", change.fall, change.defaults, True
         before, after = change.before.value, change.after.value
         points = independent_difference(change.before, change.after)
+    if trial.null and share.value > _STEEP:
+        trial = replace(trial, null=0)
 
     def worded(before: float, after: float, defaults: int, **facts: Value) -> Trial:
         details = {"before": index(before), "after": index(after), "reference": earlier.plain_phrase, **facts}

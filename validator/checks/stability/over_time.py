@@ -12,7 +12,7 @@ from validator.checks.input_shifts import WITHIN_CUTOFF, InputComparison, is_wit
 from validator.checks.presenting import interval_series, sentences, worst_first
 from validator.checks.score_shifts import jump_conclusion, jump_in_words, latest_score_shift
 from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
-from validator.performance.latest import latest_period
+from validator.performance.latest import latest_period, period_names
 from validator.performance.periods import periods
 from validator.profiling.drift import Drift, feature_drift, score_drift
 from validator.profiling.latest_drift import latest_shift
@@ -101,13 +101,12 @@ class _ColumnHistory(NamedTuple):
 def over_time(study: Study) -> Iterator[Block]:
     """Tests the scores and each feature for drift across periods, by a PSI rolled up over time and in the latest."""
     assert study.portfolio.calendar
-    labels = study.portfolio.calendar.labels
+    labels = period_names(study.portfolio.calendar)
     if len(labels) < 2:
         raise NotRunError(say("All the loans fall in one period."), "stability.frequency")
     sizes = [loans.weight.sum() for loans in periods(study)]
-    history = partial(
-        _history, study, labels, comparison_weights(study.spec.stability, labels, sizes, len(study.holdouts))
-    )
+    weights = comparison_weights(study.spec.stability, study.portfolio.calendar.labels, sizes, len(study.holdouts))
+    history = partial(_history, study, labels, weights)
     scores = [history(drift, name, None) for name, drift in score_drift(study).items()]
     features = [history(drift, None, name) for name, drift in feature_drift(study).items()]
     features.sort(key=lambda column: (*worst_first(column.rated)[:2], worst_first([column.psi])))
