@@ -6,16 +6,8 @@ from dataclasses import replace
 from validator.checks.fairness.attributes import ATTRIBUTES, protected_attributes
 from validator.checks.grading import immaturity_caveat
 from validator.checks.presenting import sentences
-from validator.checks.subgroups import (
-    MISJUDGED_RISK,
-    POOR_RANKING,
-    Subgroup,
-    describe_doubts,
-    describe_faults,
-    describe_gini_range,
-    measure_subgroups,
-    subgroup_tables,
-)
+from validator.checks.subgroup_reports import describe_doubts, describe_faults, describe_gini_range, subgroup_tables
+from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, measure_subgroups
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.open_loans import open_loans_doubt
 from validator.results import Block, lead, say

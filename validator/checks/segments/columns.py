@@ -3,17 +3,8 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import profit_caveat, sentences, value_of
-from validator.checks.subgroups import (
-    MISJUDGED_RISK,
-    POOR_RANKING,
-    Subgroup,
-    describe_doubts,
-    describe_faults,
-    describe_gini_range,
-    measure_profits,
-    measure_subgroups,
-    subgroup_tables,
-)
+from validator.checks.subgroup_reports import describe_doubts, describe_faults, describe_gini_range, subgroup_tables
+from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, measure_profits, measure_subgroups
 from validator.declaration import MODELS, OUTCOMES, SEGMENTS, check
 from validator.performance.segments import segments_of
 from validator.results import Block, Message, conclusion, first_few, lead, say, say_count

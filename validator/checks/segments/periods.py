@@ -9,16 +9,14 @@ from typing import TypeVar
 import numpy as np
 
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences, value_of
+from validator.checks.subgroup_reports import describe_faults, describe_gini_range, subgroup_tables
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
     Subgroup,
     SubgroupMeasures,
-    describe_faults,
-    describe_gini_range,
     measure_profits,
     measure_subgroups,
-    subgroup_tables,
 )
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
