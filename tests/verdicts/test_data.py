@@ -1,6 +1,7 @@
 """Verdicts on the data: leaks, loans in default, open loans, panels and weights."""
 
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import validator
 from tests.support import Run, counted, loans, run, words
 from validator import InputError
 from validator.drafting import draft
+from validator.errors import InputWarning
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_public_files = pytest.mark.skipif(not DATA.is_dir(), reason="the public credit files are not beside the checkout")
@@ -153,6 +155,11 @@ class TestBuildsFromAllColumns:
         result = self.validated(tmp_path, known_at_decision=["x1"])
         assert (result.finding().id, levels(result)) == ("data.leakage/unconfirmed_columns/card", ["minor"])
         assert "were known at the decision: x2." in result.summary
+
+    def test_the_most_predictive_input_is_named_first(self, tmp_path):
+        result = self.validated(tmp_path)
+        assert "unconfirmed: x2 and x1." in result.finding_text()
+        assert "at the decision: x2 and x1." in result.summary
 
     @pytest.mark.parametrize("key", ["known_at_decision", "features"])
     def test_confirmed_or_chosen_inputs_are_clean(self, tmp_path, key):
@@ -399,3 +406,114 @@ def test_loans_dated_by_month_do_not_make_that_month_s_information_late():
     check = run(table, "data.timing", data={"information_dates": ["pulled"]}).check("data.timing")
     assert check.rating == "inconclusive"
     assert "by month only" in words(check.explanation)
+
+
+class TestDeadFeeds:
+    def table(self, rows=6000, months=12, seed=0):
+        return in_months(loans(rows, seed)[["y", "pd", "x1", "x2", "noise", "region"]], months, seed)
+
+    def result(self, table, models=None, **data):
+        models = models or {"m": [name for name in table if name not in ("y", "pd", "month", "date", "borrower")]}
+        declared = {name: {"pd": "pd", "features": features} for name, features in models.items()}
+        return run(table.drop(columns="month"), "data.quality", models=declared, data=data)
+
+    def ratings(self, result):
+        return {finding.model: finding.rating for finding in result.findings(limit="dead_feed")}
+
+    @pytest.mark.parametrize(("value", "state"), [(0.0, "gives every loan the same value"), (np.nan, "is missing")])
+    @pytest.mark.parametrize(("month", "since"), [(11, "2020-12"), (2, "2020-03")])
+    def test_it_is_red_for_a_reader_and_amber_for_a_model_that_may_be_one(self, value, state, month, since):
+        table = self.table().assign(x2=lambda t: t.x2.mask(t.month >= month, value))
+        result = self.result(table, {"other": ["x1"], "reader": ["x1", "x2"], "silent": []})
+        assert self.ratings(result) == {"reader": "red", "silent": "amber"}
+        assert f"The feed of x2 is dead now: from {since} on it {state}" in result.summary.replace("\u2011", "-")
+        assert "Mend the feed" in result.finding_text(limit="dead_feed", model="reader")
+        assert "none is" not in result.lead("data.quality")
+
+    @pytest.mark.parametrize(("name", "value"), [("noise", 0), ("region", "east"), ("region", None)])
+    def test_a_weak_input_is_amber(self, name, value):
+        table = self.table()
+        table.loc[table.month == 11, name] = value
+        assert self.ratings(self.result(table)) == {"m": "amber"}
+
+    def test_a_column_that_no_model_reads_counts_against_none(self):
+        result = self.result(self.table().assign(x2=lambda t: t.x2 * (t.month < 11)), {"m": ["x1"]})
+        assert (self.ratings(result), levels(result)) == ({None: "amber"}, ["none"])
+        assert "dead now" not in result.summary
+
+    def test_several_are_named_together_and_need_no_outcomes(self):
+        table = self.table().assign(x1=lambda t: t.x1 * (t.month < 10), x2=lambda t: t.x2 * (t.month < 11), y=np.nan)
+        result = self.result(table)
+        assert self.ratings(result) == {"m": "red"}
+        assert "These feeds are dead now" in result.summary
+
+    def test_a_month_that_has_barely_begun_shows_a_dead_amount_but_not_a_dead_category(self):
+        table = self.table().query("month < 11 or index < 600")
+        table.loc[table.month == 11, ["x2", "region"]] = 0, "east"
+        assert self.result(table).finding(limit="dead_feed").items == ["x2"]
+
+    def test_columns_that_are_constant_by_nature_or_came_back_are_quiet(self):
+        table = self.table()
+        day = 31 * table.month + table.index % 17 - 4
+        table = table.assign(
+            date=table.date + pd.to_timedelta(table.index % 17 - 4, "D"),
+            unemployment=5 + 0.1 * table.month,
+            quarter="Q" + (table.month // 3).astype(str),
+            base_rate=np.minimum(day // 7, 46),
+            summer_offer=(table.noise > 0) & table.month.between(4, 8),
+            email=table.index.astype(str) + "@example.org",
+            x2=table.x2.mask(table.month.between(2, 4), 0),
+        )
+        assert not self.ratings(self.result(table))
+
+    @pytest.mark.parametrize(("rows", "months"), [(300, 12), (300, 2), (3000, 24)])
+    def test_rare_flags_are_all_zero_by_chance(self, rows, months):
+        random = np.random.default_rng(rows)
+        flags = {
+            f"flag{at}": 1.0 * (random.random(rows) < rate) for at, rate in enumerate(np.geomspace(0.002, 0.2, 60))
+        }
+        table = self.table(rows, months).assign(**flags)
+        assert (table[table.month == months - 1][list(flags)].sum() == 0).any()
+        assert not self.ratings(self.result(table))
+
+    def test_a_few_flagged_borrowers_who_leave_a_panel(self):
+        table = self.table(12_000, 24).assign(borrower=lambda t: t.index % 200)
+        table["flag"] = 1.0 * (table.borrower < 3)
+        assert not self.ratings(self.result(table.query("borrower >= 3 or month < 12")))
+
+
+class TestHoldoutsWithoutOutcomes:
+    def build(self, split):
+        table = in_months(loans(3000)[["y", "x1", "x2"]], 12).drop(columns="month")
+        data = {"target": "y", "features": ["x1", "x2"], "date": "date", "horizon": 12, "observed_until": "2021-06-30"}
+        recipe = {"data": data, "split": {"kind": "out_of_time", **split}, "models": {"card": {"kind": "scorecard"}}}
+        return validator.build(recipe, table, jobs=1)
+
+    def test_a_build_warns_and_the_summary_says_what_it_rests_on(self, tmp_path):
+        with pytest.warns(InputWarning, match=r"from 2020-07 on are younger than data\.horizon.*Set split\.oot_from"):
+            built = self.build({})
+        summary = Run(validator.validate(built.write(tmp_path), only="data.samples", jobs=1).results).summary
+        assert "are too young to have outcomes, so the conclusions rest on the validation sample" in summary
+        assert "its figures are too good" in summary
+
+    def test_the_remedy_works(self, tmp_path):
+        built = self.build({"oot_from": date(2020, 5, 1)})
+        assert built.records["card"].gini["oot"] > 0.4
+        assert "too young" not in Run(validator.validate(built.write(tmp_path), only="data.samples").results).summary
+
+    def test_outcomes_that_are_simply_absent(self):
+        table = loans(samples=["train", "test", "oot"]).assign(y=lambda t: t.y.mask(t["sample"] == "oot"))
+        summary = run(table, "data.samples").summary
+        assert "No loan in the out-of-time sample has an outcome, so the conclusions rest on the test sample" in summary
+        assert "too good" not in summary
+
+
+@pytest.mark.parametrize(
+    ("goods", "bads", "few", "enough"),
+    [(900, 12, "Defaulted borrowers in", "ood loans"), (12, 900, "Good loans in", "Defaulted borrowers in")],
+)
+def test_few_outcomes_withhold_a_pass_and_the_summary_says_which_are_few(goods, bads, few, enough):
+    summary = run(strong_model(0.5, goods, bads), "data.sufficiency").summary
+    assert few in summary
+    assert enough not in summary
+    assert ": 12. That is too few to give ranking or calibration a pass, though a clear miss still counts" in summary

@@ -1,6 +1,7 @@
 """Reference models, built from raw data with their development record. `docs/build.md` is the manual."""
 
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
@@ -10,11 +11,12 @@ from typing import Any
 
 from validator.builders.fitting import fit_and_score
 from validator.builders.loading import load
+from validator.builders.outcomes import holdouts_without_outcomes
 from validator.builders.output import Build, assemble_build
 from validator.builders.recipe import RecipeSource, read_recipe
 from validator.builders.recipe.others import ForestRecipe
 from validator.builders.scoring import score
-from validator.errors import InputError
+from validator.errors import InputError, InputWarning
 from validator.models.exact_shap import INSTALL_EXTRA
 from validator.process import repeatable_sums
 from validator.workers import Workers
@@ -48,6 +50,8 @@ def build(
     if isinstance(data, str | os.PathLike):
         parsed, data = replace(parsed, spec=parsed.spec.with_data_path(Path(data))), None
     loaded = load(parsed, data)
+    for notice in holdouts_without_outcomes(parsed, loaded):
+        warnings.warn(notice, InputWarning, stacklevel=2)
     with repeatable_sums(), TemporaryDirectory() as scratch:
         folder = Path(scratch, "models")
         built, scores = fit_and_score(parsed, loaded, folder, workers)

@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.binning.bins import fine_bins
 from validator.column_names import column_key
+from validator.loans import Loans
 from validator.portfolio import NumericColumn
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
@@ -81,8 +82,8 @@ def leak_screen(study: Study) -> dict[str, LeakScreen]:
     known, features = study.everyone.known, study.portfolio.features
     if not (features and known.rarer_outcomes):
         return {}
-    half_and_outcome = (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
-    figures = study.workers.spread(partial(_screen_feature, study, half_and_outcome), features, "Screening for leaks")
+    screen = partial(_screen_feature, study, known, _half_and_outcome(study, known))
+    figures = study.workers.spread(screen, features, "Screening for leaks")
     ordinary = max((estimate.value for estimate, _, _ in figures if estimate.value <= _ORDINARY_GINI), default=0.0)
     return {name: _rate_feature(study, name, *found, ordinary) for name, found in zip(features, figures, strict=True)}
 
@@ -139,13 +140,22 @@ def suspect_features(study: Study) -> list[str]:
     return [*leaking_features(study), *dominant_features(study)]
 
 
-def _screen_feature(study: Study, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:
+def feature_gini(study: Study, known: Loans, name: str) -> float:
+    """One feature's own Gini on these loans, which must all have an outcome."""
+    return _screen_feature(study, known, _half_and_outcome(study, known), name)[0].value
+
+
+def _half_and_outcome(study: Study, known: Loans) -> Ints:
+    """Each loan's random half, 0 or 1, and 2 more if it defaulted."""
+    return (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
+
+
+def _screen_feature(study: Study, known: Loans, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:
     """One feature's Gini, the Gini of its being missing, and the share of defaults that it marks for certain.
 
     The Gini is the better of two readings of fine bins: in their own order, or by the other half's default rates.
-    `half_and_outcome` is each loan's half, 0 or 1, and 2 more if it defaulted.
     """
-    column, known, rules = study.portfolio.read_feature(name), study.everyone.known, study.evidence_rules
+    column, rules = study.portfolio.read_feature(name), study.evidence_rules
     bins, design = fine_bins(column, known, _FINE_BINS), known.design
     cell = bins.assign(column.take(known.rows)) * 4 + half_and_outcome
     totals = sum_by(cell, design.weight if design.weighted else None, 4 * len(bins))

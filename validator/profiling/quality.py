@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.binning.bins import distribution
 from validator.portfolio import RARE_LABEL_ROWS, Calendar, CategoricalColumn, NumericColumn
+from validator.profiling.dead_feeds import DeadFeed, dead_feed, last_rows
 from validator.stats.arrays import Flags, ratio, sum_by
 from validator.stats.estimate import Estimate
 from validator.stats.outliers import extreme_share, sentinel_position
@@ -51,6 +52,8 @@ class FeatureQuality:
     """The 1st, 50th and 99th percentiles. The ends themselves are single borrowers' values, and are not kept."""
     code: tuple[float, float] | None = None
     """A value that looks like an undeclared code, and its share."""
+    dead_feed: DeadFeed | None = None
+    """The run of one value in which it ends, if it varied before."""
 
     @property
     def constant(self) -> bool:
@@ -61,13 +64,15 @@ class FeatureQuality:
 @shared
 def feature_quality(study: Study) -> dict[str, FeatureQuality]:
     """Profile every feature, on all samples together."""
-    portfolio = study.portfolio
+    portfolio, last = study.portfolio, last_rows(study)
 
     def profile(name: str) -> FeatureQuality:
         column = portfolio.read_feature(name)
         if isinstance(column, NumericColumn):
-            return _profile_numbers(column, portfolio.calendar)
-        return _profile_categories(column, portfolio.calendar)
+            quality = _profile_numbers(column, portfolio.calendar)
+        else:
+            quality = _profile_categories(column, portfolio.calendar)
+        return quality if quality.constant else replace(quality, dead_feed=dead_feed(study, column, last))
 
     return dict(zip(portfolio.features, study.workers.spread(profile, portfolio.features, "Data quality"), strict=True))
 

@@ -1,6 +1,6 @@
 """The check that no score and no feature gives the outcome away."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from validator.checks.leaks import ScoreScreen, inputs_in_use, leaps, score_screen, score_suspicions
 from validator.checks.presenting import sentences, worst_first
@@ -78,7 +78,14 @@ def _unconfirmed_columns(study: Study) -> Iterator[Measure]:
 
 def _unconfirmed_inputs(study: Study, model: str) -> list[str]:
     """The columns that the model reads, or may read, and that the spec does not confirm as known in time."""
-    return [name for name in inputs_in_use(study, model) or study.portfolio.features if not is_confirmed(study, name)]
+    names = inputs_in_use(study, model) or study.portfolio.features
+    return _strongest_first(study, (name for name in names if not is_confirmed(study, name)))
+
+
+def _strongest_first(study: Study, names: Iterable[str]) -> list[str]:
+    """The columns by their own Gini, since a leak is likeliest among the most predictive."""
+    ginis = {name: screen.raw_gini.value or 0 for name, screen in leak_screen(study).items()}
+    return sorted(names, key=lambda name: -ginis.get(name, 0))
 
 
 def _score_warnings(flagged: list[Measure]) -> Iterator[Message]:
@@ -120,7 +127,7 @@ def _build_warnings(study: Study, unconfirmed: list[Measure]) -> Iterator[Messag
             "The inputs of {models} were chosen from all of the file's columns, and nobody has confirmed in "
             "data.known_at_decision that these were known at the decision: {names}.",
             models=first_few(models),
-            names=first_few(list(names), 8),
+            names=first_few(_strongest_first(study, names), 8),
         )
 
 

@@ -1,12 +1,27 @@
-"""The check of each feature's gaps, constants and undeclared codes."""
+"""The check of each feature's gaps, constants, dead feeds and undeclared codes."""
 
 from collections.abc import Iterator
 from itertools import chain
 
-from validator.checks.presenting import flagged_items, worst_first
+from validator.checks.data.dead_feeds import dead_feed_measures, dead_feed_warning, first_period
+from validator.checks.presenting import flagged_items, sentences, worst_first
 from validator.declaration import ANY_OUTCOME, FEATURES, check
 from validator.profiling.quality import FeatureQuality, feature_quality
-from validator.results import Block, Cell, Measure, Table, Unit, Value, count, exact, first_few, lead, percent, say
+from validator.results import (
+    Block,
+    Cell,
+    Measure,
+    Table,
+    Unit,
+    Value,
+    conclusion,
+    count,
+    exact,
+    first_few,
+    lead,
+    percent,
+    say,
+)
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
 
@@ -48,26 +63,30 @@ _FEATURES_SHOWN = 8
     "data.quality",
     say("Quality of the features"),
     needs=[FEATURES],
-    limits=["missing_share", "constant_feature", "undeclared_code", "gap_change"],
+    limits=["missing_share", "constant_feature", "dead_feed", "undeclared_code", "gap_change"],
     outcomes=ANY_OUTCOME,
 )
 def quality(study: Study) -> Iterator[Block]:
-    """Tests each feature for being mostly missing, constant or miscoded, and for gaps that start at a date."""
+    """Tests each feature for being mostly missing, constant or miscoded, for a dead feed, and for new gaps."""
     profiles = feature_quality(study)
     measures = {name: list(_measures(study, name, profile)) for name, profile in profiles.items()}
     yield from chain(*measures.values())  # Findings then follow the order of the features.
     ranked = sorted(profiles, key=lambda name: worst_first(measures[name]))
     faulty = flagged_items(measure for name in ranked for measure in measures[name])
+    feeds = {name: feed for name in ranked if (feed := profiles[name].dead_feed)}
 
     with_gaps = count(sum(profile.missing > 0 for profile in profiles.values()))
     wording = (
         say("Gaps occur in {gaps} of {all} features. These need attention: {names}.")
         if faulty
         else say("Gaps occur in {gaps} of {all} features; no feature is past the policy's limits.")
-        if any(profile.code or profile.constant or profile.missing > 0.5 for profile in profiles.values())
+        if feeds or any(profile.code or profile.constant or profile.missing > 0.5 for profile in profiles.values())
         else say("Gaps occur in {gaps} of {all} features; none is mostly missing, constant or visibly miscoded.")
     )
-    yield lead(wording.given(all=count(len(profiles)), gaps=with_gaps, names=first_few(faulty)))
+    overview = wording.given(all=count(len(profiles)), gaps=with_gaps, names=first_few(faulty))
+    yield lead(sentences(dead_feed_warning(study, feeds) if feeds else None, overview))
+    if in_use := {name: feed for name, feed in feeds.items() if any(map(_is_dead_input, measures[name]))}:
+        yield conclusion(dead_feed_warning(study, in_use), "caveat")
     originals = {
         profile.digest: name for name, profile in reversed(profiles.items()) if profile.digest and not profile.constant
     }
@@ -85,10 +104,16 @@ def quality(study: Study) -> Iterator[Block]:
             say("Remark"),
         ],
         rows=[
-            _row(name, profiles[name], measures[name], originals.get(profiles[name].digest, name)) for name in ranked
+            _row(study, name, profiles[name], measures[name], originals.get(profiles[name].digest, name))
+            for name in ranked
         ],
         shown=max(_FEATURES_SHOWN, min(len(faulty), 3 * _FEATURES_SHOWN)),
     )
+
+
+def _is_dead_input(measure: Measure) -> bool:
+    """Whether the measure holds a dead feed against a model."""
+    return measure.metric == "dead_feed" and measure.flagged and measure.model is not None
 
 
 def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Measure]:
@@ -101,6 +126,8 @@ def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Meas
     yield measure(_MOSTLY_MISSING, profile.missing, Unit.PERCENT)
     if profile.constant and profile.missing < 1 and study.portfolio.rows >= _FEWEST_ROWS:
         yield measure(_CONSTANT, 1, Unit.COUNT)
+    if profile.dead_feed:
+        yield from dead_feed_measures(study, name, profile.dead_feed)
     if profile.code:
         yield measure(_CODED, profile.code[1], Unit.PERCENT, code=exact(profile.code[0]))
     if (gaps := profile.gap_change) and (calendar := study.portfolio.calendar):
@@ -109,11 +136,13 @@ def _measures(study: Study, name: str, profile: FeatureQuality) -> Iterator[Meas
         yield measure(_SOURCE_CHANGED, gaps.change, Unit.POINTS, tries, period=gaps.period, **sides)
 
 
-def _row(name: str, profile: FeatureQuality, measures: list[Measure], original: str) -> list[Cell]:
+def _row(study: Study, name: str, profile: FeatureQuality, measures: list[Measure], original: str) -> list[Cell]:
     """A feature's row of the table. `original` is the first feature with the same values, which may be itself."""
     remarks = []
     if profile.constant:
         remarks.append(say("constant"))
+    if profile.dead_feed:
+        remarks.append(say("dead since {period}", period=first_period(study, profile.dead_feed)))
     if profile.code:
         remarks.append(say("{code} may be a code", code=exact(profile.code[0])))
     if (gaps := profile.gap_change) and any(measure.flagged for measure in measures if measure.metric == "gap_change"):

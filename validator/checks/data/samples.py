@@ -72,6 +72,8 @@ def samples(study: Study) -> Iterator[Block]:
     if study.headline == "all" and study.models:
         warning = _no_holdout_warning(study)
         yield from (caveat(warning), conclusion(warning, "caveat"))
+    if fallback := _fallback_warning(study):
+        yield from (caveat(fallback), conclusion(fallback, "caveat"))
     yield Table(
         title=say("Rows and defaults in each sample"),
         columns=[
@@ -94,6 +96,23 @@ def _dominant_weights(study: Study) -> Iterator[Measure]:
             details = {"weight": exact(float(f"{largest:.3g}")), "share": percent(largest / loans.weight.sum())}
             trial = Trial(_DOMINANT_WEIGHT, details=details)
             yield study.measure("dominant_weight", 1, Unit.COUNT, sample=name, item=study.spec.data.weight, trial=trial)
+
+
+def _fallback_warning(study: Study) -> Message | None:
+    """The warning that the latest holdout has no outcomes, so that the conclusions rest on an earlier sample."""
+    latest = list(study.populations.values())[-1]
+    if latest.name == study.headline or not study.models:
+        return None
+    immature, calendar = study.portfolio.immature, study.portfolio.calendar
+    wording = (
+        say("The loans in {later} are too young to have outcomes, so the conclusions rest on {sample}.")
+        if immature and calendar and calendar.codes[latest.rows].min() >= immature.first_period
+        else say("No loan in {later} has an outcome, so the conclusions rest on {sample}.")
+    )
+    fallback = wording.given(later=latest.phrase, sample=study.reviewed.phrase)
+    if study.headline != "validation":
+        return fallback
+    return sentences(fallback, say("If factors or settings were chosen on it, its figures are too good."))
 
 
 def _no_holdout_warning(study: Study) -> Message:

@@ -8,7 +8,7 @@ from validator.checks.presenting import sentences
 from validator.declaration import MODELS, check
 from validator.loans import Sample
 from validator.performance.models import known_ranking
-from validator.results import Block, Figure, Measure, Table, Unit, conclusion, count, lead, percent, say
+from validator.results import Block, Figure, Measure, Message, Table, Unit, conclusion, count, lead, percent, say
 from validator.stats.arrays import ratio
 from validator.stats.estimate import normal_quantile
 from validator.stats.proportions import group_rates
@@ -44,18 +44,15 @@ def sufficiency(study: Study) -> Iterator[Block]:
     resolutions = {name: _resolution(study, sample) for name, sample in study.samples.items()}
     defaulters, gini, level = resolutions[study.headline]
     if enough := defaulters.rating == "green":
-        wording = say(
+        verdict = say(
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
             "and is likely to detect a relative error of {level} in the mean PD."
-        )
+        ).given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
     elif study.reviewed.known.design.is_dominated:
         wording = say("In {sample}, a few rows carry nearly all the weight, so the number of defaults says little.")
+        verdict = wording.given(sample=study.reviewed.phrase)
     else:
-        wording = say(
-            "Defaulted borrowers in {sample}: {defaulters}. That is too few, or good "
-            "loans are too few, to conclude on ranking or calibration."
-        )
-    verdict = wording.given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
+        verdict = _shortage(study)
     faults = [measure.finding.observation for measure in _defaults_per_factor(study) if measure.finding]
     yield lead(sentences(verdict, *faults))
     if not (enough or study.reviewed.known.design.is_dominated):
@@ -71,6 +68,20 @@ def sufficiency(study: Study) -> Iterator[Block]:
         ],
         rows=[[sample.title, count(sample.defaults), *resolutions[name]] for name, sample in study.samples.items()],
     )
+
+
+def _shortage(study: Study) -> Message:
+    """Sentences on what the sample under review is short of, and what follows from that."""
+    sample, least = study.reviewed, study.rating_rule.min_defaults
+    borrowers, goods = _defaulted_borrowers(sample), len(sample.known) - sample.defaults
+    if goods < min(borrowers, least):
+        shortage = say("Good loans in {sample}: {goods}.", sample=sample.phrase, goods=count(goods))
+    else:
+        shortage = _FEW_DEFAULTS.observation.given(sample=sample.phrase, value=count(borrowers))
+    if sample.rarer_outcomes >= least:
+        return sentences(shortage, say("That is fewer than the policy asks for, so any pass is weak evidence."))
+    no_pass = say("That is too few to give ranking or calibration a pass, though a clear miss still counts.")
+    return sentences(shortage, no_pass)
 
 
 def _defaulted_borrowers(sample: Sample) -> int:
