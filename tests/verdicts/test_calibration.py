@@ -337,3 +337,66 @@ def test_a_score_gets_the_same_pds_on_any_scale():
     assert not first.findings()
     for other in others:
         assert [m.value for m in other.results.metrics] == pytest.approx([m.value for m in first.results.metrics])
+
+
+def book_with_large_loans(times, others=0.8, rows=3000):
+    """A tenth of the loans hold half the money, and default at so many times their PDs."""
+    return pd.concat([book(times, rows=rows // 3, amount=9000.0), book(others, rows=3 * rows, amount=1000.0)])
+
+
+@pytest.mark.parametrize("use", USES)
+def test_risk_that_is_understated_on_large_loans_is_red_though_the_number_of_defaults_is_right(use):
+    found = judged(book_with_large_loans(3), use)
+    assert found.metric("defaults_over_pd").rating == "green"
+    assert found.value("exposure_over_pd") == pytest.approx((3 + 0.8) / 2, abs=0.001)
+    assert (main_finding(found).limit, found.check("calibration.ece").rating) == ("exposure_over_pd", "red")
+    assert "Weighted by amount, defaults are 1.90 times" in found.summary
+    assert "match" not in found.summary
+    assert "margin of prudence" not in found.summary
+
+
+def test_equal_amounts_give_the_exact_poisson_interval():
+    level = judged(counted((505, 15, {"pd": 0.005, "amount": 700.0}))).metric("exposure_over_pd")
+    assert (level.low, level.high) == pytest.approx(stats.chi2.ppf([0.025, 0.975], [30, 32]) / 2 / 2.6)
+
+
+@pytest.mark.parametrize("facilities", [1, 40])
+def test_one_large_default_is_no_finding_and_no_match(facilities):
+    giant = counted((0, facilities, {"g": "E", "pd": 0.12, "amount": 2e6 / facilities, "borrower": -1}))
+    found = judged(pd.concat([book(amount=1000.0).assign(borrower=np.arange(20_000)), giant]))
+    assert found.value("exposure_over_pd") > 2
+    assert not found.findings()
+    assert "by amount that is in doubt" in found.summary
+
+
+@pytest.mark.parametrize(("use", "rating"), [("decisions", "red"), ("capital", "amber")])
+def test_a_miss_on_loans_of_every_size_is_not_reported_again_by_amount(use, rating):
+    found = judged(book_with_large_loans(1.6, 1.6), use)
+    assert worst(found) == rating
+    assert not found.findings(limit="exposure_over_pd")
+
+
+def test_a_bad_year_that_strikes_large_safe_borrowers_hardest_is_no_fault_by_amount():
+    table = book_in_cycle(-1.8, rows=40_000)
+    found = judged(table.assign(amount=1 / table.pd**2), "capital")
+    assert found.value("exposure_over_pd") > 1.2 * found.value("defaults_over_pd")
+    assert not found.findings(limit="exposure_over_pd")
+
+
+def test_large_loans_that_closed_early_in_an_open_book_are_no_finding():
+    table = book_with_large_loans(1, 1).reset_index(drop=True)
+    is_closed = np.random.default_rng(1).random(len(table)) < np.where(table.y * table.amount > 1000, 0.9, 0.25)
+    found = judged(table.assign(y=table.y.where(is_closed)))
+    assert found.value("exposure_over_pd") > 1.5
+    assert not found.findings()
+
+
+@pytest.mark.parametrize("reviewed", [1, 4])
+def test_an_average_over_the_years_that_is_only_amber_is_still_told_and_acted_on(reviewed):
+    times = [1.5, 1.8, 1.4, 3.6, 2, 1.2, 1.6, 0.5]
+    table = by_year([book(t, rows=1000, sample="oot" if k >= 8 - reviewed else "train") for k, t in enumerate(times)])
+    found = judged(table, "capital")
+    assert worst(found) == "amber"
+    assert found.summary.count("Over 8 years, defaults are 1.70 times the PDs") == 1
+    assert "margin of prudence" not in found.summary
+    assert words(main_finding(found).action).startswith("Raise the PDs")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc, betaincinv, chdtrc, ndtr, ndtri
+from scipy.special import betainc, betaincinv, chdtrc, gammaincinv, ndtr, ndtri
 
 from validator.stats.arrays import Floats, divide, ratio, sum_by, weighted_mean, weighted_sum
 from validator.stats.design import SamplingDesign
@@ -46,6 +46,21 @@ def binomial_rate(rows: float, defaults: float) -> Estimate:
         return float(low), float(high)
 
     return Estimate(ratio(defaults, rows), bounds)
+
+
+def defaulted_amount(amount: Floats, outcome: Floats, design: SamplingDesign) -> Estimate:
+    """The weighted sum of the amounts that defaulted, with Fay and Feuer's gamma interval, which allows for skew."""
+    lent = design.weight * amount
+    total, variance = weighted_sum(outcome, lent), design.variance(lent * outcome)
+    largest = float(lent.max(initial=0))
+
+    def quantile(mean: float, spread: float, share: float) -> float:
+        return float(gammaincinv(mean**2 / spread, share)) * spread / mean if spread else 0.0
+
+    def bounds(tail: float) -> tuple[float, float]:
+        return quantile(total, variance, tail), quantile(total + largest, variance + largest**2, 1 - tail)
+
+    return Estimate(total, bounds)
 
 
 def cycle_p(rows: float, defaults: float, pd: Floats, weight: Floats, correlation: float) -> float:

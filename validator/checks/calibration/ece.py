@@ -33,7 +33,7 @@ from validator.study import Study
     "calibration.ece",
     say("Calibration error"),
     needs=[PD, OUTCOMES],
-    limits=["defaults_over_pd", "pd_over_defaults", "ece", "local_misses"],
+    limits=["defaults_over_pd", "exposure_over_pd", "pd_over_defaults", "ece", "local_misses"],
 )
 def ece(study: Study) -> Iterator[Block]:
     """Test whether the PDs match the default rates, in their level and bin by bin, beyond what noise explains."""
@@ -100,6 +100,9 @@ def _level_table(study: Study, verdicts: dict[str, PdVerdict]) -> Table:
         columns = [say("PDs over defaults"), say("Excess ECE at the right level")]
         rows = [[model, of.level.too_low, of.level.too_high, of.shape] for model, of in verdicts.items()]
         note = say("The last column is the error that would be left if one factor put the mean PD right.")
+    if any(of.by_amount for of in verdicts.values()):
+        columns.append(say("Defaults over PDs, by amount"))
+        rows = [[*row, of.by_amount] for row, of in zip(rows, verdicts.values(), strict=True)]
     return Table(
         title=study.reviewed.caption(say("The level of the PDs")),
         columns=[say("Model"), say("Defaults over PDs"), *columns],

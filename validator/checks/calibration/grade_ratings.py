@@ -13,7 +13,8 @@ from validator.checks.calibration.allowances import (
     unrated,
     withheld,
 )
-from validator.checks.calibration.level import exact_trial, reviewed_level
+from validator.checks.calibration.counts import exact_trial
+from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
 from validator.performance.models import outcome_doubt
 from validator.performance.open_loans import open_loans_doubt

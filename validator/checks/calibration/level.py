@@ -14,21 +14,22 @@ from validator.checks.calibration.allowances import (
     with_hint_on_use,
     withheld,
 )
+from validator.checks.calibration.counts import DefaultCount, exact_trial, year_of, years_of
+from validator.checks.calibration.long_run import (
+    FEWEST_YEARS,
+    RAISE_PDS,
+    is_below_long_run,
+    long_run_in_words,
+)
 from validator.checks.presenting import measure_for
 from validator.loans import Loans
-from validator.performance.latest import period_months
-from validator.performance.models import outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection, selection_doubt
-from validator.portfolio import Calendar
-from validator.results import Item, Measure, Message, Unit, Value, count, p_value, percent, say
-from validator.stats.arrays import Ints, ratio, weighted_mean
-from validator.stats.contrasts import UNDEFINED, relative_excess
+from validator.results import Item, Measure, Message, Unit, Value, count, p_value, say
+from validator.stats.arrays import ratio, weighted_mean
 from validator.stats.estimate import Estimate
-from validator.stats.grade_tests import binomial_rate, cycle_p
-from validator.stats.proportions import group_rates
-from validator.study import Concern, Study, Trial, shared
+from validator.study import Concern, Study, shared
 
 TOO_LOW = Concern(
     limit="defaults_over_pd",
@@ -64,47 +65,8 @@ _REVIEW_LONG_RUN = say(
 """The action on long-run PDs that one period's defaults exceed."""
 _REBALANCED_RATIO = 1.5
 """The mean PD over the default rate, in training, beyond which the classes were probably rebalanced."""
-FEWEST_YEARS = 3
-"""The fewest years of outcomes that are tested as a series."""
 _FEWEST_YEARS_WITH_A_PAST = 4
 """The fewest years that a sample must cover for a miss in its early ones to count as history."""
-
-
-@dataclass(frozen=True)
-class DefaultCount:
-    """The defaults of some loans with a known outcome, and what a model's PDs expect of them."""
-
-    loans: Loans
-    size: float
-    """The loans' effective number."""
-    rate: Estimate
-    """The default rate, with its exact interval."""
-    mean_pd: float
-
-    @classmethod
-    def of(cls, study: Study, model: str, loans: Loans) -> "DefaultCount":
-        """Count the defaults of these loans against the model's PDs."""
-        observed = group_rates(loans.outcome, loans.design)
-        size, mean_pd = float(observed.effective[0]), weighted_mean(study.pd(model)[loans.rows], loans.weight)
-        return cls(loans, size, binomial_rate(size, size * float(observed.rate[0])), mean_pd)
-
-    @property
-    def defaults_over_pd(self) -> Estimate:
-        return self.rate.transformed(lambda rate: 1 + relative_excess(rate, self.mean_pd))
-
-    @property
-    def pd_over_defaults(self) -> Estimate:
-        return self.rate.transformed(lambda rate: ratio(self.mean_pd, rate)) if self.rate.value else UNDEFINED
-
-    @property
-    def details(self) -> dict[str, Value]:
-        """The default rate and the mean PD, for a finding's wording."""
-        return {"rate": percent(self.rate.value), "pd": percent(self.mean_pd)}
-
-    def chance_in_cycle(self, study: Study, model: str, years: float = 1) -> float:
-        """The chance of so many defaults if the PDs are long-run averages, and the loans span this many years."""
-        pd, correlation = study.pd(model)[self.loans.rows], study.spec.cycle.correlation / years
-        return cycle_p(self.size, self.size * self.rate.value, pd, self.loans.weight, correlation)
 
 
 @dataclass(frozen=True)
@@ -139,14 +101,6 @@ class PdLevel:
         return replace(self, too_low=too_low, too_high=too_high, relief=reason)
 
 
-def exact_trial(
-    study: Study, concern: Concern, defaults: int, family: int, details: dict[str, Value], *, screening: bool
-) -> Trial:
-    """The request to rate a ratio of defaults and PDs, which should be 1, on its exact interval."""
-    doubt = outcome_doubt(study)
-    return Trial(concern, defaults, family, doubt=doubt, screening=screening, details=details, exact=True, null=1)
-
-
 def rate_level(
     study: Study,
     model: str,
@@ -169,7 +123,8 @@ def rate_level(
         trial = exact_trial(study, concern, loans.rarer_outcomes, family, details, screening=bool(period))
         return state(prefix + concern.limit, estimate, Unit.NUMBER, trial=trial)
 
-    action = advice(study, _REVIEW_LONG_RUN) if for_capital(study) else advice(study)
+    for_long_run = RAISE_PDS if is_below_long_run(study, model) else _REVIEW_LONG_RUN
+    action = advice(study, for_long_run) if for_capital(study) else advice(study)
     too_low = withheld(rated(concerns[0], counted.defaults_over_pd, action), open_loans_doubt(study))
     if for_capital(study):
         too_high = state(prefix + TOO_HIGH.limit, counted.pd_over_defaults, Unit.NUMBER)
@@ -177,7 +132,7 @@ def rate_level(
         level = PdLevel(counted, too_low, too_high, state(prefix + "cycle_p", chance, Unit.P_VALUE))
         if chance <= (1 - study.rating_rule.cycle_confidence) / family:
             return level
-        return level.softened(_cycle_in_words(study, loans, chance))
+        return level.softened(_cycle_in_words(study, model, loans, chance))
 
     too_high = rated(concerns[1], counted.pd_over_defaults, action)
     if too_high.rating == "red" and not period and (cause := _rebalancing(study, model)):
@@ -191,19 +146,13 @@ def rate_level(
     return PdLevel(counted, too_low, too_high, None)
 
 
-def _cycle_in_words(study: Study, loans: Loans, chance: float) -> Message:
+def _cycle_in_words(study: Study, model: str, loans: Loans, chance: float) -> Message:
     """Why too many defaults are amber at most for capital, when one bad year would bring as many."""
-    if len(_years_of(study, loans)) >= FEWEST_YEARS:
+    if is_below_long_run(study, model):
+        return long_run_in_words(study, model)
+    if len(years_of(study, loans)) >= FEWEST_YEARS:
         return say("The back-test over several years weighs this against the cycle.")
     return say("A bad year could explain it: with the credit cycle, the p-value is {p}.", p=p_value(chance))
-
-
-def _years_of(study: Study, loans: Loans) -> Ints:
-    """The years in which there are any of these loans, in order; none without dates."""
-    calendar = study.portfolio.calendar
-    if not calendar:
-        return np.empty(0, int)
-    return np.unique(_year_of_period(calendar)[np.flatnonzero(np.bincount(calendar.codes[loans.rows]))])
 
 
 @shared
@@ -211,7 +160,7 @@ def reviewed_level(study: Study, model: str) -> PdLevel:
     """The model's level on the sample under review. A miss that ended years ago is amber at most."""
     known = study.reviewed.known
     level = rate_level(study, model, known, study.reviewed.phrase)
-    years = _years_of(study, known)
+    years = years_of(study, known)
     if not (level.flagged and study.portfolio.calendar and len(years) >= _FEWEST_YEARS_WITH_A_PAST):
         return level
     year = year_of(study.portfolio.calendar)[known.rows]
@@ -220,15 +169,6 @@ def reviewed_level(study: Study, model: str) -> PdLevel:
         return level
     wording = say("It lies in the past: in the latest {loans} loans, defaults are {ratio} times the PDs.")
     return level.softened(wording.given(loans=count(len(recent.counted.loans)), ratio=recent.too_low.bare()))
-
-
-def year_of(calendar: Calendar) -> Ints:
-    """Each loan's calendar year, or its period where the data numbers them itself."""
-    return _year_of_period(calendar)[calendar.codes]
-
-
-def _year_of_period(calendar: Calendar) -> Ints:
-    return period_months(calendar) // (1 if calendar.unit == "period" else 12)
 
 
 def _overshoot_in_training(study: Study, model: str) -> float:

@@ -11,10 +11,15 @@ from validator.checks.calibration.allowances import (
     unrated,
     withheld,
 )
+from validator.checks.calibration.exposure import level_by_amount
 from validator.checks.calibration.fit import rated_fit
 from validator.checks.calibration.grade_ratings import grades_in_words, rated_grades
 from validator.checks.calibration.latest import latest_levels
 from validator.checks.calibration.level import PdLevel, reviewed_level
+from validator.checks.calibration.long_run import (
+    is_below_long_run,
+    long_run_in_words,
+)
 from validator.checks.presenting import about_models, flagged_items, measure_for, sentences, value_of
 from validator.performance.models import calibration, outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
@@ -41,6 +46,8 @@ class PdVerdict:
     """The rated measures that together say whether a model's PDs are right."""
 
     level: PdLevel
+    by_amount: Measure | None
+    """Defaults over PDs weighted by amount, where there are amounts."""
     excess: Measure
     """The ECE beyond noise, over the default rate."""
     shape: Measure
@@ -53,7 +60,13 @@ class PdVerdict:
     @property
     def measures(self) -> list[Measure]:
         """All of them, the level first, since its finding is the plainest and so should lead."""
-        return [*self.level.measures, self.excess, self.shape, *filter(None, [self.local, self.margin])]
+        return [*self.level.measures, *filter(None, [self.by_amount, self.excess, self.shape, self.local, self.margin])]
+
+    @property
+    def is_doubtful_by_amount(self) -> bool:
+        """Whether the level by amount is past the red limit, and yet unsettled."""
+        measure = self.by_amount
+        return measure is not None and measure.rating == "inconclusive" and value_of(measure) > max(measure.edges)
 
 
 @shared
@@ -61,11 +74,12 @@ def pd_verdict(study: Study, model: str) -> PdVerdict:
     """The verdict on the model's PDs in the sample under review."""
     level, margin = reviewed_level(study, model), None
     excess, shape = _rated_errors(study, model, level)
+    by_amount = level_by_amount(study, model, level)
     if for_capital(study):
         prudence = level.counted.pd_over_defaults.transformed(lambda times: times - 1)
         margin = measure_for(study, model)("margin_of_prudence", prudence, Unit.PERCENT, signed=True)
-    is_flagged = level.flagged or excess.flagged or shape.flagged
-    return PdVerdict(level, excess, shape, None if is_flagged else _local_misses(study, model), margin)
+    is_flagged = level.flagged or excess.flagged or shape.flagged or (by_amount and by_amount.flagged)
+    return PdVerdict(level, by_amount, excess, shape, None if is_flagged else _local_misses(study, model), margin)
 
 
 def _rated_errors(study: Study, model: str, level: PdLevel) -> tuple[Measure, Measure]:
@@ -130,12 +144,18 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
     by_grade = [grade.understated for grade in rated_grades(study, model)]
     if too_low.flagged:
         yield say("Defaults are {ratio} times the PDs of {model}.", ratio=too_low.bare(), model=model)
-        if verdict.level.relief:
+        # A miss over the years has its own sentence on the summary.
+        told = long_run_in_words(study, model) if is_below_long_run(study, model) else None
+        if verdict.level.relief and verdict.level.relief != told:
             yield verdict.level.relief
     elif too_high.flagged:
         yield say("The PDs of {model} are {ratio} times the default rate.", ratio=too_high.bare(), model=model)
     elif verdict.excess.flagged or verdict.shape.flagged:
         yield say("The PDs of {models} miss the observed rates by more than the policy allows.", models=model)
+    by_amount = verdict.by_amount if verdict.by_amount and verdict.by_amount.flagged else None
+    if by_amount:
+        wording = say("Weighted by amount, defaults are {ratio} times the PDs of {model}: the larger loans fare worse.")
+        yield wording.given(ratio=by_amount.bare(), model=model)
     # Where the level is too low, grades that are too low say nothing new, unless they are graver.
     names = flagged_items(grade for grade in by_grade if not too_low.flagged or too_low.rating != grade.rating == "red")
     if names:
@@ -148,6 +168,8 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
             "No loan defaulted, though the PDs of {model} expect {expected}. Check that defaults are recorded."
         )
         yield wording.given(model=model, expected=count(verdict.level.counted.mean_pd * len(study.reviewed.known)))
+    elif by_amount or verdict.is_doubtful_by_amount or is_below_long_run(study, model):
+        return
     elif verdict.margin and too_low.rating == "green" and value_of(verdict.margin) > 0:
         wording = say("The PDs of {model} cover the defaults, with a margin of prudence of {margin}.")
         yield wording.given(model=model, margin=verdict.margin.magnitude())
@@ -156,6 +178,8 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
 _QUIET_RESULTS = {
     "match": say("The PDs of {models} match the observed rates within the policy's limit."),
     "on_average": say("The PDs of {models} are within the policy's limits only on average over the periods."),
+    "not_over_years": say("The PDs of {models} are within the policy's limits only on the sample under review."),
+    "not_by_amount": say("The PDs of {models} are within the policy's limits by number; by amount that is in doubt."),
     "unripe": say("The PDs of {models} cannot be judged until the outcomes mature."),
     "selected": say("The PDs of {models} look too high on the approved loans, as right PDs would."),
     "level_only": say(
@@ -170,7 +194,11 @@ def _quiet_result(study: Study, model: str) -> str:
     """Which of `_QUIET_RESULTS` holds for a model with no finding."""
     verdict = pd_verdict(study, model)
     level, doubt = verdict.level, overstating_doubt(study, model)
-    if "inconclusive" not in {measure.rating for measure in verdict.measures}:
+    if "inconclusive" not in {measure.rating for measure in verdict.measures if measure is not verdict.by_amount}:
+        if is_below_long_run(study, model):
+            return "not_over_years"
+        if verdict.is_doubtful_by_amount:
+            return "not_by_amount"
         return "on_average" if any(span.flagged for span in latest_levels(study, model)) else "match"
     if immaturity_doubt(study):
         return "unripe"
