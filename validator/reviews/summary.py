@@ -68,7 +68,8 @@ def _on_red_findings(assessment: Assessment) -> Iterator[Text]:
     reds.sort(key=lambda finding: (not finding.severe, assessment.models[0].name not in finding.models))
     for finding in reds[:_REDS_SHOWN]:
         in_brief = say("{title}. {observation}", title=finding.title, observation=finding.observations[0])
-        yield from _conclusions(runs[finding.check], "body") or [conclusion(in_brief)]
+        run = runs[finding.check]
+        yield from _conclusions(run, "body") or _conclusions(run, "caveat") or [conclusion(in_brief)]
 
 
 def _headline(champion: ModelResult, proposal: Proposal | None) -> Message:
