@@ -408,6 +408,38 @@ def test_loans_dated_by_month_do_not_make_that_month_s_information_late():
     assert "by month only" in words(check.explanation)
 
 
+class TestCountsThatBuildUp:
+    def result(self, scale, rows=12_000, seed=0, **data):
+        """A predictive count, whose mean is scaled by a function of the month."""
+        table = in_months(loans(rows, seed)[["y", "pd", "x1"]], 24, seed)
+        calls = np.random.default_rng(seed).poisson(np.where(table.y, 1.2, 0.35) * scale(table.month))
+        models = {"old": {"pd": "pd", "features": ["x1"]}, "new": {"pd": "pd", "features": ["x1", "calls"]}}
+        return run(table.drop(columns="month").assign(calls=calls), "data.leakage", models=models, data=data)
+
+    @pytest.mark.parametrize("months", [6, 12])
+    def test_a_count_that_dwindles_in_the_youngest_cohorts_is_suspect(self, months):
+        result = self.result(lambda month: np.minimum(1, (24 - month) / months))
+        assert (result.finding().id, levels(result)) == ("data.leakage/accruing_feature", ["none", "minor"])
+        assert result.value("accrual_fall") == pytest.approx(1 - 1.5 / months, abs=0.07)
+        assert "as if it built up after the decision" in result.summary
+
+    def test_confirming_its_timing_answers_it(self):
+        assert not self.result(lambda month: np.minimum(1, (24 - month) / 12), known_at_decision=["calls"]).findings()
+
+    @pytest.mark.parametrize(
+        "scale",
+        [
+            lambda month: 1.03**month,
+            lambda month: 0.97**month,
+            lambda month: np.where(month < 18, 1, 0.2),
+            lambda month: 1 + 0.4 * np.cos(month * np.pi / 7.7),
+        ],
+        ids=["inflation", "drift", "a step", "a cycle"],
+    )
+    def test_ordinary_movements_are_quiet(self, scale):
+        assert not self.result(scale).findings()
+
+
 class TestDeadFeeds:
     def table(self, rows=6000, months=12, seed=0):
         return in_months(loans(rows, seed)[["y", "pd", "x1", "x2", "noise", "region"]], months, seed)

@@ -9,7 +9,8 @@ import numpy as np
 from validator.binning.bins import fine_bins
 from validator.column_names import column_key
 from validator.loans import Loans
-from validator.portfolio import NumericColumn
+from validator.portfolio import Column, NumericColumn
+from validator.profiling.accrual import Dwindling, dwindling
 from validator.results import Figure, Measure, Unit, index, say
 from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
@@ -50,6 +51,18 @@ _DOMINANT = Concern(
     cause="leak",
 )
 """The concern that a feature stands so far above the others that it may have been recorded after the decision."""
+_BUILDS_UP = replace(
+    _DOMINANT,
+    limit="accruing_feature",
+    title=say("A count seems to build up after the decision"),
+    observation=say(
+        "{item} predicts default, and its mean was level until {period}. It then falls cohort by cohort, by {value}, "
+        "as if the younger loans had had less time to add to it."
+    ),
+)
+"""The concern that a count is lower the younger the loan, because it grows during the loan's life."""
+_TELLING_GINI = 0.2
+"""The Gini from which a count predicts default well enough for its timing to matter."""
 _ORDINARY_GINI = 0.6
 """The Gini of a good bureau score, which is the most that one feature ordinarily reaches."""
 _CLEAR_LEAD = 0.15
@@ -69,11 +82,13 @@ class LeakScreen(NamedTuple):
     """The share of defaults in bins that hold next to no good loan, as with a sum recovered."""
     dominance: Measure | None
     """The same Gini against a lower limit, if the feature stands far above the ordinary ones."""
+    accrual: Measure | None = None
+    """Its fall over the youngest cohorts, if it is a predictive count that dwindles."""
 
     @property
     def measures(self) -> list[Measure]:
         """Those of its figures that may be rated."""
-        return [self.raw_gini, self.certain_defaults, *filter(None, [self.dominance])]
+        return [self.raw_gini, self.certain_defaults, *filter(None, [self.dominance, self.accrual])]
 
 
 @shared
@@ -82,10 +97,28 @@ def leak_screen(study: Study) -> dict[str, LeakScreen]:
     known, features = study.everyone.known, study.portfolio.features
     if not (features and known.rarer_outcomes):
         return {}
-    screen = partial(_screen_feature, study, known, _half_and_outcome(study, known))
+    half_and_outcome = _half_and_outcome(study, known)
+
+    def screen(name: str) -> tuple[tuple[Estimate, float, float], Dwindling | None]:
+        column = study.portfolio.read_feature(name)
+        found = _screen_feature(study, known, half_and_outcome, column)
+        return found, dwindling(column, study.portfolio.calendar) if found[0].value > _TELLING_GINI else None
+
     figures = study.workers.spread(screen, features, "Screening for leaks")
-    ordinary = max((estimate.value for estimate, _, _ in figures if estimate.value <= _ORDINARY_GINI), default=0.0)
-    return {name: _rate_feature(study, name, *found, ordinary) for name, found in zip(features, figures, strict=True)}
+    ordinary = max((estimate.value for (estimate, _, _), _ in figures if estimate.value <= _ORDINARY_GINI), default=0.0)
+    return {
+        name: _rate_feature(study, name, *found, ordinary)._replace(accrual=_rate_accrual(study, name, fall))
+        for name, (found, fall) in zip(features, figures, strict=True)
+    }
+
+
+def _rate_accrual(study: Study, name: str, found: Dwindling | None) -> Measure | None:
+    """Rate a count's fall over the youngest cohorts, unless the spec confirms its timing."""
+    if not found or is_confirmed(study, name):
+        return None
+    users, family = study.possible_users(name), len(study.portfolio.features)
+    trial = Trial(_BUILDS_UP, family=family, screening=True, affects=users, details={"period": found.period})
+    return study.measure("accrual_fall", found.fall, Unit.PERCENT, item=name, trial=trial)
 
 
 def _rate_feature(study: Study, name: str, estimate: Estimate, gaps: float, certain: float, rest: float) -> LeakScreen:
@@ -135,14 +168,19 @@ def dominant_features(study: Study) -> list[str]:
     return [name for name, screen in leak_screen(study).items() if screen.dominance and screen.dominance.flagged]
 
 
+def accruing_features(study: Study) -> list[str]:
+    """The counts that seem to build up after the decision."""
+    return [name for name, screen in leak_screen(study).items() if screen.accrual and screen.accrual.flagged]
+
+
 def suspect_features(study: Study) -> list[str]:
     """The features that give the outcome away, and then those that may."""
-    return [*leaking_features(study), *dominant_features(study)]
+    return list(dict.fromkeys([*leaking_features(study), *dominant_features(study), *accruing_features(study)]))
 
 
 def feature_gini(study: Study, known: Loans, name: str) -> float:
     """One feature's own Gini on these loans, which must all have an outcome."""
-    return _screen_feature(study, known, _half_and_outcome(study, known), name)[0].value
+    return _screen_feature(study, known, _half_and_outcome(study, known), study.portfolio.read_feature(name))[0].value
 
 
 def _half_and_outcome(study: Study, known: Loans) -> Ints:
@@ -150,13 +188,14 @@ def _half_and_outcome(study: Study, known: Loans) -> Ints:
     return (known.design.folds(2, study.spec.seed) + 2 * known.outcome).astype(np.uint8)
 
 
-def _screen_feature(study: Study, known: Loans, half_and_outcome: Ints, name: str) -> tuple[Estimate, float, float]:
+def _screen_feature(
+    study: Study, known: Loans, half_and_outcome: Ints, column: Column
+) -> tuple[Estimate, float, float]:
     """One feature's Gini, the Gini of its being missing, and the share of defaults that it marks for certain.
 
     The Gini is the better of two readings of fine bins: in their own order, or by the other half's default rates.
     """
-    column, rules = study.portfolio.read_feature(name), study.evidence_rules
-    bins, design = fine_bins(column, known, _FINE_BINS), known.design
+    bins, design, rules = fine_bins(column, known, _FINE_BINS), known.design, study.evidence_rules
     cell = bins.assign(column.take(known.rows)) * 4 + half_and_outcome
     totals = sum_by(cell, design.weight if design.weighted else None, 4 * len(bins))
     good, bad = totals.reshape(-1, 4).T.reshape(2, -1)

@@ -6,7 +6,14 @@ from validator.checks.leaks import ScoreScreen, inputs_in_use, leaps, score_scre
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import FEATURES, NotRunError, check
 from validator.development import development_records
-from validator.profiling.leaks import LeakScreen, dominant_features, is_confirmed, leak_screen, leaking_features
+from validator.profiling.leaks import (
+    LeakScreen,
+    accruing_features,
+    dominant_features,
+    is_confirmed,
+    leak_screen,
+    leaking_features,
+)
 from validator.results import Block, Measure, Message, Table, Unit, conclusion, count, first_few, lead, say
 from validator.study import Concern, Study, Trial
 
@@ -32,6 +39,7 @@ _MOST_COLUMNS_NAMED = 30
         "leakage",
         "certain_defaults",
         "dominant_feature",
+        "accruing_feature",
         "score_leakage",
         "score_certain_defaults",
         "gini_leap",
@@ -117,6 +125,12 @@ def _feature_warnings(study: Study, ranked: list[str]) -> Iterator[Message]:
         )
     elif dominant_features(study):
         yield say("No model reads {features}, which may be a leak.", features=first_few(dominant_features(study)))
+    if accruing := accruing_features(study):
+        yield say(
+            "The youngest loans have ever less of {features}, as if it built up after the decision. That may be a "
+            "leak, until data.known_at_decision confirms the timing.",
+            features=first_few(accruing),
+        )
 
 
 def _build_warnings(study: Study, unconfirmed: list[Measure]) -> Iterator[Message]:
