@@ -74,6 +74,16 @@ class TestDriftInTheLatestPeriod:
         assert "2017-12" in first_paragraph(outcome)
         assert f"{table.pd[table.t == 23].mean():.1%}" in first_paragraph(outcome)
 
+    def test_a_jump_is_red_though_it_undoes_a_slow_drift(self):
+        table = book(24, 800, oot_from=12, economy=-np.clip(np.arange(24) - 11, 0, None) / 11)
+        table["pd"] = odds_times(table.pd, np.where(table.t == 23, 3, 1))
+        assert review(table, "stability.over_time").metric("latest_psi", model="m").rating == "red"
+
+    def test_the_end_of_a_fault_is_no_jump(self):
+        table = book(24, 800, oot_from=12)
+        table["pd"] = odds_times(table.pd, np.where(table.t == 22, 3, 1))
+        assert review(table, "stability.over_time").metric("latest_psi", model="m").rating == "green"
+
     def test_a_jump_some_months_ago_is_not_hidden_by_its_neighbours(self):
         table = book(24, 600)
         table["pd"] = odds_times(table.pd, np.where(table.t >= 18, 2.5, 1))

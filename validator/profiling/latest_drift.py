@@ -37,18 +37,18 @@ class LatestShift:
     @property
     def is_sudden(self) -> bool:
         """Whether it made a large recent step, which stands out from all the steps before."""
-        steps = self._steps
+        steps = self.steps
         recent = min(_RECENT_STEPS, max(len(steps) // 3, 1))
         return len(steps) > recent and max(steps[-recent:]) > max(_STANDS_OUT * max(steps[:-recent]), _LARGE_STEP)
 
     @property
     def has_break(self) -> bool:
         """Whether it made a large step at any time, which stands out. A break within a period makes two steps."""
-        steps = sorted(self._steps, reverse=True)
+        steps = sorted(self.steps, reverse=True)
         return self.is_sudden or (len(steps) > 2 and steps[0] > max(_STANDS_OUT * steps[2], _LARGE_STEP))
 
     @property
-    def _steps(self) -> list[float]:
+    def steps(self) -> list[float]:
         """The PSI from each period to the next, net of noise."""
         return [max(step.psi.value - step.psi.noise_level, 0) for step in self.drift.from_previous]
 
@@ -65,7 +65,18 @@ def latest_shift(study: Study, drift: Drift) -> LatestShift | None:
     # The least of several PSIs is low by chance, so a part stands in for the whole only if it is much nearer.
     nearest = int(np.argmin([psis[0].value / _STANDS_OUT, *(psi.value for psi in psis[1:])]))
     shift = LatestShift(drift, _baseline(study, spans[nearest]), counts[nearest], psis[nearest])
-    return _seasonal(study, shift, latest) or shift
+    return _jump_back(study, shift, latest, start) or _seasonal(study, shift, latest) or shift
+
+
+def _jump_back(study: Study, shift: LatestShift, latest: Histogram, start: int) -> LatestShift | None:
+    """The shift from the period before, if the column drifted slowly and has now jumped back towards its baseline."""
+    *earlier, last = shift.steps[:start]
+    if len(earlier) < _RECENT_STEPS or last <= max(_STANDS_OUT * max(earlier), _LARGE_STEP, shift.psi.value):
+        return None
+    counts = shift.drift.periods[start - 1]
+    return LatestShift(
+        shift.drift, _baseline(study, (start - 1, start - 1)), counts, divergence(counts, latest).distance
+    )
 
 
 def _seasonal(study: Study, shift: LatestShift, latest: Histogram) -> LatestShift | None:
