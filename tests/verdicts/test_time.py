@@ -163,6 +163,11 @@ class TestRankingInTheLatestPeriod:
             assert outcome.check("discrimination.initial").rating == "red"
             assert outcome.lead("discrimination.initial").startswith("On the loans of 2023")
 
+    @pytest.mark.parametrize("seed", range(5))
+    def test_losing_half_is_red_on_a_small_snapshot_too(self, seed):
+        table = book(8, 1500, seed=seed, by="YE", strength=last(1, 8, 0.5, 1))
+        assert review(table, "discrimination.latest").finding().rating == "red"
+
     @pytest.mark.parametrize("oot_from", [None, 12])
     def test_a_collapse_over_months_too_small_to_judge_singly(self, oot_from):
         table = book(36, 300, oot_from=oot_from, strength=last(12, 36, 0.3, 1))
@@ -313,7 +318,7 @@ class TestPeriodsUnderACycle:
     def test_a_bad_year_long_ago_is_shown_and_not_rated(self):
         outcome = self.with_odds([1, 2.5, 1, 1, 1, 1])
         assert not outcome.findings()
-        assert "2017-Q4. That is history" in outcome.lead("segments.periods")
+        assert "2017. That is history" in outcome.lead("segments.periods")
 
     def test_a_bad_latest_year_is_amber(self):
         assert ratings(self.with_odds([1, 1, 1, 1, 2.5], use="capital")) == {"amber"}

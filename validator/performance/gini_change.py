@@ -23,6 +23,8 @@ LIKE_FOR_LIKE = say("Like is compared with like: the Ginis are on the same selec
 """The sentence that Ginis were compared on matched loans."""
 ORDINARY_FALL = 0.05
 """The share of its Gini that a sound model may lose over time, to the cycle or to a narrower population."""
+STEEP_FALL = 0.3
+"""The relative fall over time from which it is tested against no fall at all, rather than an ordinary one."""
 _EVEN_WEIGHTS = 0.01
 """The mean change in the loans' weights under which they are compared as they are."""
 _MOST_STRETCH = 3.0

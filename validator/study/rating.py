@@ -10,6 +10,8 @@ from validator.study.trial import Trial
 
 _MOST_TIMES_THE_LOANS = 50
 """The largest multiple of the present loans that is worth naming as a way to settle a doubt."""
+_FAR_PAST_RED = 1.5
+"""The multiple of the red limit from which a figure is far past it."""
 
 
 def rate(policy: Policy, estimate: Estimate, trial: Trial) -> tuple[Rating, Message | None]:
@@ -42,10 +44,11 @@ def _against_limit(rule: RatingRule, limit: Limit, estimate: Estimate, trial: Tr
         if trial.noise < green_ends:
             return "green", None
         return _unsettled(say("With so few rows, chance alone could reach the limit."), ratio(trial.noise, green_ends))
-    if value > red and best_and_worst((1 - rule.red_confidence) / trial.family)[0] > green_ends:
+    to_clear = green_ends if trial.null is None else min(limit.badness(trial.null), green_ends)
+    to_clear_for_red = to_clear if trial.gross and value > _FAR_PAST_RED * red else green_ends
+    if value > red and best_and_worst((1 - rule.red_confidence) / trial.family)[0] > to_clear_for_red:
         return "red", None
     if value > green_ends:
-        to_clear = green_ends if trial.null is None else min(limit.badness(trial.null), green_ends)
         best, _ = best_and_worst(tail / trial.family)
         if limit.amber is not None and best > to_clear:
             return "amber", None

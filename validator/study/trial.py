@@ -48,5 +48,7 @@ class Trial:
     """Whether its interval is exact on few defaults. Too few of them then withhold a green, but no amber or red."""
     null: float | None = None
     """Its value when nothing is wrong. A figure past the amber limit is then amber once its interval excludes this."""
+    gross: bool = False
+    """Whether a figure far past the red limit is red once its interval, at the red confidence, excludes `null`."""
     symptom: bool = False
     """Whether it is not shown to reach the model's output, so that it is amber at most."""

@@ -12,6 +12,7 @@ from validator.loans import Sample
 from validator.performance.gini_change import (
     LIKE_FOR_LIKE,
     ORDINARY_FALL,
+    STEEP_FALL,
     earlier_holdout,
     gini_change,
     may_need_matching,
@@ -46,8 +47,6 @@ _OVERFITTED_OR_AGED = replace(
 """The concern that a flexible model's Gini falls from training, where no random holdout shows the cause."""
 _NEGLIGIBLE = 0.02
 """The change in a relative fall, from matching the loans, under which it is rated as it stands."""
-_STEEP = 0.3
-"""The relative fall out of time from which it is tested against no fall at all, rather than an ordinary one."""
 
 
 class _Fall(NamedTuple):
@@ -133,7 +132,7 @@ def _fall(study: Study, model: str, earlier: Sample, later: Sample, trial: Trial
         metric, share, defaults, matched = f"like_for_like_{metric}", change.fall, change.defaults, True
         before, after = change.before.value, change.after.value
         points = independent_difference(change.before, change.after)
-    if trial.null and share.value > _STEEP:
+    if trial.null and share.value > STEEP_FALL:
         trial = replace(trial, null=0)
 
     def worded(before: float, after: float, defaults: int, **facts: Value) -> Trial:

@@ -8,7 +8,7 @@ from validator.checks.discrimination.history import as_history, history_remark, 
 from validator.checks.presenting import sentences, worst_first
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Sample
-from validator.performance.gini_change import LIKE_FOR_LIKE, ORDINARY_FALL, GiniChange, gini_change
+from validator.performance.gini_change import LIKE_FOR_LIKE, ORDINARY_FALL, STEEP_FALL, GiniChange, gini_change
 from validator.performance.latest import latest_outcomes, outcomes_before, period_item, with_declined
 from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, count, index, lead, say
 from validator.study import Concern, Study, Trial
@@ -83,7 +83,8 @@ def _readings(study: Study, model: str, baselines: dict[Sample, Sample]) -> list
             change.defaults,
             len(baselines),
             screening=not is_longest,
-            null=ORDINARY_FALL,
+            null=0 if change.fall.value > STEEP_FALL else ORDINARY_FALL,
+            gross=True,
             details=_facts(change, earlier),
         )
         rate = partial(

@@ -21,7 +21,7 @@ from validator.checks.subgroups import (
 from validator.declaration import DATES, MODELS, OUTCOMES, NotRunError, check
 from validator.loans import Loans
 from validator.performance.gini_change import widened
-from validator.performance.latest import latest_outcomes, period_range
+from validator.performance.latest import latest_outcomes, period_names, period_range
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans
@@ -111,7 +111,7 @@ def periods(study: Study) -> Iterator[Block]:
         sentences(
             describe_faults(study, cohorts) or quiet,
             _recovery_remark(cohorts),
-            *_excuses_in_words(excused),
+            *_excuses_in_words(calendar, excused),
             describe_gini_range(study, cohorts),
         )
     )
@@ -140,7 +140,7 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
 
     Those of training loans are rated only if there are no others.
     """
-    items = list(map(Item.period, calendar.labels))
+    items, names = list(map(Item.period, calendar.labels)), period_names(calendar)
     profits = measure_profits(study, "period_profit", calendar.codes, items)
     by_period: dict[int, Subgroup] = {}
     for in_sample in (False, True):
@@ -150,7 +150,7 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
         known, rated = pooled_loans(study, samples), not by_period
         for code, loans in enumerate(known.split(calendar.codes[known.rows], len(calendar.labels))):
             if len(loans) >= RARE_LABEL_ROWS:
-                period = calendar.labels[code]
+                period = names[code]
                 label = say("{period} (in-sample)", period=period) if in_sample else period
                 by_period.setdefault(code, Subgroup(items[code], label, loans, samples, profits[code], rated))
     return [by_period[code] for code in sorted(by_period)]
@@ -181,10 +181,11 @@ def _unrated(cell: _Shown) -> _Shown:
     return cell.model_copy(update=blank)
 
 
-def _excuses_in_words(excused: list[tuple[Measure, Message]]) -> Iterator[Message]:
+def _excuses_in_words(calendar: Calendar, excused: list[tuple[Measure, Message]]) -> Iterator[Message]:
     """A sentence for each reason why some periods' figures are shown and not rated."""
+    names = dict(zip(calendar.labels, period_names(calendar), strict=True))
     for reason in (_HISTORY, _SELECTED):
-        if labels := sorted({measure.item or "" for measure, why in excused if why is reason}):
+        if labels := sorted({names[measure.item or ""] for measure, why in excused if why is reason}):
             yield reason.given(periods=first_few(labels, 3))
 
 
