@@ -16,8 +16,6 @@ from validator.study import Study, shared
 
 _FEWEST_LOANS = 50
 """The fewest applicants, and loans with an outcome, among which a selection is sought."""
-_MOST_LOANS = 30_000
-"""How many loans, drawn at random, stand for a larger set in the search for a selection."""
 _TAIL_STARTS = 0.98
 """The quantile from which scores count as the very riskiest."""
 _THINNED_TO = 0.7
@@ -104,19 +102,18 @@ def _from_missing_outcomes(study: Study, loans: Loans) -> Selection | None:
     if calendar:
         has_outcomes = np.bincount(calendar.codes[loans.known.rows], minlength=len(calendar.labels)) > 0
         loans = loans.where(has_outcomes[calendar.codes[loans.rows]])
-    drawn = _thinned(study, loans)
-    missing, weight = np.isnan(drawn.outcome), drawn.design.weight
-    period = calendar.codes[drawn.rows] if calendar else np.zeros(len(drawn), np.intp)
+    missing, weight = np.isnan(loans.outcome), loans.design.weight
+    period = calendar.codes[loans.rows] if calendar else np.zeros(len(loans), np.intp)
     surprise = missing - divide(sum_by(period, weight * missing, 1), sum_by(period, weight, 1))[period]
     spread = weighted_mean(surprise**2, weight)
-    if not spread >= _FEWEST_DECLINED or len(drawn.known) < _FEWEST_LOANS:
+    if not spread >= _FEWEST_DECLINED or len(loans.known) < _FEWEST_LOANS:
         return None
-    uptakes, aucs = _uptakes(study, drawn, drawn.known, len(drawn)), {}
+    uptakes, aucs = _uptakes(study, loans, loans.known, len(loans)), {}
     for model, uptake in uptakes.items():
-        place = np.searchsorted(uptake.scores, study.portfolio.scores[model].risk[drawn.rows])
+        place = np.searchsorted(uptake.scores, study.portfolio.scores[model].risk[loans.rows])
         rank = (uptake.applicants[place] + uptake.applicants[place + 1]) / 2
         link = weight * surprise * (rank - 0.5)
-        if link.sum() > _CLEAR_LINK * math.sqrt(drawn.design.variance(link)):
+        if link.sum() > _CLEAR_LINK * math.sqrt(loans.design.variance(link)):
             aucs[model] = 0.5 + link.mean() / spread
     if max(aucs.values(), default=0) < _TELLING_AUC:
         return None
@@ -125,7 +122,7 @@ def _from_missing_outcomes(study: Study, loans: Loans) -> Selection | None:
     if not decided and open_loans_doubt(study):
         return None
     within_periods = uptakes | {
-        model: _uptake(risk, drawn, drawn.known, len(drawn))
+        model: _uptake(risk, loans, loans.known, len(loans))
         for model in study.models
         if (risk := relative_risk(study, model)) is not None
     }
@@ -133,11 +130,10 @@ def _from_missing_outcomes(study: Study, loans: Loans) -> Selection | None:
     return Selection(best if decided else None, share, False, uptakes, within_periods)
 
 
-def _from_scores(study: Study, loans: Loans, others: Loans) -> Selection | None:
-    """The selection that shows in these loans' lacking the risky end of the others' scores."""
-    if len(others) < _FEWEST_LOANS:
+def _from_scores(study: Study, kept: Loans, applicants: Loans) -> Selection | None:
+    """The selection that shows in the kept loans' lacking the risky end of the applicants' scores."""
+    if len(applicants) < _FEWEST_LOANS:
         return None
-    kept, applicants = _thinned(study, loans), _thinned(study, others)
     if not any(_has_thin_tail(score.risk, applicants, kept) for score in study.portfolio.scores.values()):
         return None
     uptakes = _uptakes(study, applicants, kept, 1 / (1 / kept.design.units + 1 / applicants.design.units))
@@ -176,11 +172,3 @@ def _uptake(risk: Floats, applicants: Loans, kept: Loans, size: float) -> Uptake
         Distribution.of(risk[side.rows], side.weight if side.design.weighted else None) for side in (applicants, kept)
     )
     return Uptake.of(first, second, size)
-
-
-@shared
-def _thinned(study: Study, loans: Loans) -> Loans:
-    """The loans, or a random part of them if they are many."""
-    if len(loans) <= _MOST_LOANS:
-        return loans
-    return loans.where(np.random.default_rng(study.spec.seed).random(len(loans)) < _MOST_LOANS / len(loans))
