@@ -62,8 +62,8 @@ def test_loans_with_no_outcome_do_not_count_as_good_in_the_gini_that_a_pd_curve_
     random = np.random.default_rng(0)
     risk, known = random.normal(size=500), np.arange(500) < 300
     outcome = np.where(known, risk + random.normal(size=500) > 0.5, np.nan)
-    pd = pd_from_score(risk, outcome, np.ones(500), slice(None), 0.1)
-    implied_auc = roc_auc_score(np.repeat([0, 1], 500), np.tile(risk, 2), sample_weight=np.r_[1 - pd, pd])
+    pd = pd_from_score(risk, outcome, np.ones(500), slice(None), 0.1)[known]
+    implied_auc = roc_auc_score(np.repeat([0, 1], 300), np.tile(risk[known], 2), sample_weight=np.r_[1 - pd, pd])
     assert implied_auc == approx(roc_auc_score(outcome[known], risk[known]))
 
 

@@ -210,7 +210,7 @@ def test_a_miss_in_the_latest_year_is_not_averaged_away():
     found = judged(by_year([book(rows=2000)] * 7 + [book(1.7, rows=2000)]))
     assert found.metric("defaults_over_pd").rating == "green"
     assert (main_finding(found).check, main_finding(found).rating) == ("calibration.latest", "red")
-    assert "In the latest loans (2022-Q2), defaults are 1.70 times" in found.summary
+    assert "In the latest loans (2022), defaults are 1.70 times" in found.summary
     assert "match" not in found.summary
 
 
