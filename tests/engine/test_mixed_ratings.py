@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import MONEY, TWO_MODELS, loans, odds_times, prose, run
+from tests.support import MONEY, TWO_MODELS, loans, odds_times, prose, run, words
 from validator.declaration import NotRunError, check
 from validator.results import Unit, say
 from validator.stats.estimate import normal_estimate
@@ -49,6 +49,12 @@ def test_a_check_has_its_worst_rating_slices_too_small_to_judge_aside(ratings, s
 def test_a_red_measure_after_an_amber_one_sets_the_finding_and_the_level():
     outcome = run(loans(100), "data.own", checks=[stating("amber", "red")])
     assert (outcome.finding().rating, outcome.results.models[0].level) == ("red", "major")
+
+
+def test_an_amber_past_the_red_limit_says_why_it_is_not_red(monkeypatch):
+    monkeypatch.setitem(PSIS, "noisy", normal_estimate(0.3, 0.08))
+    criteria = [run(loans(100), "data.own", checks=[stating(kind)]).finding().criterion for kind in ("amber", "noisy")]
+    assert ["Red also needs" in words(criterion) for criterion in criteria] == [False, True]
 
 
 def test_a_crash_does_not_hide_a_red_rating_in_its_chapter(crashing):

@@ -6,7 +6,7 @@ from typing import get_args
 
 from validator.engine.execution import CheckRun, combined_rating
 from validator.policy import Policy
-from validator.results import Finding, Level, Measure, ModelResult, Standing, say_count
+from validator.results import Finding, Level, Measure, Message, ModelResult, Standing, say, say_count
 from validator.study import Study
 
 _MOST_OBSERVATIONS = 6
@@ -94,10 +94,19 @@ class Assessment:
                 items=[item for item in items if item is not None],
                 title=texts[0].title,
                 observations=observations,
-                criterion=self.policy.describe(limit),
+                criterion=self._criterion(limit, measures[0]),
                 action=texts[0].action,
             )
             yield finding, measures[0].cause
+
+    def _criterion(self, name: str, gravest: Measure) -> Message:
+        """The limit in words, with the reason that a figure past its red threshold can still be amber."""
+        limit, described = self.policy.limits[name], self.policy.describe(name)
+        if gravest.rating == "red" or limit.red is None or gravest.value is None:
+            return described
+        wording = say("{criterion} Red also needs clear evidence that the model's output is materially harmed now.")
+        is_past_red = limit.badness(gravest.value) > limit.badness(limit.red)
+        return wording.given(criterion=described) if is_past_red else described
 
     def _model_result(self, model: str) -> ModelResult:
         """A model's overall level, whether its validation is incomplete, and its standing in each chapter."""

@@ -108,10 +108,10 @@ def scope_section(study: Study) -> Iterator[Exhibit]:
     )
     if any(loans.known.design.units > LOTS for loans in study.samples.values()):
         wording = say(
-            "In a sample of more than {lots} borrowers, they are dealt at random into that many lots, and each lot is "
-            "resampled whole. Every loan takes part."
+            "In a sample of more than {groups} borrowers, they are dealt at random into that many groups, and each "
+            "group is resampled whole. Every loan takes part."
         )
-        yield Text(message=wording.given(lots=count(LOTS)))
+        yield Text(message=wording.given(groups=count(LOTS)))
     if portfolio.weight is not None:
         yield Text(message=say("Rates and money are weighted; counts of rows and defaults are not."))
     if portfolio.borrower is not None:

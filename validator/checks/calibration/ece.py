@@ -99,7 +99,7 @@ def _level_table(study: Study, verdicts: dict[str, PdVerdict]) -> Table:
     else:
         columns = [say("PDs over defaults"), say("Excess ECE at the right level")]
         rows = [[model, of.level.too_low, of.level.too_high, of.shape] for model, of in verdicts.items()]
-        note = say("The last column is the error that would be left if one factor put the mean PD right.")
+        note = say("The ECE at the right level is what would be left if one factor put the mean PD right.")
     if any(of.by_amount for of in verdicts.values()):
         columns.append(say("Defaults over PDs, by amount"))
         rows = [[*row, of.by_amount] for row, of in zip(rows, verdicts.values(), strict=True)]
