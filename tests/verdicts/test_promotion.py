@@ -121,3 +121,7 @@ def test_an_input_that_only_the_challenger_reads_must_have_its_timing_confirmed(
     outcome = run(loans(samples=None), models=models, data={"known_at_decision": confirmed}, **MONEY)
     assert outcome.results.sign_off.verdict == verdict
     assert ("Only the challenger reads x2" in page_text(outcome)) == (not confirmed)
+
+
+def test_with_no_samples_the_sign_off_warns_that_the_gain_may_be_in_sample():
+    assert "in-sample and too good" in page_text(run(loans(samples=None), models=TWO_MODELS, **MONEY))

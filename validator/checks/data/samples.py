@@ -11,6 +11,7 @@ from validator.results import (
     Measure,
     Message,
     Table,
+    Text,
     Unit,
     caveat,
     conclusion,
@@ -71,9 +72,9 @@ def samples(study: Study) -> Iterator[Block]:
         yield conclusion(sentences(heavy[-1], say("Nothing can be concluded from figures so weighted.")), "caveat")
     if study.headline == "all" and study.models:
         warning = _no_holdout_warning(study)
-        yield from (caveat(warning), conclusion(warning, "caveat"))
+        yield from _everywhere(warning)
     if fallback := _fallback_warning(study):
-        yield from (caveat(fallback), conclusion(fallback, "caveat"))
+        yield from _everywhere(fallback)
     yield Table(
         title=say("Rows and defaults in each sample"),
         columns=[
@@ -86,6 +87,11 @@ def samples(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
     )
+
+
+def _everywhere(warning: Message) -> list[Text]:
+    """A warning for the check's own section, the summary and the sign-off page."""
+    return [caveat(warning), conclusion(warning, "caveat"), Text(message=warning, role="caveat", placement="sign_off")]
 
 
 def _dominant_weights(study: Study) -> Iterator[Measure]:
