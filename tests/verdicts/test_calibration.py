@@ -288,6 +288,7 @@ def test_loans_that_carry_another_grades_pd_are_named_by_their_grade(other):
     found = run(table, "calibration.scale", models=GRADED)
     assert found.finding().item == "B"
     assert f"90 of the 1,000 loans is that of grade {other}" in found.finding_text()
+    assert "In grade B of m, some loans carry" in found.summary
 
 
 @pytest.mark.parametrize("keys", [{}, {"master_scale": {"A": 0.03, "B": 0.08, "C": 0.2, "D": 1}}])
@@ -400,3 +401,67 @@ def test_an_average_over_the_years_that_is_only_amber_is_still_told_and_acted_on
     assert found.summary.count("Over 8 years, defaults are 1.70 times the PDs") == 1
     assert "margin of prudence" not in found.summary
     assert words(main_finding(found).action).startswith("Raise the PDs")
+
+
+def by_month(tables):
+    return pd.concat([table.assign(date=f"{2022 + k // 12}-{k % 12 + 1:02}-15") for k, table in enumerate(tables)])
+
+
+def actions(found):
+    return {words(finding.action).split()[0] for finding in found.findings()}
+
+
+@pytest.mark.parametrize(("bad_months", "rating"), [(8, "amber"), (18, "red")])
+def test_a_miss_is_history_after_a_year_of_right_pds(bad_months, rating):
+    found = judged(by_month([book(2.5 if month < bad_months else 1, rows=500) for month in range(24)]))
+    assert worst(found) == rating
+    assert ("in the past" in found.summary) == (actions(found) == {"Record"}) == (rating == "amber")
+
+
+def test_a_steady_miss_near_the_limit_is_not_history():
+    found = judged(by_year([book(times) for times in (1.19, 1.19, 1.19, 1.19, 1.14, 1.14)]))
+    assert worst(found) == "amber"
+    assert "in the past" not in found.summary
+
+
+def test_grades_that_missed_only_while_the_ranking_was_broken_are_history():
+    blind = counted(*(grade(name, 4000, pd, np.mean([*SCALE.values()])) for name, pd in SCALE.items()))
+    found = judged(by_year([blind] * 4 + [book()] * 4))
+    assert (worst(found), actions(found)) == ("amber", {"Record"})
+    assert "in the past" in found.summary
+
+
+@pytest.mark.parametrize("early", [1, 2.5])
+@pytest.mark.parametrize("defaults", [(2, 2, 2, 2, 2, 2, 2, 1), (3, 3, 3, 3, 3, 0, 0, 0)])
+def test_a_top_grade_with_too_few_recent_loans_to_clear_it_stays_red(defaults, early):
+    top = [counted((375 - bads, bads, {"g": "AA", "pd": 0.0003})) for bads in defaults]
+    found = judged(pd.concat([by_year(top), by_year([book(early, rows=1000)] * 3 + [book(rows=1000)] * 5)]))
+    assert found.finding(limit="pd_understated").rating == "red"
+    assert "understates the default rate in grade AA" in found.summary
+
+
+def test_good_recent_years_do_not_excuse_pds_for_capital():
+    found = judged(by_year([book(times, rows=1000) for times in (4, 4, 4, 4, 4, 1, 1, 1)]), "capital")
+    assert worst(found) == "red"
+    assert "Record" not in actions(found)
+
+
+@pytest.mark.parametrize(("times", "rating"), [(1, None), (0.6, "red")])
+def test_a_score_answers_for_its_central_tendency_but_not_for_the_shape_of_our_curve(times, rating):
+    random = np.random.default_rng(0)
+    pds = np.where(random.random(25_000) < 0.8, random.uniform(0.005, 0.03, 25_000), random.uniform(0.1, 0.4, 25_000))
+    table = pd.DataFrame({"s": 1000 * pds, "y": (random.random(25_000) < pds).astype(float)})
+    found = judged(table, models={"m": {"score": "s", "higher_is": "riskier", "central_tendency": times * pds.mean()}})
+    assert worst(found) == rating
+    assert not found.findings(limit="ece") + found.findings(limit="pd_slope")
+    assert "own curve" in found.summary
+    assert "Supply PDs" in found.summary
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize(("rows", "rating"), [(1, None), (2, None), (9, None), (10, "red")])
+def test_a_handful_of_loans_is_not_rated_though_all_defaulted(rows, rating, use):
+    table = pd.concat([book(rows=200, sample="train"), counted(grade("B", rows, 0.01, 1, sample="oot"))])
+    found = judged(table, use)
+    assert worst(found) == rating
+    assert found.check("calibration.ece").rating == (rating or "inconclusive")

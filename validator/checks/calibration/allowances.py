@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from validator.checks.presenting import sentences
+from validator.checks.presenting import about_models, sentences
+from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection, selection_among, selection_doubt
-from validator.results import Measure, Message, Text, caveat, say
+from validator.results import Measure, Message, Text, caveat, say, say_count
 from validator.study import Study
 
 _USES = {
@@ -28,6 +29,8 @@ RECALIBRATE = say(
     "Recalibrate on recent, mature outcomes before the PDs are used for pricing, provisions or a PD cut-off."
 )
 """The usual action on PDs that miss."""
+_FEWEST_LOANS = 10
+"""The fewest loans on which even an exact test is rated. A handful is a stray or picked set, not a sample."""
 
 
 def for_capital(study: Study) -> bool:
@@ -38,6 +41,26 @@ def for_capital(study: Study) -> bool:
 def use_in_words(study: Study) -> Message:
     """How the PDs are judged, and whether that was assumed."""
     return _USES[study.spec.use]
+
+
+def handful_doubt(loans: Loans) -> Message | None:
+    """Why even an exact test is not rated on these loans, if they are only a handful."""
+    doubt = say_count("It rests on {count} loan.", "It rests on {count} loans.", len(loans))
+    return doubt if len(loans) < _FEWEST_LOANS else None
+
+
+def unfit_outcomes_doubt(study: Study, loans: Loans) -> Message | None:
+    """Why no count of these loans' defaults can be rated: they are a handful, or many others are still open."""
+    return handful_doubt(loans) or open_loans_doubt(study)
+
+
+def own_curve_doubt(study: Study, *models: str) -> Message | None:
+    """Why the shape of the PDs is no fault of those of the models that give only a score and a central tendency."""
+    wording = say(
+        "The PDs of {models} are drawn from the score by this tool's own curve, so only their level can be faulted. "
+        "Supply PDs to have their shape tested."
+    )
+    return about_models(wording, [model for model in models if study.spec.models[model].central_tendency])
 
 
 def selection_excuse(study: Study, model: str) -> Message | None:

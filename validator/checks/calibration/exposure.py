@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from validator.checks.calibration.allowances import advice, for_capital, softened, unrated, withheld
+from validator.checks.calibration.allowances import (
+    advice,
+    for_capital,
+    softened,
+    unfit_outcomes_doubt,
+    unrated,
+    withheld,
+)
 from validator.checks.calibration.counts import exact_trial
 from validator.checks.calibration.level import PdLevel
 from validator.checks.presenting import measure_for
-from validator.performance.open_loans import open_loans_doubt
 from validator.results import Measure, Unit, Value, say
 from validator.stats.arrays import Floats, ratio, weighted_sum
 from validator.stats.grade_tests import defaulted_amount
@@ -42,7 +48,7 @@ def level_by_amount(study: Study, model: str, level: PdLevel) -> Measure | None:
     trial = exact_trial(study, _TOO_LOW_BY_AMOUNT, loans.rarer_outcomes, 1, details, screening=True)
     defaulted, measure = defaulted_amount(amount, loans.outcome, loans.design), measure_for(study, model)
     by_amount = measure(_TOO_LOW_BY_AMOUNT.limit, defaulted.scaled(1 / expected), Unit.NUMBER, trial=trial)
-    if not (by_amount := withheld(by_amount, open_loans_doubt(study))).flagged:
+    if not (by_amount := withheld(by_amount, unfit_outcomes_doubt(study, loans))).flagged:
         return unrated(by_amount) if level.too_low.flagged else by_amount
 
     contrast = defaulted.scaled(ratio(1, weighted_sum(_at_level_of_count(study, pd, level), lent)))
@@ -53,7 +59,8 @@ def level_by_amount(study: Study, model: str, level: PdLevel) -> Measure | None:
     if beyond_count.rating == "red" or by_amount.rating != "red":
         return by_amount
     by_cycle = say("The credit cycle could explain part of it.")
-    return softened(by_amount, by_cycle if for_capital(study) and level.too_low.rating != "red" else level.relief)
+    is_cyclical = for_capital(study) and level.too_low.rating != "red"
+    return softened(by_amount, by_cycle if is_cyclical else level.relief or level.past)
 
 
 def _at_level_of_count(study: Study, pd: Floats, level: PdLevel) -> Floats:

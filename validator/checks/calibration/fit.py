@@ -9,14 +9,17 @@ from validator.binning.grades import grade_outcomes
 from validator.checks.calibration.allowances import (
     bias_caveats,
     for_capital,
+    own_curve_doubt,
     selection_excuse,
     softened,
     unrated,
     withheld,
 )
+from validator.checks.calibration.history import as_history, past_in_words, right_since
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
+from validator.loans import Loans
 from validator.performance.models import in_sample_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Text, Unit, count, lead, say
@@ -88,7 +91,7 @@ def fit(study: Study) -> Iterator[Block]:
         )
     wrong_levels = [fitted.intercept.finding.observation for fitted in fits.values() if fitted.intercept.finding]
     misfit = about_models(say("A test of fit rejects that the PDs of {models} are exactly right."), rejected)
-    yield lead(sentences(_slopes_in_words(fits), *wrong_levels[:3], misfit))
+    yield lead(sentences(_slopes_in_words(fits), *wrong_levels[:3], misfit, own_curve_doubt(study, *fits)))
     if for_capital(study):
         yield Text(
             message=say("For capital, only an intercept above 0 is rated. The grades show if low PDs are too low.")
@@ -126,8 +129,15 @@ def rated_fit(study: Study, model: str) -> RatedFit:
         trial = Trial(concern, study.reviewed.rarer_outcomes, doubt=doubt, screening=True, details=details)
         return measure(metric, estimate, Unit.NUMBER, signed=True, trial=None if immaturity_doubt(study) else trial)
 
+    def rated_gap(estimate: Estimate) -> Measure:
+        return rated("calibration_slope_gap", estimate.transformed(lambda value: value - 1), _WRONG_SPREAD)
+
+    def gap_among(loans: Loans) -> list[Measure]:
+        if loans.rarer_outcomes < study.rating_rule.min_defaults:
+            return []
+        return [rated_gap(intercept_and_slope(study.pd(model)[loans.rows], loans.outcome, loans.design)[1])]
+
     intercept = rated("calibration_intercept", shift, _WRONG_LEVEL)
-    gap = rated("calibration_slope_gap", steepness.transformed(lambda value: value - 1), _WRONG_SPREAD)
     level, doubt = reviewed_level(study, model), selection_excuse(study, model)
     if shift.value < 0 and for_capital(study):
         intercept = unrated(intercept)
@@ -135,8 +145,10 @@ def rated_fit(study: Study, model: str) -> RatedFit:
         # The level has limits of its own, and two checks must not disagree on it.
         is_kept = study.bank_sets(_WRONG_LEVEL.limit)
         intercept = withheld(intercept, doubt if shift.value < 0 else None) if is_kept else unrated(intercept)
-    intercept = softened(intercept, level.relief_on(study, _WRONG_LEVEL.limit))
-    return RatedFit(intercept, slope, unrated(gap) if for_capital(study) else withheld(gap, doubt))
+    intercept = as_history(study, softened(intercept, level.relief), level.past)
+    gap = rated_gap(steepness)
+    gap = unrated(gap) if for_capital(study) else withheld(gap, own_curve_doubt(study, model) or doubt)
+    return RatedFit(intercept, slope, as_history(study, gap, past_in_words(right_since(study, gap, gap_among))))
 
 
 def _slopes_in_words(fits: dict[str, RatedFit]) -> Message:

@@ -1,6 +1,6 @@
 """Each grade's defaults against its PD, rated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,15 +9,18 @@ from validator.checks.calibration.allowances import (
     advice,
     for_capital,
     overstating_doubt,
+    own_curve_doubt,
     softened,
+    unfit_outcomes_doubt,
     unrated,
     withheld,
 )
-from validator.checks.calibration.counts import exact_trial
+from validator.checks.calibration.counts import DefaultCount, exact_trial
+from validator.checks.calibration.history import as_history, latest_stretches, past_in_words, right_since
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
+from validator.loans import Loans
 from validator.performance.models import outcome_doubt
-from validator.performance.open_loans import open_loans_doubt
 from validator.results import Measure, Message, Unit, Value, first_few, percent, say, say_count
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import relative_excess
@@ -67,6 +70,11 @@ class GradeTest:
     rate: float
     pd: float
 
+    @classmethod
+    def of(cls, name: str | None, counted: DefaultCount) -> "GradeTest":
+        """The back-test of the loans that were counted."""
+        return cls(name, len(counted.loans), counted.loans.defaults, counted.size, counted.rate.value, counted.mean_pd)
+
     @property
     def defaults(self) -> float:
         """The effective number of defaults."""
@@ -84,6 +92,13 @@ class RatedGrade:
     """For capital, the excess over the PD in the state of the cycle that the other grades imply."""
     overstated: Measure | None = None
     """For provisions, the PD over the default rate."""
+    past: Message | None = None
+    """The sentence that its miss is history, if it is."""
+
+    @property
+    def misses(self) -> list[Measure]:
+        """Its measures that are flagged."""
+        return [measure for measure in (self.understated, self.overstated) if measure and measure.flagged]
 
     @property
     def understated(self) -> Measure:
@@ -103,13 +118,13 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
     graded, names, level = grade_outcomes(study, model), grades(study, model).names, reviewed_level(study, model)
     observed, whole, family = graded.observed, level.counted, len(graded.grades) + 1
-    rated, relief = [], level.relief_on(study, _UNDERSTATED.limit)
+    rated = []
     for group, grade in enumerate(graded.grades):
         counts = int(observed.rows[group]), int(observed.events[group])
         figures = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
         test = GradeTest(names[grade], *counts, *figures)
         share = ratio(observed.weight[group], observed.event_weight.sum())
-        excess = softened(_excess(study, model, "pd_understated", test, test.pd, family, share), relief)
+        excess = _excess(study, model, "pd_understated", test, test.pd, family, share)
         if for_capital(study):
             stressed = _pd_given_other_grades(study, graded, group)
             given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
@@ -120,10 +135,44 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
                 if study.spec.use == "provisions" and whole.loans.defaults
                 else None
             )
-            rated.append(RatedGrade(test, excess, overstated=overstated))
-    test = GradeTest(None, len(whole.loans), whole.loans.defaults, whole.size, whole.rate.value, whole.mean_pd)
+            rated.append(
+                _with_past(study, model, RatedGrade(test, excess, overstated=overstated), grade, family, share)
+            )
+    test = GradeTest.of(None, whole)
     overall = _excess(study, model, "pd_understated", test, test.pd, family, ratio(1, test.rate))
-    return [*rated, RatedGrade(test, softened(overall, relief))]
+    return [*rated, RatedGrade(test, as_history(study, softened(overall, level.relief), level.past), past=level.past)]
+
+
+def past_of_grades(study: Study, model: str) -> Message | None:
+    """The sentence that the model's misses are history, if it has any by level or by grade, and all of them are."""
+    level = reviewed_level(study, model)
+    pasts = [level.past] * level.flagged + [grade.past for grade in rated_grades(study, model) if grade.misses]
+    return pasts[0] if pasts and all(pasts) else None
+
+
+def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int, share: float) -> RatedGrade:
+    """The grade, with its miss as history if its latest loans are shown to be right, or if it is only the level's."""
+    if not (rated.misses and latest_stretches(study)):
+        return rated
+    level, codes, test = reviewed_level(study, model), grades(study, model).codes, rated.test
+
+    def rate(part: GradeTest) -> Measure:
+        if rated.excess.flagged:
+            return _excess(study, model, "pd_understated", part, part.pd, family, share)
+        return _overstated(study, model, part, family)
+
+    def rate_among(loans: Loans) -> list[Measure]:
+        own = loans.where(codes[loans.rows] == grade)
+        return [rate(GradeTest.of(test.name, DefaultCount.of(study, model, own)))] if len(own) else []
+
+    past = past_in_words(right_since(study, rated.misses[0], rate_among))
+    if level.past and not past:
+        # A grade with few recent defaults shares the level's history, unless its miss is far beyond the level's.
+        at_level = rate(replace(test, pd=test.pd * level.counted.defaults_over_pd.value))
+        persists = any(recent.flagged for recent in rate_among(latest_stretches(study)[0]))
+        past = None if persists or at_level.rating == "red" else level.past
+    overstated = rated.overstated and as_history(study, rated.overstated, past)
+    return RatedGrade(test, as_history(study, rated.excess, past), overstated=overstated, past=past)
 
 
 def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:
@@ -154,12 +203,12 @@ def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, f
         details=_details(study, model, test) | {"times": times, "advice": advice(study, _RAISE)},
         exact=True,
         null=0,
-        # With a central tendency the PDs' shape is that of our own curve.
-        symptom=test.name is not None and (not is_grave or declared.central_tendency is not None),
+        symptom=test.name is not None and not is_grave,
     )
     measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=test.name, signed=True, trial=trial)
     shown = study.figure(printed, Unit.PERCENT)
-    return withheld(measure.model_copy(update={"low": shown.low, "high": shown.high}), open_loans_doubt(study))
+    doubt = unfit_outcomes_doubt(study, study.reviewed.known) or (own_curve_doubt(study, model) if test.name else None)
+    return withheld(measure.model_copy(update={"low": shown.low, "high": shown.high}), doubt)
 
 
 def _overstated(study: Study, model: str, test: GradeTest, family: int) -> Measure:
@@ -167,7 +216,12 @@ def _overstated(study: Study, model: str, test: GradeTest, family: int) -> Measu
     estimate = binomial_rate(test.size, max(test.defaults, 0.5)).transformed(lambda rate: test.pd / max(rate, 1e-12))
     trial = exact_trial(study, _OVERSTATED, test.events, family, _details(study, model, test), screening=True)
     measure = measure_for(study, model)("pd_overstated", estimate, Unit.NUMBER, item=test.name, trial=trial)
-    return withheld(measure, overstating_doubt(study, model))
+    return withheld(
+        measure,
+        unfit_outcomes_doubt(study, study.reviewed.known)
+        or own_curve_doubt(study, model)
+        or overstating_doubt(study, model),
+    )
 
 
 def _pd_given_other_grades(study: Study, graded: GradeOutcomes, group: int) -> float:

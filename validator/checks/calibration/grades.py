@@ -6,8 +6,14 @@ import numpy as np
 
 from validator.binning.grades import grade_heading, grade_outcomes
 from validator.binning.grades import grades as grades_of
-from validator.checks.calibration.allowances import bias_caveats, for_capital
-from validator.checks.calibration.grade_ratings import GradeTest, RatedGrade, grades_in_words, rated_grades
+from validator.checks.calibration.allowances import bias_caveats, for_capital, own_curve_doubt, unfit_outcomes_doubt
+from validator.checks.calibration.grade_ratings import (
+    GradeTest,
+    RatedGrade,
+    grades_in_words,
+    past_of_grades,
+    rated_grades,
+)
 from validator.checks.grading import ungraded_caveat
 from validator.checks.presenting import flagged_items, measure_for, per_model, sentences
 from validator.declaration import OUTCOMES, PD, check
@@ -43,8 +49,14 @@ def grades(study: Study) -> Iterator[Block]:
     gaps = per_model({model: rated_grades(study, model)[-1].excess for model in tables})
     overall = say("Over all loans, the default rate differs from the mean PD, in relative terms, by {gaps}.", gaps=gaps)
     results = (said for model in tables for said in _result_in_words(study, model))
-    is_any_rejected = any(_rejected_without_finding(study, model) for model in tables)
-    yield lead(sentences(*results, _why_no_finding(study) if is_any_rejected else None, overall))
+    is_any_rejected = any(
+        _rejected_without_finding(study, model) for model in tables if not own_curve_doubt(study, model)
+    )
+    yield lead(
+        sentences(
+            *results, _why_no_finding(study) if is_any_rejected else None, own_curve_doubt(study, *tables), overall
+        )
+    )
     if banded := [model for model in tables if not study.spec.models[model].has_grades]:
         wording = say(
             "No grades are declared for {models}. Bands of PD stand in, so this is no back-test of a rating scale."
@@ -134,6 +146,8 @@ def _result_in_words(study: Study, model: str) -> Iterator[Message]:
         yield say("{model} materially understates the default rate of the whole sample.", model=model)
     if too_high := flagged_items(filter(None, (grade.overstated for grade in by_grade))):
         yield about(say("{model} materially overstates the default rate in {where}."), too_high)
+    if past := past_of_grades(study, model):
+        yield past
     if rejected := _rejected_without_finding(study, model):
         yield about(say("The Jeffreys test rejects the PD of {model} in {where}."), rejected)
     elif too_low or overall.excess.flagged:
@@ -162,6 +176,8 @@ def _why_no_finding(study: Study) -> Message:
     """Why a grade whose test rejects may raise no finding."""
     if open_loans_doubt(study):
         return say("The tests are not rated, as many loans are still open.")
+    if doubt := unfit_outcomes_doubt(study, study.reviewed.known):
+        return sentences(say("The tests are not rated."), doubt)
     if for_capital(study):
         return say("A rejection is no finding where the excess is small, or the cycle or chance could explain it.")
     return say("A rejection is no finding where the excess is small, or chance could explain it among so many tests.")

@@ -9,12 +9,15 @@ import numpy as np
 from validator.checks.calibration.allowances import (
     advice,
     for_capital,
+    handful_doubt,
     overstating_doubt,
     softened,
+    unfit_outcomes_doubt,
     with_hint_on_use,
     withheld,
 )
-from validator.checks.calibration.counts import DefaultCount, exact_trial, year_of, years_of
+from validator.checks.calibration.counts import DefaultCount, exact_trial, years_of
+from validator.checks.calibration.history import as_history, past_in_words, right_since
 from validator.checks.calibration.long_run import (
     FEWEST_YEARS,
     RAISE_PDS,
@@ -26,7 +29,7 @@ from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection, selection_doubt
-from validator.results import Item, Measure, Message, Unit, Value, count, p_value, say
+from validator.results import Item, Measure, Message, Unit, Value, p_value, say
 from validator.stats.arrays import ratio, weighted_mean
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, shared
@@ -65,8 +68,6 @@ _REVIEW_LONG_RUN = say(
 """The action on long-run PDs that one period's defaults exceed."""
 _REBALANCED_RATIO = 1.5
 """The mean PD over the default rate, in training, beyond which the classes were probably rebalanced."""
-_FEWEST_YEARS_WITH_A_PAST = 4
-"""The fewest years that a sample must cover for a miss in its early ones to count as history."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,9 @@ class PdLevel:
     cycle_p: Measure | None
     """For capital, the chance of so many defaults under the credit cycle."""
     relief: Message | None = None
-    """Why a miss in this level, and so in its grades, is amber at most."""
+    """Why a miss in this level, and so in its grades, is amber at most for capital."""
+    past: Message | None = None
+    """The sentence that a miss in this level is history, if it is."""
 
     @property
     def measures(self) -> list[Measure]:
@@ -90,10 +93,6 @@ class PdLevel:
     @property
     def flagged(self) -> bool:
         return self.too_low.flagged or self.too_high.flagged
-
-    def relief_on(self, study: Study, limit: str) -> Message | None:
-        """Why a miss on another limit is amber at most. A bank's own limit yields only to the use that it states."""
-        return self.relief if for_capital(study) or not study.bank_sets(limit) else None
 
     def softened(self, reason: Message) -> "PdLevel":
         """The same level, amber at most for this reason."""
@@ -125,7 +124,7 @@ def rate_level(
 
     for_long_run = RAISE_PDS if is_below_long_run(study, model) else _REVIEW_LONG_RUN
     action = advice(study, for_long_run) if for_capital(study) else advice(study)
-    too_low = withheld(rated(concerns[0], counted.defaults_over_pd, action), open_loans_doubt(study))
+    too_low = withheld(rated(concerns[0], counted.defaults_over_pd, action), unfit_outcomes_doubt(study, loans))
     if for_capital(study):
         too_high = state(prefix + TOO_HIGH.limit, counted.pd_over_defaults, Unit.NUMBER)
         chance = counted.chance_in_cycle(study, model)
@@ -143,7 +142,7 @@ def rate_level(
         if beyond_bias != "red":
             stands = not overstating_doubt(study, model) or (beyond_bias == "amber" and not immaturity_doubt(study))
             too_high = softened(too_high, doubt) if stands else withheld(too_high, doubt)
-    return PdLevel(counted, too_low, too_high, None)
+    return PdLevel(counted, too_low, withheld(too_high, handful_doubt(loans)), None)
 
 
 def _cycle_in_words(study: Study, model: str, loans: Loans, chance: float) -> Message:
@@ -157,18 +156,16 @@ def _cycle_in_words(study: Study, model: str, loans: Loans, chance: float) -> Me
 
 @shared
 def reviewed_level(study: Study, model: str) -> PdLevel:
-    """The model's level on the sample under review. A miss that ended years ago is amber at most."""
-    known = study.reviewed.known
-    level = rate_level(study, model, known, study.reviewed.phrase)
-    years = years_of(study, known)
-    if not (level.flagged and study.portfolio.calendar and len(years) >= _FEWEST_YEARS_WITH_A_PAST):
-        return level
-    year = year_of(study.portfolio.calendar)[known.rows]
-    recent = rate_level(study, model, known.where(year >= years[-math.ceil(len(years) / 3)]), study.reviewed.phrase)
-    if {recent.too_low.rating, recent.too_high.rating} - {"green", None}:
-        return level
-    wording = say("It lies in the past: in the latest {loans} loans, defaults are {ratio} times the PDs.")
-    return level.softened(wording.given(loans=count(len(recent.counted.loans)), ratio=recent.too_low.bare()))
+    """The model's level on the sample under review. A miss that is history is amber at most."""
+    level = rate_level(study, model, study.reviewed.known, study.reviewed.phrase)
+
+    def both_sides(loans: Loans) -> list[Measure]:
+        recent = rate_level(study, model, loans, study.reviewed.phrase)
+        return [recent.too_low, recent.too_high] if level.too_low.flagged else [recent.too_high, recent.too_low]
+
+    past = past_in_words(right_since(study, level.too_low if level.too_low.flagged else level.too_high, both_sides))
+    too_low, too_high = (as_history(study, side, past) for side in (level.too_low, level.too_high))
+    return replace(level, too_low=too_low, too_high=too_high, past=past)
 
 
 def _overshoot_in_training(study: Study, model: str) -> float:

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.special import stdtr
 
-from validator.checks.calibration.allowances import advice, for_capital, softened, withheld
+from validator.checks.calibration.allowances import advice, for_capital, softened, unfit_outcomes_doubt, withheld
 from validator.checks.calibration.counts import DefaultCount, exact_trial, year_of, years_of
 from validator.loans import Loans
-from validator.performance.open_loans import open_loans_doubt
 from validator.results import (
     Measure,
     Message,
@@ -64,7 +63,7 @@ def long_run_level(study: Study, model: str) -> Measure:
     details: dict[str, Value] = counted.details | {"years": count(len(pd)), "advice": advice(study, RAISE_PDS)}
     trial = exact_trial(study, _BELOW_LONG_RUN, loans.rarer_outcomes, 1, details, screening=True)
     measure = study.measure(_BELOW_LONG_RUN.limit, counted.defaults_over_pd, Unit.NUMBER, model=model, trial=trial)
-    if not (measure := withheld(measure, open_loans_doubt(study))).flagged:
+    if not (measure := withheld(measure, unfit_outcomes_doubt(study, loans))).flagged:
         return measure
     # Years that hold most of the loans count for most, so the average is of fewer than it seems.
     shares = sum_by(year[loans.rows] - year.min(), loans.weight, 0) / loans.weight.sum()

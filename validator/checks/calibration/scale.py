@@ -11,7 +11,7 @@ from validator.checks.presenting import about_models, flagged_items, sentences
 from validator.declaration import check
 from validator.loans import Loans
 from validator.performance.periods import periods
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, count, lead, say
+from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, count, lead, say
 from validator.stats.arrays import Flags, Ints, sum_by
 from validator.stats.grade_ranges import GradeRanges
 from validator.study import Concern, Study, Trial
@@ -56,6 +56,7 @@ def scale(study: Study) -> Iterator[Block]:
         else:
             agreeing.append(model)
     yield lead(_result_in_words(faults, agreeing, unrelated))
+    yield from map(conclusion, faults)
     if rows:
         columns = [say("Model"), say("Grade"), say("Loans"), say("With another grade's PD")]
         yield Table(title=say("Loans whose grade and PD disagree"), columns=[*columns], rows=rows, groups=1)

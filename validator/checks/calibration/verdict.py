@@ -7,13 +7,14 @@ from validator.checks.calibration.allowances import (
     advice,
     for_capital,
     overstating_doubt,
-    softened,
+    own_curve_doubt,
     unrated,
     withheld,
 )
 from validator.checks.calibration.exposure import level_by_amount
 from validator.checks.calibration.fit import rated_fit
-from validator.checks.calibration.grade_ratings import grades_in_words, rated_grades
+from validator.checks.calibration.grade_ratings import grades_in_words, past_of_grades, rated_grades
+from validator.checks.calibration.history import as_history, is_history
 from validator.checks.calibration.latest import latest_levels
 from validator.checks.calibration.level import PdLevel, reviewed_level
 from validator.checks.calibration.long_run import (
@@ -89,21 +90,21 @@ def _rated_errors(study: Study, model: str, level: PdLevel) -> tuple[Measure, Me
     left = centred.transformed(lambda ece: ece - centred.value + result.bins.excess_at_right_level)
     left = left.scaled(ratio(1, result.default_rate.estimate)).clipped(low=0)
     details = level.counted.details | {"advice": advice(study)}
-    # With a central tendency the PDs' shape is that of our own curve.
-    is_own_curve = study.spec.models[model].central_tendency is not None
     trial = Trial(_MISCALIBRATED, study.reviewed.defaults, doubt=outcome_doubt(study), details=details, null=0)
-    shape = measure("ece_excess_at_right_level", left, Unit.PERCENT, trial=replace(trial, symptom=is_own_curve))
+    shape = measure("ece_excess_at_right_level", left, Unit.PERCENT, trial=trial)
     excess = measure("ece_excess", result.excess, Unit.PERCENT, trial=replace(trial, symptom=shape.rating != "red"))
-    if for_capital(study):
+    if for_capital(study) or own_curve_doubt(study, model):
         return unrated(excess), unrated(shape)
     is_tolerated = not (level.flagged or shape.flagged or study.bank_sets("ece"))
+    rates_shape = is_tolerated and excess.rating != "green" and (excess.flagged or shape.rating == "green")
     is_high = level.counted.mean_pd > level.counted.rate.value
     doubt = open_loans_doubt(study) or (overstating_doubt(study, model) if is_high else None)
-    if is_tolerated and excess.rating != "green" and (excess.flagged or shape.rating == "green"):
-        return unrated(excess), _minor_if_unsettled(withheld(shape, doubt))
-    return _minor_if_unsettled(
-        withheld(softened(excess, level.relief_on(study, _MISCALIBRATED.limit)), doubt)
-    ), unrated(shape)
+    excess, shape = (
+        as_history(study, withheld(error, doubt), past_of_grades(study, model)) for error in (excess, shape)
+    )
+    if rates_shape:
+        return unrated(excess), _minor_if_unsettled(shape)
+    return _minor_if_unsettled(excess), unrated(shape)
 
 
 def _minor_if_unsettled(error: Measure) -> Measure:
@@ -116,7 +117,8 @@ def _local_misses(study: Study, model: str) -> Measure | None:
     """The grades and slope that other checks flag, so that the PDs as a whole cannot pass. It repeats the gravest."""
     parts = [part for grade in rated_grades(study, model) for part in (grade.understated, grade.overstated) if part]
     misses = [part for part in (*parts, rated_fit(study, model).slope_gap) if part.finding]
-    texts = [miss.finding for miss in sorted(misses, key=lambda miss: miss.rating != "red") if miss.finding]
+    misses.sort(key=lambda miss: (miss.rating != "red", is_history(miss)))
+    texts = [miss.finding for miss in misses if miss.finding]
     if not texts:
         return None
     seen = sentences(*(text.observation for text in texts[:3]))
@@ -134,14 +136,15 @@ def verdict_in_words(study: Study) -> Message:
             own += said
         else:
             alike.setdefault(_quiet_result(study, model), []).append(model)
-    return sentences(*own, *(about_models(_QUIET_RESULTS[result], models) for result, models in alike.items()))
+    quiet = (about_models(_QUIET_RESULTS[result], models) for result, models in alike.items())
+    return sentences(*own, *quiet, own_curve_doubt(study, *study.models_with_pd))
 
 
 def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
     """Sentences on the model's miss, or on its margin of prudence."""
     verdict = pd_verdict(study, model)
     too_low, too_high = verdict.level.too_low, verdict.level.too_high
-    by_grade = [grade.understated for grade in rated_grades(study, model)]
+    by_grade, past = rated_grades(study, model), past_of_grades(study, model)
     if too_low.flagged:
         yield say("Defaults are {ratio} times the PDs of {model}.", ratio=too_low.bare(), model=model)
         # A miss over the years has its own sentence on the summary.
@@ -150,17 +153,28 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
             yield verdict.level.relief
     elif too_high.flagged:
         yield say("The PDs of {model} are {ratio} times the default rate.", ratio=too_high.bare(), model=model)
-    elif verdict.excess.flagged or verdict.shape.flagged:
+    elif (verdict.excess.flagged or verdict.shape.flagged) and not past:
         yield say("The PDs of {models} miss the observed rates by more than the policy allows.", models=model)
+    if verdict.level.past:
+        yield verdict.level.past
     by_amount = verdict.by_amount if verdict.by_amount and verdict.by_amount.flagged else None
     if by_amount:
         wording = say("Weighted by amount, defaults are {ratio} times the PDs of {model}: the larger loans fare worse.")
         yield wording.given(ratio=by_amount.bare(), model=model)
-    # Where the level is too low, grades that are too low say nothing new, unless they are graver.
-    names = flagged_items(grade for grade in by_grade if not too_low.flagged or too_low.rating != grade.rating == "red")
+    # Where the level is too low, grades that are too low say nothing new, unless they are graver or have not ended.
+    names = flagged_items(
+        grade.understated
+        for grade in by_grade
+        if not grade.past
+        and (verdict.level.past or not too_low.flagged or too_low.rating != grade.understated.rating == "red")
+    )
+    ended = [] if verdict.level.flagged else [grade for grade in by_grade if grade.past]
     if names:
         where = grades_in_words(study, model, names)
         yield say("{model} materially understates the default rate in {where}.", model=model, where=where)
+    elif ended and past:
+        where = grades_in_words(study, model, flagged_items(miss for grade in ended for miss in grade.misses))
+        yield sentences(say("The PDs of {model} missed the default rate in {where}.", model=model, where=where), past)
     elif verdict.local and verdict.local.flagged:
         yield say("The PDs of {model} are too high or too low in part of their range.", model=model)
     elif not study.reviewed.defaults and (too_low.high or 1) < 1:
@@ -177,6 +191,7 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
 
 _QUIET_RESULTS = {
     "match": say("The PDs of {models} match the observed rates within the policy's limit."),
+    "level": say("The level of the PDs of {models} is within the policy's limits."),
     "on_average": say("The PDs of {models} are within the policy's limits only on average over the periods."),
     "not_over_years": say("The PDs of {models} are within the policy's limits only on the sample under review."),
     "not_by_amount": say("The PDs of {models} are within the policy's limits by number; by amount that is in doubt."),
@@ -199,7 +214,9 @@ def _quiet_result(study: Study, model: str) -> str:
             return "not_over_years"
         if verdict.is_doubtful_by_amount:
             return "not_by_amount"
-        return "on_average" if any(span.flagged for span in latest_levels(study, model)) else "match"
+        if any(span.flagged for span in latest_levels(study, model)):
+            return "on_average"
+        return "level" if own_curve_doubt(study, model) else "match"
     if immaturity_doubt(study):
         return "unripe"
     if doubt and level.too_high.doubt == doubt and value_of(level.too_high) > 1:
