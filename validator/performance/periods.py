@@ -1,13 +1,14 @@
 """The loans period by period, and whether the latest ones have had time to default."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
 from validator.results import Measure, Message, Unit, Value, percent, say
-from validator.stats.arrays import Floats, sum_by, weighted_mean
+from validator.stats.arrays import Floats, ratio, sum_by, weighted_mean
+from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.tail_off import TailOff, tail_off
 from validator.study import Concern, Study, Trial, shared
@@ -108,10 +109,20 @@ def maturity(study: Study) -> Maturity | None:
     sliding = not slide.sudden and observed.rate[-1] < earlier
     trial = Trial(_IMMATURE, study.everyone.defaults, family=len(labels) - 1, details=details)
     fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT, trial=trial)
-    if recovery := fall.rating != "green" and _is_recovery(study, slide, relative_rates):
+    own_fall = study.measure("own_fall", _own_fall(observed, slide.start), Unit.PERCENT, trial=replace(trial, null=0))
+    recovery = fall.rating != "green" and _is_recovery(study, slide, relative_rates)
+    if recovery or (fall.flagged and not own_fall.flagged):
         fall = study.measure("cohort_fall", slide.fall if sliding else 0.0, Unit.PERCENT)
     is_clear = slide.fall.between(study.tail / len(labels))[0] > 0
     return Maturity(fall, labels[slide.start], slide.sudden and is_clear, recovery and sliding and is_clear)
+
+
+def _own_fall(observed: GroupRates, start: int) -> Estimate:
+    """The share by which the later half of a slide defaults less than the cohorts before it, whatever the PDs do."""
+    sides = slice(start), slice((start + len(observed.rate)) // 2, None)
+    earlier, late = (weighted_mean(observed.rate[side], observed.weight[side]) for side in sides)
+    error = np.sqrt(ratio(1 - earlier, earlier) * sum(1 / observed.effective[side].sum() for side in sides))
+    return normal_estimate(1 - ratio(late, earlier), error)
 
 
 def _is_recovery(study: Study, slide: TailOff, relative_rates: Floats) -> bool:
