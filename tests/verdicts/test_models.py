@@ -397,3 +397,12 @@ def test_a_grade_with_few_defaults_leaves_the_clause_partly_inconclusive():
 def test_no_check_is_green_on_a_clause_whose_other_evidence_is_missing():
     results = clause(against_ecb(graded(1000, 2000, 3000)), "Guide, credit risk 52(h)(i):")
     assert (results["calibration.grades"][0], results["calibration.years"][0]) == ("No finding", "Not run")
+
+
+@pytest.mark.parametrize("others", [["x1"], []])
+def test_the_search_for_slices_leaves_out_a_leak(others):
+    table = loans(6000, samples=("test",))
+    table["recoveries"] = table.y * np.random.default_rng(1).exponential(500, len(table))
+    found = run(table, "segments.slices", data={"features": [*others, "recoveries"]})
+    assert not found.findings()
+    assert "left out recoveries" in found.lead("segments.slices") if others else found.reason("segments.slices")

@@ -11,7 +11,8 @@ from validator.declaration import FEATURES, MODELS, OUTCOMES, NotRunError, check
 from validator.language import Language
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.subgroups import subgroup_performance
-from validator.results import Block, Cell, Table, Unit, caveat, count, index, lead, percent, say, say_count
+from validator.profiling.leaks import suspect_features
+from validator.results import Block, Cell, Table, Unit, caveat, count, first_few, index, lead, percent, say, say_count
 from validator.study import Study
 
 _POOR_RANKING = replace(POOR_RANKING, limit="slice_gini_shortfall", cause=None)
@@ -39,8 +40,12 @@ def slices(study: Study) -> Iterator[Block]:
     if known.rarer_outcomes < (least := study.evidence_rules.min_search_defaults):
         raise NotRunError(say("A search needs at least {least} defaults and as many good loans.", least=count(least)))
     half = known.design.folds(2, study.spec.seed) == 0
-    columns = list(dict.fromkeys([*study.portfolio.features, *study.portfolio.segments]))
-    suspects, fresh = worst_slices(study, known.where(half), columns), known.where(~half)
+    # A column that holds the outcome finds the defaults, whatever the model.
+    leaks = suspect_features(study)
+    columns = [
+        name for name in dict.fromkeys([*study.portfolio.features, *study.portfolio.segments]) if name not in leaks
+    ]
+    suspects, fresh = worst_slices(study, known.where(half), columns) if columns else [], known.where(~half)
     if not suspects:
         raise NotRunError(
             say("No feature divides the loans into slices that are large enough to test."), "data.features"
@@ -85,7 +90,8 @@ def slices(study: Study) -> Iterator[Block]:
     doubt = say_count(
         "The evidence on {count} slice is inconclusive.", "The evidence on {count} slices is inconclusive.", unsure
     )
-    yield lead(sentences(*confirmed, outcome, doubt if unsure else None, searched))
+    left_out = say("It left out {names}, which may leak the outcome.", names=first_few(leaks)) if leaks else None
+    yield lead(sentences(*confirmed, outcome, doubt if unsure else None, searched, left_out))
     if still_open:
         yield caveat(sentences(still_open, say("The level of risk is therefore not rated.")))
     yield Table(
