@@ -8,12 +8,13 @@ import numpy as np
 
 from validator.checks.discrimination.history import as_history, is_history, recovered_on
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
+from validator.decisions.booked import booking_model
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.loans import Sample
 from validator.performance.gini_change import gini_of, widened
 from validator.performance.latest import period_item
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
-from validator.performance.selection import Selection, selection
+from validator.performance.selection import selection
 from validator.results import (
     Axis,
     Block,
@@ -59,6 +60,13 @@ _REVERSED = replace(
     action=say("Check the score's declared direction and which label marks a default. Nothing has been flipped."),
 )
 """The concern that a model ranks the wrong way round: its Gini is clearly negative."""
+_UNKNOWN_APPLICANTS = say(
+    "The loans stop at a cut-off, which lowers Gini by itself. "
+    "Add the declined applicants, with no outcome, to settle it."
+)
+"""The doubt on a low Gini, where nothing shows how many applicants the declared cut-off turned down."""
+_MOST_NARROWING = 2.5
+"""The factor by which a strict cut-off, one that approves a fifth of the applicants, narrows the spread of risk."""
 _CURVE_POINTS = 120
 """The most points with which a ROC or CAP curve is drawn."""
 
@@ -87,8 +95,7 @@ def gini(study: Study) -> Iterator[Block]:
     # The front page quotes no figure that rests on a handful of defaults, or on one weight.
     if _has_evidence(study) or not study.reviewed.rarer_outcomes or any(gini.flagged for gini in rated.values()):
         yield conclusion(verdict)
-    if found := selection(study):
-        truncation = _truncation_in_words(study, found)
+    if truncation := _truncation_in_words(study):
         yield conclusion(truncation, "caveat")
         yield caveat(truncation)
     yield Table(
@@ -111,20 +118,22 @@ def _has_evidence(study: Study) -> bool:
 def _rate(study: Study, model: str, estimate: Estimate) -> tuple[Measure, Measure]:
     """The Gini under review, and the measure that is rated: the same, unless a selection may be what makes it low."""
     measure, sample, found = measure_for(study, model, unit=Unit.INDEX), study.reviewed, selection(study)
+    narrowing = found.narrowing(model) if found else _MOST_NARROWING if booking_model(study) else None
     concern = _REVERSED if estimate.between(study.tail)[1] < 0 else _WEAK
     trial = Trial(concern, sample.rarer_outcomes, doubt=in_sample_doubt(study))
     rated = measure("gini", estimate, trial=trial)
     if 0 < sample.rarer_outcomes < study.rating_rule.min_defaults:
         # The bootstrap is too narrow here, but a clear failure must still count.
         cautious = high_gini(estimate.value, sample.known.outcome, sample.known.design)
-        cautious = widened(cautious, found.narrowing(model)) if found and estimate.value > 0 else cautious
+        cautious = widened(cautious, narrowing) if narrowing and estimate.value > 0 else cautious
         failure = measure("cautious_gini", cautious, trial=replace(trial, exact=True))
         return rated, failure if failure.flagged else rated
-    metric, narrowing = "gini", 1.0
-    if found and rated.rating != "green" and estimate.value > 0:
-        metric, narrowing = "applicant_gini", found.narrowing(model)
-        trial = replace(trial, concern=_WEAK_ON_APPLICANTS)
+    if narrowing and rated.rating != "green" and estimate.value > 0:
+        metric, doubt = ("applicant_gini", trial.doubt) if found else ("best_case_gini", _UNKNOWN_APPLICANTS)
+        trial = replace(trial, concern=_WEAK_ON_APPLICANTS, doubt=doubt)
         rated = measure(metric, widened(estimate, narrowing), trial=trial)
+    else:
+        metric, narrowing = "gini", 1.0
 
     def on_span(span: Sample) -> Measure:
         on_recent = replace(trial, defaults=span.rarer_outcomes, screening=True, details={"sample": span.phrase})
@@ -136,22 +145,28 @@ def _rate(study: Study, model: str, estimate: Estimate) -> tuple[Measure, Measur
     return rated if metric == "gini" else measure("gini", estimate), rated
 
 
-def _truncation_in_words(study: Study, found: Selection) -> Message:
-    """Sentences on who has an outcome, and on what that does to the Ginis and to calibration."""
-    if not found.absent:
-        who = say("Outcomes exist only for the {share} of applicants that were approved.", share=percent(found.share))
-    elif found.model:
+def _truncation_in_words(study: Study) -> Message | None:
+    """Sentences on who has an outcome, and on what that does to the Ginis and to calibration; None if all have."""
+    found = selection(study)
+    selector = found.model if found else booking_model(study)
+    if not (found or selector):
+        return None
+    if found and not found.absent:
+        who = say(
+            "Outcomes exist only for approved loans, and cover {share} of the applicants.", share=percent(found.share)
+        )
+    elif selector:
         who = say("The scores stop at a cut-off, so outcomes exist only for approved loans.")
     else:
         who = say("The riskiest applicants are largely missing, probably because they were declined.")
-    others = [model for model in study.models if model != found.model]
-    if not found.model:
+    others = [model for model in study.models if model != selector]
+    if not selector:
         effect = say("This selection truncates the sample: it lowers Gini, and may bend calibration.")
     elif others:
         effect = say("This truncation lowers the Gini of {model} most, and bends the calibration of {others}.")
     else:
         effect = say("This truncation lowers the Gini of {model}, whose cut-off made the selection.")
-    return sentences(who, effect.given(model=found.model or "", others=others))
+    return sentences(who, effect.given(model=selector or "", others=others))
 
 
 def _result_in_words(study: Study, ginis: dict[str, Measure], rated: dict[str, Measure]) -> Message:
