@@ -380,3 +380,60 @@ class TestGrades:
         table = counted((*safer, {"g": "A"}), (*riskier, {"g": "B"}), (900, 100, {"g": "C"}), pd=0.1)
         is_shown = fisher_exact([safer, riskier], "less").pvalue < 0.025 / 2
         assert bool(run(table, "discrimination.monotonic", models={"m": GRADED}).findings()) == is_shown
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_jump_in_the_last_pds_is_not_taken_for_young_loans(seed):
+    table = book(24, 1000, seed=seed)
+    table["pd"] = odds_times(table.pd, np.where(table.t == 23, 3, 1))
+    assert not review(table, "data.maturity").findings()
+
+
+def test_young_loans_are_still_found_under_a_jump_in_the_pds():
+    table = book(24, 1000)
+    table["pd"] = odds_times(table.pd, np.where(table.t == 23, 3, 1))
+    table["y"] *= np.random.default_rng(1).uniform(0, 12, len(table)) < 23.5 - table.t
+    assert review(table, "data.maturity").finding().limit == "cohort_fall"
+
+
+def test_an_input_that_drifts_without_samples_carries_the_evidence_to_the_summary():
+    table = book(6, by="YE").assign(price=lambda table: np.exp(0.3 * table.older + 0.2 * table.t))
+    outcome = review(table, SHIFTS, ["x", "price"])
+    text = outcome.finding_text("stability.over_time")
+    assert ratings(outcome) == {"amber"}
+    assert "The output is intact" in text
+    assert "unsafe" not in text
+    assert "The shift in price leaves the output intact" in outcome.summary
+
+
+def test_the_summary_does_not_call_a_decayed_output_intact():
+    table = book(6, by="YE", strength=last(1, 6, 0.3, 1)).assign(price=lambda table: table.older + 0.7 * table.t)
+    assert "intact" not in review(table, SHIFTS, ["x", "price"]).summary
+
+
+class TestABookOfApprovedLoans:
+    @staticmethod
+    def booked(strength=1.0):
+        table = book(1, 30_000, strength=strength).drop(columns="date")
+        return table[table.pd <= 0.08]
+
+    @pytest.mark.parametrize("on_score", [False, True])
+    def test_a_low_gini_under_the_declared_cut_off_is_inconclusive(self, on_score):
+        table = self.booked().assign(points=lambda table: -np.log(table.pd / 0.08) * 40 + 600)
+        model = {"score": "points", "higher_is": "safer"} if on_score else {"pd": "pd"}
+        rule = {"kind": "cutoff"} | ({"score": 600} if on_score else {"pd": 0.08})
+        outcome = review(table, "discrimination.gini", models={"m": model}, rule=rule)
+        assert 0 < gini(table) < 0.3
+        assert outcome.check("discrimination.gini").rating == "inconclusive"
+        assert "This truncation lowers the Gini of m" in outcome.summary
+
+    @pytest.mark.parametrize("strength", [0, -1])
+    def test_a_useless_or_reversed_score_still_fails(self, strength):
+        outcome = review(self.booked(strength), "discrimination.gini", rule={"kind": "cutoff", "pd": 0.08})
+        assert outcome.finding().rating == "red"
+
+    def test_a_cut_off_that_the_scores_do_not_run_up_to_is_no_selection(self):
+        whole = book(1, 5000).drop(columns="date")
+        for table, cutoff in ((self.booked(), 0.09), (whole, whole.pd.max())):
+            outcome = review(table, "discrimination.gini", rule={"kind": "cutoff", "pd": float(cutoff)})
+            assert "truncat" not in outcome.summary

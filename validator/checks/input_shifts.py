@@ -9,7 +9,7 @@ from validator.checks.score_shifts import ScoreShift, latest_score_shift, sample
 from validator.loans import Loans
 from validator.performance.selection import selection
 from validator.profiling.drift import psi_under_cutoff, within_cutoff
-from validator.results import Measure, Message, Text, Unit, say
+from validator.results import Measure, Message, Text, Unit, conclusion, first_few, say
 from validator.stats.divergence import Distance
 from validator.study import Study, Trial
 
@@ -52,7 +52,25 @@ class InputComparison:
         study = self.study
         if self.sample:
             return {model: sample_shift(study, model, self.sample) for model in study.models}
-        return {model: found for model in study.models if (found := latest_score_shift(study, model))}
+        return _latest_shifts(study)
+
+
+def _latest_shifts(study: Study) -> dict[str, ScoreShift]:
+    """The shift of each model's scores in the latest period."""
+    return {model: found for model in study.models if (found := latest_score_shift(study, model))}
+
+
+def with_latest_output(study: Study, trial: Trial) -> Trial:
+    """The trial of an input that moved over time, with the evidence on the latest output added to its action."""
+    return replace(trial, concern=_by_output(trial, _latest_shifts(study)).concern)
+
+
+def harmless_shift_conclusion(study: Study, shifted: list[str]) -> Iterator[Text]:
+    """The summary's sentence on those of these inputs that a model may read, if the latest output is intact."""
+    read = [name for name in shifted if study.possible_users(name)]
+    if read and (shifts := _latest_shifts(study)) and _is_intact(shifts):
+        wording = say("The shift in {names} leaves the output intact, as far as the outcomes show.")
+        yield conclusion(wording.given(names=first_few(read)))
 
 
 def is_within_cutoff(psi: Measure) -> bool:
@@ -89,6 +107,14 @@ def _reached(shifts: dict[str, ScoreShift]) -> list[str]:
     return [model for model, shift in shifts.items() if shift.psi.rating == "red" or shift.effect().ranking_fails]
 
 
+def _is_intact(shifts: dict[str, ScoreShift]) -> bool:
+    """Whether there are enough outcomes to test these models' output, and no shift reaches or harms it."""
+    effects = (shift.effect() for shift in shifts.values())
+    return not _reached(shifts) and all(
+        effect.evidence and not (effect.is_thin or effect.is_harmed) for effect in effects
+    )
+
+
 def _output_in_words(shifts: dict[str, ScoreShift]) -> Message:
     """Sentences on whether a shift in the inputs reaches these models' output, with the figures for one of them."""
     reached, effects = _reached(shifts), {model: shift.effect() for model, shift in shifts.items()}
@@ -97,7 +123,7 @@ def _output_in_words(shifts: dict[str, ScoreShift]) -> Message:
         verdict = say("The shift reaches the output of {models}.", models=reached)
     elif harmed:
         verdict = say("The output of {models} has suffered too.", models=harmed)
-    elif all(effect.evidence and not effect.is_thin for effect in effects.values()):
+    elif _is_intact(shifts):
         verdict = say("The output is intact, as far as the outcomes show.")
     else:
         verdict = say("There are too few outcomes to tell whether the output holds.")

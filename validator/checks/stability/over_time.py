@@ -8,8 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.checks.drift_effects import EFFECT_LIMITS
-from validator.checks.input_shifts import WITHIN_CUTOFF, InputComparison, is_within_cutoff
-from validator.checks.presenting import interval_series, sentences, worst_first
+from validator.checks.input_shifts import (
+    WITHIN_CUTOFF,
+    InputComparison,
+    harmless_shift_conclusion,
+    is_within_cutoff,
+    with_latest_output,
+)
+from validator.checks.presenting import flagged_items, interval_series, sentences, worst_first
 from validator.checks.score_shifts import jump_conclusion, jump_in_words, latest_score_shift
 from validator.declaration import ANY_OUTCOME, DATES, NotRunError, check
 from validator.performance.latest import latest_period, period_names
@@ -44,11 +50,16 @@ _UNSTABLE = Concern(
     cause="drift",
     title=say("Unstable over time"),
     observation=say("{subject}: PSI rolled up over time is {value:full}. {history}"),
+    action=say("Explain the change in the periods named."),
+)
+"""The concern that a score or a feature drifts from period to period."""
+_SOURCE_CHANGED = replace(
+    _UNSTABLE,
     action=say(
         "Explain the change in the periods named. A feature whose source changed is unsafe to model across that date."
     ),
 )
-"""The concern that a score or a feature drifts from period to period."""
+"""The same concern, for a feature whose source starts or stops."""
 _SHIFTED_LATELY = replace(
     _UNSTABLE,
     title=say("Features have shifted in the latest period"),
@@ -116,6 +127,8 @@ def over_time(study: Study) -> Iterator[Block]:
     unstable = [column.subject for column in columns if any(psi.flagged for psi in column.rated)]
     yield lead(_result_in_words(study, len(labels), scores, features))
     yield from jump_conclusion(study)
+    drifting = (psi for column in features if not column.source_remark for psi in column.rated)
+    yield from harmless_shift_conclusion(study, flagged_items(drifting))
     yield from (psi for column in columns for psi in column.rated)  # The first that is flagged titles the finding.
     yield Table(
         title=say("PSI and KS rolled up over time: the scores, then the least stable features"),
@@ -157,7 +170,7 @@ def _history(
     # What the latest period no longer shows, or what does the output no harm, is amber at most.
     is_grave = latest is not None and latest.rating == "red"
     trial = Trial(
-        _UNSTABLE,
+        _SOURCE_CHANGED if remark else _UNSTABLE,
         family=comparisons * (len(study.portfolio.features) if feature else 1),
         noise=psi.noise_level,
         affects=latest.affects if latest and is_grave else study.possible_users(feature) if feature else None,
@@ -168,6 +181,8 @@ def _history(
     # Loans that stop at a new cut-off differ from the earlier ones by that alone.
     is_cut = latest is not None and is_within_cutoff(latest)
     rated = measure("psi_over_time", psi.estimate, trial=None if is_cut else trial)
+    if feature and rated.flagged:
+        rated = measure("psi_over_time", psi.estimate, trial=with_latest_output(study, trial))
     row: list[Cell] = [subject, rated, None if np.isnan(ks) else measure("ks_over_time", ks), period, peak, latest]
     return _ColumnHistory(subject, drift, rated, latest, row, remark)
 
