@@ -549,3 +549,11 @@ def test_few_outcomes_withhold_a_pass_and_the_summary_says_which_are_few(goods, 
     assert few in summary
     assert enough not in summary
     assert ": 12. That is too few to give ranking or calibration a pass, though a clear miss still counts" in summary
+
+
+def test_a_huge_weight_in_training_is_not_called_a_shortage_of_defaults():
+    table = loans(6000).assign(weight=1.0)
+    table.loc[table.index[table["sample"] == "train"][0], "weight"] = 1e12
+    result = run(table, "data.sufficiency")
+    assert "fewer than" not in result.summary
+    assert "a few rows carry nearly all the weight" in result.lead("data.sufficiency")

@@ -101,7 +101,10 @@ def _score_warnings(flagged: list[Measure]) -> Iterator[Message]:
     for model in dict.fromkeys(measure.model for measure in flagged):
         worst = min((measure for measure in flagged if measure.model == model), key=lambda own: worst_first([own]))
         if worst.limit == "score_certain_defaults":
-            wording = say("The score of {model} marks {value} of the defaults for certain, which points to a leak.")
+            wording = say(
+                "The score of {model} marks {value} of the defaults for certain, which points to a leak. If those "
+                "loans were in default already, name their grade in default_grades."
+            )
         elif worst.limit == "gini_leap":
             wording = say("The lead of {model} over the champion is so large that a leak must be ruled out.")
         elif worst.rating == "red":

@@ -43,19 +43,21 @@ def sufficiency(study: Study) -> Iterator[Block]:
     """Tests that the sample under review holds enough defaulted borrowers, and says what it can resolve."""
     resolutions = {name: _resolution(study, sample) for name, sample in study.samples.items()}
     defaulters, gini, level = resolutions[study.headline]
+    lopsided = [sample for sample in study.populations.values() if sample.design.is_dominated]
+    lopsided = [study.reviewed] if study.reviewed.known.design.is_dominated else lopsided
     if enough := defaulters.rating == "green":
         verdict = say(
             "With {defaulters} defaulted borrowers, {sample} measures Gini to within {gini} points, "
             "and is likely to detect a relative error of {level} in the mean PD."
         ).given(defaulters=defaulters, sample=study.reviewed.phrase, gini=gini, level=level)
-    elif study.reviewed.known.design.is_dominated:
+    elif lopsided:
         wording = say("In {sample}, a few rows carry nearly all the weight, so the number of defaults says little.")
-        verdict = wording.given(sample=study.reviewed.phrase)
+        verdict = wording.given(sample=lopsided[0].phrase)
     else:
         verdict = _shortage(study)
     faults = [measure.finding.observation for measure in _defaults_per_factor(study) if measure.finding]
     yield lead(sentences(verdict, *faults))
-    if not (enough or study.reviewed.known.design.is_dominated):
+    if not (enough or lopsided):
         yield conclusion(verdict, "caveat")
     yield Table(
         title=say("What each sample can resolve"),
