@@ -221,9 +221,9 @@ def test_a_few_declines_that_cannot_undo_a_gain_leave_it_measured():
     assert gap.low < true_gain(table) < gap.high
 
 
-def two_sets(both, champion_only, challenger_only):
+def two_sets(both, champion_only, challenger_only, neither=(0, 0)):
     """Goods and bads in each cell. A repaid loan earns 60 and a default loses 600."""
-    cells = {(0.02, 0.02): both, (0.02, 0.2): champion_only, (0.2, 0.02): challenger_only}
+    cells = {(0.02, 0.02): both, (0.02, 0.2): champion_only, (0.2, 0.02): challenger_only, (0.2, 0.2): neither}
     groups = [(*loans, {"old": old, "new": new}) for (old, new), loans in cells.items()]
     return counted(*groups, amount=1000.0, term_months=12)
 
@@ -261,7 +261,7 @@ class TestSkewedAmountsAndFewDefaults:
         ],
     )
     def test_on_few_defaults_only_an_overwhelming_gap_counts(self, champion_only, challenger_only, rating):
-        table = two_sets((2500, 4), champion_only, challenger_only)
+        table = two_sets((2500, 4), champion_only, challenger_only, neither=(500, 1))
         assert compare(table, rule=CUTOFF).metric("profit_difference").rating == rating
 
     def test_a_small_book_that_clearly_loses(self):
@@ -334,3 +334,65 @@ class TestHindsight:
         table, data = applicants().assign(date="2020-01-01"), {"horizon": 12, "observed_until": "2022-01-01"}
         outcome = compare(table, "economics.rules", models={"old": MODELS["old"]}, rule=share(0.3), data=data)
         assert "longer than the horizon" in words(outcome.metric("rule_shortfall", item="deployed").doubt)
+
+
+class TestTheChampionsDeclinesAreNotInTheFile:
+    ABSENT = "The applicants whom only new would approve are not in the file."
+
+    def approved(self, cutoff=0.1, rule=None, *, samples=True, **shape):
+        table = applicants(**shape)
+        if samples:
+            table["sample"] = np.resize(["train", "oot"], len(table))
+        kept = (table.old <= cutoff) | (table.get("sample", "oot") == "train")
+        only = "comparison.profit,comparison.rule_or_model,economics.profit,economics.rules"
+        return compare(table[kept], only, rule=rule or CUTOFF | {"pd": cutoff})
+
+    @pytest.mark.parametrize("samples", [True, False])
+    def test_a_better_challenger_is_not_faulted_for_its_swap_outs(self, samples):
+        outcome = self.approved(samples=samples)
+        gap = outcome.metric("profit_difference")
+        assert (gap.high < 0, gap.rating, words(gap.doubt)) == (True, "inconclusive", self.ABSENT)
+        assert outcome.results.sign_off.verdict == "insufficient_evidence"
+        assert "Add the declined applicants, with their scores and no outcome." in outcome.summary
+
+    def test_overrides_do_not_hide_the_cutoff(self):
+        table = applicants()
+        outcome = compare(table[(table.old <= 0.1) | (table.index % 100 == 0)], rule=CUTOFF)
+        assert words(outcome.metric("profit_difference").doubt) == self.ABSENT
+
+    def test_a_loose_cutoff_on_scores_that_taper_off_is_rated_as_usual(self):
+        table = applicants()
+        loose = CUTOFF | {"pd": table.old.quantile(0.99)}
+        outcome = compare(table, rule=loose, models=with_rule(CUTOFF | {"pd": 0.25}))
+        assert outcome.metric("profit_difference").rating == "green"
+
+    def test_a_clearly_worse_challenger_is_still_faulted(self):
+        assert self.approved(new_noise=3).results.sign_off.verdict == "keep"
+
+    def test_unprofitable_swap_outs_do_not_promote_an_equal_challenger(self):
+        table = applicants(rows=60_000, new_noise=0.8)
+        economics = ECONOMICS | {"lgd": 1.0}
+        outcome = compare(table[table.old <= 0.25], rule=CUTOFF | {"pd": 0.25}, economics=economics)
+        gap = outcome.metric("profit_difference")
+        assert (gap.low > 0, gap.rating, words(gap.doubt)) == (True, "inconclusive", self.ABSENT)
+
+    def test_a_tighter_cutoff_on_the_same_score_is_measured_in_full(self):
+        table = applicants().query("old <= 0.1")
+        assert compare(table, rule=CUTOFF, models=with_rule(CUTOFF | {"pd": 0.05}, "old")).finding().model == "new"
+
+    def test_an_approval_rate_that_cuts_the_book_again_draws_no_advice(self):
+        outcome = self.approved(rule=share(0.7))
+        shortfall = outcome.metric("rule_shortfall", model="old", item="deployed")
+        assert (shortfall.rating, outcome.findings()) == ("inconclusive", [])
+        assert "already approved" in outcome.summary
+        assert "loan by loan" not in outcome.summary + prose(outcome.results.sign_off.blocks)
+
+
+@pytest.mark.parametrize(("leaking", "seeming"), [("new", "gain"), ("old", "loss")])
+def test_a_leak_voids_the_difference_and_any_advice_on_the_rule(leaking, seeming):
+    table = applicants(rows=5000)
+    outcome = compare(table.assign(**{leaking: np.where(table.y, 0.97, 0.005)}), "comparison,economics.rules")
+    sign_off = prose(outcome.results.sign_off.blocks)
+    assert f"That cannot be taken as a {seeming}. The score of {leaking} may hold the outcome." in sign_off
+    assert f"Keeping {leaking} and deciding" not in sign_off
+    assert not outcome.metric("rule_shortfall", model=leaking, item="deployed").flagged

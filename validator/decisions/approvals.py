@@ -53,13 +53,20 @@ def approve_if_profitable(study: Study, pd: Floats) -> Floats:
     return (stated_payoffs(study).expected(pd) > 0).astype(np.float64)
 
 
+def deciding_risk(study: Study, model: str) -> Floats:
+    """What the model's deployed rule cuts on: each loan's risk, or its PD over the PD at which it breaks even."""
+    rule, rows = study.spec.rule_of(model), study.reviewed.rows
+    if rule and rule.kind == "expected_profit":
+        return np.nan_to_num(divide(study.pd(model)[rows], stated_payoffs(study).break_even_pd), nan=np.inf)
+    return study.portfolio.scores[model].risk[rows]
+
+
 @shared
 def approval_order(study: Study, model: str) -> Ranking:
     """The order in which the model's deployed rule would take loans, were it loosened or tightened."""
     rule = study.spec.rule_of(model)
     if rule and rule.kind == "expected_profit":
-        pd = study.pd(model)[study.reviewed.rows]
-        return Ranking.of(np.nan_to_num(divide(pd, stated_payoffs(study).break_even_pd), nan=np.inf))
+        return Ranking.of(deciding_risk(study, model))
     return ranking(study, study.headline, model)
 
 

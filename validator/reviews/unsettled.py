@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from validator.checks.comparison.gaps import absence_doubt
 from validator.checks.comparison.settling import settling
 from validator.checks.presenting import sentences
 from validator.decisions.declines import has_declines
@@ -36,6 +37,8 @@ def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objectio
         remedy = say("It needs loans that neither model was fitted on: name them in data.sample.")
     elif immaturity_doubt(study):
         remedy = say("Compare again when the loans have had time to default, or on older ones.")
+    elif absent := absence_doubt(study, name):
+        remedy = sentences(absent, say("Add the declined applicants, with their scores and no outcome."))
     elif more := _more_loans(assessment, name):
         remedy = more
     elif has_declines(study):

@@ -1,4 +1,4 @@
-"""What an estimated gain needs beside its interval, so that no promotion rests on reject inference alone."""
+"""What a gap needs beside its interval, so that no verdict rests on unseen applicants alone."""
 
 from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, swapped
 from validator.decisions.book import resampled_profits
@@ -34,6 +34,18 @@ def _adds_information(study: Study, challenger: str, tail: float) -> bool:
         return False
     term = 1 + fit.models.index(challenger)
     return bool(fit.coefficients[term] > normal_quantile(tail) * fit.errors[term].std())
+
+
+def tells_less(study: Study, challenger: str) -> bool:
+    """Whether the challenger's score clearly weighs less than the champion's, in a fit of default on the two.
+
+    Unlike Gini, that fit is not bent by a selection on the champion's score.
+    """
+    fit = default_fit(study, (study.spec.champion, challenger))
+    if not fit or fit.models != [study.spec.champion, challenger]:
+        return False
+    lead, error = fit.coefficients[1] - fit.coefficients[2], (fit.errors[1] - fit.errors[2]).std()
+    return bool(lead > normal_quantile(study.tail) * error)
 
 
 def _gains_by_lending_more(study: Study, challenger: str, inference: RejectInference, tail: float) -> bool:

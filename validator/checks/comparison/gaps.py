@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.comparison.corroboration import inference_doubt
+from validator.checks.comparison.corroboration import inference_doubt, tells_less
 from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, measure_for, value_of
+from validator.decisions.absent import swap_ins_are_absent
 from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, deployed_profit, swapped
 from validator.decisions.book import loan_book
 from validator.decisions.declines import has_declines
@@ -69,15 +70,34 @@ def swapped_defaults(study: Study, challenger: str) -> int:
     return int(np.nansum(study.reviewed.outcome[swapped(study, challenger) != 0]))
 
 
+def absence_doubt(study: Study, challenger: str) -> Message | None:
+    """Why the measured gap is only a part of the whole, unless it is no gain and the challenger is no better anyway.
+
+    A gain never stands: the swap-ins may lose as much as the swap-outs did.
+    """
+    if not swap_ins_are_absent(study, challenger):
+        return None
+    gini_at_best = gini_gap(study, challenger).high
+    is_no_sharper = (gini_at_best is not None and gini_at_best < 0) or tells_less(study, challenger)
+    if is_no_sharper and profit_gap_draws(study, challenger).estimate <= 0:
+        return None
+    return say("The applicants whom only {model} would approve are not in the file.", model=challenger)
+
+
+def either_leak_doubt(study: Study, challenger: str) -> Message | None:
+    """Why the challenger's results, or the champion's, may be too good."""
+    return leak_doubt(study, challenger) or leak_doubt(study, study.spec.champion)
+
+
 def gain_doubt(study: Study, challenger: str) -> Message | None:
     """Why no gain of the challenger can be green, however many loans there are."""
-    leak = leak_doubt(study, challenger) or leak_doubt(study, study.spec.champion)
-    return study.why_unfit(study.headline) or leak or outcome_doubt(study)
+    doubt = study.why_unfit(study.headline) or either_leak_doubt(study, challenger)
+    return doubt or outcome_doubt(study) or absence_doubt(study, challenger)
 
 
 def _loss_doubt(study: Study, challenger: str, gap: Measure) -> Message | None:
     """Why the challenger is not to be faulted for this gap, though it is past the limit."""
-    if doubt := leak_doubt(study, study.spec.champion) or open_loans_doubt(study):
+    if doubt := leak_doubt(study, study.spec.champion) or open_loans_doubt(study) or absence_doubt(study, challenger):
         return doubt
     # Defaults that are still to come would fall on the looser of the two, and they make a poor fit for inference.
     if (doubt := immaturity_doubt(study)) and (has_declines(study) or equal_rate_gap(study, challenger) > gap.edges[0]):
@@ -107,7 +127,7 @@ def profit_gap(study: Study, challenger: str) -> Measure:
         observed = stretched(observed, *margins)
     gap = rated_profit(study, change, observed, cautious, rate)
     if gap.rating == "inconclusive" and not change.any():
-        return withheld(gap, say("The two models take the very same decisions."))
+        return withheld(gap, absence_doubt(study, challenger) or say("The two models take the very same decisions."))
     return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
 
 
@@ -163,4 +183,5 @@ def gini_gap(study: Study, challenger: str) -> Measure:
 def money_and_gini_disagree(study: Study, challenger: str) -> bool:
     """Whether the challenger is ahead in one of profit and Gini and behind in the other, and clearly so in either."""
     gaps = gini_gap(study, challenger), deciding_gap(study, challenger)
-    return value_of(gaps[0]) * value_of(gaps[1]) < 0 and any(map(clears_zero, gaps))
+    disagree = value_of(gaps[0]) * value_of(gaps[1]) < 0 and any(map(clears_zero, gaps))
+    return disagree and not absence_doubt(study, challenger)

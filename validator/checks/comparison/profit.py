@@ -13,7 +13,7 @@ from validator.checks.comparison.gaps import (
     profit_gap_draws,
 )
 from validator.checks.comparison.settling import is_no_better, settling
-from validator.checks.comparison.wording import profit_in_words, rule_in_words, sign_off_text
+from validator.checks.comparison.wording import profit_in_words, rule_in_words, sign_off_text, voiding_doubt
 from validator.checks.presenting import clears_zero, measure_for, profit_caveat, sentences, value_of
 from validator.decisions.approvals import deployed_profit, swapped
 from validator.decisions.evidence import effective_defaults, profit_range
@@ -60,8 +60,9 @@ def _result_in_words(study: Study, name: str) -> Message:
     """Sentences on the difference in profit, with its interval or its bounds, and any doubt about it."""
     gap, estimate = deciding_gap(study, name), gap_estimate(study, name)
     interval = say("The difference is {gap:full}.", gap=gap) if gap.low != gap.high else None
-    # Noise is spoken of already, and immature outcomes have a caveat of their own.
-    has_doubt = clears_zero(gap) and gap.doubt != immaturity_doubt(study) and not is_no_better(study, name)
+    # Noise and what voids the gap are spoken of already, and immature outcomes have a caveat of their own.
+    said = immaturity_doubt(study), voiding_doubt(study, name)
+    has_doubt = clears_zero(gap) and gap.doubt not in said and not is_no_better(study, name)
     bounds = None
     if estimate or gap.value is None:
         worst, best = (money(end, signed=True) for end in profit_range(study, swapped(study, name)))

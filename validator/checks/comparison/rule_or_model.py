@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validator.checks.comparison.gaps import absence_doubt
 from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
 from validator.checks.economics.shortfall import advice_doubt
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
@@ -34,7 +35,8 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     if alternative == "per_loan" and (rule_gain.low or 0) > 0 and not advice_doubt(study, champion, alternative):
         cheaper = say("Keeping {model} and deciding loan by loan on calibrated PD would gain more: {gain}.")
         for name in verdicts:
-            if results[name]["deployed"].profit.estimate < results[champion][alternative].profit.estimate:
+            earns_less = results[name]["deployed"].profit.estimate < results[champion][alternative].profit.estimate
+            if earns_less and not absence_doubt(study, name):
                 yield sign_off_text(name, cheaper.given(model=champion, gain=rule_gain.bare()))
 
     def cell(model: str, rule: str) -> Cell:
@@ -74,4 +76,4 @@ def _result_in_words(study: Study, name: str, alternative: str) -> Message:
             "both on that rule the gap between them is {gap:full}."
         )
     gap = money_with_interval(study, both_new.gain_over(new_rule), signed=True)
-    return wording.given(model=name, gain=money(model_gain, signed=True), gap=gap)
+    return absence_doubt(study, name) or wording.given(model=name, gain=money(model_gain, signed=True), gap=gap)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, product
 
-from validator.checks.comparison.gaps import deciding_gap, gap_estimate
+from validator.checks.comparison.gaps import absence_doubt, deciding_gap, gap_estimate
 from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
 from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
 from validator.checks.unknowns import unknown_caveat
@@ -44,7 +44,8 @@ def sensitivity(study: Study) -> Iterator[Block]:
         return measure("scenario_profit_difference", estimate, Unit.MONEY, signed=True)
 
     grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in known_challengers(study)}
-    yield lead(sentences(*(_result_in_words(name, grids[name]) for name in list(grids)[:3])))
+    results = (sentences(_result_in_words(name, grids[name]), absence_doubt(study, name)) for name in list(grids)[:3])
+    yield lead(sentences(*results))
     yield from unknown_caveat(study)
     for name, grid in grids.items():
         measure_for(study, name)("worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY)

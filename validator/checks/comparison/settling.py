@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.checks.comparison.gaps import cautious_gap, deciding_gap, gain_doubt, gap_estimate, swapped_defaults
+from validator.checks.comparison.gaps import (
+    absence_doubt,
+    cautious_gap,
+    deciding_gap,
+    gain_doubt,
+    gap_estimate,
+    swapped_defaults,
+)
 from validator.checks.presenting import measure_for
 from validator.decisions.approvals import deployed_approvals, deployed_profit, swapped
 from validator.decisions.inference import with_declined
@@ -40,7 +47,7 @@ def _open_gap(study: Study, challenger: str) -> Estimate | None:
 def is_no_better(study: Study, challenger: str) -> bool:
     """Whether the challenger takes the champion's very decisions, or can gain no more than a trifle."""
     if not swapped(study, challenger).any():
-        return True
+        return not absence_doubt(study, challenger)
     if not (gap := _open_gap(study, challenger)) or gain_doubt(study, challenger):
         return False
     most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
@@ -64,6 +71,8 @@ def settling(study: Study, challenger: str) -> Settling | None:
     """State what would settle the challenger's gain. None if it is settled, or if more such loans would not do it."""
     gap, profit = _open_gap(study, challenger), champions_profit(study)
     if not gap or not profit > 0 or is_no_better(study, challenger) or study.why_unfit(study.headline):
+        return None
+    if absence_doubt(study, challenger):
         return None
     tail = (1 - study.rating_rule.amber_confidence) / 2 / len(study.spec.challengers)
     (low, high), limit = gap.between(tail), max(deciding_gap(study, challenger).edges, default=0)

@@ -1,13 +1,16 @@
 """The words for the gaps between a challenger and the champion, and the warnings that go with them."""
 
 from validator.checks.comparison.gaps import (
+    absence_doubt,
     deciding_gap,
+    either_leak_doubt,
     equal_rate_gap,
     gain_is_from_rule,
     gap_estimate,
     gini_gap,
 )
 from validator.checks.comparison.settling import TRIFLING_GAIN, is_no_better
+from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, swapped
 from validator.declaration import Need
@@ -34,7 +37,7 @@ def sign_off_text(challenger: str, message: Message) -> Text:
 def profit_in_words(study: Study, challenger: str) -> Message:
     """A sentence or two on the difference in profit and on how sure it is, with no interval."""
     gap = deciding_gap(study, challenger)
-    if not swapped(study, challenger).any():
+    if not swapped(study, challenger).any() and not absence_doubt(study, challenger):
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )
@@ -55,6 +58,8 @@ def _size_in_words(study: Study, challenger: str) -> Message:
     gap = deciding_gap(study, challenger)
     if gap_estimate(study, challenger):
         wording = say("With declined applicants inferred, {model} is estimated to earn {more} {champion}.")
+    elif absence_doubt(study, challenger):
+        wording = say("On the approved loans alone, {model} earns {more} {champion}.")
     elif study.reviewed.known is not study.reviewed:
         wording = say("On the loans with an outcome, {model} earns {more} {champion}.")
     else:
@@ -64,9 +69,21 @@ def _size_in_words(study: Study, challenger: str) -> Message:
     return wording.given(model=challenger, champion=study.spec.champion, more=more)
 
 
+def voiding_doubt(study: Study, challenger: str) -> Message | None:
+    """Why the difference is not what it seems, whatever its size: a leak, or applicants who are not in the file."""
+    gap = deciding_gap(study, challenger)
+    leak = either_leak_doubt(study, challenger) if (gap.value or 0) > 0 else leak_doubt(study, study.spec.champion)
+    return leak or absence_doubt(study, challenger)
+
+
 def _sureness_in_words(study: Study, challenger: str) -> Message | None:
     """A sentence on whether the difference is beyond noise. Whether it settles a promotion is for the proposal."""
     gap = deciding_gap(study, challenger)
+    if doubt := voiding_doubt(study, challenger):
+        wording = (
+            say("That cannot be taken as a gain.") if (gap.value or 0) > 0 else say("That cannot be taken as a loss.")
+        )
+        return sentences(wording if gap.value else None, doubt)
     if is_no_better(study, challenger):
         return say("Any gain is under {share}% of the champion's profit.", share=exact(TRIFLING_GAIN * 100))
     if not (gap.value or 0) > 0:

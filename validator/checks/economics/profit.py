@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
 from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences
+from validator.decisions.absent import second_cut_doubt
 from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
 from validator.decisions.book import loan_book
 from validator.decisions.declines import declined_share, has_declines, without_outcome
@@ -15,7 +16,21 @@ from validator.decisions.evidence import estimated_profit, money_at_stake, rated
 from validator.decisions.inference import reject_inference
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
 from validator.performance.models import outcome_doubt
-from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, lead, money, percent, say
+from validator.results import (
+    Block,
+    Cell,
+    Measure,
+    Message,
+    Table,
+    Text,
+    Unit,
+    caveat,
+    conclusion,
+    lead,
+    money,
+    percent,
+    say,
+)
 from validator.stats.arrays import Floats
 from validator.study import Concern, Study, Trial
 
@@ -75,7 +90,11 @@ def profit(study: Study) -> Iterator[Block]:
             estimated.given(profits=per_model(estimates)) if estimates else None,
         )
     )
-    yield conclusion(verdict)
+    second_cut = next(filter(None, (second_cut_doubt(study, model) for model in study.models)), None)
+    yield conclusion(sentences(verdict, second_cut))
+    if second_cut:
+        yield caveat(sentences(second_cut, say("State the rule as a cut-off, or add the declined applicants.")))
+        yield Text(message=second_cut, role="caveat", placement="sign_off")
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(

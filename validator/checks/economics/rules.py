@@ -15,6 +15,7 @@ from validator.checks.presenting import (
     sentences,
 )
 from validator.checks.unknowns import stop_in_words, unknown_caveat
+from validator.decisions.absent import second_cut_doubt
 from validator.decisions.approvals import approval_rate
 from validator.decisions.inference import reject_inference
 from validator.decisions.rules import APPROVAL_RATES, RULE_TITLES, RuleResult, profit_curves, rule_results
@@ -76,7 +77,8 @@ def rules(study: Study) -> Iterator[Block]:
             rows.append([model, RULE_TITLES[rule], percent(approval_rate(study, result.approved)), *returns, shortfall])
 
     champion = study.spec.champion
-    yield lead(sentences(*faults[:2], _result_in_words(study, champion, results[champion]), stop_in_words(study)))
+    stop = stop_in_words(study) or second_cut_doubt(study, champion)
+    yield lead(sentences(*faults[:2], _result_in_words(study, champion, results[champion]), stop))
     yield from _per_loan_conclusion(study, champion, results[champion])
     yield from profit_caveat(study)
     yield from unknown_caveat(study)

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import measure_for
+from validator.decisions.absent import declines_are_absent, second_cut_doubt
 from validator.decisions.approvals import approval_rate
 from validator.decisions.book import loan_book
 from validator.decisions.declines import declined_share, has_declines, outcomes_stop
@@ -41,9 +43,9 @@ _BEYOND_OUTCOMES = say("It depends on applicants who were declined, and so have 
 
 def rated_shortfall(study: Study, model: str, best: str, shortfall: Estimate) -> Measure:
     """State the shortfall of the model's deployed rule against the rule called `best`, with its rating."""
-    by_rule, doubt = rule_results(study)[model], immaturity_doubt(study)
+    by_rule, doubt = rule_results(study)[model], second_cut_doubt(study, model) or immaturity_doubt(study)
     best_rate = approval_rate(study, by_rule["best_cutoff"].approved)
-    if has_declines(study) and best_rate > outcomes_stop(study) - _NEAR_THE_STOP:
+    if (has_declines(study) or declines_are_absent(study)) and best_rate > outcomes_stop(study) - _NEAR_THE_STOP:
         doubt = doubt or _BEYOND_OUTCOMES
     trial = Trial(
         _MONEY_LEFT, study.reviewed.defaults, _CUTOFFS_TRIED, doubt=doubt, details={"best": RULE_PHRASES[best]}
@@ -59,7 +61,7 @@ def advice_doubt(study: Study, model: str, rule: str) -> Message | None:
     by_rule = rule_results(study)[model]
     change = by_rule[rule].approved - by_rule["deployed"].approved
     gain = by_rule[rule].profit.estimate - by_rule["deployed"].profit.estimate
-    if doubt := immaturity_doubt(study):
+    if doubt := second_cut_doubt(study, model) or leak_doubt(study, model) or immaturity_doubt(study):
         return doubt
     if _rests_on_declined(study, change, gain):
         return _BEYOND_OUTCOMES
