@@ -22,6 +22,8 @@ DECLINE_WORDS = dict(
 
 _NEAR, _FAR = (3.5, 5.0), (5.0, 8.0)
 """Bands of true gain, in standard errors."""
+_ATTEMPTS_IN_A_SETTING = 10
+"""The draws after which the next setting is tried: under some rules, overfitted trees hardly ever gain so much."""
 _MOST_APPLICANTS = 120_000
 """The largest book that is drawn to bring a gain into its band."""
 
@@ -36,8 +38,10 @@ def _better(name: str, description: str, band: tuple[float, float], boosted: boo
     """A challenger with a new feature of random worth, in a book that is sized to put its true gain in the band."""
 
     def draw(seed: Seed) -> OrdinaryLender:
-        chosen, random = in_turn(seed, **{"declines": DECLINES, "rule": RULES} | setting), np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
         for attempt in count():
+            turn = (seed if isinstance(seed, int) else seed[0]) + attempt // _ATTEMPTS_IN_A_SETTING
+            chosen = in_turn(turn, **{"declines": DECLINES, "rule": RULES} | setting)
             insight, wanted, applicants = random.uniform(0.5, 0.95), random.uniform(*band), 30_000
             for _ in range(2):
                 lender = OrdinaryLender.draw((attempt, *seed), applicants=applicants, **chosen)
