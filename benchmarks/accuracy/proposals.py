@@ -42,7 +42,9 @@ def _better(name: str, description: str, band: tuple[float, float], boosted: boo
         for attempt in count():
             turn = (seed if isinstance(seed, int) else seed[0]) + attempt // _ATTEMPTS_IN_A_SETTING
             chosen = in_turn(turn, **{"declines": DECLINES, "rule": RULES} | setting)
-            insight, wanted, applicants = random.uniform(0.5, 0.95), random.uniform(*band), 30_000
+            # Trees that overfit need more loans, and more to find, before they gain as much as a logit.
+            least_insight, applicants = (0.85, 80_000) if boosted else (0.5, 30_000)
+            insight, wanted = random.uniform(least_insight, 0.95), random.uniform(*band)
             for _ in range(2):
                 lender = OrdinaryLender.draw((attempt, *seed), applicants=applicants, **chosen)
                 lender.add_challenger(insight, boosted)
@@ -113,7 +115,7 @@ BETTER = [
         for declines, words in DECLINE_WORDS.items()
         for rule in RULES
     ),
-    _better("gain_boosted", "LightGBM (150 trees, 15 leaves), which overfits", _NEAR, boosted=True, interactions=2),
+    _better("gain_boosted", "LightGBM (150 trees, 15 leaves), which overfits", _NEAR, boosted=True, interactions=3),
     _better("gain_large", "A gain of 5 to 8 standard errors", _FAR),
 ]
 """Challengers whose true gain is 3.5 to 5 standard errors, or more where that is said."""

@@ -376,6 +376,15 @@ class TestTheChampionsDeclinesAreNotInTheFile:
         gap = outcome.metric("profit_difference")
         assert (gap.low > 0, gap.rating, words(gap.doubt)) == (True, "inconclusive", self.ABSENT)
 
+    @pytest.mark.parametrize(("noise", "verdict"), [(0.2, "promote_with_conditions"), (0.8, "insufficient_evidence")])
+    def test_a_gain_stands_only_if_the_scores_bear_it_out_and_then_needs_a_live_test(self, noise, verdict):
+        table = applicants(rows=80_000, new_noise=noise).assign(sample=np.resize(["train", "oot", "oot"], 80_000))
+        spec = {"rule": CUTOFF | {"pd": 0.25}, "economics": ECONOMICS | {"lgd": 1.0}}
+        outcome = compare(table[(table.old <= 0.25) | (table["sample"] == "train")], None, **spec)
+        assert outcome.metric("profit_difference").low > 0
+        assert outcome.results.sign_off.verdict == verdict
+        assert ("The gain covers approved loans only" in outcome.summary) == (noise == 0.2)
+
     def test_a_tighter_cutoff_on_the_same_score_is_measured_in_full(self):
         table = applicants().query("old <= 0.1")
         assert compare(table, rule=CUTOFF, models=with_rule(CUTOFF | {"pd": 0.05}, "old")).finding().model == "new"

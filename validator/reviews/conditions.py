@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from validator.checks.comparison.gaps import gain_is_from_rule
 from validator.checks.leaks import inputs_in_use
+from validator.decisions.absent import swap_ins_are_absent
 from validator.engine import Assessment
 from validator.profiling.leaks import is_confirmed
 from validator.results import Finding, Measure, Message, first_few, say
@@ -39,9 +40,10 @@ def fails_sensitivity(assessment: Assessment, name: str) -> bool:
 
 def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterator[Condition]:
     """The conditions that come from what the data could not settle, and not from a finding."""
-    if gain.metric == "estimated_profit_difference":
+    is_estimated = gain.metric == "estimated_profit_difference"
+    if is_estimated or swap_ins_are_absent(assessment.study, name):
         yield Condition(
-            say("The gain is partly an estimate"),
+            say("The gain is partly an estimate") if is_estimated else say("The gain covers approved loans only"),
             say("Some whom the challenger would approve were declined, and so have no outcome."),
             say("Approve such applicants in a limited live test first, and compare again on its outcomes."),
         )

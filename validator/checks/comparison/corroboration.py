@@ -1,12 +1,15 @@
 """What a gap needs beside its interval, so that no verdict rests on unseen applicants alone."""
 
+from validator.decisions.absent import declines_are_absent
 from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, swapped
 from validator.decisions.book import resampled_profits
 from validator.decisions.evidence import estimated_profit, money_at_stake
 from validator.decisions.inference import RejectInference, default_fit, with_unseen_risk
 from validator.results import Message, say
+from validator.stats.arrays import ratio
 from validator.stats.draws import Draws
 from validator.stats.estimate import normal_quantile
+from validator.stats.recalibration import log_odds
 from validator.study import Study
 
 _LEAST_KEPT = 1 / 3
@@ -36,16 +39,26 @@ def _adds_information(study: Study, challenger: str, tail: float) -> bool:
     return bool(fit.coefficients[term] > normal_quantile(tail) * fit.errors[term].std())
 
 
-def tells_less(study: Study, challenger: str) -> bool:
-    """Whether the challenger's score clearly weighs less than the champion's, in a fit of default on the two.
+def lead_in_weight(study: Study, challenger: str) -> int:
+    """1 if the challenger's score clearly outweighs the champion's in a fit of default on both, -1 if the reverse.
 
-    Unlike Gini, that fit is not bent by a selection on the champion's score.
+    It is 0 where neither is clear, and never 1 unless an earlier sample shows how all the applicants score.
     """
     fit = default_fit(study, (study.spec.champion, challenger))
     if not fit or fit.models != [study.spec.champion, challenger]:
-        return False
-    lead, error = fit.coefficients[1] - fit.coefficients[2], (fit.errors[1] - fit.errors[2]).std()
-    return bool(lead > normal_quantile(study.tail) * error)
+        return 0
+    # The fit's terms are standardised on the booked loans, whose cut narrows the champion's scores most.
+    knows_applicants = declines_are_absent(study) and set(fit.models) <= set(study.models_with_pd)
+    old, new = (_spread_on_applicants(study, model) if knows_applicants else 1 for model in fit.models)
+    lead = new * fit.coefficients[2] - old * fit.coefficients[1]
+    margin = normal_quantile(study.tail) * (new * fit.errors[2] - old * fit.errors[1]).std()
+    return -1 if lead < -margin else int(knows_applicants and lead > margin)
+
+
+def _spread_on_applicants(study: Study, model: str) -> float:
+    """The spread of the model's log-odds in the reference sample, over that in the loans under review."""
+    wide, narrow = (log_odds(study.pd(model)[sample.rows]).std() for sample in (study.reference, study.reviewed))
+    return ratio(wide, narrow)
 
 
 def _gains_by_lending_more(study: Study, challenger: str, inference: RejectInference, tail: float) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.comparison.corroboration import inference_doubt, tells_less
+from validator.checks.comparison.corroboration import inference_doubt, lead_in_weight
 from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, measure_for, value_of
 from validator.decisions.absent import swap_ins_are_absent
@@ -71,15 +71,16 @@ def swapped_defaults(study: Study, challenger: str) -> int:
 
 
 def absence_doubt(study: Study, challenger: str) -> Message | None:
-    """Why the measured gap is only a part of the whole, unless it is no gain and the challenger is no better anyway.
+    """Why the measured gap is only a part of the whole, unless the scores on like loans point the same way.
 
-    A gain never stands: the swap-ins may lose as much as the swap-outs did.
+    A gain cannot stand by itself: the swap-ins may lose as much as the swap-outs did.
     """
     if not swap_ins_are_absent(study, challenger):
         return None
-    gini_at_best = gini_gap(study, challenger).high
-    is_no_sharper = (gini_at_best is not None and gini_at_best < 0) or tells_less(study, challenger)
-    if is_no_sharper and profit_gap_draws(study, challenger).estimate <= 0:
+    gini_at_best, lead = gini_gap(study, challenger).high, lead_in_weight(study, challenger)
+    is_no_sharper = lead < 0 or (gini_at_best is not None and gini_at_best < 0)
+    gap = profit_gap_draws(study, challenger)
+    if (is_no_sharper and gap.estimate <= 0) or (lead > 0 and gap.with_interval().between(study.tail)[0] > 0):
         return None
     return say("The applicants whom only {model} would approve are not in the file.", model=challenger)
 
