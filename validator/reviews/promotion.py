@@ -96,7 +96,10 @@ def _reasons_to_keep(assessment: Assessment, name: str, gain: Measure, faults: F
     if gain.flagged:
         yield Objection(say("it earns less than the policy asks of a challenger"))
     elif is_no_better(assessment.study, name):
-        yield Objection(say("it is shown to earn about the same as the champion at best"))
+        yield Objection(
+            say("it is shown to earn about the same as the champion at best"),
+            say("No more loans are needed to rule out a gain that matters."),
+        )
     if faults.blocking:
         yield _on_findings(say("it is unfit as it stands, in view of {titles}"), faults.blocking)
 
