@@ -68,6 +68,12 @@ class TestScoresThatAreTooGood:
     def test_a_strong_and_honest_model_is_not_questioned(self, goods, bads):
         assert not any(run(strong_model(0.75, goods, bads, seed), "data.leakage").findings() for seed in range(5))
 
+    def test_a_lucky_run_of_defaults_in_a_small_risky_book_is_no_leak(self):
+        # The 20 riskiest of 200 loans default, and 5 of the next 20. A smooth score of this Gini can do that.
+        defaults = [1] * 20 + [0, 0, 0, 1] * 5 + [0, 0, 1] * 30 + ([0] * 11 + [1]) * 5 + [0] * 10
+        table = pd.DataFrame({"y": defaults, "pd": np.linspace(0.7, 0.05, 200)})
+        assert run(table, "data.leakage").findings() == []
+
     def test_a_perfect_fit_of_the_training_sample_is_no_leak(self):
         table = loans().assign(pd=lambda t: t.pd.mask(t["sample"] == "train", 0.01 + 0.9 * t.y))
         assert run(table, "data.leakage").check("data.leakage").rating == "green"

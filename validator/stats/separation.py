@@ -1,9 +1,10 @@
 """How cleanly a score parts the defaults from the good loans, where that is too clean to be true."""
 
 import math
+from functools import partial
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import betainc, ndtr, ndtri
 
 from validator.stats.arrays import Floats, ratio
 from validator.stats.design import SamplingDesign
@@ -14,7 +15,7 @@ _HIGHEST_RATE_BELOW = 0.75
 """The highest default rate of the next riskiest loans at which a run of defaults ends in a cliff, and not a slope."""
 _HIGHEST_SMOOTH_RATE = 0.9
 """The highest default rate that a smooth score of the same Gini may have in the run, for the run to stand out."""
-_SMOOTH_CHANCE = 1e-3
+_SMOOTH_CHANCE = 1e-4
 """A run stands out only if such a smooth score would give it less often than this."""
 
 
@@ -52,11 +53,14 @@ def defaults_above_cliff(good: Floats, bad: Floats, certain_rate: float, chance:
         return 0.0
     below = min(int(np.searchsorted(loans, 2 * loans[end])), len(loans) - 1)
     rate_below = (defaults[below] - defaults[end] + 0.5) / (loans[below] - loans[end] + 1)
-    length, share = loans[end] * units / loans[-1], float(defaults[end] / defaults[-1])
-    if not (rate_below < _HIGHEST_RATE_BELOW and rate_below**length < chance):
+    defaulted, repaid = np.array([defaults[end], loans[end] - defaults[end]]) * units / loans[-1]
+    # The binomial chance, at a given default rate, of a run with so few good loans in it.
+    chance_at = partial(betainc, defaulted, repaid + 1)
+    if not (rate_below < _HIGHEST_RATE_BELOW and chance_at(rate_below) < chance):
         return 0.0
+    share = float(defaults[end] / defaults[-1])
     smooth_rate = _smooth_default_rate(good, bad, share)
-    return share if smooth_rate < _HIGHEST_SMOOTH_RATE and smooth_rate**length < _SMOOTH_CHANCE else 0.0
+    return share if smooth_rate < _HIGHEST_SMOOTH_RATE and chance_at(smooth_rate) < _SMOOTH_CHANCE else 0.0
 
 
 def _smooth_default_rate(good: Floats, bad: Floats, share: float) -> float:
