@@ -27,6 +27,11 @@ def test_findings_come_gravest_first(planted):
     assert [one.limit for one in outcome.findings()] == ["shared_ids", "psi", "vif"]
 
 
+def test_among_ambers_a_suspected_leak_comes_first_and_what_is_never_red_last(planted):
+    outcome = run(loans(), checks=[planted("woe_overlaps", 2), planted("ece", 0.15), planted("leakage", 0.85)])
+    assert [one.limit for one in outcome.findings()] == ["leakage", "ece", "woe_overlaps"]
+
+
 @pytest.mark.parametrize(("rows", "only"), [(4000, "discrimination.gini"), (60, None)], ids=["left out", "too few"])
 def test_a_required_check_without_a_result_leaves_the_validation_incomplete(rows, only):
     outcome = run(loans(rows), only)

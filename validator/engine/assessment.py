@@ -59,17 +59,23 @@ class Assessment:
 
     def _findings(self, against: str | None) -> list[Finding]:
         """All findings, or those against one model, in order, each pointing to the first one of the same cause."""
-        with_causes = [pair for run in self.runs for pair in self._findings_with_causes(run, against)]
-        with_causes.sort(key=lambda pair: (not pair[0].models, not pair[0].severe, pair[0].rating != "red"))
+        found = [pair for run in self.runs for pair in self._findings_with_gravest(run, against)]
+        found.sort(key=lambda pair: self._precedence(*pair))
         first_of_cause: dict[tuple[str, str | None], str] = {}
         findings = []
-        for finding, cause in with_causes:
-            first = first_of_cause.setdefault((cause or finding.id, finding.model), finding.id)
+        for finding, gravest in found:
+            first = first_of_cause.setdefault((gravest.cause or finding.id, finding.model), finding.id)
             findings.append(finding if first == finding.id else finding.model_copy(update={"part_of": first}))
         return findings
 
-    def _findings_with_causes(self, run: CheckRun, against: str | None) -> Iterator[tuple[Finding, str | None]]:
-        """A check's findings, one for each limit and model, each with the name of its underlying fault."""
+    def _precedence(self, finding: Finding, gravest: Measure) -> tuple[bool, ...]:
+        """A key that puts graver findings first: by rating, then a doubt on validity, then harm before a symptom."""
+        limit = self.policy.limits[finding.limit]
+        could_be_red = limit.red is not None and not gravest.symptom
+        return not finding.models, finding.rating != "red", not limit.severe, not could_be_red
+
+    def _findings_with_gravest(self, run: CheckRun, against: str | None) -> Iterator[tuple[Finding, Measure]]:
+        """A check's findings, one for each limit and model, each with its gravest measure."""
         groups: dict[tuple[str, str | None], list[Measure]] = defaultdict(list)
         for measure in run.measures:
             if measure.finding and measure.limit and (against is None or measure.bears_on(against)):
@@ -97,7 +103,7 @@ class Assessment:
                 criterion=self._criterion(limit, measures[0]),
                 action=texts[0].action,
             )
-            yield finding, measures[0].cause
+            yield finding, measures[0]
 
     def _criterion(self, name: str, gravest: Measure) -> Message:
         """The limit in words, with the reason that a figure past its red threshold can still be amber."""

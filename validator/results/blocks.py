@@ -62,6 +62,8 @@ class Measure(Figure):
     """Whether it is one of many small slices, so that too little data in it leaves the check's rating alone."""
     cause: str | None = Field(default=None, exclude=True)
     """A name for the underlying fault. Findings on one model that share a cause are shown as one."""
+    symptom: bool = Field(default=False, exclude=True)
+    """Whether it is a symptom that was not shown to reach a model's output."""
     finding: FindingText | None = Field(default=None, exclude=True)
     """What its finding says, where it is amber or red."""
 

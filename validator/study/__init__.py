@@ -199,6 +199,7 @@ class Study:
                 "limit": concern.limit,
                 "screening": bool(trial.screening),
                 "cause": concern.cause,
+                "symptom": trial.symptom,
                 "affects": None if trial.affects is None else list(trial.affects),
                 "finding": text,
             }
