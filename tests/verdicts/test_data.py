@@ -554,7 +554,13 @@ def test_few_outcomes_withhold_a_pass_and_the_summary_says_which_are_few(goods, 
     summary = run(strong_model(0.5, goods, bads), "data.sufficiency").summary
     assert few in summary
     assert enough not in summary
-    assert ": 12. That is too few to give ranking or calibration a pass, though a clear miss still counts" in summary
+    assert ": 12. That is too few to give ranking or calibration a pass. A clear miss still counts" in summary
+
+
+def test_a_handful_of_loans_is_not_said_to_show_a_miss():
+    summary = run(strong_model(0.5, 5, 2), "data.sufficiency").summary
+    assert "too few to give ranking or calibration a pass" in summary
+    assert "clear miss" not in summary
 
 
 def test_a_huge_weight_in_training_is_not_called_a_shortage_of_defaults():

@@ -200,6 +200,14 @@ class TestSymptoms:
         assert "The output is intact" in outcome.finding_text("stability.features")
         assert f"to {gini(table[table.t >= 4]):.3f}" in outcome.finding_text("stability.features")
 
+    def test_pds_that_miss_are_listed_before_an_input_that_moved(self):
+        table = book(2, 20_000, oot_from=1).drop(columns="date")
+        table = table.assign(price=table.older + 2 * table.t, pd=odds_times(table.pd, 0.77))
+        outcome = review(table, "stability.features,calibration.ece", ["x", "price"])
+        assert ratings(outcome) == {"amber"}
+        heads = [finding.check for finding in outcome.findings() if not finding.part_of]
+        assert heads == ["calibration.ece", "stability.features"]
+
     def test_an_input_is_red_only_for_the_model_whose_output_it_reaches(self):
         table = book(2, oot_from=1).drop(columns="date")
         table = table.assign(x=table.x + 2 * table.t, pd=odds_times(table.pd, 1 + 3 * table.t))
@@ -322,6 +330,11 @@ class TestPeriodsUnderACycle:
 
     def test_a_bad_latest_year_is_amber(self):
         assert ratings(self.with_odds([1, 1, 1, 1, 2.5], use="capital")) == {"amber"}
+
+    def test_a_miss_that_every_year_shares_is_said_and_left_to_calibration(self):
+        outcome = self.with_odds([1.5] * 4)
+        assert not outcome.findings()
+        assert "Defaults exceed the PDs for 2019, 2018" in outcome.lead("segments.periods")
 
     def test_a_good_latest_year_is_no_finding_for_capital(self):
         assert not self.with_odds([1, 1, 1, 1, 0.4], use="capital").findings()

@@ -49,22 +49,24 @@ def describe_doubts(study: Study, subgroups: list[Subgroup]) -> Message | None:
         for subgroup in subgroups
         if "inconclusive" in subgroup.ratings and not subgroup.ratings & {"amber", "red"}
     ]
+    parts = [
+        describe_shared_miss(study, subgroups),
+        say("The evidence is inconclusive for {parts}.", parts=first_few(unsure, 3)) if unsure else None,
+    ]
+    if doubt := open_loans_doubt(study):
+        parts += [doubt, say("The level of risk is therefore not rated.")]
+    return sentences(*parts) if any(parts) else None
+
+
+def describe_shared_miss(study: Study, subgroups: list[Subgroup]) -> Message | None:
+    """A sentence on the subgroups whose PDs are too low only as those of like loans are; None if there are none."""
     shared = [
         subgroup.label
         for subgroup in subgroups
         if any(measures.misses_with_like_loans(study.tail) for measures in subgroup.measures.values())
     ]
-    parts = [
-        wording.given(parts=first_few(labels, 3))
-        for wording, labels in (
-            (say("Defaults exceed the PDs for {parts}, as they do for like loans: see calibration."), shared),
-            (say("The evidence is inconclusive for {parts}."), unsure),
-        )
-        if labels
-    ]
-    if doubt := open_loans_doubt(study):
-        parts += [doubt, say("The level of risk is therefore not rated.")]
-    return sentences(*parts) if parts else None
+    wording = say("Defaults exceed the PDs for {parts}, as they do for like loans: see calibration.")
+    return wording.given(parts=first_few(shared, 3)) if shared else None
 
 
 def describe_gini_range(study: Study, subgroups: list[Subgroup]) -> Message | None:

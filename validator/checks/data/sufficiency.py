@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.calibration.allowances import handful_doubt
 from validator.checks.presenting import sentences
 from validator.declaration import MODELS, check
 from validator.loans import Sample
@@ -82,8 +83,8 @@ def _shortage(study: Study) -> Message:
         shortage = _FEW_DEFAULTS.observation.given(sample=sample.phrase, value=count(borrowers))
     if sample.rarer_outcomes >= least:
         return sentences(shortage, say("That is fewer than the policy asks for, so any pass is weak evidence."))
-    no_pass = say("That is too few to give ranking or calibration a pass, though a clear miss still counts.")
-    return sentences(shortage, no_pass)
+    no_pass = say("That is too few to give ranking or calibration a pass.")
+    return sentences(shortage, no_pass, None if handful_doubt(sample.known) else say("A clear miss still counts."))
 
 
 def _defaulted_borrowers(sample: Sample) -> int:

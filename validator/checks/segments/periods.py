@@ -9,7 +9,12 @@ from typing import TypeVar
 import numpy as np
 
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences, value_of
-from validator.checks.subgroup_reports import describe_faults, describe_gini_range, subgroup_tables
+from validator.checks.subgroup_reports import (
+    describe_faults,
+    describe_gini_range,
+    describe_shared_miss,
+    subgroup_tables,
+)
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
     POOR_RANKING,
@@ -111,6 +116,7 @@ def periods(study: Study) -> Iterator[Block]:
         sentences(
             describe_faults(study, cohorts) or quiet,
             _recovery_remark(cohorts),
+            describe_shared_miss(study, cohorts[::-1]),
             *_excuses_in_words(calendar, excused),
             describe_gini_range(study, cohorts),
         )
