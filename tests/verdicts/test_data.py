@@ -68,6 +68,13 @@ class TestScoresThatAreTooGood:
     def test_a_strong_and_honest_model_is_not_questioned(self, goods, bads):
         assert not any(run(strong_model(0.75, goods, bads, seed), "data.leakage").findings() for seed in range(5))
 
+    def test_a_leak_that_marks_a_few_good_loans_too_is_questioned(self):
+        table = loans(20_000, samples=None)
+        marked = table.noise < np.where(table.y == 1, ndtri(0.35), ndtri(0.004))
+        assert 0.9 < table.y[marked].mean() < 0.95
+        result = run(table.assign(pd_new=table.pd.mask(marked, 0.93)), "data.leakage", models=BOTH)
+        assert result.finding(limit="score_certain_defaults", model="new").rating == "amber"
+
     def test_a_lucky_run_of_defaults_in_a_small_risky_book_is_no_leak(self):
         # The 20 riskiest of 200 loans default, and 5 of the next 20. A smooth score of this Gini can do that.
         defaults = [1] * 20 + [0, 0, 0, 1] * 5 + [0, 0, 1] * 30 + ([0] * 11 + [1]) * 5 + [0] * 10

@@ -51,6 +51,8 @@ _LEAP = replace(
     ),
 )
 """The concern that a challenger knows so much more than anything else in the data that it may have seen the outcome."""
+_NEARLY_CERTAIN = 0.9
+"""The default rate from which a run at the risky end is questioned, as of a leak that marks a few good loans too."""
 _USUAL_GINI = 0.75
 """The Gini that a model may reach without its lead over the champion being questioned."""
 _USUAL_LEAP = 0.3
@@ -82,9 +84,11 @@ def _screen_score(study: Study, model: str, sample: Sample, family: int) -> Scor
     trial = partial(Trial, defaults=known.rarer_outcomes, exact=True, screening=sample is not study.reviewed)
     estimate = high_gini(gini(good, bad), known.outcome, known.design)
     whole = measure("score_gini", estimate, Unit.INDEX, trial(_TOO_GOOD, family=family, null=_STRONG_MODEL))
-    marked = defaults_above_cliff(good, bad, rules.certain_default_rate, rules.certain_by_chance, known.design.units)
-    rate_part = marked > 0 and whole.rating != "red"
-    part = measure("score_certain_defaults", marked, Unit.PERCENT, trial(_MARKS_DEFAULTS) if rate_part else None)
+    marked_at = partial(defaults_above_cliff, good, bad, chance=rules.certain_by_chance, units=known.design.units)
+    certain = marked_at(rules.certain_default_rate)
+    marked = certain or marked_at(_NEARLY_CERTAIN)
+    on_part = trial(_MARKS_DEFAULTS, symptom=not certain) if marked and whole.rating != "red" else None
+    part = measure("score_certain_defaults", marked, Unit.PERCENT, on_part)
     return ScoreScreen(whole, part)
 
 

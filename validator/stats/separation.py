@@ -11,8 +11,8 @@ from validator.stats.design import SamplingDesign
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.ranking import gini
 
-_HIGHEST_RATE_BELOW = 0.75
-"""The highest default rate of the next riskiest loans at which a run of defaults ends in a cliff, and not a slope."""
+_CLIFF = 5
+"""A run ends in a cliff, and not a slope, if the loans below it are good so many times as often as it may be."""
 _HIGHEST_SMOOTH_RATE = 0.9
 """The highest default rate that a smooth score of the same Gini may have in the run, for the run to stand out."""
 _SMOOTH_CHANCE = 1e-4
@@ -56,7 +56,7 @@ def defaults_above_cliff(good: Floats, bad: Floats, certain_rate: float, chance:
     defaulted, repaid = np.array([defaults[end], loans[end] - defaults[end]]) * units / loans[-1]
     # The binomial chance, at a given default rate, of a run with so few good loans in it.
     chance_at = partial(betainc, defaulted, repaid + 1)
-    if not (rate_below < _HIGHEST_RATE_BELOW and chance_at(rate_below) < chance):
+    if not (1 - rate_below > _CLIFF * (1 - certain_rate) and chance_at(rate_below) < chance):
         return 0.0
     share = float(defaults[end] / defaults[-1])
     smooth_rate = _smooth_default_rate(good, bad, share)
