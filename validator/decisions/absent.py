@@ -3,6 +3,7 @@
 import numpy as np
 
 from validator.decisions.approvals import approval_order, approval_rate, deciding_risk, deployed_approvals, swapped
+from validator.decisions.booked import booking_model, stops_abruptly
 from validator.decisions.declines import has_declines
 from validator.performance.selection import selection
 from validator.results import Message, say
@@ -22,7 +23,7 @@ def declines_are_absent(study: Study) -> bool:
 def second_cut_doubt(study: Study, model: str) -> Message | None:
     """Why the model's approval rate is not the lender's: it is a share of the approved loans, not of the applicants."""
     rule = study.spec.rule_of(model)
-    if rule and rule.rate is not None and rule.rate < 1 and declines_are_absent(study):
+    if rule and rule.rate is not None and rule.rate < 1 and (declines_are_absent(study) or booking_model(study)):
         return say("The approval rate is applied to loans that were already approved, so it cuts them a second time.")
     return None
 
@@ -38,7 +39,7 @@ def swap_ins_are_absent(study: Study, challenger: str) -> bool:
         is_picked = bool(found and found.absent and found.model == champion)
     else:
         is_picked = _ends_at_cutoff(study) and (declines_are_absent(study) or not _shows_swap_ins(study, challenger))
-    if not is_picked:
+    if not (is_picked or stops_abruptly(study, champion)):
         return False
     # A challenger that takes loans in the champion's order, and stops within the file, has no swap-ins beyond it.
     is_same_order = np.array_equal(approval_order(study, champion).level, approval_order(study, challenger).level)

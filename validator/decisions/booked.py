@@ -1,8 +1,9 @@
-"""Whether the data holds only the loans that a declared cut-off approved."""
+"""Whether the data holds only the loans that a model's cut-off approved."""
 
 import numpy as np
 
 from validator.decisions.approvals import deployed_approvals
+from validator.stats.edges import is_cut_off
 from validator.stats.recalibration import log_odds
 from validator.study import Study, shared
 
@@ -16,8 +17,16 @@ _NEAR = 0.5
 
 @shared
 def booking_model(study: Study) -> str | None:
-    """The first model whose scores run right up to its declared cut-off and stop there, if any."""
-    return next((model for model in study.models if _stops_at_cutoff(study, model)), None)
+    """The first model whose scores run right up to a cut-off and stop there, be it declared or not; None if none."""
+    booking = (model for model in study.models if _stops_at_cutoff(study, model) or stops_abruptly(study, model))
+    return next(booking, None)
+
+
+@shared
+def stops_abruptly(study: Study, model: str) -> bool:
+    """Whether the model's scores under review end at an edge on the risky side alone."""
+    risk = np.sort(study.portfolio.scores[model].risk[study.reviewed.rows])
+    return is_cut_off(risk, are_pds=not study.spec.models[model].has_score)
 
 
 def _stops_at_cutoff(study: Study, model: str) -> bool:
