@@ -197,6 +197,16 @@ class TestNoGainRestsOnInferenceAlone:
         assert (gain.low > 0, gain.rating) == (True, "inconclusive")
         assert "drew on more than the scores" in words(gain.doubt)
 
+    @pytest.mark.parametrize(("noise", "promoted"), [(0.8, range(2)), (0.5, [6])])
+    def test_underwriters_who_knew_some_of_the_very_risk_that_the_scores_estimate(self, noise, promoted):
+        def rating(seed):
+            table = applicants(seed, 30_000, noise)
+            approved = best(logit(table.old) + 0.7 * logit(table.true_pd), 0.7)
+            outcome = compare(booked(table, approved), rule=share(0.7), replicates=200)
+            return outcome.metric("estimated_profit_difference").rating
+
+        assert [*map(rating, range(6))].count("green") in promoted
+
 
 @pytest.mark.parametrize("missing", ["at random", "by date"])
 def test_outcomes_that_are_missing_for_no_credit_reason_are_left_out(missing):
@@ -302,6 +312,56 @@ def test_a_gain_that_comes_from_a_looser_rule_is_said_to():
     assert "comes from the rule" not in compare(applicants()).summary
 
 
+@pytest.mark.parametrize("pds", ["old", "new"], ids=["the same score", "a worse one"])
+def test_a_model_that_gains_only_by_a_looser_rule_is_not_promoted(pds):
+    outcome = compare(applicants(new_noise=1.5), models=with_rule(share(0.7), pds), rule=share(0.4))
+    assert outcome.metric("profit_difference").rating == "green"
+    assert outcome.results.sign_off.verdict == "keep"
+    assert "move the champion's cut-off" in outcome.summary
+    assert "The whole gain comes from the rule" in outcome.summary
+
+
+@pytest.mark.parametrize(("old", "new", "verdict"), [(2, 1, "promote_with_conditions"), (1, 0.8, "keep")])
+def test_under_one_cutoff_on_pd_a_recalibration_is_promoted_and_a_flattering_copy_is_not(old, new, verdict):
+    table = applicants()
+    table = table.assign(old=odds_times(table.old, old), new=odds_times(table.old, new))
+    outcome = compare(table, None, rule=CUTOFF)
+    assert outcome.metric("profit_difference").rating == "green"
+    assert outcome.results.sign_off.verdict == verdict
+
+
+def test_a_better_model_that_also_loosens_the_rule_is_promoted():
+    outcome = compare(applicants(), None, models=with_rule(share(0.75)), rule=share(0.4))
+    assert outcome.results.sign_off.verdict == "promote_with_conditions"
+    assert "Most of the gain comes from the rule" in outcome.summary
+
+
+class TestTheLatestLoansReverseTheGain:
+    @staticmethod
+    def months(noise, broken=None):
+        """A year of loans. One model's scores may be shuffled in the last month."""
+        table = applicants(rows=48_000, new_noise=noise)
+        table["date"] = pd.date_range("2024-01-01", periods=12, freq="MS").repeat(4000)
+        if broken:
+            table.loc[44_000:, broken] = table[broken][44_000:].sample(frac=1, random_state=0).to_numpy()
+        return table
+
+    @pytest.mark.parametrize(("noise", "broken", "rating"), [(1.8, "old", "amber"), (0.1, "new", "green")])
+    def test_neither_model_is_chosen_on_the_months_before(self, noise, broken, rating):
+        table = self.months(noise, broken)
+        outcome = compare(table)
+        assert outcome.metric("profit_difference").rating == rating
+        assert outcome.results.sign_off.verdict == "insufficient_evidence"
+        assert "the latest loans contradict the earlier ones" in outcome.summary
+        gap = outcome.metric("latest_profit_difference")
+        gains = (1.0 * best(table.new) - best(table.old)) * earned(table, table.y)
+        assert gap.value == approx(gains[table.date >= gap.item[:7]].sum())
+
+    @pytest.mark.parametrize("noise", [0.1, 1.8])
+    def test_a_steady_gain_or_loss_is_not_questioned(self, noise):
+        assert "latest loans" not in compare(self.months(noise)).summary
+
+
 def test_a_gain_over_a_leak_is_not_green():
     table = applicants(rows=4000).assign(new=lambda table: 0.005 + 0.965 * table.y)
     gain = compare(table).metric("profit_difference")
@@ -384,6 +444,13 @@ class TestTheChampionsDeclinesAreNotInTheFile:
         assert outcome.metric("profit_difference").low > 0
         assert outcome.results.sign_off.verdict == verdict
         assert ("The gain covers approved loans only" in outcome.summary) == (noise == 0.2)
+
+    @pytest.mark.parametrize("rule", [share(0.7), CUTOFF | {"pd": 0.08}])
+    def test_a_past_cutoff_that_nobody_declared_shows_in_the_scores_alone(self, rule):
+        table = applicants(rows=60_000, new_noise=0.8)
+        outcome = compare(table[best(table.old, 0.7)], "comparison.profit,discrimination.gini", rule=rule)
+        assert words(outcome.metric("profit_difference").doubt) == self.ABSENT
+        assert "This truncation lowers the Gini of old most" in outcome.summary
 
     def test_a_tighter_cutoff_on_the_same_score_is_measured_in_full(self):
         table = applicants().query("old <= 0.1")

@@ -78,8 +78,13 @@ def approval_rate(study: Study, approved: Floats) -> float:
 @shared
 def at_champions_rate(study: Study, challenger: str) -> Floats:
     """The challenger's decisions if it approved as many as the champion does."""
-    rate = approval_rate(study, deployed_approvals(study, study.spec.champion))
-    return approve_best(approval_order(study, challenger), study.reviewed.weight, rate)
+    return at_rate_of(study, challenger, study.spec.champion)
+
+
+def at_rate_of(study: Study, model: str, other: str) -> Floats:
+    """The model's decisions if it approved as many as the other one does."""
+    rate = approval_rate(study, deployed_approvals(study, other))
+    return approve_best(approval_order(study, model), study.reviewed.weight, rate)
 
 
 def profit_at_cutoff(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from validator.decisions.book import LoanBook, loan_book
+from validator.decisions.book import LoanBook, loan_book, resampled_profits
 from validator.decisions.declines import has_declines, without_outcome
-from validator.decisions.inference import RejectInference, unknowns_are_priced
+from validator.decisions.inference import RejectInference, reject_inference, unknowns_are_priced
 from validator.performance.periods import immaturity_doubt
 from validator.results import Measure, Message, count, say
 from validator.stats.arrays import Floats, divide, weighted_mean
@@ -124,3 +124,11 @@ def estimated_profit(study: Study, inference: RejectInference, change: Floats, m
         return whole.estimate - below, whole.estimate + above
 
     return Estimate(whole.estimate, bounds)
+
+
+def cautious_profit(study: Study, change: Floats) -> Estimate:
+    """What a change of decision earns, the declined by inference, with an interval that holds on few defaults."""
+    measured = resampled_profits(study, {None: change})[None]
+    if inference := reject_inference(study):
+        return estimated_profit(study, inference, change, measured)
+    return money_at_stake(study, change).widen(measured.with_interval())

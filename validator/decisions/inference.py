@@ -1,6 +1,5 @@
 """Reject inference: what declined applicants would earn, if they default like approved ones with their scores."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +8,10 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from validator.decisions.book import Key, LoanPayoffs, loan_book, loan_payoffs, resampled_profits
-from validator.decisions.declines import has_declines, within_outcomes, without_outcome
+from validator.decisions.declines import has_declines, without_outcome
 from validator.loans import Loans
 from validator.performance.models import ranking
-from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean, weighted_sum
+from validator.stats.arrays import Floats, Ints, sum_by, weighted_mean, weighted_sum
 from validator.stats.draws import Draws
 from validator.stats.logit import LogitSolution, correlations, solve_logit, standardise
 from validator.stats.recalibration import log_odds, scale_odds
@@ -22,15 +21,8 @@ _FURTHEST_BELOW_MEAN = 5.0
 """How far a PD's log-odds may lie below those of the mean PD, so that PDs of 0 do not bend the fit."""
 _NEARLY_COLLINEAR = 1e-6
 """A term is left out of the fit if, with it, the least eigenvalue of the terms' correlations is below this."""
-_CLEAR_EFFECT = 3.0
-"""The standard errors by which amount or term must explain what the scores miss, to join the fit."""
-_UNSEEN_EFFECT = math.log(2) / 1.6
-"""The log-odds for a standard deviation of unseen risk that give a declined loan twice the odds of a like approved one.
-
-Where half of like applicants are declined, the two halves lie 1.6 standard deviations apart.
-"""
-_SELECTION_BANDS = 25
-"""The number of bands of the champion's score in which the share of applicants with an outcome is read."""
+CLEAR_EFFECT = 3.0
+"""The standard errors by which a term, such as the amount, must explain what the scores miss for it to count."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,7 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
     if not loans.rarer_outcomes:
         return None
     sizes = [np.log1p(values[loans.rows]) for values in (portfolio.amount, portfolio.term_months) if values is not None]
-    columns, weight = np.array([*(_linear_risk(study, model) for model in models), *sizes]), known.design.weight
+    columns, weight = np.array([*(linear_risk(study, model) for model in models), *sizes]), known.design.weight
     observed, mean, deviation = standardise(columns[:, loans.known_positions].T, weight)
     correlation = correlations(observed, weight)
 
@@ -69,7 +61,7 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
     telling = [
         column
         for column, part in enumerate(missed, len(models))
-        if part.sum() ** 2 > _CLEAR_EFFECT**2 * known.design.variance(part)
+        if part.sum() ** 2 > CLEAR_EFFECT**2 * known.design.variance(part)
     ]
     if telling:
         kept, fit = fitted([*kept, *telling])
@@ -82,7 +74,7 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
     return DefaultFit([models[column] for column in kept if column < len(models)], terms, fit.coefficients, errors)
 
 
-def _linear_risk(study: Study, model: str) -> Floats:
+def linear_risk(study: Study, model: str) -> Floats:
     """The model's output on a scale where log-odds are about linear: its own, or the normal quantile of its rank."""
     loans = study.reviewed
     if model in study.models_with_pd:
@@ -167,25 +159,6 @@ def unknowns_are_priced(study: Study) -> bool:
         return False
     unpriced, weight = payoffs.stake == 0, study.reviewed.weight
     return not weighted_mean(unpriced, weight * unknown) > 0.5
-
-
-@shared
-def with_unseen_risk(study: Study) -> RejectInference:
-    """The inference again, if whatever chose between applicants of like score knew something of their risk.
-
-    This is Heckman's correction with its effect assumed. It changes nothing where a cut-off alone decided.
-    """
-    inference, loans, champion = reject_inference(study), study.reviewed, study.spec.champion
-    assert inference
-    band, bands = ranking(study, study.headline, champion).equal_parts(loans.weight, _SELECTION_BANDS)
-    band = band + bands * (np.asarray(within_outcomes(study, champion)) > 0)
-    known = ~without_outcome(study)
-    share = divide(sum_by(band, loans.weight * known, 0), sum_by(band, loans.weight, 0))
-    density = np.exp(-np.square(ndtri(share)) / 2) / math.sqrt(2 * math.pi)
-    offset = _UNSEEN_EFFECT * np.where(known, -divide(density, share)[band], divide(density, 1 - share)[band])
-    terms, start = inference.fit.terms, inference.fit.coefficients
-    fit = solve_logit(terms[:, known], loans.known.outcome, loans.known.design.weight, start, offset[known])
-    return replace(inference, pd=expit(fit.coefficients @ terms[:, ~known] + offset[~known]))
 
 
 def with_declined(study: Study, change: Floats, measured: Draws) -> Draws:

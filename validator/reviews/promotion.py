@@ -5,16 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from validator.checks.comparison.gaps import deciding_gap
-from validator.checks.comparison.settling import is_no_better
+from validator.checks.comparison.reversal import reversed_gap
+from validator.checks.comparison.settling import TRIFLING_GAIN, champions_profit, is_no_better, lead_over_moved_champion
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
 from validator.results import Finding, Measure, Message, Verdict, say, say_count
 from validator.reviews.conditions import Condition, conditions_on, fails_sensitivity
 from validator.reviews.faults import Faults, faults_of, quoted_titles
 from validator.reviews.unsettled import Objection, check_titles, unsettled_gain
+from validator.study import Study
 
 _STRONGEST_FIRST: list[Verdict] = ["promote", "promote_with_conditions", "insufficient_evidence", "keep"]
 """The verdicts, from the best for a challenger to the worst."""
+_RULE_ALONE = Objection(
+    say("the champion would earn as much or more if it approved as many"),
+    say("If that approval rate is wanted, move the champion's cut-off."),
+)
+"""The objection to a challenger that owes its whole gain to its rule."""
 
 
 @dataclass(frozen=True)
@@ -93,15 +100,24 @@ def _weigh(assessment: Assessment, name: str) -> Case:
 
 def _reasons_to_keep(assessment: Assessment, name: str, gain: Measure, faults: Faults) -> Iterator[Objection]:
     """What shows that the challenger is no better, or is unfit as it stands."""
+    if not reversed_gap(assessment.study, name):
+        yield from _no_better_in_money(assessment.study, name, gain)
+    if faults.blocking:
+        yield _on_findings(say("it is unfit as it stands, in view of {titles}"), faults.blocking)
+
+
+def _no_better_in_money(study: Study, name: str, gain: Measure) -> Iterator[Objection]:
+    """What shows that the challenger earns no more than the champion does, or would with its cut-off moved."""
+    lead = lead_over_moved_champion(study, name)
     if gain.flagged:
         yield Objection(say("it earns less than the policy asks of a challenger"))
-    elif is_no_better(assessment.study, name):
+    elif is_no_better(study, name):
         yield Objection(
             say("it is shown to earn about the same as the champion at best"),
             say("No more loans are needed to rule out a gain that matters."),
         )
-    if faults.blocking:
-        yield _on_findings(say("it is unfit as it stands, in view of {titles}"), faults.blocking)
+    elif lead and lead.between(study.tail)[1] < TRIFLING_GAIN * champions_profit(study):
+        yield _RULE_ALONE
 
 
 def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) -> Iterator[Objection]:
@@ -109,8 +125,15 @@ def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) ->
     rule = assessment.policy.promotion
     if faults.suspected:
         yield _on_findings(say("its gain may come from a leak, in view of {titles}"), faults.suspected)
+    elif reversed_gap(assessment.study, name):
+        yield Objection(
+            say("the latest loans contradict the earlier ones"),
+            say("Find what changed. If it is there to stay, compare the models on the loans since then."),
+        )
     elif gain.rating != "green":
         yield unsettled_gain(assessment, name, gain)
+    elif lead_over_moved_champion(assessment.study, name):
+        yield _RULE_ALONE
     elif rule.must_survive_sensitivity and fails_sensitivity(assessment, name):
         yield Objection(
             say("its gain is not shown to survive a change in margin or loss given default"),

@@ -2,9 +2,9 @@
 
 from validator.decisions.absent import declines_are_absent
 from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, swapped
-from validator.decisions.book import resampled_profits
-from validator.decisions.evidence import estimated_profit, money_at_stake
-from validator.decisions.inference import RejectInference, default_fit, with_unseen_risk
+from validator.decisions.evidence import cautious_profit, estimated_profit, money_at_stake
+from validator.decisions.inference import RejectInference, default_fit
+from validator.decisions.unseen_risk import shown_effect, with_unseen_risk
 from validator.results import Message, say
 from validator.stats.arrays import ratio
 from validator.stats.draws import Draws
@@ -22,11 +22,13 @@ def inference_doubt(study: Study, challenger: str, inference: RejectInference, m
     earns_more = money_at_stake(study, change).widen(measured.with_interval()).between(tail)[0] > 0
     if not (earns_more or _adds_information(study, challenger, tail)):
         return say("It rests on inference alone: the loans with an outcome do not show that the model is better.")
-    if not earns_more and _gains_by_lending_more(study, challenger, inference, tail):
+    if not earns_more and _gains_by_lending_more(study, challenger, tail):
         return say("It rests on lending more, to applicants with no outcome: at an equal approval rate it is unclear.")
-    gain, stressed = (measured.estimate + case.expected(change) for case in (inference, with_unseen_risk(study)))
-    if stressed < _LEAST_KEPT * gain:
+    stressed = estimated_profit(study, with_unseen_risk(study), change, measured)
+    if stressed.value < _LEAST_KEPT * (measured.estimate + inference.expected(change)):
         return say("Past declines drew on more than the scores. If that told risk, most of the gain would vanish.")
+    if shown_effect(study) and not stressed.between(tail)[0] > 0:
+        return say("Past declines seem to have told risk that the scores miss. Allowing for that, the gain is unclear.")
     return None
 
 
@@ -61,10 +63,9 @@ def _spread_on_applicants(study: Study, model: str) -> float:
     return ratio(wide, narrow)
 
 
-def _gains_by_lending_more(study: Study, challenger: str, inference: RejectInference, tail: float) -> bool:
+def _gains_by_lending_more(study: Study, challenger: str, tail: float) -> bool:
     """Whether the challenger approves more than the champion, and shows no clear gain at the champion's rate."""
     if approval_rate(study, swapped(study, challenger)) <= 0:
         return False
     change = at_champions_rate(study, challenger) - deployed_approvals(study, study.spec.champion)
-    measured = resampled_profits(study, {challenger: change})[challenger]
-    return not estimated_profit(study, inference, change, measured).between(tail)[0] > 0
+    return not cautious_profit(study, change).between(tail)[0] > 0

@@ -12,6 +12,7 @@ from validator.checks.comparison.gaps import (
     profit_gap,
     profit_gap_draws,
 )
+from validator.checks.comparison.reversal import reversal_in_words, reversed_gap
 from validator.checks.comparison.settling import is_no_better, settling
 from validator.checks.comparison.wording import profit_in_words, rule_in_words, sign_off_text, voiding_doubt
 from validator.checks.presenting import clears_zero, measure_for, profit_caveat, sentences, value_of
@@ -42,14 +43,17 @@ def profit(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     for name in ranked:
         verdict, rule = profit_in_words(study, name), rule_in_words(study, name)
-        yield sign_off_text(name, sentences(verdict, assumption_in_words(study, name), rule))
+        reversal = reversal_in_words(study, name)
+        yield sign_off_text(name, sentences(verdict, reversal, assumption_in_words(study, name), rule))
         advice = _settling_in_words(study, name)
         if name in leading:
             disagree = say("Money and Gini disagree on {model}.", model=name)
-            yield conclusion(sentences(verdict, disagree if money_and_gini_disagree(study, name) else None))
+            remark = reversal or (disagree if money_and_gini_disagree(study, name) else None)
+            yield conclusion(sentences(verdict, remark))
             yield from [conclusion(rule)] if rule else []
             yield from [Text(message=advice)] if advice else []
     yield from (profit_gap(study, name) for name in challengers)
+    yield from filter(None, (reversed_gap(study, name) for name in challengers))
     if measured := [name for name in challengers if profit_gap(study, name).value is not None]:
         yield _table(study, measured)
     if unmeasured := [name for name in challengers if name not in measured]:
@@ -73,7 +77,9 @@ def _result_in_words(study: Study, name: str) -> Message:
             bounds = say("An estimate needs the amount, term, interest rate and LGD of each declined applicant.")
     doubt = gap.doubt if has_doubt else None
     assumption, rule = assumption_in_words(study, name), rule_in_words(study, name)
-    return sentences(profit_in_words(study, name), interval, doubt, assumption, bounds, rule)
+    return sentences(
+        profit_in_words(study, name), interval, doubt, reversal_in_words(study, name), assumption, bounds, rule
+    )
 
 
 def _settling_in_words(study: Study, name: str) -> Message | None:

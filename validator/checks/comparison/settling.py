@@ -1,4 +1,4 @@
-"""For a gain that is inconclusive: whether the challenger is shown to be no better, and what would settle it."""
+"""Whether a challenger is shown to be no better, and what would settle a gain that is inconclusive."""
 
 import math
 from dataclasses import dataclass
@@ -9,14 +9,18 @@ from validator.checks.comparison.gaps import (
     absence_doubt,
     cautious_gap,
     deciding_gap,
+    equal_rate_gap,
     gain_doubt,
+    gain_is_from_rule,
     gap_estimate,
     swapped_defaults,
 )
 from validator.checks.presenting import measure_for
-from validator.decisions.approvals import deployed_approvals, deployed_profit, swapped
+from validator.decisions.approvals import at_rate_of, deployed_approvals, deployed_profit, swapped
+from validator.decisions.evidence import cautious_profit
 from validator.decisions.inference import with_declined
 from validator.results import Measure, Unit
+from validator.stats.arrays import weighted_mean
 from validator.stats.estimate import Estimate, normal_quantile
 from validator.study import Study, shared
 
@@ -53,6 +57,26 @@ def is_no_better(study: Study, challenger: str) -> bool:
     most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
     has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
     return has_enough and most < TRIFLING_GAIN * champions_profit(study)
+
+
+@shared
+def lead_over_moved_champion(study: Study, challenger: str) -> Estimate | None:
+    """What the challenger earns over a champion that approves as many, if it owes its whole gain to its rule."""
+    if not gain_is_from_rule(study, challenger) or equal_rate_gap(study, challenger) > 0:
+        return None
+    moved = at_rate_of(study, study.spec.champion, challenger)
+    lead = cautious_profit(study, deployed_approvals(study, challenger) - moved)
+    is_no_worse = lead.between(study.tail)[1] >= 0
+    return None if lead.value > 0 or (is_no_worse and _is_recalibration(study, challenger)) else lead
+
+
+def _is_recalibration(study: Study, challenger: str) -> bool:
+    """Whether one rule decides on both models' PDs, and the challenger's are nearer the default rate."""
+    champion, rule, known = study.spec.champion, study.spec.rule_of(challenger), study.reviewed.known
+    if not (rule and rule.decides_on_pd and rule == study.spec.rule_of(champion)):
+        return False
+    old, new = (study.pd(model)[known.rows] - known.outcome for model in (champion, challenger))
+    return abs(weighted_mean(new, known.weight)) < abs(weighted_mean(old, known.weight))
 
 
 @dataclass(frozen=True)

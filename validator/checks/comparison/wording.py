@@ -105,8 +105,9 @@ def rule_in_words(study: Study, challenger: str) -> Message | None:
         return None
     new, old = (approval_rate(study, deployed_approvals(study, name)) for name in (challenger, study.spec.champion))
     return say(
-        "Most of the gain comes from the rule, not the model: {model} approves {new} against {old}, "
+        "{part} comes from the rule, not the model: {model} approves {new} against {old}, "
         "and at an equal rate would bring {gain}.",
+        part=say("Most of the gain") if equal_rate_gap(study, challenger) > 0 else say("The whole gain"),
         model=challenger,
         new=percent(new),
         old=percent(old),

@@ -1,0 +1,40 @@
+"""Whether the latest loans reverse the difference in profit that the whole sample shows."""
+
+from validator.checks.comparison.gaps import deciding_gap, gain_doubt
+from validator.checks.comparison.settling import is_no_better
+from validator.checks.presenting import measure_for
+from validator.decisions.approvals import swapped
+from validator.decisions.evidence import cautious_profit
+from validator.performance.latest import latest_outcomes, period_item, period_range
+from validator.results import Measure, Message, Unit, say
+from validator.study import Study, shared
+
+
+def reversal_in_words(study: Study, challenger: str) -> Message | None:
+    """A sentence on the latest loans, if they reverse the challenger's result."""
+    if not (gap := reversed_gap(study, challenger)):
+        return None
+    wording = say("The latest loans differ: in {period}, the profit of {model} less the champion's is {gap:full}.")
+    return wording.given(period=gap.item or "", model=challenger, gap=gap)
+
+
+@shared
+def reversed_gap(study: Study, challenger: str) -> Measure | None:
+    """The challenger's gain on the longest span of the latest loans that clearly reverses the whole sample's result.
+
+    None too where the whole sample settles nothing, or no gain could be trusted.
+    """
+    whole, calendar = deciding_gap(study, challenger), study.portfolio.calendar
+    sign = 1 if whole.rating == "green" else -1 if whole.flagged or is_no_better(study, challenger) else 0
+    if not (sign and calendar) or gain_doubt(study, challenger):
+        return None
+    periods, (first, last) = calendar.codes[study.reviewed.rows], period_range(study.reviewed.known)
+    spans = [span for span in latest_outcomes(study) if first < period_range(span)[0] <= last]
+    # A late gain counts only if it alone clears what the policy asks of a challenger.
+    limit = max([0, *whole.edges]) if sign < 0 else 0
+    for span in reversed(spans):
+        gap = cautious_profit(study, swapped(study, challenger) * (periods >= period_range(span)[0]))
+        if all(sign * (end - limit) < 0 for end in gap.between(study.tail / len(spans))):
+            measure = measure_for(study, challenger, unit=Unit.MONEY, signed=True)
+            return measure("latest_profit_difference", gap, item=period_item(span))
+    return None
