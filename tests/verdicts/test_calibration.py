@@ -465,3 +465,67 @@ def test_a_handful_of_loans_is_not_rated_though_all_defaulted(rows, rating, use)
     found = judged(table, use)
     assert worst(found) == rating
     assert found.check("calibration.ece").rating == (rating or "inconclusive")
+
+
+def book_with_grade_b_at(times, state=None):
+    rates = {name: pd if state is None else vasicek(pd, state) for name, pd in SCALE.items()}
+    return counted(
+        *(grade(name, 2000, SCALE[name], rate * (times if name == "B" else 1)) for name, rate in rates.items())
+    )
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_grade_that_fails_in_the_latest_year_is_not_averaged_away(use):
+    found = judged(by_year([book(0.9, rows=2000)] * 7 + [book_with_grade_b_at(3)]), use)
+    finding = main_finding(found)
+    assert (finding.check, finding.item, finding.rating) == ("calibration.latest", "B, 2022", "red")
+    assert found.value("latest_pd_understated" + "_in_cycle" * (use == "capital")) == pytest.approx(2, abs=0.01)
+    assert "(2022), m materially understates the default rate in grade B" in found.summary
+    assert "match" not in found.summary
+
+
+def test_a_latest_grade_must_reject_among_all_grades_and_spans():
+    # On its own the test rejects, but not as one of five grades in two spans.
+    assert 0.025 / 10 < stats.binom.sf(31, 2000, 0.01) < 0.025
+    assert not judged(by_year([book(rows=2000)] * 7 + [book_with_grade_b_at(32 / 20)])).findings()
+
+
+def test_a_bad_latest_year_faults_no_grade_for_capital():
+    found = judged(by_year([book(0.7, rows=2000)] * 7 + [book_with_grade_b_at(1, state=-1.8)]), "capital")
+    assert not found.findings(limit="pd_understated")
+
+
+def test_a_grade_that_always_missed_is_not_found_again_in_the_latest_year():
+    found = judged(by_year([book_with_grade_b_at(3)] * 4))
+    assert found.finding(limit="pd_understated").check == "calibration.grades"
+
+
+def by_sector(small, large):
+    return pd.concat([book(small, rows=400, sector="estate"), book(large, rows=2400, sector="other")])
+
+
+def segments_judged(years, use=None):
+    return run(by_year(years), "segments.columns", data={"segments": ["sector"]}, **({"use": use} if use else {}))
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_segment_that_fails_in_the_latest_year_is_not_averaged_away(use):
+    found = segments_judged([by_sector(0.9, 0.9)] * 7 + [by_sector(2.5, 0.75)], use)
+    assert (found.finding().item, found.finding().rating) == ("sector=estate, 2022", "red")
+    gap = found.metric("latest_segment_unexplained_gap")
+    # The year as a whole defaults at (2.5 + 6 * 0.75) / 7 = 1 times its PDs.
+    assert (gap.value, gap.period, gap.segment.value) == (pytest.approx(1.5, abs=0.01), "2022", "estate")
+    assert "understates the risk for sector: estate in 2022" in found.summary
+    assert "None of" not in found.lead("segments.columns")
+
+
+def test_a_bad_latest_year_faults_no_segment_though_it_hits_the_safe_one_hardest():
+    def sectors(table):
+        return table.assign(sector=np.where(table.pd < 0.02, "safe", "risky"))
+
+    assert not segments_judged([sectors(book())] * 7 + [sectors(book_in_cycle(-2))], "capital").findings()
+
+
+def test_a_segment_that_always_missed_is_not_found_again_in_the_latest_year():
+    assert segments_judged([by_sector(2.5, 0.75)] * 4).finding(rating="red").items[0] == "sector=estate"
+    assert not segments_judged([by_sector(2.5, 0.75)] * 4).metrics("latest_segment_unexplained_gap")

@@ -131,10 +131,10 @@ def grade_heading(study: Study, model: str) -> Message:
 
 @dataclass(frozen=True)
 class GradeOutcomes:
-    """The default rate and mean PD of each grade that holds loans under review with a known outcome."""
+    """The default rate and mean PD of each grade that holds any of some loans with a known outcome."""
 
     loans: Loans
-    """The loans under review that have both a grade and a known outcome."""
+    """Those of the loans that have a grade."""
     grades: list[int]
     """The grades that hold any of these loans, as places on the model's scale."""
     observed: GroupRates
@@ -151,8 +151,13 @@ class GradeOutcomes:
 @shared
 def grade_outcomes(study: Study, model: str) -> GradeOutcomes:
     """The observed default rate and the mean PD of each of the model's grades, in the sample under review."""
+    return grade_outcomes_among(study, model, study.reviewed.known)
+
+
+def grade_outcomes_among(study: Study, model: str, known: Loans) -> GradeOutcomes:
+    """The same among any loans with a known outcome."""
     scale = grades(study, model)
-    loans = scale.graded(study.reviewed.known)
+    loans = scale.graded(known)
     occupied = scale.ranking(loans).take(slice(None))
     observed = group_rates(loans.outcome, loans.design, occupied.level, len(occupied.values))
     pd = study.portfolio.scores[model].pd

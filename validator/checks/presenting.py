@@ -48,6 +48,11 @@ def with_rating_of(shown: Figure, rated: Measure) -> Figure:
     return Figure(value=shown.value, low=shown.low, high=shown.high, unit=shown.unit, rating=rated.rating)
 
 
+def is_graver(measure: Measure, other: Measure) -> bool:
+    """Whether the measure is amber or red, and the other is less so."""
+    return measure.flagged and other.rating not in (measure.rating, "red")
+
+
 def flagged_items(measures: Iterable[Measure]) -> list[str]:
     """The distinct items of the measures that are amber or red."""
     return list(dict.fromkeys(measure.item for measure in measures if measure.flagged and measure.item))

@@ -18,6 +18,7 @@ from validator.performance.models import in_sample_doubt, outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.performance.subgroups import (
+    Pool,
     SampleNames,
     SubgroupPerformance,
     size_against_defaults,
@@ -179,19 +180,25 @@ def _judge_segment(
         missed = abs(missed)
     elif study.spec.use == "capital":
         gap = gap.clipped(low=0)
-    # The back-test rates a model on its own grades. On another's, any model misses what only that one sees.
-    grade_columns = {column_key(model.grade) for model in study.spec.models.values() if model.grade}
-    is_grade = column_key(segment.item.facts["segment"].column) in grade_columns
-    size = 0.0 if is_grade else size_against_defaults(study, segment.samples, segment.loans)
-
-    def weighed(trial: Trial, rate_at_stake: float) -> Trial:
-        return replace(trial, null=0, symptom=not rate_at_stake * size >= _LEAST_STAKE_FOR_RED)
-
+    size = weight_of_segment(study, segment.item, segment.samples, segment.loans)
     _state_unrated(measure, figures)
     return (
-        measure("unexplained_shortfall", shortfall, Unit.POINTS, trial=weighed(ranking, unranked)),
-        measure("unexplained_gap", gap, Unit.PERCENT, signed=True, trial=level and weighed(level, missed)),
+        measure("unexplained_shortfall", shortfall, Unit.POINTS, trial=weighed(ranking, unranked * size)),
+        measure("unexplained_gap", gap, Unit.PERCENT, signed=True, trial=level and weighed(level, missed * size)),
     )
+
+
+def weight_of_segment(study: Study, item: Item, pool: Pool, loans: Loans) -> float:
+    """A segment's loans over the pool's defaults, which turns a missed default rate into a stake. 0 for a grade."""
+    # The back-test rates a model on its own grades. On another's, any model misses what only that one sees.
+    grade_columns = {column_key(model.grade) for model in study.spec.models.values() if model.grade}
+    is_grade = column_key(item.facts["segment"].column) in grade_columns
+    return 0.0 if is_grade else size_against_defaults(study, pool, loans)
+
+
+def weighed(trial: Trial, stake: float) -> Trial:
+    """A segment's trial, amber at most unless the miss comes to enough of all the defaults: `stake` is its share."""
+    return replace(trial, null=0, symptom=not stake >= _LEAST_STAKE_FOR_RED)
 
 
 def _state_unrated(measure: _StateMeasure, figures: SubgroupPerformance) -> tuple[Measure, Measure]:

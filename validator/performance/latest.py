@@ -6,8 +6,8 @@ import numpy as np
 
 from validator.loans import Loans, Sample
 from validator.portfolio import Calendar
-from validator.results import Item, say
-from validator.stats.arrays import Ints
+from validator.results import Item, Message, say
+from validator.stats.arrays import Ints, weighted_mean
 from validator.study import Study, shared
 
 _STUB = 0.25
@@ -18,6 +18,8 @@ _SPANS_IN_MONTHS = (3, 12)
 """The longer spans over which the latest outcomes are judged too: a quarter and a year."""
 _SPANS_IN_PERIODS = (3, 12)
 """The same where the data numbers its periods. Such a span may cover at most half of them."""
+_FEWEST_OUTCOMES = 0.85
+"""The least share of a span's loans that must have an outcome, relative to earlier loans, for a miss in it to count."""
 
 
 @shared
@@ -43,6 +45,34 @@ def latest_outcomes(study: Study) -> list[Sample]:
     starts = {shortest, *(start for start in _longer_starts(calendar, present) if start < shortest)}
     first = calendar.codes[study.everyone.known.rows].min()
     return [loans_between(loans, start) for start in sorted(starts, reverse=True) if start > first]
+
+
+@shared
+def latest_reviewed(study: Study) -> list[Sample]:
+    """The loans under review in each span of the latest outcomes that is only a part of them, the shortest first."""
+    known = study.reviewed.known
+    if not (len(known) and (spans := latest_outcomes(study))):
+        return []
+    first, last = period_range(known)
+    parts = (loans_between(known, start) for span in spans if first < (start := period_range(span)[0]) <= last)
+    return list({part.name: part for part in parts}.values())
+
+
+@shared
+def missing_outcomes_doubt(study: Study, span: Sample) -> Message | None:
+    """Why a span may not show its default rate: even its safer loans lack outcomes far more often than earlier ones."""
+    everyone, (first, last) = study.everyone, period_range(span)
+    if everyone.known is everyone:
+        return None
+    assert study.portfolio.calendar
+    risk, period = study.portfolio.scores[study.spec.champion].risk, study.portfolio.calendar.codes
+    is_safe, is_known = risk <= np.median(risk[span.rows]), ~np.isnan(everyone.outcome)
+    latest_share, earlier_share = (
+        weighted_mean(is_known, everyone.weight * (is_safe & chosen))
+        for chosen in ((period >= first) & (period <= last), period < first)
+    )
+    doubt = say("Many of these loans have no outcome yet, and those that ended early are not typical.")
+    return doubt if latest_share < _FEWEST_OUTCOMES * earlier_share else None
 
 
 def holdout_outcomes(study: Study) -> Loans:

@@ -5,14 +5,14 @@ A subgroup is not blamed for a fault of the whole, nor for holding a narrow rang
 having been lent in bad times.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
-from validator.loans import Loans
+from validator.loans import Loans, Sample
 from validator.portfolio import RARE_LABEL_ROWS
-from validator.stats.arrays import Floats, divide, ratio, sum_by, weighted_mean
+from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by, weighted_mean
 from validator.stats.contrasts import UNDEFINED, delong_gini, relative_excess
 from validator.stats.estimate import Estimate
 from validator.stats.grade_tests import binomial_rate
@@ -24,14 +24,18 @@ from validator.study import Study, shared
 
 SampleNames = tuple[str, ...]
 """The names of neighbouring samples whose loans are taken together."""
+Pool = SampleNames | Sample
+"""The loans that a subgroup is a part of, and is compared with: whole samples, or a span of the latest loans."""
 _LOG_ODDS_STEP = 0.05
 """The width of the bins of log-odds on which a model's PDs are refitted."""
 
 
 @shared
-def pooled_loans(study: Study, samples: SampleNames) -> Loans:
-    """The loans of neighbouring samples that have a known outcome."""
-    first, last = study.portfolio.samples[samples[0]], study.portfolio.samples[samples[-1]]
+def pooled_loans(study: Study, pool: Pool) -> Loans:
+    """The pool's loans that have a known outcome."""
+    if isinstance(pool, Sample):
+        return pool.known
+    first, last = study.portfolio.samples[pool[0]], study.portfolio.samples[pool[-1]]
     return Loans(study.portfolio, slice(first.start, last.stop)).known
 
 
@@ -42,26 +46,26 @@ def _totals(study: Study, loans: Loans, share: Floats | float) -> Floats:
 
 
 @shared
-def _defaulted_totals(study: Study, samples: SampleNames) -> Floats:
-    """The weighted number and amount of the defaults in these samples."""
-    loans = pooled_loans(study, samples)
+def _defaulted_totals(study: Study, pool: Pool) -> Floats:
+    """The weighted number and amount of the defaults in the pool."""
+    loans = pooled_loans(study, pool)
     return _totals(study, loans, loans.outcome)
 
 
-def size_against_defaults(study: Study, samples: SampleNames, loans: Loans) -> float:
-    """These loans over all the samples' defaults, by number or by amount, whichever is more.
+def size_against_defaults(study: Study, pool: Pool, loans: Loans) -> float:
+    """These loans over all the pool's defaults, by number or by amount, whichever is more.
 
     Times a default rate among these loans, it is the share of all the defaults that this rate comes to.
     """
-    return float(np.fmax.reduce(divide(_totals(study, loans, 1.0), _defaulted_totals(study, samples))))
+    return float(np.fmax.reduce(divide(_totals(study, loans, 1.0), _defaulted_totals(study, pool))))
 
 
 @shared
-def pooled_curve(study: Study, samples: SampleNames, model: str) -> Floats:
-    """The isotonic default rate at each row's score, over these samples' loans; NaN for the portfolio's other rows."""
+def pooled_curve(study: Study, pool: Pool, model: str) -> Floats:
+    """The isotonic default rate at each row's score, over the pool's loans; NaN for the portfolio's other rows."""
     from scipy.optimize import isotonic_regression
 
-    loans, curve = pooled_loans(study, samples), np.full(study.portfolio.rows, np.nan)
+    loans, curve = pooled_loans(study, pool), np.full(study.portfolio.rows, np.nan)
     order = Ranking.of(study.portfolio.scores[model].risk[loans.rows])
     good, bad = order.classes(loans.outcome, loans.design.weight)
     curve[loans.rows] = isotonic_regression(bad / (good + bad), weights=good + bad).x[order.level]
@@ -69,12 +73,12 @@ def pooled_curve(study: Study, samples: SampleNames, model: str) -> Floats:
 
 
 @shared
-def _smooth_curve(study: Study, samples: SampleNames, model: str) -> Floats:
-    """Each row's PD with its level and slope refitted on these samples' loans; the pooled curve where that fails.
+def _smooth_curve(study: Study, pool: Pool, model: str) -> Floats:
+    """Each row's PD with its level and slope refitted on the pool's loans; the pooled curve where that fails.
 
     The pooled curve would follow a subgroup that has a range of scores to itself, and so excuse any miss there.
     """
-    loans, pd = pooled_loans(study, samples), study.portfolio.scores[model].pd
+    loans, pd = pooled_loans(study, pool), study.portfolio.scores[model].pd
     if pd is not None and loans.rarer_outcomes:
         odds = log_odds(pd[loans.rows])
         step = np.rint((odds - odds.min()) / _LOG_ODDS_STEP).astype(np.intp)
@@ -87,15 +91,15 @@ def _smooth_curve(study: Study, samples: SampleNames, model: str) -> Floats:
             curve = np.full(study.portfolio.rows, np.nan)
             curve[loans.rows] = expit(fit.coefficients[0] + fit.coefficients[1] * odds)
             return curve
-    return pooled_curve(study, samples, model)
+    return pooled_curve(study, pool, model)
 
 
 @shared
-def _period_shifts(study: Study, samples: SampleNames, model: str) -> Floats:
+def _period_shifts(study: Study, pool: Pool, model: str) -> Floats:
     """How far each period's defaults lie above the smooth curve, in log-odds to a first order."""
-    loans, calendar = pooled_loans(study, samples), study.portfolio.calendar
+    loans, calendar = pooled_loans(study, pool), study.portfolio.calendar
     assert calendar
-    curve, period = _smooth_curve(study, samples, model)[loans.rows], calendar.codes[loans.rows]
+    curve, period = _smooth_curve(study, pool, model)[loans.rows], calendar.codes[loans.rows]
     excess, variance = (
         sum_by(period, loans.design.weight * terms, len(calendar.labels))
         for terms in (loans.outcome - curve, curve * (1 - curve))
@@ -103,14 +107,22 @@ def _period_shifts(study: Study, samples: SampleNames, model: str) -> Floats:
     return np.nan_to_num(divide(excess, variance))
 
 
-def _rates_of_like_loans(study: Study, samples: SampleNames, model: str, loans: Loans) -> tuple[float, ...]:
+def _rates_of_like_loans(study: Study, pool: Pool, model: str, loans: Loans) -> tuple[float, ...]:
     """The default rate of loans with the same scores as these and, given dates, with the same periods too."""
-    curve, calendar = _smooth_curve(study, samples, model)[loans.rows], study.portfolio.calendar
+    curve, calendar = _smooth_curve(study, pool, model)[loans.rows], study.portfolio.calendar
     curves = [curve]
     if calendar:
-        shift = _period_shifts(study, samples, model)[calendar.codes[loans.rows]]
+        shift = _period_shifts(study, pool, model)[calendar.codes[loans.rows]]
         curves.append((curve + shift * curve * (1 - curve)).clip(0, 1))
     return tuple(weighted_mean(rates, loans.design.weight) for rates in curves)
+
+
+def excess_in_errors(study: Study, pool: Pool, model: str, group: Ints) -> Floats:
+    """Roughly how many standard errors each group of the pool's loans defaults above loans with the same scores."""
+    loans = pooled_loans(study, pool)
+    curve, weight = _smooth_curve(study, pool, model)[loans.rows], loans.design.weight
+    excess = sum_by(group, weight * (loans.outcome - curve), 0)
+    return divide(excess, np.sqrt(sum_by(group, weight**2 * curve * (1 - curve), 0)))
 
 
 @dataclass(frozen=True)
@@ -177,24 +189,39 @@ def _gap_beyond(rate: Estimate, expected: tuple[float, ...]) -> Estimate:
     return rate.transformed(lambda value: relative_excess(value, _nearest(value, expected)))
 
 
+def subgroup_level(study: Study, pool: Pool, model: str, loans: Loans) -> SubgroupPerformance:
+    """The model's figures on the level of risk of these loans, without those on ranking, which need a sort."""
+    if len(loans) < RARE_LABEL_ROWS:
+        return SubgroupPerformance()
+    return replace(_own_rates(study, model, loans), like_rates=_rates_of_like_loans(study, pool, model, loans))
+
+
+def _own_rates(study: Study, model: str, loans: Loans) -> SubgroupPerformance:
+    """The default rate and the mean PD of these loans."""
+    observed, pd = group_rates(loans.outcome, loans.design), study.portfolio.scores[model].pd
+    size = float(observed.effective[0])
+    return SubgroupPerformance(
+        default_rate=observed.estimate(),
+        exact_rate=binomial_rate(size, size * float(observed.rate[0])),
+        mean_pd=np.nan if pd is None else weighted_mean(pd[loans.rows], loans.design.weight),
+    )
+
+
 def subgroup_performance(
-    study: Study, samples: SampleNames, model: str, loans: Loans, *, is_period: bool = False
+    study: Study, pool: Pool, model: str, loans: Loans, *, is_period: bool = False
 ) -> SubgroupPerformance:
-    """The model's figures on these loans, which have known outcomes and come from `samples`."""
+    """The model's figures on these loans, which have known outcomes and come from `pool`."""
     if len(loans) < RARE_LABEL_ROWS:
         return SubgroupPerformance()
     score, weight = study.portfolio.scores[model], loans.design.weight
-    order, pooled = Ranking.of(score.risk[loans.rows]), pooled_curve(study, samples, model)[loans.rows]
-    observed, pooled_rate = group_rates(loans.outcome, loans.design), weighted_mean(pooled, weight)
-    pd, size = None if score.pd is None else score.pd[loans.rows], float(observed.effective[0])
-    return SubgroupPerformance(
+    order, pooled = Ranking.of(score.risk[loans.rows]), pooled_curve(study, pool, model)[loans.rows]
+    pooled_rate = weighted_mean(pooled, weight)
+    return replace(
+        _own_rates(study, model, loans),
         gini=delong_gini(order, loans.outcome, loans.design),
         pooled_gini=gini(*order.classes(pooled, weight)),
         # A period holds the whole range of scores, so the pooled curve is yardstick enough.
-        pd_gini=np.nan if pd is None or is_period else gini(*order.classes(pd, weight)),
-        default_rate=observed.estimate(),
-        exact_rate=binomial_rate(size, size * float(observed.rate[0])),
-        mean_pd=np.nan if pd is None else weighted_mean(pd, weight),
+        pd_gini=np.nan if score.pd is None or is_period else gini(*order.classes(score.pd[loans.rows], weight)),
         pooled_rate=pooled_rate,
-        like_rates=(pooled_rate,) if is_period else _rates_of_like_loans(study, samples, model, loans),
+        like_rates=(pooled_rate,) if is_period else _rates_of_like_loans(study, pool, model, loans),
     )

@@ -22,6 +22,10 @@ class Item(NamedTuple):
     facts: dict[str, Any]
     """The measure's fields that give the same as data, such as `{"period": "2026-03"}`."""
 
+    def during(self, period: str) -> "Item":
+        """The same item, confined to a period or a span of them."""
+        return Item(f"{self.name}, {period}", self.facts | {"period": period})
+
     @classmethod
     def period(cls, label: str) -> "Item":
         """The item for a measure on one period."""

@@ -1,5 +1,6 @@
 """Each grade's defaults against its PD, rated."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
 from validator.loans import Loans
 from validator.performance.models import outcome_doubt
-from validator.results import Measure, Message, Unit, Value, first_few, percent, say, say_count
+from validator.results import Item, Measure, Message, Unit, Value, first_few, percent, say, say_count
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import relative_excess
 from validator.stats.estimate import normal_quantile
@@ -39,6 +40,8 @@ _UNDERSTATED = Concern(
     cause="miscalibration",
 )
 """The concern that a grade, or the whole sample, defaults more than its PD."""
+_UNDERSTATED_OF_LATE = replace(_UNDERSTATED, title=say("The PDs understate the default rate in {where}"))
+"""The concern that a grade's latest loans do."""
 _OVERSTATED = Concern(
     limit="pd_overstated",
     title=say("The PDs overstate the default rates"),
@@ -69,6 +72,8 @@ class GradeTest:
     """The effective number of loans."""
     rate: float
     pd: float
+    period: str | None = None
+    """The span of the latest loans that it is confined to, if it is."""
 
     @classmethod
     def of(cls, name: str | None, counted: DefaultCount) -> "GradeTest":
@@ -86,6 +91,8 @@ class RatedGrade:
     """A grade's back-test with its measures."""
 
     test: GradeTest
+    share: float
+    """The grade's weight over that of all the defaults."""
     excess: Measure
     """The excess of the default rate over the PD. For capital a grade's is not rated."""
     in_cycle: Measure | None = None
@@ -116,31 +123,36 @@ def grades_in_words(study: Study, model: str, names: list[str]) -> Message:
 @shared
 def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
-    graded, names, level = grade_outcomes(study, model), grades(study, model).names, reviewed_level(study, model)
-    observed, whole, family = graded.observed, level.counted, len(graded.grades) + 1
-    rated = []
+    graded, level = grade_outcomes(study, model), reviewed_level(study, model)
+    whole, family, rated = level.counted, len(graded.grades) + 1, []
+    for grade, tested in zip(graded.grades, rate_grades(study, model, graded, family), strict=True):
+        rates_both_sides = study.spec.use == "provisions" and whole.loans.defaults
+        overstated = _overstated(study, model, tested.test, family) if rates_both_sides else None
+        rated.append(_with_past(study, model, replace(tested, overstated=overstated), grade, family))
+    test = GradeTest.of(None, whole)
+    share = ratio(1, test.rate)
+    overall = _excess(study, model, "pd_understated", test, test.pd, family, share)
+    overall = as_history(study, softened(overall, level.relief), level.past)
+    return [*rated, RatedGrade(test, share, overall, past=level.past)]
+
+
+def rate_grades(
+    study: Study, model: str, graded: GradeOutcomes, family: int, period: str | None = None
+) -> Iterator[RatedGrade]:
+    """Rate each grade's excess of defaults: on the loans under review, or with `period` on the latest of them."""
+    observed, names = graded.observed, grades(study, model).names
     for group, grade in enumerate(graded.grades):
         counts = int(observed.rows[group]), int(observed.events[group])
-        figures = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
-        test = GradeTest(names[grade], *counts, *figures)
+        size, rate, pd = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
+        test = GradeTest(names[grade], *counts, size, rate, pd, period)
         share = ratio(observed.weight[group], observed.event_weight.sum())
         excess = _excess(study, model, "pd_understated", test, test.pd, family, share)
         if for_capital(study):
             stressed = _pd_given_other_grades(study, graded, group)
             given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
-            rated.append(RatedGrade(test, unrated(excess), in_cycle=given_cycle))
+            yield RatedGrade(test, share, unrated(excess), in_cycle=given_cycle)
         else:
-            overstated = (
-                _overstated(study, model, test, family)
-                if study.spec.use == "provisions" and whole.loans.defaults
-                else None
-            )
-            rated.append(
-                _with_past(study, model, RatedGrade(test, excess, overstated=overstated), grade, family, share)
-            )
-    test = GradeTest.of(None, whole)
-    overall = _excess(study, model, "pd_understated", test, test.pd, family, ratio(1, test.rate))
-    return [*rated, RatedGrade(test, as_history(study, softened(overall, level.relief), level.past), past=level.past)]
+            yield RatedGrade(test, share, excess)
 
 
 def past_of_grades(study: Study, model: str) -> Message | None:
@@ -150,7 +162,7 @@ def past_of_grades(study: Study, model: str) -> Message | None:
     return pasts[0] if pasts and all(pasts) else None
 
 
-def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int, share: float) -> RatedGrade:
+def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int) -> RatedGrade:
     """The grade, with its miss as history if its latest loans are shown to be right, or if it is only the level's."""
     if not (rated.misses and latest_stretches(study)):
         return rated
@@ -158,7 +170,7 @@ def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: 
 
     def rate(part: GradeTest) -> Measure:
         if rated.excess.flagged:
-            return _excess(study, model, "pd_understated", part, part.pd, family, share)
+            return _excess(study, model, "pd_understated", part, part.pd, family, rated.share)
         return _overstated(study, model, part, family)
 
     def rate_among(loans: Loans) -> list[Measure]:
@@ -172,12 +184,14 @@ def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: 
         persists = any(recent.flagged for recent in rate_among(latest_stretches(study)[0]))
         past = None if persists or at_level.rating == "red" else level.past
     overstated = rated.overstated and as_history(study, rated.overstated, past)
-    return RatedGrade(test, as_history(study, rated.excess, past), overstated=overstated, past=past)
+    return replace(rated, excess=as_history(study, rated.excess, past), overstated=overstated, past=past)
 
 
 def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:
     """The grade, its default rate and its PD, for a finding's wording."""
     where = say("the whole sample") if test.name is None else grades_in_words(study, model, [test.name])
+    if test.period:
+        where = say("{where} in {period}", where=where, period=test.period)
     return {"where": where, "rate": percent(test.rate), "pd": percent(test.pd)}
 
 
@@ -195,7 +209,7 @@ def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, f
     is_grave = (test.rate - pd) * share >= least_share or test.rate >= least_multiple * pd
     times = study.figure(1 + relative_excess(test.rate, test.pd), Unit.NUMBER)
     trial = Trial(
-        _UNDERSTATED,
+        _UNDERSTATED_OF_LATE if test.period else _UNDERSTATED,
         test.events,
         family,
         doubt=outcome_doubt(study),
@@ -205,7 +219,9 @@ def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, f
         null=0,
         symptom=test.name is not None and not is_grave,
     )
-    measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=test.name, signed=True, trial=trial)
+    item = Item(test.name, {}).during(test.period) if test.name and test.period else test.name
+    metric = f"latest_{metric}" if test.period else metric
+    measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=item, signed=True, trial=trial)
     shown = study.figure(printed, Unit.PERCENT)
     doubt = unfit_outcomes_doubt(study, study.reviewed.known) or (own_curve_doubt(study, model) if test.name else None)
     return withheld(measure.model_copy(update={"low": shown.low, "high": shown.high}), doubt)

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from validator.checks.calibration.allowances import bias_caveats, for_capital, softened, withheld
+from validator.checks.calibration.latest_grades import grade_misses_in_words, grade_misses_table, latest_grade_misses
 from validator.checks.calibration.level import TOO_HIGH, TOO_LOW, PdLevel, rate_level, reviewed_level
-from validator.checks.presenting import about_models, per_model, sentences
+from validator.checks.presenting import about_models, is_graver, per_model, sentences
 from validator.declaration import DATES, OUTCOMES, PD, NotRunError, check
 from validator.loans import Sample
-from validator.performance.latest import latest_outcomes, period_range
+from validator.performance.latest import latest_outcomes, missing_outcomes_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Measure, Message, Table, Value, conclusion, count, lead, percent, say
-from validator.stats.arrays import weighted_mean
 from validator.study import Study, shared
 
 _CONCERNS = (
@@ -23,18 +21,16 @@ _CONCERNS = (
 """The concerns that the latest loans default more, and less, than their PDs."""
 _PERHAPS_UNRIPE = say("Check first that these loans have had time to default.")
 """Why too few defaults among the latest loans are amber at most."""
-_FEWEST_OUTCOMES = 0.85
-"""The least share of a span's loans that must have an outcome, relative to earlier loans, for a miss in it to count."""
 
 
 @check(
     "calibration.latest",
     say("Calibration in the latest period"),
     needs=[PD, OUTCOMES, DATES],
-    limits=["defaults_over_pd", "pd_over_defaults"],
+    limits=["defaults_over_pd", "pd_over_defaults", "pd_understated"],
 )
 def latest(study: Study) -> Iterator[Block]:
-    """Test whether the latest loans with an outcome default as often as their PDs say."""
+    """Test whether the latest loans with an outcome default as often as their PDs say, in all and in each grade."""
     if doubt := immaturity_doubt(study):
         raise NotRunError(doubt)
     if not (spans := _spans(study)):
@@ -43,12 +39,19 @@ def latest(study: Study) -> Iterator[Block]:
         )
     levels = {model: latest_levels(study, model) for model in study.models_with_pd}
     misses = {model: miss for model in levels if (miss := _gravest(levels[model]))}
-    yield lead(_result_in_words(spans, levels, misses))
+    by_grade = {model: missing for model in levels if (missing := latest_grade_misses(study, model))}
+    on_grades = (said for model in by_grade for said in grade_misses_in_words(study, model, by_grade[model]))
+    yield lead(sentences(_result_in_words(spans, levels, misses), *on_grades))
     for model, miss in misses.items():
         overall = reviewed_level(study, model)
         # Where the whole sample misses as gravely, the summary says so already.
-        if not {miss.rating, "red"} & {(overall.too_low if miss.limit == TOO_LOW.limit else overall.too_high).rating}:
+        if is_graver(miss, overall.too_low if miss.limit == TOO_LOW.limit else overall.too_high):
             yield conclusion(_miss_in_words(model, miss))
+    for model, missing in by_grade.items():
+        # So it does where a level is as gravely too low.
+        told = [level.too_low for level in (reviewed_level(study, model), *levels[model]) if not level.past]
+        news = [grade for grade in missing if all(is_graver(grade.understated, too_low) for too_low in told)]
+        yield from map(conclusion, grade_misses_in_words(study, model, news))
     yield from bias_caveats(study)
     columns: list[Value] = [say("Model"), say("Period"), say("Loans"), say("Defaults"), say("Mean PD")]
     columns += [say("Default rate"), say("Defaults over PDs"), say("PDs over defaults")]
@@ -58,6 +61,8 @@ def latest(study: Study) -> Iterator[Block]:
         rows=[_row(model, span, level) for model in levels for span, level in zip(spans, levels[model], strict=True)],
         groups=1,
     )
+    if by_grade:
+        yield grade_misses_table(by_grade)
 
 
 def _spans(study: Study) -> list[Sample]:
@@ -84,25 +89,9 @@ def latest_levels(study: Study, model: str) -> list[PdLevel]:
 
 def _allowing_for_youth(study: Study, span: Sample, level: PdLevel) -> PdLevel:
     """The span's level, without the misses that young loans would show under right PDs."""
-    doubt = _missing_outcomes_doubt(study, span) if level.flagged else None
+    doubt = missing_outcomes_doubt(study, span) if level.flagged else None
     too_high = softened(level.too_high, _PERHAPS_UNRIPE)
     return replace(level, too_low=withheld(level.too_low, doubt), too_high=withheld(too_high, doubt))
-
-
-def _missing_outcomes_doubt(study: Study, span: Sample) -> Message | None:
-    """Why a span may not show its default rate: even its safer loans lack outcomes far more often than earlier ones."""
-    everyone, (first, last) = study.everyone, period_range(span)
-    if everyone.known is everyone:
-        return None
-    assert study.portfolio.calendar
-    risk, period = study.portfolio.scores[study.spec.champion].risk, study.portfolio.calendar.codes
-    is_safe, is_known = risk <= np.median(risk[span.rows]), ~np.isnan(everyone.outcome)
-    latest_share, earlier_share = (
-        weighted_mean(is_known, everyone.weight * (is_safe & chosen))
-        for chosen in ((period >= first) & (period <= last), period < first)
-    )
-    doubt = say("Many of these loans have no outcome yet, and those that ended early are not typical.")
-    return doubt if latest_share < _FEWEST_OUTCOMES * earlier_share else None
 
 
 def _gravest(levels: list[PdLevel]) -> Measure | None:

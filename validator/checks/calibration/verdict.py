@@ -16,6 +16,7 @@ from validator.checks.calibration.fit import rated_fit
 from validator.checks.calibration.grade_ratings import grades_in_words, past_of_grades, rated_grades
 from validator.checks.calibration.history import as_history, is_history
 from validator.checks.calibration.latest import latest_levels
+from validator.checks.calibration.latest_grades import latest_grade_misses
 from validator.checks.calibration.level import PdLevel, reviewed_level
 from validator.checks.calibration.long_run import (
     is_below_long_run,
@@ -214,7 +215,7 @@ def _quiet_result(study: Study, model: str) -> str:
             return "not_over_years"
         if verdict.is_doubtful_by_amount:
             return "not_by_amount"
-        if any(span.flagged for span in latest_levels(study, model)):
+        if _misses_of_late(study, model):
             return "on_average"
         return "level" if own_curve_doubt(study, model) else "match"
     if immaturity_doubt(study):
@@ -222,3 +223,8 @@ def _quiet_result(study: Study, model: str) -> str:
     if doubt and level.too_high.doubt == doubt and value_of(level.too_high) > 1:
         return "selected"
     return "unknown" if "inconclusive" in (level.too_low.rating, level.too_high.rating) else "level_only"
+
+
+def _misses_of_late(study: Study, model: str) -> bool:
+    """Whether the latest loans raise a finding, in their level or in a grade."""
+    return any(span.flagged for span in latest_levels(study, model)) or bool(latest_grade_misses(study, model))

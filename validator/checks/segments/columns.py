@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.checks.segments.latest import latest_misses, misses_in_words, misses_table
 from validator.checks.subgroup_reports import describe_doubts, describe_faults, describe_gini_range, subgroup_tables
 from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, measure_profits, measure_subgroups
 from validator.declaration import MODELS, OUTCOMES, SEGMENTS, check
@@ -29,7 +30,8 @@ def columns(study: Study) -> Iterator[Block]:
                 subgroups.append(Subgroup(segment.item, segment.label, loans, (study.headline,), profit))
     measure_subgroups(study, "segment", subgroups, POOR_RANKING, MISJUDGED_RISK)
 
-    faults = describe_faults(study, subgroups)
+    of_late = latest_misses(study, *subgroups)
+    faults = [*filter(None, [describe_faults(study, subgroups)]), *misses_in_words(study, of_late)]
     quiet = say_count(
         "The {count} segment is not shown to fare materially worse than the whole.",
         "None of the {count} segments is shown to fare materially worse than the whole.",
@@ -37,7 +39,7 @@ def columns(study: Study) -> Iterator[Block]:
     )
     yield lead(
         sentences(
-            faults or quiet,
+            *faults or [quiet],
             describe_doubts(study, subgroups),
             describe_gini_range(study, subgroups),
             _losses(study.models[0], subgroups),
@@ -45,9 +47,12 @@ def columns(study: Study) -> Iterator[Block]:
     )
     if gravest := describe_faults(study, [subgroup for subgroup in subgroups if "red" in subgroup.ratings]):
         yield conclusion(gravest)
+    yield from map(conclusion, misses_in_words(study, [miss for miss in of_late if miss.gap.rating == "red"]))
     if any(subgroup.profit for subgroup in subgroups):
         yield from profit_caveat(study)
     yield from subgroup_tables(study, study.reviewed.caption(say("Each segment")), say("Segment"), subgroups)
+    if of_late:
+        yield misses_table(of_late)
 
 
 def _losses(model: str, subgroups: list[Subgroup]) -> Message | None:
