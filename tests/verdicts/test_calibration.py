@@ -529,3 +529,23 @@ def test_a_bad_latest_year_faults_no_segment_though_it_hits_the_safe_one_hardest
 def test_a_segment_that_always_missed_is_not_found_again_in_the_latest_year():
     assert segments_judged([by_sector(2.5, 0.75)] * 4).finding(rating="red").items[0] == "sector=estate"
     assert not segments_judged([by_sector(2.5, 0.75)] * 4).metrics("latest_segment_unexplained_gap")
+
+
+def with_young_last_year(times, only=f"data.maturity,{RATED}"):
+    return run(by_year([book(each) for each in (*times, 0.3)]), only, models=GRADED, use="provisions")
+
+
+def test_an_immature_last_year_does_not_soften_a_miss_in_the_mature_ones():
+    found = with_young_last_year([1.5] * 3)
+    assert found.finding(limit="defaults_over_pd").rating == "red"
+    assert found.value("mature_defaults_over_pd") == pytest.approx(1.5)
+    pooled = found.metric("defaults_over_pd")
+    assert (pooled.value, pooled.rating) == (pytest.approx((3 * 1.5 + 0.3) / 4, abs=0.001), None)
+    assert "In the mature cohorts (2015 \N{EN DASH} 2017), defaults are 1.50 times" in found.summary
+    assert "too high" not in found.summary
+
+
+def test_right_pds_in_the_mature_years_do_not_pass_while_the_last_is_immature():
+    found = with_young_last_year([1] * 3)
+    assert [finding.limit for finding in found.findings()] == ["cohort_fall"]
+    assert found.check("calibration.ece").rating == "inconclusive"

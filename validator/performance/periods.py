@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.loans import Loans
+from validator.loans import Loans, Sample
+from validator.performance.latest import loans_between
 from validator.performance.open_loans import open_loans_doubt
 from validator.results import Measure, Message, Unit, Value, percent, say
 from validator.stats.arrays import Floats, ratio, sum_by, weighted_mean
@@ -27,8 +28,8 @@ _IMMATURE = Concern(
     title=say("Recent outcomes are probably immature"),
     observation=say(
         "The default rate falls cohort by cohort, from {earlier} before {start} to {last} in {end}, while the mean PD "
-        "does not fall with it. These loans have probably not had time to default, so the PDs look too high "
-        "and profit is overstated."
+        "does not fall with it. These loans have probably not had time to default, so they understate the default "
+        "rate and overstate profit."
     ),
     action=say(
         "Do not recalibrate on these outcomes. Repeat the validation when the cohorts from {start} on have been "
@@ -157,3 +158,15 @@ def immaturity_doubt(study: Study) -> Message | None:
     if calendar.codes[study.reviewed.known.rows].max(initial=-1) < calendar.labels.index(tested.start):
         return None
     return say("The outcomes from {start} on are probably immature.", start=tested.start)
+
+
+def mature_cohorts(study: Study) -> Sample | None:
+    """The loans under review from before the cohorts that are probably immature, where there are both kinds."""
+    if open_loans_doubt(study) or not immaturity_doubt(study):
+        return None
+    tested, calendar = maturity(study), study.portfolio.calendar
+    assert tested
+    assert calendar
+    start = calendar.labels.index(tested.start)
+    has_earlier = calendar.codes[study.reviewed.known.rows].min() < start
+    return loans_between(study.reviewed, 0, start - 1) if has_earlier else None

@@ -101,7 +101,9 @@ def bias_caveats(study: Study) -> Iterator[Text]:
     if doubt := open_loans_doubt(study):
         yield caveat(sentences(doubt, say("Calibration is not rated on the closed loans.")))
     elif doubt := immaturity_doubt(study):
-        consequence = say("PDs that look too high are then no finding, none can pass, and no recalibration is advised.")
+        consequence = say(
+            "On them, PDs that look too high are no finding, none can pass, and no recalibration is advised."
+        )
         yield caveat(sentences(doubt, consequence))
     elif bent := [model for model in study.models_with_pd if selection_excuse(study, model)]:
         wording = say(

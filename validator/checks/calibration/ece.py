@@ -94,12 +94,16 @@ def _level_table(study: Study, verdicts: dict[str, PdVerdict]) -> Table:
     rows: list[list[Cell]]
     if for_capital(study):
         columns = [say("P-value, with the cycle"), say("Margin of prudence")]
-        rows = [[model, of.level.too_low, of.level.cycle_p, of.margin] for model, of in verdicts.items()]
+        rows = [[model, of.level.of_all_loans, of.level.cycle_p, of.margin] for model, of in verdicts.items()]
         note = say("The margin is the share by which the PDs exceed the defaults. A good year widens it.")
     else:
         columns = [say("PDs over defaults"), say("Excess ECE at the right level")]
-        rows = [[model, of.level.too_low, of.level.too_high, of.shape] for model, of in verdicts.items()]
+        rows = [[model, of.level.of_all_loans, of.level.too_high, of.shape] for model, of in verdicts.items()]
         note = say("The ECE at the right level is what would be left if one factor put the mean PD right.")
+    if any(of.level.with_immature for of in verdicts.values()):
+        columns.append(say("Defaults over PDs, mature cohorts"))
+        mature = (of.level.too_low if of.level.with_immature else None for of in verdicts.values())
+        rows = [[*row, cell] for row, cell in zip(rows, mature, strict=True)]
     if any(of.by_amount for of in verdicts.values()):
         columns.append(say("Defaults over PDs, by amount"))
         rows = [[*row, of.by_amount] for row, of in zip(rows, verdicts.values(), strict=True)]

@@ -13,6 +13,7 @@ from validator.checks.calibration.allowances import (
     overstating_doubt,
     softened,
     unfit_outcomes_doubt,
+    unrated,
     with_hint_on_use,
     withheld,
 )
@@ -24,10 +25,10 @@ from validator.checks.calibration.long_run import (
     is_below_long_run,
     long_run_in_words,
 )
-from validator.checks.presenting import measure_for
+from validator.checks.presenting import is_graver, measure_for
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
-from validator.performance.periods import immaturity_doubt
+from validator.performance.periods import immaturity_doubt, mature_cohorts
 from validator.performance.selection import selection, selection_doubt
 from validator.results import Item, Measure, Message, Unit, Value, p_value, say
 from validator.stats.arrays import ratio, weighted_mean
@@ -85,10 +86,17 @@ class PdLevel:
     """Why a miss in this level, and so in its grades, is amber at most for capital."""
     past: Message | None = None
     """The sentence that a miss in this level is history, if it is."""
+    with_immature: Measure | None = None
+    """Defaults over PDs on all the loans, unrated, where `too_low` is that of their mature cohorts."""
 
     @property
     def measures(self) -> list[Measure]:
-        return [self.too_low, self.too_high, *filter(None, [self.cycle_p])]
+        return [self.too_low, self.too_high, *filter(None, [self.cycle_p, self.with_immature])]
+
+    @property
+    def of_all_loans(self) -> Measure:
+        """Defaults over PDs on all the loans that were counted."""
+        return self.with_immature or self.too_low
 
     @property
     def flagged(self) -> bool:
@@ -156,7 +164,27 @@ def _cycle_in_words(study: Study, model: str, loans: Loans, chance: float) -> Me
 
 @shared
 def reviewed_level(study: Study, model: str) -> PdLevel:
-    """The model's level on the sample under review. A miss that is history is amber at most."""
+    """The model's level on the sample under review. Immature cohorts do not dilute a shortfall in the mature ones."""
+    level = _level_with_past(study, model)
+    if not (of_mature := _study_of_mature_cohorts(study)):
+        return level
+    mature = _level_with_past(of_mature, model)
+    if not mature.too_low.flagged or is_graver(level.too_low, mature.too_low):
+        return level
+    names = {"metric": f"mature_{TOO_LOW.limit}", "sample": study.headline, "item": of_mature.headline}
+    too_low, with_immature = mature.too_low.model_copy(update=names), unrated(level.too_low)
+    return replace(level, too_low=too_low, relief=mature.relief, past=mature.past, with_immature=with_immature)
+
+
+@shared
+def _study_of_mature_cohorts(study: Study) -> Study | None:
+    """The study without the cohorts under review that are probably immature, if it has both kinds."""
+    mature = mature_cohorts(study)
+    return None if mature is None else study.on(mature, study.reference if study.has_reference else None)
+
+
+def _level_with_past(study: Study, model: str) -> PdLevel:
+    """The model's level on all the loans under review. A miss that is history is amber at most."""
     level = rate_level(study, model, study.reviewed.known, study.reviewed.phrase)
 
     def both_sides(loans: Loans) -> list[Measure]:

@@ -147,7 +147,15 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
     too_low, too_high = verdict.level.too_low, verdict.level.too_high
     by_grade, past = rated_grades(study, model), past_of_grades(study, model)
     if too_low.flagged:
-        yield say("Defaults are {ratio} times the PDs of {model}.", ratio=too_low.bare(), model=model)
+        wording = (
+            say(
+                "In the mature cohorts ({period}), defaults are {ratio} times the PDs of {model}.",
+                period=too_low.item or "",
+            )
+            if verdict.level.with_immature
+            else say("Defaults are {ratio} times the PDs of {model}.")
+        )
+        yield wording.given(ratio=too_low.bare(), model=model)
         # A miss over the years has its own sentence on the summary.
         told = long_run_in_words(study, model) if is_below_long_run(study, model) else None
         if verdict.level.relief and verdict.level.relief != told:
