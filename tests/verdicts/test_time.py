@@ -450,3 +450,34 @@ class TestABookOfApprovedLoans:
         for table, cutoff in ((self.booked(), 0.09), (whole, whole.pd.max())):
             outcome = review(table, "discrimination.gini", rule={"kind": "cutoff", "pd": float(cutoff)})
             assert "truncat" not in outcome.summary
+
+
+class TestOutcomesThatStop:
+    @staticmethod
+    def snapshots(last_known, **data):
+        table = book(8, 500, by="YE")
+        table = table.assign(y=table.y.where(table.date.dt.year <= last_known), year=table.date.dt.year)
+        return review(table.drop(columns="date") if "period" in data else table, "data.samples", data=data)
+
+    @pytest.mark.parametrize("data", [{}, {"period": "year"}])
+    @pytest.mark.parametrize(("last_known", "overdue"), [(2022, 0), (2021, 0), (2020, 1), (2019, 2)])
+    def test_the_summary_says_where_and_two_years_without_them_are_amber(self, last_known, overdue, data):
+        found = self.snapshots(last_known, **data)
+        assert f"Outcomes stop in {last_known}, though the loans run to 2023" in found.summary
+        assert found.value("overdue_outcomes") == overdue
+        assert found.results.models[0].level == ("minor" if overdue else "none")
+
+    @pytest.mark.parametrize(
+        ("horizon", "last_known", "rating"), [(12, 2022, None), (12, 2021, "amber"), (48, 2019, None)]
+    )
+    def test_a_stated_horizon_sets_the_wait(self, horizon, last_known, rating):
+        found = self.snapshots(last_known, horizon=horizon, observed_until="2024-06-30")
+        assert ratings(found) == {rating} - {None}
+
+    def test_periods_of_unknown_length_are_named_but_not_rated(self):
+        found = self.snapshots(2019, period="t")
+        assert "Outcomes stop in 3" in found.summary
+        assert not found.metrics("overdue_outcomes")
+
+    def test_nothing_is_said_where_they_reach_the_last_period(self):
+        assert "Outcomes stop" not in self.snapshots(2023).summary

@@ -158,6 +158,15 @@ def period_months(calendar: Calendar) -> Ints:
     return np.array([*map(int if calendar.unit == "period" else start, calendar.labels)])
 
 
+def can_tell_years(study: Study) -> bool:
+    """Whether the calendar shows what a year is. Periods that the data numbers may be of any length."""
+    calendar = study.portfolio.calendar
+    assert calendar
+    if calendar.unit != "period" or study.spec.stability.frequency == "year":
+        return True
+    return 1900 < int(calendar.labels[0]) <= int(calendar.labels[-1]) < 2200
+
+
 def _latest_start(codes: Ints) -> int:
     """The last period of these loans, or the one before if the last has barely begun."""
     sizes = np.bincount(codes)

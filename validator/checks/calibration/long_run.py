@@ -6,6 +6,7 @@ from scipy.special import stdtr
 from validator.checks.calibration.allowances import advice, for_capital, softened, unfit_outcomes_doubt, withheld
 from validator.checks.calibration.counts import DefaultCount, exact_trial, year_of, years_of
 from validator.loans import Loans
+from validator.performance.latest import can_tell_years
 from validator.results import (
     Measure,
     Message,
@@ -70,19 +71,13 @@ def long_run_level(study: Study, model: str) -> Measure:
     by_own_spread = stdtr(len(pd) - 1, -several_years_z(rate, pd) / _PERSISTENCE**0.5)
     independent_years = max(1, 1 / (shares**2).sum() / _PERSISTENCE)
     chance = np.fmin(counted.chance_in_cycle(study, model, independent_years), by_own_spread)
-    if not _are_years(study, year):
+    if not can_tell_years(study):
         return withheld(measure, say("The periods may be shorter than years: give dates, or number them by year."))
     is_explained = chance > 1 - study.rating_rule.cycle_confidence
     if len(pd) < _YEARS_OF_A_CYCLE:
         too_few = say("So few years may all be bad ones: it takes {least}.", least=count(_YEARS_OF_A_CYCLE))
         return withheld(measure, too_few) if is_explained else softened(measure, too_few)
     return softened(measure, say("A run of bad years could explain it.") if is_explained else None)
-
-
-def _are_years(study: Study, year: Ints) -> bool:
-    """Whether the periods are known to be years, which those that the data numbers may not be."""
-    is_dated = study.portfolio.calendar and study.portfolio.calendar.unit != "period"
-    return bool(is_dated or study.spec.stability.frequency == "year" or 1900 < year.min() <= year.max() < 2200)
 
 
 def yearly_rates(study: Study, model: str, loans: Loans, year: Ints) -> tuple[Floats, Floats]:

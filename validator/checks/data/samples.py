@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validator.checks.data.outcomes_end import outcomes_end
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.development import development_records
@@ -34,7 +35,7 @@ _DOMINANT_WEIGHT = Concern(
 """The concern that a few rows carry nearly all of a sample's weight."""
 
 
-@check("data.samples", say("Size of the samples"), limits=["dominant_weight"])
+@check("data.samples", say("Size of the samples"), limits=["dominant_weight", "overdue_outcomes"])
 def samples(study: Study) -> Iterator[Block]:
     """Counts each sample's rows and defaults, and says which sample the conclusions rest on."""
     calendar, unknown = study.portfolio.calendar, len(study.everyone) - len(study.everyone.known)
@@ -75,6 +76,8 @@ def samples(study: Study) -> Iterator[Block]:
         yield from _everywhere(warning)
     if fallback := _fallback_warning(study):
         yield from _everywhere(fallback)
+    if ending := outcomes_end(study):
+        yield from _everywhere(ending)
     yield Table(
         title=say("Rows and defaults in each sample"),
         columns=[
