@@ -549,3 +549,12 @@ def test_right_pds_in_the_mature_years_do_not_pass_while_the_last_is_immature():
     found = with_young_last_year([1] * 3)
     assert [finding.limit for finding in found.findings()] == ["cohort_fall"]
     assert found.check("calibration.ece").rating == "inconclusive"
+
+
+def test_a_miss_over_the_years_is_not_followed_by_a_sentence_that_nothing_can_be_told():
+    years = [book(2.5, rows=1000, sample="train")] * 7 + [book(1.18, rows=500, sample="oot")]
+    found = judged(by_year(years), "capital")
+    assert found.metric("defaults_over_pd").rating == "inconclusive"
+    assert "more than the cycle explains" in found.summary
+    assert "rests on all the years" in found.summary
+    assert "cannot be told" not in found.summary

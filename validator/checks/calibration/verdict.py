@@ -203,6 +203,12 @@ _QUIET_RESULTS = {
     "level": say("The level of the PDs of {models} is within the policy's limits."),
     "on_average": say("The PDs of {models} are within the policy's limits only on average over the periods."),
     "not_over_years": say("The PDs of {models} are within the policy's limits only on the sample under review."),
+    "open_on_its_own": say(
+        "The finding on the PDs of {models} rests on all the years, not on the sample under review alone."
+    ),
+    "open_as_a_whole": say(
+        "The finding on the PDs of {models} rests on the latest loans, not on the average over the periods."
+    ),
     "not_by_amount": say("The PDs of {models} are within the policy's limits by number; by amount that is in doubt."),
     "unripe": say("The PDs of {models} cannot be judged until the outcomes mature."),
     "selected": say("The PDs of {models} look too high on the approved loans, as right PDs would."),
@@ -218,19 +224,21 @@ def _quiet_result(study: Study, model: str) -> str:
     """Which of `_QUIET_RESULTS` holds for a model with no finding."""
     verdict = pd_verdict(study, model)
     level, doubt = verdict.level, overstating_doubt(study, model)
+    is_level_open = "inconclusive" in (level.too_low.rating, level.too_high.rating)
+    # Another check has a finding on these PDs, and the summary gives it next to this sentence.
+    if is_below_long_run(study, model):
+        return "open_on_its_own" if is_level_open else "not_over_years"
+    if _misses_of_late(study, model):
+        return "open_as_a_whole" if is_level_open else "on_average"
     if "inconclusive" not in {measure.rating for measure in verdict.measures if measure is not verdict.by_amount}:
-        if is_below_long_run(study, model):
-            return "not_over_years"
         if verdict.is_doubtful_by_amount:
             return "not_by_amount"
-        if _misses_of_late(study, model):
-            return "on_average"
         return "level" if own_curve_doubt(study, model) else "match"
     if immaturity_doubt(study):
         return "unripe"
     if doubt and level.too_high.doubt == doubt and value_of(level.too_high) > 1:
         return "selected"
-    return "unknown" if "inconclusive" in (level.too_low.rating, level.too_high.rating) else "level_only"
+    return "unknown" if is_level_open else "level_only"
 
 
 def _misses_of_late(study: Study, model: str) -> bool:
