@@ -558,3 +558,13 @@ def test_a_miss_over_the_years_is_not_followed_by_a_sentence_that_nothing_can_be
     assert "more than the cycle explains" in found.summary
     assert "rests on all the years" in found.summary
     assert "cannot be told" not in found.summary
+
+
+@pytest.mark.parametrize(("defaults", "has_ended"), [((6, 6, 6, 6, 0, 1, 0, 0), True), ((3,) * 8, False)])
+def test_a_grades_miss_that_has_ended_is_dated_but_still_counts_for_capital(defaults, has_ended):
+    top = [counted((500 - bads, bads, {"g": "AA", "pd": 0.0003})) for bads in defaults]
+    found = judged(pd.concat([by_year(top), by_year([book(rows=1000)] * 8)]), "capital")
+    assert main_finding(found).rating == "red"
+    dated = "arose within 2015 \N{EN DASH} 2018: the latest loans (2019 \N{EN DASH} 2022) do not show it"
+    assert (dated in found.summary) == (dated in found.finding_text("calibration.grades")) == has_ended
+    assert ("understates" in found.summary + found.lead("calibration.grades")) != has_ended

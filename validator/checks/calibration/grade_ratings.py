@@ -17,10 +17,18 @@ from validator.checks.calibration.allowances import (
     withheld,
 )
 from validator.checks.calibration.counts import DefaultCount, exact_trial
-from validator.checks.calibration.history import as_history, latest_stretches, past_in_words, right_since
+from validator.checks.calibration.history import (
+    as_dated,
+    as_history,
+    ended_in_words,
+    latest_stretches,
+    past_in_words,
+    right_since,
+)
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
-from validator.loans import Loans
+from validator.loans import Loans, Sample
+from validator.performance.latest import loans_between, period_range
 from validator.performance.models import outcome_doubt
 from validator.results import Item, Measure, Message, Unit, Value, first_few, percent, say, say_count
 from validator.stats.arrays import ratio
@@ -159,13 +167,20 @@ def past_of_grades(study: Study, model: str) -> Message | None:
     """The sentence that the model's misses are history, if it has any by level or by grade, and all of them are."""
     level = reviewed_level(study, model)
     pasts = [level.past] * level.flagged + [grade.past for grade in rated_grades(study, model) if grade.misses]
-    return pasts[0] if pasts and all(pasts) else None
+    if not (pasts and all(pasts)):
+        return None
+    # Of several dates, only the latest is true of every grade.
+    dated = (ended_in_words(study, stretch) for stretch in latest_stretches(study) if for_capital(study))
+    return next((past for past in dated if past in pasts), pasts[0])
 
 
 def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int) -> RatedGrade:
     """The grade, with its miss as history if its latest loans are shown to be right, or if it is only the level's."""
     if not (rated.misses and latest_stretches(study)):
         return rated
+    if for_capital(study):
+        ended = ended_in_words(study, _free_of_miss(study, model, grade))
+        return replace(rated, in_cycle=as_dated(rated.understated, ended), past=ended)
     level, codes, test = reviewed_level(study, model), grades(study, model).codes, rated.test
 
     def rate(part: GradeTest) -> Measure:
@@ -185,6 +200,26 @@ def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: 
         past = None if persists or at_level.rating == "red" else level.past
     overstated = rated.overstated and as_history(study, rated.overstated, past)
     return replace(rated, excess=as_history(study, rated.excess, past), overstated=overstated, past=past)
+
+
+def _free_of_miss(study: Study, model: str, grade: int) -> Sample | None:
+    """The longest latest stretch in which a grade's PD is not rejected, and it clearly defaults less than before.
+
+    It need not be green: a safe grade has too few defaults for that, and its rating does not hang on this.
+    """
+    codes, known, free = grades(study, model).codes, study.reviewed.known, None
+    for stretch in latest_stretches(study):
+        earlier = loans_between(known, 0, period_range(stretch)[0] - 1)
+        parts = [loans.where(codes[loans.rows] == grade) for loans in (earlier, stretch)]
+        if not all(map(len, parts)):
+            continue
+        before, since = (DefaultCount.of(study, model, part).defaults_over_pd for part in parts)
+        lowest, highest = since.between(study.evidence_rules.significance)
+        if lowest > 1:
+            break
+        if highest < before.between(study.evidence_rules.significance)[0]:
+            free = stretch
+    return free
 
 
 def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:

@@ -141,7 +141,10 @@ def _result_in_words(study: Study, model: str) -> Iterator[Message]:
         return wording.given(model=model, where=grades_in_words(study, model, names))
 
     if too_low := flagged_items(grade.understated for grade in by_grade):
-        yield about(say("{model} materially understates the default rate in {where}."), too_low)
+        if ongoing := flagged_items(grade.understated for grade in by_grade if not grade.past):
+            yield about(say("{model} materially understates the default rate in {where}."), ongoing)
+        if ended := [name for name in too_low if name not in ongoing]:
+            yield about(say("In earlier periods, {model} materially understated the default rate in {where}."), ended)
     elif overall.excess.flagged:
         yield say("{model} materially understates the default rate of the whole sample.", model=model)
     if too_high := flagged_items(filter(None, (grade.overstated for grade in by_grade))):
