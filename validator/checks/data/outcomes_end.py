@@ -42,7 +42,9 @@ def outcomes_end(study: Study) -> Message | None:
         overdue = study.measure(_OVERDUE.limit, periods, Unit.COUNT, trial=Trial(_OVERDUE, details=details))
         if overdue.finding:
             return overdue.finding.observation
-    return warning.given(**details)
+    # The check of maturity names the cohorts that a stated horizon leaves out.
+    immature = study.portfolio.immature
+    return None if immature and immature.first_period == last + 1 else warning.given(**details)
 
 
 def _longest_wait(study: Study, calendar: Calendar) -> int | None:
