@@ -490,6 +490,13 @@ def test_a_latest_grade_must_reject_among_all_grades_and_spans():
     assert not judged(by_year([book(rows=2000)] * 7 + [book_with_grade_b_at(32 / 20)])).findings()
 
 
+def test_a_latest_grade_is_not_red_for_a_miss_that_the_level_rates_amber():
+    late = [grade(name, 12_000, pd, pd * (1.55 if name == "D" else 1.2)) for name, pd in SCALE.items()]
+    found = judged(by_year([book(0.9, rows=8000)] * 4 + [counted(*late)]))
+    assert found.value("latest_pd_understated", item="D, 2019") == pytest.approx(0.55, abs=0.001)
+    assert worst(found) == "amber"
+
+
 def test_a_bad_latest_year_faults_no_grade_for_capital():
     found = judged(by_year([book(0.7, rows=2000)] * 7 + [book_with_grade_b_at(1, state=-1.8)]), "capital")
     assert not found.findings(limit="pd_understated")

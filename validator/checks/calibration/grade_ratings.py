@@ -60,6 +60,8 @@ _OVERSTATED = Concern(
 """The concern that a grade defaults less than its PD, which is for provisions."""
 _RAISE = say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated.")
 """The action on a grade that defaults more than its PD."""
+_SHARED = say("The other grades share part of that miss.")
+"""Why a grade's miss in the latest loans is amber at most."""
 _GRAVE_MISS = {"grade": (0.03, 2.0), "band": (0.05, 5.0)}
 """A miss can be red if it adds this share to all the defaults, or is this multiple of the PD.
 
@@ -159,6 +161,11 @@ def rate_grades(
             stressed = _pd_given_other_grades(study, graded, group)
             given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
             yield RatedGrade(test, share, unrated(excess), in_cycle=given_cycle)
+        elif period and excess.rating == "red":
+            # A miss that the period's other grades share is as grave as the limits on the level say.
+            at_level = min(test.pd * _level_of_other_grades(graded, group), 1)
+            stands_out = _excess(study, model, "pd_understated", test, at_level, family, share).rating == "red"
+            yield RatedGrade(test, share, softened(excess, None if stands_out else _SHARED))
         else:
             yield RatedGrade(test, share, excess)
 
@@ -273,6 +280,13 @@ def _overstated(study: Study, model: str, test: GradeTest, family: int) -> Measu
         or own_curve_doubt(study, model)
         or overstating_doubt(study, model),
     )
+
+
+def _level_of_other_grades(graded: GradeOutcomes, group: int) -> float:
+    """Defaults over PDs in all the grades but one, and no less than 1."""
+    others, observed = np.arange(len(graded.grades)) != group, graded.observed
+    expected = (observed.weight * graded.mean_pd)[others].sum()
+    return float(np.fmax(ratio(observed.event_weight[others].sum(), expected), 1))
 
 
 def _pd_given_other_grades(study: Study, graded: GradeOutcomes, group: int) -> float:
