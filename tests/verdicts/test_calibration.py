@@ -465,3 +465,113 @@ def test_a_handful_of_loans_is_not_rated_though_all_defaulted(rows, rating, use)
     found = judged(table, use)
     assert worst(found) == rating
     assert found.check("calibration.ece").rating == (rating or "inconclusive")
+
+
+def book_with_grade_b_at(times, state=None):
+    rates = {name: pd if state is None else vasicek(pd, state) for name, pd in SCALE.items()}
+    return counted(
+        *(grade(name, 2000, SCALE[name], rate * (times if name == "B" else 1)) for name, rate in rates.items())
+    )
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_grade_that_fails_in_the_latest_year_is_not_averaged_away(use):
+    found = judged(by_year([book(0.9, rows=2000)] * 7 + [book_with_grade_b_at(3)]), use)
+    finding = main_finding(found)
+    assert (finding.check, finding.item, finding.rating) == ("calibration.latest", "B, 2022", "red")
+    assert found.value("latest_pd_understated" + "_in_cycle" * (use == "capital")) == pytest.approx(2, abs=0.01)
+    assert "(2022), m materially understates the default rate in grade B" in found.summary
+    assert "match" not in found.summary
+
+
+def test_a_latest_grade_must_reject_among_all_grades_and_spans():
+    # On its own the test rejects, but not as one of five grades in two spans.
+    assert 0.025 / 10 < stats.binom.sf(31, 2000, 0.01) < 0.025
+    assert not judged(by_year([book(rows=2000)] * 7 + [book_with_grade_b_at(32 / 20)])).findings()
+
+
+def test_a_latest_grade_is_not_red_for_a_miss_that_the_level_rates_amber():
+    late = [grade(name, 12_000, pd, pd * (1.55 if name == "D" else 1.2)) for name, pd in SCALE.items()]
+    found = judged(by_year([book(0.9, rows=8000)] * 4 + [counted(*late)]))
+    assert found.value("latest_pd_understated", item="D, 2019") == pytest.approx(0.55, abs=0.001)
+    assert worst(found) == "amber"
+
+
+def test_a_bad_latest_year_faults_no_grade_for_capital():
+    found = judged(by_year([book(0.7, rows=2000)] * 7 + [book_with_grade_b_at(1, state=-1.8)]), "capital")
+    assert not found.findings(limit="pd_understated")
+
+
+def test_a_grade_that_always_missed_is_not_found_again_in_the_latest_year():
+    found = judged(by_year([book_with_grade_b_at(3)] * 4))
+    assert found.finding(limit="pd_understated").check == "calibration.grades"
+
+
+def by_sector(small, large):
+    return pd.concat([book(small, rows=400, sector="estate"), book(large, rows=2400, sector="other")])
+
+
+def segments_judged(years, use=None):
+    return run(by_year(years), "segments.columns", data={"segments": ["sector"]}, **({"use": use} if use else {}))
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_segment_that_fails_in_the_latest_year_is_not_averaged_away(use):
+    found = segments_judged([by_sector(0.9, 0.9)] * 7 + [by_sector(2.5, 0.75)], use)
+    assert (found.finding().item, found.finding().rating) == ("sector=estate, 2022", "red")
+    gap = found.metric("latest_segment_unexplained_gap")
+    # The year as a whole defaults at (2.5 + 6 * 0.75) / 7 = 1 times its PDs.
+    assert (gap.value, gap.period, gap.segment.value) == (pytest.approx(1.5, abs=0.01), "2022", "estate")
+    assert "understates the risk for sector: estate in 2022" in found.summary
+    assert "None of" not in found.lead("segments.columns")
+
+
+def test_a_bad_latest_year_faults_no_segment_though_it_hits_the_safe_one_hardest():
+    def sectors(table):
+        return table.assign(sector=np.where(table.pd < 0.02, "safe", "risky"))
+
+    assert not segments_judged([sectors(book())] * 7 + [sectors(book_in_cycle(-2))], "capital").findings()
+
+
+def test_a_segment_that_always_missed_is_not_found_again_in_the_latest_year():
+    assert segments_judged([by_sector(2.5, 0.75)] * 4).finding(rating="red").items[0] == "sector=estate"
+    assert not segments_judged([by_sector(2.5, 0.75)] * 4).metrics("latest_segment_unexplained_gap")
+
+
+def with_young_last_year(times, only=f"data.maturity,{RATED}"):
+    return run(by_year([book(each) for each in (*times, 0.3)]), only, models=GRADED, use="provisions")
+
+
+def test_an_immature_last_year_does_not_soften_a_miss_in_the_mature_ones():
+    found = with_young_last_year([1.5] * 3)
+    assert found.finding(limit="defaults_over_pd").rating == "red"
+    assert found.value("mature_defaults_over_pd") == pytest.approx(1.5)
+    pooled = found.metric("defaults_over_pd")
+    assert (pooled.value, pooled.rating) == (pytest.approx((3 * 1.5 + 0.3) / 4, abs=0.001), None)
+    assert "In the mature cohorts (2015 \N{EN DASH} 2017), defaults are 1.50 times" in found.summary
+    assert "too high" not in found.summary
+
+
+def test_right_pds_in_the_mature_years_do_not_pass_while_the_last_is_immature():
+    found = with_young_last_year([1] * 3)
+    assert [finding.limit for finding in found.findings()] == ["cohort_fall"]
+    assert found.check("calibration.ece").rating == "inconclusive"
+
+
+def test_a_miss_over_the_years_is_not_followed_by_a_sentence_that_nothing_can_be_told():
+    years = [book(2.5, rows=1000, sample="train")] * 7 + [book(1.18, rows=500, sample="oot")]
+    found = judged(by_year(years), "capital")
+    assert found.metric("defaults_over_pd").rating == "inconclusive"
+    assert "more than the cycle explains" in found.summary
+    assert "rests on all the years" in found.summary
+    assert "cannot be told" not in found.summary
+
+
+@pytest.mark.parametrize(("defaults", "has_ended"), [((6, 6, 6, 6, 0, 1, 0, 0), True), ((3,) * 8, False)])
+def test_a_grades_miss_that_has_ended_is_dated_but_still_counts_for_capital(defaults, has_ended):
+    top = [counted((500 - bads, bads, {"g": "AA", "pd": 0.0003})) for bads in defaults]
+    found = judged(pd.concat([by_year(top), by_year([book(rows=1000)] * 8)]), "capital")
+    assert main_finding(found).rating == "red"
+    dated = "arose within 2015 \N{EN DASH} 2018: the latest loans (2019 \N{EN DASH} 2022) do not show it"
+    assert (dated in found.summary) == (dated in found.finding_text("calibration.grades")) == has_ended
+    assert ("understates" in found.summary + found.lead("calibration.grades")) != has_ended

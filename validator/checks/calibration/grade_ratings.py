@@ -1,5 +1,6 @@
 """Each grade's defaults against its PD, rated."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,12 +17,20 @@ from validator.checks.calibration.allowances import (
     withheld,
 )
 from validator.checks.calibration.counts import DefaultCount, exact_trial
-from validator.checks.calibration.history import as_history, latest_stretches, past_in_words, right_since
+from validator.checks.calibration.history import (
+    as_dated,
+    as_history,
+    ended_in_words,
+    latest_stretches,
+    past_in_words,
+    right_since,
+)
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
-from validator.loans import Loans
+from validator.loans import Loans, Sample
+from validator.performance.latest import loans_between, period_range
 from validator.performance.models import outcome_doubt
-from validator.results import Measure, Message, Unit, Value, first_few, percent, say, say_count
+from validator.results import Item, Measure, Message, Unit, Value, first_few, percent, say, say_count
 from validator.stats.arrays import ratio
 from validator.stats.contrasts import relative_excess
 from validator.stats.estimate import normal_quantile
@@ -39,6 +48,8 @@ _UNDERSTATED = Concern(
     cause="miscalibration",
 )
 """The concern that a grade, or the whole sample, defaults more than its PD."""
+_UNDERSTATED_OF_LATE = replace(_UNDERSTATED, title=say("The PDs understate the default rate in {where}"))
+"""The concern that a grade's latest loans do."""
 _OVERSTATED = Concern(
     limit="pd_overstated",
     title=say("The PDs overstate the default rates"),
@@ -49,6 +60,8 @@ _OVERSTATED = Concern(
 """The concern that a grade defaults less than its PD, which is for provisions."""
 _RAISE = say("Raise the PDs concerned, or hold a margin of conservatism until the model is recalibrated.")
 """The action on a grade that defaults more than its PD."""
+_SHARED = say("The other grades share part of that miss.")
+"""Why a grade's miss in the latest loans is amber at most."""
 _GRAVE_MISS = {"grade": (0.03, 2.0), "band": (0.05, 5.0)}
 """A miss can be red if it adds this share to all the defaults, or is this multiple of the PD.
 
@@ -69,6 +82,8 @@ class GradeTest:
     """The effective number of loans."""
     rate: float
     pd: float
+    period: str | None = None
+    """The span of the latest loans that it is confined to, if it is."""
 
     @classmethod
     def of(cls, name: str | None, counted: DefaultCount) -> "GradeTest":
@@ -86,6 +101,8 @@ class RatedGrade:
     """A grade's back-test with its measures."""
 
     test: GradeTest
+    share: float
+    """The grade's weight over that of all the defaults."""
     excess: Measure
     """The excess of the default rate over the PD. For capital a grade's is not rated."""
     in_cycle: Measure | None = None
@@ -116,49 +133,66 @@ def grades_in_words(study: Study, model: str, names: list[str]) -> Message:
 @shared
 def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
-    graded, names, level = grade_outcomes(study, model), grades(study, model).names, reviewed_level(study, model)
-    observed, whole, family = graded.observed, level.counted, len(graded.grades) + 1
-    rated = []
+    graded, level = grade_outcomes(study, model), reviewed_level(study, model)
+    whole, family, rated = level.counted, len(graded.grades) + 1, []
+    for grade, tested in zip(graded.grades, rate_grades(study, model, graded, family), strict=True):
+        rates_both_sides = study.spec.use == "provisions" and whole.loans.defaults
+        overstated = _overstated(study, model, tested.test, family) if rates_both_sides else None
+        rated.append(_with_past(study, model, replace(tested, overstated=overstated), grade, family))
+    test = GradeTest.of(None, whole)
+    share = ratio(1, test.rate)
+    overall = _excess(study, model, "pd_understated", test, test.pd, family, share)
+    overall = as_history(study, softened(overall, level.relief), level.past)
+    return [*rated, RatedGrade(test, share, overall, past=level.past)]
+
+
+def rate_grades(
+    study: Study, model: str, graded: GradeOutcomes, family: int, period: str | None = None
+) -> Iterator[RatedGrade]:
+    """Rate each grade's excess of defaults: on the loans under review, or with `period` on the latest of them."""
+    observed, names = graded.observed, grades(study, model).names
     for group, grade in enumerate(graded.grades):
         counts = int(observed.rows[group]), int(observed.events[group])
-        figures = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
-        test = GradeTest(names[grade], *counts, *figures)
+        size, rate, pd = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
+        test = GradeTest(names[grade], *counts, size, rate, pd, period)
         share = ratio(observed.weight[group], observed.event_weight.sum())
         excess = _excess(study, model, "pd_understated", test, test.pd, family, share)
         if for_capital(study):
             stressed = _pd_given_other_grades(study, graded, group)
             given_cycle = _excess(study, model, "pd_understated_in_cycle", test, stressed, family, share)
-            rated.append(RatedGrade(test, unrated(excess), in_cycle=given_cycle))
+            yield RatedGrade(test, share, unrated(excess), in_cycle=given_cycle)
+        elif period and excess.rating == "red":
+            # A miss that the period's other grades share is as grave as the limits on the level say.
+            at_level = min(test.pd * _level_of_other_grades(graded, group), 1)
+            stands_out = _excess(study, model, "pd_understated", test, at_level, family, share).rating == "red"
+            yield RatedGrade(test, share, softened(excess, None if stands_out else _SHARED))
         else:
-            overstated = (
-                _overstated(study, model, test, family)
-                if study.spec.use == "provisions" and whole.loans.defaults
-                else None
-            )
-            rated.append(
-                _with_past(study, model, RatedGrade(test, excess, overstated=overstated), grade, family, share)
-            )
-    test = GradeTest.of(None, whole)
-    overall = _excess(study, model, "pd_understated", test, test.pd, family, ratio(1, test.rate))
-    return [*rated, RatedGrade(test, as_history(study, softened(overall, level.relief), level.past), past=level.past)]
+            yield RatedGrade(test, share, excess)
 
 
 def past_of_grades(study: Study, model: str) -> Message | None:
     """The sentence that the model's misses are history, if it has any by level or by grade, and all of them are."""
     level = reviewed_level(study, model)
     pasts = [level.past] * level.flagged + [grade.past for grade in rated_grades(study, model) if grade.misses]
-    return pasts[0] if pasts and all(pasts) else None
+    if not (pasts and all(pasts)):
+        return None
+    # Of several dates, only the latest is true of every grade.
+    dated = (ended_in_words(study, stretch) for stretch in latest_stretches(study) if for_capital(study))
+    return next((past for past in dated if past in pasts), pasts[0])
 
 
-def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int, share: float) -> RatedGrade:
+def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: int) -> RatedGrade:
     """The grade, with its miss as history if its latest loans are shown to be right, or if it is only the level's."""
     if not (rated.misses and latest_stretches(study)):
         return rated
+    if for_capital(study):
+        ended = ended_in_words(study, _free_of_miss(study, model, grade))
+        return replace(rated, in_cycle=as_dated(rated.understated, ended), past=ended)
     level, codes, test = reviewed_level(study, model), grades(study, model).codes, rated.test
 
     def rate(part: GradeTest) -> Measure:
         if rated.excess.flagged:
-            return _excess(study, model, "pd_understated", part, part.pd, family, share)
+            return _excess(study, model, "pd_understated", part, part.pd, family, rated.share)
         return _overstated(study, model, part, family)
 
     def rate_among(loans: Loans) -> list[Measure]:
@@ -172,12 +206,34 @@ def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: 
         persists = any(recent.flagged for recent in rate_among(latest_stretches(study)[0]))
         past = None if persists or at_level.rating == "red" else level.past
     overstated = rated.overstated and as_history(study, rated.overstated, past)
-    return RatedGrade(test, as_history(study, rated.excess, past), overstated=overstated, past=past)
+    return replace(rated, excess=as_history(study, rated.excess, past), overstated=overstated, past=past)
+
+
+def _free_of_miss(study: Study, model: str, grade: int) -> Sample | None:
+    """The longest latest stretch in which a grade's PD is not rejected, and it clearly defaults less than before.
+
+    It need not be green: a safe grade has too few defaults for that, and its rating does not hang on this.
+    """
+    codes, known, free = grades(study, model).codes, study.reviewed.known, None
+    for stretch in latest_stretches(study):
+        earlier = loans_between(known, 0, period_range(stretch)[0] - 1)
+        parts = [loans.where(codes[loans.rows] == grade) for loans in (earlier, stretch)]
+        if not all(map(len, parts)):
+            continue
+        before, since = (DefaultCount.of(study, model, part).defaults_over_pd for part in parts)
+        lowest, highest = since.between(study.evidence_rules.significance)
+        if lowest > 1:
+            break
+        if highest < before.between(study.evidence_rules.significance)[0]:
+            free = stretch
+    return free
 
 
 def _details(study: Study, model: str, test: GradeTest) -> dict[str, Value]:
     """The grade, its default rate and its PD, for a finding's wording."""
     where = say("the whole sample") if test.name is None else grades_in_words(study, model, [test.name])
+    if test.period:
+        where = say("{where} in {period}", where=where, period=test.period)
     return {"where": where, "rate": percent(test.rate), "pd": percent(test.pd)}
 
 
@@ -195,7 +251,7 @@ def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, f
     is_grave = (test.rate - pd) * share >= least_share or test.rate >= least_multiple * pd
     times = study.figure(1 + relative_excess(test.rate, test.pd), Unit.NUMBER)
     trial = Trial(
-        _UNDERSTATED,
+        _UNDERSTATED_OF_LATE if test.period else _UNDERSTATED,
         test.events,
         family,
         doubt=outcome_doubt(study),
@@ -205,7 +261,9 @@ def _excess(study: Study, model: str, metric: str, test: GradeTest, pd: float, f
         null=0,
         symptom=test.name is not None and not is_grave,
     )
-    measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=test.name, signed=True, trial=trial)
+    item = Item(test.name, {}).during(test.period) if test.name and test.period else test.name
+    metric = f"latest_{metric}" if test.period else metric
+    measure = measure_for(study, model)(metric, exact, Unit.PERCENT, item=item, signed=True, trial=trial)
     shown = study.figure(printed, Unit.PERCENT)
     doubt = unfit_outcomes_doubt(study, study.reviewed.known) or (own_curve_doubt(study, model) if test.name else None)
     return withheld(measure.model_copy(update={"low": shown.low, "high": shown.high}), doubt)
@@ -222,6 +280,13 @@ def _overstated(study: Study, model: str, test: GradeTest, family: int) -> Measu
         or own_curve_doubt(study, model)
         or overstating_doubt(study, model),
     )
+
+
+def _level_of_other_grades(graded: GradeOutcomes, group: int) -> float:
+    """Defaults over PDs in all the grades but one, and no less than 1."""
+    others, observed = np.arange(len(graded.grades)) != group, graded.observed
+    expected = (observed.weight * graded.mean_pd)[others].sum()
+    return float(np.fmax(ratio(observed.event_weight[others].sum(), expected), 1))
 
 
 def _pd_given_other_grades(study: Study, graded: GradeOutcomes, group: int) -> float:

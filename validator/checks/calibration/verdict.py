@@ -16,6 +16,7 @@ from validator.checks.calibration.fit import rated_fit
 from validator.checks.calibration.grade_ratings import grades_in_words, past_of_grades, rated_grades
 from validator.checks.calibration.history import as_history, is_history
 from validator.checks.calibration.latest import latest_levels
+from validator.checks.calibration.latest_grades import latest_grade_misses
 from validator.checks.calibration.level import PdLevel, reviewed_level
 from validator.checks.calibration.long_run import (
     is_below_long_run,
@@ -146,7 +147,15 @@ def _figures_in_words(study: Study, model: str) -> Iterator[Message]:
     too_low, too_high = verdict.level.too_low, verdict.level.too_high
     by_grade, past = rated_grades(study, model), past_of_grades(study, model)
     if too_low.flagged:
-        yield say("Defaults are {ratio} times the PDs of {model}.", ratio=too_low.bare(), model=model)
+        wording = (
+            say(
+                "In the mature cohorts ({period}), defaults are {ratio} times the PDs of {model}.",
+                period=too_low.item or "",
+            )
+            if verdict.level.with_immature
+            else say("Defaults are {ratio} times the PDs of {model}.")
+        )
+        yield wording.given(ratio=too_low.bare(), model=model)
         # A miss over the years has its own sentence on the summary.
         told = long_run_in_words(study, model) if is_below_long_run(study, model) else None
         if verdict.level.relief and verdict.level.relief != told:
@@ -194,6 +203,12 @@ _QUIET_RESULTS = {
     "level": say("The level of the PDs of {models} is within the policy's limits."),
     "on_average": say("The PDs of {models} are within the policy's limits only on average over the periods."),
     "not_over_years": say("The PDs of {models} are within the policy's limits only on the sample under review."),
+    "open_on_its_own": say(
+        "The finding on the PDs of {models} rests on all the years, not on the sample under review alone."
+    ),
+    "open_as_a_whole": say(
+        "The finding on the PDs of {models} rests on the latest loans, not on the average over the periods."
+    ),
     "not_by_amount": say("The PDs of {models} are within the policy's limits by number; by amount that is in doubt."),
     "unripe": say("The PDs of {models} cannot be judged until the outcomes mature."),
     "selected": say("The PDs of {models} look too high on the approved loans, as right PDs would."),
@@ -209,16 +224,23 @@ def _quiet_result(study: Study, model: str) -> str:
     """Which of `_QUIET_RESULTS` holds for a model with no finding."""
     verdict = pd_verdict(study, model)
     level, doubt = verdict.level, overstating_doubt(study, model)
+    is_level_open = "inconclusive" in (level.too_low.rating, level.too_high.rating)
+    # Another check has a finding on these PDs, and the summary gives it next to this sentence.
+    if is_below_long_run(study, model):
+        return "open_on_its_own" if is_level_open else "not_over_years"
+    if _misses_of_late(study, model):
+        return "open_as_a_whole" if is_level_open else "on_average"
     if "inconclusive" not in {measure.rating for measure in verdict.measures if measure is not verdict.by_amount}:
-        if is_below_long_run(study, model):
-            return "not_over_years"
         if verdict.is_doubtful_by_amount:
             return "not_by_amount"
-        if any(span.flagged for span in latest_levels(study, model)):
-            return "on_average"
         return "level" if own_curve_doubt(study, model) else "match"
     if immaturity_doubt(study):
         return "unripe"
     if doubt and level.too_high.doubt == doubt and value_of(level.too_high) > 1:
         return "selected"
-    return "unknown" if "inconclusive" in (level.too_low.rating, level.too_high.rating) else "level_only"
+    return "unknown" if is_level_open else "level_only"
+
+
+def _misses_of_late(study: Study, model: str) -> bool:
+    """Whether the latest loans raise a finding, in their level or in a grade."""
+    return any(span.flagged for span in latest_levels(study, model)) or bool(latest_grade_misses(study, model))
