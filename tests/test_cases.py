@@ -48,7 +48,7 @@ def test_a_case_runs_to_html_and_pdf_and_every_figure_agrees(case, tmp_path):
         ("factors.regression", "not significant", "total_bc_limit"),
         ("factors.overlap", "overlap", "all_util"),
         ("discrimination.fall", "overfitted", "boosting"),
-        ("data.maturity", "probably immature", "profit is overstated"),
+        ("data.maturity", "probably immature", "overstate profit"),
     ],
 )
 def test_lending_club_has_the_finding(check, title, subject):
@@ -63,6 +63,6 @@ def test_lending_club_does_not_claim_a_gain_that_is_within_noise():
 
 
 def test_lending_club_advises_no_recalibration_on_immature_outcomes():
-    assert "profit is overstated" in conclusion_of(LENDING_CLUB)
+    assert "overstate profit" in conclusion_of(LENDING_CLUB)
     advice = " ".join(dossier_of(LENDING_CLUB).findings["action"]).lower()
     assert advice.count("recalibrate") == advice.count("do not recalibrate") > 0

@@ -91,6 +91,7 @@ def declining(study):
 
 NEED_A_PAIR = {"data.split", "data.overlap", "data.representativeness", "stability.scores", "stability.features"}
 NEED_FACTORS = {"factors.information", "factors.overlap", "factors.regression"}
+NEED_OUTCOMES = {"data.maturity", "data.declined_as_repaid"}
 NEED_A_MODEL = {"data.sufficiency", "stability.scores", "stability.concentration", "stability.migration"}
 
 
@@ -102,9 +103,9 @@ NEED_A_MODEL = {"data.sufficiency", "stability.scores", "stability.concentration
             lambda: (study := study_of()).on(months(study, "May", 5)),
             NEED_A_PAIR | {"data.maturity", "stability.over_time"},
         ),
-        (lambda: (study := study_of()).on(months(study, "June", 6), study.reference), {"data.split", "data.maturity"}),
-        (lambda: study_of(target=""), NEED_FACTORS | {"data.maturity", "data.leakage"}),
-        (lambda: study_of(models={}), NEED_A_MODEL | {"factors.regression"}),
+        (lambda: (study := study_of()).on(months(study, "June", 6), study.reference), {"data.split"} | NEED_OUTCOMES),
+        (lambda: study_of(target=""), NEED_FACTORS | NEED_OUTCOMES | {"data.leakage"}),
+        (lambda: study_of(models={}), NEED_A_MODEL | {"data.declined_as_repaid", "factors.regression"}),
     ],
     ids=["two months", "no reference", "no outcome yet", "no target", "no model"],
 )

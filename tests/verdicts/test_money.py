@@ -177,6 +177,33 @@ class TestTheChampionsDeclinesHaveNoOutcome:
             assert outcome.check("economics.rules").rating == "inconclusive"
 
 
+class TestDeclinesThatAreRecordedAsRepaid:
+    def test_beyond_a_cutoff_they_void_the_comparison(self):
+        outcome = compare(booked(applicants()).fillna({"y": 0}), None)
+        assert outcome.value("declined_as_repaid") == approx(0.25, abs=0.002)
+        assert outcome.results.models[0].level == "severe"
+        assert outcome.results.sign_off.verdict == "insufficient_evidence"
+        assert "Leave the outcome of a declined applicant empty" in outcome.summary
+
+    def test_a_recorded_decision_shows_them_whatever_the_scores(self):
+        table = applicants().assign(approved=lambda table: 1 * (table.unseen < 1))
+        models = {"old": {"pd": "old", "rule": {"kind": "column", "column": "approved"}}}
+        outcome = compare(table.assign(y=table.y * table.approved), "data.declined_as_repaid", models=models)
+        assert outcome.value("declined_as_repaid") == approx(1 - table.approved.mean())
+
+    @pytest.mark.parametrize(
+        "change",
+        [
+            booked,
+            lambda table: table,
+            lambda table: table.assign(old=1 - table.true_pd, y=table.y * (table.true_pd > 0.04)),
+        ],
+        ids=["empty outcomes", "no declines", "a score that runs the wrong way"],
+    )
+    def test_nothing_else_is_taken_for_them(self, change):
+        assert compare(change(applicants()), "data.declined_as_repaid").findings() == []
+
+
 class TestNoGainRestsOnInferenceAlone:
     @pytest.mark.parametrize(("pds", "doubt"), [("old", "on inference alone"), ("new", "on lending more")])
     def test_a_looser_rule_on_a_model_that_is_no_better(self, pds, doubt):
@@ -451,6 +478,13 @@ class TestTheChampionsDeclinesAreNotInTheFile:
         outcome = compare(table[best(table.old, 0.7)], "comparison.profit,discrimination.gini", rule=rule)
         assert words(outcome.metric("profit_difference").doubt) == self.ABSENT
         assert "This truncation lowers the Gini of old most" in outcome.summary
+
+    @pytest.mark.parametrize(("odds", "faulted"), [(1, False), (6, True)])
+    def test_such_a_cutoff_excuses_another_models_pds_as_far_as_it_can_bend_them(self, odds, faulted):
+        table = applicants(rows=60_000, new_noise=0.8).assign(new=lambda table: odds_times(table.new, odds))
+        outcome = compare(table[best(table.old, 0.6)], "calibration.ece")
+        assert outcome.value("pd_over_defaults", model="new") > 1.25
+        assert bool(outcome.findings(model="new")) == faulted
 
     def test_a_tighter_cutoff_on_the_same_score_is_measured_in_full(self):
         table = applicants().query("old <= 0.1")

@@ -447,9 +447,12 @@ class TestABookOfApprovedLoans:
 
     def test_a_cut_off_that_the_scores_do_not_run_up_to_is_no_selection(self):
         whole = book(1, 5000).drop(columns="date")
-        for table, cutoff in ((self.booked(), 0.09), (whole, whole.pd.max())):
-            outcome = review(table, "discrimination.gini", rule={"kind": "cutoff", "pd": float(cutoff)})
-            assert "truncat" not in outcome.summary
+        outcome = review(whole, "discrimination.gini", rule={"kind": "cutoff", "pd": float(whole.pd.max())})
+        assert "truncat" not in outcome.summary
+
+    def test_the_cut_off_that_booked_the_loans_need_not_be_the_declared_one(self):
+        outcome = review(self.booked(), "discrimination.gini", rule={"kind": "cutoff", "pd": 0.09})
+        assert "This truncation lowers the Gini of m" in outcome.summary
 
 
 class TestOutcomesThatStop:

@@ -32,6 +32,8 @@ _SKEW_OF_A_CUT = 1.2
 """The power of the narrowing that a model's own cut-off costs its Gini, as it skews the scores too (by simulation)."""
 _CLEAR_LINK = 4.0
 """The standard errors by which the link between a score and a missing outcome must stand out."""
+BENT_BY_MODEL = say("Only the loans that {model} approved have an outcome. That bends other models' PDs.")
+"""The doubt about the PDs of every model but the one that picked the loans."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def selection_doubt(study: Study, model: str) -> Message | None:
         return None
     if found.model is None:
         return say("Only approved loans have an outcome, and the approvals drew on more than this model knows.")
-    return say("Only the loans that {model} approved have an outcome. That bends other models' PDs.", model=found.model)
+    return BENT_BY_MODEL.given(model=found.model)
 
 
 @shared

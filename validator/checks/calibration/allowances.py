@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import about_models, sentences
+from validator.decisions.booked import booking_model
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.performance.selection import selection, selection_among, selection_doubt
+from validator.performance.selection import BENT_BY_MODEL, selection, selection_among, selection_doubt
 from validator.results import Measure, Message, Text, caveat, say, say_count
 from validator.study import Study
 
@@ -70,7 +71,8 @@ def selection_excuse(study: Study, model: str) -> Message | None:
     loans that the lender books should be right for them.
     """
     if not (chosen := selection(study)):
-        return None
+        booker = booking_model(study)
+        return BENT_BY_MODEL.given(model=booker) if booker and booker != model else None
     is_excused = chosen.model or (study.has_reference and not selection_among(study, study.reference))
     return selection_doubt(study, model) if is_excused else None
 

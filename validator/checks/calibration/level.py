@@ -67,6 +67,8 @@ _REVIEW_LONG_RUN = say(
     "Find whether the economy explains it. If the average over the years also exceeds the PDs, raise them."
 )
 """The action on long-run PDs that one period's defaults exceed."""
+_USUAL_APPROVAL_RATE = 0.7
+"""The share of the applicants that a cut-off is taken to have approved, where nothing shows it."""
 _REBALANCED_RATIO = 1.5
 """The mean PD over the default rate, in training, beyond which the classes were probably rebalanced."""
 
@@ -144,7 +146,7 @@ def rate_level(
     too_high = rated(concerns[1], counted.pd_over_defaults, action)
     if too_high.rating == "red" and not period and (cause := _rebalancing(study, model)):
         too_high = rated(concerns[1], counted.pd_over_defaults, cause)
-    if doubt := immaturity_doubt(study) or selection_doubt(study, model):
+    if doubt := overstating_doubt(study, model) or selection_doubt(study, model):
         least = counted.pd_over_defaults.scaled(_least_share_of_defaults_seen(study, model, counted))
         beyond_bias = rated(concerns[1], least, action).rating
         if beyond_bias != "red":
@@ -226,7 +228,8 @@ def _least_share_of_defaults_seen(study: Study, model: str, counted: DefaultCoun
     # At worst the model sees nothing of what the loans were chosen on, and gives them the applicants' mean PD.
     chosen = selection(study)
     if not (chosen and chosen.model in study.models_with_pd):
-        return chosen.share**2 if chosen else 0.0  # A good rule that declines three in ten halves the default rate.
+        # A good rule that declines three in ten halves the default rate.
+        return (chosen.share if chosen else _USUAL_APPROVAL_RATE) ** 2
     pd = study.pd(chosen.model)
     applicants = max(weighted_mean(pd[sample.rows], sample.weight) for sample in study.populations.values())
     return min(1.0, ratio(weighted_mean(pd[counted.loans.rows], counted.loans.weight), applicants))

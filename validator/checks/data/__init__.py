@@ -1,6 +1,7 @@
 """Checks of the data and its samples."""
 
 from validator.checks.data import (
+    declined_as_repaid,
     duplicates,
     exclusions,
     leakage,
@@ -28,6 +29,7 @@ _CHECKS = (
     overlap.overlap,
     representativeness.representativeness,
     maturity.maturity,
+    declined_as_repaid.declined_as_repaid,
     leakage.leakage,
     timing.timing,
 )
