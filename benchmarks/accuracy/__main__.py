@@ -29,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES), help=f"any of: {', '.join(TABLES)}")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of runs (default: 1)")
-    parser.add_argument("--first-seed", type=int, default=10_000, help="seeds under 10,000 are for development")
+    parser.add_argument("--first-seed", type=int, default=30_000, help="lower seeds are for development")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes (default: one for each core)")
     parser.add_argument(
         "--only", nargs="+", metavar="NAME", help="situations, with wildcards; lists the seeds that miss"
