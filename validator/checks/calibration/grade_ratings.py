@@ -20,6 +20,7 @@ from validator.checks.calibration.counts import DefaultCount, exact_trial
 from validator.checks.calibration.history import (
     as_dated,
     as_history,
+    before_stretch,
     ended_in_words,
     latest_stretches,
     past_in_words,
@@ -28,7 +29,6 @@ from validator.checks.calibration.history import (
 from validator.checks.calibration.level import reviewed_level
 from validator.checks.presenting import measure_for
 from validator.loans import Loans, Sample
-from validator.performance.latest import loans_between, period_range
 from validator.performance.models import outcome_doubt
 from validator.results import Item, Measure, Message, Unit, Value, first_few, percent, say, say_count
 from validator.stats.arrays import ratio
@@ -135,8 +135,8 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     """The back-test of each grade that holds loans under review, safest first, and last of the whole sample."""
     graded, level = grade_outcomes(study, model), reviewed_level(study, model)
     whole, family, rated = level.counted, len(graded.grades) + 1, []
+    rates_both_sides = study.spec.use == "provisions" and whole.loans.defaults
     for grade, tested in zip(graded.grades, rate_grades(study, model, graded, family), strict=True):
-        rates_both_sides = study.spec.use == "provisions" and whole.loans.defaults
         overstated = _overstated(study, model, tested.test, family) if rates_both_sides else None
         rated.append(_with_past(study, model, replace(tested, overstated=overstated), grade, family))
     test = GradeTest.of(None, whole)
@@ -214,10 +214,9 @@ def _free_of_miss(study: Study, model: str, grade: int) -> Sample | None:
 
     It need not be green: a safe grade has too few defaults for that, and its rating does not hang on this.
     """
-    codes, known, free = grades(study, model).codes, study.reviewed.known, None
+    codes, free = grades(study, model).codes, None
     for stretch in latest_stretches(study):
-        earlier = loans_between(known, 0, period_range(stretch)[0] - 1)
-        parts = [loans.where(codes[loans.rows] == grade) for loans in (earlier, stretch)]
+        parts = [loans.where(codes[loans.rows] == grade) for loans in (before_stretch(study, stretch), stretch)]
         if not all(map(len, parts)):
             continue
         before, since = (DefaultCount.of(study, model, part).defaults_over_pd for part in parts)

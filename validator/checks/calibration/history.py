@@ -42,6 +42,11 @@ def latest_stretches(study: Study) -> list[Sample]:
     return [loans_between(known, int(present[-length])) for length in lengths if length < len(present)]
 
 
+def before_stretch(study: Study, stretch: Sample) -> Sample:
+    """The loans under review with a known outcome that date from before one of the latest stretches."""
+    return loans_between(study.reviewed.known, 0, period_range(stretch)[0] - 1)
+
+
 def right_since(study: Study, miss: Measure, rate: Callable[[Loans], list[Measure]]) -> Sample | None:
     """The latest stretch that is shown to be green, and clearly better than a flagged measure, if there is one.
 
@@ -69,9 +74,8 @@ def ended_in_words(study: Study, stretch: Sample | None) -> Message | None:
     """A sentence that dates a miss to the periods before this stretch, if there is one."""
     if stretch is None:
         return None
-    earlier = loans_between(study.reviewed.known, 0, period_range(stretch)[0] - 1)
     wording = say("That miss arose within {earlier}: the latest loans ({period}) do not show it.")
-    return wording.given(earlier=earlier.name, period=stretch.name)
+    return wording.given(earlier=before_stretch(study, stretch).name, period=stretch.name)
 
 
 def as_history(study: Study, miss: Measure, past: Message | None) -> Measure:

@@ -5,7 +5,7 @@ from validator.checks.comparison.settling import is_no_better
 from validator.checks.presenting import measure_for
 from validator.decisions.approvals import swapped
 from validator.decisions.evidence import cautious_profit
-from validator.performance.latest import latest_outcomes, period_item, period_range
+from validator.performance.latest import latest_reviewed, period_item, period_range
 from validator.results import Measure, Message, Unit, say
 from validator.study import Study, shared
 
@@ -28,8 +28,7 @@ def reversed_gap(study: Study, challenger: str) -> Measure | None:
     sign = 1 if whole.rating == "green" else -1 if whole.flagged or is_no_better(study, challenger) else 0
     if not (sign and calendar) or gain_doubt(study, challenger):
         return None
-    periods, (first, last) = calendar.codes[study.reviewed.rows], period_range(study.reviewed.known)
-    spans = [span for span in latest_outcomes(study) if first < period_range(span)[0] <= last]
+    periods, spans = calendar.codes[study.reviewed.rows], latest_reviewed(study)
     # A late gain counts only if it alone clears what the policy asks of a challenger.
     limit = max([0, *whole.edges]) if sign < 0 else 0
     for span in reversed(spans):
