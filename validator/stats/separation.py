@@ -13,6 +13,8 @@ from validator.stats.ranking import gini
 
 _CLIFF = 5
 """A run ends in a cliff, and not a slope, if the loans below it are good so many times as often as it may be."""
+_ALWAYS_A_CLIFF = 0.5
+"""The share of good loans below a run from which it ends in a cliff, however low a policy sets the certain rate."""
 _HIGHEST_SMOOTH_RATE = 0.9
 """The highest default rate that a smooth score of the same Gini may have in the run, for the run to stand out."""
 _SMOOTH_CHANCE = 1e-4
@@ -56,7 +58,8 @@ def defaults_above_cliff(good: Floats, bad: Floats, certain_rate: float, chance:
     defaulted, repaid = np.array([defaults[end], loans[end] - defaults[end]]) * units / loans[-1]
     # The binomial chance, at a given default rate, of a run with so few good loans in it.
     chance_at = partial(betainc, defaulted, repaid + 1)
-    if not (1 - rate_below > _CLIFF * (1 - certain_rate) and chance_at(rate_below) < chance):
+    is_cliff = 1 - rate_below > min(_CLIFF * (1 - certain_rate), _ALWAYS_A_CLIFF)
+    if not (is_cliff and chance_at(rate_below) < chance):
         return 0.0
     share = float(defaults[end] / defaults[-1])
     smooth_rate = _smooth_default_rate(good, bad, share)
