@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from validator.errors import InputError
+from validator.loaders.formats.parquet_columns import ParquetColumns
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawColumn, RawTable, TableRequest, is_text, locator
 
@@ -38,17 +39,17 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
         part.ensure_complete_metadata()
     rows = dataset.count_rows()
     check_size(path.name, rows, len(schema))
-    locate = locator(path.name)
+    locate, stored = locator(path.name), ParquetColumns(dataset)
     columns = [
-        RawColumn(field.name.strip(), field.type, partial(_read_column, dataset, field.name, path), locate)
+        RawColumn(field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate)
         for field in schema
         if not field.name.startswith("__index_level_")
     ]
     return RawTable(path.name, rows, columns)
 
 
-def _read_column(dataset: ds.Dataset, name: str, path: Path) -> pa.ChunkedArray:
+def _read_column(stored: ParquetColumns, name: str, path: Path) -> pa.ChunkedArray:
     try:
-        return dataset.to_table(columns={"values": ds.field(name)}, batch_size=1 << 20, use_threads=False).column(0)
+        return stored.read(name)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path.name}: the column '{name}' cannot be read: {error}") from None
