@@ -1,6 +1,6 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -137,9 +137,15 @@ def factor_table(study: Study, feature: str, model: str) -> WoeTable:
     return _factor_tables(study)[_factor_key(study, feature, model)]
 
 
-def _features_with_own_bins(study: Study, model: str) -> Sequence[str]:
+@shared
+def _features_with_own_bins(study: Study, model: str) -> Collection[str]:
     """The features that the model bins in its own way, in its scorecard or in the spec."""
-    return study.features_of(model) if scorecard_of(study, model) else list(study.spec.models[model].bins)
+    return dict.fromkeys(study.features_of(model)) if scorecard_of(study, model) else study.spec.models[model].bins
+
+
+@shared
+def _factors_of(study: Study, model: str) -> frozenset[str]:
+    return frozenset(study.spec.models[model].all_factors)
 
 
 def models_using(study: Study, table: WoeTable) -> list[str]:
@@ -147,7 +153,7 @@ def models_using(study: Study, table: WoeTable) -> list[str]:
     return [
         name
         for name in study.models
-        if table.feature in study.spec.models[name].all_factors and factor_table(study, table.feature, name) is table
+        if table.feature in _factors_of(study, name) and factor_table(study, table.feature, name) is table
     ]
 
 

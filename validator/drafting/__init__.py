@@ -47,8 +47,8 @@ def draft(data: Path, folder: Path, target: str | None = None, **settings: str |
     reader = ColumnReader(table, TypingHints(decimal=reading.get("decimal"), date_format=reading.get("date_format")))
     columns = [summarise_column(reader, table.column(column.name).name) for column in table.columns]
     roles = assign_roles(columns, _choose_target(table, columns, target))
-    taken = [roles.target, *roles.certain.values(), *roles.pds, *roles.free_text]
-    features = [column for column in columns if column.kind in ("number", "text") and column not in taken]
+    taken = {column.name for column in (roles.target, *roles.certain.values(), *roles.pds, *roles.free_text)}
+    features = [column for column in columns if column.kind in ("number", "text") and column.name not in taken]
     suspected = find_suspects(table, reading, roles.target, features)
     text = spec_text({"path": _path_from(folder, data)} | reading, columns, roles, suspected)
     return Draft(text, is_recipe=not (roles.pds or roles.scores))

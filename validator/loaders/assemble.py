@@ -36,10 +36,9 @@ def load_portfolio(
         table = open_table(plan.request_of(spec, problems), data)
         derived = with_derived(ColumnReader(table, plan.typing_of(spec)), spec.data.derived, problems)
         reader = derived.reader
-        for key, column, _ in plan.mentions(spec):
-            if column_key(column) not in derived.failed:
-                with problems.gathering():
-                    reader.table.column(column, key)
+        named = [(column, key) for key, column, _ in plan.mentions(spec) if column_key(column) not in derived.failed]
+        with problems.gathering():
+            reader.table.require(named)
         loans = RoleColumns(spec, reader, problems, bind_models(spec, reader, problems), jobs, outcome)
         target_sources = derived.sources.get(column_key(spec.data.target), set())
         features = choose_features(spec, reader, target_sources, problems, input_mentions(loans.supplied))

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 Locator = Callable[[Ints], str]
 """A function that words where some rows are, such as "loans.csv, rows 4 and 9"."""
+_MOST_COLUMNS_EXPLAINED = 20
+"""The most missing columns that get a message of their own: each is compared with every name in the table."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,17 @@ class RawTable:
                 "letter case and spaces aside. Rename or remove all but one."
             )
         return matches[0]
+
+    def require(self, wanted: Iterable[tuple[str, str]]) -> None:
+        """Raise unless there is one column of each name. Each name comes with the spec key that asks for it."""
+        faulty = [(name, key) for name, key in wanted if len(self.by_name.get(column_key(name), ())) != 1]
+        problems = Problems()
+        for name, key in faulty[:_MOST_COLUMNS_EXPLAINED]:
+            with problems.gathering():
+                self.column(name, key)
+        if rest := dict.fromkeys(name for name, _ in faulty[_MOST_COLUMNS_EXPLAINED:]):
+            problems.add(f"{self.title} also lacks or repeats {listed_in_quotes(rest)}.")
+        problems.raise_if_any()
 
     def take(self, rows: Ints) -> "RawTable":
         """The table at these rows."""

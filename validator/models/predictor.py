@@ -54,6 +54,10 @@ class Predictor(ABC):
     """The unit of the raw output, `margin`, and of the SHAP values."""
     lacks_shap = False
     """Whether its SHAP values are sampled only because the package shap is not installed."""
+    samples_shap = True
+    """Whether its SHAP values are sampled, which takes the square of its features."""
+    predicts_swaps_afresh = True
+    """Whether `predict_swapped` scores whole loans again for each feature, which takes the square of its features."""
     unused_features: frozenset[int] = frozenset()
     """The places of the features that the model takes but is known never to use."""
 
@@ -116,6 +120,7 @@ class Additive(Predictor):
 
     intercept: float
     scale: Scale = "log_odds"
+    samples_shap = predicts_swaps_afresh = False
 
     @abstractmethod
     def term(self, place: int, column: Series) -> Floats:

@@ -146,7 +146,12 @@ def _rate_feature(study: Study, name: str, estimate: Estimate, gaps: float, cert
 
 def is_confirmed(study: Study, column: str) -> bool:
     """Whether the spec confirms that the column holds only what was known at the decision."""
-    return column_key(column) in map(column_key, study.spec.data.known_at_decision)
+    return column_key(column) in _confirmed_keys(study)
+
+
+@shared
+def _confirmed_keys(study: Study) -> frozenset[str]:
+    return frozenset(map(column_key, study.spec.data.known_at_decision))
 
 
 def measure_suspicion(

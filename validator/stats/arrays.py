@@ -51,3 +51,10 @@ def running_sums(values: Floats) -> Floats:
 def sum_by(group: Ints, values: Floats | Flags | None, groups: int) -> Floats:
     """The sum of the values in each group, or with None the number of rows in each."""
     return np.bincount(group, values, minlength=groups).astype(np.float64, copy=False)
+
+
+def sum_columns_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """For each row, the sum of its values in each group of columns."""
+    sums = np.zeros((groups, len(values)))
+    np.add.at(sums, group, values.T)
+    return np.ascontiguousarray(sums.T)

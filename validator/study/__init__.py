@@ -135,7 +135,7 @@ class Study:
 
     def possible_users(self, feature: str) -> list[str]:
         """The models that read the feature, or that do not say what they read."""
-        return [name for name in self.models if feature in (self.features_of(name) or [feature])]
+        return [name for name in self.models if feature in (_features_read(self, name) or [feature])]
 
     def bootstrap(self, sample: str) -> Bootstrap:
         """The resamples of the sample's loans with a known outcome: the same for every model and metric."""
@@ -236,6 +236,11 @@ def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Stu
         return result
 
     return once
+
+
+@shared
+def _features_read(study: Study, model: str) -> frozenset[str]:
+    return frozenset(study.features_of(model))
 
 
 @shared

@@ -17,6 +17,7 @@ from validator.checks.explainability.context import (
     place_exhibits,
 )
 from validator.checks.explainability.lime import Surrogate, lime
+from validator.checks.explainability.wide_models import features_to_vary
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approved_shares
 from validator.declaration import check
@@ -45,6 +46,8 @@ class _Case:
     title: Message
     loan: RowSample
     shap: Contributions
+    varied: Ints
+    """The positions of the features that LIME varies."""
     surrogate: Surrogate
     """The local linear model that LIME fits around the loan."""
 
@@ -70,6 +73,9 @@ def cases(study: Study) -> Iterator[Block]:
         yield lead(_result_in_words(study, model, examples))
         if len(model.named_cases) < len(study.spec.explain.cases):
             yield caveat(say("A case that was asked for is left out: it is excluded, or the model cannot score it."))
+        if (strongest := len(examples[0].varied)) < len(model.features):
+            wording = say("Of the {all} features of {model}, LIME varies only each case's {some} strongest by SHAP.")
+            yield caveat(wording.given(all=count(len(model.features)), model=model.name, some=count(strongest)))
         exhibits: list[Chart | Table] = []
         if (card := scorecard_of(study, model.name)) and card.gives_points:
             for start in range(0, len(examples), 3):
@@ -108,7 +114,8 @@ def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message
     """One chosen loan's explanations by SHAP and by LIME."""
     inputs, seed = choice[-1].inputs, study.spec.seed
     shap = model.predictor.contributions(inputs, model.background, seed)
-    return _Case(*choice, shap, lime(model.predictor, inputs, model.background, _FEATURES_SHOWN, seed))
+    varied = features_to_vary(np.abs(shap.values[0]))
+    return _Case(*choice, shap, varied, lime(model.predictor, inputs, model.background, varied, _FEATURES_SHOWN, seed))
 
 
 def _result_in_words(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validator.declaration import SUPPLIED, Need
+from validator.checks.explainability.wide_models import too_wide_to_explain, why_unexplained
+from validator.declaration import SUPPLIED, Need, NotRunError
 from validator.loans import Loans
 from validator.models import Predictor, Scorecard
 from validator.models.columns import is_stand_in
@@ -127,9 +128,12 @@ class ExplanationContext:
 
 @shared
 def explanation_contexts(study: Study) -> list[ExplanationContext]:
-    """Each supplied model that can score some loan under review, with the loans that it is explained on."""
-    contexts = (_draw_context(study, name) for name in study.models if name in study.portfolio.supplied)
-    return list(filter(None, contexts))
+    """Each supplied model that can be explained on some loan under review, with the loans that it is explained on."""
+    explainable = study.portfolio.supplied.keys() - too_wide_to_explain(study)
+    contexts = list(filter(None, (_draw_context(study, name) for name in study.models if name in explainable)))
+    if not contexts and (reason := why_unexplained(study)):
+        raise NotRunError(reason)
+    return contexts
 
 
 EXPLAINABLE = [

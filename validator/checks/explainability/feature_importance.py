@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.checks.explainability.context import ExplanationContext, RowSample, largest_first
+from validator.checks.explainability.wide_models import features_to_vary
 from validator.models import Contributions
 from validator.stats.arrays import Floats, divide
 from validator.stats.estimate import Estimate, normal_estimate
@@ -53,11 +54,21 @@ def leading_features(study: Study, model: ExplanationContext) -> list[int]:
     return largest_first(reviewed_shap(study, model).importance, above=1e-12)
 
 
+def features_to_shuffle(study: Study, model: ExplanationContext) -> list[int]:
+    """All the features, or the strongest of a wide model that would be scored afresh for each."""
+    if not model.predictor.predicts_swaps_afresh:
+        return list(range(len(model.features)))
+    return list(map(int, features_to_vary(reviewed_shap(study, model).importance)))
+
+
 def permutation_importance(study: Study, model: ExplanationContext, rows: RowSample, repeats: int) -> Floats:
-    """The Gini lost when each feature is shuffled, as [feature, repeat]. NaN unless there are good and bad loans."""
-    features = range(len(model.features))
+    """The Gini lost when each feature is shuffled, as [feature, repeat].
+
+    It is NaN for a feature that is not shuffled, and for all unless there are good and bad loans.
+    """
+    features, falls = features_to_shuffle(study, model), np.full((len(model.features), repeats), np.nan)
     if not rows.loans.rarer_outcomes:
-        return np.full((len(features), repeats), np.nan)
+        return falls
     # Each batch is a random sample, so a shuffle within it is as good as one across all, and threads can share them.
     batches = rows.batches(min(_ROWS_SHUFFLED_TOGETHER, max(500, -(-len(rows) // 2))))
     rng = np.random.default_rng(study.spec.seed)
@@ -69,12 +80,13 @@ def permutation_importance(study: Study, model: ExplanationContext, rows: RowSam
     )
     before = rows.gini(model.risk_sign * rows.output)
 
-    def gini_lost(feature: int) -> list[float]:
-        shuffles = np.hstack([batch[feature] for batch in outputs])
+    def gini_lost(place: int) -> list[float]:
+        shuffles = np.hstack([batch[place] for batch in outputs])
         unmoved = np.allclose(shuffles, rows.output, rtol=1e-12, atol=0)
         return [before - (before if unmoved else rows.gini(model.risk_sign * output)) for output in shuffles]
 
-    return np.array(study.workers.map(gini_lost, features, "Ranking features"))
+    falls[features] = study.workers.map(gini_lost, range(len(features)), "Ranking features")
+    return falls
 
 
 def importance_shift(first: ShapValues, second: ShapValues, seed: int) -> Estimate:

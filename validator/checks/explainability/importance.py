@@ -15,12 +15,14 @@ from validator.checks.explainability.context import (
 )
 from validator.checks.explainability.feature_importance import (
     ShapValues,
+    features_to_shuffle,
     importance_shift,
     permutation_importance,
     rank_agreement,
     reviewed_shap,
     shap_values,
 )
+from validator.checks.explainability.wide_models import why_unexplained
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.loans import Sample
@@ -101,8 +103,13 @@ def importance(study: Study) -> Iterator[Block]:
             yield caveat(
                 say("The SHAP values are sampled. They would be exact after: {command}", command=INSTALL_EXTRA)
             )
+        if (strongest := len(features_to_shuffle(study, model))) < len(model.features):
+            wording = say("Of the {all} features of {model}, only the {some} with most SHAP importance are shuffled.")
+            yield caveat(wording.given(all=count(len(model.features)), model=model.name, some=count(strongest)))
         yield from _charts(model, [reference, reviewed] if reference else [reviewed], order[:_TOP_FEATURES])
         yield _table(study, model, reviewed, reference, order)
+    if unexplained := why_unexplained(study):
+        yield caveat(unexplained)
 
 
 def _result_in_words(

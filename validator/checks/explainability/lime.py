@@ -10,7 +10,7 @@ import numpy as np
 from validator.models import Predictor
 from validator.models.columns import splice_columns, stack_frames
 from validator.models.shapley import representative_rows
-from validator.stats.arrays import Floats, Ints
+from validator.stats.arrays import Flags, Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,8 @@ _TYPICAL_LOANS = 32
 """How many typical loans LIME takes replacement values from; each altered copy is averaged over them."""
 _BACKGROUND_ROWS = 1_000
 """The most loans from which LIME's typical ones are chosen."""
+_CELLS_AT_ONCE = 30_000_000
+"""About how many cells of altered copies are scored in one batch."""
 _KERNEL_WIDTH = 0.75
 """The width of the kernel that weighs LIME's altered copies by how much of the loan they keep."""
 
@@ -37,20 +39,28 @@ class Surrogate:
     """How well it mimics the model around the loan, as a weighted R²; NaN where the model is flat there."""
 
 
-def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, features: int, seed: int) -> Surrogate:
+def lime(
+    predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, varied: Ints, features: int, seed: int
+) -> Surrogate:
     """Fit a surrogate of up to this many features to the model's output around one loan.
 
     A neighbour keeps some of the loan's values and takes the rest from typical loans, over which it is averaged.
+    Only the features in the positions `varied` are ever replaced.
     """
     from sklearn.linear_model import Ridge
 
-    width, background = loan.shape[1], background.iloc[:_BACKGROUND_ROWS]
+    width, background = len(varied), background.iloc[:_BACKGROUND_ROWS]
     kept = np.random.default_rng(seed).random((max(_NEIGHBOURS, 2 * width), width)) < 0.5
     typical = 1 + representative_rows(predictor.margin(background), _TYPICAL_LOANS)
-    neighbours = splice_columns(
-        stack_frames(loan, background), lambda feature: np.where(kept[:, [feature]], 0, typical).ravel()
-    )
-    margins = predictor.margin(neighbours).reshape(len(kept), -1).mean(axis=1)
+    pool, keeps = stack_frames(loan, background), np.ones((len(kept), loan.shape[1]), bool)
+    keeps[:, varied] = kept
+
+    def mean_margins(batch: Flags) -> Floats:
+        neighbours = splice_columns(pool, lambda feature: np.where(batch[:, [feature]], 0, typical).ravel())
+        return np.asarray(predictor.margin(neighbours).reshape(len(batch), -1).mean(axis=1))
+
+    batches = np.array_split(keeps, 1 + keeps.size * len(typical) // _CELLS_AT_ONCE)
+    margins = np.concatenate([*map(mean_margins, batches)])
     nearness = np.exp(-(~kept).mean(axis=1) / _KERNEL_WIDTH**2)
 
     switches = kept.astype(np.float64)
@@ -59,4 +69,4 @@ def lime(predictor: Predictor, loan: pd.DataFrame, background: pd.DataFrame, fea
     small = Ridge(alpha=1e-3).fit(switches[:, chosen], margins, nearness)
     fit = small.score(switches[:, chosen], margins, nearness)
     order = np.argsort(-np.abs(small.coef_), kind="stable")
-    return Surrogate(chosen[order], small.coef_[order], fit if np.ptp(margins) > 1e-12 else np.nan)
+    return Surrogate(varied[chosen[order]], small.coef_[order], fit if np.ptp(margins) > 1e-12 else np.nan)

@@ -17,7 +17,7 @@ from validator.decisions.what_if import approved_shares
 from validator.declaration import check
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Flags, Floats, weighted_mean
+from validator.stats.arrays import Flags, Floats, sum_columns_by, weighted_mean
 from validator.stats.proportions import part_rate
 from validator.stats.ranking import Ranking
 from validator.study import Study
@@ -52,8 +52,10 @@ def _report(study: Study, model: ExplanationContext, approved: Floats) -> Iterat
     loans, risk = shap.rows.loans, model.risk_sign * shap.contributions.values
     wordings = [study.spec.explain.reasons.get(name, name) for name in model.features]
     names = list(dict.fromkeys(wordings))
+    place = {name: at for at, name in enumerate(names)}
     # What each reason adds to a loan's risk beyond what it adds to an approved loan's on average.
-    excess = (risk - np.average(risk, axis=0, weights=loans.weight * approved)) @ np.equal.outer(wordings, names)
+    by_feature = risk - np.average(risk, axis=0, weights=loans.weight * approved)
+    excess = sum_columns_by(np.array([place[wording] for wording in wordings]), by_feature, len(names))
     rank = np.argsort(np.argsort(-excess, axis=1, kind="stable"), axis=1)
     cited = (rank < _REASONS_PER_DECLINE) & (excess > 1e-12)
     cited_first = cited & (rank == 0)

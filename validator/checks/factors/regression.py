@@ -14,7 +14,7 @@ from validator.checks.factors.reference import BOTH_CLASSES
 from validator.checks.factors.refit import Refit, refit_regression
 from validator.checks.factors.significance import is_confirmed, significance_measures
 from validator.checks.presenting import flagged_items, sentences, with_rating_of, worst_first
-from validator.declaration import FACTORS, check
+from validator.declaration import FACTORS, NotRunError, check
 from validator.results import (
     Block,
     Cell,
@@ -23,6 +23,7 @@ from validator.results import (
     Message,
     Table,
     Value,
+    caveat,
     count,
     exact,
     first_few,
@@ -40,6 +41,8 @@ _FAULTS = {
     "separation": say("complete separation by {names}"),
 }
 """The words for each fault that a regression's factors may show, by the metric that flags it."""
+_MOST_FACTORS = 200
+"""The most factors that are refitted: each pair of them is a measure, and each VIF a regression on all the others."""
 _ByMetric = dict[str, list[Measure]]
 """A regression's measures by metric: for each, a list with one for each factor."""
 
@@ -52,9 +55,16 @@ _ByMetric = dict[str, list[Measure]]
 )
 def regression(study: Study) -> Iterator[Block]:
     """Tests that each factor of a regression has the right sign, is significant and does not repeat another."""
-    for model in study.models:
-        if study.spec.models[model].all_factors:
-            yield from _report(refit_regression(study, model))
+    sizes = {model: len(study.spec.models[model].all_factors) for model in study.models}
+    refitted = [model for model, factors in sizes.items() if 0 < factors <= _MOST_FACTORS]
+    for model in refitted:
+        yield from _report(refit_regression(study, model))
+    if too_wide := [model for model, factors in sizes.items() if factors > _MOST_FACTORS]:
+        wording = say("Not refitted: {names}. A regression is refitted up to {most} factors.")
+        reason = wording.given(names=first_few(too_wide), most=count(_MOST_FACTORS))
+        if not refitted:
+            raise NotRunError(reason)
+        yield caveat(reason)
 
 
 def _report(fit: Refit) -> Iterator[Block]:

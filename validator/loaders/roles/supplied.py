@@ -19,7 +19,7 @@ from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import is_number, listed_in_quotes, read_each, value_type
+from validator.loaders.table import is_number, listed_in_quotes, value_type
 from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.columns import name_lookup
 from validator.models.supplied import SuppliedModel
@@ -74,7 +74,8 @@ def _open_model(spec: Spec, model: Model) -> Model:
     if not isinstance(predictor, Scorecard | Linear):
         return model.model_copy(update={"fitted": predictor})
     names = _in_spec_spelling(spec, predictor.names)
-    if strangers := [name for name in model.all_factors if name not in names]:
+    known = set(names)
+    if strangers := [name for name in model.all_factors if name not in known]:
         raise InputError(f"the model has no factor {listed_in_quotes(strangers)}. It lists its own: remove the key.")
     if model.coefficients and model.factors:
         raise InputError(
@@ -135,7 +136,7 @@ def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     present = [column.name for column in table.columns]
     place_of = name_lookup(present)
     wanted = [present[index] if (index := place_of(feature)) >= 0 else feature for feature in predictor.names]
-    read_each(wanted, partial(table.column, key=f"models.{name}"))
+    table.require((column, f"models.{name}") for column in wanted)
     columns = tuple(_in_spec_spelling(spec, (table.column(column).name for column in wanted)))
     # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
     exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())

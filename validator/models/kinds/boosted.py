@@ -41,6 +41,7 @@ class Boosted(Predictor):
         self._slope = _slope(header) / (len(trees) if "average_output" in header else 1)
         self._trees = [Tree.parse(tree, int(header["max_feature_idx"]) + 1) for tree in trees]
         self._has_linear_trees = any(tree.is_linear for tree in self._trees)
+        self.samples_shap, self.predicts_swaps_afresh = self._has_linear_trees, not self._can_mask
         names = input_names(None if stored_names[0] == "Column_0" else stored_names, inputs, len(stored_names))
         self.features, self._codes = _features(names, header["feature_infos"].split(" "), tail, category_columns)
         self.unused_features = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))

@@ -91,7 +91,7 @@ class Calibrated(Predictor):
         self._inputs, self._curve, self._base = saved.inputs, saved.curve, base
         self.features = [source.feature for source in saved.inputs]
         self.description = say("{name}, calibrated", name=base.description)
-        self.lacks_shap = base.lacks_shap
+        self.lacks_shap, self.samples_shap = base.lacks_shap, base.samples_shap
         widths = [1 if isinstance(source, Quantity) else 1 + len(source.dummies) for source in saved.inputs]
         self._starts = np.cumsum(widths) - widths
         if base.names != [f"x{at}" for at in range(sum(widths))]:

@@ -18,7 +18,7 @@ from validator.models.kinds.linear import Linear
 from validator.models.kinds.scorecard import as_number
 from validator.models.predictor import Contributions, DataFrame, Predictor, Series
 from validator.results import say
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Floats, sum_columns_by
 
 _ONE_AT_A_TIME = Lock()
 """A lock held while a classifier scores: a forest resets the warning filters, and others may be unsafe too."""
@@ -90,6 +90,7 @@ class Estimator(Predictor):
         explainer = exact_explainer(last) if self._source_features is not None else None
         self.lacks_shap = bool(explainer and explainer.needs_shap and not find_spec("shap"))
         self._explainer = None if self.lacks_shap else explainer
+        self.samples_shap = not self._explainer
         if self._explainer:
             self.scale = "uncalibrated" if calibrated else self._explainer.scale
 
@@ -107,8 +108,8 @@ class Estimator(Predictor):
         if not self._explainer:
             return super().contributions(frame, background, seed)
         by_column = self._explainer.contributions(self._transformed(frame), lambda: self._transformed(background))
-        membership = np.equal.outer(self._source_features or [], range(len(self.features)))
-        return replace(by_column, values=by_column.values @ membership)
+        sources = np.array(self._source_features)
+        return replace(by_column, values=sum_columns_by(sources, by_column.values, len(self.features)))
 
     @property
     def affordable_contributions(self) -> int:
