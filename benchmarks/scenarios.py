@@ -32,7 +32,7 @@ def evidently_python(cache: Path) -> Path:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A step is a command of `validator`, a line of `python`, or `evidently`. Only the last one is timed."""
+    """A step is a command of `validator`, a `module`, a line of `python`, or `evidently`. Only the last one is timed."""
 
     about: str
     steps: tuple[str, ...] = (_RUN,)
@@ -51,6 +51,7 @@ class Scenario:
         paths = {"spec": spec, "loans": loans, "inputs": spec.parent, "recipe": recipe, "out": scratch / "out"}
         paths |= {"built": scratch / "built", "built_spec": scratch / "built" / "validation.toml"}
         paths |= {"draft": scratch / "draft.toml", "scores": scratch / "scores.parquet"}
+        paths |= {"supplied_spec": scratch / "supplied.toml"}
 
         def command(step: str) -> list[str]:
             program, _, rest = step.partition(" ")
@@ -60,7 +61,7 @@ class Scenario:
             arguments = [word.format(**paths) for word in rest.split()]
             if program == "evidently":
                 return [str(evidently_python(spec.parents[1])), str(_PEER), *arguments]
-            return [sys.executable, "-m", "validator", *arguments]
+            return [sys.executable, "-m", *([] if program == "module" else ["validator"]), *arguments]
 
         return [*map(command, self.steps)]
 
@@ -147,6 +148,18 @@ _LARGE |= {
     if one.call
 }
 
+_MANY_COLUMNS = {
+    "": _LARGE["full"],
+    "-csv": _LARGE["csv"],
+    "-pandas": _LARGE["pandas"],
+    "-office": Scenario("The whole dossier, Word and Excel", (_RUN + " --format docx,xlsx",)),
+    "-init": _LARGE["init"],
+    "-model": Scenario(
+        "The whole dossier, with a LightGBM model of all the features supplied",
+        ("module benchmarks.supplied_model {spec} {supplied_spec}", "validator run {supplied_spec} -o {out}"),
+    ),
+}
+
 SCENARIOS = {
     "evidently": Scenario("Evidently 0.7.23: PSI drift and classification, HTML", ("evidently {loans} {out}",)),
     **_LARGE,
@@ -157,4 +170,10 @@ SCENARIOS = {
     "long": _slow(_dossier("The whole dossier, with ten times the rows", rows=3_075_110)),
     "wide": _slow(_dossier("The whole dossier, with ten times the features", features=1_200)),
     "huge": _slow(_dossier("The whole dossier, with ten million rows", rows=10_000_000)),
+    # With its eleven other columns, the widest table is at the limit.
+    **{
+        f"columns-{features}{ending}": _slow(replace(one, workload=replace(one.workload, rows=300, features=features)))
+        for ending, one in _MANY_COLUMNS.items()
+        for features in ((1_000, 9_989) if ending else (500, 1_000, 2_000, 5_000, 9_989))
+    },
 }

@@ -64,7 +64,7 @@ def test_row_order_is_kept_over_many_batches():
         "state + 1",
         "missing_column",
         "",
-        "(" * 5000 + "1" + ")" * 5000,
+        "abs(" * 5000 + "1" + ")" * 5000,
     ],
     ids=lambda sql: sql[:30],
 )
