@@ -32,7 +32,7 @@ def evidently_python(cache: Path) -> Path:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A step is a command of `validator`, a `module`, a line of `python`, or `evidently`. Only the last one is timed."""
+    """A step is a command of `validator`, a `module`, a line of `python`, or `evidently`. Only the last is timed."""
 
     about: str
     steps: tuple[str, ...] = (_RUN,)

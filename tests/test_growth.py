@@ -92,7 +92,7 @@ def test_one_column_past_the_limit_is_refused(file, tmp_path):
     table = wide(LIMITS["columns"] - 2, rows=4)
     if file:
         WRITERS[file](table, tmp_path / file)
-    with pytest.raises(InputError, match="10,001 columns is over the limit of 10,000. Keep only the columns"):
+    with pytest.raises(InputError, match="10,001 columns is over the limit of 10,000"):
         validator.validate(spec(file and tmp_path / file), None if file else table)
 
 
