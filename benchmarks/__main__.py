@@ -23,15 +23,15 @@ _HEADLINE, _HEADLINE_REPEATS = ("evidently", "full", "core", "small-full", "smal
 _PARTS = ("bootstrap", "stepwise --max-factors 8", "stepwise --without-loop", "explanations")
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """Wall time in seconds, and peak resident memory in bytes."""
+def measure(command: list[str]) -> tuple[float, float, int]:
+    """Wall time and CPU time in seconds, and peak resident memory in bytes."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"Exit code {process.returncode} from: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss * _RSS_UNIT
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT
 
 
 def prepared(workload: Workload, cache: Path) -> Path:
@@ -43,24 +43,25 @@ def prepared(workload: Workload, cache: Path) -> Path:
     return spec
 
 
-def run_once(scenario: Scenario, spec: Path) -> tuple[float, int, str]:
-    """The time, the memory, and the size of any dossier."""
+def run_once(scenario: Scenario, spec: Path) -> tuple[float, float, int, str]:
+    """The time, the CPU time, the memory, and the size of any dossier."""
     with tempfile.TemporaryDirectory() as scratch:
-        *_, (seconds, peak) = map(measure, scenario.commands(spec, Path(scratch)))
+        *_, (seconds, cpu, peak) = map(measure, scenario.commands(spec, Path(scratch)))
         html, pdf = (Path(scratch, "out", f"dossier.{ending}") for ending in ("html", "pdf"))
         sizes = [
             *([f"HTML {html.stat().st_size / 1e6:.2f} MB"] if html.exists() else []),
             *([f"{len(PdfReader(pdf).pages)} pages"] if pdf.exists() else []),
         ]
-    return seconds, peak, ", ".join(sizes)
+    return seconds, cpu, peak, ", ".join(sizes)
 
 
-def table_row(name: str, scenario: Scenario, runs: list[tuple[float, int, str]]) -> str:
-    seconds, peaks, sizes = zip(*runs, strict=True)
+def table_row(name: str, scenario: Scenario, runs: list[tuple[float, float, int, str]]) -> str:
+    seconds, cpu, peaks, sizes = zip(*runs, strict=True)
     cells = [
         f"`{name}`: {scenario.about}",
         f"{scenario.workload.rows:,} × {scenario.workload.features:,}",
         f"{median(seconds):.1f} s" + (f" ({min(seconds):.1f} to {max(seconds):.1f})" if runs[1:] else ""),
+        f"{median(cpu):.1f} s",
         f"{max(peaks) / 1e9:.2f} GB",
         sizes[0],
     ]
@@ -87,7 +88,7 @@ def main() -> None:
 
     print(f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}.")
     print("Of several runs, the time is the median, with the range.\n")
-    print("| Scenario | Rows × features | Time | Peak memory | Dossier |\n|---|--:|--:|--:|---|")
+    print("| Scenario | Rows × features | Time | CPU time | Peak memory | Dossier |\n|---|--:|--:|--:|--:|---|")
     for name in SCENARIOS if arguments.all else arguments.names:
         scenario = replace(SCENARIOS[name], workload=replace(SCENARIOS[name].workload, **size))
         spec = prepared(scenario.workload, arguments.cache.absolute())

@@ -65,7 +65,8 @@ def test_no_neighbouring_intervals_overlap_once_corrected(card):
     for sample in ("train", "validation"):
         rows = card.scored[card.scored["sample"] == sample]
         for name in ("income", "debt", "age"):
-            by_bin = rows.groupby(pd.cut(rows[name], [-np.inf, *factor(card, name).edges, np.inf], right=False)).bad
+            bins = pd.cut(rows[name], [-np.inf, *factor(card, name).edges, np.inf], right=False)
+            by_bin = rows.groupby(bins, observed=True).bad
             low, high = (np.asarray(one) for one in proportion_confint(by_bin.sum(), by_bin.size(), method="wilson"))
             assert (np.maximum(low[1:], low[:-1]) > np.minimum(high[1:], high[:-1])).all()
 

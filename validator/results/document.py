@@ -237,7 +237,8 @@ class Results(Record):
         if self._format_1:
             return format_1.fingerprint(self._format_1)
         numbers: list[str] = []  # Those of every sentence, table and chart, whether or not they have a name.
-        json.loads(self.model_dump_json(include=_PAGES_WITH_FIGURES), parse_float=numbers.append)
+        pages = self.model_dump_json(include=_PAGES_WITH_FIGURES)
+        json.loads(pages, parse_float=numbers.append, object_pairs_hook=len)  # The hook lets each object go at once.
         # A bank's own check counts by its figures, like a built-in one: its file holds its wording too.
         inputs = (
             [source.sha256 for source in self.provenance.inputs if source.kind != "check"] if self.provenance else []
