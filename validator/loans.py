@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from validator.people import Grouping
 from validator.portfolio import Portfolio
 from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Message, Value, say
 from validator.stats.arrays import Flags, Floats, Ints
@@ -38,6 +39,11 @@ class Loans:
         """The number of loans that defaulted, unweighted."""
         assert self.portfolio.outcome_kind != "amount", "amounts are not defaults"
         return int(np.nansum(self.outcome))
+
+    @cached_property
+    def are_few(self) -> bool:
+        """Whether they are some people's, but too few for anything but their number to be shown."""
+        return self.portfolio.people.are_few(self.rows)
 
     @property
     def rarer_outcomes(self) -> int:
@@ -96,6 +102,19 @@ class Loans:
         """The loans of each group, given each of these rows' group."""
         order = np.argsort(group, kind="stable")
         return [self.where(part) for part in np.split(order, np.cumsum(np.bincount(group, minlength=groups))[:-1])]
+
+    def groupings(self, group: Ints) -> list[Grouping]:
+        """These loans with the group of each and, where they differ, those with an outcome with theirs."""
+        known = [] if self.known is self else [(self.known.rows, group[self.known_positions])]
+        return [(self.rows, group), *known]
+
+    def shown_groups(self, group: Ints, groups: int) -> Flags:
+        """Which groups of these loans may have their figures shown, given each of these rows' group."""
+        return self.portfolio.people.shown(self.groupings(group), groups)
+
+    def pooled_groups(self, group: Ints, groups: int, *, ordered: int = 0, spare: int | None = None) -> Ints:
+        """For each group of these loans, the one that it is counted with so that none is small."""
+        return self.portfolio.people.pooled(self.groupings(group), groups, ordered=ordered, spare=spare)
 
     def named(self, name: str, title: Value | None = None, phrase: Value | None = None) -> "Sample":
         """These loans as a sample. The words are the dossier's own for `train`, `test` and so on, or else the name."""

@@ -8,15 +8,14 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from validator.models.supplied import SuppliedModel
+from validator.people import People
 from validator.results import Message, Value
 from validator.stats.arrays import Flags, Floats, Ints
 
 OutcomeKind = Literal["default", "amount", "time"]
 """What the outcome is: a yes-or-no default; an amount, such as a realised LGD; or a default with the time until it."""
 
-RARE_LABEL_ROWS = 10
-"""The fewest rows on which a label or a figure may be shown."""
-_NOT_COLUMNS = {"source", "samples", "outcome_kind", "features", "exclusions", "immature", "notes"}
+_NOT_COLUMNS = {"source", "samples", "outcome_kind", "features", "exclusions", "immature", "notes", "withheld_sql"}
 """The fields of a portfolio that do not hold, or read, a value for each loan."""
 
 
@@ -39,9 +38,8 @@ class NumericColumn:
 class CategoricalColumn:
     """A text column as codes into `labels`, which are sorted.
 
-    A label on fewer than `RARE_LABEL_ROWS` rows, loans or borrowers could name a person, as an e-mail address does,
-    so it never gets here: its rows have the code `rare`. Labels that the spec itself spells out, in bins or special
-    values, are kept however rare.
+    A label that too few people share, or that could be a person, never gets here: its rows have the code `rare`.
+    Labels that the spec itself spells out, in bins or special values, are kept however rare.
     """
 
     codes: Ints
@@ -120,8 +118,6 @@ class Exclusion:
     """One step that left rows out of the portfolio, with how many rows and defaults it removed."""
 
     name: Value
-    condition: str | None
-    """The spec's SQL that picked the rows; None for those that are unscored or in default already."""
     rows: int
     defaults: int
     in_default: bool = False
@@ -171,6 +167,8 @@ class Portfolio:
     """
     borrower: Ints | None = None
     """Each row's borrower, as a code from 0. In a panel that declares none, it is the id."""
+    people: People
+    """Whose each row is, as far as the data shows, which decides what may be shown of a set of rows."""
     calendar: Calendar | None = None
     """When each loan was decided, and the period that this falls in."""
     amount: Floats | None = None
@@ -189,7 +187,7 @@ class Portfolio:
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
     read_labels: LabelReader
-    """Reads any column as labels. `keep_rare` is for grades, which name nobody."""
+    """Reads any column as labels. `keep_rare` is for grades, whose rare labels are then not to be printed."""
     read_numbers: Callable[[str], NumericColumn]
     """Reads any column as numbers."""
     exclusions: Sequence[Exclusion] = ()
@@ -204,6 +202,8 @@ class Portfolio:
     """The models that are at hand themselves. Their columns are among the features."""
     notes: Sequence[Message] = ()
     """What a reader should know about how the data was read: rows left out, labels taken as good."""
+    withheld_sql: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """Each of the spec's expressions that could name a person, as it may be printed, by its key and its name."""
 
     @property
     def rows(self) -> int:

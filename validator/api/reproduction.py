@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from validator.api.output import PathLike, as_paths
-from validator.api.validation import validate
+from validator.api.validation import run_review
 from validator.declaration import Check
 from validator.errors import InputError
 from validator.governance.relocation import refuse_missing_inputs, relocated_spec
@@ -48,6 +48,8 @@ def reproduce(
             usual = [folder, folder.absolute().parent, Path()]
             with report_as_damaged(folder):
                 spec = relocated_spec(origin, places or usual, bool(places), Path(scratch))
-        again = validate(spec, data, only=origin.only, jobs=jobs, checks=own_checks, progress=progress).results
+        with report_as_damaged(folder):
+            fewest = None if origin.guards_people else 1  # What a dossier shows must be worked out again.
+        again = run_review(spec, data, origin.only, jobs, None, own_checks, progress, fewest_people=fewest).results
     with report_as_damaged(folder):
         return compare_runs(recorded, again)

@@ -52,8 +52,22 @@ def validate(
     Raises:
         InputError: The spec, policy or data cannot be used. It lists every problem found.
     """
+    return run_review(spec, data, only, jobs, scheduler, list(checks), progress)
+
+
+def run_review(
+    spec: SpecSource,
+    data: Any,
+    only: str | Iterable[str] | None,
+    jobs: int | None,
+    scheduler: str | None,
+    own_checks: list[Check],
+    progress: Progress | None,
+    *,
+    fewest_people: int | None = None,
+) -> Dossier:
+    """`validate`, with `fewest_people` in place of the policy's number for results that will not be written."""
     problems = Problems()
-    own_checks = list(checks)
     review = INITIAL_VALIDATION.with_checks(own_checks)
     if jobs is not None and jobs < 1:
         problems.add(f"jobs should be 1 or more, not {jobs}.")
@@ -76,13 +90,17 @@ def validate(
                 workers = open_while_running.enter_context(connect_cluster(scheduler, workers))
             with_models = open_models(as_written, problems)
             table = None if data is None else open_table(request_of(with_models, problems), data)
-            portfolio = load_portfolio(with_models, table, problems, jobs, review.outcome)
+            fewest = fewest_people or policy.evidence.min_people
+            portfolio = load_portfolio(with_models, table, problems, jobs, review.outcome, fewest)
         problems.raise_if_any()
         spec_file = None if isinstance(spec, Mapping | Spec) else Path(spec)
         selection = None if only is None else chosen
         background = open_while_running.enter_context(ThreadPoolExecutor(1))
-        hashing = background.submit(record_provenance, as_written, spec_file, policy, table, own_checks, selection)
-        results = engine.run(review, chosen, with_models, portfolio, policy, workers)
+        printable = portfolio.withheld_sql
+        hashing = background.submit(
+            record_provenance, as_written, printable, spec_file, policy, table, own_checks, selection
+        )
+        results = engine.run(review, chosen, with_models.with_sql(printable), portfolio, policy, workers)
         results = results.model_copy(update={"provenance": hashing.result(), "brand": brand})
     if previous and as_written.previous:
         with report_as_damaged(as_written.previous):

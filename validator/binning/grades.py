@@ -1,37 +1,44 @@
 """Each model's grades: from a column, from a master scale, or else bands of its PD or score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.binning.bins import Intervals, quantile_bins
 from validator.errors import InputError
 from validator.loans import Loans
-from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, NumericColumn
+from validator.portfolio import CategoricalColumn, NumericColumn
 from validator.results import Message, Value, say
 from validator.spec.grading import MOST_GRADES
-from validator.stats.arrays import SINGLE_PRECISION, Floats, Ints, divide, sum_by
-from validator.stats.proportions import GroupRates, group_rates
+from validator.stats.arrays import SINGLE_PRECISION, Ints, divide, sum_by
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
 UNGRADED = -1
 """The grade code of a loan that has no grade on the model's scale."""
+UNNAMED = "…"
+"""The name of a grade whose label is neither declared nor common, and so could be anything, a person's too."""
+_FEWEST_ROWS_A_VALUE = 10
+"""The fewest rows that a PD or score must have on average, for each of its values to be a band."""
 _BANDS_WITHOUT_GRADES = 10
 """About how many bands of PD or score stand in for grades where a model has none."""
 
 
 @dataclass(frozen=True)
 class Grades:
-    """A model's rating scale, and the grade of each row."""
+    """A rating scale, and the grade of each row. Figures by grade are shown only on that of `shown_grades`."""
 
     names: list[str]
     """The names of the grades, safest first, with those of a declared scale that hold no loan."""
     codes: Ints
     """Each row's grade, as its place in `names`, or `UNGRADED`."""
-    ranges: Sequence[Value] = ()
-    """The PDs or scores that each band covers; empty where the model has grades of its own."""
+    bands: Intervals | None = None
+    """The PDs or scores that the bands cover; None where the model has grades of its own."""
+    falling: bool = False
+    """Whether the safest band has the highest scores."""
+    labels: Sequence[str] = ()
+    """The data's own label for each grade, where some are `UNNAMED`. They are for matching, never for print."""
 
     def graded(self, loans: Loans) -> Loans:
         """Those of the loans that have a grade."""
@@ -44,9 +51,10 @@ class Grades:
 
     def label(self, grade: int) -> Value:
         """A grade's name, with its range if it is a band."""
-        if not self.ranges:
+        if not self.bands:
             return self.names[grade]
-        return say("{band}: {range}", band=self.names[grade], range=self.ranges[grade])
+        covered = self.bands.labels()[len(self.names) - 1 - grade if self.falling else grade]
+        return say("{band}: {range}", band=self.names[grade], range=covered)
 
 
 @shared
@@ -66,12 +74,13 @@ def _without_default_grades(scale: Grades, default_grades: Sequence[object]) -> 
     names, defaulted = list(scale.names), {str(label).strip().casefold() for label in default_grades}
     while names and names[-1].strip().casefold() in defaulted and scale.codes.max() < len(names) - 1:
         names.pop()
-    return Grades(names, scale.codes)
+    return replace(scale, names=names, labels=scale.labels[: len(names)])
 
 
 def grade_codes_of(study: Study, model: str, column: str) -> Ints:
     """Another column of grades, as places on the model's scale. A label that is not on it is `UNGRADED`."""
-    return _grade_codes(study.portfolio.read_labels(column, keep_rare=True), grades(study, model).names)
+    scale = grades(study, model)
+    return _grade_codes(study.portfolio.read_labels(column, keep_rare=True), scale.labels or scale.names)
 
 
 def _grade_codes(column: CategoricalColumn, names: Sequence[str]) -> Ints:
@@ -95,7 +104,9 @@ def _grades_from_column(study: Study, model: str, name: str) -> Grades:
         sums, rows = (sum_by(column.codes, values, column.missing + 1)[: column.rare] for values in (risk, None))
         order = np.argsort(divide(sums, rows), kind="stable")
         places = np.r_[np.argsort(order), UNGRADED, UNGRADED]
-        return Grades([column.labels[code] for code in order], places[column.codes])
+        labels = [column.labels[code] for code in order]
+        common = {*study.portfolio.read_labels(name).labels, *map(str, declared.default_grades)}
+        return Grades([label if label in common else UNNAMED for label in labels], places[column.codes], labels=labels)
     codes = _grade_codes(column, names)
     if len(undeclared := column.codes[(codes == UNGRADED) & (column.codes < column.rare)]):
         key = "master_scale" if declared.master_scale else "grade_order"
@@ -112,14 +123,14 @@ def _bands(study: Study, model: str) -> Grades:
     falling = not by_pd and study.spec.models[model].higher_is == "safer"
     column = NumericColumn(study.pd(model) * 100 if by_pd else -score.risk if falling else score.risk)
     values = np.unique(column.values)
-    if len(values) <= min(MOST_GRADES / 2, len(column.values) / RARE_LABEL_ROWS):
-        bins = Intervals.of(column, values[1:], approximate=True)
+    if len(values) <= min(MOST_GRADES / 2, len(column.values) / _FEWEST_ROWS_A_VALUE):
+        grouping = slice(None), np.searchsorted(values, column.values)
+        is_rare = study.portfolio.people.are_few_in(grouping, len(values))
+        bins = Intervals.of(column, values[~is_rare][1:], approximate=True)
     else:
         bins = quantile_bins(column, reference, _BANDS_WITHOUT_GRADES)
-    codes, ranges = bins.assign(column).astype(np.intp), bins.labels()[: bins.regular]
-    if falling:
-        codes, ranges = bins.regular - 1 - codes, ranges[::-1]
-    return Grades([str(band + 1) for band in range(bins.regular)], codes, ranges)
+    codes, names = bins.assign(column).astype(np.intp), [str(band + 1) for band in range(bins.regular)]
+    return Grades(names, bins.regular - 1 - codes if falling else codes, bins, falling)
 
 
 def grade_heading(study: Study, model: str) -> Message:
@@ -127,39 +138,3 @@ def grade_heading(study: Study, model: str) -> Message:
     if study.spec.models[model].has_grades:
         return say("Grade")
     return say("PD band, %") if model in study.models_with_pd else say("Score band")
-
-
-@dataclass(frozen=True)
-class GradeOutcomes:
-    """The default rate and mean PD of each grade that holds any of some loans with a known outcome."""
-
-    loans: Loans
-    """Those of the loans that have a grade."""
-    grades: list[int]
-    """The grades that hold any of these loans, as places on the model's scale."""
-    observed: GroupRates
-    """Each grade's loans, defaults and default rate."""
-    mean_pd: Floats
-    """Each grade's mean PD; NaN for a model with no PD."""
-
-    @property
-    def effective_defaults(self) -> Floats:
-        """Each grade's defaults in a simple random sample that would be as precise."""
-        return self.observed.effective * self.observed.rate
-
-
-@shared
-def grade_outcomes(study: Study, model: str) -> GradeOutcomes:
-    """The observed default rate and the mean PD of each of the model's grades, in the sample under review."""
-    return grade_outcomes_among(study, model, study.reviewed.known)
-
-
-def grade_outcomes_among(study: Study, model: str, known: Loans) -> GradeOutcomes:
-    """The same among any loans with a known outcome."""
-    scale = grades(study, model)
-    loans = scale.graded(known)
-    occupied = scale.ranking(loans).take(slice(None))
-    observed = group_rates(loans.outcome, loans.design, occupied.level, len(occupied.values))
-    pd = study.portfolio.scores[model].pd
-    expected = occupied.totals(loans.design.weight * (np.nan if pd is None else pd[loans.rows]))
-    return GradeOutcomes(loans, occupied.values.tolist(), observed, (expected / observed.weight).clip(0, 1))

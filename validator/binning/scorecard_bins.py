@@ -8,7 +8,7 @@ import numpy as np
 from validator.binning.bins import interval_label
 from validator.models import Bin, Scorecard
 from validator.models.columns import loose_label
-from validator.portfolio import RARE_LABEL_ROWS, Column
+from validator.portfolio import Column
 from validator.results import Value, exact, first_few, say
 from validator.stats.arrays import Ints
 from validator.study import Study, shared
@@ -50,8 +50,8 @@ def scorecard_bins(study: Study, model: str, feature: str) -> ScorecardBins:
     assert card
     position = supplied.columns.index(feature)
     factor, column = card.factors[position], supplied.read(position, study.everyone.row_numbers)
-    counts = column.value_counts(sort=False)
-    printable = {loose_label(label) for label in counts.index[counts >= RARE_LABEL_ROWS]}
+    is_named = any(card_bin.labels for card_bin in factor.bins)
+    printable = set(map(loose_label, study.portfolio.read_labels(feature).labels)) if is_named else set()
     order = sorted(range(len(factor.bins)), key=lambda place: _regular_first(factor.bins[place]))
     names = [say("{names}", names=first_few([*_contents(factor.bins[place], printable)], 3)) for place in order]
     places = np.r_[np.argsort(order), len(order)].astype(np.min_scalar_type(-len(order) - 1))

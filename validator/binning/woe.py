@@ -1,7 +1,7 @@
 """Each feature's count table on its bins, with WoE, IV and the overlap of neighbouring bins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +9,10 @@ import numpy as np
 from validator.binning.bins import Bins, declared_bins
 from validator.binning.optimal_bins import optimal_bins
 from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
-from validator.stats.arrays import Floats, ratio
+from validator.binning.segments import shown_segments
+from validator.binning.shown_bins import pooled_bins
+from validator.loans import Sample
+from validator.stats.arrays import Floats, Ints, ratio
 from validator.stats.divergence import Divergence, Histogram, divergence
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking, gini
@@ -47,6 +50,13 @@ class WoeTable:
     bins: Bins
     counts: dict[str, GroupRates]
     """The loans and defaults in each bin, for each sample. The first is the reference."""
+    pooled: dict[str, GroupRates] = field(default_factory=dict)
+    """The counts of each sample in which a bin of too few people is counted with another."""
+
+    @property
+    def shown(self) -> "WoeTable":
+        """The table whose bins may be shown one by one. Figures of the whole feature come from this one instead."""
+        return replace(self, counts=self.counts | self.pooled)
 
     @property
     def reference(self) -> GroupRates:
@@ -109,9 +119,28 @@ def _woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
         declared = study.spec.models[model].bins[feature] if model else study.spec.bins.get(feature)
         bins = declared_bins(column, declared) if declared else optimal_bins(column, study.reference.known)
         bin_of, is_declared = bins.assign(column), bool(declared)
-    known = (sample.known for sample in study.samples.values())
-    counts = {loans.name: group_rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for loans in known}
-    return WoeTable(feature, model, is_declared, bins, counts)
+    counts, pooled, people = {}, {}, study.portfolio.people
+    for loans in (sample.known for sample in study.samples.values()):
+        own = bin_of[loans.rows]
+        counts[loans.name] = group_rates(loans.outcome, loans.design, own, len(bins))
+        shown = _like_segments(study, feature, loans, own)
+        rows = counts[loans.name].rows
+        if shown is not own or ((rows > 0) & (rows < people.enough_rows)).any():
+            shown = pooled_bins(bins, people, [(loans.rows, shown)])[shown]
+        if shown is not own and (shown != own).any():
+            pooled[loans.name] = group_rates(loans.outcome, loans.design, shown, len(bins))
+    return WoeTable(feature, model, is_declared, bins, counts, pooled)
+
+
+def _like_segments(study: Study, feature: str, loans: Sample, bin_of: Ints) -> Ints:
+    """The loans' bins, with the values that a segment column counts together all in their commonest bin."""
+    column = shown_segments(study).get(feature) if feature in study.portfolio.segments else None
+    if not (column and column.is_pooled.any() and loans.name == study.headline):
+        return bin_of
+    segment, bin_of = column.codes[loans.rows], bin_of.copy()
+    for code in np.unique(segment[column.is_pooled[study.portfolio.segments[feature].codes[loans.rows]]]):
+        bin_of[segment == code] = np.bincount(bin_of[segment == code]).argmax()
+    return bin_of
 
 
 def _woe_tables_of(study: Study, wanted: Sequence[_TableKey]) -> dict[_TableKey, WoeTable]:

@@ -18,7 +18,8 @@ from validator.loans import Loans
 from validator.models.formats import composite
 from validator.models.kinds.calibrated import CalibratedFile, Category, Isotonic, Platt, encode, forest_table
 from validator.models.kinds.modular import Quantity
-from validator.portfolio import RARE_LABEL_ROWS, NumericColumn
+from validator.people import FEWEST_PEOPLE
+from validator.portfolio import NumericColumn
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.ranking import Ranking
 from validator.stats.recalibration import isotonic_curve, log_odds
@@ -85,10 +86,10 @@ def _input_encoding(training: TrainingData, name: str, settings: ForestRecipe) -
     column, train = training.read(name), training.tuning.train
     if isinstance(column, NumericColumn):
         return Quantity(name=name, special=special_values(column))
-    factor = category_scores(name, column, train, 1.0, RARE_LABEL_ROWS)[0]
+    factor = category_scores(name, column, train, 1.0, FEWEST_PEOPLE)[0]
     rows = dict(zip(column.labels, np.bincount(column.codes[train.rows], minlength=column.rare), strict=False))
     commonest = sorted(factor.scores, key=lambda label: -rows[label])[: settings.max_dummies]
-    commonest = [label for label in commonest if rows[label] >= RARE_LABEL_ROWS]
+    commonest = [label for label in commonest if rows[label] >= FEWEST_PEOPLE]
     return Category(**factor.model_dump(), dummies=commonest)
 
 

@@ -38,7 +38,11 @@ def unusable_features(training: TrainingData, max_missing: float = 1.0, max_same
 
 def woe_table(feature: str, column: Column, bins: Bins, samples: dict[str, Loans]) -> WoeTable:
     """A feature's WoE table: the loans and defaults in each of these bins, for each sample."""
-    bin_of = bins.assign(column)
+    bin_of, train = bins.assign(column), next(iter(samples.values()))
+    # A bin of gaps or special values with too few people gets a neutral WoE: its own would tell their outcomes.
+    host = train.pooled_groups(bin_of[train.rows], len(bins))
+    host[: bins.regular] = np.arange(bins.regular)
+    bin_of = host[bin_of]
     counts = {
         name: group_rates(loans.outcome, loans.design, bin_of[loans.rows], len(bins)) for name, loans in samples.items()
     }

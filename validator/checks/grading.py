@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from validator.binning.grades import grades
+from validator.binning.shown_grades import are_pooled, shown_grades
 from validator.checks.presenting import caveat_if_immature
 from validator.declaration import Need
 from validator.performance.recalibration import can_recalibrate
-from validator.results import Message, Text, caveat, say, say_count
+from validator.results import Message, Text, caveat, count, say, say_count
 from validator.spec import Model
 from validator.study import Study
 
@@ -34,10 +34,13 @@ def immaturity_caveat(study: Study) -> Iterator[Text]:
 
 
 def ungraded_caveat(study: Study, models: Iterable[str]) -> Iterator[Text]:
-    """A warning for each model that leaves some loans under review without a grade."""
-    loans = study.reviewed
+    """A warning for each model that leaves some loans under review without a grade, and on pooled grades."""
+    loans, models = study.reviewed, list(models)
+    if pooled := [model for model in models if are_pooled(study, model)]:
+        wording = say("A grade of {models} with fewer than {fewest} people is shown together with its neighbour.")
+        yield caveat(wording.given(models=pooled, fewest=count(study.portfolio.people.fewest)))
     for model in models:
-        if left_out := len(loans) - len(grades(study, model).graded(loans)):
+        if left_out := len(loans) - len(shown_grades(study, model).graded(loans)):
             yield caveat(
                 say_count(
                     "{count} loan has no grade from {model}, and is left out of the figures by grade.",

@@ -5,12 +5,29 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
+
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.results import Axis, Figure, Item, Measure, Message, Series, Text, Unit, Value, caveat, say
-from validator.stats.arrays import Floats
+from validator.results import (
+    Axis,
+    Figure,
+    Item,
+    Measure,
+    Message,
+    Series,
+    Text,
+    Unit,
+    Value,
+    caveat,
+    count,
+    percent,
+    say,
+)
+from validator.stats.arrays import Flags, Floats
 from validator.stats.draws import Draws
 from validator.stats.estimate import Estimate
+from validator.stats.proportions import group_rates
 from validator.study import Study
 
 APPROVAL_AXIS = Axis(label=say("Approval rate"), unit=Unit.PERCENT, span=(0, 1))
@@ -120,3 +137,27 @@ def value_of(figure: Figure) -> float:
 def clears_zero(figure: Figure) -> bool:
     """Whether the figure's interval lies wholly on one side of zero."""
     return figure.low is not None and figure.high is not None and (figure.low > 0 or figure.high < 0)
+
+
+def left_blank(study: Study) -> Message:
+    """The note under an exhibit that withholds figures."""
+    wording = say("A figure is left blank where it, or what is left of a total, is that of fewer than {fewest} people.")
+    return wording.given(fewest=count(study.portfolio.people.fewest))
+
+
+def counted_with_another(study: Study) -> Message:
+    """The note under an exhibit whose small groups are pooled."""
+    wording = say("A group of fewer than {fewest} people is counted with its neighbour, or with the largest.")
+    return wording.given(fewest=count(study.portfolio.people.fewest))
+
+
+def rates_on_each_side(study: Study, chosen: Flags) -> list[Figure]:
+    """The default rate of the chosen rows of the portfolio, and that of the rest; neither if either are too few."""
+    known = study.everyone.known
+    side = (~chosen[known.rows]).astype(np.intp)
+    return list(
+        map(
+            percent,
+            np.where(known.shown_groups(side, 2), group_rates(known.outcome, known.design, side, 2).rate, np.nan),
+        )
+    )

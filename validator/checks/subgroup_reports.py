@@ -6,7 +6,6 @@ from itertools import chain
 from validator.checks.presenting import sentences, value_of
 from validator.checks.subgroups import Subgroup
 from validator.performance.open_loans import open_loans_doubt
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Message,
     Table,
@@ -101,7 +100,7 @@ def subgroup_tables(
 
     Up to `most` subgroups are printed, in their own order: those past a limit, then the first by `precedence`.
     """
-    rows = [subgroup for subgroup in subgroups if len(subgroup.loans) >= RARE_LABEL_ROWS]
+    rows = [subgroup for subgroup in subgroups if len(subgroup.loans) and not subgroup.loans.are_few]
     if not rows:
         return
     urgent = sorted(rows, key=lambda subgroup: (not subgroup.ratings & {"amber", "red"}, precedence(subgroup)))

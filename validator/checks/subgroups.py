@@ -12,6 +12,7 @@ from validator.checks.presenting import with_rating_of
 from validator.column_names import column_key
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book
+from validator.decisions.few import shown_profits
 from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt, outcome_doubt
@@ -24,7 +25,6 @@ from validator.performance.subgroups import (
     size_against_defaults,
     subgroup_performance,
 )
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Cell,
     Item,
@@ -252,7 +252,8 @@ def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -
     for model in study.models:
         earned = (loan_book(study).profit * deployed_approvals(study, model))[study.reviewed.known_positions]
         totals = group_totals(earned, known.weight, known.design, group, len(items))
-        for code in np.flatnonzero(np.bincount(group) >= RARE_LABEL_ROWS):
+        is_shown = shown_profits(study, model, codes[study.reviewed.rows], len(items))
+        for code in np.flatnonzero(is_shown & (np.bincount(group, minlength=len(items)) > 0)):
             profits[code][model] = study.measure(
                 metric, totals[code], Unit.MONEY, model=model, sample=study.headline, item=items[code]
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.decisions.alike import made_alike
 from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
 from validator.performance.models import ranking
 from validator.stats.approval import approve_best, marginal_profit
@@ -15,6 +16,14 @@ from validator.study import Study, shared
 
 @shared
 def deployed_approvals(study: Study, model: str) -> Floats:
+    """The model's deployed decision as it is counted: the same as an earlier model's, or none, if too like that."""
+    earlier = (name for name in study.models[: study.models.index(model)] if study.spec.rule_of(name))
+    others = [*(deployed_approvals(study, name) for name in earlier), np.zeros(len(study.reviewed))]
+    return made_alike(study.reviewed, own_approvals(study, model), others)
+
+
+@shared
+def own_approvals(study: Study, model: str) -> Floats:
     """How much of each loan under review the model's deployed rule approves, from 0 to 1."""
     pd = study.portfolio.scores[model].pd
     return under_deployed_rule(study, model, None if pd is None else pd[study.reviewed.rows])
@@ -84,7 +93,8 @@ def at_champions_rate(study: Study, challenger: str) -> Floats:
 def at_rate_of(study: Study, model: str, other: str) -> Floats:
     """The model's decisions if it approved as many as the other one does."""
     rate = approval_rate(study, deployed_approvals(study, other))
-    return approve_best(approval_order(study, model), study.reviewed.weight, rate)
+    moved = approve_best(approval_order(study, model), study.reviewed.weight, rate)
+    return made_alike(study.reviewed, moved, (deployed_approvals(study, name) for name in (model, other)))
 
 
 def profit_at_cutoff(study: Study, model: str, profit: Floats, rates: Floats) -> Floats:

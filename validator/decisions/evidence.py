@@ -7,6 +7,9 @@ import numpy as np
 
 from validator.decisions.book import LoanBook, loan_book, resampled_profits
 from validator.decisions.declines import has_declines, without_outcome
+from validator.decisions.few import (
+    unknowns_are_few,
+)
 from validator.decisions.inference import RejectInference, reject_inference, unknowns_are_priced
 from validator.performance.periods import immaturity_doubt
 from validator.results import Measure, Message, count, say
@@ -60,6 +63,11 @@ def profit_range(study: Study, approved: Floats) -> tuple[float, float]:
     unknown, observed = approved * without_outcome(study), book.total(approved * book.profit)
     ends = np.array([unknown * book.payoffs.gain, -unknown * book.payoffs.loss])
     return observed + book.total(ends.min(axis=0)), observed + book.total(ends.max(axis=0))
+
+
+def shown_profit_range(study: Study, approved: Floats) -> tuple[float, float]:
+    """The same to print: neither end, if their distance is the money of too few people."""
+    return (np.nan, np.nan) if unknowns_are_few(study, approved) else profit_range(study, approved)
 
 
 def unknown_margins(study: Study, change: Floats, measured: float) -> tuple[float, float] | None:

@@ -7,6 +7,10 @@ import numpy as np
 from validator.decisions.approvals import approve_if_profitable, deployed_approvals, earnings, profit_at_cutoff
 from validator.decisions.book import loan_book, resampled_totals
 from validator.decisions.declines import has_declines, outcomes_stop, within_outcomes
+from validator.decisions.few import (
+    declines_few,
+    kept_apart,
+)
 from validator.decisions.inference import filled_profit, reject_inference, with_declined
 from validator.performance.models import ranking
 from validator.performance.recalibration import can_recalibrate, recalibrated_pds
@@ -46,6 +50,8 @@ class ProfitCurve:
     """Bootstrap draws of the realised profit at each approval rate."""
     expected: Floats | None
     """The profit that the model's own PDs promise at each approval rate; None without PDs or pricing."""
+    entry: Ints
+    """For each loan with an outcome, the first of the curve's points at which it is approved, wholly or in part."""
 
 
 def _measured_curve(study: Study, model: str, rates: Floats, band: Ints, shares: Floats) -> Statistic:
@@ -65,13 +71,14 @@ def _measured_curve(study: Study, model: str, rates: Floats, band: Ints, shares:
 def _whole_curve(study: Study, model: str, measured: list[Draws], band: Ints, shares: Floats) -> ProfitCurve:
     """The measured curve with what is inferred for the declined, and what the PDs promise on the same loans."""
     loans, payoffs, counted = study.reviewed, loan_book(study).payoffs, study.reviewed.known_positions
+    entry = (shares == 0).sum(axis=0).astype(np.uint8)[band[counted]]
     if inference := reject_inference(study):
         measured = list(map(Draws.__add__, measured, inference.profits(band, shares)))
         counted = slice(None)
     if not payoffs or model not in study.models_with_pd:
-        return ProfitCurve(measured, None)
+        return ProfitCurve(measured, None, entry)
     expected = payoffs.expected(study.pd(model)[loans.rows]) * loans.weight
-    return ProfitCurve(measured, shares @ sum_by(band[counted], expected[counted], shares.shape[1]))
+    return ProfitCurve(measured, shares @ sum_by(band[counted], expected[counted], shares.shape[1]), entry)
 
 
 @shared
@@ -90,18 +97,45 @@ def profit_curves(study: Study) -> dict[str, ProfitCurve]:
     }
 
 
+@shared
+def shown_rates(study: Study, model: str) -> Ints:
+    """The points of the model's profit curve that may be drawn, as places in `APPROVAL_RATES`.
+
+    Each differs for enough people from the next, from the rules that are priced, and from the other models' points.
+    """
+    curves, loans, people = profit_curves(study), study.reviewed, study.portfolio.people
+    entry, points, rows = curves[model].entry, len(curves[model].realised), loans.known.row_numbers
+    is_shown = people.apart([(rows, curve.entry - 1) for curve in curves.values()], points + 1)[:points]
+    priced = (decision[loans.known_positions] for decision in _decisions(study)[model].values())
+    others = [curves[name].entry for name in study.models[: study.models.index(model)]]
+    for other in (*others, *(np.where(decision > 0, 0, points).astype(np.uint8) for decision in priced)):
+        first, last = np.minimum(entry, other), np.maximum(entry, other)
+        differing = np.cumsum(np.bincount(first, minlength=points + 1) - np.bincount(last, minlength=points + 1))
+        for point in np.flatnonzero((differing[:points] > 0) & (differing[:points] < people.enough_rows)):
+            is_shown[point] &= not people.are_few(rows[(first <= point) & (point < last)])
+    return np.flatnonzero(is_shown)
+
+
 def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
     """The decision of the single cut-off that, in hindsight, earns the most of this profit before outcomes stop."""
     order, within = ranking(study, study.headline, model), within_outcomes(study, model)
     return np.where(order.level < best_cutoff(order, profit * study.reviewed.weight * within), within, 0.0)
 
 
-def _decisions(study: Study, model: str) -> dict[str, Floats]:
+@shared
+def _decisions(study: Study) -> dict[str, dict[str, Floats]]:
+    """Each model's decision under each rule. Any two are the same, or differ for enough people."""
+    own = {model: _decisions_of(study, model) for model in study.models}
+    apart = kept_apart(study, {(model, rule): own[model][rule] for model in own for rule in own[model]})
+    return {model: {rule: apart[model, rule] for rule in own[model]} for model in own}
+
+
+def _decisions_of(study: Study, model: str) -> dict[str, Floats]:
     """The model's decision under each applicable rule. Only the deployed one goes past where outcomes stop."""
     loans, order, book = study.reviewed, ranking(study, study.headline, model), loan_book(study)
     classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
     within = within_outcomes(study, model)
-    rules = {} if has_declines(study) else {"approve_all": np.ones(len(loans))}
+    rules = {} if has_declines(study) or declines_few(study) else {"approve_all": np.ones(len(loans))}
     if study.spec.rule_of(model):
         rules["deployed"] = deployed_approvals(study, model)
     rules["ks_cutoff"] = np.where(order.level < levels_approved_at_max_ks(*classes), within, 0.0)
@@ -123,7 +157,7 @@ class RuleResult:
 @shared
 def rule_results(study: Study) -> dict[str, dict[str, RuleResult]]:
     """What each approval rule decides and earns: by model, and then by a key of `RULE_TITLES`."""
-    decisions, profit = {model: _decisions(study, model) for model in study.models}, loan_book(study).profit
+    decisions, profit = _decisions(study), loan_book(study).profit
     columns = (
         earnings(study, model, approved, profit) for model in decisions for approved in decisions[model].values()
     )

@@ -24,7 +24,7 @@ def run(
     review: ReviewKind, chosen: Collection[str], spec: Spec, portfolio: Portfolio, policy: Policy, workers: Workers
 ) -> Results:
     """Run the review's checks whose ids are `chosen`, list the rest as left out, and conclude."""
-    study, runs, checks = review.choose_loans(Study(spec, portfolio, policy, workers)), [], review.checks
+    study, runs, checks = review.choose_loans(Study.for_dossier(spec, portfolio, policy, workers)), [], review.checks
     with repeatable_sums():
         for check in checks:
             required = check.id in policy.rating.required and any(map(check.suits, spec.models.values()))

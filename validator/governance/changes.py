@@ -1,11 +1,13 @@
 """What has moved between two dossiers: findings, ratings, figures, limits and inputs."""
 
 import math
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from validator.governance.provenance import comparable_specs
 from validator.policy import built_in_policy
 from validator.results import (
     LEVEL_WORDS,
@@ -57,6 +59,9 @@ _FIGURES_SHOWN = 30
 """The most rows printed in the tables of figures and of settings that changed."""
 _WORST_FIRST = ["red", "amber", "inconclusive", "green", None]
 """The ratings in falling order of gravity, and last no rating."""
+_NOT_SET = say("not set")
+_SQL_KEY = re.compile(r"data\.(derived|exclusions|rules)\.")
+"""A pattern for the spec's keys that hold SQL."""
 _DESCRIBING_KEYS = (".title", ".source", ".set_by_bank", ".red_for_symptoms")
 """The ends of the policy's keys that say what a limit is or who set it, and so are not listed as changes."""
 
@@ -243,8 +248,10 @@ def _change_cell(then: Measure, now: Measure) -> Cell:
 def _limits_table(old: Results, new: Results) -> Table:
     """The table of the policy's keys that differ between the two dossiers."""
     then, now = (tomllib.loads(side.provenance.policy) if side.provenance else {} for side in (old, new))
-    # A dossier in format 1 does not record the rules of evidence, which were fixed at their built-in values.
-    then, now = ({"evidence": dict(built_in_policy().evidence)} | policy for policy in (then, now))
+    # A rule of evidence that a dossier does not record was no key of its policy, and so was not changed.
+    then, now = (
+        policy | {"evidence": dict(built_in_policy().evidence) | policy.get("evidence", {})} for policy in (then, now)
+    )
     rows = [row for row in _changed_keys(then, now) if not str(row[0]).endswith(_DESCRIBING_KEYS)]
     return Table(title=say("Limits that changed"), columns=[say("Policy key"), say("Then"), say("Now")], rows=rows)
 
@@ -258,7 +265,16 @@ def _settings_table(old: Results, new: Results) -> Table:
         hashes = {source.key: (source.sha256 or source.name)[:16] for source in results.provenance.inputs}
         return tomllib.loads(results.provenance.spec) | {"sha256": hashes}
 
-    rows = list(_changed_keys(described(old), described(new)))
+    then, now = described(old), described(new)
+    if old.provenance and new.provenance:
+        then |= comparable_specs(old.provenance, new.provenance)[0]
+    rows = list(_changed_keys(then, now))
+    if old.provenance and not old.provenance.guards_people:
+        # Its expressions may name a person, and nothing is at hand to tell by.
+        rows = [
+            [key, say("an earlier expression") if _SQL_KEY.match(str(key)) and before != _NOT_SET else before, after]
+            for key, before, after in rows
+        ]
     columns: list[Value] = [say("Spec key"), say("Then"), say("Now")]
     return Table(title=say("Settings and inputs that changed"), columns=columns, rows=rows, shown=_FIGURES_SHOWN)
 
@@ -275,7 +291,7 @@ def _changed_keys(then: Any, now: Any, key: str = "") -> Iterator[list[Cell]]:
 
 def _setting_in_words(value: Any) -> Value:
     if value is None:
-        return say("not set")
+        return _NOT_SET
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):

@@ -1,7 +1,9 @@
 """Records the inputs of a run by their hashes, and the spec and the policy in full."""
 
 import inspect
-from collections.abc import Collection, Sequence
+import re
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -26,6 +28,7 @@ from validator.spec import Spec
 
 def record_provenance(
     spec: Spec,
+    withheld_sql: Mapping[tuple[str, str], str],
     spec_file: Path | None,
     policy: Policy,
     table: RawTable | None,
@@ -34,8 +37,10 @@ def record_provenance(
 ) -> Provenance:
     """Hash each input of a run, and write out its spec and policy.
 
-    `spec` is as it was read, before its models were opened. `table` stands in for the loans' files.
+    `spec` is as it was read, before its models were opened. `table` stands in for the loans' files. `withheld_sql`
+    stands in for the expressions that could name a person.
     """
+    spec = spec.with_sql(withheld_sql)
     # The look and the previous dossier have records of their own in the results.
     settings = spec.model_dump(exclude_unset=True, exclude={"brand": True, "previous": True, "explain": {"cases"}})
     settings = {"seed": spec.seed, "replicates": spec.replicates} | settings
@@ -56,13 +61,31 @@ def record_provenance(
         spec=spec_text,
         spec_sha256=sha256(spec_text.encode()).hexdigest(),
         spec_file=hash_input("spec", spec_file) if spec_file else None,
-        withheld=[*objects, *(["explain.cases"] if spec.explain.cases else [])],
+        withheld=[
+            *objects,
+            *(["explain.cases"] if spec.explain.cases else []),
+            *(f"data.{key}.{name}" for key, name in withheld_sql),
+        ],
         policy=policy_text,
         policy_sha256=sha256(policy_text.encode()).hexdigest(),
         own_policy=read(spec.policy).decode() if spec.policy else None,
         only=None if only is None else sorted(only),
         source_sha256=_source_digest(),
     )
+
+
+def comparable_specs(old: Provenance, new: Provenance) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Two recorded specs. Where only the new one withholds an expression's values, the old one's are dropped too."""
+    then, now = tomllib.loads(old.spec), tomllib.loads(new.spec)
+    for key in ("derived", "exclusions", "rules"):
+        earlier = then.get("data", {}).get(key, {})
+        for name, sql in now.get("data", {}).get(key, {}).items():
+            is_newly_withheld = f"data.{key}.{name}" in {*new.withheld} - {*old.withheld}
+            if is_newly_withheld and re.fullmatch(
+                ".*".join(map(re.escape, sql.split("…"))), earlier.get(name, ""), re.S
+            ):
+                earlier[name] = sql
+    return then, now
 
 
 def hash_input(key: str, path: Path) -> Input:

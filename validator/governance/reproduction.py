@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from validator.governance.provenance import comparable_specs
 from validator.language import Language
 from validator.results import CheckResult, Measure, Results, Text
 from validator.results.provenance import Provenance
@@ -43,7 +44,8 @@ def compare_runs(recorded: Results, again: Results) -> Reproduction:
     before, after = ({_full_name(measure): measure for measure in side.metrics} for side in (recorded, again))
     fields = None if same_release else {"value", "low", "high"}
     checks_named = set()
-    for name, measure in (before | after if same_release else before).items():
+    stated = {name: measure for name, measure in before.items() if measure.value is not None}
+    for name, measure in (before | after if same_release else stated).items():
         if found := list(_differences(_as_json(before.get(name), fields), _as_json(after.get(name), fields), name)):
             checks_named.add(measure.check)
             differences += found
@@ -75,9 +77,9 @@ def _input_differences(recorded: Provenance, again: Provenance, *, same_release:
     for key, source in (after | before).items():
         if before.get(key) != after.get(key):
             yield f"input {key}: {source.name or 'the table'} is not what the dossier was made from."
-    # The built-in policy belongs to the release. The bank's own is an input.
-    for name in ("spec", "policy") if same_release else ("spec",):
-        yield from _differences(tomllib.loads(getattr(recorded, name)), tomllib.loads(getattr(again, name)), name)
+    yield from _differences(*comparable_specs(recorded, again), "spec")
+    if same_release:  # The built-in policy belongs to the release. The bank's own is an input.
+        yield from _differences(tomllib.loads(recorded.policy), tomllib.loads(again.policy), "policy")
 
 
 def _ratings(results: Results) -> dict[str, str]:

@@ -10,25 +10,39 @@ from validator.errors import InputError, Problems
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import with_derived
 from validator.loaders.limits import check_limit
+from validator.loaders.literals import withheld_literals
 from validator.loaders.order import canonical_order, dense_codes
 from validator.loaders.roles import plan
-from validator.loaders.roles.calendar import first_immature_period
+from validator.loaders.roles.calendar import Frequency, calendar_of_days, first_immature_period
 from validator.loaders.roles.columns import RoleColumns
 from validator.loaders.roles.features import FeatureColumns, choose_features
 from validator.loaders.roles.outcome import misfitting_keys
 from validator.loaders.roles.panel import as_panel
 from validator.loaders.roles.supplied import bind_models, input_mentions
 from validator.loaders.sources import open_table
-from validator.portfolio import ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
+from validator.people import FEWEST_PEOPLE, People
+from validator.portfolio import Calendar, ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.recalibration import pd_from_score
 
+_LONGER_PERIODS: dict[Frequency, Frequency] = {"month": "quarter", "quarter": "year"}
+_MOST_IN_SMALL_PERIODS = 0.5
+"""The share of a sample's loans that may lie in periods of too few people, before longer periods are taken."""
+
 
 def load_portfolio(
-    spec: Spec, data: object | None, problems: Problems, jobs: int | None = None, outcome: OutcomeKind = "default"
+    spec: Spec,
+    data: object | None,
+    problems: Problems,
+    jobs: int | None = None,
+    outcome: OutcomeKind = "default",
+    fewest_people: int = FEWEST_PEOPLE,
 ) -> Portfolio:
-    """The spec's loans, from its files or from `data`. Raises with every problem found, those given included."""
+    """The spec's loans, from its files or from `data`. Raises with every problem found, those given included.
+
+    `fewest_people` must stand behind any figure. A lower number than the built-in one shows no more labels.
+    """
     problems.add(*misfitting_keys(spec.data, outcome))
     with problems.gathering():
         check_limit("models", len(spec.models), "[models]", "Validate them in several runs.")
@@ -42,13 +56,14 @@ def load_portfolio(
                     reader.table.column(column, key)
         loans = RoleColumns(spec, reader, problems, bind_models(spec, reader, problems), jobs, outcome)
         target_sources = derived.sources.get(column_key(spec.data.target), set())
-        features = choose_features(spec, reader, target_sources, problems, input_mentions(loans.supplied))
+        inputs, for_labels = input_mentions(loans.supplied), max(fewest_people, FEWEST_PEOPLE)
+        features = choose_features(spec, reader, target_sources, problems, inputs, for_labels)
         loans.read(features, derived.failed)
     problems.raise_if_any()
-    return _assemble(loans, features)
+    return _assemble(loans, features, fewest_people)
 
 
-def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
+def _assemble(loans: RoleColumns, features: FeatureColumns, fewest_people: int) -> Portfolio:
     """The portfolio of columns that have been read without a problem, put in canonical order."""
     table = loans.reader.table
     order = canonical_order(np.flatnonzero(loans.in_use), chain(loans.sort_keys(), features.sort_keys()))
@@ -57,6 +72,9 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
     ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
     samples = _sample_slices(loans.sample[order])
     calendar = loans.calendar and loans.calendar.take(among_used)
+    people = People(features.people.person[order], fewest_people)
+    if calendar and not (loans.spec.stability.frequency or loans.spec.stability.period_weights):
+        calendar = _in_periods_of_enough_people(calendar, people, samples)
     immature = None
     if calendar and (first := first_immature_period(loans.spec.data, calendar)) is not None:
         immature = ImmatureCohorts(first, numbers["outcome"])
@@ -73,6 +91,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         weight=numbers.get("weight"),
         loan_id=ids.get("id"),
         borrower=ids.get("borrower"),
+        people=people,
         calendar=calendar,
         amount=numbers.get("amount"),
         term_months=numbers.get("term_months"),
@@ -90,8 +109,21 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         immature=immature,
         supplied={name: model.take(order) for name, model in loans.supplied.items()},
         notes=(*table.notes, *loans.notes, *features.notes),
+        withheld_sql=withheld_literals(loans.spec.data, features),
     )
     return as_panel(portfolio, loans.spec.data)
+
+
+def _in_periods_of_enough_people(calendar: Calendar, people: People, samples: dict[str, slice]) -> Calendar:
+    """The calendar, in longer periods if its own would leave many loans with too few people of their sample."""
+    for unit, longer in _LONGER_PERIODS.items():
+        if calendar.unit != unit:
+            continue
+        parts = [(rows, calendar.codes[rows]) for rows in samples.values() if not people.are_few(rows)]
+        shares = [people.are_few_in(part, len(calendar.labels))[part[1]].mean() for part in parts]
+        if max(shares, default=0) > _MOST_IN_SMALL_PERIODS:
+            calendar = calendar_of_days(calendar.moment, longer, quarterly=False)
+    return calendar
 
 
 def _sample_slices(sample: Ints) -> dict[str, slice]:

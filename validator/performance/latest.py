@@ -7,7 +7,7 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.portfolio import Calendar
 from validator.results import Item, Message, say
-from validator.stats.arrays import Ints, weighted_mean
+from validator.stats.arrays import Flags, Ints, weighted_mean
 from validator.study import Study, shared
 
 _STUB = 0.25
@@ -73,6 +73,15 @@ def missing_outcomes_doubt(study: Study, span: Sample) -> Message | None:
     )
     doubt = say("Many of these loans have no outcome yet, and those that ended early are not typical.")
     return doubt if latest_share < _FEWEST_OUTCOMES * earlier_share else None
+
+
+def may_show_latest_part(study: Study, span: Sample, members: Flags) -> bool:
+    """Whether a group's loans in a span may be shown, beside the span's own figures and the whole group's."""
+    known = study.reviewed.known
+    is_latest = np.isin(known.row_numbers, span.row_numbers, kind="table")
+    inside = members[known.rows]
+    parts = inside & is_latest, inside & ~is_latest, ~inside & is_latest
+    return not any(known.where(part).are_few for part in parts)
 
 
 def holdout_outcomes(study: Study) -> Loans:

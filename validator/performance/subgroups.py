@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import expit
 
 from validator.loans import Loans, Sample
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.stats.arrays import Floats, Ints, divide, ratio, sum_by, weighted_mean
 from validator.stats.contrasts import UNDEFINED, delong_gini, relative_excess
 from validator.stats.estimate import Estimate
@@ -191,7 +190,7 @@ def _gap_beyond(rate: Estimate, expected: tuple[float, ...]) -> Estimate:
 
 def subgroup_level(study: Study, pool: Pool, model: str, loans: Loans) -> SubgroupPerformance:
     """The model's figures on the level of risk of these loans, without those on ranking, which need a sort."""
-    if len(loans) < RARE_LABEL_ROWS:
+    if loans.are_few or not len(loans):
         return SubgroupPerformance()
     return replace(_own_rates(study, model, loans), like_rates=_rates_of_like_loans(study, pool, model, loans))
 
@@ -211,7 +210,7 @@ def subgroup_performance(
     study: Study, pool: Pool, model: str, loans: Loans, *, is_period: bool = False
 ) -> SubgroupPerformance:
     """The model's figures on these loans, which have known outcomes and come from `pool`."""
-    if len(loans) < RARE_LABEL_ROWS:
+    if loans.are_few or not len(loans):
         return SubgroupPerformance()
     score, weight = study.portfolio.scores[model], loans.design.weight
     order, pooled = Ranking.of(score.risk[loans.rows]), pooled_curve(study, pool, model)[loans.rows]

@@ -121,6 +121,8 @@ class EvidenceRules(Section):
     """The share of loans below which a protected group is too small to be the default reference group."""
     min_proxy_rows: PositiveInt
     """The fewest rows, inside a protected group and outside it, for its proxies to be sought."""
+    min_people: Annotated[int, Field(ge=1, le=1000)]
+    """The fewest people who must stand behind a figure for it to be shown."""
 
 
 class Levels(Section):

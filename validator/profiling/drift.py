@@ -82,15 +82,19 @@ def measure_drift(
     )
 
 
+def scores_as_declared(study: Study, model: str) -> NumericColumn:
+    """The model's scores, the way up that it gives them."""
+    risk = study.portfolio.scores[model].risk
+    return NumericColumn(-risk if study.spec.models[model].higher_is == "safer" else risk)
+
+
 @shared
 def score_drift(study: Study) -> dict[str, Drift]:
-    """The drift of each model's scores, taken the way up that the model gives them."""
-
-    def as_declared(model: str) -> NumericColumn:
-        risk = study.portfolio.scores[model].risk
-        return NumericColumn(-risk if study.spec.models[model].higher_is == "safer" else risk)
-
-    return {model: measure_drift(as_declared(model), None, study.populations, periods(study)) for model in study.models}
+    """The drift of each model's scores."""
+    return {
+        model: measure_drift(scores_as_declared(study, model), None, study.populations, periods(study))
+        for model in study.models
+    }
 
 
 @shared

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from validator.binning.bins import distribution
-from validator.portfolio import RARE_LABEL_ROWS, Calendar, CategoricalColumn, NumericColumn
+from validator.people import FEWEST_PEOPLE, People
+from validator.portfolio import Calendar, CategoricalColumn, NumericColumn
 from validator.profiling.dead_feeds import DeadFeed, dead_feed, last_rows
 from validator.stats.arrays import Flags, ratio, sum_by
 from validator.stats.estimate import Estimate
@@ -49,7 +50,7 @@ class FeatureQuality:
     extreme: float | None = None
     """The share of values that lie far from the rest."""
     percentiles: Sequence[float] = ()
-    """The 1st, 50th and 99th percentiles. The ends themselves are single borrowers' values, and are not kept."""
+    """The 1st, 50th and 99th percentiles, as far as they are no one person's value."""
     code: tuple[float, float] | None = None
     """A value that looks like an undeclared code, and its share."""
     dead_feed: DeadFeed | None = None
@@ -69,7 +70,7 @@ def feature_quality(study: Study) -> dict[str, FeatureQuality]:
     def profile(name: str) -> FeatureQuality:
         column = portfolio.read_feature(name)
         if isinstance(column, NumericColumn):
-            quality = _profile_numbers(column, portfolio.calendar)
+            quality = _profile_numbers(column, portfolio.calendar, portfolio.people)
         else:
             quality = _profile_categories(column, portfolio.calendar)
         return quality if quality.constant else replace(quality, dead_feed=dead_feed(study, column, last))
@@ -77,11 +78,13 @@ def feature_quality(study: Study) -> dict[str, FeatureQuality]:
     return dict(zip(portfolio.features, study.workers.spread(profile, portfolio.features, "Data quality"), strict=True))
 
 
-def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> FeatureQuality:
+def _profile_numbers(column: NumericColumn, calendar: Calendar | None, people: People) -> FeatureQuality:
     """The gaps, special values, extremes and percentiles of a numeric feature."""
     gaps, special, ordinary = np.isnan(column.values), np.isin(column.values, column.special), distribution(column)
     ordinary_rows = len(gaps) - int(gaps.sum() + special.sum())
-    share, code = ordinary_rows / len(gaps), sentinel_position(ordinary, ratio(RARE_LABEL_ROWS, ordinary_rows))
+    share, code = ordinary_rows / len(gaps), sentinel_position(ordinary, ratio(FEWEST_PEOPLE, ordinary_rows))
+    if code is not None and people.are_few(column.values == ordinary.values[code]):
+        code = None
     return FeatureQuality(
         missing=gaps.mean(),
         special=special.mean(),
@@ -90,7 +93,7 @@ def _profile_numbers(column: NumericColumn, calendar: Calendar | None) -> Featur
         digest=hashlib.sha256(np.ascontiguousarray(column.values).data).digest(),
         gap_change=_gap_change(gaps, calendar),
         extreme=extreme_share(ordinary) * share,
-        percentiles=list(map(ordinary.quantile, (0.01, 0.5, 0.99))),
+        percentiles=[people.quantile(ordinary, below, ordinary_rows) for below in (0.01, 0.5, 0.99)],
         code=None if code is None else (float(ordinary.values[code]), float(ordinary.shares[code]) * share),
     )
 
@@ -103,7 +106,7 @@ def _profile_categories(column: CategoricalColumn, calendar: Calendar | None) ->
         missing=rows[column.missing] / rows.sum(),
         special=rows[special].sum() / rows.sum(),
         # Rare labels are pooled, so a column of names would otherwise pass for a constant.
-        distinct=int((rows[~special][:-2] > 0).sum() + np.ceil(rows[column.rare] / (RARE_LABEL_ROWS - 1))),
+        distinct=int((rows[~special][:-2] > 0).sum() + np.ceil(rows[column.rare] / (FEWEST_PEOPLE - 1))),
         distinct_special=int((rows[special] > 0).sum()),
         digest=hashlib.sha256(repr(column.labels).encode() + column.codes.tobytes()).digest() if column.labels else b"",
         gap_change=_gap_change(column.codes == column.missing, calendar),

@@ -1,5 +1,6 @@
 """What went into a run: enough to recognise the inputs anywhere, and to run it again."""
 
+import tomllib
 from datetime import date
 from typing import Annotated, Literal
 
@@ -47,7 +48,7 @@ class Provenance(Record):
     spec_file: Input | None = None
     """The name and hash of the spec's own file. It is outside the fingerprint, since its paths may vary."""
     withheld: list[str] = []
-    """Keys that `spec` leaves out, because they hold loan ids or Python objects."""
+    """Keys that `spec` leaves out, whole or in part, because they hold Python objects or could name a person."""
     policy: str
     """The built-in policy with the bank's changes, as TOML."""
     policy_sha256: Digest
@@ -57,6 +58,11 @@ class Provenance(Record):
     """The ids of the checks that were asked for, unless all were."""
     source_sha256: Digest | None = None
     """The hash of this package's own code and built-in policy, which tells one release from another."""
+
+    @property
+    def guards_people(self) -> bool:
+        """Whether the run kept small groups and literal values out of its results, as its policy then says."""
+        return "min_people" in tomllib.loads(self.policy).get("evidence", {})
 
 
 class Changes(Record):

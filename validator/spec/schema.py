@@ -1,5 +1,6 @@
 """What a spec may say. `docs/spec.md` describes each key."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -142,6 +143,13 @@ class Spec(Section):
     def rule_of(self, model: str) -> Rule | None:
         """The model's decision rule: its own, or else the common one."""
         return self.models[model].rule or self.rule
+
+    def with_sql(self, expressions: Mapping[tuple[str, str], str]) -> Self:
+        """The same spec with some expressions replaced, each given by its key under `[data]` and its name."""
+        changed: dict[str, dict[str, str]] = {}
+        for (key, name), sql in expressions.items():
+            changed.setdefault(key, dict(getattr(self.data, key)))[name] = sql
+        return self.model_copy(update={"data": self.data.model_copy(update=changed)}) if changed else self
 
     def with_data_path(self, path: Path) -> Self:
         """The same spec on another file of loans."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
+from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean
 from validator.stats.bootstrap import Statistic
 from validator.stats.design import SamplingDesign
 from validator.stats.proportions import GroupRates, group_rates
@@ -20,6 +20,8 @@ ECE_BINS = 20
 class Reliability:
     """Mean PD against default rate, in equal-count bins that never split a tie."""
 
+    bin_of: Ints
+    """Each loan's bin."""
     observed: GroupRates
     """The default rate in each bin, with the counts behind it."""
     mean_pd: Floats
@@ -42,7 +44,8 @@ class Reliability:
         def reduce(errors: Floats, sums: Floats) -> Floats:
             return divide(np.vstack([np.abs(errors).sum(axis=0), sums[1:]]), sums[0])
 
-        return cls(observed, sum_by(bin_of, weight * pd, bins) / observed.weight, Statistic(tallies, reduce))
+        mean_pd = sum_by(bin_of, weight * pd, bins) / observed.weight
+        return cls(bin_of.astype(np.min_scalar_type(bins)), observed, mean_pd, Statistic(tallies, reduce))
 
     @property
     def ece(self) -> float:

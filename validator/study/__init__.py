@@ -1,8 +1,10 @@
 """What a check is handed: a pair of samples, the spec, and a way to state a measure."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial, wraps
+from itertools import compress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from zlib import crc32
 
@@ -11,7 +13,8 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.policy import Policy
 from validator.portfolio import Portfolio
-from validator.results import Figure, FindingText, Item, Measure, Message, Unit, say, say_count
+from validator.results import Figure, FindingText, Item, Measure, Message, Unit, count, say, say_count
+from validator.results.items import Segment
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.spec.schema import Split
 from validator.stats.arrays import Floats
@@ -19,6 +22,7 @@ from validator.stats.bootstrap import Bootstrap
 from validator.stats.estimate import Estimate
 from validator.study.declining import NotRunError
 from validator.study.rating import rate
+from validator.study.small_groups import without_small_periods, without_small_samples
 from validator.study.trial import Concern, Trial
 from validator.workers import Workers
 
@@ -56,6 +60,12 @@ class Study:
         observed = [sample for sample in samples if not np.isnan(sample.outcome).all()]
         self._compare(samples, (observed or samples)[-1], has_reference=samples[0].in_sample and len(samples) > 1)
 
+    @classmethod
+    def for_dossier(cls, spec: Spec, portfolio: Portfolio, policy: Policy, workers: Workers) -> "Study":
+        """The study whose figures are shown: one with no sample, and no period, of too few people."""
+        shown = without_small_periods(without_small_samples(portfolio))
+        return cls(_with_periods_of(spec, portfolio, shown), shown, policy, workers)
+
     def _compare(self, samples: Sequence[Sample], reviewed: Sample, *, has_reference: bool) -> None:
         """Set which of the samples is under review. The first is the reference."""
         self.populations = {sample.name: sample for sample in samples}
@@ -91,28 +101,23 @@ class Study:
             raise ValueError("each sample needs a name of its own, and loans of this study")
         if empty := [sample.phrase for sample in pair if not len(sample)]:
             raise NotRunError(say("There are no loans in {sample}.", sample=empty[0]))
+        if few := [sample.phrase for sample in pair if sample.are_few or sample.known.are_few]:
+            raise NotRunError(say("There are too few people in {sample} for any figure to be shown.", sample=few[0]))
         if np.bincount(np.concatenate(list(rows.values()))).max() > 1:
             raise NotRunError(say("Some loans stand twice in the samples that are to be compared."))
         fitted_on = np.zeros(self.portfolio.rows, bool)
         for sample in self.populations.values():
             fitted_on[sample.rows] = sample.in_sample
-        portfolio = self.portfolio.take(rows)
+        portfolio = without_small_periods(self.portfolio.take(rows))
         samples = [
             replace(sample, portfolio=portfolio, rows=span, in_sample=bool(fitted_on[sample.rows].any()))
             for sample, span in zip(pair, portfolio.samples.values(), strict=True)
         ]
-        study = Study(self._spec_for(portfolio), portfolio, self._policy, self.workers)
+        spec = _with_periods_of(self.spec, self.portfolio, portfolio).model_copy(update={"split": Split()})
+        study = Study(spec, portfolio, self._policy, self.workers)
         study._compare(samples, samples[-1], has_reference=reference is not None)
         study.stated, study.origin = self.stated, self.origin or self
         return study
-
-    def _spec_for(self, part: Portfolio) -> Spec:
-        """The spec without what holds only for the whole data: the split's shares, and weights of periods left out."""
-        whole, stability = self.portfolio.calendar, self.spec.stability
-        left_out = {*whole.labels} - {*part.calendar.labels} if whole and part.calendar else set()
-        weights = {label: weight for label, weight in stability.period_weights.items() if label not in left_out}
-        stability = stability.model_copy(update={"period_weights": weights})
-        return self.spec.model_copy(update={"stability": stability, "split": Split()})
 
     def __getstate__(self) -> dict[str, Any]:
         """What a task takes along to another machine: the loans' roles and the spec, but no results."""
@@ -141,8 +146,15 @@ class Study:
         """The resamples of the sample's loans with a known outcome: the same for every model and metric."""
         return _bootstrap(self, sample)
 
-    def figure(self, estimate: Estimate | float, unit: Unit, *, signed: bool = False) -> Figure:
-        """A number to print, with its interval at the spec's confidence. It has no name and no rating."""
+    def figure(
+        self, estimate: Estimate | float, unit: Unit, *, signed: bool = False, of: Loans | None = None
+    ) -> Figure:
+        """A number to print, with its interval at the spec's confidence. It has no name and no rating.
+
+        It has no value if the loans that it is `of` belong to too few people.
+        """
+        if of is not None and of.are_few:
+            return Figure(value=None, unit=unit, signed=signed)
         if not isinstance(estimate, Estimate):
             return Figure(value=estimate, unit=unit, signed=signed)
         low, high = estimate.bounds(self.tail) if estimate.bounds else (None, None)
@@ -159,18 +171,35 @@ class Study:
         item: str | Item | None = None,
         signed: bool = False,
         trial: Trial | None = None,
+        of: Loans | None = None,
     ) -> Measure:
         """State a named figure for `results.json`. It counts from now on, wherever it is then printed.
 
-        With a trial the policy rates it, so a check may speak of the rating, never of the limit.
+        With a trial the policy rates it, so a check may speak of the rating, never of the limit. It has no value
+        and raises no finding if too few people stand behind it: those that it is `of`, or else those of its segment.
         """
-        figure = self.figure(estimate, unit, signed=signed)
         subject = {"item": item.name, **item.facts} if isinstance(item, Item) else {"item": item}
+        is_withheld = self._is_small_segment(subject.get("segment"), sample) if of is None else of.are_few
+        estimate = math.nan if is_withheld else estimate
+        figure = self.figure(estimate, unit, signed=signed)
         measure = Measure(**dict(figure), metric=metric, model=model, sample=sample, **subject)
         if trial:
             measure = self._rated(measure, estimate if isinstance(estimate, Estimate) else Estimate(estimate), trial)
+        if trial and is_withheld:
+            measure = measure.model_copy(update={"doubt": self.too_few_people})
         self.stated.append(measure)
         return measure
+
+    @property
+    def too_few_people(self) -> Message:
+        """Why a figure is not shown."""
+        return say("Fewer than {fewest} people stand behind it.", fewest=count(self.portfolio.people.fewest))
+
+    def _is_small_segment(self, segment: object, sample: str | None) -> bool:
+        """Whether a measure is about one value of a segment column that too few people have in its sample."""
+        if not (isinstance(segment, Segment) and segment.column in self.portfolio.segments):
+            return False
+        return segment.value in _small_segments(self, segment.column, sample)
 
     def _rated(self, measure: Measure, estimate: Estimate, trial: Trial) -> Measure:
         """The measure with its rating and, if that is amber or red, the text of its finding."""
@@ -219,6 +248,13 @@ class Study:
         return bool(self._policy.limits[limit].set_by_bank)
 
 
+def _with_periods_of(spec: Spec, whole: Portfolio, part: Portfolio) -> Spec:
+    """The spec without the weights of the periods that the whole portfolio has and this part of it lacks."""
+    left_out = {*whole.calendar.labels} - {*part.calendar.labels} if whole.calendar and part.calendar else set()
+    weights = {label: weight for label, weight in spec.stability.period_weights.items() if label not in left_out}
+    return spec.model_copy(update={"stability": spec.stability.model_copy(update={"period_weights": weights})})
+
+
 def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Study, P], R]:
     """Decorate work that several checks need, so that it is done once for each study.
 
@@ -244,3 +280,12 @@ def _bootstrap(study: Study, sample: str) -> Bootstrap:
     stream = SAMPLE_ORDER.index(sample) if sample in SAMPLE_ORDER else crc32(sample.encode())
     run = partial(study.workers.map, label="Resampling")
     return Bootstrap(study.samples[sample].known.design, study.spec.replicates, (study.spec.seed, stream), run)
+
+
+@shared
+def _small_segments(study: Study, name: str, sample: str | None) -> set[str]:
+    """The values of a segment column that too few people have, in a sample or else in all the loans."""
+    column, loans = study.portfolio.segments[name], study.samples.get(sample or "", study.everyone)
+    groupings = loans.groupings(column.codes[loans.rows])
+    few = [study.portfolio.people.are_few_in(grouping, column.missing + 1) for grouping in groupings]
+    return set(compress(column.labels, np.any(few, axis=0)))

@@ -5,7 +5,8 @@ from functools import partial
 
 from validator.checks.calibration.allowances import bias_caveats, for_capital, use_in_words
 from validator.checks.calibration.verdict import PdVerdict, pd_verdict, verdict_in_words
-from validator.checks.presenting import interval_series, per_model, sentences
+from validator.checks.presenting import per_model, sentences
+from validator.checks.reliability import perfect_calibration, reliability_points
 from validator.declaration import OUTCOMES, PD, check
 from validator.loans import Sample
 from validator.performance.models import Calibration, calibration
@@ -16,7 +17,6 @@ from validator.results import (
     Chart,
     Measure,
     Message,
-    Series,
     Table,
     Text,
     Unit,
@@ -153,14 +153,11 @@ def _means_in_words(study: Study, reviewed: dict[str, Calibration]) -> Message:
 
 
 def _reliability_diagram(study: Study, model: str, bins: Reliability) -> Chart:
-    points = interval_series(
-        study, "points", bins.mean_pd, map(bins.observed.estimate, range(len(bins.mean_pd))), model=model
-    )
-    top = float(max(bins.mean_pd.max(), bins.observed.rate.max()))
+    points = reliability_points(study, model, study.reviewed.known, bins)
     return Chart(
         title=study.reviewed.caption(say("Reliability of {model}", model=model)),
         x=Axis(label=say("Mean PD in the bin"), unit=Unit.PERCENT, span=(0, None)),
         y=Axis(label=say("Default rate"), unit=Unit.PERCENT, span=(0, None)),
-        series=[points, Series(style="guide", x=[0, top], y=[0, top], label=say("Perfect calibration"))],
+        series=[points, perfect_calibration([points])],
         width="half",
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy.special import ndtr
 
-from validator.binning.grades import grade_outcomes
+from validator.binning.shown_grades import grade_outcomes
 from validator.checks.calibration.allowances import (
     bias_caveats,
     for_capital,

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.binning.grades import GradeOutcomes, grade_outcomes, grades
+from validator.binning.grades import grades
+from validator.binning.shown_grades import GradeOutcomes, are_pooled, grade_outcomes, shown_grades, shown_places
 from validator.checks.calibration.allowances import (
     advice,
     for_capital,
@@ -27,7 +28,7 @@ from validator.checks.calibration.history import (
     right_since,
 )
 from validator.checks.calibration.level import reviewed_level
-from validator.checks.presenting import measure_for
+from validator.checks.presenting import is_graver, measure_for
 from validator.loans import Loans, Sample
 from validator.performance.models import outcome_doubt
 from validator.results import Item, Measure, Message, Unit, Value, first_few, percent, say, say_count
@@ -62,6 +63,13 @@ _RAISE = say("Raise the PDs concerned, or hold a margin of conservatism until th
 """The action on a grade that defaults more than its PD."""
 _SHARED = say("The other grades share part of that miss.")
 """Why a grade's miss in the latest loans is amber at most."""
+_DILUTED = say(
+    "One of the grades pooled in {where} defaults materially more than its PD from {model}. Together they have a "
+    "default rate of {rate} against a PD of {pd}."
+)
+"""The observation on pooled grades that are rated for the miss of one."""
+_FEWEST_DEFAULTERS = 3
+"""The fewest people whose defaults may raise a finding on their pool by themselves. Fewer would be pointed at."""
 _GRAVE_MISS = {"grade": (0.03, 2.0), "band": (0.05, 5.0)}
 """A miss can be red if it adds this share to all the defaults, or is this multiple of the PD.
 
@@ -136,9 +144,14 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     graded, level = grade_outcomes(study, model), reviewed_level(study, model)
     whole, family, rated = level.counted, len(graded.grades) + 1, []
     rates_both_sides = study.spec.use == "provisions" and whole.loans.defaults
+    diluted = _misses_before_pooling(study, model, family)
     for grade, tested in zip(graded.grades, rate_grades(study, model, graded, family), strict=True):
         overstated = _overstated(study, model, tested.test, family) if rates_both_sides else None
-        rated.append(_with_past(study, model, replace(tested, overstated=overstated), grade, family))
+        tested = replace(tested, overstated=overstated)
+        hidden = next((miss for miss in diluted.get(grade, []) if is_graver(miss, tested.understated)), None)
+        rated.append(
+            _with_miss_of(study, model, tested, hidden) if hidden else _with_past(study, model, tested, grade, family)
+        )
     test = GradeTest.of(None, whole)
     share = ratio(1, test.rate)
     overall = _excess(study, model, "pd_understated", test, test.pd, family, share)
@@ -146,11 +159,36 @@ def rated_grades(study: Study, model: str) -> list[RatedGrade]:
     return [*rated, RatedGrade(test, share, overall, past=level.past)]
 
 
+def _misses_before_pooling(study: Study, model: str, family: int) -> dict[int, list[Measure]]:
+    """The misses of the grades that are pooled, the red first, by their pool. They are never shown themselves."""
+    if not are_pooled(study, model):
+        return {}
+    own, places = GradeOutcomes.of(study, model, grades(study, model), study.reviewed.known), shown_places(study, model)
+    misses: dict[int, list[Measure]] = {}
+    for grade, rated in zip(own.grades, rate_grades(study, model, own, family), strict=True):
+        if rated.understated.flagged and (places == places[grade]).sum() > 1:
+            defaulted = own.loans.where((own.scale.codes[own.loans.rows] == grade) & (own.loans.outcome == 1))
+            if len(np.unique(study.portfolio.people.person[defaulted.rows])) >= _FEWEST_DEFAULTERS:
+                misses.setdefault(int(places[grade]), []).append(rated.understated)
+    return {pool: sorted(found, key=lambda miss: miss.rating != "red") for pool, found in misses.items()}
+
+
+def _with_miss_of(study: Study, model: str, pool: RatedGrade, miss: Measure) -> RatedGrade:
+    """Pooled grades with the rating of one of them, whose miss the others dilute. The figures stay the pool's."""
+    assert miss.finding
+    observation = _DILUTED.given(model=model, **_details(study, model, pool.test))
+    verdict = {"rating": miss.rating, "doubt": None, "symptom": miss.symptom}
+    rated = pool.understated.model_copy(
+        update=verdict | {"finding": miss.finding.model_copy(update={"observation": observation})}
+    )
+    return replace(pool, in_cycle=rated) if pool.in_cycle else replace(pool, excess=rated)
+
+
 def rate_grades(
     study: Study, model: str, graded: GradeOutcomes, family: int, period: str | None = None
 ) -> Iterator[RatedGrade]:
     """Rate each grade's excess of defaults: on the loans under review, or with `period` on the latest of them."""
-    observed, names = graded.observed, grades(study, model).names
+    observed, names = graded.observed, graded.scale.names
     for group, grade in enumerate(graded.grades):
         counts = int(observed.rows[group]), int(observed.events[group])
         size, rate, pd = (float(values[group]) for values in (observed.effective, observed.rate, graded.mean_pd))
@@ -188,7 +226,7 @@ def _with_past(study: Study, model: str, rated: RatedGrade, grade: int, family: 
     if for_capital(study):
         ended = ended_in_words(study, _free_of_miss(study, model, grade))
         return replace(rated, in_cycle=as_dated(rated.understated, ended), past=ended)
-    level, codes, test = reviewed_level(study, model), grades(study, model).codes, rated.test
+    level, codes, test = reviewed_level(study, model), shown_grades(study, model).codes, rated.test
 
     def rate(part: GradeTest) -> Measure:
         if rated.excess.flagged:
@@ -214,7 +252,7 @@ def _free_of_miss(study: Study, model: str, grade: int) -> Sample | None:
 
     It need not be green: a safe grade has too few defaults for that, and its rating does not hang on this.
     """
-    codes, free = grades(study, model).codes, None
+    codes, free = shown_grades(study, model).codes, None
     for stretch in latest_stretches(study):
         parts = [loans.where(codes[loans.rows] == grade) for loans in (before_stretch(study, stretch), stretch)]
         if not all(map(len, parts)):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.binning.grades import grade_heading, grade_outcomes
-from validator.binning.grades import grades as grades_of
+from validator.binning.grades import grade_heading
+from validator.binning.shown_grades import grade_outcomes, shown_grades
 from validator.checks.calibration.allowances import bias_caveats, for_capital, own_curve_doubt, unfit_outcomes_doubt
 from validator.checks.calibration.grade_ratings import (
     GradeTest,
@@ -89,7 +89,7 @@ def grades(study: Study) -> Iterator[Block]:
 
 def _back_test(study: Study, model: str) -> Table:
     """The model's table of each grade's tests, and then those of the whole sample."""
-    scale, correlation, rated = grades_of(study, model), study.spec.cycle.correlation, rated_grades(study, model)
+    scale, correlation, rated = shown_grades(study, model), study.spec.cycle.correlation, rated_grades(study, model)
     labels = [*map(scale.label, grade_outcomes(study, model).grades), say("All")]
     extra = {"capital": [say("Excess, given the cycle")], "provisions": [say("PD over default rate")]}.get(
         study.spec.use or "", []
@@ -188,7 +188,7 @@ def _why_no_finding(study: Study) -> Message:
 
 def _low_default_rows(study: Study, model: str) -> Iterator[list[Cell]]:
     """A row of upper bounds on the PD for each grade with few defaults."""
-    graded, scale = grade_outcomes(study, model), grades_of(study, model)
+    graded, scale = grade_outcomes(study, model), shown_grades(study, model)
     if not len(few := np.flatnonzero(graded.observed.events < _FEW_DEFAULTS)):
         return
     bounds = {

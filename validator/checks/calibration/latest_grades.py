@@ -1,10 +1,10 @@
 """The grades whose latest loans default more than their PDs, where the whole sample averages that away."""
 
-from validator.binning.grades import grade_outcomes_among
+from validator.binning.shown_grades import GradeOutcomes, shown_grades
 from validator.checks.calibration.allowances import handful_doubt
 from validator.checks.calibration.grade_ratings import RatedGrade, grades_in_words, rate_grades, rated_grades
 from validator.checks.presenting import is_graver
-from validator.performance.latest import latest_reviewed, missing_outcomes_doubt
+from validator.performance.latest import latest_reviewed, may_show_latest_part, missing_outcomes_doubt
 from validator.performance.periods import immaturity_doubt
 from validator.results import Cell, Message, Table, count, percent, say
 from validator.study import Study, shared
@@ -19,8 +19,10 @@ def latest_grade_misses(study: Study, model: str) -> list[RatedGrade]:
     # The whole sample is tested as well, so it counts in the family.
     family, misses = len(to_beat) * (len(spans) + 1), {}
     for span in spans:
-        for grade in rate_grades(study, model, grade_outcomes_among(study, model, span), family, span.name):
+        graded = GradeOutcomes.of(study, model, shown_grades(study, model), span)
+        for place, grade in zip(graded.grades, rate_grades(study, model, graded, family, span.name), strict=True):
             is_news = is_graver(grade.understated, to_beat[grade.test.name])
+            is_news = is_news and may_show_latest_part(study, span, graded.scale.codes == place)
             if is_news and not (handful_doubt(span) or missing_outcomes_doubt(study, span)):
                 misses[grade.test.name], to_beat[grade.test.name] = grade, grade.understated
     return [misses[name] for name in to_beat if name in misses]

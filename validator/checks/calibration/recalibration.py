@@ -8,6 +8,9 @@ from validator.checks.presenting import caveat_if_immature, clears_zero, measure
 from validator.checks.unknowns import unknown_caveat
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
 from validator.decisions.declines import within_outcomes
+from validator.decisions.few import (
+    kept_apart,
+)
 from validator.decisions.inference import whole_profits
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.recalibration import FOLDS, recalibrated_pds
@@ -83,7 +86,8 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
         decisions = {key: approve_if_profitable(study, pd) for key, pd in pds.items()}
     else:
         return None, {}
-    profits = whole_profits(study, {key: made * within_outcomes(study, key[0]) for key, made in decisions.items()})
+    decisions = kept_apart(study, {key: made * within_outcomes(study, key[0]) for key, made in decisions.items()})
+    profits = whole_profits(study, decisions)
 
     def cells(model: str, method: str) -> list[Measure | None]:
         after, before, gain = profits[model, method], profits.get((model, "as_given")), None

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.binning.grades import grade_codes_of, grades
+from validator.binning.shown_grades import shown_grades, shown_places
 from validator.checks.calibration.grade_ratings import grades_in_words
 from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import about_models, flagged_items, sentences
 from validator.declaration import check
 from validator.loans import Loans
 from validator.performance.periods import periods
-from validator.results import Block, Cell, Measure, Message, Table, Unit, Value, conclusion, count, lead, say
-from validator.stats.arrays import Flags, Ints, sum_by
+from validator.results import Block, Cell, Measure, Message, Table, Unit, conclusion, count, lead, say
+from validator.stats.arrays import Flags, Ints
 from validator.stats.grade_ranges import GradeRanges
 from validator.study import Concern, Study, Trial
 
@@ -40,14 +41,18 @@ def scale(study: Study) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     faults, agreeing, unrelated = [], [], []
     for model in models_for(study, _GRADES_AND_PD):
-        names, loans = grades(study, model).names, grades(study, model).graded(study.everyone)
+        names, loans = shown_grades(study, model).names, grades(study, model).graded(study.everyone)
         if (implied := _implied_grades(study, model, loans)) is None:
             unrelated.append(model)
             continue
-        given = grades(study, model).codes[loans.rows]
-        moves = sum_by(given * len(names) + implied, None, len(names) ** 2).reshape(len(names), -1)
+        own, places = grades(study, model).codes[loans.rows], shown_places(study, model)
+        # A grade that is not under review may still be too small to name.
+        sizes = np.bincount(places[own], minlength=len(names))
+        is_shown = (sizes > 0) & ~study.portfolio.people.are_few_in((loans.rows, places[own]), len(names))
+        stray = np.flatnonzero(own != implied)
         strays = [
-            _strays(study, model, grade, moves[grade].astype(int)) for grade in range(len(names)) if moves[grade].any()
+            _strays(study, model, grade, int(sizes[grade]), places[implied[stray[places[own[stray]] == grade]]])
+            for grade in np.flatnonzero(is_shown).tolist()
         ]
         rows += [[model, measure.item, count(size), measure] for measure, size in strays if measure.value]
         if items := flagged_items(measure for measure, _ in strays):
@@ -71,13 +76,13 @@ def _result_in_words(faults: list[Message], agreeing: list[str], unrelated: list
     )
 
 
-def _strays(study: Study, model: str, grade: int, by_implied_grade: Ints) -> tuple[Measure, int]:
-    """The rated number of a grade's loans that carry another grade's PD, and the number of all its loans."""
-    names, size = grades(study, model).names, int(by_implied_grade.sum())
-    others = [names[other] for other in np.argsort(-by_implied_grade) if other != grade and by_implied_grade[other]]
-    details: dict[str, Value] = {"loans": count(size), "others": grades_in_words(study, model, others)}
-    strays, trial = size - int(by_implied_grade[grade]), Trial(_OFF_GRADE, details=details)
-    return study.measure("pd_off_grade", strays, Unit.COUNT, model=model, item=names[grade], trial=trial), size
+def _strays(study: Study, model: str, grade: int, size: int, implied: Ints) -> tuple[Measure, int]:
+    """The rated number of a grade's loans that carry another's PD, given each one's `implied` grade, and its size."""
+    names, by_grade = shown_grades(study, model).names, np.bincount(implied)
+    others = [names[other] for other in np.argsort(-by_grade) if by_grade[other] >= study.portfolio.people.enough_rows]
+    where = grades_in_words(study, model, others) if others else say("another grade")
+    trial = Trial(_OFF_GRADE, details={"loans": count(size), "others": where})
+    return study.measure("pd_off_grade", len(implied), Unit.COUNT, model=model, item=names[grade], trial=trial), size
 
 
 def _implied_grades(study: Study, model: str, loans: Loans) -> Ints | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from validator.binning.grades import grades
+from validator.binning.shown_grades import shown_grades
 from validator.checks.calibration.allowances import bias_caveats, for_capital
 from validator.checks.calibration.counts import year_of
 from validator.checks.calibration.long_run import (
@@ -55,11 +55,11 @@ def years(study: Study) -> Iterator[Block]:
         *cells, p = _test_cells(study, model, None, rate, pd)
         rows.append([model, *cells, p])
         readings.append(say("{above} for {model} (p-value {p})", above=count((rate > pd).sum()), model=model, p=p))
-        scale = grades(study, model)
+        scale = shown_grades(study, model)
         graded = scale.graded(known)
         for name, loans in zip(scale.names, graded.split(scale.codes[graded.rows], len(scale.names)), strict=False):
             rate, pd = yearly_rates(study, model, loans, year)
-            if len(pd) >= FEWEST_YEARS:
+            if len(pd) >= FEWEST_YEARS and not loans.are_few:
                 by_grade.append([model, name, *_test_cells(study, model, name, rate, pd)])
 
     if calendar.unit == "period":

@@ -10,7 +10,7 @@ from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.declines import has_declines
 from validator.decisions.inference import reject_inference
-from validator.decisions.rules import APPROVAL_RATES, profit_curves
+from validator.decisions.rules import APPROVAL_RATES, profit_curves, shown_rates
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.results import Axis, Block, Chart, Message, Series, Unit, exact, first_few, lead, say
 from validator.stats.arrays import Flags, ratio
@@ -85,10 +85,10 @@ def _result_in_words(name: str, ahead: list[Message], behind: list[Message], see
 def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
     """A chart of each challenger's gain over the champion at each approval rate."""
     champion = study.spec.champion
-    series = [
-        ZERO_LINE,
-        *(interval_series(study, "line", APPROVAL_RATES[: len(gap)], gap, model=name) for name, gap in gaps.items()),
-    ]
+    series = [ZERO_LINE]
+    for name, gap in gaps.items():
+        points = np.intersect1d(shown_rates(study, name), shown_rates(study, champion))
+        series.append(interval_series(study, "line", APPROVAL_RATES[points], map(gap.__getitem__, points), model=name))
     if RULE.met(study):
         rate = approval_rate(study, deployed_approvals(study, champion))
         series.append(Series(style="guide", x=[rate], label=say("Champion's deployed rate")))

@@ -1,17 +1,19 @@
 """Where a challenger's difference in profit comes from: term, amount and segment."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from validator.binning.bins import quantile_bins
+from validator.binning.segments import shown_segments
 from validator.checks.comparison.gaps import money_and_gini_disagree, whole_gap
-from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers
+from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers
 from validator.checks.presenting import (
     DEFAULT_RATE_AXIS,
     interval_series,
+    left_blank,
     measure_for,
     measure_gain,
     money_with_interval,
@@ -20,10 +22,14 @@ from validator.checks.presenting import (
 from validator.checks.unknowns import unknown_caveat
 from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals, swapped
 from validator.decisions.book import loan_book
-from validator.decisions.inference import filled_profit, whole_profits
+from validator.decisions.declines import without_outcome
+from validator.decisions.few import (
+    kept_apart,
+    shown_profits,
+)
+from validator.decisions.inference import filled_profit, reject_inference, whole_profits
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.performance.models import known_ranking
-from validator.performance.segments import segments_of
 from validator.portfolio import NumericColumn
 from validator.results import (
     Axis,
@@ -44,7 +50,7 @@ from validator.results import (
     say,
 )
 from validator.stats.approval import approve_best
-from validator.stats.arrays import Floats, Ints, divide, sum_by, weighted_mean
+from validator.stats.arrays import Flags, Floats, Ints, divide, sum_by, weighted_mean
 from validator.stats.draws import Draws
 from validator.stats.proportions import group_rates
 from validator.stats.ranking import gini
@@ -77,7 +83,7 @@ _Gains = dict[tuple[str, _LoanBands, str], Draws]
 @check(
     "comparison.drivers",
     say("Where the difference comes from"),
-    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
 )
 def drivers(study: Study) -> Iterator[Block]:
     """Split each challenger's gain into ranking inside bands, the mix of bands, and approving more or fewer."""
@@ -118,7 +124,10 @@ def _bandings(study: Study) -> Iterator[_LoanBands]:
     ):
         if values is not None and np.ptp(values[loans.rows]) > 0:
             bins = quantile_bins(NumericColumn(values), loans, _MOST_BANDS, isolate=False)
-            used, band_of = np.unique(bins.assign(NumericColumn(values[loans.rows])), return_inverse=True)
+            column = NumericColumn(values[loans.rows])
+            apart = study.portfolio.people.apart(loans.groupings(bins.assign(column)), bins.regular + 1)
+            bins = replace(bins, edges=bins.edges[apart[1:-1]])
+            used, band_of = np.unique(bins.assign(column), return_inverse=True)
             yield _LoanBands(key, name, [bins.labels()[band] for band in used], band_of)
 
 
@@ -130,7 +139,8 @@ def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
         rows = np.flatnonzero(bands.band == band)
         rate = weighted_mean(champion[rows], weight[rows])
         at_band_rates[rows] = approve_best(approval_order(study, name).take(rows), weight[rows], rate)
-    return np.diff([champion, at_band_rates, at_champions_rate(study, name), deployed_approvals(study, name)], axis=0)
+    between = kept_apart(study, {"equal rate": at_champions_rate(study, name), "band rates": at_band_rates})
+    return np.diff([champion, between["band rates"], between["equal rate"], deployed_approvals(study, name)], axis=0)
 
 
 def _main_part(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> tuple[_LoanBands, str]:
@@ -226,6 +236,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
     """A table of each model's Gini, approval rate and gain inside each band of term or amount."""
     loans, book, known = study.reviewed, loan_book(study), study.reviewed.known
     profit = filled_profit(study, book.profit)
+    is_shown = {model: _shown_gains(study, model, bands.band, len(bands.labels)) for model in study.models}
     rows: list[list[Cell]] = []
     for band, label in enumerate(bands.labels):
         inside = bands.band == band
@@ -233,7 +244,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
         weight = known.weight * inside[loans.known_positions]
         for model in study.models:
             pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
-            gain = book.total(inside * swapped(study, model) * profit)
+            gain = book.total(inside * swapped(study, model) * profit) if is_shown[model][band] else np.nan
             rows.append(
                 [
                     label,
@@ -258,26 +269,39 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
         ],
         rows=rows,
         groups=1,
+        note=None if np.all(list(is_shown.values())) else left_blank(study),
     )
+
+
+def _shown_gains(study: Study, name: str, group: Ints, groups: int) -> Flags:
+    """In which groups of the loans under review enough people are swapped for the challenger's gain to be shown."""
+    change = swapped(study, name)
+    counted = change != 0 if reject_inference(study) else (change != 0) & ~without_outcome(study)
+    return study.portfolio.people.shown([(study.reviewed.where(counted).rows, group[counted])], groups)
 
 
 def _segment_table(study: Study) -> Table:
     """A table of each challenger's swap-ins, swap-outs and gain in each segment."""
     loans, profit = study.reviewed, filled_profit(study, loan_book(study).profit)
+    is_any_blank = False
     sized_rows: list[tuple[float, list[Cell]]] = []
     for name in known_challengers(study):
         measure = measure_for(study, name, unit=Unit.MONEY, signed=True)
         change = swapped(study, name)
-        for segment, column in study.portfolio.segments.items():
+        for column in shown_segments(study).values():
+            is_shown = shown_profits(study, name, column.codes[loans.rows], len(column.values))
+            is_shown &= _shown_gains(study, name, column.codes[loans.rows], len(column.values))
             sizes, swap_ins, swap_outs, gain = (
-                sum_by(column.codes[loans.rows], values, column.missing + 1)
+                sum_by(column.codes[loans.rows], values, len(column.values))
                 for values in (None, np.maximum(change, 0), np.maximum(-change, 0), change * profit * loans.weight)
             )
-            for stratum in segments_of(segment, column):
+            for stratum in column.values:
                 if sizes[code := stratum.code]:
-                    difference = measure("segment_profit_difference", gain[code], item=stratum.item)
+                    shown = gain[code] if is_shown[code] else np.nan
+                    difference = measure("segment_profit_difference", shown, item=stratum.item)
+                    is_any_blank |= not is_shown[code]
                     counts = (count(values[code]) for values in (sizes, swap_ins, swap_outs))
-                    sized_rows.append((abs(gain[code]), [stratum.label, name, *counts, difference]))
+                    sized_rows.append((abs(difference.value or 0), [stratum.label, name, *counts, difference]))
     return Table(
         title=say("The swap set by segment, the largest differences first"),
         columns=[
@@ -290,4 +314,5 @@ def _segment_table(study: Study) -> Table:
         ],
         rows=[row for _, row in sorted(sized_rows, key=lambda sized: -sized[0])],
         shown=_SEGMENTS_SHOWN,
+        note=left_blank(study) if is_any_blank else None,
     )

@@ -20,6 +20,7 @@ from validator.decisions.evidence import (
     unknown_margins,
     withheld,
 )
+from validator.decisions.few import swaps_few
 from validator.decisions.inference import filled_profit, reject_inference, with_declined
 from validator.performance.models import discrimination, outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
@@ -120,6 +121,8 @@ def profit_gap(study: Study, challenger: str) -> Measure:
     is_overwhelming = study.reviewed.defaults and cautious.between(_OVERWHELMING)[0] > 0
     trial = _trial(study, challenger, _EARNS_LESS, None if is_overwhelming else swapped_defaults(study, challenger))
     rate = partial(measure_for(study, challenger), "profit_difference", unit=Unit.MONEY, signed=True, trial=trial)
+    if swaps_few(study, challenger):
+        return withheld(rate(np.nan), absence_doubt(study, challenger) or study.too_few_people)
     observed = profit_gap_draws(study, challenger).with_interval()
     if has_declines(study) and (margins := unknown_margins(study, change, observed.value)):
         ends = {rate(cautious.transformed(partial(np.add, margin))).rating for margin in margins}
@@ -135,7 +138,8 @@ def profit_gap(study: Study, challenger: str) -> Measure:
 @shared
 def gap_estimate(study: Study, challenger: str) -> Estimate | None:
     """The gap with reject inference for the declined; None where it can be measured, or nothing can be inferred."""
-    if profit_gap(study, challenger).value is not None or not (inference := reject_inference(study)):
+    is_unmeasured = profit_gap(study, challenger).value is None and not swaps_few(study, challenger)
+    if not (is_unmeasured and (inference := reject_inference(study))):
         return None
     return estimated_profit(study, inference, swapped(study, challenger), profit_gap_draws(study, challenger))
 

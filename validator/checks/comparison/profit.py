@@ -17,7 +17,11 @@ from validator.checks.comparison.settling import is_no_better, settling
 from validator.checks.comparison.wording import profit_in_words, rule_in_words, sign_off_text, voiding_doubt
 from validator.checks.presenting import clears_zero, measure_for, profit_caveat, sentences, value_of
 from validator.decisions.approvals import deployed_profit, swapped
-from validator.decisions.evidence import effective_defaults, profit_range
+from validator.decisions.evidence import effective_defaults, shown_profit_range
+from validator.decisions.few import (
+    swaps_few,
+    unknowns_are_few,
+)
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Message, Table, Text, Unit, conclusion, count, lead, money, say
@@ -56,7 +60,7 @@ def profit(study: Study) -> Iterator[Block]:
     yield from filter(None, (reversed_gap(study, name) for name in challengers))
     if measured := [name for name in challengers if profit_gap(study, name).value is not None]:
         yield _table(study, measured)
-    if unmeasured := [name for name in challengers if name not in measured]:
+    if unmeasured := [name for name in challengers if name not in measured and not swaps_few(study, name)]:
         yield estimate_table(study, unmeasured)
 
 
@@ -68,12 +72,14 @@ def _result_in_words(study: Study, name: str) -> Message:
     said = immaturity_doubt(study), voiding_doubt(study, name)
     has_doubt = clears_zero(gap) and gap.doubt not in said and not is_no_better(study, name)
     bounds = None
-    if estimate or gap.value is None:
-        worst, best = (money(end, signed=True) for end in profit_range(study, swapped(study, name)))
+    if (estimate or gap.value is None) and not swaps_few(study, name):
+        worst, best = (money(end, signed=True) for end in shown_profit_range(study, swapped(study, name)))
         bounds = say(
             "The loans with an outcome alone place it anywhere from {worst} to {best}.", worst=worst, best=best
         )
-        if worst.value is None:
+        if unknowns_are_few(study, swapped(study, name)):
+            bounds = None
+        elif worst.value is None:
             bounds = say("An estimate needs the amount, term, interest rate and LGD of each declined applicant.")
     doubt = gap.doubt if has_doubt else None
     assumption, rule = assumption_in_words(study, name), rule_in_words(study, name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import absence_doubt
-from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers, sign_off_text
 from validator.checks.economics.shortfall import advice_doubt
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
@@ -16,7 +16,7 @@ from validator.study import Study
 @check(
     "comparison.rule_or_model",
     say("Change the model, or the rule?"),
-    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
 )
 def rule_or_model(study: Study) -> Iterator[Block]:
     """Show what each pairing of model and rule earns over the champion under its deployed rule."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, product
 
 from validator.checks.comparison.gaps import absence_doubt, deciding_gap, gap_estimate
-from validator.checks.comparison.wording import GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers, sign_off_text
 from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
 from validator.checks.unknowns import unknown_caveat
 from validator.decisions.approvals import deployed_earnings, swapped
@@ -28,7 +28,7 @@ from validator.study import Study
 @check(
     "comparison.sensitivity",
     say("Whether the difference survives other economics"),
-    needs=[CHALLENGER, PRICING, RULE, OUTCOMES, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, PRICING, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
 )
 def sensitivity(study: Study) -> Iterator[Block]:
     """Show whether each challenger's gain survives shifts in the margin and the LGD."""

@@ -16,8 +16,9 @@ from validator.checks.comparison.gaps import (
     swapped_defaults,
 )
 from validator.checks.presenting import measure_for
-from validator.decisions.approvals import at_rate_of, deployed_approvals, deployed_profit, swapped
+from validator.decisions.approvals import at_rate_of, deployed_approvals, deployed_profit, own_approvals, swapped
 from validator.decisions.evidence import cautious_profit
+from validator.decisions.few import swaps_few
 from validator.decisions.inference import with_declined
 from validator.results import Measure, Unit
 from validator.stats.arrays import weighted_mean
@@ -51,12 +52,21 @@ def _open_gap(study: Study, challenger: str) -> Estimate | None:
 def is_no_better(study: Study, challenger: str) -> bool:
     """Whether the challenger takes the champion's very decisions, or can gain no more than a trifle."""
     if not swapped(study, challenger).any():
-        return not absence_doubt(study, challenger)
+        return not absence_doubt(study, challenger) and not _few_swaps_may_matter(study, challenger)
     if not (gap := _open_gap(study, challenger)) or gain_doubt(study, challenger):
         return False
     most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
     has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
     return has_enough and most < TRIFLING_GAIN * champions_profit(study)
+
+
+def _few_swaps_may_matter(study: Study, challenger: str) -> bool:
+    """Whether the few decisions that are counted like the champion's could be worth more than a trifle."""
+    if not swaps_few(study, challenger):
+        return False
+    change = own_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
+    at_best = cautious_profit(study, change).between(study.tail)[1]
+    return not at_best < TRIFLING_GAIN * champions_profit(study)
 
 
 @shared

@@ -7,9 +7,12 @@ import numpy as np
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
 from validator.decisions.book import loan_book, resampled_profits, stated_payoffs
-from validator.decisions.evidence import profit_range
+from validator.decisions.evidence import shown_profit_range
+from validator.decisions.few import (
+    made_alike_in_words,
+)
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
-from validator.results import Block, Cell, Message, Table, Unit, lead, percent, say, say_count
+from validator.results import Block, Cell, Message, Table, Unit, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range, swap_cells
 from validator.stats.arrays import Floats, ratio, weighted_mean
 from validator.stats.draws import Draws
@@ -48,6 +51,12 @@ def swap_set(study: Study) -> Iterator[Block]:
         yield _unknown_outcomes_table(study, deployed)
 
 
+def _may_show(study: Study, cells: _SwapCells) -> bool:
+    """Whether more than the cells' sizes may be shown. With each model's totals, any one cell gives all the others."""
+    members = [study.reviewed.where(share > 0) for share in cells.values()]
+    return not any(loans.are_few or loans.known.are_few for loans in members)
+
+
 def _bad_rate(study: Study, cell: Floats) -> Estimate:
     """The default rate of the loans in one cell of a swap set."""
     loans = study.reviewed
@@ -58,32 +67,36 @@ def _result_in_words(study: Study, name: str, cells: _SwapCells) -> Message:
     """Sentences on the share of decisions that a challenger changes, and the loans that it takes on and gives up."""
     taken, dropped = cells["challenger_only"], cells["champion_only"]
     if not (taken.any() or dropped.any()):
-        return say("Under the deployed rules {model} changes no decision.", model=name)
-    loans = study.reviewed
+        return made_alike_in_words(study, name) or say(
+            "Under the deployed rules {model} changes no decision.", model=name
+        )
+    loans, is_shown = study.reviewed, _may_show(study, cells)
     _, lowest, highest = map(percent, default_rate_range(loans.outcome, taken * loans.weight))
     return sentences(
         say(
             "{model} changes {share} of the decisions: it takes on {taken} and gives up {dropped}.",
             model=name,
             share=percent(weighted_mean(taken + dropped, loans.weight)),
-            taken=_loans_in_words(study, taken),
-            dropped=_loans_in_words(study, dropped),
+            taken=_loans_in_words(study, taken, is_shown=is_shown),
+            dropped=_loans_in_words(study, dropped, is_shown=is_shown),
         ),
         say(
             "Counting those with no outcome, the default rate of the loans it takes on lies from {low} to {high}.",
             low=lowest,
             high=highest,
         )
-        if taken[np.isnan(loans.outcome)].any()
+        if is_shown and taken[np.isnan(loans.outcome)].any()
         else None,
     )
 
 
-def _loans_in_words(study: Study, cell: Floats) -> Message:
+def _loans_in_words(study: Study, cell: Floats, *, is_shown: bool) -> Message:
     """The number of loans in one cell of a swap set, and their default rate, in words."""
     if not cell.any():
         return say("none")
     rows, rate = max(1, round(float(cell.sum()))), percent(_bad_rate(study, cell).value)
+    if not is_shown:
+        return say_count("{count} loan", "{count} loans", rows)
     if rate.value is None:
         return say_count("{count} loan with no outcome", "{count} loans with no outcome", rows)
     return say_count("{count} loan (default rate {rate})", "{count} loans (default rate {rate})", rows, rate=rate)
@@ -103,30 +116,31 @@ def _table(
         if values is not None
     ]
 
-    prefix = "equal_rate_" if equal_rate else ""
+    prefix, is_shown = "equal_rate_" if equal_rate else "", _may_show(study, cells)
     rows: list[list[Cell]] = []
     for cell, share in cells.items():
         measure = measure_for(study, name, item=cell)
-        rows.append(
-            [
-                _CELL_TITLES[cell],
-                measure(f"{prefix}swap_rows", share.sum(), Unit.COUNT),
-                percent(weighted_mean(share, loans.weight)),
+        size = measure(f"{prefix}swap_rows", share.sum(), Unit.COUNT)
+        row: list[Cell] = [_CELL_TITLES[cell], size, percent(weighted_mean(share, loans.weight))]
+        if is_shown:
+            row += [
                 measure(f"{prefix}swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT),
                 measure(f"{prefix}swap_default_rate", _bad_rate(study, share), Unit.PERCENT),
                 *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
             ]
-        )
         if profits:
             is_unseen = share.any() and not share[loans.known_positions].any()
-            profit = np.nan if is_unseen else profits[cell].with_interval()
-            rows[-1].append(measure(f"{prefix}swap_profit", profit, Unit.MONEY))
+            profit = profits[cell].with_interval() if is_shown and not is_unseen else np.nan
+            row += [measure(f"{prefix}swap_profit", profit, Unit.MONEY)][:is_shown]
+        rows.append(row)
     if equal_rate:
         title = say("{model} against {champion}, at equal approval rate")
     elif also_equal:
         title = say("{model} against {champion}, under the deployed rules, which approve equally")
     else:
         title = say("{model} against {champion}, under the deployed rules")
+    note = None if loans.known is loans else say("Defaults and profit cover only the loans with an outcome.")
+    too_few = say("A cell holds fewer than {fewest} people, so only the sizes are shown.")
     return Table(
         title=study.reviewed.caption(title.given(model=name, champion=study.spec.champion)),
         columns=[
@@ -137,10 +151,10 @@ def _table(
             say("Default rate"),
             *(title for title, _, _ in means),
             *([say("Profit if approved")] if profits else []),
-        ],
+        ][: len(rows[0])],
         rows=rows,
         emphasis=[1, 2],
-        note=None if loans.known is loans else say("Defaults and profit cover only the loans with an outcome."),
+        note=note if is_shown else too_few.given(fewest=count(study.portfolio.people.fewest)),
     )
 
 
@@ -152,7 +166,8 @@ def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> T
     for name, cells in swap_sets.items():
         measure = measure_for(study, name)
         taken, dropped = cells["challenger_only"], cells["champion_only"]
-        observed, lowest, highest = default_rate_range(loans.outcome, taken * loans.weight)
+        is_shown = _may_show(study, cells)
+        observed, lowest, highest = default_rate_range(loans.outcome, taken * loans.weight * is_shown)
         row: list[Cell] = [
             name,
             measure("swap_ins_without_outcome", taken[unknown].sum(), Unit.COUNT),
@@ -164,9 +179,9 @@ def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> T
         if study.portfolio.pricing:
             book, payoffs = loan_book(study), stated_payoffs(study)
             gain, loss = max(book.total(taken * payoffs.gain), 0), book.total(taken * payoffs.loss)
-            worst, best = profit_range(study, taken - dropped)
+            worst, best = shown_profit_range(study, taken - dropped)
             row += [
-                measure("swap_in_break_even", ratio(gain, gain + loss), Unit.PERCENT),
+                measure("swap_in_break_even", ratio(gain, gain + loss) if is_shown else np.nan, Unit.PERCENT),
                 measure("profit_difference_worst_case", worst, Unit.MONEY),
                 measure("profit_difference_best_case", best, Unit.MONEY),
             ]

@@ -13,10 +13,16 @@ from validator.checks.comparison.settling import TRIFLING_GAIN, is_no_better
 from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, sentences
 from validator.decisions.approvals import approval_rate, deployed_approvals, swapped
+from validator.decisions.few import swaps_few
 from validator.declaration import Need
-from validator.results import Message, Text, exact, money, percent, say
+from validator.results import Message, Text, count, exact, money, percent, say
 from validator.study import Study
 
+ENOUGH_SWAPPED = Need(
+    lambda study: not all(swaps_few(study, name) for name in study.spec.challengers),
+    say("The models decide differently for too few people for any difference in money to be shown."),
+)
+"""The need for decisions that are the same, or that differ for enough people. It follows the need for a rule."""
 GAIN_IS_KNOWN = Need(
     lambda study: any(deciding_gap(study, name).value is not None for name in study.spec.challengers),
     say("Many swapped loans were declined, and what they would have earned can be neither measured nor estimated."),
@@ -37,7 +43,13 @@ def sign_off_text(challenger: str, message: Message) -> Text:
 def profit_in_words(study: Study, challenger: str) -> Message:
     """A sentence or two on the difference in profit and on how sure it is, with no interval."""
     gap = deciding_gap(study, challenger)
-    if not swapped(study, challenger).any() and not absence_doubt(study, challenger):
+    if swaps_few(study, challenger):
+        wording = say(
+            "{model} decides otherwise than {champion} for fewer than {fewest} people, so no difference in money can "
+            "be shown.",
+            fewest=count(study.portfolio.people.fewest),
+        )
+    elif not swapped(study, challenger).any() and not absence_doubt(study, challenger):
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )

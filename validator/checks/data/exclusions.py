@@ -42,7 +42,11 @@ _COUNTED = {"rows": say("rows"), "defaults": say("defaults")}
 def exclusions(study: Study) -> Iterator[Block]:
     """Tests the share of rows, and of defaults, that the exclusions take out."""
     steps, kept = study.portfolio.exclusions, study.everyone
-    removed = np.array([(step.rows, step.defaults) for step in steps])
+    # Who the excluded rows belong to is not kept, so a step counts as small unless it cannot be.
+    is_small = [0 < step.rows < study.portfolio.people.enough_rows for step in steps]
+    removed = np.array(
+        [(step.rows, 0 if small else step.defaults) for step, small in zip(steps, is_small, strict=True)]
+    )
     start = removed.sum(axis=0) + np.array([len(kept), kept.defaults])
     remaining = np.vstack([start, start - removed.cumsum(axis=0)])
     # Loans in default are rightly left out, however many of the defaults they hold.
@@ -74,10 +78,11 @@ def exclusions(study: Study) -> Iterator[Block]:
     yield lead(sentences(in_default, others if by_choice[0] or not in_default else None))
     labels: list[Value] = [say("All rows"), *(step.name for step in steps)]
     rows: list[list[Cell]] = [[labels[0], None, None, None, None, *map(count, start)]]
-    for step, out, left in zip(steps, removed, remaining[1:], strict=True):
-        rows.append(
-            [step.name, step.condition, *map(count, out), percent(ratio(step.defaults, step.rows)), *map(count, left)]
-        )
+    for step, small, out, left in zip(steps, is_small, removed, remaining[1:], strict=True):
+        condition = study.spec.data.exclusions[step.name] if isinstance(step.name, str) else None
+        outcomes = [None, None] if small else [count(out[1]), percent(ratio(step.defaults, step.rows))]
+        rows.append([step.name, condition, count(out[0]), *outcomes, *map(count, left)])
+    unseen = say("The defaults of a step that may hold fewer than {fewest} people are counted nowhere.")
     yield Table(
         title=say("From the file to the validated rows"),
         columns=[
@@ -91,7 +96,10 @@ def exclusions(study: Study) -> Iterator[Block]:
         ],
         rows=rows,
         emphasis=[len(steps)],
-        note=say("A row that meets several conditions is counted at the first."),
+        note=sentences(
+            say("A row that meets several conditions is counted at the first."),
+            unseen.given(fewest=count(study.portfolio.people.fewest)) if any(is_small) else None,
+        ),
     )
     for column, title in enumerate([say("Rows left after each step"), say("Defaults left after each step")]):
         yield Chart(

@@ -104,7 +104,9 @@ def _immature_table(study: Study, too_young: Flags, recorded_outcome: Floats) ->
     for name, sample in study.populations.items():
         young = sample.where(too_young[sample.rows])
         size = study.measure("immature_rows", len(young), Unit.COUNT, sample=name)
-        defaults = study.measure("immature_defaults", np.nansum(recorded_outcome[young.rows]), Unit.COUNT, sample=name)
+        defaults = study.measure(
+            "immature_defaults", np.nansum(recorded_outcome[young.rows]), Unit.COUNT, sample=name, of=young
+        )
         rows.append([sample.title, size, percent(len(young) / len(sample)), defaults])
     return Table(
         title=say("Immature rows in each sample"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from validator.binning.shown_bins import shown_shares
 from validator.checks.drift_effects import EFFECT_LIMITS
 from validator.checks.input_shifts import InputComparison, remarks_on_shifts
 from validator.checks.presenting import flagged_items, worst_first
@@ -37,7 +38,10 @@ def representativeness(study: Study) -> Iterator[Block]:
         for sample, shift in drift.samples.items():
             comparison = InputComparison.of_sample(study, "segment_psi", sample)
             psi = comparison.rate(name, shift.psi, Trial(_UNLIKE, family=family))
-            before, after = drift.histograms[study.reference.name].shares, drift.histograms[sample].shares
+            before, after = (
+                shown_shares(drift.bins, column, study.populations[side], drift.histograms[side])
+                for side in (study.reference.name, sample)
+            )
             moved_most = abs(after - before).argmax()
             move = drift.bins.labels()[moved_most], percent(before[moved_most]), percent(after[moved_most])
             rows.append([name, study.samples[sample].title, psi, index(shift.psi.noise_level), *move])

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import flagged_items, sentences
+from validator.checks.presenting import flagged_items, rates_on_each_side, sentences
 from validator.declaration import Need, check
-from validator.results import Block, Cell, Table, Unit, count, first_few, lead, percent, say
-from validator.stats.arrays import weighted_mean
+from validator.results import Block, Cell, Table, Unit, count, first_few, lead, say
 from validator.study import Concern, Study, Trial
 
 _RULES = Need(lambda study: study.spec.data.rules, say("No data rules are stated."), "data.rules")
@@ -24,7 +23,6 @@ _BROKEN = Concern(
 @check("data.rules", say("The lender's own data rules"), needs=[_RULES], limits=["rule_breaches"])
 def rules(study: Study) -> Iterator[Block]:
     """Tests the share of rows that break each of the spec's data rules."""
-    known = study.everyone.known
     rows: list[list[Cell]] = []
     shares = []
     for name, holds in study.portfolio.rules.items():
@@ -33,7 +31,7 @@ def rules(study: Study) -> Iterator[Block]:
         doubt = say("A rule cannot be tested on any row.") if np.isnan(holds).all() else None
         trial = Trial(_BROKEN, doubt=doubt, details={"rows": breaches}, symptom=True)
         share = study.measure("rule_breaches", broken.mean(), Unit.PERCENT, item=name, trial=trial)
-        rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (broken, ~broken)]
+        rates = rates_on_each_side(study, broken)
         rows.append([name, study.spec.data.rules[name], breaches, share, count(np.isnan(holds).sum()), *rates])
         shares.append(share)
 

@@ -6,6 +6,7 @@ from validator.checks.data.outcomes_end import outcomes_end
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.development import development_records
+from validator.people import FEWEST_PEOPLE
 from validator.results import (
     Block,
     Cell,
@@ -17,9 +18,7 @@ from validator.results import (
     caveat,
     conclusion,
     count,
-    exact,
     lead,
-    percent,
     say,
     say_count,
 )
@@ -29,7 +28,9 @@ from validator.study import Concern, Study, Trial
 _DOMINANT_WEIGHT = Concern(
     limit="dominant_weight",
     title=say("A few weights outweigh all the other loans"),
-    observation=say("In {sample}, the largest weight in {item} is {weight}: one loan carries {share} of the total."),
+    observation=say(
+        "In {sample}, the weights in {item} are so uneven that its {rows} rows count as about {effective}."
+    ),
     action=say("Correct or cap the weights, and repeat the validation. Until then its figures describe a few loans."),
 )
 """The concern that a few rows carry nearly all of a sample's weight."""
@@ -74,6 +75,9 @@ def samples(study: Study) -> Iterator[Block]:
     if study.headline == "all" and study.models:
         warning = _no_holdout_warning(study)
         yield from _everywhere(warning)
+    if study.everyone.are_few or study.portfolio.people.fewest < FEWEST_PEOPLE:
+        warning = say("This dossier shows figures of fewer than {fewest} people. Treat it as personal data.")
+        yield from _everywhere(warning.given(fewest=count(max(FEWEST_PEOPLE, study.evidence_rules.min_people))))
     if fallback := _fallback_warning(study):
         yield from _everywhere(fallback)
     if ending := outcomes_end(study):
@@ -101,8 +105,8 @@ def _dominant_weights(study: Study) -> Iterator[Measure]:
     """A measure for each sample that a few heavy rows dominate."""
     for name, sample in study.populations.items():
         if loans := next((loans for loans in (sample, sample.known) if loans.design.is_dominated), None):
-            largest = loans.weight.max()
-            details = {"weight": exact(float(f"{largest:.3g}")), "share": percent(largest / loans.weight.sum())}
+            effective = round(loans.weight.sum() ** 2 / (loans.weight**2).sum())
+            details = {"rows": count(len(loans)), "effective": count(effective)}
             trial = Trial(_DOMINANT_WEIGHT, details=details)
             yield study.measure("dominant_weight", 1, Unit.COUNT, sample=name, item=study.spec.data.weight, trial=trial)
 

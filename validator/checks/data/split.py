@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from validator.binning.segments import SegmentValue, segments_of, shown_segments
 from validator.checks.data.drawing import is_drawn_at_random
 from validator.checks.presenting import interval_series, sentences, with_rating_of, worst_first
 from validator.declaration import SEVERAL_SAMPLES, NotRunError, check
 from validator.loans import Loans, Sample
-from validator.performance.segments import SegmentValue, segments_of
 from validator.results import (
     Axis,
     Block,
@@ -28,7 +28,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Ints, ratio
+from validator.stats.arrays import Flags, Ints, divide, ratio
 from validator.stats.estimate import Estimate
 from validator.stats.proportions import group_rates
 from validator.study import Concern, Study, Trial
@@ -128,15 +128,17 @@ def _compare(
     shares = group_rates(in_holdout, pool.design, codes, len(groups))
     sides = 2 * codes.astype(np.intp) + in_holdout
     defaults = group_rates(known.outcome, known.design, sides[pool.known_positions], 2 * len(groups))
+    has_rates = _strata_with_rates(study, pool, holdout, codes, groups)
+    is_small = study.portfolio.people.are_few_in((pool.rows, codes), len(groups))
     intended = stated.get(holdout.name, shares.event_weight.sum() / shares.weight.sum())
     is_comparable = _are_observed_alike(pool, holdout)
     for stratum in groups:
         code, label, item = (stratum.code, stratum.label, stratum.item) if stratum else (0, say("Overall"), None)
-        if not shares.rows[code]:
+        if (stratum and is_small[code]) or not shares.rows[code]:
             continue
         rest, own = both = [2 * code, 2 * code + 1]
-        bad, total = defaults.event_weight[both], defaults.weight[both]
-        share, rate, rest_rate = map(percent, (shares.rate[code], defaults.rate[own], defaults.rate[rest]))
+        bad, total = defaults.event_weight[both] if has_rates[code] else np.full(2, np.nan), defaults.weight[both]
+        share, rest_rate, rate = map(percent, (shares.rate[code], *divide(bad, total)))
         details: dict[str, Value] = {
             "stratum": label,
             "share": share,
@@ -144,7 +146,7 @@ def _compare(
             "rate": rate,
             "rest": rest_rate,
         }
-        measure = partial(study.measure, sample=holdout.name, item=item, signed=True)
+        measure = partial(study.measure, sample=holdout.name, item=item, signed=True, of=pool)
         trial = Trial(_UNEVEN_SHARE, family=family, screening=True, details=details) if stratum or stated else None
         excess = shares.estimate(code).transformed(lambda share: share - intended)
         share_gap = measure("sample_share_gap", excess, Unit.POINTS, trial=trial)
@@ -164,6 +166,20 @@ def _compare(
             rate_gap,
         ]
         yield _Comparison(label, holdout, details, cells, share_gap, rate_gap, gap)
+
+
+def _strata_with_rates(
+    study: Study, pool: Loans, holdout: Sample, codes: Ints, groups: Sequence[SegmentValue | None]
+) -> Flags:
+    """Which strata's default rates may be shown, in the holdout and in the rest, given each row's code."""
+    if not (stratum := groups[0]):
+        return np.ones(1, bool)
+    known, code_of = pool.known, codes[pool.known_positions]
+    inside = np.isin(known.row_numbers, holdout.row_numbers, kind="table")
+    sides = [(known.row_numbers[side], code_of[side]) for side in (inside, ~inside)]
+    # Where the check of the segments counts strata together, the rates of each part would undo that.
+    is_pooled = shown_segments(study)[stratum.item.facts["segment"].column].is_pooled
+    return study.portfolio.people.shown(sides, len(groups), hidden=np.flatnonzero(is_pooled).tolist())
 
 
 def _are_observed_alike(pool: Loans, holdout: Sample) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.presenting import flagged_items
+from validator.checks.presenting import flagged_items, rates_on_each_side
 from validator.declaration import DATES, Need, check
-from validator.results import Block, Cell, Message, Table, Unit, count, first_few, lead, percent, say
-from validator.stats.arrays import Flags, Floats, Ints, weighted_mean
+from validator.results import Block, Cell, Message, Table, Unit, count, first_few, lead, say
+from validator.stats.arrays import Flags, Floats, Ints
 from validator.study import Concern, Study, Trial
 
 _INFORMATION_DATES = Need(
@@ -34,7 +34,7 @@ _FROM_THE_FUTURE = Concern(
 )
 def timing(study: Study) -> Iterator[Block]:
     """Tests the share of rows in which each date of information is later than the decision."""
-    known, calendar = study.everyone.known, study.portfolio.calendar
+    calendar = study.portfolio.calendar
     assert calendar
     rows: list[list[Cell]] = []
     shares = []
@@ -42,8 +42,8 @@ def timing(study: Study) -> Iterator[Block]:
         late, doubt = _late_rows(calendar.moment, lag)
         trial = Trial(_FROM_THE_FUTURE, doubt=doubt, details={"rows": count(late.sum())})
         share = study.measure("late_information", late.mean(), Unit.PERCENT, item=name, trial=trial)
-        rates = [percent(weighted_mean(known.outcome, known.weight * side[known.rows])) for side in (late, ~late)]
-        delay = count(np.median(lag[late])) if late.any() else None
+        rates = rates_on_each_side(study, late)
+        delay = count(np.median(lag[late])) if late.any() and not study.portfolio.people.are_few(late) else None
         rows.append([name, count(np.isnan(lag).sum()), count(late.sum()), share, delay, *rates])
         shares.append(share)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from validator.binning.bins import CategoryGroups, Intervals
 from validator.development import BinCorrection, FactorRecord, ScorecardRecord
+from validator.people import FEWEST_PEOPLE
 from validator.results import (
     SAMPLE_TITLES,
     Axis,
@@ -210,8 +211,9 @@ def _card_tables(model: str, record: ScorecardRecord) -> Iterator[Block]:
     for factor in record.factors:
         for label, line in zip(_bin_labels(factor), factor.lines, strict=True):
             if line.rows and line.default_rate is not None:
-                figures = count(line.rows), percent(line.default_rate), number(line.woe), number(line.points)
-                rows.append([factor.name, label, *figures])
+                figures = percent(line.default_rate), number(line.woe), number(line.points)
+                shown = figures if line.rows >= FEWEST_PEOPLE else (None, None, None)
+                rows.append([factor.name, label, count(line.rows), *shown])
     base, odds, to_double = map(exact, record.scale)
     yield Table(
         title=say("The bins and points of {model}", model=model),

@@ -10,7 +10,7 @@ from validator.checks.discrimination.history import as_history, is_history, reco
 from validator.checks.presenting import about_models, measure_for, per_model, sentences
 from validator.decisions.booked import booking_model
 from validator.declaration import MODELS, OUTCOMES, check
-from validator.loans import Sample
+from validator.loans import Loans, Sample
 from validator.performance.gini_change import gini_of, widened
 from validator.performance.latest import period_item
 from validator.performance.models import discrimination, in_sample_doubt, known_ranking
@@ -31,9 +31,9 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Floats, Ints
 from validator.stats.estimate import Estimate
-from validator.stats.ranking import cumulative_from_riskiest
+from validator.stats.ranking import Ranking, cumulative_from_riskiest
 from validator.stats.separation import high_gini
 from validator.study import Concern, Study, Trial
 
@@ -201,10 +201,12 @@ def _curves(study: Study) -> Iterator[Chart]:
     known = study.reviewed.known
     roc, cap = list[Series](), list[Series]()
     for model in study.models:
-        good, bad = known_ranking(study, study.headline, model).classes(known.outcome, known.weight)
+        order = known_ranking(study, study.headline, model)
+        good, bad = order.classes(known.outcome, known.weight)
         for series, across in ((roc, good), (cap, good + bad)):
-            x, y = _thin_curve(cumulative_from_riskiest(across), cumulative_from_riskiest(bad))
-            series.append(Series(style="line", x=x, y=y, model=model, label=model))
+            x, y = cumulative_from_riskiest(across), cumulative_from_riskiest(bad)
+            corners = _corners_shown(known, order, x + y)
+            series.append(Series(style="line", x=x[corners], y=y[corners], model=model, label=model))
     chance = Series(style="guide", x=[0, 1], y=[0, 1], label=say("Chance"))
     perfect = Series(style="dashed", x=[0, bad.sum() / (good + bad).sum(), 1], y=[0, 1, 1], label=say("Perfect"))
     caught = Axis(label=say("Share of defaults"), unit=Unit.PERCENT, span=(0, 1))
@@ -222,7 +224,8 @@ def _curves(study: Study) -> Iterator[Chart]:
         )
 
 
-def _thin_curve(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Fewer points with which to draw a rising curve: some of its own corners, evenly spaced along it."""
-    keep = np.unique(np.searchsorted(x + y, np.linspace(0, (x + y)[-1], _CURVE_POINTS)).clip(max=len(x) - 1))
-    return x[keep], y[keep]
+def _corners_shown(loans: Loans, order: Ranking, along: Floats) -> Ints:
+    """Some of a rising curve's corners to draw it with: evenly spaced `along` it, with enough people between them."""
+    corners = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS)).clip(max=len(along) - 1))
+    steps = np.searchsorted(corners, np.arange(len(order.values), 0, -1)).clip(1, len(corners) - 1) - 1
+    return np.asarray(corners[loans.portfolio.people.apart([(loans.rows, steps[order.level])], len(corners))])

@@ -59,4 +59,4 @@ def _ginis(study: Study, model: str, module: str | None, risk: Floats) -> Iterat
     for sample, loans in study.samples.items():
         scored = loans.known.where(~np.isnan(risk[loans.known.rows]))
         gini = delong_gini(Ranking.of(risk[scored.rows]), scored.outcome, scored.design)
-        yield study.measure("module_gini", gini, Unit.INDEX, model=model, sample=sample, item=module)
+        yield study.measure("module_gini", gini, Unit.INDEX, model=model, sample=sample, item=module, of=scored)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from validator.binning.grades import grade_heading, grade_outcomes, grades
+from validator.binning.grades import grade_heading
+from validator.binning.shown_grades import grade_outcomes, shown_grades
 from validator.checks.presenting import DEFAULT_RATE_AXIS, flagged_items, interval_series, measure_for, sentences
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.models import in_sample_doubt
@@ -62,7 +63,7 @@ def monotonic(study: Study) -> Iterator[Block]:
 
 def _reversals(study: Study, model: str) -> Iterator[Measure]:
     """The rated relative fall in the default rate from each grade to the next riskier one."""
-    graded, names = grade_outcomes(study, model), grades(study, model).names
+    graded, names = grade_outcomes(study, model), shown_grades(study, model).names
     observed, measure = graded.observed, measure_for(study, model)
     for safer, riskier in pairwise(range(len(graded.grades))):
         first, second = names[graded.grades[safer]], names[graded.grades[riskier]]
@@ -103,7 +104,7 @@ def _result_in_words(steps: list[Measure]) -> Message:
 
 def _chart(study: Study, model: str) -> Chart:
     """A chart of the default rate and mean PD of each of the model's grades."""
-    graded, scale = grade_outcomes(study, model), grades(study, model)
+    graded, scale = grade_outcomes(study, model), shown_grades(study, model)
     places = range(len(graded.grades))
     series = [
         interval_series(
@@ -115,7 +116,7 @@ def _chart(study: Study, model: str) -> Chart:
     return Chart(
         title=say("Default rate by grade or band: {model}", model=model),
         x=Axis(
-            label=say("Band, safest first") if scale.ranges else grade_heading(study, model),
+            label=say("Band, safest first") if scale.bands else grade_heading(study, model),
             categories=[scale.names[grade] for grade in graded.grades],
         ),
         y=DEFAULT_RATE_AXIS,

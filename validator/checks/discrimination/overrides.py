@@ -9,7 +9,6 @@ from validator.checks.grading import models_for, some_model
 from validator.checks.presenting import measure_for, sentences
 from validator.declaration import check
 from validator.loans import Loans
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Block, Cell, Table, Unit, count, lead, percent, say
 from validator.stats.arrays import weighted_mean
 from validator.stats.contrasts import delong_gini, gini_gain
@@ -36,8 +35,8 @@ _HARMFUL = Concern(
     action=say("Tighten the grounds on which a grade may be overridden."),
 )
 """The concern that overrides lower the Gini."""
-_MOVES = {-1: say("Upgraded"), 0: say("Left as it was"), 1: say("Downgraded")}
-"""What a table calls each direction of an override, by the sign of the change in grade."""
+_MOVES = (say("Upgraded"), say("Left as it was"), say("Downgraded"))
+"""What a table calls each direction of an override, from the safer to the riskier."""
 
 
 @check("discrimination.overrides", say("Overrides"), needs=[_OVERRIDES], limits=["override_rate", "override_effect"])
@@ -50,7 +49,8 @@ def overrides(study: Study) -> Iterator[Block]:
         measure, after = measure_for(study, model), grades(study, model)
         before = Grades(after.names, grade_codes_of(study, model, study.spec.models[model].grade_before_override or ""))
         sample = study.reviewed
-        loans = sample.where(np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED)
+        is_paired = np.minimum(before.codes, after.codes)[sample.rows] != UNGRADED
+        loans = sample.where(is_paired)
         known, move = loans.known, np.sign(after.codes - before.codes)[loans.rows]
         rate = measure(
             "override_rate", group_rates(move != 0, loans.design).estimate(), Unit.PERCENT, trial=Trial(_FREQUENT)
@@ -62,8 +62,12 @@ def overrides(study: Study) -> Iterator[Block]:
             for scale in (before, after)
         ]
         effects.append([model, count(len(loans)), count(len(sample) - len(loans)), rate, *ginis, effect])
+        # The loans that are left out are a group too, as the sample's own figures would give theirs away.
+        way = np.where(is_paired, np.sign(after.codes - before.codes)[sample.rows] + 1, len(_MOVES))
+        is_shown = sample.shown_groups(way, len(_MOVES) + 1)
         moves += [
-            [model, title, *_outcome_cells(study, model, loans.where(move == way))] for way, title in _MOVES.items()
+            [model, title, *_outcome_cells(study, model, sample.where(way == place), is_shown=is_shown[place])]
+            for place, title in enumerate(_MOVES)
         ]
         readings.append(
             say(
@@ -96,10 +100,10 @@ def overrides(study: Study) -> Iterator[Block]:
     )
 
 
-def _outcome_cells(study: Study, model: str, loans: Loans) -> list[Cell]:
-    """The loans' number, mean PD and default rate; only the number where they are too few to show."""
+def _outcome_cells(study: Study, model: str, loans: Loans, *, is_shown: bool) -> list[Cell]:
+    """The loans' number, mean PD and default rate; only the number unless they may be shown."""
     known, pd = loans.known, study.portfolio.scores[model].pd
-    if len(known) < RARE_LABEL_ROWS:
+    if not (is_shown and len(known)):
         return [count(len(loans)), None, None]
     rate = study.figure(group_rates(known.outcome, known.design).estimate(), Unit.PERCENT)
     return [count(len(loans)), None if pd is None else percent(weighted_mean(pd[known.rows], known.weight)), rate]

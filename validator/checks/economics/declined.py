@@ -7,7 +7,7 @@ import numpy as np
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.declines import has_declines
-from validator.decisions.evidence import profit_range
+from validator.decisions.evidence import shown_profit_range
 from validator.declaration import MODELS, OUTCOMES, RULE, check
 from validator.performance.selection import selection
 from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
@@ -55,7 +55,7 @@ def declined(study: Study) -> Iterator[Block]:
         unseen = measure("approved_without_outcome", approved[unknown].sum(), Unit.COUNT)
         rows.append([model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight))])
         if study.portfolio.pricing:
-            worst, best = profit_range(study, approved)
+            worst, best = shown_profit_range(study, approved)
             rows[-1] += [measure("profit_worst_case", worst, Unit.MONEY), measure("profit_best_case", best, Unit.MONEY)]
 
     verdict = say_count(

@@ -1,11 +1,14 @@
 """What a single loan earns if repaid and loses if it defaults."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from validator.checks.presenting import sentences
 from validator.decisions.book import loan_book
+from validator.decisions.few import (
+    declines_few,
+)
 from validator.declaration import ECONOMICS, check
 from validator.results import (
     Axis,
@@ -42,7 +45,7 @@ def loans(study: Study) -> Iterator[Block]:
     rows, weight = book.loans.rows, book.loans.weight
 
     def spread(title: Message, values: Floats, unit: Unit, weight: Floats = weight) -> list[Cell]:
-        figures = weighted_mean(values, weight), *map(Distribution.of(values, weight).quantile, _QUANTILES.values())
+        figures = weighted_mean(values, weight), *_quantiles(study, values, weight, _QUANTILES.values())
         return [title, *(study.figure(figure, unit) for figure in figures)]
 
     sizes = ((say("Amount"), portfolio.amount, Unit.MONEY), (say("Term in months"), portfolio.term_months, Unit.COUNT))
@@ -55,11 +58,10 @@ def loans(study: Study) -> Iterator[Block]:
             spread(say("Loss if defaulted"), book.payoffs.loss, Unit.MONEY),
             spread(say("Break-even PD"), book.payoffs.break_even_pd, Unit.PERCENT),
         ]
-        break_even = Distribution.of(book.payoffs.break_even_pd, weight)
-        yield lead(_result_in_words(study, break_even))
+        yield lead(_result_in_words(study, book.payoffs.break_even_pd))
     else:
         yield lead(say("Each loan's profit is taken as recorded in {column}.", column=economics.realised_profit or ""))
-    if economics.realised_profit:
+    if economics.realised_profit and not declines_few(study):
         table.append(
             spread(say("Realised profit"), book.profit[book.loans.known_positions], Unit.MONEY, book.loans.known.weight)
         )
@@ -75,15 +77,25 @@ def loans(study: Study) -> Iterator[Block]:
         note=_assumptions(economics) if economics.has_formula else None,
     )
     if book.payoffs and len(np.unique(book.payoffs.break_even_pd.round(6))) > _MOST_BREAK_EVEN_PDS_WITHOUT_CHART:
-        yield _chart(break_even)
+        yield _chart(study, book.payoffs.break_even_pd)
 
 
-def _result_in_words(study: Study, break_even: Distribution) -> Message:
+def _quantiles(study: Study, values: Floats, weight: Floats, shares: Iterable[float]) -> list[float]:
+    """Quantiles of the loans' values, none of which is one person's; NaN where too few lie beyond."""
+    spread, rows = Distribution.of(values, weight), round(weight.sum() / weight.max())
+    return [study.portfolio.people.quantile(spread, share, rows) for share in shares]
+
+
+def _result_in_words(study: Study, pds: Floats) -> Message:
     """Measure the quantiles of the break-even PD, and say whether a single cut-off can suit the loans."""
+    weight = study.reviewed.weight
+    break_even, shown = Distribution.of(pds, weight), _quantiles(study, pds, weight, _QUANTILES.values())
     quantiles = {
-        name: study.measure("break_even_pd", break_even.quantile(share), Unit.PERCENT, sample=study.headline, item=name)
-        for name, share in _QUANTILES.items()
+        name: study.measure("break_even_pd", value, Unit.PERCENT, sample=study.headline, item=name)
+        for name, value in zip(_QUANTILES, shown, strict=True)
     }
+    if np.isnan(shown[1]):
+        return say("The loans are too few to show the PD at which they break even.")
     if not break_even.quantile(0.95):
         wording = say("Nearly every loan earns nothing even if it is repaid, so no PD is low enough for it.")
     elif break_even.quantile(0.95) > 1.1 * break_even.quantile(0.05):
@@ -91,6 +103,8 @@ def _result_in_words(study: Study, break_even: Distribution) -> Message:
             "The median loan breaks even at a PD of {median}, but nine in ten lie anywhere from {p5} to {p95}. "
             "No single cut-off on PD suits them all."
         )
+        if np.isnan(shown).any():
+            wording = say("The median loan breaks even at a PD of {median}, but no single cut-off suits them all.")
     else:
         wording = say(
             "At least nine loans in ten break even at a PD of about {median}, so a single cut-off can suit them."
@@ -117,12 +131,12 @@ def _assumptions(economics: Economics) -> Message:
     return sentences(formula, say("Realised profit is taken from {column} instead.", column=column) if column else None)
 
 
-def _chart(break_even: Distribution) -> Chart:
+def _chart(study: Study, pds: Floats) -> Chart:
     """A chart of the cumulative distribution of the loans' break-even PDs."""
     shares = np.arange(1, 200) / 200
     return Chart(
         title=say("Spread of break-even PDs"),
         x=Axis(label=say("Break-even PD"), unit=Unit.PERCENT),
         y=Axis(label=say("Share of loans at or under it"), unit=Unit.PERCENT, span=(0, 1)),
-        series=[Series(style="line", x=[break_even.quantile(share) for share in shares], y=shares)],
+        series=[Series(style="line", x=_quantiles(study, pds, study.reviewed.weight, shares), y=shares)],
     )

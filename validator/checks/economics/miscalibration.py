@@ -7,6 +7,9 @@ from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
 from validator.decisions.declines import within_outcomes
+from validator.decisions.few import (
+    kept_apart,
+)
 from validator.decisions.inference import whole_profits
 from validator.declaration import MODELS, OUTCOMES, PRICING, check
 from validator.performance.recalibration import recalibrated_pds
@@ -32,6 +35,7 @@ def miscalibration(study: Study) -> Iterator[Block]:
         for model in study.models
         for factor in _ODDS_FACTORS
     }
+    decisions = kept_apart(study, decisions)
     profits = whole_profits(study, decisions)
     change = {(model, factor): profits[model, factor].gain_over(profits[model, 1.0]) for model, factor in profits}
     measures = {

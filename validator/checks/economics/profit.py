@@ -13,6 +13,10 @@ from validator.decisions.approvals import approval_rate, deployed_approvals, dep
 from validator.decisions.book import loan_book
 from validator.decisions.declines import declined_share, has_declines, without_outcome
 from validator.decisions.evidence import estimated_profit, money_at_stake, rated_profit
+from validator.decisions.few import (
+    declines_few,
+    made_alike_in_words,
+)
 from validator.decisions.inference import reject_inference
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
 from validator.performance.models import outcome_doubt
@@ -61,7 +65,8 @@ _UNFORESEEN_LOSS = replace(
 def profit(study: Study) -> Iterator[Block]:
     """Test whether the loans that each model's deployed rule approves make a profit."""
     loans, draws, inference = study.reviewed, deployed_profit(study), reject_inference(study)
-    from_all = np.nan if has_declines(study) else draws[None].with_interval()
+    can_approve_all = not (has_declines(study) or declines_few(study))
+    from_all = draws[None].with_interval() if can_approve_all else np.nan
     approve_all = study.measure("profit_approve_all", from_all, Unit.MONEY, sample=study.headline)
     profits, approvals, estimates = {}, {}, {}
     rows: list[list[Cell]] = []
@@ -75,7 +80,7 @@ def profit(study: Study) -> Iterator[Block]:
         if inference and declined_share(study, approved):
             estimate = estimated_profit(study, inference, approved, draws[model])
             estimates[model] = measure("estimated_profit", estimate, Unit.MONEY)
-    if not has_declines(study):
+    if can_approve_all:
         rows.append([say("Approve all"), percent(1), *return_cells(study, np.ones(len(loans)), approve_all), None])
 
     champion = study.spec.champion
@@ -95,6 +100,7 @@ def profit(study: Study) -> Iterator[Block]:
     if second_cut:
         yield caveat(sentences(second_cut, say("State the rule as a cut-off, or add the declined applicants.")))
         yield Text(message=second_cut, role="caveat", placement="sign_off")
+    yield from map(caveat, filter(None, (made_alike_in_words(study, model) for model in study.models)))
     yield from profit_caveat(study)
     unknown = say("Rows with no outcome count in the approval rate and the expected profit only.")
     yield Table(
@@ -142,5 +148,7 @@ def _result_in_words(study: Study, rate: Measure, profit: Measure, approve_all: 
     wording = say(
         "On {sample}, {model} approves {rate} of the loans and earns {profit}, against {all} from approving all."
     )
+    if approve_all.value is None:
+        wording = say("On {sample}, {model} approves {rate} of the loans and earns {profit}.")
     left_out = say("Both sums leave out the loans with no outcome.")
-    return sentences(wording.given(**facts), None if loans.known is loans else left_out)
+    return sentences(wording.given(**facts), None if loans.known is loans or approve_all.value is None else left_out)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from validator.decisions.alike import differ_for_few
 from validator.decisions.inference import reject_inference
 from validator.results import Cell, Figure, money, percent, say
 from validator.stats.arrays import Floats, ratio, weighted_sum
@@ -17,6 +18,8 @@ def return_cells(study: Study, approved: Floats, profit: Figure, *, inferred: bo
     With `inferred`, the profit takes in any declined applicants, and so do the other cells.
     """
     loans, amount, outcome = study.reviewed, study.portfolio.amount, study.reviewed.outcome
+    if differ_for_few(loans, approved, np.ones(len(loans))):  # Taken from the sample's, these would be the few's.
+        return [None, None, profit, None]
     if inferred and (inference := reject_inference(study)):
         outcome = outcome.copy()
         outcome[inference.positions] = inference.pd

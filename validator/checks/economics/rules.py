@@ -18,7 +18,7 @@ from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.absent import second_cut_doubt
 from validator.decisions.approvals import approval_rate
 from validator.decisions.inference import reject_inference
-from validator.decisions.rules import APPROVAL_RATES, RULE_TITLES, RuleResult, profit_curves, rule_results
+from validator.decisions.rules import APPROVAL_RATES, RULE_TITLES, RuleResult, profit_curves, rule_results, shown_rates
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, check
 from validator.results import (
     Axis,
@@ -36,8 +36,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import divide
-from validator.stats.draws import Draws
+from validator.stats.arrays import Ints, divide
 from validator.study import Study
 
 _PROFIT_METRICS = {"ks_cutoff": "profit_ks_cutoff", "best_cutoff": "profit_best_cutoff", "per_loan": "profit_per_loan"}
@@ -157,26 +156,20 @@ def _top_of_curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> C
     marked = {name: approval_rate(study, by_rule[name].approved) for name in _MARKER_LABELS if name in by_rule}
     # The top of the curve is what matters, and it is flat on a scale that starts at no lending.
     first = max(0, 10 * int(10 * min(marked.values())) - 20)
-    rates = APPROVAL_RATES[first : len(curve.realised)]
-    series = [
-        interval_series(
-            study,
-            "line",
-            rates,
-            map(Draws.with_interval, curve.realised[first:]),
-            label=say("Estimated") if reject_inference(study) else say("Realised"),
-            model=model,
-        )
-    ]
+    points = shown_rates(study, model)
+    points = points[points >= first]
+    label = say("Estimated") if reject_inference(study) else say("Realised")
+    series = [_realised_line(study, model, points, label)]
     if curve.expected is not None:
-        series.append(Series(style="dashed", x=rates, y=curve.expected[first:], label=say("Expected"), model=model))
+        expected = curve.expected[points]
+        series.append(Series(style="dashed", x=APPROVAL_RATES[points], y=expected, label=say("Expected"), model=model))
     series += [
         Series(style="marker", x=[rate], y=[by_rule[name].profit.estimate], label=_MARKER_LABELS[name])
         for name, rate in marked.items()
     ]
     return Chart(
         title=say("Profit of {model} at each approval rate", model=model),
-        x=APPROVAL_AXIS.model_copy(update={"span": (float(rates[0]), 1.0)}),
+        x=APPROVAL_AXIS.model_copy(update={"span": (float(APPROVAL_RATES[first]), 1.0)}),
         y=_PROFIT_AXIS,
         series=series,
         width="half" if len(study.models) > 1 else "full",
@@ -184,14 +177,15 @@ def _top_of_curve(study: Study, model: str, by_rule: dict[str, RuleResult]) -> C
     )
 
 
+def _realised_line(study: Study, model: str, points: Ints, label: Message | None) -> Series:
+    """These points of the model's profit curve, with their intervals."""
+    profits = (profit_curves(study)[model].realised[point].with_interval() for point in points)
+    return interval_series(study, "line", APPROVAL_RATES[points], profits, label=label, model=model)
+
+
 def _whole_curves(study: Study) -> Chart:
     """Every model's whole profit curve, for `results.json`."""
-    series = [
-        interval_series(
-            study, "line", APPROVAL_RATES[: len(curve.realised)], map(Draws.with_interval, curve.realised), model=model
-        )
-        for model, curve in profit_curves(study).items()
-    ]
+    series = [_realised_line(study, model, shown_rates(study, model), None) for model in study.models]
     return Chart(
         title=say("Realised profit at every approval rate"),
         x=APPROVAL_AXIS,

@@ -6,6 +6,9 @@ from validator.checks.presenting import measure_for, profit_caveat, sentences, v
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
+from validator.decisions.few import (
+    kept_apart,
+)
 from validator.decisions.inference import filled_profit
 from validator.decisions.rules import best_cutoff_decision
 from validator.declaration import MODELS, OUTCOMES, PRICING, RULE, check
@@ -72,7 +75,7 @@ def _scenario_cells(study: Study, shifts: tuple[float, float]) -> Iterator[Measu
     profit, book = filled_profit(study, profit_if(study, *shifts), shifts), loan_book(study)
     for model in study.models:
         measure = measure_for(study, model, unit=Unit.PERCENT, item=scenario_item(*shifts))
-        best = best_cutoff_decision(study, model, profit)
+        (best,) = kept_apart(study, {model: best_cutoff_decision(study, model, profit)}).values()
         most = book.total(profit * best)
         shortfall = ratio(most - book.total(profit * deployed_approvals(study, model)), most)
         yield measure("best_approval_rate", approval_rate(study, best))

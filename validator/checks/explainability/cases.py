@@ -11,17 +11,16 @@ from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
 from validator.checks.explainability.context import (
     EXPLAINABLE,
     ExplanationContext,
-    RowSample,
     explanation_contexts,
     largest_first,
     place_exhibits,
 )
 from validator.checks.explainability.lime import Surrogate, lime
+from validator.checks.explainability.typical import Example, typical_loan
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approved_shares
 from validator.declaration import check
 from validator.models import Contributions, Scorecard
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import Axis, Block, Cell, Chart, Message, Series, Table, Unit, Value, caveat, count, lead, say
 from validator.stats.arrays import Floats, Ints
 from validator.study import Study, shared
@@ -43,7 +42,7 @@ class _Case:
     item: str
     """What `results.json` calls the case, such as "safe" or "borderline"."""
     title: Message
-    loan: RowSample
+    loan: Example
     shap: Contributions
     surrogate: Surrogate
     """The local linear model that LIME fits around the loan."""
@@ -63,7 +62,7 @@ class _Case:
 
 @check("explainability.cases", say("Single cases"), needs=EXPLAINABLE)
 def cases(study: Study) -> Iterator[Block]:
-    """Explain a safe, a borderline and a risky loan, and any that the user names."""
+    """Explain a typical safe, borderline and risky loan, and any that the user names."""
     for model in explanation_contexts(study):
         chosen = list(_choose_loans(study, model))
         examples = study.workers.map(partial(_explain, study, model), chosen, "Explaining cases")
@@ -81,16 +80,10 @@ def cases(study: Study) -> Iterator[Block]:
         yield from place_exhibits(study, model, exhibits)
 
 
-def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str, Message, RowSample]]:
+def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str, Message, Example]]:
     """The loans to explain, each with its item and its title."""
     rows, named = model.reviewed, model.named_cases
-    order = np.argsort(model.risk_sign * rows.output, kind="stable")
-    weight = rows.loans.weight[order]
-    below = np.cumsum(weight) / weight.sum()
-
-    def at_quantile(share: float) -> RowSample:
-        return rows.take(order[[np.searchsorted(below[:-1], share)]])
-
+    at_quantile = partial(typical_loan, study, model)
     yield "safe", say("Safe case"), at_quantile(_SAFE_QUANTILE)
     if study.spec.rule_of(model.name):
         approved = np.average(approved_shares(study, model.name, rows.loans.row_numbers), weights=rows.loans.weight)
@@ -101,10 +94,14 @@ def _choose_loans(study: Study, model: ExplanationContext) -> Iterator[tuple[str
     names = {row: name for name, row in study.portfolio.supplied[model.name].cases.items()}
     wording = say("Loan {name}") if study.spec.data.id else say("Row {name}")
     for position, row in enumerate(named.loans.row_numbers):
-        yield f"named {names[row]}", wording.given(name=names[row]), named.take(slice(position, position + 1))
+        yield (
+            f"named {names[row]}",
+            wording.given(name=names[row]),
+            Example.real(named.take(slice(position, position + 1))),
+        )
 
 
-def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message, RowSample]) -> _Case:
+def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message, Example]) -> _Case:
     """One chosen loan's explanations by SHAP and by LIME."""
     inputs, seed = choice[-1].inputs, study.spec.seed
     shap = model.predictor.contributions(inputs, model.background, seed)
@@ -113,7 +110,7 @@ def _explain(study: Study, model: ExplanationContext, choice: tuple[str, Message
 
 def _result_in_words(study: Study, model: ExplanationContext, examples: list[_Case]) -> Message:
     """Sentences on the model's output for the safe, borderline and risky loans, and how far LIME confirms SHAP."""
-    safe, middle, risky = (study.figure(case.loan.output[0], model.output_unit) for case in examples[:3])
+    safe, middle, risky = (study.figure(case.loan.output, model.output_unit) for case in examples[:3])
     poor = [case.title for case in examples if case.surrogate.r_squared < _POOR_R_SQUARED]
     confirmed = [agrees for case in examples for agrees in case.confirmed_by_lime]
     wording = (
@@ -134,7 +131,7 @@ def _result_in_words(study: Study, model: ExplanationContext, examples: list[_Ca
             all=count(len(confirmed)),
         ),
         say("It fits too poorly to rely on for: {names}.", names=poor) if poor else None,
-        say("Values are shown as bands that many loans share."),
+        say("These three are made up from like loans, and values are shown as bands that many loans share."),
     )
 
 
@@ -148,14 +145,14 @@ def _bands(study: Study, model: str, feature: str) -> tuple[list[Value], Ints]:
         else fine_bins(column, study.everyone, _BANDS_PER_FEATURE)
     )
     band_of = bins.assign(column)
-    common = np.bincount(band_of, minlength=len(bins)) >= RARE_LABEL_ROWS
+    common = ~study.portfolio.people.are_few_in((slice(None), band_of), len(bins))
     return [name if shown else say("a rare value") for name, shown in zip(bins.labels(), common, strict=True)], band_of
 
 
 def _band(study: Study, model: ExplanationContext, case: _Case, feature: int) -> Value:
     """The name of the band that the loan's value is in, which is shown in place of the value."""
     names, band_of = _bands(study, model.name, model.features[feature])
-    return names[band_of[case.loan.loans.rows].item()]
+    return names[int(band_of[case.loan.donors[feature]])]
 
 
 def _bar_labels(study: Study, model: ExplanationContext, case: _Case, features: list[int]) -> list[Value]:
@@ -193,7 +190,7 @@ def _waterfall(study: Study, model: ExplanationContext, case: _Case) -> Chart:
             "{case}, {output} {value}: SHAP in {model}",
             case=case.title,
             output=model.output_name,
-            value=study.figure(case.loan.output[0], model.output_unit),
+            value=study.figure(case.loan.output, model.output_unit),
             model=model.name,
         ),
         x=model.contribution_axis(say("Running total, {scale}")),

@@ -1,5 +1,6 @@
 """The check that draws how a model's output follows each of its leading features."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
@@ -33,7 +34,7 @@ _FEATURES_SPLIT = 2
 _SPLIT_CANDIDATES = 6
 """How many leading features are tried as the second one, by which a partial dependence curve is split."""
 _ICE_CURVES_SHOWN = 25
-"""How many single loans' curves (individual conditional expectation) are drawn behind the mean one."""
+"""The most curves of like loans (individual conditional expectation, ICE) that are drawn behind the mean one."""
 
 
 @check("explainability.dependence", say("How the output follows each feature"), needs=EXPLAINABLE)
@@ -74,9 +75,8 @@ def _result_in_words(study: Study, model: ExplanationContext, effects: list[Part
             high=study.figure(widest.mean().max(), model.output_unit),
         ),
         say(
-            "Each bold line is the mean over {rows} loans, and the faint lines are {some} of them.",
+            "Each bold line is the mean over {rows} loans, and each faint line that of a group of like loans.",
             rows=count(len(widest.rows)),
-            some=count(min(_ICE_CURVES_SHOWN, len(widest.rows))),
         ),
     )
 
@@ -103,15 +103,15 @@ def _chart(
 
 
 def _ice_charts(model: ExplanationContext, effect: PartialDependence) -> Iterator[Chart]:
-    """The mean curve among those of single loans: first as they are, then centred on their first point."""
+    """The mean curve among those of groups of like loans: first as they are, then centred on their first point."""
 
     def lines(curves: Floats, mean: Floats) -> list[Series]:
         return [
             _series(model, effect, "line", mean, say("Mean")),
-            _series(model, effect, "faint", curves, say("Single loans (ICE)")),
+            _series(model, effect, "faint", curves, say("Like loans (ICE)")),
         ]
 
-    curves, mean = effect.curves[:_ICE_CURVES_SHOWN], effect.mean()
+    curves, mean = _curves_of_like_loans(effect), effect.mean()
     series = lines(curves, mean)
     if effect.mean_when_missing is not None:
         series.append(Series(style="guide", y=[effect.mean_when_missing], label=say("Mean when missing")))
@@ -123,6 +123,21 @@ def _ice_charts(model: ExplanationContext, effect: PartialDependence) -> Iterato
     )
     series = [*lines(curves - curves[:, :1], mean - mean[0]), ZERO_LINE]
     yield _chart(model, effect, say("{feature} in {model}: centred ICE"), series, change)
+
+
+def _curves_of_like_loans(effect: PartialDependence) -> Floats:
+    """The mean curve of each group of loans that are alike in their level, and then in how far the feature moves them.
+
+    No single loan's own curve is drawn, as that would be one person's.
+    """
+    loans, bands = effect.rows.loans, math.isqrt(_ICE_CURVES_SHOWN)
+    by_level = np.array_split(np.argsort(effect.curves.mean(axis=1), kind="stable"), bands)
+    rise, group = effect.curves[:, -1] - effect.curves[:, 0], np.empty(len(loans), np.intp)
+    parts = (part for band in by_level for part in np.array_split(band[np.argsort(rise[band], kind="stable")], bands))
+    for place, members in enumerate(parts):
+        group[members] = place
+    pooled = loans.portfolio.people.pooled([(loans.rows, group)], bands**2, ordered=bands**2)[group]
+    return np.array([effect.mean(pooled == place) for place in np.unique(pooled)])
 
 
 def _split_chart(study: Study, model: ExplanationContext, effect: PartialDependence) -> Iterator[Chart]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from validator.binning.bins import Intervals
 from validator.checks.explainability.context import ExplanationContext, RowSample, largest_first, ordinary_numbers
-from validator.models.columns import factorize_labels, splice_columns, trimmed_label
-from validator.portfolio import RARE_LABEL_ROWS
+from validator.models.columns import factorize_labels, loose_label, splice_columns, trimmed_label
+from validator.people import FEWEST_PEOPLE
 from validator.results import Value, say
 from validator.stats.arrays import Flags, Floats, Ints
 from validator.stats.distribution import Distribution, roundest_between
@@ -27,10 +27,10 @@ _MOST_GROUPS = 3
 
 @dataclass(frozen=True)
 class _ValueGrid:
-    """The values that a feature is moved through, each of which some real loan has."""
+    """The values that a feature is moved through: ones that many people share, or round ones between theirs."""
 
     positions: Ints
-    """For each value, the position of a loan that holds it, among those drawn from the sample under review."""
+    """For each value, the position of a loan that holds it or one near it, among those drawn from the sample under review."""
     values: Floats | None
     """The grid's values as rising numbers; None for text."""
     labels: list[Value] | None
@@ -68,23 +68,38 @@ def _grid(study: Study, model: ExplanationContext, feature: int) -> _ValueGrid:
     codes, levels = factorize_labels(rows.inputs.iloc[:, feature])
     missing = int((codes < 0).argmax()) if (codes < 0).any() else None
     if values is None or model.predictor.features[feature].kind == "category":
-        positions = np.array([(codes == code).argmax() for code in _commonest(codes, _MOST_CATEGORIES)], np.intp)
+        positions = np.array(
+            [(codes == code).argmax() for code in _commonest(study, model, rows, feature, _MOST_CATEGORIES)], np.intp
+        )
         if values is not None:
             positions = positions[np.argsort(values[positions])]
         labels: list[Value] = [trimmed_label(levels[code]) for code in codes[positions]]
         return _ValueGrid(positions, None if values is None else values[positions], labels, missing)
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    inner = order[RARE_LABEL_ROWS - 1 : len(order) - RARE_LABEL_ROWS + 1]
+    people = study.portfolio.people.take(rows.loans.row_numbers)
+    tail = max(people.enough_rows, FEWEST_PEOPLE) - 1
+    inner = order[tail : len(order) - tail]
     positions = inner[np.unique(values[inner], return_index=True)[1]]
     if len(positions) > _GRID_POINTS:
         spread = Distribution.of(values[inner], rows.loans.weight[inner])
         positions = positions[np.unique(np.searchsorted(spread.below[1:-1], np.linspace(0.02, 0.98, _GRID_POINTS)))]
-    return _ValueGrid(positions, values[positions], None, missing)
+    ranked, reach = values[order], people.enough_rows // 2
+    points = [
+        roundest_between(*ranked.take([place - reach, place + reach], mode="clip").tolist())
+        if people.are_few(values == ranked[place])
+        else ranked[place]
+        for place in np.searchsorted(ranked, values[positions])
+    ]
+    points, first = np.unique(np.array(points, np.float64), return_index=True)
+    return _ValueGrid(positions[first], points, None, missing)
 
 
-def _commonest(codes: Ints, most: int) -> list[int]:
-    """The codes of the commonest categories, of those that are common enough to show."""
-    return largest_first(np.bincount(codes[codes >= 0]), above=RARE_LABEL_ROWS - 1)[:most]
+def _commonest(study: Study, model: ExplanationContext, rows: RowSample, feature: int, most: int) -> list[int]:
+    """The codes of the feature's commonest categories among these loans, of those whose label may be shown."""
+    codes, levels = factorize_labels(rows.inputs.iloc[:, feature])
+    printable = set(map(loose_label, study.portfolio.read_labels(model.features[feature]).labels))
+    common = largest_first(np.bincount(codes[codes >= 0]), above=FEWEST_PEOPLE - 1)
+    return [code for code in common if loose_label(levels[code]) in printable][:most]
 
 
 def partial_dependences(study: Study, model: ExplanationContext, features: Sequence[int]) -> list[PartialDependence]:
@@ -98,6 +113,11 @@ def partial_dependences(study: Study, model: ExplanationContext, features: Seque
     for feature, grid in grids.items():
         sources[feature] = np.r_[np.resize(grid.positions, points - 1), grid.missing_position or 0]
     donors, rows = splice_columns(model.reviewed.inputs, sources.__getitem__), model.reviewed.first(_LOANS_AVERAGED)
+    for feature, grid in grids.items():
+        if grid.values is not None and grid.labels is None:
+            column = donors.iloc[:, feature].to_numpy(copy=True)
+            column[: len(grid.values)] = grid.values
+            donors.isetitem(feature, column)
     picks = np.repeat(np.arange(points)[:, np.newaxis], len(rows), axis=1)
     outputs = model.predictor.predict_swapped(rows.inputs, donors, picks, list(grids))
     effects = []
@@ -118,7 +138,10 @@ def groups_by(study: Study, model: ExplanationContext, rows: RowSample, feature:
     codes, levels = factorize_labels(rows.inputs.iloc[:, feature])
     groups: list[tuple[Value, Flags]] = []
     if values is None or model.predictor.features[feature].kind == "category":
-        groups = [(trimmed_label(levels[code]), codes == code) for code in _commonest(codes, _MOST_GROUPS)]
+        groups = [
+            (trimmed_label(levels[code]), codes == code)
+            for code in _commonest(study, model, rows, feature, _MOST_GROUPS)
+        ]
     elif len((spread := Distribution.of(values[~np.isnan(values)])).values) > 1:
         middle = 1 + int(np.abs(spread.below[1:-1] - 0.5).argmin())
         slack = len(spread.values) // 50
@@ -126,7 +149,7 @@ def groups_by(study: Study, model: ExplanationContext, rows: RowSample, feature:
         under, over, _ = Intervals(np.array([edge]), {}).labels()
         groups = [(under, values < edge), (over, values >= edge)]
     groups.append((say("Missing"), codes < 0))
-    return [(label, members) for label, members in groups if members.sum() >= RARE_LABEL_ROWS]
+    return [(label, members) for label, members in groups if members.any() and not rows.loans.where(members).are_few]
 
 
 def interaction_strength(model: ExplanationContext, curves: Floats, groups: list[tuple[Value, Flags]]) -> float:

@@ -42,6 +42,9 @@ def reasons(study: Study) -> Iterator[Block]:
         if approved.min() == 1 or approved.max() == 0:
             wording = say("The rule of {model} treats all {rows} loans explained alike, so no reason sets any apart.")
             yield lead(wording.given(model=model.name, rows=count(len(rows))))
+        elif rows.loans.where(approved < 1).are_few:
+            wording = say("Too few of the loans explained are declined by {model} for their reasons to be shown.")
+            yield lead(wording.given(model=model.name))
         else:
             yield from _report(study, model, approved)
 

@@ -62,6 +62,8 @@ def overlap(study: Study) -> Iterator[Block]:
         overlaps = [_overlaps(study, table, sample, pairs) for sample, pairs in neighbours.items()]
         yield from overlaps  # Findings then name the strongest factors first.
         if _is_declared_factor(study, table) or not declared:
+            if table.pooled:
+                neighbours = {sample: table.shown.neighbours(sample, study.tail) for sample in study.samples}
             doubtful += _doubtful_pairs(table, neighbours)
             if any(pairs.value for pairs in overlaps if pairs.sample in _rated_samples(study)):
                 overlapping.append(table)
@@ -154,5 +156,5 @@ def _row(table: WoeTable, pair: Neighbours, reverses: bool) -> list[Cell]:
         advice = say("Merge") if pair.p_value > _MERGE_ABOVE_P_VALUE else say("May stay: the rates differ")
     else:
         advice = say("Watch: overlaps on validation")
-    labels, rates = table.bins.labels(), map(percent, table.reference.rate[[pair.first, pair.second]])
+    labels, rates = table.bins.labels(), map(percent, table.shown.reference.rate[[pair.first, pair.second]])
     return [name_of(table), labels[pair.first], labels[pair.second], *rates, p_value(pair.p_value), advice]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from validator.binning.woe import Neighbours, WoeTable
-from validator.checks.presenting import interval_series
+from validator.checks.presenting import counted_with_another, interval_series, sentences
 from validator.results import (
     Axis,
     Cell,
@@ -51,6 +51,7 @@ def _against_next(pair: Neighbours) -> Value:
 
 def woe_sheet(study: Study, table: WoeTable, placement: Placement) -> Table:
     """A feature's counts, default rate, WoE and IV in each bin."""
+    is_pooled, table = any(sample in table.pooled for sample in samples_shown(study)), table.shown
     counts, information, labels = table.reference, table.information(study.reference.name), table.bins.labels()
     shares = divide(counts.weight, counts.weight.sum())
     pairs = {pair.first: _against_next(pair) for pair in table.neighbours(study.reference.name, study.tail)}
@@ -81,9 +82,9 @@ def woe_sheet(study: Study, table: WoeTable, placement: Placement) -> Table:
         for row, place in zip(rows, bins, strict=True):
             row += [percent(reviewed.rate[place]), index(reviewed_woe[place])] if reviewed.rows[place] else [None, None]
     wording = say("{name}, on its declared bins") if table.declared else say("{name}, on proposed bins")
-    note = (
-        say("† The bin holds one class only, so 0.5 was added to both counts.") if len(information.one_sided) else None
-    )
+    notes = [say("† The bin holds one class only, so 0.5 was added to both counts.")] * bool(len(information.one_sided))
+    notes += [counted_with_another(study)] * is_pooled
+    note = sentences(*notes) if notes else None
     title = study.reference.caption(wording.given(name=name_of(table)))
     return Table(title=title, columns=columns, rows=rows, note=note, placement=placement)
 
@@ -101,6 +102,7 @@ def points_by_sample(study: Study, estimates: Callable[[str], list[Estimate]]) -
 
 def rate_chart(study: Study, table: WoeTable, placement: Placement) -> Chart:
     """A feature's default rate in each bin, with intervals."""
+    table = table.shown
     labels, rows = table.bins.labels(), table.reference.rows
     # A set-apart bin with a handful of rows has an interval that would dwarf all the others.
     bins = [place for place in _used_bins(table) if place < table.bins.regular or rows[place] >= _FEWEST_ROWS_CHARTED]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from validator.binning.shown_bins import pooled_bins
 from validator.checks.fairness.attributes import ATTRIBUTES, protected_attributes
 from validator.checks.grading import immaturity_caveat
 from validator.checks.presenting import sentences
@@ -43,7 +44,10 @@ def accuracy(study: Study) -> Iterator[Block]:
     """Test whether any model ranks worse, or misjudges the risk, in a protected group."""
     known, subgroups = study.reviewed.known, []
     for attribute in protected_attributes(study):
-        loans = known.split(attribute.codes[known.rows], len(attribute.bins))
+        codes = attribute.codes[known.rows]
+        loans = known.split(
+            pooled_bins(attribute.bins, study.portfolio.people, [(known.rows, codes)])[codes], len(attribute.bins)
+        )
         for group in attribute.groups:
             item, label = attribute.item(group), attribute.label(group)
             subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}, protected=True))

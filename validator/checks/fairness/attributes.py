@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.binning.bins import Bins, CategoryGroups, declared_bins, each_category, is_ordinary, quantile_bins
+from validator.binning.shown_bins import pooled_bins
 from validator.declaration import Need, NotRunError
 from validator.errors import InputError
 from validator.language import Language
-from validator.portfolio import RARE_LABEL_ROWS, Column, NumericColumn
+from validator.people import FEWEST_PEOPLE
+from validator.portfolio import Column, NumericColumn
 from validator.results import Item, Message, say
 from validator.stats.arrays import Ints
 from validator.study import Study, shared
@@ -35,7 +37,7 @@ class ProtectedAttribute:
     codes: Ints
     """The group of each row of the portfolio."""
     groups: list[int]
-    """The groups with enough rows in the sample under review to be shown."""
+    """The groups in the sample under review. One of too few people is counted with another."""
     reference: int | None
     """The group that the spec names as the one to compare with. It may be too small to be among `groups`."""
 
@@ -65,8 +67,9 @@ def protected_attributes(study: Study) -> list[ProtectedAttribute]:
 def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
     """Read a protected attribute's column, divide it into groups, and find the declared reference group."""
     column, bins = _group_bins(study, name)
-    codes = bins.assign(column).astype(np.intp)
-    groups = np.flatnonzero(np.bincount(codes[study.reviewed.rows]) >= RARE_LABEL_ROWS).tolist()
+    own, loans = bins.assign(column), study.reviewed
+    codes = pooled_bins(bins, study.portfolio.people, [(loans.rows, own[loans.rows])])[own]
+    groups = np.flatnonzero(np.bincount(codes[loans.rows])).tolist()
     if len(groups) > _MOST_GROUPS:
         raise InputError(
             f"fairness.attributes: '{name}' has {len(groups):,} groups, over the limit of {_MOST_GROUPS}. "
@@ -96,7 +99,7 @@ def _group_bins(study: Study, name: str) -> tuple[Column, Bins]:
         for group in declared:
             if isinstance(group, list) and not declared_bins(column, [group]).regular:
                 raise InputError(
-                    f"fairness.groups.{name}: no label of {group} stands on {RARE_LABEL_ROWS} rows or more of "
+                    f"fairness.groups.{name}: no label of {group} is shared by {FEWEST_PEOPLE} people or more in "
                     "that column. Correct its spelling, or leave it out."
                 )
         return column, bins

@@ -1,7 +1,7 @@
 """The check of approval rates and errors in each protected group."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,6 @@ from validator.checks.presenting import sentences, value_of
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import MODELS, RULE, check
 from validator.performance.selection import selection
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Block,
     Cell,
@@ -135,7 +134,9 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
 
     def rates(event: Floats, among: Flags) -> GroupRates:
         part = loans.where(among)
-        return group_rates(event[among], part.design, attribute.codes[part.rows], len(attribute.bins))
+        codes, groups = attribute.codes[part.rows], len(attribute.bins)
+        found = group_rates(event[among], part.design, codes, groups)
+        return replace(found, event_weight=np.where(part.shown_groups(codes, groups), found.event_weight, np.nan))
 
     approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
     declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)
@@ -184,8 +185,8 @@ def _outcomes_doubt(study: Study, model: str) -> Message | None:
 
 
 def _shown_rate(rates: GroupRates, group: int) -> Estimate:
-    """The group's rate; undefined where it rests on too few rows to be shown."""
-    return rates.estimate(group) if rates.rows[group] >= RARE_LABEL_ROWS else UNDEFINED
+    """The group's rate; undefined where it is withheld."""
+    return UNDEFINED if np.isnan(rates.rate[group]) else rates.estimate(group)
 
 
 def _reference_group(attribute: ProtectedAttribute, approval: GroupRates, least_share: float) -> int:

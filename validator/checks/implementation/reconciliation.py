@@ -11,7 +11,6 @@ from validator.binning.bins import Intervals, each_category, fine_bins
 from validator.checks.presenting import sentences
 from validator.decisions.what_if import approvals_if_rescored
 from validator.declaration import SUPPLIED, NotRunError, check
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.results import (
     Axis,
     Block,
@@ -219,7 +218,9 @@ def _clusters(study: Study, pair: _ScorePair) -> list[_Cluster]:
         inside, outside = divide(there, rows), divide(differing - there, rest)
         z = (inside - outside) / np.sqrt(overall * (1 - overall) * (divide(1, rows) + divide(1, rest)))
         # Two or three stray rows make a large z in any small group that happens to hold them.
-        z = np.where((rows >= RARE_LABEL_ROWS) & (there >= _FEWEST_CLUSTER_MISMATCHES), np.nan_to_num(z), 0)
+        z = np.where(
+            (rows >= portfolio.people.enough_rows) & (there >= _FEWEST_CLUSTER_MISMATCHES), np.nan_to_num(z), 0
+        )
         worst = z.argmax()
         label = say("{column}: {value}", column=column, value=labels[worst])
         shares = map(percent, (inside[worst], outside[worst], there[worst] / differing))

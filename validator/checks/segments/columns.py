@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from validator.checks.presenting import profit_caveat, sentences, value_of
+from validator.binning.segments import shown_segments
+from validator.checks.presenting import counted_with_another, profit_caveat, sentences, value_of
 from validator.checks.segments.latest import latest_misses, misses_in_words, misses_table
 from validator.checks.subgroup_reports import describe_doubts, describe_faults, describe_gini_range, subgroup_tables
 from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, measure_profits, measure_subgroups
 from validator.declaration import MODELS, OUTCOMES, SEGMENTS, check
-from validator.performance.segments import segments_of
-from validator.results import Block, Message, conclusion, first_few, lead, say, say_count
+from validator.results import Block, Message, caveat, conclusion, first_few, lead, say, say_count
 from validator.study import Study
 
 
@@ -21,8 +21,8 @@ from validator.study import Study
 def columns(study: Study) -> Iterator[Block]:
     """Test whether any model ranks worse, or misjudges the risk, in a segment."""
     known, subgroups = study.reviewed.known, []
-    for name, column in study.portfolio.segments.items():
-        segments = segments_of(name, column)
+    for column in shown_segments(study).values():
+        segments = column.values
         parts = known.split(column.codes[known.rows], len(segments))
         profits = measure_profits(study, "segment_profit", column.codes, [segment.item for segment in segments])
         for segment, loans, profit in zip(segments, parts, profits, strict=True):
@@ -48,6 +48,8 @@ def columns(study: Study) -> Iterator[Block]:
     if gravest := describe_faults(study, [subgroup for subgroup in subgroups if "red" in subgroup.ratings]):
         yield conclusion(gravest)
     yield from map(conclusion, misses_in_words(study, [miss for miss in of_late if miss.gap.rating == "red"]))
+    if any(column.is_pooled.any() for column in shown_segments(study).values()):
+        yield caveat(counted_with_another(study))
     if any(subgroup.profit for subgroup in subgroups):
         yield from profit_caveat(study)
     yield from subgroup_tables(study, study.reviewed.caption(say("Each segment")), say("Segment"), subgroups)
@@ -57,7 +59,7 @@ def columns(study: Study) -> Iterator[Block]:
 
 def _losses(model: str, subgroups: list[Subgroup]) -> Message | None:
     """A sentence that names the segments where the model clearly loses money, the worst first, if there are any."""
-    losing = [subgroup for subgroup in subgroups if subgroup.profit and (subgroup.profit[model].high or 0) < 0]
+    losing = [subgroup for subgroup in subgroups if model in subgroup.profit and (subgroup.profit[model].high or 0) < 0]
     losing.sort(key=lambda subgroup: value_of(subgroup.profit[model]))
     labels = first_few([subgroup.label for subgroup in losing], 3)
     return (

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from validator.binning.segments import shown_segments
 from validator.checks.presenting import is_graver, measure_for, value_of
 from validator.checks.subgroups import (
     MISJUDGED_RISK,
@@ -16,9 +17,8 @@ from validator.checks.subgroups import (
     weight_of_segment,
 )
 from validator.loans import Loans, Sample
-from validator.performance.latest import latest_reviewed, missing_outcomes_doubt
+from validator.performance.latest import latest_reviewed, may_show_latest_part, missing_outcomes_doubt
 from validator.performance.open_loans import open_loans_doubt
-from validator.performance.segments import segments_of
 from validator.performance.subgroups import SubgroupPerformance, excess_in_errors, subgroup_level
 from validator.results import Cell, Measure, Message, Table, Unit, count, first_few, percent, say
 from validator.study import Study, shared
@@ -60,10 +60,11 @@ def latest_misses(study: Study, *segments: Subgroup) -> list[LatestMiss]:
 
 def _suspects(study: Study, model: str, span: Sample) -> Iterator[tuple[str, Loans]]:
     """The name and the span's loans of each segment with defaults enough that its exact test could reject."""
-    for name, column in study.portfolio.segments.items():
-        segments, codes = segments_of(name, column), column.codes[span.rows]
+    for column in shown_segments(study).values():
+        codes = column.codes[span.rows]
         for code in np.flatnonzero(excess_in_errors(study, span, model, codes) > _WORTH_A_TEST):
-            yield segments[code].item.name, span.where(codes == code)
+            if may_show_latest_part(study, span, column.codes == code):
+                yield column.values[code].item.name, span.where(codes == code)
 
 
 def _rated(study: Study, model: str, segment: Subgroup, span: Sample, loans: Loans, family: int) -> LatestMiss:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from validator.checks.presenting import DEFAULT_RATE_AXIS, interval_series, sentences, value_of
+from validator.checks.reliability import perfect_calibration, reliability_points
 from validator.checks.subgroup_reports import (
     describe_faults,
     describe_gini_range,
@@ -30,7 +31,7 @@ from validator.performance.latest import latest_outcomes, period_names, period_r
 from validator.performance.periods import immaturity_doubt
 from validator.performance.selection import selection
 from validator.performance.subgroups import SubgroupPerformance, pooled_loans
-from validator.portfolio import RARE_LABEL_ROWS, Calendar
+from validator.portfolio import Calendar
 from validator.results import (
     Axis,
     Block,
@@ -155,7 +156,7 @@ def _cohorts(study: Study, calendar: Calendar) -> list[Subgroup]:
             continue
         known, rated = pooled_loans(study, samples), not by_period
         for code, loans in enumerate(known.split(calendar.codes[known.rows], len(calendar.labels))):
-            if len(loans) >= RARE_LABEL_ROWS:
+            if len(loans) and not loans.are_few:
                 period = names[code]
                 label = say("{period} (in-sample)", period=period) if in_sample else period
                 by_period.setdefault(code, Subgroup(items[code], label, loans, samples, profits[code], rated))
@@ -229,17 +230,15 @@ def _charts_over_time(study: Study, cohorts: list[Subgroup]) -> Iterator[Chart]:
 def _recent_reliability(study: Study, cohorts: list[Subgroup]) -> Chart:
     """A reliability diagram of these cohorts together."""
     loans = Loans(study.portfolio, np.concatenate([cohort.loans.row_numbers for cohort in cohorts]))
-    most_bins = min(_RELIABILITY_BINS, len(loans) // RARE_LABEL_ROWS)
-    series, top = [], 0.0
+    most_bins = max(1, min(_RELIABILITY_BINS, len(loans) // study.portfolio.people.fewest))
+    series = []
     for model in study.models_with_pd:
         pd = study.pd(model)[loans.rows]
         bins = Reliability.of(pd, Ranking.of(pd), loans.outcome, loans.design, most_bins)
-        rates = map(bins.observed.estimate, range(len(bins.mean_pd)))
-        series.append(interval_series(study, "points", bins.mean_pd, rates, model=model))
-        top = max(top, bins.mean_pd.max(), bins.observed.rate.max())
+        series.append(reliability_points(study, model, loans, bins))
     return Chart(
         title=say("Reliability of the recent cohorts: {cohorts}", cohorts=[cohort.label for cohort in cohorts]),
         x=Axis(label=say("Mean PD in the bin"), unit=Unit.PERCENT, span=(0, None)),
         y=DEFAULT_RATE_AXIS,
-        series=[*series, Series(style="guide", x=[0, top], y=[0, top], label=say("Perfect calibration"))],
+        series=[*series, perfect_calibration(series)],
     )

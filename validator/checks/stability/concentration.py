@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from validator.binning.grades import Grades, grades
+from validator.binning.shown_grades import shown_grades
 from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import sentences
 from validator.declaration import ANY_OUTCOME, NotRunError, check
@@ -71,19 +72,14 @@ def concentration(study: Study) -> Iterator[Block]:
     readings, charts, lately = [], [], []
     for model in models:
         scale = grades(study, model)
-        loans, size = scale.graded(sample), len(scale.names)
-        sizes: dict[str, Floats | float] = {"count": 1.0}
-        if amount is not None:
-            sizes["exposure"] = amount[loans.rows]
+        loans, size, shown = scale.graded(sample), len(scale.names), shown_grades(study, model)
         series = []
-        for basis, weight in sizes.items():
+        for basis in list(_BASES)[: 1 if amount is None else 2]:
             measure = partial(study.measure, model=model, sample=sample.name, item=basis)
-            shares, by_count, label = _grade_shares(scale, loans, weight), basis == "count", _BASES[basis]
-            facts: dict[str, Value] = {
-                "basis": label,
-                "grade": scale.names[shares.argmax()],
-                "share": percent(shares.max()),
-            }
+            by_count, label = basis == "count", _BASES[basis]
+            exposure = None if by_count else amount
+            weight, shares = 1.0 if exposure is None else exposure[loans.rows], _grade_shares(shown, sample, exposure)
+            facts: dict[str, Value] = {"basis": label, **_largest_grade(shown, shares)}
             index = herfindahl(scale.codes[loans.rows], size, loans.design, weight)
             # A few large loans crowd the exposure whatever the grades do, so that is a symptom.
             noise = herfindahl_noise(size, effective_units(loans.design, weight))
@@ -93,7 +89,7 @@ def concentration(study: Study) -> Iterator[Block]:
                 if level.rating == "red" and latest.rating in ("green", "amber"):
                     level = measure("herfindahl", index, Unit.INDEX, trial=replace(trial, symptom=True))
                 lately.append((model, latest))
-            variation = coefficient_of_variation(shares)
+            variation = coefficient_of_variation(_grade_shares(scale, sample, exposure))
             test: list[Cell] = [None, None]
             if by_count and (initial := _initial_variation(study, model)) is not None:
                 test = [
@@ -102,7 +98,7 @@ def concentration(study: Study) -> Iterator[Block]:
                 ]
             rows.append([model, label, facts["share"], level, measure("grade_cv", variation, Unit.NUMBER), *test])
             series.append(
-                Series(style="bars", x=list(range(size)), y=shares, label=label, model=model if by_count else None)
+                Series(style="bars", x=range(len(shares)), y=shares, label=label, model=model if by_count else None)
             )
             if by_count:
                 wording = say("The largest of the {grades} grades of {model}, {grade}, holds {share} of the loans.")
@@ -110,7 +106,7 @@ def concentration(study: Study) -> Iterator[Block]:
         charts.append(
             Chart(
                 title=say("Share of each grade: {model}", model=model),
-                x=Axis(label=say("Grade"), categories=[*scale.names]),
+                x=Axis(label=say("Grade"), categories=[*shown.names]),
                 y=Axis(label=say("Share"), unit=Unit.PERCENT, span=(0, None)),
                 series=series,
                 width="half" if len(models) > 1 else "full",
@@ -150,18 +146,24 @@ def _latest_concentration(study: Study, model: str) -> Measure | None:
         or not len(loans := scale.graded(latest))
     ):
         return None
-    shares, size = _grade_shares(scale, loans), len(scale.names)
-    facts: dict[str, Value] = {"grade": scale.names[shares.argmax()], "share": percent(shares.max())}
+    shown, size = shown_grades(study, model), len(scale.names)
+    facts = _largest_grade(shown, _grade_shares(shown, latest))
     noise = herfindahl_noise(size, effective_units(loans.design))
     trial = Trial(_CROWDED_LATELY, noise=noise, screening=True, details=facts)
     index = herfindahl(scale.codes[loans.rows], size, loans.design)
     return study.measure("latest_herfindahl", index, Unit.INDEX, model=model, item=period_item(latest), trial=trial)
 
 
-def _grade_shares(scale: Grades, loans: Loans, size: Floats | float = 1.0) -> Floats:
-    """Each grade's share of the loans, each counted by its `size`."""
-    totals = scale.ranking(loans).totals(loans.weight * size)
+def _grade_shares(scale: Grades, loans: Loans, amount: Floats | None = None) -> Floats:
+    """Each grade's share of those of the loans that have one: by number, or by `amount`."""
+    loans = scale.graded(loans)
+    totals = scale.ranking(loans).totals(loans.weight * (1.0 if amount is None else amount[loans.rows]))
     return divide(totals, totals.sum())
+
+
+def _largest_grade(scale: Grades, shares: Floats) -> dict[str, Value]:
+    """The name and the share of the largest grade, for a sentence."""
+    return {"grade": scale.names[shares.argmax()], "share": percent(shares.max())}
 
 
 def _initial_variation(study: Study, model: str) -> float | None:
@@ -169,4 +171,4 @@ def _initial_variation(study: Study, model: str) -> float | None:
     stated, scale = study.spec.models[model].initial_cv, grades(study, model)
     if stated is not None or not study.has_reference or study.reviewed is study.reference:
         return stated
-    return coefficient_of_variation(_grade_shares(scale, scale.graded(study.reference)))
+    return coefficient_of_variation(_grade_shares(scale, study.reference))

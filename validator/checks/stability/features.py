@@ -78,4 +78,6 @@ def features(study: Study) -> Iterator[Block]:
         note=noise_note(drifts[name] for name in ranked[:shown]),
     )
     for name in shifted[:_MOST_CHARTS]:
-        yield distribution_chart(study, say("Distribution of {name}", name=name), drifts[name])
+        yield distribution_chart(
+            study, say("Distribution of {name}", name=name), study.portfolio.read_feature(name), drifts[name]
+        )

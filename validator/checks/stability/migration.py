@@ -1,15 +1,18 @@
 """The check of how borrowers move between grades."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtr
 
 from validator.binning.grades import UNGRADED, grade_codes_of, grade_heading, grades
+from validator.binning.shown_grades import shown_grades, shown_places
 from validator.checks.grading import models_for, some_model
-from validator.checks.presenting import flagged_items, sentences, worst_first
+from validator.checks.presenting import flagged_items, left_blank, sentences, worst_first
 from validator.declaration import ANY_OUTCOME, NotRunError, check
+from validator.loans import Loans
 from validator.results import (
     Axis,
     Block,
@@ -27,7 +30,7 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Floats, Ints, sum_by
+from validator.stats.arrays import Flags, Floats, Ints, sum_by
 from validator.stats.estimate import normal_estimate
 from validator.stats.grade_structure import Migration, rows_a_lag_apart
 from validator.stats.proportions import group_rates
@@ -48,6 +51,32 @@ _JUMPS = Concern(
 """The concern that a long move between grades is more common than the next shorter one."""
 _MOVES_SHOWN = 5
 """How many moves between grades the table of z-tests prints."""
+
+
+@dataclass(frozen=True)
+class _ShownMoves:
+    """The moves between a model's grades as they are shown."""
+
+    matrix: Migration
+    starts: Floats
+    """How many pairs start in each grade."""
+    is_small: Flags
+    """Which moves too few people make."""
+    is_shown: Flags
+    """Which moves' shares may be shown, beside the others of their row."""
+
+    @classmethod
+    def of(cls, study: Study, model: str, loans: Loans, before: Ints, after: Ints) -> "_ShownMoves":
+        """The loans' moves, given each one's earlier and later grade on the model's own scale."""
+        places, size = shown_places(study, model), len(shown_grades(study, model).names)
+        before, after, people = places[before], places[after], study.portfolio.people
+        rows = [(loans.row_numbers[before == grade], after[before == grade]) for grade in range(size)]
+        return cls(
+            Migration.of(before, after, size, loans.design),
+            sum_by(before, None, size),
+            np.array([people.are_few_in(row, size) for row in rows]),
+            np.array([people.shown([row], size) for row in rows]),
+        )
 
 
 @check(
@@ -82,9 +111,9 @@ def migration(study: Study) -> Iterator[Block]:
             "Under {model}, {stay} keep their grade or band, {up} move to a safer one and {down} to a riskier one."
         )
         readings.append(wording.given(model=model, stay=stay, up=up, down=down))
-        starts = sum_by(before, None, size)
-        z_tests = _z_tests(study, model, matrix, starts)
-        exhibits += [*_matrix_exhibits(study, model, matrix, starts), z_tests]
+        shown = _ShownMoves.of(study, model, loans, before, after)
+        z_tests = _z_tests(study, model, shown)
+        exhibits += [*_matrix_exhibits(study, model, shown), z_tests]
         if jumps := flagged_items(cell for row in z_tests.rows for cell in row if isinstance(cell, Measure)):
             readings.append(say("Long moves are too common at {moves}.", moves=first_few(jumps)))
     if not rows:
@@ -124,9 +153,10 @@ def _earlier_grades(study: Study, model: str) -> Ints:
     return earlier
 
 
-def _matrix_exhibits(study: Study, model: str, matrix: Migration, starts: Floats) -> Iterator[Chart | Table]:
-    """The migration matrix as a heat map and as a table. `starts` counts the pairs from each earlier grade."""
-    scale, title = grades(study, model), say("Migration matrix of {model}", model=model)
+def _matrix_exhibits(study: Study, model: str, moves: _ShownMoves) -> Iterator[Chart | Table]:
+    """The migration matrix as a heat map and as a table."""
+    matrix = np.where(moves.is_shown, moves.matrix.shares, np.nan)
+    scale, title = shown_grades(study, model), say("Migration matrix of {model}", model=model)
     names: list[Value] = [*scale.names]
     places = range(len(names))
     yield Chart(
@@ -136,27 +166,33 @@ def _matrix_exhibits(study: Study, model: str, matrix: Migration, starts: Floats
         shade=Axis(label=say("Share of the row"), unit=Unit.PERCENT, span=(0, 1)),
         series=[
             Series(style="cells", x=list(places), y=[row] * len(names), shade=shares)
-            for row, shares in enumerate(matrix.shares)
+            for row, shares in enumerate(matrix)
         ],
-        note=say("Each row is an earlier grade or band, safest first."),
+        note=sentences(
+            say("Each row is an earlier grade or band, safest first."),
+            None if moves.is_shown.all() else left_blank(study),
+        ),
     )
     yield Table(
         title=title,
         columns=[say("Earlier grade"), say("Pairs"), *names],
         rows=[
             [name, count(pairs), *map(percent, shares)]
-            for name, pairs, shares in zip(names, starts, matrix.shares, strict=True)
+            for name, pairs, shares in zip(names, moves.starts, matrix, strict=True)
         ],
         placement="data",
     )
 
 
-def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Table:
+def _z_tests(study: Study, model: str, moves: _ShownMoves) -> Table:
     """A table that tests each move against the next shorter move from the same grade."""
-    names, z, shares = grades(study, model).names, matrix.z, matrix.shares
+    matrix, starts = moves.matrix, moves.starts
+    names, z, shares = shown_grades(study, model).names, matrix.z, matrix.shares
     cells = np.argwhere(np.isfinite(z) | (matrix.rise > 0))
     tests, may_be_jump = [], matrix.second_peaks()
     for row, column in cells:
+        if moves.is_small[row, column]:
+            continue
         move = Item.pair(names[row], "→", names[column])
         measure = partial(study.measure, model=model, sample=study.headline, item=move)
         # Bands that were drawn for the tests differ in width, so a far one may rightly take more than a near one.
@@ -164,6 +200,10 @@ def _z_tests(study: Study, model: str, matrix: Migration, starts: Floats) -> Tab
         rated = rated and (may_be_jump[row, column] or matrix.rise[row, column] <= 0)
         trial = Trial(_JUMPS, family=len(cells), screening=True) if rated else None
         rise = normal_estimate(matrix.rise[row, column], matrix.rise_error[row, column])
+        # Any test but that of a likely jump would give the share of a hidden move away for nothing.
+        is_likely_jump = rated and rise.between(study.tail)[0] > 0
+        if not (is_likely_jump or moves.is_shown[row, [column, column + np.sign(row - column)]].all()):
+            continue
         tests.append(
             (
                 percent(shares[row, column]),

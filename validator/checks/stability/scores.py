@@ -8,7 +8,7 @@ from validator.checks.presenting import sentences, worst_first
 from validator.checks.score_shifts import jump_conclusion, sample_shift
 from validator.checks.stability.shifts import distribution_chart, noise_cell, noise_note
 from validator.declaration import ANY_OUTCOME, MODELS, TRAIN_AND_HOLDOUT, check
-from validator.profiling.drift import score_drift
+from validator.profiling.drift import score_drift, scores_as_declared
 from validator.results import Block, Cell, Table, Text, Unit, lead, say
 from validator.study import Study
 
@@ -58,4 +58,9 @@ def scores(study: Study) -> Iterator[Block]:
         note=noise_note(drifts.values()),
     )
     for model, drift in drifts.items():
-        yield distribution_chart(study, say("Scores of {model}, on the reference sample's bins", model=model), drift)
+        yield distribution_chart(
+            study,
+            say("Scores of {model}, on the reference sample's bins", model=model),
+            scores_as_declared(study, model),
+            drift,
+        )

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from validator.binning.shown_bins import shown_shares
+from validator.portfolio import Column
 from validator.profiling.drift import Drift
 from validator.results import Axis, Cell, Chart, Message, Series, Unit, index, say
 from validator.study import Study
@@ -27,9 +29,11 @@ def noise_note(drifts: Iterable[Drift]) -> Message:
     return say("The noise level is the PSI that chance alone exceeds one time in twenty.")
 
 
-def distribution_chart(study: Study, title: Message, drift: Drift) -> Chart:
+def distribution_chart(study: Study, title: Message, column: Column, drift: Drift) -> Chart:
     """Each sample's share in the bins that moved most."""
-    shares = np.array([counts.shares for counts in drift.histograms.values()])
+    shares = np.array(
+        [shown_shares(drift.bins, column, study.populations[name], counts) for name, counts in drift.histograms.items()]
+    )
     used = np.flatnonzero(shares.any(axis=0))
     shown = np.sort(used[np.argsort(-np.ptp(shares[:, used], axis=0), kind="stable")[:_MOST_BARS]])
     labels = drift.bins.labels()

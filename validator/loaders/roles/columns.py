@@ -16,7 +16,7 @@ from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
 from validator.loaders.roles import plan
 from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods
-from validator.loaders.roles.features import FeatureColumns
+from validator.loaders.roles.features import POOLED_AS_PEOPLE, FeatureColumns
 from validator.loaders.roles.in_default import in_default_grades, marked_by_pd
 from validator.loaders.roles.outcome import read_outcome
 from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
@@ -82,7 +82,7 @@ class RoleColumns:
         self.in_use = np.ones(self.reader.table.rows, bool)
         excluded = evaluate_conditions(self.reader, "data.exclusions", data.exclusions, failed, self.problems)
         for step, met in excluded.items():
-            self._exclude(step, data.exclusions[step], met == 1)
+            self._exclude(step, met == 1)
         self.rules = evaluate_conditions(self.reader, "data.rules", data.rules, failed, self.problems)
         self._read_scores()
         for column in data.information_dates:
@@ -158,7 +158,7 @@ class RoleColumns:
         beyond_model = {name: rows & self.in_use for name, rows in beyond_model.items()}
         lacking = np.any([*unscored.values(), *beyond_model.values()], axis=0)
         if self.spec.data.unscored == "exclude" and lacking.any():
-            self._exclude(say("No score from some model"), None, lacking)
+            self._exclude(say("No score from some model"), lacking)
             return
         fix = 'Score these loans, or set data.unscored = "exclude" to leave them out for every model.'
         for name, rows in unscored.items():
@@ -182,7 +182,7 @@ class RoleColumns:
             if name == self.spec.champion and pd is not None:
                 in_default |= marked_by_pd(pd, self.numbers["outcome"], self.in_use & ~in_default, read_grades)
         if (in_default & self.in_use).any():
-            self._exclude(say("In default already"), None, in_default, in_default=True)
+            self._exclude(say("In default already"), in_default, in_default=True)
 
     def _grades(self, column: str | None) -> CodedText | None:
         """A model's column of grades, if it has one that can be read."""
@@ -190,14 +190,15 @@ class RoleColumns:
         self._keep(grades, "grade", column, self.reader.labels)
         return grades.get("grade")
 
-    def _exclude(self, name: Value, condition: str | None, rows: Flags, *, in_default: bool = False) -> None:
+    def _exclude(self, name: Value, rows: Flags, *, in_default: bool = False) -> None:
         """Take rows out of use, and record the step."""
         rows = rows & self.in_use
         self.in_use = self.in_use & ~rows
         defaults = 0 if self.outcome_kind == "amount" else int((self.numbers["outcome"][rows] == 1).sum())
-        self.exclusions.append(Exclusion(name, condition, int(rows.sum()), defaults, in_default))
+        self.exclusions.append(Exclusion(name, int(rows.sum()), defaults, in_default))
         if rows.any() and not self.in_use.any():
-            cause = f"data.exclusions.{name} leaves no row" if condition else "no row has a score from every model"
+            cause = "no row has a score from every model"
+            cause = f"data.exclusions.{name} leaves no row" if isinstance(name, str) else cause
             cause = "every loan is in a default grade. Check default_grades" if in_default else cause
             self.problems.add(f"{self.reader.table.title}: {cause}.")
 
@@ -205,6 +206,8 @@ class RoleColumns:
         """Read a segment's column as categories, for the rows in use."""
         segment = features.labels(np.flatnonzero(self.in_use), name)
         check_limit("segment values", len(segment.labels), f"The segment '{name}'", "Group them under [data.derived].")
+        if features.may_name_people(name, self.reader.labels(name)):
+            self.notes.append(POOLED_AS_PEOPLE.given(names=name))
         return segment
 
     def _calendar(self) -> Calendar | None:

@@ -1,6 +1,7 @@
 """Which columns are features, and reading one of them on demand."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -13,16 +14,30 @@ from validator.loaders.cells.reader import ColumnReader, TypedColumn, Unusable
 from validator.loaders.limits import check_limit
 from validator.loaders.order import dense_codes, feature_keys
 from validator.loaders.roles import plan
-from validator.loaders.roles.categories import as_categories
+from validator.loaders.roles.categories import as_categories, common_labels
+from validator.loaders.roles.persons import (
+    MOST_ROWS_OF_A_PERSON,
+    are_people,
+    could_be_people,
+    names_a_person,
+)
 from validator.loaders.roles.plan import Mention
 from validator.loaders.table import is_number
-from validator.portfolio import RARE_LABEL_ROWS, CategoricalColumn, Column, NumericColumn
+from validator.people import FEWEST_PEOPLE, People
+from validator.portfolio import CategoricalColumn, Column, NumericColumn
 from validator.results import Message, first_few, say
-from validator.spec import Label, Spec
-from validator.stats.arrays import Floats, Ints
+from validator.spec import Data, Label, Spec
+from validator.stats.arrays import Flags, Floats, Ints
 
 _MOST_CACHED_CELLS = 50_000_000
 """The most cells of parsed text columns that are kept in memory."""
+POOLED_AS_PEOPLE = say(
+    "The labels of {names} could be people, so they are pooled. Declaring data.borrower would tell: it may name the "
+    "loan id, if each loan has a borrower of its own."
+)
+"""The note on columns whose labels are treated as people."""
+_FEWEST_TO_TELL_APART = 20
+"""The fewest labels with which a column of names is taken to say whose each row is."""
 _SMALLEST_IDENTIFIER = 100_000_000
 """The smallest number that is long enough to be a passport or telephone number."""
 
@@ -34,8 +49,9 @@ class FeatureColumns:
     reader: ColumnReader
     spelled_out: Mapping[str, Sequence[Label]]
     """The labels in each column's declared bins, which are kept however rare."""
-    holder: str | None
-    """The column that says whose each row is: the borrower's id, or else the loan's."""
+    data: Data
+    fewest: int
+    """The fewest people who must share a label for it to be shown."""
     names: list[str] = field(default_factory=list)
     """The features' names."""
     unasked: set[str] = field(default_factory=set)
@@ -57,7 +73,7 @@ class FeatureColumns:
         return column.take(rows)
 
     def labels(self, rows: Ints, name: str, *, keep_rare: bool = False) -> CategoricalColumn:
-        """Any column as categories. `keep_rare` is for grades, which name nobody."""
+        """Any column as categories. `keep_rare` is for grades, whose rare labels are then not to be printed."""
         text = self.reader.labels(name)
         if keep_rare:
             check_limit("grades", len(text.values), f"The column '{name}'", "Name the column of grades, not of scores.")
@@ -66,20 +82,48 @@ class FeatureColumns:
     def _categories(self, name: str, text: CodedText, rows: Ints, kept: Sequence[Label] = ()) -> CategoricalColumn:
         """A text column at these rows as categories, with rare labels pooled unless `kept` or in the spec."""
         kept = [*kept, *self.spelled_out.get(column_key(name), ())]
-        holders = None if self._holders is None else self._holders[rows]
-        return as_categories(CodedText(text.codes[rows], text.values), kept, self.reader.special_values(name), holders)
+        part, special = CodedText(text.codes[rows], text.values), self.reader.special_values(name)
+        return as_categories(part, self._common(name, text, part, rows), kept, special)
+
+    def common_labels(self, name: str) -> list[str]:
+        """The column's labels that can name nobody, in the whole table."""
+        text = self.reader.labels(name)
+        return text.selected(self._common(name, text, text, slice(None)))
+
+    def _common(self, name: str, whole: CodedText, part: CodedText, rows: slice | Ints) -> Flags:
+        """Which of a column's labels can name nobody, in the part of it at these rows."""
+        least_rows = MOST_ROWS_OF_A_PERSON + 1 if self.may_name_people(name, whole) else self.fewest
+        return common_labels(part, self.people, rows, least_rows)
+
+    def may_name_people(self, name: str, text: CodedText) -> bool:
+        """Whether each label is treated as a person, for want of a declared borrower. One asked for needs a sign."""
+        if self.data.borrower:
+            return False
+        return are_people(name, text) or (column_key(name) in self.unasked and could_be_people(name, text))
 
     def numbers(self, rows: Ints, name: str) -> NumericColumn:
         """Any column as numbers."""
         return self.reader.numbers(name).take(rows)
 
     @cached_property
-    def _holders(self) -> Ints | None:
-        """Each row's borrower or loan, numbered from 0. None where no two rows share one."""
-        if not self.holder or self.holder not in self.reader.table:
-            return None
-        codes = dense_codes(self.reader.ids(self.holder))
-        return codes if codes.max(initial=-1) + 1 < len(codes) else None
+    def people(self) -> People:
+        """Whose each row of the table is: by the declared borrower, or else by what tells the fewest loans apart."""
+        table, declared = self.reader.table, self.data.borrower or self.data.id
+        person = dense_codes(self.reader.ids(declared)) if declared and declared in table else np.arange(table.rows)
+        if not self.data.borrower:
+            named = max(self._columns_of_people(), key=lambda text: len(text.values), default=None)
+            if named and _FEWEST_TO_TELL_APART <= len(named.values) <= person.max():
+                person = dense_codes(named.codes)
+        return People(person, self.fewest)
+
+    def _columns_of_people(self) -> Iterator[CodedText]:
+        """The columns whose name or labels say that each label is a person."""
+        for column in self.reader.table.columns:
+            if isinstance(text := self.parsed.get(column_key(column.name)), CodedText):
+                yield from [text.without_markers()] if are_people(column.name, text) else []
+            elif names_a_person(column.name):
+                with suppress(InputError):  # A column that cannot be read, and that nobody asked for, names nobody.
+                    yield self.reader.id_texts(column.name)
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         """Keys that order the rows which every role leaves tied."""
@@ -97,10 +141,15 @@ def _are_identifiers(values: Floats) -> bool:
 
 
 def choose_features(
-    spec: Spec, reader: ColumnReader, target_sources: set[str], problems: Problems, model_inputs: list[Mention]
+    spec: Spec,
+    reader: ColumnReader,
+    target_sources: set[str],
+    problems: Problems,
+    model_inputs: list[Mention],
+    fewest: int,
 ) -> FeatureColumns:
     """Decide which columns are features. Text is typed now, so that its problems are listed with the others."""
-    features = FeatureColumns(reader, plan.grouped_labels(spec), spec.data.borrower or spec.data.id)
+    features = FeatureColumns(reader, plan.grouped_labels(spec), spec.data, fewest)
     mentions = [*plan.mentions(spec), *model_inputs]
     asked = [mention for mention in mentions if mention.use == "feature" and mention.column in reader.table]
     spellings = _spellings(asked, spec.data.target, problems)
@@ -111,7 +160,7 @@ def choose_features(
         names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
     features.unasked.update(names.keys() - spellings.keys())
     needing_numbers = _features_needing_numbers(spec, problems)
-    left_out = []
+    left_out, personal = [], []
     for key, name in names.items():
         with problems.gathering():
             if is_number(reader.table.column(name).type) and key not in reader.hints.categorical:
@@ -123,11 +172,15 @@ def choose_features(
                 continue
             usable = _require_usable(name, column, needing_numbers.get(key))
             features.names.append(name)
+            if isinstance(usable, CodedText) and features.may_name_people(name, usable):
+                personal += [name] if (usable.counts() >= fewest).any() else []
             if (len(features.parsed) + 1) * reader.table.rows <= _MOST_CACHED_CELLS:
                 features.parsed[key] = usable
     if left_out:
         note = say("Columns of dates or nested values are not treated as features: {names}.")
         features.notes.append(note.given(names=first_few(left_out, 8)))
+    if personal:
+        features.notes.append(POOLED_AS_PEOPLE.given(names=first_few(personal, 8)))
     return features
 
 
@@ -171,6 +224,6 @@ def _require_usable(name: str, column: TypedColumn | Unusable, needs_numbers: st
                 f"{needs_numbers} needs numbers, but '{name}' is read as categories. For categories, use factors "
                 'and bins of groups, like [["rent"], ["own", "mortgage"]].'
             )
-        common = int((column.counts() >= RARE_LABEL_ROWS).sum())
+        common = int((column.counts() >= FEWEST_PEOPLE).sum())
         check_limit("categories", common, f"The feature '{name}'", "Group them, or leave it out of data.features.")
     return column

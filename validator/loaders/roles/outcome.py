@@ -8,7 +8,8 @@ from validator.errors import InputError, did_you_mean
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.table import listed_in_quotes
-from validator.portfolio import RARE_LABEL_ROWS, OutcomeKind
+from validator.people import FEWEST_PEOPLE
+from validator.portfolio import OutcomeKind
 from validator.results import Message, Value, first_few, say, say_count
 from validator.spec import Data, Label
 from validator.stats.arrays import Flags, Floats
@@ -106,7 +107,7 @@ def _unsorted_labels_complaint(reader: ColumnReader, target: str, text: CodedTex
 
 def _notes_on_labels(text: CodedText, data: Data, bad: Flags, unknown: Flags) -> list[Message]:
     """Sentences that tell the reader which labels count as bad, good and unknown."""
-    printable = (text.counts() >= RARE_LABEL_ROWS) | text.among([*(data.bad or ()), *data.unknown])
+    printable = (text.counts() >= FEWEST_PEOPLE) | text.among([*(data.bad or ()), *data.unknown])
 
     def named(chosen: Flags) -> list[Value]:
         labels = first_few(sorted(text.selected(chosen & printable), key=natural_order), 12)

@@ -1,0 +1,74 @@
+"""The portfolio without small samples and small periods, so that no check ever meets one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from validator.people import FEWEST_PEOPLE
+from validator.portfolio import Exclusion, Portfolio
+from validator.results import SAMPLE_TITLES, count, say, say_count
+
+
+def without_small_samples(portfolio: Portfolio) -> Portfolio:
+    """The portfolio without any sample, and without the outcomes of any sample, that too few people stand behind.
+
+    A table of too few people in all has no crowd in which to hide anyone, and keeps its totals. One of a few rows is
+    a worked example, and keeps everything.
+    """
+    people, fewest = portfolio.people, count(portfolio.people.fewest)
+    if portfolio.rows + sum(step.rows for step in portfolio.exclusions) < FEWEST_PEOPLE:
+        return replace(portfolio, people=replace(people, fewest=1))
+    if people.are_few(slice(None)):
+        return portfolio
+    small = {name: rows for name, rows in portfolio.samples.items() if people.are_few(rows)}
+    if len(small) == len(portfolio.samples):
+        note = say("Each sample holds fewer than {fewest} people, so all are taken as one.", fewest=fewest)
+        portfolio = replace(portfolio, samples={"all": slice(0, portfolio.rows)}, notes=(*portfolio.notes, note))
+    elif small:
+        step = say("{sample}: fewer than {fewest} people", fewest=fewest)
+        steps = [
+            Exclusion(step.given(sample=SAMPLE_TITLES[name]), rows.stop - rows.start, 0) for name, rows in small.items()
+        ]
+        kept = {name: np.arange(rows.start, rows.stop) for name, rows in portfolio.samples.items() if name not in small}
+        portfolio = replace(portfolio.take(kept), exclusions=[*portfolio.exclusions, *steps])
+    return _without_few_outcomes(portfolio)
+
+
+def _without_few_outcomes(portfolio: Portfolio) -> Portfolio:
+    """The portfolio with no outcome in any sample where too few people have one."""
+    outcome, notes = portfolio.outcome, list(portfolio.notes)
+    for name, rows in portfolio.samples.items():
+        if portfolio.people.are_few(rows.start + np.flatnonzero(~np.isnan(outcome[rows]))):
+            outcome = outcome.copy()
+            outcome[rows] = np.nan
+            wording = say("{sample}: fewer than {fewest} people have an outcome, so these count as unknown.")
+            notes.append(wording.given(sample=SAMPLE_TITLES[name], fewest=count(portfolio.people.fewest)))
+    return replace(portfolio, outcome=outcome, notes=notes)
+
+
+def without_small_periods(portfolio: Portfolio) -> Portfolio:
+    """The portfolio with each sample's loans counted in a neighbouring period wherever their own holds too few.
+
+    Every span of periods, in any sample or in several, then differs from every other by enough people. The loans
+    keep their own dates.
+    """
+    if not (calendar := portfolio.calendar):
+        return portfolio
+    codes, periods, is_known = calendar.codes.copy(), len(calendar.labels), ~np.isnan(portfolio.outcome)
+    with_outcome = (rows.start + np.flatnonzero(is_known[rows]) for rows in portfolio.samples.values())
+    for rows in (*with_outcome, slice(None)):
+        codes[rows] = portfolio.people.pooled([(rows, codes[rows])], periods, ordered=periods)[codes[rows]]
+    if not (moved := int((codes != calendar.codes).sum())):
+        return portfolio
+    pooled, immature = replace(calendar, codes=codes).take(np.arange(len(codes))), portfolio.immature
+    if immature:
+        young = pooled.codes[codes >= immature.first_period]
+        immature = replace(immature, first_period=int(young.min())) if len(young) else None
+    note = say_count(
+        "{count} loan is counted in a neighbouring period, as its own holds fewer than {fewest} people of its sample.",
+        "{count} loans are counted in a neighbouring period, as their own holds fewer than {fewest} people of their "
+        "sample.",
+        moved,
+        fewest=count(portfolio.people.fewest),
+    )
+    return replace(portfolio, calendar=pooled, immature=immature, notes=(*portfolio.notes, note))
