@@ -57,6 +57,12 @@ def run(table, only=None, *, data=None, jobs=1, checks=(), may_crash=False, **sp
     return outcome
 
 
+def showing_everyone(folder):
+    """The spec key for a policy that shows groups of any size, so that a few loans can be worked out by hand."""
+    (folder / "everyone.toml").write_text("[evidence]\nmin_people = 1\n")
+    return {"policy": str(folder / "everyone.toml")}
+
+
 def words(message):
     return Language().text(message).replace("\N{NO-BREAK SPACE}", " ")
 

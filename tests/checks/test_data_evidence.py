@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import MONEY, TWO_MODELS, counted, loans, run, words
+from tests.support import MONEY, TWO_MODELS, counted, loans, run, showing_everyone, words
 from validator import InputError
 
 
@@ -87,9 +87,9 @@ BALANCES = pd.DataFrame(
 
 
 class TestRulesAndExclusions:
-    def test_a_broken_rule_is_counted_and_removes_no_row(self):
+    def test_a_broken_rule_is_counted_and_removes_no_row(self, tmp_path):
         rules = {"balance": "assets = liabilities", "mandatory": "liabilities is not null"}
-        result = run(BALANCES, "data.rules,data.samples", data={"rules": rules})
+        result = run(BALANCES, "data.rules,data.samples", data={"rules": rules}, **showing_everyone(tmp_path))
         assert result.value("rows") == 10
         assert cells(result, "data.rules")[0] == [
             "balance",
@@ -103,9 +103,9 @@ class TestRulesAndExclusions:
         assert (result.finding().item, result.finding().rating) == ("balance", "amber")
         assert result.metric("rule_breaches", item="mandatory").rating == "green"
 
-    def test_the_waterfall_counts_each_row_once(self):
+    def test_the_waterfall_counts_each_row_once(self, tmp_path):
         steps = {"staff": "kind = 'staff'", "unbalanced": "assets <> liabilities"}
-        result = run(BALANCES, "data.exclusions,data.samples", data={"exclusions": steps})
+        result = run(BALANCES, "data.exclusions,data.samples", data={"exclusions": steps}, **showing_everyone(tmp_path))
         assert [row[2:4] + row[5:] for row in cells(result, "data.exclusions")] == [
             ["", "", "10", "3"],
             ["3", "1", "7", "2"],

@@ -45,7 +45,7 @@ def test_an_approval_rate_has_the_interval_of_a_rule_that_decides_again_in_each_
     as_stated = outcome.metric("scenario_profit_difference", item="margin +0.00, lgd +0.00")
     band = next(block for block in outcome.check("comparison.curve").blocks if block.kind == "chart").series[1]
     assert (gap.low, gap.high) == pytest.approx((as_stated.low, as_stated.high))
-    assert (gap.low, gap.high) == pytest.approx((band.low[70], band.high[70]))
+    assert (gap.low, gap.high) == pytest.approx((band.low[band.x.index(0.7)], band.high[band.x.index(0.7)]))
 
 
 def test_a_stretch_of_the_curve_that_chance_could_bring_is_seldom_called_a_clear_lead():

@@ -43,7 +43,7 @@ def test_profit_by_segment_and_by_period_adds_up():
 
 def test_segments_and_periods_are_stored_as_facts():
     table = dated(4000)
-    table.loc[:99, "region"], table.loc[101, "region"] = None, "isle"
+    table.loc[:99, "region"], table.loc[100:139, "region"] = None, [f"isle {n}" for n in range(40)]
     found = run(table, "segments.columns,segments.periods", data=BY_REGION, **MONEY)
     segments = {measure.item: tuple(dict(measure.segment).values()) for measure in found.metrics("segment_gini")}
     assert segments["region=east"] == ("region", "east", None)
@@ -88,7 +88,8 @@ def test_a_segment_with_a_few_loans_under_review_shows_no_figure():
     table = loans(2000)
     table.loc[[1, 3, *range(0, 40, 2)], "region"] = "isle"
     found = run(table, "segments.columns", data=BY_REGION, **MONEY)
-    assert {one.value for one in found.results.metrics if one.item == "region=isle"} == {None}
+    assert [one for one in found.results.metrics if one.item == "region=isle"] == []
+    assert "counted with" in found.text("segments.columns")
 
 
 def test_a_period_where_the_score_fails_is_named():

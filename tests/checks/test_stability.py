@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import loans, odds_times, run
+from tests.support import loans, odds_times, run, showing_everyone
 from validator.errors import InputError
 
 
@@ -48,9 +48,14 @@ def test_weights_undo_a_shift_that_sampling_made():
     assert run(table, "stability.features").metric("feature_psi", item="x1").rating == "green"
 
 
-def test_ks_leaves_out_gaps_and_special_values():
+def test_ks_leaves_out_gaps_and_special_values(tmp_path):
     table = {"x": [1, 2, 3, 4, None, -9, 3, 4, 5, 6, -9, -9], "sample": ["train"] * 6 + ["test"] * 6}
-    outcome = run(table | {"y": [0, 1] * 6, "pd": 0.5}, "stability.features", data={"special_values": {"x": [-9]}})
+    outcome = run(
+        table | {"y": [0, 1] * 6, "pd": 0.5},
+        "stability.features",
+        data={"special_values": {"x": [-9]}},
+        **showing_everyone(tmp_path),
+    )
     assert outcome.value("feature_ks") == 0.5
 
 

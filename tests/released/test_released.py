@@ -30,6 +30,8 @@ METRIC_KEY = ["check", "metric", "model", "sample", "item"]
 ESTIMATE = ["value", "low", "high"]
 FINDING_KEYS = ["id", "check", "model", "item", "rating"]
 CHECK_KEYS = ["id", "state", "reason", "rating"]
+OF_WHOLE_SAMPLES = ("data", "stability", "factors", "discrimination.gini", "calibration.ece", "economics.profit")
+OF_WHOLE_SAMPLES += ("comparison.profit", "comparison.gini", "implementation", "explainability.importance")
 DOCUMENTS = {"dossier.html", "dossier.pdf", "dossier.docx", "evidence.xlsx"}
 
 parsed_once = lru_cache(maxsize=1)(parsed)
@@ -273,6 +275,9 @@ def test_the_dossier_is_reproduced_from_its_inputs(project):
 def test_the_stored_spec_policy_and_check_give_the_stored_figures(project, rerun):
     results, stored = project.json(f"{rerun}/results.json"), estimates(project.results["metrics"])
     fresh = estimates(results["metrics"])
+    # Figures by group and by rule may be those of a few people, which a fresh run withholds. `reproduce` has them all.
+    stored = {name: value for name, value in stored.items() if name[0].startswith(OF_WHOLE_SAMPLES)}
+    assert len(stored) > 500
     assert {name: fresh[name] for name in stored} == pytest.approx(stored, rel=1e-9, abs=1e-12)
     assert [check["id"] for check in results["checks"] if check["state"] == "failed"] == []
     for limit in tomllib.loads(project.text("bank.toml"))["limits"].values():

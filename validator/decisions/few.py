@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from validator.decisions.alike import differ_for_few, made_alike
+from validator.decisions.alike import differ_for_few, differing, made_alike
 from validator.decisions.approvals import deployed_approvals, own_approvals, swapped
 from validator.decisions.book import Key
 from validator.people import Grouping
@@ -19,8 +19,7 @@ def kept_apart(study: Study, decisions: Mapping[Key, Floats]) -> dict[Key, Float
     others = [deployed_approvals(study, model) for model in study.models if study.spec.rule_of(model)]
     others += [np.zeros(len(loans)), np.ones(len(loans))]
     for key, decision in decisions.items():
-        is_deployed = any(decision is other for other in others)
-        apart[key] = decision if is_deployed else made_alike(loans, decision, others)
+        apart[key] = made_alike(loans, decision, others)
         others.append(apart[key])
     return apart
 
@@ -46,10 +45,10 @@ def made_alike_in_words(study: Study, model: str) -> Message | None:
     return wording.given(model=model, fewest=count(study.portfolio.people.fewest))
 
 
-def concerned(study: Study, change: Floats | Flags, group: Ints) -> Grouping:
+def concerned(study: Study, change: Floats, group: Ints) -> Grouping:
     """The loans with an outcome that a decision, or a change of decision, touches, with the group of each."""
     loans = study.reviewed
-    chosen = (change != 0) & ~np.isnan(loans.outcome)
+    chosen = differing(change) & ~np.isnan(loans.outcome)
     return loans.where(chosen).rows, group[chosen]
 
 
@@ -62,7 +61,7 @@ def shown_profits(study: Study, model: str, group: Ints, groups: int) -> Flags:
 
 def unknowns_are_few(study: Study, change: Floats) -> bool:
     """Whether a decision, or a change of one, touches so few people with no outcome that its bounds would be theirs."""
-    return study.reviewed.where((change != 0) & np.isnan(study.reviewed.outcome)).are_few
+    return study.reviewed.where(differing(change) & np.isnan(study.reviewed.outcome)).are_few
 
 
 def swaps_few(study: Study, challenger: str) -> bool:

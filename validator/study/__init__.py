@@ -13,7 +13,7 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.policy import Policy
 from validator.portfolio import Portfolio
-from validator.results import Figure, FindingText, Item, Measure, Message, Unit, count, say, say_count
+from validator.results import SAMPLE_PHRASES, Figure, FindingText, Item, Measure, Message, Unit, count, say, say_count
 from validator.results.items import Segment
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.spec.schema import Split
@@ -54,6 +54,8 @@ class Study:
         """The measures that the running check has stated so far."""
         self.origin: Study | None = None
         """The study of the whole portfolio, if this one came from it through `on`."""
+        self.lost_holdout: Message | None = None
+        """Why no statistic is green, if the sample that should be under review was left out for its size."""
         self._policy = policy
         self._shared: dict[Hashable, Any] = {}
         samples = [Loans(portfolio, rows).named(name) for name, rows in portfolio.samples.items()]
@@ -64,7 +66,15 @@ class Study:
     def for_dossier(cls, spec: Spec, portfolio: Portfolio, policy: Policy, workers: Workers) -> "Study":
         """The study whose figures are shown: one with no sample, and no period, of too few people."""
         shown = without_small_periods(without_small_samples(portfolio))
-        return cls(_with_periods_of(spec, portfolio, shown), shown, policy, workers)
+        study = cls(_with_periods_of(spec, portfolio, shown), shown, policy, workers)
+        names = list(portfolio.samples)
+        if study.headline in names and (lost := [name for name in names if name not in shown.samples]):
+            wording = say(
+                "There are too few people in {sample} to show, and the earlier loans give no pass in its place."
+            )
+            is_later = names.index(lost[-1]) > names.index(study.headline)
+            study.lost_holdout = wording.given(sample=SAMPLE_PHRASES[lost[-1]]) if is_later else None
+        return study
 
     def _compare(self, samples: Sequence[Sample], reviewed: Sample, *, has_reference: bool) -> None:
         """Set which of the samples is under review. The first is the reference."""
@@ -208,6 +218,8 @@ class Study:
         is_fact = not estimate.bounds and trial.noise is None and trial.defaults is None
         if not is_fact and (unfit := self.why_unfit(measure.sample, exact=trial.exact)):
             rating, doubt = "inconclusive", unfit
+        elif not is_fact and rating == "green" and self.lost_holdout:
+            rating, doubt = "inconclusive", self.lost_holdout
         edges = self._policy.limits[concern.limit].edges
         if rating in ("amber", "red"):
             sample = measure.sample and self.samples.get(measure.sample, self.everyone.named(measure.sample)).phrase

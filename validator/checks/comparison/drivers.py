@@ -20,6 +20,7 @@ from validator.checks.presenting import (
     sentences,
 )
 from validator.checks.unknowns import unknown_caveat
+from validator.decisions.alike import differing
 from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals, swapped
 from validator.decisions.book import loan_book
 from validator.decisions.declines import without_outcome
@@ -275,8 +276,9 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
 
 def _shown_gains(study: Study, name: str, group: Ints, groups: int) -> Flags:
     """In which groups of the loans under review enough people are swapped for the challenger's gain to be shown."""
-    change = swapped(study, name)
-    counted = change != 0 if reject_inference(study) else (change != 0) & ~without_outcome(study)
+    counted = differing(swapped(study, name))
+    if not reject_inference(study):
+        counted &= ~without_outcome(study)
     return study.portfolio.people.shown([(study.reviewed.where(counted).rows, group[counted])], groups)
 
 

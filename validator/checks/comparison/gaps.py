@@ -93,7 +93,7 @@ def either_leak_doubt(study: Study, challenger: str) -> Message | None:
 
 def gain_doubt(study: Study, challenger: str) -> Message | None:
     """Why no gain of the challenger can be green, however many loans there are."""
-    doubt = study.why_unfit(study.headline) or either_leak_doubt(study, challenger)
+    doubt = study.why_unfit(study.headline) or study.lost_holdout or either_leak_doubt(study, challenger)
     return doubt or outcome_doubt(study) or absence_doubt(study, challenger)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.presenting import measure_for, sentences
+from validator.decisions.alike import differing
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
 from validator.decisions.book import loan_book, resampled_profits, stated_payoffs
 from validator.decisions.evidence import shown_profit_range
@@ -53,7 +54,7 @@ def swap_set(study: Study) -> Iterator[Block]:
 
 def _may_show(study: Study, cells: _SwapCells) -> bool:
     """Whether more than the cells' sizes may be shown. With each model's totals, any one cell gives all the others."""
-    members = [study.reviewed.where(share > 0) for share in cells.values()]
+    members = [study.reviewed.where(differing(share)) for share in cells.values()]
     return not any(loans.are_few or loans.known.are_few for loans in members)
 
 

@@ -18,7 +18,9 @@ from validator.results import (
     caveat,
     conclusion,
     count,
+    exact,
     lead,
+    percent,
     say,
     say_count,
 )
@@ -28,9 +30,7 @@ from validator.study import Concern, Study, Trial
 _DOMINANT_WEIGHT = Concern(
     limit="dominant_weight",
     title=say("A few weights outweigh all the other loans"),
-    observation=say(
-        "In {sample}, the weights in {item} are so uneven that its {rows} rows count as about {effective}."
-    ),
+    observation=say("In {sample}, the largest weight in {item} is {weight}: one loan carries {share} of the total."),
     action=say("Correct or cap the weights, and repeat the validation. Until then its figures describe a few loans."),
 )
 """The concern that a few rows carry nearly all of a sample's weight."""
@@ -78,6 +78,8 @@ def samples(study: Study) -> Iterator[Block]:
     if study.everyone.are_few or study.portfolio.people.fewest < FEWEST_PEOPLE:
         warning = say("This dossier shows figures of fewer than {fewest} people. Treat it as personal data.")
         yield from _everywhere(warning.given(fewest=count(max(FEWEST_PEOPLE, study.evidence_rules.min_people))))
+    if study.lost_holdout:
+        yield from _everywhere(study.lost_holdout)
     if fallback := _fallback_warning(study):
         yield from _everywhere(fallback)
     if ending := outcomes_end(study):
@@ -105,8 +107,8 @@ def _dominant_weights(study: Study) -> Iterator[Measure]:
     """A measure for each sample that a few heavy rows dominate."""
     for name, sample in study.populations.items():
         if loans := next((loans for loans in (sample, sample.known) if loans.design.is_dominated), None):
-            effective = round(loans.weight.sum() ** 2 / (loans.weight**2).sum())
-            details = {"rows": count(len(loans)), "effective": count(effective)}
+            largest = loans.weight.max()
+            details = {"weight": exact(float(f"{largest:.3g}")), "share": percent(largest / loans.weight.sum())}
             trial = Trial(_DOMINANT_WEIGHT, details=details)
             yield study.measure("dominant_weight", 1, Unit.COUNT, sample=name, item=study.spec.data.weight, trial=trial)
 

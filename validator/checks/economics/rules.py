@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
 from validator.checks.economics.shortfall import advice_doubt, rated_shortfall
 from validator.checks.presenting import (
@@ -59,7 +61,7 @@ def rules(study: Study) -> Iterator[Block]:
     faults, deployed_rows = [], []
     for model, by_rule in results.items():
         measure = measure_for(study, model)
-        best = max(by_rule, key=lambda rule: by_rule[rule].profit.estimate)
+        best = max(by_rule, key=lambda rule: np.float32(by_rule[rule].profit.estimate))  # Alike rules tie.
         most = by_rule[best].profit
         for rule, result in by_rule.items():
             if rule in _PROFIT_METRICS:

@@ -30,7 +30,7 @@ class _ValueGrid:
     """The values that a feature is moved through: ones that many people share, or round ones between theirs."""
 
     positions: Ints
-    """For each value, the position of a loan that holds it or one near it, among those drawn from the sample under review."""
+    """For each value, the position among the drawn loans of one that holds it, or a value near it."""
     values: Floats | None
     """The grid's values as rising numbers; None for text."""
     labels: list[Value] | None
@@ -84,13 +84,13 @@ def _grid(study: Study, model: ExplanationContext, feature: int) -> _ValueGrid:
         spread = Distribution.of(values[inner], rows.loans.weight[inner])
         positions = positions[np.unique(np.searchsorted(spread.below[1:-1], np.linspace(0.02, 0.98, _GRID_POINTS)))]
     ranked, reach = values[order], people.enough_rows // 2
-    points = [
+    near = [
         roundest_between(*ranked.take([place - reach, place + reach], mode="clip").tolist())
         if people.are_few(values == ranked[place])
         else ranked[place]
         for place in np.searchsorted(ranked, values[positions])
     ]
-    points, first = np.unique(np.array(points, np.float64), return_index=True)
+    points, first = np.unique(np.array(near, np.float64), return_index=True)
     return _ValueGrid(positions[first], points, None, missing)
 
 
