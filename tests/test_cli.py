@@ -261,7 +261,7 @@ def test_the_demo_does_not_overwrite_a_spec_that_is_not_its_own(cli):
     Path("validation.toml").write_text(SPEC)
     code, _, err = cli("demo -o .")
     assert code == 2
-    assert "validation.toml differs from the demo's own" in err
+    assert "validation.toml exists already, and is not overwritten" in err
     assert Path("validation.toml").read_text() == SPEC
 
 

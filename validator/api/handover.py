@@ -1,13 +1,14 @@
 """What can be done with a dossier's folder and no data: render it again, sign it, verify it and compare it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import cast
 
 from validator import render
 from validator.api.output import PathLike, as_paths, plan_output, warn_of_notes, write
 from validator.errors import InputError, did_you_mean
-from validator.folder import staged
+from validator.folder import locked, staged
 from validator.governance.changes import compare_dossiers
 from validator.governance.filing import Written
 from validator.governance.manifest import Manifest, read_manifest
@@ -25,7 +26,8 @@ def read_with_review(directory: Path) -> Results:
     results = read_results(directory)
     manifest = read_manifest(directory)
     if manifest and RESULTS in manifest.changed_files(directory):
-        raise InputError(f"{directory / RESULTS} has changed since it was written. Restore it, or run again.")
+        change = manifest.describe_change(directory, RESULTS)
+        raise InputError(f"{directory / RESULTS} {change} Restore it, or run again.")
     return results.model_copy(update={"review": read_review(directory)})
 
 
@@ -53,16 +55,24 @@ def render_folder(
     progress: Callable[[str], None] = lambda step: None,
 ) -> Written:
     """Write a folder's documents again, as `rerender` does, but return the notes and issue no warnings."""
-    results, manifest = read_with_review(directory), read_manifest(directory)
-    as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
-    chosen = (as_before or None) if formats is None else formats
-    plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
+    with _locked_if_there(output or directory):
+        results, manifest = read_with_review(directory), read_manifest(directory)
+        as_before = [name for name, file in render.DOCUMENTS.items() if manifest and file in manifest.files]
+        chosen = (as_before or None) if formats is None else formats
+        plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
+        with report_as_damaged(directory):
+            written = write(results, plan, progress)
     notes = [] if manifest else [f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked."]
+    if manifest and not manifest.draft and results.review is None:
+        notes.append(f"{directory} is final, but its {REVIEW} is missing, so its opinion could not be read.")
     if results.brand.templates and not brand:
         notes.append(f"The pages are laid out by templates that came in {RESULTS}. An empty --brand file drops them.")
-    with report_as_damaged(directory):
-        written = write(results, plan, progress)
     return Written(written.paths, [*notes, *written.notes])
+
+
+def _locked_if_there(folder: Path) -> AbstractContextManager[None]:
+    """The folder's lock, to read it under. A mistyped name should not leave a folder behind."""
+    return locked(folder) if folder.is_dir() else nullcontext()
 
 
 def verify(directory: PathLike, trust: PathLike | Iterable[PathLike] = ()) -> Verification:
@@ -97,21 +107,23 @@ def sign(
         raise InputError(f"Give the signer's role: {', '.join(SIGNER_WORDS)} or any other title.")
     role = as_keyword(role) if as_keyword(role) in SIGNER_WORDS else role.strip()
     chosen = cast(Decision, as_keyword(decision))
-    manifest = _manifest_if_signable(folder)
+    with _locked_if_there(folder):
+        manifest = _manifest_if_signable(folder)
     review = read_review(folder)
     given = review.decision_on(manifest.fingerprint) if review else None
     if role == "validator" and given not in (None, chosen):
         raise InputError(f"The opinion in {folder / REVIEW} is {given}, so the validator cannot sign as {chosen}.")
     read(Path(certificate))
     signer = load_signer(Path(certificate), passphrase if isinstance(passphrase, str) else passphrase())
-    if _manifest_if_signable(folder) != manifest:
-        raise InputError(f"{folder} changed while the passphrase was awaited. Read the dossier again, then sign.")
-    language = PrintedLanguage(manifest.language)
-    pdf = with_signature(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
-    with staged(folder) as stage:
-        stage.add(PDF, pdf)
-        stage.add(MANIFEST, manifest.with_files({PDF: pdf}).encoded())
-    return verify(folder)
+    with locked(folder):
+        if _manifest_if_signable(folder) != manifest:
+            raise InputError(f"{folder} changed while the passphrase was awaited. Read the dossier again, then sign.")
+        language = PrintedLanguage(manifest.language)
+        pdf = with_signature(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
+        with staged(folder) as stage:
+            stage.add(PDF, pdf, manifest.files[PDF])
+            stage.replace(MANIFEST, manifest.with_files({PDF: pdf}).encoded())
+        return verify(folder)
 
 
 def _manifest_if_signable(folder: Path) -> Manifest:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from validator import render
 from validator.errors import Problems, did_you_mean
+from validator.folder import locked
 from validator.governance.branding import read_brand
-from validator.governance.filing import Written, file_dossier, refuse_signed
-from validator.governance.review import draft_review, read_review, review_warnings
+from validator.governance.filing import Written, choose_review, file_dossier, refuse_signed
+from validator.governance.review import read_review, review_warnings
 from validator.locale import languages
 from validator.process import KEEPING_WARNING_FILTERS
 from validator.results import Results
@@ -70,17 +71,16 @@ def read_usable_brand(path: Path) -> Brand:
 
 
 def write(results: Results, output: Output, progress: Callable[[str], None] = lambda step: None) -> Written:
-    """Render the documents and file them in the folder.
-
-    The review is the folder's own, or else the one that the results bring, or else a fresh draft.
-    """
+    """Render the documents and file them in the folder, once any other writer has left it."""
     fingerprint = results.fingerprint  # It reads all the results, so it is taken once.
-    review = read_review(output.directory) or results.review or draft_review(results, fingerprint)
-    results = results.model_copy(update={"review": review, "brand": output.brand or results.brand})
-    with KEEPING_WARNING_FILTERS:
-        contents, obstacles = render.documents(results, output.formats, output.language, progress)
-    notes = [*obstacles, *review_warnings(review, results, fingerprint)]
-    filed = file_dossier(output.directory, results, fingerprint, contents, output.language, render.DOCUMENTS.values())
+    with locked(output.directory):
+        review = choose_review(output.directory, results, fingerprint)
+        results = results.model_copy(update={"review": review, "brand": output.brand or results.brand})
+        with KEEPING_WARNING_FILTERS:
+            contents, obstacles = render.documents(results, output.formats, output.language, progress)
+        notes = [*obstacles, *review_warnings(review, results, fingerprint)]
+        names = render.DOCUMENTS.values()
+        filed = file_dossier(output.directory, results, fingerprint, contents, output.language, names)
     return Written(filed.paths, [*notes, *filed.notes])
 
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from validator.builders.recipe.sample import Statements
 from validator.errors import InputError
+from validator.folder import hash_if_unchanged
 from validator.models.kinds.stack import FileName
 from validator.settings import Section
 from validator.spec import Data
@@ -46,3 +47,11 @@ def read_manifest(folder: Path) -> BuildManifest:
         raise InputError(f"{path}: {error.strerror}. Name a folder that `validator build` wrote.") from None
     except ValidationError:
         raise InputError(f"{path}: not as `validator build` wrote it. Restore it, or build again.") from None
+
+
+def recorded_hashes(folder: Path) -> dict[str, str | None]:
+    """The SHA-256 with which an earlier build wrote each file in the folder."""
+    try:
+        return read_manifest(folder).checksums | {MANIFEST: hash_if_unchanged(folder / MANIFEST)}
+    except InputError:
+        return {}

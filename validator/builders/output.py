@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ import tomlkit
 from validator.builders.evaluation import complete_records
 from validator.builders.fitting import Scores
 from validator.builders.loading import PreparedLoans
-from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, read_manifest
+from validator.builders.manifest import MANIFEST, BuildManifest, SavedModel, recorded_hashes
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import FromFeatures
 from validator.builders.recipe.others import ModularRecipe
@@ -28,7 +28,7 @@ from validator.builders.tables import as_arrow, free_name, with_columns
 from validator.builders.training import FittedModel
 from validator.development import DevelopmentRecord
 from validator.errors import InputError, InputWarning
-from validator.folder import staged
+from validator.folder import OWN_HASH, staged, with_own_hash
 from validator.loaders.roles import plan
 from validator.loaders.table import is_text
 from validator.models import Predictor
@@ -80,23 +80,20 @@ class Build:
         """
         folder, sink = Path(directory), pa.BufferOutputStream()
         pq.write_table(self._table, sink)
-        start = folder.resolve()
-        spec = with_paths(self._spec, lambda _, path: Path(os.path.relpath(path.resolve(), start)).as_posix())
+        spec = with_paths(self._spec, lambda _, path: _path_from(folder.resolve(), path.resolve()))
         notice = _OUT_OF_FOLD_NOTICE if any(record.folds for record in self.records.values()) else ""
         text = f"# Written by `validator build`. For the dossier: validator run {SPEC}\n{notice}\n{tomlkit.dumps(spec)}"
         files = self._files | {TABLE: sink.getvalue().to_pybytes(), SPEC: text.encode()}
         checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
-        manifest = self._manifest.model_copy(update={"checksums": checksums})
-        files[MANIFEST] = manifest.model_dump_json(indent=1, exclude_unset=True).encode()
+        manifest = self._manifest.model_copy(update={"checksums": checksums | {MANIFEST: OWN_HASH}})
+        files[MANIFEST] = with_own_hash(manifest.model_dump_json(indent=1, exclude_unset=True).encode())
         refuse_overwriting(self._inputs, [folder / name for name in files])
-        replaceable, kept = _unchanged_build_files(folder), []
         with staged(folder) as stage:
+            recorded = recorded_hashes(folder)
             for name, content in files.items():
-                if not stage.holds(name, content):
-                    kept.append(None if name in replaceable else stage.set_aside(name))
-                    stage.add(name, content)
-        for path in filter(None, kept):
-            warnings.warn(f"A file that this build would have replaced is kept as {path}.", InputWarning, stacklevel=2)
+                stage.add(name, content, recorded.get(name))
+        for note in stage.notes:
+            warnings.warn(note, InputWarning, stacklevel=2)
         return folder / SPEC
 
     def __repr__(self) -> str:
@@ -110,15 +107,9 @@ def refuse_overwriting(inputs: list[Path], targets: list[Path]) -> None:
             raise InputError(f"{target} is an input, and the output would take its place. Choose another with -o.")
 
 
-def _unchanged_build_files(folder: Path) -> set[str]:
-    """The names of the files that an earlier build wrote here, and that nobody has changed since."""
-    try:
-        checksums = read_manifest(folder).checksums
-        present = [path for path in folder.iterdir() if path.name in checksums and path.is_file()]
-        unchanged = {path.name for path in present if sha256(path.read_bytes()).hexdigest() == checksums[path.name]}
-        return unchanged | {MANIFEST}
-    except (InputError, OSError):
-        return set()
+def _path_from(folder: PurePath, path: PurePath) -> str:
+    """A path as a spec in the folder gives it: relative, unless it lies on another Windows drive."""
+    return (PurePath(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
 def assemble_build(

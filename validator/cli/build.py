@@ -1,6 +1,5 @@
 """`validator build`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +30,7 @@ def build(
 
     from validator import builders
     from validator.api.output import check_folder
-    from validator.cli.terminal import console, escape_controls, printing_warnings, progress_bars
+    from validator.cli.terminal import command_line, console, escape_controls, printing_warnings, progress_bars
 
     check_folder(output, problems := Problems())
     problems.raise_if_any()
@@ -50,4 +49,4 @@ def build(
         ginis = ("" if gini is None else f"{gini:.3f}" for gini in record.gini.values())
         table.add_row(escape_controls(name), record.kind, str(len(built.models[name].features)), *ginis)
     console().print(table)
-    typer.echo(f"\nFor the dossier: validator run {escape_controls(shlex.quote(str(spec)))}")
+    typer.echo(f"\nFor the dossier: {command_line('run', spec)}")

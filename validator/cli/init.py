@@ -21,7 +21,7 @@ def init(
     sheet: Sheet = None,
 ) -> None:
     """Draft a commented spec from a file of loans."""
-    from validator.cli.terminal import escape_controls, progress_bars
+    from validator.cli.terminal import command_line, escape_controls, progress_bars
     from validator.drafting import draft
     from validator.folder import staged
 
@@ -33,11 +33,11 @@ def init(
             data, output.parent, target, encoding=encoding, decimal=decimal, date_format=date_format, sheet=sheet
         )
     with staged(output.parent) as stage:
-        stage.add(output.name, drafted.text.encode())
+        stage.create(output.name, drafted.text.encode())
     spec = escape_controls(str(output))
     to_do = ", and answer the lines marked TO DO" if drafted.open_questions else ""
     typer.echo(f"Drafted {spec}. Read it through{to_do}.")
     if drafted.is_recipe:
-        typer.echo(f"No column looks like a PD or a score. To fit a benchmark model: validator build {spec}")
+        typer.echo(f"No column looks like a PD or a score. To fit a benchmark model: {command_line('build', output)}")
     else:
-        typer.echo(f"Then: validator run {spec}")
+        typer.echo(f"Then: {command_line('run', output)}")

@@ -3,17 +3,19 @@
 import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from validator.api.output import Output
 from validator.cli.exits import ExitCode, report_error
-from validator.cli.terminal import print_line
+from validator.cli.terminal import print_line, print_problem
 from validator.errors import InputError
-from validator.folder import staged
+from validator.folder import OWN_HASH, hash_if_unchanged, staged, with_own_hash
 from validator.render import DOCUMENTS
 from validator.render.inventory import InventoryEntry, index_page, inventory_entry
 from validator.results import Results
 from validator.results.brand import Brand
 
+_INDEX = "index.html"
 _RunSpec = Callable[[Path, Path], tuple[Results, ExitCode]]
 """A function that writes a spec's dossier to a folder, and returns its results and exit code."""
 
@@ -33,9 +35,12 @@ def run_inventory(specs: Sequence[Path], output: Output, run_spec: _RunSpec) -> 
         written = (file for file in DOCUMENTS.values() if (output.directory / name / file).is_file())
         entries.append(inventory_entry(name, f"{name}/{next(written, 'results.json')}", results, output.language))
         codes.append(code)
+    page = f"{index_page(entries, output.language, output.brand or Brand())}\n<!-- SHA-256 {OWN_HASH} -->\n"
     with staged(output.directory) as stage:
-        index = stage.add("index.html", index_page(entries, output.language, output.brand or Brand()).encode())
+        index = stage.add(_INDEX, with_own_hash(page.encode()), hash_if_unchanged(output.directory / _INDEX))
     print_line(f"\nIndex of {len(specs)} specs\n  {index}")
+    for note in stage.notes:
+        print_problem("Warning", note)
     return max(codes)
 
 
@@ -46,6 +51,7 @@ def folder_names(specs: Sequence[Path]) -> dict[str, Path]:
     paths = [spec.resolve().with_suffix("").parts[1:] for spec in specs]
     for depth in range(1, max(map(len, paths)) + 1):
         names = ["-".join(path[-depth:]) for path in paths]
-        if len({name.casefold() for name in names}) == len(specs):
+        # Windows and macOS ignore the letter case, and macOS also how an accent is encoded.
+        if len({normalize("NFD", name.casefold()) for name in names}) == len(specs):
             return dict(zip(names, specs, strict=True))
     raise InputError("A spec is named twice. Name each once.")

@@ -49,7 +49,7 @@ def score(
         scored = builders.score(source, data, explain=explain, keep=keep, **reading)
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:
-        stage.add(output.name, content)
+        (stage.replace if force else stage.create)(output.name, content)
     typer.echo(f"{len(scored):,} loans scored: {escape_controls(str(output))}")
 
 

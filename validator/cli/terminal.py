@@ -1,6 +1,9 @@
 """Printing and progress bars. Nothing is read as Rich markup, so users' text stays text."""
 
+import os
 import re
+import shlex
+import subprocess
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +26,12 @@ def console(*, stderr: bool = False) -> Console:
 def escape_controls(text: str) -> str:
     """The text with its control characters spelt out, so that a label in the data cannot drive the terminal."""
     return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def command_line(*arguments: object) -> str:
+    """A `validator` command for the user to copy, quoted for their system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return escape_controls(join(["validator", *map(str, arguments)]))
 
 
 def print_line(text: str, style: str = "") -> None:

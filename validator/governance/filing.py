@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from validator.errors import InputError
-from validator.folder import staged
+from validator.folder import EDITED, NOT_OURS, staged
 from validator.governance.manifest import Manifest, read_manifest
+from validator.governance.review import draft_review, read_review
 from validator.governance.signatures import is_signed
-from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW
+from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, read
 from validator.results import Results
+from validator.results.review import Review
 
 
 class Written(NamedTuple):
@@ -28,6 +30,24 @@ def refuse_signed(directory: Path) -> None:
         raise InputError(f"{directory / PDF} is signed, so its folder is never written to. Choose another with -o.")
 
 
+def choose_review(directory: Path, results: Results, fingerprint: str) -> Review:
+    """The review to print: the folder's own, or the one that the results bring, or else a fresh draft.
+
+    If people have written in both, and they differ, it raises.
+    """
+    draft, own, brought = draft_review(results, fingerprint), read_review(directory), results.review
+    if own is None or brought is None:
+        return own or brought or draft
+    if brought.source in (own.source, draft.source):
+        return own
+    if own.source == draft.source:
+        return brought
+    raise InputError(
+        f"{directory / REVIEW} differs from the {REVIEW} of the dossier that is being rendered. "
+        f"To print that dossier's, move this one away. To print this one, run `validator render` on {directory}."
+    )
+
+
 def file_dossier(
     directory: Path,
     results: Results,
@@ -36,52 +56,65 @@ def file_dossier(
     language: str,
     documents: Collection[str],
 ) -> Written:
-    """Write `contents`, the review if there is none yet, and the manifest: all of them or, on any failure, none.
+    """Write `contents`, the review if it is not there yet, and the manifest: all of them or, on any failure, none.
 
-    `documents` names every file that a run may write, whether or not this one does.
+    `documents` names every file that a run may write, whether or not this one does. Call it within `locked`.
     """
     assert results.review is not None
     refuse_signed(directory)
     before = None
     with suppress(InputError):
         before = read_manifest(directory)
-    if before and results.changes and before.fingerprint == results.changes.previous:
-        raise InputError(f"{directory} holds the previous dossier, which would be lost. Choose another with -o.")
     basis = {RESULTS: contents[RESULTS], REVIEW: results.review.source}
     is_draft = results.review.decision_on(fingerprint) is None
     manifest = Manifest(fingerprint=fingerprint, language=language, draft=is_draft, files={}).with_files(basis)
+    if before:
+        _refuse_loss(directory, before, manifest, results)
+    listed = before.files if before else {}
     superseded = dict(_superseded(directory, before, manifest, contents, documents))
-    kept = {name: digest for name, digest in (before.files if before else {}).items() if name not in superseded}
-    kept = {name: digest for name, digest in kept.items() if name in documents and (directory / name).is_file()}
+    kept = {name: listed[name] for name in documents if name in listed and name not in superseded}
+    kept = {name: digest for name, digest in kept.items() if (directory / name).is_file()}
+    manifest = manifest.model_copy(update={"files": kept | manifest.files}).with_files(contents)
     with staged(directory) as stage:
-        renamed = {name: stage.set_aside(name) for name in superseded}
-        paths = [stage.add(name, content) for name, content in contents.items()]
-        if not os.path.lexists(directory / REVIEW):
-            paths.append(stage.add(REVIEW, results.review.source))
-        manifest = manifest.model_copy(update={"files": kept | manifest.files}).with_files(contents)
-        paths.append(stage.add(MANIFEST, manifest.encoded()))
-    return Written(
-        paths, [f"{name} {superseded[name]}, so it was renamed to {to}." for name, to in renamed.items() if to]
-    )
+        for name, reason in superseded.items():
+            stage.set_aside(name, reason)
+        paths = [stage.add(name, content, listed.get(name)) for name, content in contents.items()]
+        # An untouched draft gives way. A review that someone saved during the rendering stays as they left it.
+        draft = draft_review(results, fingerprint).source
+        if not os.path.lexists(directory / REVIEW) or read(directory / REVIEW) == draft != basis[REVIEW]:
+            paths.append(stage.replace(REVIEW, basis[REVIEW]))
+        paths.append((stage.replace if before else stage.add)(MANIFEST, manifest.encoded()))
+    return Written(paths, stage.notes)
+
+
+def _refuse_loss(directory: Path, before: Manifest, now: Manifest, results: Results) -> None:
+    """Raise if the folder holds the dossier that these results compare with, or a final one that lost its review."""
+    if results.changes and before.fingerprint == results.changes.previous:
+        raise InputError(f"{directory} holds the previous dossier, which would be lost. Choose another with -o.")
+    if not before.draft and now.draft and before.fingerprint == now.fingerprint and not (directory / REVIEW).exists():
+        raise InputError(
+            f"{directory} holds a final dossier whose {REVIEW} is missing. Restore it: a copy is attached to the PDF. "
+            "Or write a draft to another folder, with -o."
+        )
 
 
 def _superseded(
     directory: Path, before: Manifest | None, now: Manifest, written: Collection[str], documents: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """The files to set aside, each with the reason: those that would mislead if left, or be missed if replaced."""
+    """The files to set aside, each with the reason: those of a final dossier, and those that would mislead if left."""
+    if before and not before.draft and before.fingerprint != now.fingerprint:
+        yield from ((name, "belongs to a final dossier on other results") for name in (*documents, RESULTS))
+        return
     listed, edited = (before.files, before.changed_files(directory)) if before else ({}, [])
-    was_final = bool(before and not before.draft and before.fingerprint != now.fingerprint)
     same_basis = bool(before and before.language == now.language and now.files.items() <= listed.items())
     for name in documents:
-        if was_final:
-            yield name, "belongs to a final dossier on other results"
+        if before and not before.draft and now.draft:
+            yield name, "belongs to a final dossier whose opinion is no longer in the review"
+        elif name in written:
+            continue
+        elif name not in listed:
+            yield name, NOT_OURS
         elif name in edited:
-            yield name, "was edited after it was written"
-        elif name not in written and not (same_basis and name in listed):
+            yield name, EDITED
+        elif not same_basis:
             yield name, "belongs to an earlier edition"
-        elif name not in listed and name.endswith((".docx", ".xlsx")):
-            yield name, "may hold someone's edits"
-    if was_final:
-        yield RESULTS, "belongs to a final dossier on other results"
-    if before is None:
-        yield MANIFEST, "is not a dossier's manifest"

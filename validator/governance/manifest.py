@@ -12,6 +12,11 @@ from validator.governance.stored import MANIFEST, PDF, digest_of, read
 from validator.results.provenance import Digest
 from validator.results.text import Record
 
+_CONVERTED = (
+    "has changed since it was written, in its line endings only. "
+    "Git converts them unless .gitattributes says `* -text`."
+)
+
 
 class Manifest(Record):
     """The hash of each file of a dossier's folder, with the results' fingerprint."""
@@ -49,11 +54,17 @@ class Manifest(Record):
         present = (name for name in self.files if (directory / name).is_file())
         return [name for name in present if digest_of(directory / name) != self.files[name]]
 
+    def describe_change(self, directory: Path, name: str) -> str:
+        """The rest of a sentence about a changed file, which says so if only its line endings differ."""
+        unix = read(directory / name).replace(b"\r\n", b"\n")
+        either = (sha256(content).hexdigest() for content in (unix, unix.replace(b"\n", b"\r\n")))
+        return _CONVERTED if self.files[name] in either else "has changed since it was written."
+
     def faults(self, directory: Path, expected: Collection[str]) -> list[str]:
         """A sentence for each file that has changed, is missing, or is one of `expected` and is not listed."""
         strangers = [name for name in expected if name not in self.files and (directory / name).exists()]
         return [
-            *(f"{name} has changed since it was written." for name in self.changed_files(directory)),
+            *(f"{name} {self.describe_change(directory, name)}" for name in self.changed_files(directory)),
             *(f"{name} is missing." for name in self.files if not (directory / name).is_file()),
             *(f"{name} is not listed in {MANIFEST}." for name in strangers),
         ]
@@ -73,6 +84,8 @@ def read_manifest(directory: Path) -> Manifest | None:
         manifest = Manifest.model_validate_json(content)
     except ValidationError:
         manifest = None
+    if manifest and manifest.encoded() == content.replace(b"\r\n", b"\n") != content:
+        raise InputError(f"{path} {_CONVERTED} Restore it.")
     if manifest is None or manifest.encoded() != content:
         raise InputError(f"{path} has changed since it was written, or is not a dossier's. Restore it.")
     return manifest

@@ -70,7 +70,7 @@ def report_as_damaged(directory: Path) -> Iterator[None]:
     """Turn any error in work on stored results into bad input: well-formed parts may still contradict each other."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError, OSError):  # The last two come from the machine, and not from the file.
         raise
     except Exception as error:
         raise _damaged(directory / RESULTS, f"{type(error).__name__}: {error}") from error
