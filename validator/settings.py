@@ -1,6 +1,8 @@
 """Typed TOML settings, shared by the spec, the recipe, the policy, the review and the brand."""
 
 import copy
+import json
+import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
@@ -22,23 +24,36 @@ class Section(BaseModel):
 
 S = TypeVar("S", bound=Section)
 T = TypeVar("T")
+_PATH_ADVICE = "Write a Windows path with / or in 'single quotes'."
+_ESCAPE_CAUSE = "in double quotes, a backslash and the letter after it stand for a control character."
+_SLIPS = {"\\": _PATH_ADVICE, "“”«»„": "Put a text between straight quotes: an editor may have curled them."}
+"""The advice on a line that cannot be parsed, by the signs in it."""
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's contents. One that cannot be read or parsed is bad input."""
     try:
-        return decode_toml(path.read_bytes(), str(path))
+        return parse_toml(decode_text(path.read_bytes(), str(path)), str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
 
 
-def decode_toml(source: bytes, origin: str) -> dict[str, Any]:
-    """Parse TOML in UTF-8. `origin` names it in the error."""
+def decode_text(source: bytes, origin: str) -> str:
+    """The text of a TOML file. `origin` names it in the error."""
     try:
-        return tomllib.loads(source.decode("utf-8-sig"))
+        return source.decode("utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(f"{origin}: not valid TOML in UTF-8: {error}. Save it as UTF-8.") from None
+
+
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
+    """Parse TOML. The error names `origin`, and the likely slip in the line at fault."""
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        has_backslash = str(error).startswith(("Unescaped", "Invalid hex"))
-        hint = " Write a Windows path with / or in 'single quotes'." if has_backslash else ""
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        hint = next((f" {advice}" for signs, advice in _SLIPS.items() if set(signs) & set(line)), "")
         raise InputError(f"{origin}: not valid TOML in UTF-8: {error}.{hint}") from None
 
 
@@ -65,7 +80,7 @@ def paths_in(settings: Section | dict[str, Any]) -> dict[str, Path]:
 def parse_section(section: type[S], raw: Mapping[str, Any], source: str, problems: Problems) -> S:
     """Check raw settings against a section. Unknown keys are noted and set aside, so that the search can go on."""
     try:
-        return section.model_validate(raw)
+        return _with_usable_paths(section.model_validate(raw), source, problems)
     except ValidationError as invalid:
         errors = invalid.errors()
     problems.add(*(f"{source}: {_describe_error(section, error)}" for error in errors))
@@ -74,7 +89,20 @@ def parse_section(section: type[S], raw: Mapping[str, Any], source: str, problem
     known: Any = copy.deepcopy(dict(raw))
     for error in errors:
         del reduce(getitem, error["loc"][:-1], known)[error["loc"][-1]]
-    return section.model_validate(known)
+    return _with_usable_paths(section.model_validate(known), source, problems)
+
+
+def _with_usable_paths(settings: S, source: str, problems: Problems) -> S:
+    """The settings with Windows paths that any system can follow. It raises if an escape has garbled a path."""
+    paths = paths_in(settings)
+    garbled = {key: str(path) for key, path in paths.items() if re.search(r"[\x00-\x1f]", str(path))}
+    for key, typed in garbled.items():
+        problems.add(f"{source}: {key} = {json.dumps(typed, ensure_ascii=False)}: {_ESCAPE_CAUSE} {_PATH_ADVICE}")
+    if garbled:
+        problems.raise_if_any()
+    if not any("\\" in str(path) for path in paths.values()):
+        return settings
+    return with_paths(settings, lambda _, path: Path(str(path).replace("\\", "/")))
 
 
 def _describe_error(section: type[Section], error: ErrorDetails) -> str:

@@ -106,6 +106,15 @@ def test_a_rebuild_replaces_its_own_files_and_keeps_anybody_elses(tmp_path):
     assert len(pd.read_parquet(tmp_path / "scored.parquet")) == 1100
 
 
+def test_a_rebuild_keeps_an_edited_manifest(tmp_path):
+    build = built(loans(1000), MODULAR)
+    manifest = build.write(tmp_path).with_name("build.json")
+    manifest.write_bytes(edited := manifest.read_bytes().replace(b'"data": {', b'"data": {"decimal": ",",'))
+    with pytest.warns(UserWarning, match="is kept as"):
+        build.write(tmp_path)
+    assert [path.read_bytes() for path in tmp_path.glob("*superseded*")] == [edited]
+
+
 def test_the_input_is_never_overwritten(tmp_path):
     loans(1000).to_parquet(tmp_path / "scored.parquet")
     with pytest.raises(InputError, match="is an input"):

@@ -94,7 +94,7 @@ def test_markdown_is_text_and_loses_nothing(dossier, cli):
     scope = parsed((dossier / "dossier.html").read_text(encoding="utf-8")).find(".//*[@id='scope']")
     assert not {"script", "img", "a"} & {element.tag for element in scope.iter()}
     expected = "Title <script>x</script> {{ 7*7 }} _MISSING_ a\\x07b chart memo (memo.html) [1]: source 3. third inner"
-    assert f"{expected} quoted Head =1+1 code" in text_of(scope)
+    assert f"{expected} > quoted Head =1+1 code" in text_of(scope)
 
 
 def test_any_model_name_gives_a_draft_that_reads_back(cli):

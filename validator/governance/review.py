@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import Problems, did_you_mean
+from validator.governance.backslashes import with_typed_backslashes
 from validator.governance.stored import REVIEW, read
 from validator.language import Language
 from validator.results import Finding, Results
 from validator.results.review import Review, ReviewFile
-from validator.settings import decode_toml, parse_section
+from validator.settings import decode_text, parse_section, parse_toml
 
-_DRAFT_OPENING = '''\
-# The review: what people have to say about this dossier. No command ever overwrites this file.
-# After editing it, run `validator render` on its folder. Long texts are Markdown. An empty value is left out.
+_DRAFT_OPENING = """\
+# The review: what people have to say about this dossier. No command ever overwrites what you put here.
+# After editing it, run `validator render` on its folder. An empty value is left out.
+# A text between ''' and ''' is printed as typed, but for Markdown's headings, lists, **bold**, `code` and tables.
 
 # The results under review. The opinion counts only while this is their fingerprint.
 fingerprint = "{fingerprint}"
@@ -26,31 +28,31 @@ fingerprint = "{fingerprint}"
 decision = ""      # approve, approve_with_conditions, reject or insufficient_evidence
 by = ""
 date = ""          # like 2027-06-30
-text = """
-"""
-conditions = []    # conditions of use, one text for each
+text = '''
+'''
+conditions = []    # conditions of use, like ['''The first.''', '''The second.''']
 
 # Keys: summary, scope, a chapter such as calibration, or a check's id such as "calibration.ece".
 [commentary]
-summary = """
-"""
+summary = '''
+'''
 
 # A finding of your own. It takes the keys of an answer too.
 # [own_findings.short-name]
-# title = ""
-# observation = ""
+# title = ''
+# observation = '''...'''
 # severity = "medium"
-# criterion = ""
-# action = ""
-# evidence = ""    # a check's id, or any other reference
+# criterion = '''...'''
+# action = '''...'''
+# evidence = ''    # a check's id, or any other reference
 
 # Answers to the findings.
 #   severity: low, medium, high or critical
 #   status:   open, in_progress, disputed or closed
-#   waiver:   {{ approver = "", reason = "", expires = 2027-06-30 }}
-'''
+#   waiver:   {{ approver = "", reason = '''...''', expires = 2027-06-30 }}
+"""
 """The start of a new `review.toml`: instructions, and an empty opinion and commentary."""
-_DRAFT_ANSWER = '''
+_DRAFT_ANSWER = """
 {description}
 [findings.{key}]
 rating = "{rating}"    # when this was drafted
@@ -58,9 +60,9 @@ severity = ""
 status = "open"
 owner = ""
 due = ""
-response = """
-"""
+response = '''
 '''
+"""
 """The empty entry for one finding in a new `review.toml`."""
 
 
@@ -93,7 +95,8 @@ def read_review(directory: Path) -> Review | None:
 
 def _parse_review(source: bytes, origin: str) -> Review:
     problems = Problems()
-    written = parse_section(ReviewFile, _without_blanks(decode_toml(source, origin)), origin, problems)
+    raw = parse_toml(with_typed_backslashes(decode_text(source, origin)), origin)
+    written = parse_section(ReviewFile, _without_blanks(raw), origin, problems)
     problems.raise_if_any()
     return Review(**dict(written), as_of=date.today(), source=source)
 

@@ -21,7 +21,9 @@ def _report_as_unreadable(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+        # Windows denies even reading a file that Word or Excel has open.
+        advice = " Close any program that has it open." if isinstance(error, PermissionError) else ""
+        raise InputError(f"{path}: cannot be read: {error.strerror}.{advice}") from None
 
 
 def read(path: Path) -> bytes:

@@ -37,6 +37,11 @@ def width(text: str, size: float, *, bold: bool = False) -> float:
     return size * sum(widths.get(character, 1.0) for character in text)
 
 
+def lacking(text: str) -> set[str]:
+    """The visible characters of the text that the typeface does not have."""
+    return {character for character in set(text) - _character_widths(400).keys() if character.isprintable()}
+
+
 def shorten(text: str, room: float, size: float, *, tail: float = 1 / 3) -> str:
     """Cut text to fit `room`, with an ellipsis. The share `tail` comes from its end, where long names differ."""
     keep = min(len(text), int(room / size * 5))

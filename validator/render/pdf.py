@@ -9,9 +9,11 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
+from validator.errors import InputError
 from validator.render import fonts
 from validator.render.html import HtmlDossier
 from validator.render.style import BODY_SIZE
+from validator.render.typesetting_log import typesetting_log
 
 _TYPE_SCALES = (1, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
 """The factors on the type size that are tried in turn, to keep a front section to its pages."""
@@ -36,8 +38,19 @@ def missing_libraries() -> str | None:
     return None
 
 
-def typeset(dossier: HtmlDossier, attachments: Mapping[str, bytes]) -> bytes:
-    """The dossier as PDF/A-3b, the archival form that may carry other files."""
+def typeset(dossier: HtmlDossier, attachments: Mapping[str, bytes]) -> tuple[bytes, set[str]]:
+    """The dossier as PDF/A-3b, the archival form that may carry other files, and the characters that no font has."""
+    with typesetting_log() as log:
+        content = _pdf(dossier, attachments)
+    if log.has_failed_chart:
+        raise InputError(
+            "WeasyPrint could not draw a chart and would have left it blank in the PDF, so nothing was written. "
+            "Check any SVG in your own templates, or leave out the PDF with --format html,docx."
+        )
+    return content, log.missing_characters
+
+
+def _pdf(dossier: HtmlDossier, attachments: Mapping[str, bytes]) -> bytes:
     from weasyprint import CSS, HTML, Attachment
     from weasyprint.text.fonts import FontConfiguration
 

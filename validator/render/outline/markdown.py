@@ -1,5 +1,6 @@
 """Markdown as parts. It is text throughout: HTML in it is printed as written, and nothing that it names is fetched."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
@@ -8,14 +9,16 @@ from markdown_it.tree import SyntaxTreeNode
 from validator.language import printable
 from validator.render.outline.composer import SPACE, join_words
 from validator.render.outline.parts import Cell, Paragraph, Part, Row, Span, TablePart, Words, plain_text
+from validator.render.outline.review_syntax import ReviewParser
 
 _METHOD_PARSER = MarkdownIt("commonmark", {"html": False, "typographer": True}).enable("smartquotes")
 """The Markdown parser for a check's method page."""
-# A line such as "[1]: Annual report" would vanish as the definition of a link.
-_PROSE_PARSER = MarkdownIt("commonmark", {"html": False}).disable("reference")
-"""The Markdown parser for a reviewer's short texts, such as a response. It reads no tables."""
-_COMMENTARY_PARSER = MarkdownIt("commonmark", {"html": False}).disable("reference").enable("table")
-"""The Markdown parser for a reviewer's commentary and opinion, which may hold tables."""
+_PROSE_PARSER = ReviewParser(tables=False)
+"""The Markdown parser for a reviewer's short texts, such as a response."""
+_COMMENTARY_PARSER = ReviewParser(tables=True)
+"""The Markdown parser for a reviewer's commentary and opinion."""
+_SIGNS = tuple("<>≤≥=#|")
+"""A line that starts with one of these is not run into the line before it."""
 _LIST_TYPES = ("bullet_list", "ordered_list")
 """The parser's names for the nodes that are lists."""
 _BETWEEN_ITEMS = (Span("\N{NO-BREAK SPACE}· ", "quiet"),)
@@ -44,37 +47,65 @@ def method_parts(markdown: str) -> list[Part]:
 
 def commentary_parts(markdown: str) -> list[Part]:
     """A reviewer's commentary as paragraphs, lists and tables."""
-    return list(_block_parts(SyntaxTreeNode(_COMMENTARY_PARSER.parse(markdown)).children))
+    return _review_parts(_COMMENTARY_PARSER, markdown)
 
 
 def prose_lines(markdown: str) -> list[Words]:
     """Markdown as bare lines, for a place with no room for more, such as a finding's entry."""
-    parts = _block_parts(SyntaxTreeNode(_PROSE_PARSER.parse(markdown)).children)
+    parts = _review_parts(_PROSE_PARSER, markdown)
     bullet = (Span("• "),)
     return [bullet * (part.role == "item") + part.words for part in parts if isinstance(part, Paragraph)]
 
 
-def _block_parts(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Part]:
-    """Markdown's block nodes as parts, with nested lists and quotations flattened."""
+def _review_parts(parser: MarkdownIt, markdown: str) -> list[Part]:
+    return list(_block_parts(SyntaxTreeNode(parser.parse(markdown)).children, re.split(r"\r\n?|\n", markdown)))
+
+
+def _block_parts(nodes: Sequence[SyntaxTreeNode], source: Sequence[str]) -> Iterator[Part]:
+    """Markdown's block nodes as parts, with nested lists flattened. `source` holds the lines that were typed."""
     for node in nodes:
         if node.type == "heading":
             yield Paragraph((Span(plain_text(_words(node)), "strong"),))
         elif node.type in _LIST_TYPES:
-            for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+            for item, mark in zip(node.children, _item_marks(node), strict=True):
                 opens_with_words = bool(item.children) and item.children[0].type == "paragraph"
-                words = _words(item.children[0]) if opens_with_words else ()
-                ordered = node.type == "ordered_list"
-                yield Paragraph((Span(f"{number}. "), *words)) if ordered else Paragraph(words, "item")
-                yield from _block_parts(item.children[opens_with_words:])
+                first, *others = _lines(item.children[0]) if opens_with_words else [()]
+                yield Paragraph((Span(f"{mark} "), *first)) if mark else Paragraph(first, "item")
+                yield from map(Paragraph, others)
+                yield from _block_parts(item.children[opens_with_words:], source)
         elif node.type == "table":
             rows = [[Cell(_words(cell)) for cell in row.children] for part in node.children for row in part.children]
             yield TablePart(rows[0], [Row(cells) for cells in rows[1:]])
-        elif node.type == "blockquote":
-            yield from _block_parts(node.children)
         elif node.type in ("code_block", "fence"):
             yield from (Paragraph((Span(printable(line), "code"),)) for line in node.content.splitlines() if line)
-        elif node.type != "hr":
-            yield Paragraph(_words(node))
+        elif node.type == "hr" and node.map:
+            yield Paragraph((Span(source[node.map[0]].strip()),))
+        else:
+            yield from map(Paragraph, _lines(node))
+
+
+def _item_marks(node: SyntaxTreeNode) -> list[str]:
+    """What is printed before each item of a list: its number or sign as typed, or nothing for a bullet."""
+    items = node.children
+    if node.type == "ordered_list":
+        numbers = [item.info for item in items]
+        if set(numbers) == {"1"}:  # Markdown's way of asking for the items to be counted.
+            numbers = [str(number) for number in range(1, len(items) + 1)]
+        return [number + node.markup for number in numbers]
+    is_sign = node.markup == "+" or (len(items) == 1 and not plain_text(_words(node))[:1].isalpha())
+    return [node.markup * is_sign] * len(items)
+
+
+def _lines(paragraph: SyntaxTreeNode) -> list[Words]:
+    """A paragraph's words, in one line but where the reviewer began a new one with a sign or a hard break."""
+    lines: list[list[Span]] = [[]]
+    for node in paragraph.children[0].children:
+        after = node.next_sibling
+        if node.type == "hardbreak" or (node.type == "softbreak" and _text_of(after).startswith(_SIGNS)):
+            lines.append([])
+        else:
+            lines[-1] += _spans(node)
+    return list(map(tuple, lines))
 
 
 def _words(node: SyntaxTreeNode) -> Words:
@@ -92,12 +123,27 @@ def _spans(node: SyntaxTreeNode) -> Iterator[Span]:
         yield from SPACE
     else:
         inner = join_words(map(_words, node.children), SPACE if node.type.endswith(("list", "item")) else ())
-        if node.type == "strong":
+        if node.type == "strong" and _is_bold(node, plain_text(inner)):
             inner = tuple(span._replace(style="strong") for span in inner)
-        elif node.type == "em" and node.markup == "_":
-            # There is no italic to show it in, and the marks may belong to a label such as _MISSING_.
+        elif node.type in ("strong", "em"):
+            # There is no italic to show it in, and the marks may belong to PD*LGD*EAD or to a label such as _MISSING_.
             inner = (Span(node.markup), *inner, Span(node.markup))
+        elif node.type == "link" and not node.attrs["href"]:
+            inner = (Span("["), *inner, Span("]()"))
         yield from inner
         # An address is printed for the reader to follow, and is never a link or a source.
-        if node.type == "link" and node.attrs["href"] != plain_text(inner):
-            yield Span(f" ({node.attrs['href']})", "quiet")
+        if node.type == "link" and node.attrs["href"] not in ("", plain_text(inner)):
+            title = f' "{node.attrs["title"]}"' if "title" in node.attrs else ""
+            yield Span(printable(f" ({node.attrs['href']}{title})"), "quiet")
+
+
+def _is_bold(node: SyntaxTreeNode, text: str) -> bool:
+    """Whether the doubled marks mean bold, unlike those of x**2 + y**2 and of a label such as __MISSING__."""
+    if node.markup == "__":
+        return " " in text
+    return not re.search(r"[A-Za-z0-9)]$", _text_of(node.previous_sibling))
+
+
+def _text_of(node: SyntaxTreeNode | None) -> str:
+    """The node's text, if it is plain text."""
+    return node.content if node and node.type == "text" else ""
