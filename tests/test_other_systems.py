@@ -2,6 +2,7 @@
 
 import ntpath
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path, PureWindowsPath
@@ -24,10 +25,10 @@ MODEL = '[models.m]\npd = "pd"\n'
 
 def piped(folder, encoding, *arguments):
     """A command's exit code and output. Any file that we open without an encoding fails it."""
-    strict = ["-X", "warn_default_encoding", "-W", "error::EncodingWarning:validator"]
     environment = os.environ | {"PYTHONIOENCODING": encoding, "PYTHONPATH": str(Path(__file__).parents[1])}
-    command = [sys.executable, *strict, "-m", "validator", *arguments]
+    command = [sys.executable, "-X", "warn_default_encoding", "-m", "validator", *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+    assert not re.search(rb"validator[/\\]\S+ EncodingWarning", done.stderr)
     return done.returncode, (done.stdout + done.stderr).decode(encoding)
 
 
