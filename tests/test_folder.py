@@ -81,9 +81,12 @@ def test_the_next_writer_undoes_or_finishes_a_killed_write(used, renames):
 def test_what_the_first_release_left_is_cleared_and_a_users_hidden_folder_is_not(used):
     for name in (".writing-k3_x9qzt", ".writing-notes"):
         (used / name).mkdir()
+    (used / ".writing-notes" / "chapter.md").touch()
+    (used / ".writing-k3_x9qzt" / "dossier.pdf").touch()
     (used / "a.txt").rename(used / ".writing-k3_x9qzt" / "previous-a.txt")
     with locked(used):
         pass
+    (used / ".writing-notes" / "chapter.md").unlink()
     (used / ".writing-notes").rmdir()
     assert files(used) == BEFORE
 

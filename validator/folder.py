@@ -21,6 +21,8 @@ _PATIENCE = 600
 """The seconds for which a writer waits for the one before it."""
 _WAITING, _PREVIOUS, _NEW, _READY = ".writing-", "previous-", "new", "ready"
 """The start of the hidden folder's name, and in it: of a replaced file's, and the new files' folder in each stage."""
+_LEFT_BEHIND = re.compile(rf"{_NEW}|{_READY}|{_PREVIOUS}.+|(dossier|evidence|results|review|manifest)\.\w+")
+"""Matches what the hidden folder may hold. The first release put a dossier's new files straight into it."""
 
 
 class StagedFiles:
@@ -130,9 +132,9 @@ def locked(directory: Path) -> Iterator[None]:
             raise InputError(f"Another run is writing to {directory}. Let it end, or choose another folder.") from None
     is_outermost = lock.lock_counter == 1
     try:
-        with _report_as_unwritable(directory):
-            for waiting in list(directory.glob(_WAITING + "[a-z0-9_]" * 8)) if is_outermost else ():
-                if waiting.is_dir() and not waiting.is_symlink():
+        if is_outermost:
+            with _report_as_unwritable(directory):
+                for waiting in _leftovers(directory):
                     _recover(waiting)
         yield
     finally:
@@ -140,6 +142,12 @@ def locked(directory: Path) -> Iterator[None]:
             with suppress(OSError):  # Windows refuses while it is held, and there filelock removes it on release.
                 Path(lock.lock_file).unlink()
         lock.release()
+
+
+def _leftovers(directory: Path) -> list[Path]:
+    """The hidden folders of writers that were killed, known by their name and by all that they hold."""
+    named = (path for path in directory.glob(f"{_WAITING}*") if path.is_dir() and not path.is_symlink())
+    return [path for path in named if all(_LEFT_BEHIND.fullmatch(entry.name) for entry in path.iterdir())]
 
 
 def _recover(waiting: Path) -> None:
