@@ -54,6 +54,7 @@ def test_signs_and_paths_in_the_drafts_own_quotes_reach_every_format(dossier, cl
         r"out\*.csv",
         r"[memo](\\server\memo.pdf)",
         "---",
+        "~~~ 5% a year",
         "| a | b |\n|---|---|\n| 1 | 2 | 3 |",
     ],
 )

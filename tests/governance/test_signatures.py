@@ -55,6 +55,12 @@ def test_intact_is_not_trusted_without_the_right_root(signed, cli, tmp_path):
     assert cli("verify dossier --trust spec.toml").code == 2
 
 
+def test_a_name_that_the_typeface_lacks_is_reported(final, cli, authority):
+    authority.signer("김민준")
+    code, _, err = cli(SIGN.replace("first", "김민준"))
+    assert (code, "lacks letters of '김민준'" in err) == (0, True)
+
+
 def test_trust_needs_a_signature(final, cli):
     code, out, _ = cli("verify dossier --trust root.pem")
     assert (code, "not signed" in out) == (1, True)

@@ -1,5 +1,6 @@
 """What can be done with a dossier's folder and no data: render it again, sign it, verify it and compare it."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import cast
 
 from validator import render
 from validator.api.output import PathLike, as_paths, plan_output, warn_of_notes, write
-from validator.errors import InputError, did_you_mean
+from validator.errors import InputError, InputWarning, did_you_mean
 from validator.folder import locked, staged
 from validator.governance.changes import compare_dossiers
 from validator.governance.filing import Written
@@ -97,7 +98,7 @@ def sign(
         decision: approve, approve_with_conditions, reject or insufficient_evidence.
     """
     from validator.governance.pades import load_signer, with_signature
-    from validator.render.fonts import FILES
+    from validator.render.fonts import FILES, lacking
 
     folder = Path(directory)
     if as_keyword(decision) not in DECISION_WORDS:
@@ -123,7 +124,11 @@ def sign(
         with staged(folder) as stage:
             stage.add(PDF, pdf, manifest.files[PDF])
             stage.replace(MANIFEST, manifest.with_files({PDF: pdf}).encoded())
-        return verify(folder)
+        state = verify(folder)
+    if state.signatures and lacking(name := state.signatures[-1].name):
+        note = f"The typeface lacks letters of '{name}', which are boxes on the page. The signature itself has them."
+        warnings.warn(note, InputWarning, stacklevel=2)
+    return state
 
 
 def _manifest_if_signable(folder: Path) -> Manifest:

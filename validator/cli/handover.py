@@ -53,9 +53,10 @@ def sign(
     """
     from validator.api import handover
     from validator.cli.reports import print_verification
-    from validator.cli.terminal import print_problem
+    from validator.cli.terminal import print_problem, printing_warnings
 
-    verification = handover.sign(directory, certificate, _ask_passphrase, role=role, decision=decision)
+    with printing_warnings():
+        verification = handover.sign(directory, certificate, _ask_passphrase, role=role, decision=decision)
     print_verification(verification)
     if verification.draft:
         print_problem("Warning", "You have signed a draft. To add the opinion, render it to another folder: -o.")

@@ -77,6 +77,8 @@ def _block_parts(nodes: Sequence[SyntaxTreeNode], source: Sequence[str]) -> Iter
             rows = [[Cell(_words(cell)) for cell in row.children] for part in node.children for row in part.children]
             yield TablePart(rows[0], [Row(cells) for cells in rows[1:]])
         elif node.type in ("code_block", "fence"):
+            if not re.fullmatch(r"[A-Za-z]*", node.info.strip()):  # More than the name of the code's language.
+                yield Paragraph((Span(printable(node.markup + node.info)),))
             yield from (Paragraph((Span(printable(line), "code"),)) for line in node.content.splitlines() if line)
         elif node.type == "hr" and node.map:
             yield Paragraph((Span(source[node.map[0]].strip()),))
