@@ -21,7 +21,9 @@ def _report_as_unreadable(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+        # Windows denies even reading a file that Word or Excel has open.
+        advice = " Close any program that has it open." if isinstance(error, PermissionError) else ""
+        raise InputError(f"{path}: cannot be read: {error.strerror}.{advice}") from None
 
 
 def read(path: Path) -> bytes:
@@ -70,7 +72,7 @@ def report_as_damaged(directory: Path) -> Iterator[None]:
     """Turn any error in work on stored results into bad input: well-formed parts may still contradict each other."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError, OSError):  # The last two come from the machine, and not from the file.
         raise
     except Exception as error:
         raise _damaged(directory / RESULTS, f"{type(error).__name__}: {error}") from error
