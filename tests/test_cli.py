@@ -294,3 +294,19 @@ def test_in_python_a_path_stands_in_for_the_data_and_the_spec_comes_first(loans)
     assert metrics.query("metric == 'rows'").value.tolist() == [500]
     with pytest.raises(ValueError, match="The spec comes first"):
         validation.validate(loans, "spec.toml")
+
+
+def test_run_takes_the_options_on_how_a_file_is_read(cli, loans):
+    loans.assign(day="01/02/2024").to_csv("loans.txt", sep="\t", index=False, encoding="utf-16")
+    line = "run loans.txt --target bad --pd pd --date day --only discrimination --format json"
+    assert "Set --encoding" in cli(line).err
+    assert "Set --date-format" in cli(line, "--encoding", "utf-16").err
+    assert cli(line, "--encoding", "utf-16", "--date-format", "%d/%m/%Y").code == 0
+    assert "Leave out --sheet" in cli("run spec.toml --sheet Loans").err
+
+
+@pytest.mark.parametrize("index_label", [None, False], ids=["pandas", "R"])
+def test_init_finds_a_header_that_has_no_name_for_the_row_labels(cli, loans, index_label):
+    loans.to_csv("indexed.csv", index_label=index_label)
+    assert cli("init indexed.csv").code == 0
+    assert 'target = "bad"' in Path("validation.toml").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.support import words
 from validator.errors import InputError, Problems
 from validator.loaders import load_portfolio
 from validator.portfolio import NumericColumn
@@ -28,6 +29,10 @@ def refusal(source, spec=None, **data):
     with pytest.raises(InputError) as raised:
         load(source, spec, **data)
     return str(raised.value)
+
+
+def notes(portfolio):
+    return " ".join(map(words, portfolio.notes))
 
 
 def listed(values):

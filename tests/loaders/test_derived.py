@@ -27,6 +27,28 @@ def test_expressions(sql, values):
     assert shown(load(LOANS, derived={"x": sql}).read_feature("x")) == values
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "state like 'late f_e%'",
+        "state like 'LATE%' escape '!'",
+        "not (state not like '%FÉE')",
+        "not (state not like '%FÉE' escape '!')",
+        "contains(state, 'TE F')",
+        "starts_with(state, 'late')",
+        "ends_with(state, 'FÉE')",
+        "instr(state, 'fée') = 6",
+        "strpos(state, 'fée') = 6",
+        "position('fée' in state) = 6",
+        r"regexp_matches(state, '^late\s\D+$')",
+        "state similar to 'late.*'",
+        "regexp_matches(state, '^Late', 'c') and not regexp_matches(state, '^late', 'c')",
+    ],
+)
+def test_searches_ignore_letter_case(sql):
+    assert shown(load({"state": ["Late Fée", "Paid"]}, derived={"x": sql}).read_feature("x")) == [1, 0]
+
+
 def test_a_column_may_use_earlier_ones_or_replace_a_stored_one():
     portfolio = load({"pd": [25, 50]}, derived={"pd": "pd / 100", "odds": "pd / (1 - pd)"})
     assert listed(portfolio.scores["m"].pd) == [0.25, 0.5]

@@ -1,19 +1,28 @@
 import gzip
 import lzma
+import pickle
 import shutil
+import sqlite3
 import subprocess
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import date, timedelta
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
+from deltalake import write_deltalake
 
 from tests.loaders.support import contents, listed, load, refusal, shown
+from validator.loaders.formats import delimited
 from validator.loaders.limits import LIMITS
 
 ROLES = {"id": "id", "borrower": "client", "date": "issued", "sample": "sample", "segments": ["band"]}
@@ -64,6 +73,16 @@ WRITERS = {
     "untidy.csv": lambda frame, path: path.write_bytes(untidy(frame)),
     "a.parquet": lambda frame, path: frame.sample(frac=1, random_state=0).to_parquet(path, row_group_size=25),
     "folder": lambda frame, path: (frame.to_parquet(path, partition_cols=["sample"]), (path / "_SUCCESS").touch()),
+    "a.feather": lambda frame, path: pyarrow.feather.write_feather(frame.sample(frac=1, random_state=0), path),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True, date_format="iso"),
+    "a.ndjson.gz": lambda frame, path: frame.to_json(path, orient="records", lines=True, date_format="iso"),
+    "a.dta": lambda frame, path: pyreadstat.write_dta(frame, path),
+    "a.sav": lambda frame, path: pyreadstat.write_sav(frame, path),
+    "a.zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
+    "a.xpt": lambda frame, path: pyreadstat.write_xport(frame, path),
+    "delta": lambda frame, path: write_deltalake(path, frame, partition_by=["sample"]),
+    "r.txt": lambda frame, path: frame.rename(str).to_csv(path, sep=" ", index_label=False, na_rep="NA", quoting=2),
+    "r.tsv": lambda frame, path: frame.to_csv(path, sep="\t", index_label=False, na_rep="NA"),
     "a.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1, engine="xlsxwriter"),
 }
 
@@ -167,7 +186,22 @@ def test_damage_is_named(file, content, message):
     assert message in refusal(file(content))
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.xlsx", "a.sas7bdat", "a.csv.gz", "a.csv.xz", "a.zip"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a.parquet",
+        "a.feather",
+        "a.xlsx",
+        "a.jsonl",
+        "a.sas7bdat",
+        "a.xpt",
+        "a.dta",
+        "a.sav",
+        "a.csv.gz",
+        "a.csv.xz",
+        "a.zip",
+    ],
+)
 def test_a_file_that_is_not_what_its_name_says(file, name):
     assert f"{name} cannot be read" in refusal(file("y,pd\n0,0.1\n", name))
 
@@ -261,5 +295,69 @@ def test_workbooks_from_libreoffice(loans, tmp_path, ending):
     assert contents(load(tmp_path / f"a.{ending}", **ROLES)) == contents(load(loans, **ROLES))
 
 
-def test_a_sas_transport_file_is_refused(file):
-    assert "Save it as .sas7bdat or CSV" in refusal(file("HEADER RECORD", "a.xpt"))
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xls", "\ufeff\n<html><body><table><tr><td>y", "is a web page (HTML). Open it in Excel"),
+        ("a.csv", "<!DOCTYPE html><title>Sign in</title>", "is a web page"),
+        ("a.xls", '<?xml version="1.0"?><Workbook>', "is XML"),
+        ("a.xls", "y\tpd\n0\t0.1\n", "If it is plain text, give it the ending .csv"),
+        ("a.pkl", pickle.dumps({"y": [0]}), "is a pickle"),
+        ("a.rds", gzip.compress(b"X\n"), "R's own format"),
+        ("a.xpt", "**COMPRESSED** **COMPRESSED**", "PROC CPORT"),
+        ("a.json", '[{"y": 0, "pd": 0.1}]', "one object on each line"),
+        ("a.json", '{"y": {"0": 0}, "pd": {"0": 0.1}}', "one object on each line"),
+        ("a.jsonl", '{"y": 0, "pd": 0.1}\n{"y": 0, "pd": "NA"}', "changed from number to string"),
+        ("a.jsonl", '{"y": 0, "pd": 0.1, "x": "é"}'.encode("cp1252"), "data.encoding"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_a_file_really_is_is_named(file, name, content, message):
+    assert message in refusal(file(content, name))
+
+
+@pytest.mark.parametrize(("connect", "kind"), [(duckdb.connect, "a DuckDB"), (sqlite3.connect, "an SQLite")])
+def test_a_database_is_named(tmp_path, connect, kind):
+    with closing(connect(str(tmp_path / "book.db"))) as database:
+        database.execute("create table loans as select 0 as y, 0.1 as pd")
+    assert f"book.db is {kind} database. Export" in refusal(tmp_path / "book.db")
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.feather", "a.xlsx", "a.dta", "a.sav", "a.xpt"])
+def test_a_wrong_ending_is_corrected(loans, tmp_path, name):
+    WRITERS[name](loans, tmp_path / name)
+    assert f"Give it the ending {name[1:]}." in refusal((tmp_path / name).rename(tmp_path / "a.csv"))
+
+
+def test_ids_are_not_taken_for_row_names_where_the_last_name_is_missing(file):
+    assert "beyond the last named column" in refusal(file("id,y,pd\n1,0,0,0.5\n2,1,1,0.5\n3,1,1,0.5\n4,1,1,\n"))
+
+
+def test_rows_may_end_in_a_delimiter_that_the_header_lacks(file):
+    assert listed(load(file('"n","y","pd"\n"1",0,0.1,\n"2",1,0.2,\n')).scores["m"].pd) == [0.1, 0.2]
+
+
+def test_a_time_stamp_in_json_keeps_the_date_on_its_own_clock(file):
+    path = file('{"y": 0, "pd": 0.1, "d": "2024-03-31T23:30:00-05:00"}\n', "a.jsonl")
+    assert load(path, date="d").calendar.labels == ("2024-03",)
+
+
+def test_an_irregular_row_far_down_loses_and_repeats_no_other(file, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 256)
+    rows = [f"{number},{number % 2},0.1,{number}" for number in range(1000)]
+    portfolio = load(file("\n".join(["id,y,pd,x", *rows[:900], " ", *rows[900:]])), id="id")
+    assert shown(portfolio.read_feature("x")) == list(range(1000))
+
+
+def test_arrows_own_threads_never_run_python_code(file, monkeypatch):
+    """One that does so while the process exits aborts it, with exit code 134."""
+    threads, skip = set(), delimited._RowScanner._skip
+
+    def watched(scanner, row):
+        threads.add(threading.get_ident())
+        return skip(scanner, row)
+
+    monkeypatch.setattr(delimited._RowScanner, "_skip", watched)
+    path = file("y,pd\n" + "0,0.1\n" * 2000 + "1")
+    assert all("row 2002: the number of cells is not 2" in refusal(path) for _ in range(30))
+    assert threads == {threading.get_ident()}

@@ -18,7 +18,7 @@ from validator.column_names import column_key
 from validator.errors import InputError, InputWarning, Problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
-from validator.loaders.sources import is_parquet
+from validator.loaders.sources import is_edited_by_hand
 from validator.loaders.table import listed, quoted
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.kinds.modular import Modular
@@ -67,7 +67,7 @@ def score(
     labels = {*map(column_key, keep or ()), *(name for name, kind in named.items() if kind == "category")}
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
     # Only a file that people edit has rows that are mere spacing. Elsewhere, dropping one would shift the scores.
-    request = replace(request, keeps_empty_rows=not is_path or is_parquet(Path(data)))
+    request = replace(request, keeps_empty_rows=not (is_path and is_edited_by_hand(Path(data))))
     table = open_table(request, None if is_path else data)
     problems.raise_if_any()
 

@@ -8,6 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+from validator.cli.reading import name_reading_options
 from validator.errors import InputError, did_you_mean, rewording_problems
 
 _OPTIONS_FOR_SPEC_PHRASES = {
@@ -28,6 +29,8 @@ class ColumnOptions:
 
     roles: dict[str, str | None]
     """The columns named by `--target`, `--date` and the like, by their key under [data]."""
+    reading: dict[str, str | None]
+    """`--encoding` and the other options on how the file is read, by their key under [data]."""
     bad: list[str]
     """The target's labels that mean default."""
     segment: list[str]
@@ -46,7 +49,7 @@ class ColumnOptions:
         """The spec file itself, or the spec that the options amount to. Complaints about the latter name options."""
         if source.suffix.lower() == ".toml":
             if given := self._given_options():
-                raise InputError(f"{source} is a spec, which names the columns itself. Leave out {', '.join(given)}.")
+                raise InputError(f"{source} is a spec, which describes the data itself. Leave out {', '.join(given)}.")
             yield source
             return
         if problems := list(self._problems(source)):
@@ -56,7 +59,8 @@ class ColumnOptions:
 
     def _given_options(self) -> list[str]:
         """The names of the options that the user gave, such as `--target`."""
-        values = self.roles | {name: value for name, value in vars(self).items() if name != "roles"}
+        others = {name: value for name, value in vars(self).items() if name not in ("roles", "reading")}
+        values = self.roles | self.reading | others
         return [f"--{name.replace('_', '-')}" for name, value in values.items() if value]
 
     def _problems(self, source: Path) -> Iterator[str]:
@@ -92,6 +96,7 @@ class ColumnOptions:
         if self.champion:
             models[self.champion]["role"] = "champion"
         data = {"path": source, **self.roles, "bad": self.bad or None, "segments": self.segment}
+        data |= {key: value for key, value in self.reading.items() if value is not None}
         return {"data": data, "models": models}
 
     def _name_options(self, problem: str) -> str:
@@ -101,4 +106,5 @@ class ColumnOptions:
         options |= {f"models.{column}.score": "--score" for column in self.score}
         phrases = "|".join(map(re.escape, options))
         problem = re.sub(rf"(?:{phrases})(?!\w)", lambda match: options[match[0]], problem.removeprefix("spec: "))
+        problem = name_reading_options(problem)
         return problem + (" Such keys go in a spec; `validator init` drafts one." if _DATA_KEY.search(problem) else "")

@@ -12,7 +12,7 @@ from validator.errors import InputError, rewording_problems
 
 
 def init(
-    data: Annotated[Path, Argument(metavar="DATA", help="A file of loans: CSV, Parquet, Excel or SAS.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="A file of loans: CSV, Parquet, Excel, SAS and more.")],
     output: Annotated[Path, output_option("SPEC", "The spec to write.")] = Path("validation.toml"),
     target: Annotated[str | None, Option(metavar="COL", help="The outcome, if its name does not show it.")] = None,
     encoding: Encoding = None,

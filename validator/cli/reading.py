@@ -1,4 +1,4 @@
-"""The options of `init` and `score` that stand in for the keys of [data] on how a file is read."""
+"""The options of `run`, `init` and `score` that stand in for the keys of [data] on how a file is read."""
 
 import re
 from typing import Annotated

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from validator.cli.column_options import ColumnOptions
 from validator.cli.options import BrandFile, Formats, Jobs, LanguageCode, Output, OwnChecks
+from validator.cli.reading import DateFormat, Decimal, Encoding, Sheet
 
 
 class FailOn(StrEnum):
@@ -63,6 +64,10 @@ def run(
     borrower: Annotated[str | None, _column_option("the borrower, whose rows are resampled together.")] = None,
     weight: Annotated[str | None, _column_option("sampling weights.")] = None,
     segment: Annotated[list[str] | None, _column_option("a segment. Repeat it for each.")] = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_format: DateFormat = None,
+    sheet: Sheet = None,
 ) -> None:
     """Validate scored loans and write the dossier.
 
@@ -79,6 +84,7 @@ def run(
         logging.getLogger("validator").setLevel(logging.DEBUG)
     columns = ColumnOptions(
         roles={"target": target, "sample": sample, "date": date, "id": loan_id, "borrower": borrower, "weight": weight},
+        reading={"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet},
         bad=bad or [],
         segment=segment or [],
         pd=pd or [],

@@ -17,6 +17,7 @@ from validator.declaration import Check
 from validator.governance.stored import digest_of, read
 from validator.language import Language
 from validator.loaders import RawTable
+from validator.loaders.sources import files_read
 from validator.policy import Policy
 from validator.results import Message
 from validator.results.provenance import Input, Provenance
@@ -66,14 +67,11 @@ def record_provenance(
 
 
 def hash_input(key: str, path: Path) -> Input:
-    """A file, or a folder of Parquet parts, with its hash."""
+    """A file, a folder of Parquet parts or a Delta table, with its hash."""
     if not path.is_dir():
         return Input(key=key, kind="file", name=path.name, sha256=digest_of(path))
-    import pyarrow.dataset as ds
-
-    # The same parts that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
-    files = ds.dataset(path.resolve(), format="parquet").files
-    parts = sorted(Path(file).relative_to(path.resolve()).as_posix() for file in files)
+    # The same files that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
+    parts = sorted(file.relative_to(path.resolve()).as_posix() for file in files_read(path))
     listing = "".join(f"{digest_of(path / part)}  {part}\n" for part in parts)
     return Input(key=key, kind="folder", name=path.resolve().name, sha256=sha256(listing.encode()).hexdigest())
 

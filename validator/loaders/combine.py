@@ -34,7 +34,7 @@ def stack_samples(by_sample: Mapping[str, RawTable]) -> RawTable:
         else:
             partial_names.append(title)
     note = say("Columns that not every sample's file has are left out: {names}.", names=first_few(partial_names))
-    notes = [note] if partial_names else []
+    notes = [*(own for table in tables for own in table.notes), *([note] if partial_names else [])]
     return RawTable(name, int(starts[-1]), columns, notes, {sample: table.rows for sample, table in by_sample.items()})
 
 
@@ -53,7 +53,8 @@ def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
         file = np.searchsorted(starts, rows, side="right") - 1
         return "; ".join(parts[index].locate(rows[file == index] - starts[index]) for index in np.unique(file))
 
-    return RawColumn(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal)
+    fault = next((part.fault for part in parts if part.fault), None)
+    return RawColumn(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal, fault)
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
@@ -108,7 +109,11 @@ def join_scores(loans: RawTable, scores: RawTable, id_name: str, request: TableR
         repeats,
         file=scores.name,
     )
-    notes = [*loans.notes, *(note for note, rows in [(spare_note, spare), (repeats_note, repeats)] if rows)]
+    notes = [
+        *loans.notes,
+        *scores.notes,
+        *(note for note, rows in [(spare_note, spare), (repeats_note, repeats)] if rows),
+    ]
     joined = [
         replace(take_rows(column, partner), locate=partial(_locate_joined, column, loan_column, partner))
         for column in scores.columns

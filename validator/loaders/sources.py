@@ -11,9 +11,14 @@ import pyarrow as pa
 from validator.errors import InputError
 from validator.loaders.combine import join_scores, stack_samples
 from validator.loaders.formats import reader_for
+from validator.loaders.formats.delimited import open_delimited
+from validator.loaders.formats.delta import delta_files, is_delta_table
 from validator.loaders.formats.memory import open_in_memory
-from validator.loaders.formats.parquet import open_parquet
+from validator.loaders.formats.parquet import open_parquet, parquet_parts
+from validator.loaders.formats.signatures import refuse_other_format
+from validator.loaders.formats.spreadsheet import open_spreadsheet
 from validator.loaders.table import RawTable, TableRequest, read_each, without_empty_rows
+from validator.loaders.totals import without_totals
 
 _DAMAGED_FILE_ERRORS = (OSError, EOFError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 """What the libraries raise for a file that is damaged or cannot be read."""
@@ -53,19 +58,32 @@ def is_parquet(path: Path) -> bool:
     return reader_for(path) is open_parquet
 
 
+def is_edited_by_hand(path: Path) -> bool:
+    """Whether the path is of a format that people edit, and so may have rows that are mere spacing or totals."""
+    return reader_for(path) in (open_delimited, open_spreadsheet)
+
+
+def files_read(folder: Path) -> list[Path]:
+    """The files that decide what a folder's table holds, each by its full path."""
+    return delta_files(folder) if is_delta_table(folder) else parquet_parts(folder)
+
+
 def _open_file(path: Path, request: TableRequest) -> RawTable:
-    """The table in one file or Parquet folder. Damage to the file becomes an `InputError`."""
+    """The table in one file or folder. Damage to the file becomes an `InputError`."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
     try:
+        if path.is_file():
+            refuse_other_format(path)
         return _require_rows(reader_for(path)(path, request), request)
     except _DAMAGED_FILE_ERRORS as error:
         raise InputError(f"{path.name or path} cannot be read: {str(error).splitlines()[0][:200]}") from None
 
 
 def _require_rows(table: RawTable, request: TableRequest) -> RawTable:
-    """The table without its empty rows, unless they are to be kept. Raises if no row is left."""
-    table = table if request.keeps_empty_rows else without_empty_rows(table)
+    """The table without its empty rows and totals, unless they are to be kept. Raises if no row is left."""
+    if not request.keeps_empty_rows:
+        table = without_totals(without_empty_rows(table), request.settings.target)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")
     return table

@@ -30,13 +30,27 @@ _MATHS = """abs cbrt ceil ceiling exp floor greatest isfinite isinf isnan least 
 """The functions allowed on numbers and gaps."""
 _TEXT = """concat concat_ws contains ends_with instr left len length lower ltrim md5 position regexp_extract
     regexp_full_match regexp_matches regexp_replace replace right rtrim split_part starts_with strpos substr substring
-    trim upper like_escape"""
+    trim upper like_escape not_like_escape"""
 """The functions allowed on text."""
 _DATES = """date_add date_diff date_part date_sub date_trunc datediff day dayofweek last_day make_date month quarter
     strftime strptime try_strptime week year to_days to_months to_quarters to_weeks to_years"""
 """The functions allowed on dates."""
 FUNCTIONS = frozenset(f"{_OPERATORS} {_MATHS} {_TEXT} {_DATES}".split())
 """The functions allowed. Each depends on its arguments alone: not on other rows, chance, the clock or the machine."""
+_SEARCHES = ("contains", "starts_with", "ends_with", "instr", "strpos", "position", "~~", "!~~")
+_CASELESS_SEARCHES = {
+    **{name: f'(a, b) AS system.main."{name}"(lower(a), lower(b))' for name in _SEARCHES},
+    **{
+        name: f"(a, b, mark) AS system.main.{name}(lower(a), lower(b), lower(mark))"
+        for name in ("like_escape", "not_like_escape")
+    },
+    **{
+        name: f"(a, b) AS system.main.{name}(a, b, 'i'), "
+        f"(a, b, flags) AS system.main.{name}(a::VARCHAR COLLATE c, b::VARCHAR COLLATE c, 'i' || flags)"
+        for name in ("regexp_matches", "regexp_full_match")
+    },
+}
+"""Macros that make each search of a text ignore letter case. Which of them follow the collation varies by version."""
 
 
 class Expression:
@@ -48,12 +62,15 @@ class Expression:
         nodes = list(_nodes(self._only_expression()))
         for node in nodes:
             self._check(node)
+        self._functions = {node["function_name"].lower() for node in nodes if node["class"] == "FUNCTION"}
         names = (node["column_names"][-1] for node in nodes if node["class"] == "COLUMN_REF")
         self.columns: list[str] = list({name.lower(): name for name in names}.values())
 
     def evaluate(self, columns: Mapping[str, pa.Array], rows: int) -> pa.ChunkedArray:
         """A value for each row, in order. `columns` holds those in `self.columns`."""
         with duckdb.connect(config=_SANDBOX_SETTINGS) as connection:
+            for name in self._functions & _CASELESS_SEARCHES.keys():
+                connection.execute(f'CREATE TEMPORARY MACRO "{name}"{_CASELESS_SEARCHES[name]}')
             try:
                 connection.register("loans", pa.table(dict(columns) or {"none": pa.nulls(rows, pa.int8())}))
                 return pa.table(connection.sql(self._query)).column(0)

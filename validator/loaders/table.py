@@ -33,8 +33,10 @@ class TableRequest:
     """The columns to keep as written, even if they look like numbers, by `column_key`."""
     scores: frozenset[str] = frozenset()
     """The columns of PDs and scores, by `column_key`. None may be in both the loans and the score file."""
+    numbers: frozenset[str] = frozenset()
+    """The columns whose role needs numbers, scores among them, by `column_key`."""
     keeps_empty_rows: bool = False
-    """Whether rows in which every cell is blank stay in the table."""
+    """Whether every row stays in the table, even one that is blank or holds totals."""
     problems: Problems = field(default_factory=Problems)
     """Collects complaints of damaged rows. The table is returned without them, so that other faults are found."""
 
@@ -51,6 +53,8 @@ class RawColumn:
     """Words where some rows are in their file, for a message."""
     decimal: str | None = None
     """The decimal mark that the rest of the file uses, where that is known."""
+    fault: str | None = None
+    """Why the column's values cannot be used. It is an error only if they are needed."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class RawTable:
     rows: int
     columns: Sequence[RawColumn]
     notes: Sequence[Message] = ()
-    """What the dossier's reader should know about how the files were combined."""
+    """What the dossier's reader should know about how the files were read and combined."""
     sample_rows: dict[str, int] = field(default_factory=dict)
     """With one file for each sample: the number of rows of each, in the table's order."""
 

@@ -1,5 +1,6 @@
 """The kinds of value that a spec holds, lenient in spelling and strict in meaning."""
 
+import re
 from collections.abc import Callable
 from datetime import date
 from itertools import pairwise
@@ -45,6 +46,14 @@ def _check_fraction(value: float) -> float:
     return value
 
 
+def _check_not_quoted(value: float | str) -> float | str:
+    """Refuse a percentage or a fraction in quotes, which would be taken for a column's name."""
+    if isinstance(value, str) and (written := re.fullmatch(r"\s*(-?\d*[.,]\d+|-?\d+(?=\s*%))\s*(%?)\s*", value)):
+        number = float(written[1].replace(",", ".")) / (100 if written[2] else 1)
+        raise ValueError(f"should be a fraction without quotes or a % sign: write {number:g}")
+    return value
+
+
 def _check_inner_fraction(value: float) -> float:
     """Refuse a fraction of exactly 0 or 1."""
     if value in (0, 1):
@@ -73,7 +82,7 @@ Fraction = Annotated[float, AfterValidator(_check_fraction)]
 """A number from 0 to 1."""
 InnerFraction = Annotated[Fraction, AfterValidator(_check_inner_fraction)]
 """A fraction that is neither 0 nor 1."""
-NumberOrColumn = Annotated[float | str, _should_be("a number or a column's name")]
+NumberOrColumn = Annotated[float | str, _should_be("a number or a column's name"), AfterValidator(_check_not_quoted)]
 """One number for all loans, or the name of a column that has one for each."""
 DateOrPeriod = Annotated[StrictInt | date, _should_be("a date, like 2025-12-31, or the number of a period")]
 """A date, or the number of a period."""

@@ -30,6 +30,11 @@ _DATE_LIKE = (
 _UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
 """The date formats in which the day cannot be mistaken for the month."""
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",)
+SWAPPED_BY_EXCEL = (
+    "So a spreadsheet seems to have swapped day and month, on opening a file from a country that writes them the other "
+    "way round. Use the original file, or import its dates as text."
+)
+"""The end of a complaint about dates whose day and month have changed places."""
 
 
 class AmbiguousDatesError(Exception):
@@ -59,6 +64,30 @@ def look_like_dates(values: pa.Array) -> bool:
 def are_quarters(values: pa.Array) -> bool:
     """Whether every value is a quarter, like 2018-Q1."""
     return bool(pc.all(pc.match_substring_regex(values, _QUARTER)).as_py())
+
+
+def left_unconverted(values: Sequence[str]) -> Flags:
+    """The dates that a spreadsheet left as text, where it seems to have swapped day and month in all the others.
+
+    Expecting the month first, it turns 02/01/2023 into 2023-02-01, but can make nothing of 13/01/2023.
+    """
+    converted = [found.groups() for value in values if (found := re.fullmatch(r"\d{4}-(\d\d)-(\d\d)", value))]
+    written = [re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](?:\d\d){1,2}", value) for value in values]
+    swapped = (
+        sum(month != day for month, day in converted) > 1
+        and all(int(day) <= 12 for _, day in converted)
+        and all(max(map(int, found.groups())) > 12 for found in written if found)
+    )
+    return np.array([swapped and bool(found) for found in written], bool)
+
+
+def are_swapped_month_starts(days: Floats) -> bool:
+    """Whether the dates of several years all lie from 1 to 12 January, as the firsts of months do once swapped."""
+    dates = days[~np.isnan(days)].astype(np.int64).astype("datetime64[D]")
+    years = dates.astype("datetime64[Y]")
+    day_of_year = (dates - years).astype(np.int64)
+    # The first working day of each year also lies there, but on few different days.
+    return bool((day_of_year < 12).all() and len(np.unique(years)) > 1 and len(np.unique(day_of_year)) > 6)
 
 
 def days_by_format(values: Sequence[str], date_format: str) -> Floats:

@@ -34,6 +34,10 @@ Unusable = Literal["date", "nested"]
 
 _MOST_DISTINCT_DATES = 100_000
 """The most different values that a text column may have to be read as dates with no declared format."""
+_DIGIT_WITH_EXPONENT = r"^(?:(0)E-\d+|(-?\d)\.0+[eE]\+00)$"
+"""A pattern for a digit as a database's decimal or NumPy writes it: 0E-10, or 1.000000e+00."""
+_ROUNDED_BY_EXCEL = r"^\d(?:[.,]\d{1,5})?E\+\d\d$"
+"""A pattern for a long number as Excel shows it, and saves it to CSV: 1.23457E+15."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class ColumnReader:
 
     def typed(self, name: str) -> TypedColumn | Unusable:
         """The column as what it holds. Text that is mostly numbers has to be numbers throughout."""
-        stored = self.table.column(name)
+        stored = self._stored(name)
         kind = value_type(stored.type)
         if pa.types.is_nested(kind):
             return "nested"
@@ -83,7 +87,7 @@ class ColumnReader:
 
     def numbers(self, name: str) -> NumericColumn:
         """The column as numbers. Raises if a cell is neither a number, a gap nor a special value."""
-        stored = self.table.column(name)
+        stored = self._stored(name)
         kind = value_type(stored.type)
         if not is_number(kind):
             return self._parse_numbers(stored, self.text(name), "")
@@ -99,13 +103,16 @@ class ColumnReader:
 
     def text(self, name: str) -> CodedText:
         """The column as trimmed text, whatever flat type it is stored in."""
-        stored = self.table.column(name)
+        stored = self._stored(name)
         try:
-            return as_text(stored.read())
+            text = as_text(stored.read())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise InputError(
                 f"{self.table.title}: '{stored.name}' holds {stored.type}, which is neither numbers nor text."
             ) from None
+        if pa.types.is_decimal(value_type(stored.type)):  # Its text is padded with zeros to the type's scale.
+            return text.mapped(pc.replace_substring_regex(text.values, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0*)$", r"\1\2"))
+        return text
 
     def labels(self, name: str) -> CodedText:
         """The column as labels, in which 7.0 is 7 and letter case makes no difference."""
@@ -113,18 +120,23 @@ class ColumnReader:
 
     def id_texts(self, name: str) -> CodedText:
         """The column as ids, which keep their letter case and leading zeros."""
-        return self._without_point_zero(name, self.text(name)).without_markers()
+        text = self._without_point_zero(name, self.text(name)).without_markers()
+        if pc.any(pc.match_substring(text.values, "E+")).as_py():
+            rounded = np.asarray(pc.match_substring_regex(text.values, _ROUNDED_BY_EXCEL)) & (text.counts() > 1)
+            complaint = ": Excel has rounded long ids, so that different ones look alike. Export them again, as text."
+            _refuse_values(self.table.column(name), text, rounded, complaint)
+        return text
 
     def ids(self, name: str) -> Ints:
         """Numbers that are equal where the ids are, and sort alike however the ids are stored. A gap is -1."""
-        stored = self.table.column(name)
+        stored = self._stored(name)
         if pa.types.is_signed_integer(stored.type) and (pc.min(values := stored.read()).as_py() or 0) >= 0:
             return np.asarray(values.fill_null(-1), np.int64)
         return id_ranks(self.id_texts(name))
 
     def days(self, name: str) -> Floats:
         """The column's dates as days since 1970. A gap is NaN."""
-        stored = self.table.column(name)
+        stored = self._stored(name)
         kind = value_type(stored.type)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
             return dates.stored_days(stored.read().cast(kind))
@@ -152,13 +164,26 @@ class ColumnReader:
         ]:
             raise InputError(*problems)
 
+    def _stored(self, name: str) -> RawColumn:
+        """The column whose values are about to be used. Raises if they cannot be."""
+        stored = self.table.column(name)
+        if stored.fault:
+            raise InputError(stored.fault)
+        return stored
+
     def _without_point_zero(self, name: str, text: CodedText) -> CodedText:
-        """The column's text with 7.0 as 7, under its own decimal mark."""
+        """The column's text with 7.0 as 7, under its own decimal mark, and with 0E-10 as 0."""
+        if pc.any(pc.match_substring_regex(text.values, _DIGIT_WITH_EXPONENT)).as_py():
+            text = text.mapped(pc.replace_substring_regex(text.values, _DIGIT_WITH_EXPONENT, r"\1\2"))
         return without_point_zero(text, self.hints.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
         """The day of each distinct value, by the declared format or else by what the column shows."""
         values = text.values.to_pylist()
+        complaint = (
+            f" as text, each with a day above 12, and every other date has a day up to 12. {dates.SWAPPED_BY_EXCEL}"
+        )
+        _refuse_values(stored, text, dates.left_unconverted(values), complaint)
         declared = dates.days_by_format(values, self.hints.date_format) if self.hints.date_format else None
         if declared is not None and not (np.isnan(declared).all() and dates.look_like_dates(text.values)):
             return declared

@@ -1,10 +1,11 @@
 """CSV and its kin, plain or compressed."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from validator.errors import InputError
 from validator.loaders.cells.labels import MISSING_MARKERS
 from validator.loaders.cells.numerals import decimal_mark
 from validator.loaders.formats.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, without_unnamed
-from validator.loaders.formats.text_file import BLOCK_BYTES, open_text, utf8_stream
+from validator.loaders.formats.text_file import BLOCK_BYTES, naming_the_encoding, open_text, utf8_stream
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, rows_named
 from validator.stats.arrays import Ints
@@ -27,6 +28,8 @@ from validator.stats.arrays import Ints
 _DELIMITERS = ",;\t| "
 _GAPS_AMONG_NUMBERS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
 """The texts that count as a missing value in a column of numbers."""
+_ID_NAME = r"(?i)(id|key|nr|num|number|\bno|_no|#|№)$"
+"""A pattern for the name of a column of ids."""
 
 
 @dataclass(frozen=True)
@@ -56,33 +59,51 @@ class _RowScanner:
 
     def batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """One pass over the file, giving these columns as text. Cells among `gaps` are null."""
-        if not columns:
-            return
-        names, rows = [str(index) for index in range(self.layout.width)], 0
+        rows = 0
+        for batch in self._batches(columns, gaps) if columns else ():
+            check_size(self.name, rows := rows + len(batch), 0)
+            yield batch
+
+    def _batches(self, columns: Sequence[int], gaps: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Stream the file as far as its rows are regular, and read the rest at once.
+
+        Arrow's streaming reader may call or free a Python function on a thread of its own, which aborts the process
+        if that is exiting. So only the reader of whole files, which stays on this thread, is handed `_skip`.
+        """
+        done = 0
+        if not self.skipped:
+            with suppress(pa.ArrowInvalid), self.open() as stream:
+                for batch in pyarrow.csv.open_csv(stream, *self._options(columns, gaps, None)):
+                    done += len(batch)
+                    yield batch
+                return
         with self.open() as stream:
-            for batch in pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    use_threads=False,  # Only then are invalid rows numbered.
-                    block_size=BLOCK_BYTES,
-                    skip_rows=self.layout.lines_above_data,
-                    column_names=names,
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.layout.delimiter,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=self._skip,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=[names[index] for index in columns],
-                    null_values=gaps,
-                    strings_can_be_null=True,
-                ),
-            ):
-                check_size(self.name, rows := rows + len(batch), 0)
-                yield batch
+            table = pyarrow.csv.read_csv(stream, *self._options(columns, gaps, self._skip))
+        yield from table.slice(done).to_batches()
+
+    def _options(self, columns: Sequence[int], gaps: Sequence[str], skip: Callable[[Any], str] | None) -> list[Any]:
+        """Arrow's options for reading, parsing and converting. Without `skip`, an irregular row is an error."""
+        names = [str(index) for index in range(self.layout.width)]
+        return [
+            pyarrow.csv.ReadOptions(
+                use_threads=False,  # Only then are invalid rows numbered.
+                block_size=BLOCK_BYTES,
+                skip_rows=self.layout.lines_above_data,
+                column_names=names,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.layout.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=skip,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[names[index] for index in columns],
+                null_values=gaps,
+                strings_can_be_null=True,
+            ),
+        ]
 
     def _skip(self, row: Any) -> str:
         """Note a row that has the wrong number of cells, and tell Arrow to skip it."""
@@ -100,17 +121,13 @@ def open_delimited(path: Path, request: TableRequest) -> RawTable:
     """Read a delimited text file whole, finding its delimiter and its header."""
     encoding = request.settings.encoding
     try:
-        return _read_table(_RowScanner(path.name, _find_layout(path, request), utf8_stream(path, encoding)), request)
+        with naming_the_encoding(path, encoding):
+            scan = _RowScanner(path.name, _find_layout(path, request), utf8_stream(path, encoding))
+        return _read_table(scan, request)
     except pa.ArrowInvalid as error:
         if "straddl" not in str(error):
             raise
         raise InputError(f"{path.name} has a row of over 2 MB. Look for a quotation mark that is not closed.") from None
-    except UnicodeError:
-        raise InputError(
-            f'{path.name} is not text in the encoding "{encoding}". Set data.encoding to the one it was saved in, '
-            'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16". '
-            "If it is Parquet or Excel, give it that ending."
-        ) from None
 
 
 def _find_layout(path: Path, request: TableRequest) -> _Layout:
@@ -137,9 +154,29 @@ def _layout_with(lines: list[str], delimiter: str, request: TableRequest) -> _La
     body = rows[header.rows_above_data :]
     width = len(header.names)
     usual = max(Counter(len(row) for row in body if row).most_common(1), default=(width, 0))[0]
+    lines_above_data = ends[min(header.rows_above_data, len(rows))]
+    if usual == width + 1 and header.rows_above_data:
+        full_rows = [row for row in body if len(row) == usual]
+        if _begin_with_row_names(full_rows, header, quoted=lines[lines_above_data].startswith('"')):
+            header = replace(header, names=["", *header.names])
     if usual > width or not any(header.names[usual:]):
         width = usual  # Rows end in a delimiter and the header does not, or the reverse.
-    return _Layout(delimiter, header, ends[min(header.rows_above_data, len(rows))], width, body)
+    return _Layout(delimiter, header, lines_above_data, width, body)
+
+
+def _begin_with_row_names(rows: list[list[str]], header: Header, *, quoted: bool) -> bool:
+    """Whether rows that are one cell longer than the header begin with their own names, as R writes them."""
+    firsts, seconds = ({row[index] for row in rows} for index in (0, min(1, len(header.names))))
+    if (
+        len(firsts) < max(len(rows), 2)
+        or not all(header.names)
+        or 2 * sum(not row[-1].strip() for row in rows) > len(rows)
+    ):
+        return False
+    # The first cells could as well be the ids that the header promises, and the last column have no name.
+    if re.search(_ID_NAME, header.names[0]) and len(seconds) < len(rows):
+        return False
+    return quoted or all(map(str.isdigit, firsts))
 
 
 def _layout_merit(layout: _Layout) -> tuple[int, bool, float, int]:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from validator.column_names import column_key
+from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.table import RawTable, TableRequest, is_blank, rows_named
 from validator.stats.arrays import Ints
 
@@ -38,7 +40,14 @@ def find_header(head: Sequence[Sequence[str]], request: TableRequest) -> Header:
         for row, cells in zip(head[: HEAD_ROWS // 4], filled, strict=False)
     ]
     best = merits.index(max(merits))
+    # A header has no name over the row labels that pandas and R write, and so is one cell short.
+    if best and not merits[best][0] and filled[best - 1] == usual - 1 > 1:
+        best -= _holds_numbers(head[best]) and not _holds_numbers(head[best - 1])
     return Header([cell.strip() for cell in head[best]], best + 1, merits[best][0])
+
+
+def _holds_numbers(row: Sequence[str]) -> bool:
+    return bool(are_numbers(pa.array(row, pa.large_string())).any())
 
 
 def without_unnamed(table: RawTable, row_numbers: Ints, request: TableRequest) -> RawTable:

@@ -1,4 +1,4 @@
-"""Tables that are already in memory: pandas, Polars, Arrow, and what spreadsheets and SAS files are read into."""
+"""Tables that are already in memory: pandas, Polars, Arrow, and what some files are read into."""
 
 import sys
 from collections.abc import Sequence

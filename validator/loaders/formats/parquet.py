@@ -8,14 +8,23 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from validator.errors import InputError
+from validator.loaders.formats.stale_parts import refuse_stale_parts
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawColumn, RawTable, TableRequest, is_text, locator
+
+UNNAMED_INDEX = "__index_level_"
+"""How the name begins that pandas gives to an index that has none."""
+_INT96_UNIT = "us"
+"""The unit for Spark's and Impala's time stamps. In nanoseconds, 9999-12-31 wraps round to 1816."""
 
 
 def open_parquet(path: Path, _: TableRequest) -> RawTable:
     """Open a Parquet file or folder. Only its metadata is read until a column is asked for."""
     path = path.absolute()  # A cluster's workers start from other folders.
-    discovered = ds.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
+    if path.is_dir():
+        refuse_stale_parts(path, parquet_parts(path))
+    file_format = ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT)
+    discovered = ds.dataset(path, format=file_format, partitioning="hive" if path.is_dir() else None)
     if not discovered.files:
         raise InputError(f"{path} holds no Parquet files.")
     schema = discovered.schema
@@ -31,7 +40,9 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     dataset = ds.dataset(
         path,
         schema=schema,
-        format=ds.ParquetFileFormat(dictionary_columns=stored_text, pre_buffer=False),
+        format=ds.ParquetFileFormat(
+            dictionary_columns=stored_text, coerce_int96_timestamp_unit=_INT96_UNIT, pre_buffer=False
+        ),
         partitioning=discovered.partitioning if path.is_dir() else None,
     )
     for part in dataset.get_fragments():
@@ -42,9 +53,14 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     columns = [
         RawColumn(field.name.strip(), field.type, partial(_read_column, dataset, field.name, path), locate)
         for field in schema
-        if not field.name.startswith("__index_level_")
+        if not field.name.startswith(UNNAMED_INDEX)
     ]
     return RawTable(path.name, rows, columns)
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """The files of a folder that are read as its parts."""
+    return [Path(file) for file in ds.dataset(folder.resolve(), pa.schema([]), format="parquet").files]
 
 
 def _read_column(dataset: ds.Dataset, name: str, path: Path) -> pa.ChunkedArray:

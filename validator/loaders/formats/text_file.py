@@ -4,8 +4,8 @@ import codecs
 import io
 import lzma
 import zipfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,19 @@ from validator.errors import InputError
 
 BLOCK_BYTES = 1 << 21
 """How much of a text file is read at a time."""
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+@contextmanager
+def naming_the_encoding(path: Path, encoding: str) -> Iterator[None]:
+    """Turn a `UnicodeError` in the block into an `InputError` that says what to set."""
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(
+            f'{path.name} is not text in the encoding "{encoding}". Set data.encoding to the one it was saved in, '
+            'such as "cp1252" (Western Europe), "cp1251" (Cyrillic) or "utf-16" (Excel\'s "Unicode Text").'
+        ) from None
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:

@@ -7,6 +7,7 @@ import numpy as np
 from validator.errors import InputError, did_you_mean
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
+from validator.loaders.roles.near_misses import is_near_miss
 from validator.loaders.table import listed_in_quotes
 from validator.portfolio import RARE_LABEL_ROWS, OutcomeKind
 from validator.results import Message, Value, first_few, say, say_count
@@ -16,6 +17,10 @@ from validator.stats.arrays import Flags, Floats
 _YES, _NO = ("1", "true"), ("0", "false")
 _MAY_MEAN_NO_DEFAULT = ("none", "-", "–", "—")
 """Markers of a gap that, among labels in words, may as well say that there was no default."""
+_SPREADSHEET_ERRORS = ("#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#н/д", "#знач!", "#nv")
+"""What a failed formula leaves in a file saved as text. As in a workbook, it is no outcome."""
+_MOST_LABELS_COMPARED = 1000
+"""The most labels of a target that are searched for one that is spelt nearly like another."""
 
 
 def read_outcome(reader: ColumnReader, data: Data, kind: OutcomeKind = "default") -> tuple[Floats, list[Message]]:
@@ -46,6 +51,7 @@ def _read_defaults(reader: ColumnReader, data: Data) -> tuple[Floats, list[Messa
     if both := {*map(label_key, data.bad or ())} & {*map(label_key, data.unknown)}:
         raise InputError(f"data.bad and data.unknown both list {listed_in_quotes(sorted(both))}. Keep it in one.")
     unknown = text.among(data.unknown)
+    unknown |= text.among(_SPREADSHEET_ERRORS) & ~text.among(data.bad or ())
     odd = ~unknown & ~text.among([*_YES, *_NO, *MISSING_MARKERS])
     binary = not odd.any()
     if data.bad:
@@ -81,11 +87,24 @@ def _declared_bad(text: CodedText, data: Data, unknown: Flags, *, binary: bool) 
         raise InputError(
             *(
                 f"data.bad: the target '{data.target}' never holds '{label}'."
-                + (did_you_mean(label, others[:1000]) or present)
+                + (did_you_mean(label, others[:_MOST_LABELS_COMPARED]) or present)
                 for label in absent
             )
         )
+    _refuse_near_misses(others[:_MOST_LABELS_COMPARED], data)
     return bad
+
+
+def _refuse_near_misses(good: list[str], data: Data) -> None:
+    """Raise if a label that would count as good seems to be another spelling of a bad or an unknown one."""
+    if problems := [
+        f"data.{key}: the target '{data.target}' also holds {listed_in_quotes(near)}, which is nearly '{label}' but "
+        f"would count as good. Add it to data.{key}. If it does mean a good loan, recode it under [data.derived]."
+        for key, labels in [("bad", data.bad or []), ("unknown", data.unknown)]
+        for label in labels
+        if (near := [other for other in good if is_near_miss(label_key(label), other)])
+    ]:
+        raise InputError(*problems)
 
 
 def _unsorted_labels_complaint(reader: ColumnReader, target: str, text: CodedText, odd: Flags) -> str:

@@ -121,6 +121,7 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
         expected=columns_used(spec),
         verbatim=columns_used(spec, "label", "date") | typing_of(spec).categorical,
         scores=columns_used(spec, "score"),
+        numbers=columns_used(spec, "score", "number"),
         problems=problems,
     )
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from validator.errors import InputError
+from validator.loaders.cells.dates import SWAPPED_BY_EXCEL, are_swapped_month_starts
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles.plan import PRICING_KEYS
@@ -85,6 +86,8 @@ class RoleReader:
         self.reader.refuse(name, np.isnan(days) & self.in_use, "is empty. Give every loan a date.")
         odd = ((days < _FIRST_DAY) | (days > _LAST_DAY)) & self.in_use
         self.reader.refuse(name, odd, "is not from 1901 to 2199, so it stands for a missing date. Correct it.")
+        if are_swapped_month_starts(days[self.in_use]):
+            self.reader.refuse(name, self.in_use, f"lies from 1 to 12 January in every year. {SWAPPED_BY_EXCEL}")
         return days
 
     def numbers(self, role: str, name: str, outcome: Floats | None = None) -> Floats:

@@ -1,0 +1,152 @@
+"""Folders of Parquet files, and the table formats that are built on them."""
+
+import json
+import shutil
+import struct
+import sys
+import zlib
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable, write_deltalake
+
+from tests.loaders.support import contents, listed, load, refusal
+from validator.governance.provenance import hash_input
+
+LOANS = pa.table({"id": [1, 2, 3, 4], "y": [0, 1, 0, 1], "pd": [0.1, 0.2, 0.3, 0.4], "year": [2023, 2023, 2024, 2024]})
+
+
+def pds(path):
+    return listed(load(path, id="id").scores["m"].pd)
+
+
+@pytest.fixture
+def delta(tmp_path):
+    """A table that was overwritten once. At first, no loan had defaulted."""
+    folder = tmp_path / "lake" / "loans"
+    write_deltalake(folder, LOANS.set_column(1, "y", [[0] * 4]), partition_by=["year"])
+    write_deltalake(folder, LOANS, partition_by=["year"], mode="overwrite")
+    return folder
+
+
+def by_hand(folder, stored, features, *, configuration=None, physical=None, **add):
+    """A Delta table of one file, written as the protocol describes: the library writes none with these features."""
+    (folder / "_delta_log").mkdir(parents=True)
+    pq.write_table(stored, folder / "part.parquet")
+    kinds = {"id": "long", "y": "long", "pd": "double", "year": "long"}
+    mapped = [
+        {"delta.columnMapping.id": number, "delta.columnMapping.physicalName": name}
+        for number, name in enumerate(physical or (), 1)
+    ]
+    fields = [
+        {"name": name, "type": kind, "nullable": True, "metadata": metadata}
+        for (name, kind), metadata in zip(kinds.items(), mapped or [{}] * 4, strict=True)
+    ]
+    protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": features, "writerFeatures": features}
+    table = {"id": "0" * 32, "format": {"provider": "parquet", "options": {}}, "partitionColumns": []}
+    table |= {"schemaString": json.dumps({"type": "struct", "fields": fields}), "configuration": configuration or {}}
+    part = {"path": "part.parquet", "partitionValues": {}, "size": (folder / "part.parquet").stat().st_size}
+    part |= {"modificationTime": 0, "dataChange": True, "stats": '{"numRecords": 4}'} | add
+    actions = [{"protocol": protocol}, {"metaData": table}, {"add": part}]
+    (folder / "_delta_log" / f"{0:020}.json").write_text("\n".join(map(json.dumps, actions)))
+    return folder
+
+
+def test_an_overwritten_delta_table_gives_its_live_rows(delta):
+    assert listed(load(delta, id="id").outcome) == [0, 1, 0, 1]
+    DeltaTable(delta).delete("id = 3")
+    assert pds(delta) == [0.1, 0.2, 0.4]
+
+
+def test_a_deletion_vector_deletes_its_rows(tmp_path):
+    # One Roaring bitmap with one container, which holds row 1.
+    bitmap = struct.pack("<IQIIIHHIH", 1681511377, 1, 0, 12346, 1, 0, 0, 16, 1)
+    vector = {"storageType": "u", "pathOrInlineDv": "0" * 20, "offset": 1, "sizeInBytes": len(bitmap), "cardinality": 1}
+    by_hand(tmp_path, LOANS, ["deletionVectors"], deletionVector=vector)
+    file = tmp_path / "deletion_vector_00000000-0000-0000-0000-000000000000.bin"
+    file.write_bytes(struct.pack(">BI", 1, len(bitmap)) + bitmap + struct.pack(">I", zlib.crc32(bitmap)))
+    assert pds(tmp_path) == [0.1, 0.3, 0.4]
+    before = hash_input("data", tmp_path)
+    file.write_bytes(b"")
+    assert hash_input("data", tmp_path) != before
+
+
+def test_mapped_columns_have_their_logical_names(tmp_path):
+    physical, mapping = ["col-a", "col-b", "col-c", "col-d"], {"delta.columnMapping.mode": "name"}
+    by_hand(tmp_path, LOANS.rename_columns(physical), ["columnMapping"], configuration=mapping, physical=physical)
+    assert contents(load(tmp_path, id="id")) == contents(load(LOANS, id="id"))
+
+
+def test_a_log_that_points_outside_its_folder_is_refused(tmp_path):
+    pq.write_table(LOANS, tmp_path / "other.parquet")
+    folder = by_hand(tmp_path / "clone", LOANS, [], path=(tmp_path / "other.parquet").as_uri())
+    assert "files that are not in its folder" in refusal(folder)
+
+
+def test_a_damaged_log_is_refused(delta):
+    (delta / "_delta_log" / f"{1:020}.json").write_text('{"add": {"pa')
+    assert "loans cannot be read as a Delta table" in refusal(delta)
+
+
+def test_without_the_extra_a_delta_table_is_refused(delta, monkeypatch):
+    monkeypatch.setitem(sys.modules, "deltalake", None)
+    assert "credit-validator[delta]" in refusal(delta)
+
+
+def test_no_folder_in_or_around_a_delta_table_is_read_as_parquet(delta):
+    assert "Name the folder loans itself" in refusal(delta / "year=2024")
+    assert "Name the folder loans itself" in refusal(delta.parent)
+
+
+def test_the_hash_of_a_delta_table_covers_its_log_and_live_files_alone(delta, tmp_path):
+    first = hash_input("data", delta).sha256
+    live = DeltaTable(delta).file_uris()
+    for part in delta.rglob("*.parquet"):
+        if str(part) not in live:
+            part.unlink()
+    moved = shutil.copytree(delta, tmp_path / "moved here" / "loans")
+    assert hash_input("data", moved).sha256 == first
+    next(moved.rglob("*.parquet")).write_bytes(b"")
+    assert hash_input("data", moved).sha256 != first
+    with (delta / "_delta_log" / f"{1:020}.json").open("a") as log:
+        log.write("\n")
+    assert hash_input("data", delta).sha256 != first
+
+
+def spark_folder(folder, markers):
+    for name, text in {"data/part-0-tid-7-a.parquet": None, **markers}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(LOANS, folder / name) if text is None else (folder / name).write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("markers", "message"),
+    [
+        ({"metadata/00001-a.metadata.json": "{}"}, "an Iceberg table"),
+        ({".hoodie/hoodie.properties": ""}, "a Hudi table"),
+        ({"data/_temporary/0/task/part-1.parquet": None}, "did not finish"),
+        ({"data/_started_7": ""}, "did not finish"),
+        ({"data/_committed_8": '{"added": [], "removed": ["part-0-tid-7-a.parquet"]}'}, "was overwritten"),
+    ],
+)
+@pytest.mark.parametrize("named", [".", "data"])
+def test_a_folder_that_may_hold_stale_rows_is_refused(tmp_path, markers, message, named):
+    assert message in refusal(spark_folder(tmp_path, markers) / named)
+
+
+def test_a_finished_spark_job_is_read(tmp_path):
+    commit = '{"added": ["part-0-tid-7-a.parquet"], "removed": ["gone.parquet"]}'
+    markers = {"data/_started_7": "", "data/_committed_7": commit, "data/_SUCCESS": "", "data/.part-0.crc": "x"}
+    assert pds(spark_folder(tmp_path, markers)) == [0.1, 0.2, 0.3, 0.4]
+
+
+@pytest.mark.parametrize("named", [".", "a.parquet"])
+def test_sparks_time_stamps_reach_the_year_9999(tmp_path, named):
+    table = LOANS.drop_columns("y").append_column("defaulted", [[datetime(9999, 12, 31), datetime(2024, 5, 1)] * 2])
+    pq.write_table(table, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    derived = {"y": "defaulted <= date '2025-01-01'", "x": "year(defaulted)"}
+    portfolio = load(tmp_path / named, id="id", derived=derived)
+    assert (listed(portfolio.outcome), contents(portfolio)["features"]["x"]) == ([0, 1, 0, 1], [9999, 2024] * 2)

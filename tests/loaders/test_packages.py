@@ -1,0 +1,142 @@
+"""The files of SAS, Stata and SPSS."""
+
+import struct
+from datetime import date
+
+import pandas as pd
+import pyreadstat
+import pytest
+
+from tests.loaders.support import listed, load, refusal, shown
+
+ROWS = 20
+LOANS = pd.DataFrame({"id": range(ROWS), "y": [0, 1] * 10, "pd": 0.25})
+WRITERS = {".dta": pyreadstat.write_dta, ".sav": pyreadstat.write_sav, ".xpt": pyreadstat.write_xport}
+
+
+@pytest.fixture(params=[".dta", ".sav"])
+def labelled(request, tmp_path):
+    def write(name, codes, labels):
+        path = tmp_path / f"a{request.param}"
+        WRITERS[request.param](LOANS.assign(**{name: codes * (ROWS // 2)}), path, variable_value_labels={name: labels})
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("codes", "labels", "keys", "values"),
+    [
+        ([1, 2], {1: "north", 2: "south", 3: "east"}, {}, ["north", "south"]),
+        ([640, -9], {-9: "no hit"}, {}, [640, -9]),
+        ([0, 1], {0: "no", 1: "yes"}, {}, [0, 1]),
+        ([0, 1], {0: "rent", 1: "own"}, {"categorical": "x"}, ["rent", "own"]),
+        ([1, 9], {1: "one", 9: "not asked"}, {"special_values": {"x": [9]}}, [1, 9]),
+    ],
+)
+def test_value_labels_make_categories_of_codes(labelled, codes, labels, keys, values):
+    assert shown(load(labelled("x", codes, labels), id="id", **keys).read_feature("x"))[:2] == values
+
+
+def test_a_role_that_needs_numbers_gets_the_codes(labelled):
+    path = labelled("term", [12, 24], {12: "one year", 24: "two years"})
+    assert listed(load(path, id="id", term_months="term").term_months)[:2] == [12, 24]
+
+
+@pytest.mark.parametrize(
+    ("codes", "keys"),
+    [([0, 1], {}), ([0, 1], {"bad": "written off"}), ([1, 2], {"bad": 2}), ([1, 2], {"bad": "Written off"})],
+)
+def test_a_labelled_target_is_named_by_code_or_by_label(labelled, codes, keys):
+    path = labelled("y", codes, dict(zip(codes, ["Repaid", "Written off"], strict=True)))
+    assert listed(load(path, id="id", **keys).outcome)[:2] == [0, 1]
+
+
+def test_a_target_whose_1_is_labelled_good_is_not_read_the_wrong_way_round(labelled):
+    assert "Say which of them mean a default" in refusal(labelled("y", [0, 1], {0: "bad", 1: "good"}))
+
+
+def test_user_missing_codes_are_gaps(tmp_path):
+    pyreadstat.write_sav(LOANS.assign(y=[0, 9] * 10), tmp_path / "a.sav", missing_ranges={"y": [9]})
+    pyreadstat.write_dta(LOANS.assign(y=[0, "a"] * 10), tmp_path / "a.dta", missing_user_values={"y": ["a"]})
+    assert [listed(load(path, id="id").outcome)[:2] for path in tmp_path.iterdir()] == [[0, None]] * 2
+
+
+APRIL = date(2024, 4, 1)
+SAS_DAY, SPSS_SECOND = (APRIL - date(1960, 1, 1)).days, (APRIL - date(1582, 10, 14)).total_seconds()
+
+
+@pytest.mark.parametrize(
+    ("ending", "display_format", "number"),
+    [
+        (".xpt", "DATE9.", SAS_DAY),
+        (".xpt", "MONYY7.", SAS_DAY),
+        (".xpt", "YYMMN6.", SAS_DAY),
+        (".xpt", "DATETIME22.3", SAS_DAY * 86_400 + 86_399),
+        (".dta", "%tdDD/NN/CCYY", SAS_DAY),
+        (".dta", "%tc", SAS_DAY * 86_400_000),
+        (".dta", "%tm", 64 * 12 + 3),
+        (".dta", "%tq", 64 * 4 + 1),
+        (".sav", "EDATE10", SPSS_SECOND),
+        (".sav", "MOYR8", SPSS_SECOND),
+    ],
+)
+def test_a_display_format_marks_a_date(tmp_path, ending, display_format, number):
+    path = tmp_path / f"a{ending}"
+    WRITERS[ending](LOANS.assign(d=[float(number), None] * 10), path, variable_format={"d": display_format})
+    calendar = load(path, date="d", exclusions={"undated": "d is null"}).calendar
+    assert listed(calendar.moment.astype("datetime64[D]")) == [APRIL] * 10
+
+
+def test_statas_single_precision_meets_a_cut_off_as_typed(tmp_path):
+    LOANS.assign(pd=0.3).astype({"pd": "float32"}).to_stata(tmp_path / "a.dta", write_index=False)
+    assert load(tmp_path / "a.dta").scores["m"].pd[0] == 0.3
+
+
+def test_a_transport_file_with_two_data_sets_is_refused(tmp_path):
+    pyreadstat.write_xport(LOANS, path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes() + path.read_bytes()[240:])  # All but the library's three header records.
+    assert "several data sets" in refusal(path)
+
+
+def test_text_in_another_encoding(tmp_path):
+    pyreadstat.write_xport(LOANS.assign(x="cafe"), path := tmp_path / "a.xpt")
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert "data.encoding" in refusal(path)
+    assert load(path, encoding="latin-1").read_feature("x").labels == ("café",)
+
+
+def sas_data_set(rows, deleted):
+    """A 32-bit .sas7bdat file of the numbers `y` and `pd`: a header, a page that describes them, and a page of rows."""
+    size, names = 4096, bytes(36) + b"y\0\0\0pd\0\0"
+    header = bytearray(1024)
+    header[12:32] = bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011")
+    header[37], header[70], header[84:92], header[216:224] = 1, 20, b"SAS FILE", b"9.0401M0"
+    struct.pack_into("<iii", header, 196, len(header), size, 2)
+    row_size = bytearray(b"\xf7" * 4 + bytes(476))
+    struct.pack_into("<iii", row_size, 20, 16, len(rows), len(deleted))
+
+    def described(signature, body):
+        return struct.pack("<iH6x", signature, len(body) + 8) + body + bytes(8)
+
+    parts = [
+        row_size,
+        b"\xf6" * 4 + struct.pack("<i4x", 2),
+        described(-3, names[8:]),
+        described(-1, struct.pack("<3H2x3H2x", 0, 36, 1, 0, 40, 2)),
+        described(-4, struct.pack("<iiHBxiiHBx", 0, 8, 0, 1, 8, 8, 0, 1)),
+    ]
+    about, end = bytearray(size), size
+    struct.pack_into("<HHH", about, 16, 0, len(parts), len(parts))
+    for index, part in enumerate(parts):
+        end -= len(part)
+        about[end : end + len(part)] = part
+        struct.pack_into("<ii", about, 24 + 12 * index, end, len(part))
+    cells = b"".join(struct.pack("<dd", *row) for row in rows)
+    page = struct.pack("<16xHHH2x", 0x180, len(rows), 0) + cells + bytes([sum(0x80 >> row for row in deleted)])
+    return header + about + page.ljust(size, b"\0")
+
+
+def test_rows_that_sas_has_deleted_are_no_loans(tmp_path):
+    (tmp_path / "a.sas7bdat").write_bytes(sas_data_set([(0, 0.1), (0, 0.2), (1, 0.3), (1, 0.4)], deleted=[1, 3]))
+    assert listed(load(tmp_path / "a.sas7bdat").scores["m"].pd) == [0.1, 0.3]

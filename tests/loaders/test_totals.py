@@ -1,0 +1,68 @@
+"""Rows of totals are no loans, and loans that look like them are."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from tests.loaders.support import listed, load, notes
+
+HEADER = "name,id,y,pd,amount\n"
+NORTH = "a,1,0,0.1,100\nb,2,1,0.1,200\nc,3,,0.1,300\n"
+SOUTH = "d,4,0,0.1,400\ne,5,1,0.1,500\nf,6,0,0.1,600\n"
+WRITERS = {
+    "a.csv": lambda text, path: path.write_text(text, encoding="utf-8"),
+    "a.xlsx": lambda text, path: pd.read_csv(io.StringIO(text)).to_excel(path, index=False),
+    "a.parquet": lambda text, path: pd.read_csv(io.StringIO(text)).to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        (NORTH + SOUTH + "Total,,,0.1,2100\n", "1 row"),
+        (NORTH + SOUTH + ",,,,\nИтого:,6,2,0.1,2100\n,,,,\n", "1 row"),
+        (NORTH + SOUTH + "Average,3.5,,0.1,350\n", "1 row"),
+        (NORTH + SOUTH + ",,,0.1,2100\n", "1 row"),
+        (
+            NORTH + "North Total,3,1,0.1,600\n" + SOUTH + "South Total,3,1,0.1,1500\nGrand Total,6,2,0.1,2100\n",
+            "3 rows",
+        ),
+    ],
+    ids=["total", "with defaults", "average", "unlabelled", "subtotals"],
+)
+def test_totals_are_left_out_and_counted(tmp_path, name, rows, totals):
+    WRITERS[name](HEADER + rows, tmp_path / name)
+    portfolio = load(tmp_path / name, id="id", amount="amount")
+    assert listed(portfolio.amount) == [100, 200, 300, 400, 500, 600]
+    assert f"{totals} of totals in {name}" in notes(portfolio)
+
+
+def test_the_label_of_the_last_row_may_stand_in_any_column():
+    portfolio = load({"x": ["a", "b", "Total"], "y": [0, 1, None]})
+    assert portfolio.rows == 2
+    assert "1 row of totals in the supplied table is left out" in notes(portfolio)
+
+
+def test_totals_are_counted_in_each_samples_file(tmp_path):
+    (tmp_path / "a.csv").write_text(HEADER + NORTH)
+    (tmp_path / "b.csv").write_text(HEADER + SOUTH + "Total,,,0.1,1500\n")
+    assert "1 row of totals in b.csv" in notes(
+        load(None, sample_files={"train": tmp_path / "a.csv", "oot": tmp_path / "b.csv"})
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Total,7,0,0.1,700\n",
+        "Total Logistics,7,,0.1,700\n",
+        "Average,7,0,0.1,700\nAverage,8,,0.1,700\n",
+        "g,7,,0.1,2100\n",
+        ",7,0,0.1,700\n",
+    ],
+)
+def test_a_loan_that_looks_like_a_total_stays(rows):
+    frame = pd.read_csv(io.StringIO(HEADER + NORTH + SOUTH + rows))
+    assert load(frame, id="id").rows == len(frame)

@@ -1,0 +1,48 @@
+"""Labels that are one label, spelt in two ways."""
+
+import re
+import unicodedata
+
+_SAME_ANSWER = ({"1", "true", "yes", "y"}, {"0", "false", "no", "n"})
+_CODE = r"\d+|[^\w\s]+|\w\w?|[ivx]+|no[nt]"
+"""A pattern for a part of a label in which one character changes the meaning: "90", "+", "B", "III" or "not"."""
+_SHORTEST_WITH_A_TYPO = 6
+"""The fewest letters in which a difference of one is a slip, and not another word."""
+
+
+def is_near_miss(label: str, other: str) -> bool:
+    """Whether two labels differ only in punctuation, accents, a word's ending or a slip of one letter."""
+    parts, other_parts = _parts(label), _parts(other)
+    if any({" ".join(parts), " ".join(other_parts)} <= answers for answers in _SAME_ANSWER):
+        return True
+    (codes, letters), (other_codes, other_letters) = _codes_and_letters(parts), _codes_and_letters(other_parts)
+    if _run_together(parts) == _run_together(other_parts):
+        return True
+    shorter, longer = sorted([letters, other_letters], key=len)
+    if codes != other_codes or len(shorter) < _SHORTEST_WITH_A_TYPO or shorter[0] != longer[0]:
+        return False
+    return longer == shorter + "ed" or bool(_less_one_letter(shorter) & _less_one_letter(longer))
+
+
+def _parts(label: str) -> list[str]:
+    """A label's words, numbers and signs, without accents and without the punctuation between them."""
+    plain = "".join(char for char in unicodedata.normalize("NFKD", label.casefold()) if not unicodedata.combining(char))
+    # A dash at either end is a sign, as in "-1" and "CCC-".
+    parts = re.findall(r"[^\W\d_]+|\d+(?:[.,]\d+)?|[+<>=≤≥]+|^[-–−]|[-–−]$", plain)
+    return [part.lstrip("0") or "0" if part.isdigit() else part for part in parts]
+
+
+def _run_together(parts: list[str]) -> str:
+    """The parts with no space between them, except between two numbers."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
+
+
+def _codes_and_letters(parts: list[str]) -> tuple[list[str], str]:
+    """The parts that have to match exactly, and the letters of the others."""
+    codes = [part for part in parts if re.fullmatch(_CODE, part) or not part.isalpha()]
+    return codes, "".join(part for part in parts if part not in codes)
+
+
+def _less_one_letter(word: str) -> set[str]:
+    """The word, and each way to drop one letter. Two words share one if a letter is added, changed or moved."""
+    return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}
