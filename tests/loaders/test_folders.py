@@ -7,6 +7,7 @@ import sys
 import zlib
 from datetime import datetime
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -125,7 +126,8 @@ def spark_folder(folder, markers):
 @pytest.mark.parametrize(
     ("markers", "message"),
     [
-        ({"metadata/00001-a.metadata.json": "{}"}, "an Iceberg table"),
+        ({"metadata/00001-a.metadata.json": "{}", "metadata/snap-1-0-a.avro": ""}, "an Iceberg table"),
+        ({"data/ducklake-a.parquet": None}, "a DuckLake table"),
         ({".hoodie/hoodie.properties": ""}, "a Hudi table"),
         ({"data/_temporary/0/task/part-1.parquet": None}, "did not finish"),
         ({"data/_started_7": ""}, "did not finish"),
@@ -141,6 +143,24 @@ def test_a_finished_spark_job_is_read(tmp_path):
     commit = '{"added": ["part-0-tid-7-a.parquet"], "removed": ["gone.parquet"]}'
     markers = {"data/_started_7": "", "data/_committed_7": commit, "data/_SUCCESS": "", "data/.part-0.crc": "x"}
     assert pds(spark_folder(tmp_path, markers)) == [0.1, 0.2, 0.3, 0.4]
+
+
+def test_a_partition_that_is_a_label_keeps_its_leading_zeros(tmp_path):
+    for branch in ("007", "7"):
+        (tmp_path / f"branch={branch}").mkdir()
+        pq.write_table(LOANS, tmp_path / f"branch={branch}" / "part.parquet")
+    assert load(tmp_path, categorical="branch", exclusions={"closed": "branch = '007'"}).rows == 4
+
+
+@pytest.mark.parametrize("keys", [{}, {"segments": "year"}])
+def test_the_parts_may_hold_the_partitions_column_too(tmp_path, keys):
+    pl.from_arrow(LOANS).write_parquet(tmp_path, partition_by="year")
+    assert contents(load(tmp_path, id="id", **keys)) == contents(load(LOANS, id="id", **keys))
+
+
+def test_a_folder_of_text_files_is_named(tmp_path):
+    (tmp_path / "part-0.csv").write_text("y,pd\n0,0.1\n")
+    assert "holds part-0.csv, but a folder is read as Parquet" in refusal(tmp_path)
 
 
 @pytest.mark.parametrize("named", [".", "a.parquet"])

@@ -88,6 +88,12 @@ def test_a_display_format_marks_a_date(tmp_path, ending, display_format, number)
     assert listed(calendar.moment.astype("datetime64[D]")) == [APRIL] * 10
 
 
+def test_sas_reaches_the_last_day_of_9999(tmp_path):
+    never = 2_936_547.0  # '31DEC9999'd: SAS has no leap day in 4000 or 8000.
+    pyreadstat.write_xport(LOANS.assign(d=never), tmp_path / "a.xpt", variable_format={"d": "DATE9."})
+    assert listed(load(tmp_path / "a.xpt", derived={"y": "d < date '9999-12-31'"}).outcome) == [0] * ROWS
+
+
 def test_statas_single_precision_meets_a_cut_off_as_typed(tmp_path):
     LOANS.assign(pd=0.3).astype({"pd": "float32"}).to_stata(tmp_path / "a.dta", write_index=False)
     assert load(tmp_path / "a.dta").scores["m"].pd[0] == 0.3

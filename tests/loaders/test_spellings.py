@@ -91,3 +91,9 @@ def test_a_rate_in_quotes_is_no_column(rate):
     assert "without quotes or a % sign: write 0.24" in refusal(
         {"x": [1]}, {"economics": ECONOMICS | {"interest_rate": rate}}
     )
+
+
+def test_two_digit_years_that_wrap_round_a_century_are_refused():
+    age = {"age": "2024 - year(born)"}
+    assert "'15/03/65', and nothing shows which century" in refusal({"born": ["15/03/65", "15/03/72"]}, derived=age)
+    assert shown(load({"born": ["15/03/01", "15/03/72"]}, derived=age).read_feature("age")) == [23, 52]

@@ -22,7 +22,7 @@ WRITERS = {
     ("rows", "totals"),
     [
         (NORTH + SOUTH + "Total,,,0.1,2100\n", "1 row"),
-        (NORTH + SOUTH + ",,,,\nИтого:,6,2,0.1,2100\n,,,,\n", "1 row"),
+        (NORTH + SOUTH + ",,,,\n" + "Итого:" + ",6,2,0.1,2100\n,,,,\n", "1 row"),
         (NORTH + SOUTH + "Average,3.5,,0.1,350\n", "1 row"),
         (NORTH + SOUTH + ",,,0.1,2100\n", "1 row"),
         (
@@ -66,3 +66,7 @@ def test_totals_are_counted_in_each_samples_file(tmp_path):
 def test_a_loan_that_looks_like_a_total_stays(rows):
     frame = pd.read_csv(io.StringIO(HEADER + NORTH + SOUTH + rows))
     assert load(frame, id="id").rows == len(frame)
+
+
+def test_a_first_column_of_bytes_is_passed_over():
+    assert load(pd.DataFrame({"key": [b"\xff", b"\xfe"], "y": [0, 1], "pd": 0.1}), ignore="key").rows == 2

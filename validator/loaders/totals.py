@@ -24,7 +24,11 @@ _FEWEST_ADDENDS = 3
 
 def without_totals(table: RawTable, target: str) -> RawTable:
     """The table without its rows of totals, and with a note that counts them."""
-    columns = [column for column in table.columns if not pa.types.is_nested(value_type(column.type))]
+    columns = [
+        column
+        for column in table.columns
+        if is_number(column.type) or _holds_strings(column) or pa.types.is_temporal(column.type)
+    ]
     outcome = next((column for column in columns if column_key(column.name) == column_key(target)), None)
     labels = _suspect_rows(columns, outcome, table.rows) if columns and table.rows else {}
     if not 0 < len(labels) < table.rows or not len(totals := _totals_among(labels, columns, outcome, table.rows)):
@@ -49,6 +53,7 @@ def _suspect_rows(columns: list[RawColumn], outcome: RawColumn | None, count: in
     odd_end = outcome is not None and is_blank(outcome.read().take(last))[0]
     for column in columns:
         values = column.read() if len(rows) == count else column.read().take(rows)
+        values = values.cast(pa.large_string()) if _holds_strings(column) else values  # Once, for both uses.
         labels |= _labels_in(values, rows)
         if not len(rows := rows[is_blank(values)]):
             break

@@ -90,6 +90,19 @@ def are_swapped_month_starts(days: Floats) -> bool:
     return bool((day_of_year < 12).all() and len(np.unique(years)) > 1 and len(np.unique(day_of_year)) > 6)
 
 
+def wrap_round_a_century(values: Sequence[str], days: Floats) -> Flags:
+    """The dates whose two-digit year was read as 2060 to 2068, where others were read as 1969 to 1979.
+
+    That is what dates of birth look like, once the oldest have been put in the wrong century.
+    """
+    years = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
+    guessed = ~np.isnan(days) & np.array(
+        [str(year) not in value for year, value in zip(years, values, strict=True)], bool
+    )
+    late, early = (guessed & (years >= first) & (years <= last) for first, last in [(2060, 2068), (1969, 1979)])
+    return np.asarray(late & early.any())
+
+
 def days_by_format(values: Sequence[str], date_format: str) -> Floats:
     """Days since 1970 by a given format, NaN where it does not fit. "excel" and "sas" mean their day numbers."""
     if zero := _DAY_ZERO.get(date_format.lower()):

@@ -149,6 +149,9 @@ class ColumnReader:
             'or "excel" or "sas" for day numbers. For years or numbered periods use data.period.'
         )
         _refuse_values(stored, text, np.isnan(days), complaint)
+        if (self.hints.date_format or "").lower() not in ("excel", "sas"):
+            complaint = ", and nothing shows which century is meant. Write the years with four digits."
+            _refuse_values(stored, text, dates.wrap_round_a_century(text.values.to_pylist(), days), complaint)
         return text.per_row(days, np.nan)
 
     def refuse(self, name: str, rows: Flags, complaint: str) -> None:

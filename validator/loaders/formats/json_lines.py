@@ -26,7 +26,7 @@ def open_json_lines(path: Path, request: TableRequest) -> RawTable:
     except pa.ArrowInvalid as error:
         raise InputError(
             f"{path.name} cannot be read as JSON lines: {str(error).removeprefix('JSON parse error: ')[:200]}. "
-            f"{_ONE_OBJECT_A_LINE} A key holds one type of value throughout, or null."
+            f"{_ONE_OBJECT_A_LINE} A key holds one type of value, and a gap is null, not NaN."
         ) from None
     if len(table) == 1 and any(map(pa.types.is_nested, table.schema.types)):
         raise InputError(f"{path.name} is one JSON object, and not JSON lines. {_ONE_OBJECT_A_LINE}")

@@ -39,6 +39,8 @@ _COUNTS = {
         _Count("%-?th.*", "1960", "M", 6),
     ],
 }
+_LEAP_DAYS_THAT_SAS_LACKS = np.array(["4000-02-29", "8000-02-29"], "datetime64[D]")
+"""Unless these are skipped, 9999-12-31, the usual code for "never", comes out two days early."""
 
 
 def as_dates(values: pa.Array, package: str, display_format: str) -> pa.Array | None:
@@ -48,4 +50,7 @@ def as_dates(values: pa.Array, package: str, display_format: str) -> pa.Array | 
         return None
     numbers = np.asarray(values, np.float64)
     steps = (np.floor(numbers) * count.units).astype(f"timedelta64[{count.unit}]")
-    return pa.array((np.datetime64(count.start) + steps).astype("datetime64[D]"), from_pandas=True)
+    days = (np.datetime64(count.start) + steps).astype("datetime64[D]")
+    for leap_day in _LEAP_DAYS_THAT_SAS_LACKS if package == "SAS" else ():
+        days[days >= leap_day] += 1
+    return pa.array(days, from_pandas=True)

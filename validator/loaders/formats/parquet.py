@@ -1,11 +1,14 @@
 """Parquet files and partitioned folders, read a column at a time."""
 
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 
 from validator.errors import InputError
 from validator.loaders.formats.stale_parts import refuse_stale_parts
@@ -16,17 +19,18 @@ UNNAMED_INDEX = "__index_level_"
 """How the name begins that pandas gives to an index that has none."""
 _INT96_UNIT = "us"
 """The unit for Spark's and Impala's time stamps. In nanoseconds, 9999-12-31 wraps round to 1816."""
+_OTHER_ENDING = r"\.(csv|txt|json|orc|avro|xlsx)(\.gz)?$"
+"""A pattern for the name of a file that is plainly no Parquet."""
+_WHOLE_NUMBER = r"0|-?[1-9]\d{0,8}|__HIVE_DEFAULT_PARTITION__"
+"""A pattern for a partition's value that loses nothing as a number, or is a gap."""
 
 
 def open_parquet(path: Path, _: TableRequest) -> RawTable:
     """Open a Parquet file or folder. Only its metadata is read until a column is asked for."""
     path = path.absolute()  # A cluster's workers start from other folders.
-    if path.is_dir():
-        refuse_stale_parts(path, parquet_parts(path))
+    partitioning = _partitioning(path, _plain_parts(path)) if path.is_dir() else None
     file_format = ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT)
-    discovered = ds.dataset(path, format=file_format, partitioning="hive" if path.is_dir() else None)
-    if not discovered.files:
-        raise InputError(f"{path} holds no Parquet files.")
+    discovered = ds.dataset(path, format=file_format, partitioning=partitioning)
     schema = discovered.schema
     if repeated := [name for name, times in Counter(schema.names).items() if times > 1]:
         raise InputError(f"{path.name} has several columns named '{repeated[0]}'. Rename or remove all but one.")
@@ -43,7 +47,7 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
         format=ds.ParquetFileFormat(
             dictionary_columns=stored_text, coerce_int96_timestamp_unit=_INT96_UNIT, pre_buffer=False
         ),
-        partitioning=discovered.partitioning if path.is_dir() else None,
+        partitioning=partitioning,
     )
     for part in dataset.get_fragments():
         part.ensure_complete_metadata()
@@ -61,6 +65,32 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
 def parquet_parts(folder: Path) -> list[Path]:
     """The files of a folder that are read as its parts."""
     return [Path(file) for file in ds.dataset(folder.resolve(), pa.schema([]), format="parquet").files]
+
+
+def _plain_parts(folder: Path) -> list[Path]:
+    """The folder's parts. Raises unless they are Parquet, and simply the table."""
+    parts = parquet_parts(folder)
+    refuse_stale_parts(folder, parts)
+    if not parts:
+        raise InputError(f"{folder} holds no Parquet files.")
+    if other := next((part.name for part in parts if re.search(_OTHER_ENDING, part.name)), None):
+        raise InputError(f"{folder.name} holds {other}, but a folder is read as Parquet. Name one file instead.")
+    return parts
+
+
+def _partitioning(folder: Path, parts: list[Path]) -> ds.Partitioning:
+    """The columns that only the names of sub-folders hold, as in `year=2024`.
+
+    Arrow's own guess reads `branch=007` as 7, and clashes with a column that the parts hold too.
+    """
+    stored, root = pq.read_schema(parts[0]).names, folder.resolve()
+    is_whole: dict[str, bool] = {}
+    for place in dict.fromkeys(part.parent for part in parts):
+        for key, equals, value in (name.partition("=") for name in place.relative_to(root).parts):
+            if equals and (column := unquote(key)) not in stored:
+                is_whole[column] = is_whole.get(column, True) and bool(re.fullmatch(_WHOLE_NUMBER, value))
+    kinds = {column: pa.int32() if whole else pa.string() for column, whole in is_whole.items()}
+    return ds.partitioning(pa.schema(kinds), flavor="hive")
 
 
 def _read_column(dataset: ds.Dataset, name: str, path: Path) -> pa.ChunkedArray:

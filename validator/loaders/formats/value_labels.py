@@ -23,7 +23,11 @@ def with_value_labels(name: str, codes: pa.Array, labels: Mapping[Label, str], r
     encoded = codes.dictionary_encode()
     used = {code: labels.get(code, "") for code in encoded.dictionary.to_pylist()}
     # Labels on some values only, such as -9 for "no hit", are remarks on a number.
-    if not all(used.values()) or len(set(used.values())) < len(used) or _is_meant_as_codes(name, used, request):
+    if not all(used.values()) or len(set(used.values())) < len(used):
+        return codes
+    # A sample that happens to hold two of many codes is no flag. A target is, whatever labels its gaps have.
+    is_target = column_key(name) == column_key(request.settings.target)
+    if _is_meant_as_codes(name, used if is_target else labels, request):
         return codes
     return pc.take(pa.array(used.values(), pa.large_string()), encoded.indices)
 

@@ -21,7 +21,7 @@ _TRUE = ("1", "true")
 _XLS_DATE_SYSTEM = rb"(?s)\x09\x08\x10\0\0\x06\x05\0.{0,4096}?\x22\0\x02\0([\0\x01])\0"
 """A pattern for an .xls workbook's first record, and for its Date1904 record soon after."""
 _MERGED_CELLS = rb"mergeCell"
-_HIDDEN = rb"""hidden=["'](?:1|true)"""
+_HIDDEN = rb"""row [^>]*hidden=["'](?:1|true)"""
 _NO_SAVED_VALUE = rb"f(?:(?<=[/:]f)>| (?<=[<:]f )[^>]*/>|/>)(?!<v>[^<])"
 """A pattern for the end of a formula that no value follows."""
 _ANY_FORMULA = rb"f(?<=[<:]f)[ >/]"
@@ -53,13 +53,13 @@ def sheet_facts(path: Path, sheet: str) -> SheetFacts:
 
 def _excel_facts(archive: zipfile.ZipFile, sheet: str) -> SheetFacts:
     """The facts about a sheet of an .xlsx file."""
-    book = next(part for kind, part in _links(archive, "").values() if kind == "officeDocument")
+    book = dict(_links(archive, "").values())["officeDocument"]
     settings: dict[str, str] = {}
+    link_of: dict[str, str] = {}
     for element in _elements(archive.open(book), "workbookPr", "calcPr", "sheet"):
-        if element.get("name") == sheet:
-            link = next(value for key, value in element.attrib.items() if key.endswith("}id"))
         settings |= element.attrib
-    part = _links(archive, book)[link][1]
+        link_of |= {element.get("name"): value for key, value in element.attrib.items() if key.endswith("}id")}
+    _, part = _links(archive, book)[link_of[sheet]]
     # Excel removes these marks once it has worked the formulas out. Until then, XlsxWriter saves 0 for each.
     uncalculated = settings.get("fullCalcOnLoad") in _TRUE or settings.get("calcOnSave", "1") not in _TRUE
     found = _found_in(archive.open(part), [_MERGED_CELLS, _HIDDEN, _ANY_FORMULA if uncalculated else _NO_SAVED_VALUE])
