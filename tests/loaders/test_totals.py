@@ -70,3 +70,20 @@ def test_a_loan_that_looks_like_a_total_stays(rows):
 
 def test_a_first_column_of_bytes_is_passed_over():
     assert load(pd.DataFrame({"key": [b"\xff", b"\xfe"], "y": [0, 1], "pd": 0.1}), ignore="key").rows == 2
+
+
+def test_a_subtotal_may_have_its_label_to_the_right_of_its_figures():
+    regions = ["north", "north Total", "south", "south Total"]
+    assert load({"id": [1, None, 2, None], "y": [0, None, 1, None], "region": regions}).rows == 2
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"y": [0, 1, None], "rating": ["Average", "Poor", "Average"]},
+        {"id": [1, 2, None, None], "y": [0, 1, None, None], "reason": ["", "", "Total debt", "Total debt"]},
+    ],
+    ids=["an open loan", "declined applications"],
+)
+def test_a_category_that_reads_like_a_total_stays(columns):
+    assert load(columns).rows == len(columns["y"])

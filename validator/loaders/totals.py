@@ -45,24 +45,20 @@ def without_totals(table: RawTable, target: str) -> RawTable:
 def _suspect_rows(columns: list[RawColumn], outcome: RawColumn | None, count: int) -> dict[int, str]:
     """The rows that may be totals, each with its label or "".
 
-    They are those that begin with such a label, and a last row that lacks its first cell or its outcome. Only that
-    row is searched in full, as it takes every column of a Parquet file.
+    Reading every column of a Parquet file is slow. So beyond the first column, a label is sought only in the rows
+    that lack their first cell, and in a last row that lacks its outcome. Only the last row needs no label.
     """
-    labels: dict[int, str] = {}
-    rows, last = np.arange(count), np.array([count - 1])
-    odd_end = outcome is not None and is_blank(outcome.read().take(last))[0]
-    for column in columns:
-        values = column.read() if len(rows) == count else column.read().take(rows)
-        values = values.cast(pa.large_string()) if _holds_strings(column) else values  # Once, for both uses.
-        labels |= _labels_in(values, rows)
-        if not len(rows := rows[is_blank(values)]):
-            break
-        odd_end |= rows[-1] == count - 1
-    if odd_end and count - 1 not in labels:
-        labels[count - 1] = ""
-        for column in filter(_holds_strings, columns):
-            labels |= _labels_in(column.read().take(last), last)
-    return labels
+    first, last = columns[0].read(), count - 1
+    first = first.cast(pa.large_string()) if _holds_strings(first) else first  # Once, for both uses.
+    odd = is_blank(first).copy()
+    odd[last] |= outcome is not None and is_blank(outcome.read()[last:])[0]
+    labels = {last: ""} if odd[last] else {}
+    for column in filter(_holds_strings, columns[1:] if odd.any() else ()):
+        values = column.read()
+        if found := _labels_in(values.filter(odd), np.flatnonzero(odd)):
+            of_loans = set(_labels_in(values.filter(~odd), np.flatnonzero(~odd)).values())
+            labels |= {row: label for row, label in found.items() if label not in of_loans}
+    return labels | _labels_in(first, np.arange(count))
 
 
 def _labels_in(values: pa.ChunkedArray, rows: Ints) -> dict[int, str]:
@@ -93,8 +89,9 @@ def _totals_among(suspects: dict[int, str], columns: list[RawColumn], outcome: R
     totals = labelled & gap
     if (doubtful := labelled ^ gap).any():
         totals |= doubtful & np.any([_are_sums(column, rows, loans) for column in columns], axis=0)
-    # A label that some loan has too is a category, such as the rating "Average".
-    of_loans = set(labels[~totals])
+    # A label that some loan has too, or two rows running, is a category, such as the rating "Average".
+    running = (np.diff(rows) == 1) & (labels[1:] == labels[:-1])
+    of_loans = {*labels[~totals], *labels[1:][running]}
     return np.asarray(rows[totals & np.array([label not in of_loans for label in labels])])
 
 

@@ -115,8 +115,11 @@ class ColumnReader:
         return text
 
     def labels(self, name: str) -> CodedText:
-        """The column as labels, in which 7.0 is 7 and letter case makes no difference."""
-        return merge_cases(self._without_point_zero(name, self.text(name)))
+        """The column as labels, in which 7.0 is 7, 0E-10 is 0, and letter case makes no difference."""
+        text = self.text(name)
+        if pc.any(pc.match_substring_regex(text.values, _DIGIT_WITH_EXPONENT)).as_py():
+            text = text.mapped(pc.replace_substring_regex(text.values, _DIGIT_WITH_EXPONENT, r"\1\2"))
+        return merge_cases(self._without_point_zero(name, text))
 
     def id_texts(self, name: str) -> CodedText:
         """The column as ids, which keep their letter case and leading zeros."""
@@ -175,9 +178,7 @@ class ColumnReader:
         return stored
 
     def _without_point_zero(self, name: str, text: CodedText) -> CodedText:
-        """The column's text with 7.0 as 7, under its own decimal mark, and with 0E-10 as 0."""
-        if pc.any(pc.match_substring_regex(text.values, _DIGIT_WITH_EXPONENT)).as_py():
-            text = text.mapped(pc.replace_substring_regex(text.values, _DIGIT_WITH_EXPONENT, r"\1\2"))
+        """The column's text with 7.0 as 7, under its own decimal mark."""
         return without_point_zero(text, self.hints.decimal or self.table.column(name).decimal)
 
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
