@@ -1,6 +1,7 @@
 """Loans with every awkward kind of column, and models fitted on them outside the product."""
 
 from functools import cache
+from pathlib import Path
 
 import lightgbm
 import numpy as np
@@ -11,7 +12,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from validator.errors import Problems
+from validator.loaders import load_portfolio, open_models
 from validator.models import Bin, Factor, Interval, Scorecard
+from validator.spec import read_spec
 
 FEATURES = ["debt ratio", "income", "children", "housing", "grade", "noise"]
 INF = float("inf")
@@ -67,3 +71,30 @@ def card(intercept=-2.0):
     )
     housing = (Bin(labels=("own", "other"), other=True, woe=0.2, points=5), Bin(labels=("rent",), woe=-0.3, points=0))
     return Scorecard([Factor("debt ratio", debt, -1.0), Factor("housing", housing, -1.0)], intercept, 500)
+
+
+def stored(table, source, folder):
+    """The table itself for "pandas", or else the path of its "csv" or "parquet" file."""
+    if source == "pandas":
+        return table
+    path = folder / f"loans.{source}"
+    getattr(table, f"to_{source}")(path, index=False)
+    return path
+
+
+def own_pds(fitted, table):
+    """The PDs from the model's own library."""
+    return fitted.predict_proba(table)[:, 1] if hasattr(fitted, "predict_proba") else np.asarray(fitted.predict(table))
+
+
+def computed_pds(model, data, **settings):
+    """The PDs that a run works out with a supplied model, in the order of the table or file."""
+    problems, is_table = Problems(), isinstance(data, pd.DataFrame)
+    spec = {
+        "data": {"target": "y"} | ({"path": data} if isinstance(data, Path) else {}) | settings,
+        "models": {"m": model},
+    }
+    portfolio = load_portfolio(
+        open_models(read_spec(spec, problems), problems), data if is_table else None, problems, 1
+    )
+    return portfolio.supplied["m"].pds[np.argsort(portfolio.table_row)]

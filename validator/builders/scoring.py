@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,15 @@ from validator.builders import statements
 from validator.builders.manifest import read_manifest
 from validator.builders.tables import in_double_precision, input_frame, model_outputs
 from validator.column_names import column_key
-from validator.errors import InputError, InputWarning, Problems
+from validator.errors import InputError, InputWarning, Problems, rewording_problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
+from validator.loaders.roles.model_inputs import fit_to_table, input_columns
 from validator.loaders.sources import is_parquet
 from validator.loaders.table import listed, quoted
 from validator.models import Predictor, Scorecard, load_model
+from validator.models.kinds.boosted import Boosted
+from validator.models.kinds.estimator import Estimator
 from validator.models.kinds.modular import Modular
 from validator.settings import parse_section
 from validator.spec import Data, Spec
@@ -33,6 +36,9 @@ def score(
     *,
     explain: bool = False,
     keep: str | Iterable[str] | None = None,
+    inputs: Sequence[str] | None = None,
+    category_columns: Sequence[str] | None = None,
+    offset: str | float | None = None,
     **reading: str | None,
 ) -> pd.DataFrame:
     """Score loans, one row for each, in their order. The scores of a pandas table have its index.
@@ -42,18 +48,24 @@ def score(
         data: The path of a file of loans, or a pandas, Polars or Arrow table. It needs no outcomes.
         explain: Add the points of each factor of a scorecard or a modular rating. They add up to its score.
         keep: Columns to copy into the result. By default, the id and the borrower that the recipe names.
+        inputs: For one model's file, as under [models.NAME]: its columns in the order of training.
+        category_columns: Likewise, the columns that LightGBM was given as pandas categories.
+        offset: Likewise, the `init_score` that LightGBM was trained with.
         reading: `encoding`, `decimal`, `date_format` or `sheet`, as under [data], in place of the recipe's.
 
     Raises:
         InputError: The models or the data cannot be used. Labels that a model does not know give a warning.
     """
     source, preparation = Path(source), None
-    if source.is_dir():
+    if is_build := source.is_dir():
+        if inputs or category_columns or offset is not None:
+            raise InputError("inputs, category_columns and offset are for one model's file. A build needs none.")
         manifest = read_manifest(source)
         models = {name: load_model(source / saved.file, inputs=saved.inputs) for name, saved in manifest.models.items()}
         settings, preparation = manifest.data, manifest.statements
     else:
-        models, settings = {source.name.partition(".")[0]: load_model(source)}, Data()
+        model = load_model(source, inputs=inputs or (), category_columns=category_columns or (), offset=offset)
+        models, settings = {source.name.partition(".")[0]: model}, Data()
     features = [feature for model in models.values() for feature in model.features]
     problems, underived = Problems(), Problems()
     is_path = isinstance(data, str | os.PathLike)
@@ -71,7 +83,10 @@ def score(
     table = open_table(request, None if is_path else data)
     problems.raise_if_any()
 
-    reader = in_double_precision(ColumnReader(table, plan.typing_of(spec)))
+    reader = ColumnReader(table, plan.typing_of(spec))
+    # LightGBM and scikit-learn were trained on the numbers as they are stored, unless a build did the training.
+    if is_build or not isinstance(model, Boosted | Estimator):
+        reader = in_double_precision(reader)
     reader = statements.add_derived_columns(reader, settings.derived, preparation, underived)[0]
     # A derived column that no model needs, such as the target, may well be impossible to work out on new loans.
     derived = set(map(column_key, [*settings.derived, *(preparation.ratios if preparation else ())]))
@@ -82,6 +97,8 @@ def score(
     copied = {name: reader.table.column(name, "keep").read() for name in kept}
     columns: dict[str, pa.Array] = {}
     for name, model in models.items():
+        if not is_build:
+            model = _fitted_to(reader, name, model)
         frame = input_frame(reader, model.features, np.arange(table.rows))
         outputs = model_outputs(model, frame)
         if (unscored := np.isnan(next(iter(outputs.values())))).any():
@@ -96,6 +113,13 @@ def score(
         raise InputError(f"The column '{clashes[0]}' cannot be kept, as a new score has that name. Rename it first.")
     scored: pd.DataFrame = pa.table(copied | columns).to_pandas()
     return scored.set_axis(data.index) if isinstance(data, pd.DataFrame) else scored
+
+
+def _fitted_to(reader: ColumnReader, name: str, model: Predictor) -> Predictor:
+    """A model from a file of its own, ready for the table's columns."""
+    columns = [reader.table.column(name, "the model needs it").name for name in input_columns(reader, model.features)]
+    with rewording_problems(lambda problem: f"The model '{name}': {problem}"):
+        return fit_to_table(model, reader, columns)
 
 
 def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator[str]:

@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from validator.column_names import column_key
 from validator.loaders import ColumnReader
-from validator.loaders.roles.supplied import read_input
+from validator.loaders.roles.model_inputs import input_columns, read_input
 from validator.loaders.table import in_memory_column, is_text, value_type
 from validator.models import Feature, Predictor
-from validator.models.columns import name_lookup
 from validator.models.kinds.modular import Modular
 from validator.stats.arrays import Floats, Ints
 
@@ -45,10 +44,8 @@ def free_name(reader: ColumnReader, wanted: str, taken: Collection[str] = ()) ->
 
 def input_frame(reader: ColumnReader, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
     """The raw columns of these features and rows, as the dossier will hand them to the model."""
-    present = [column.name for column in reader.table.columns]
-    place_of, columns = name_lookup(present), {}
-    for feature in features:
-        name = present[at] if (at := place_of(feature.name)) >= 0 else feature.name
+    columns = {}
+    for feature, name in zip(features, input_columns(reader, features), strict=True):
         reader.table.column(name, "the model needs it")
         columns[feature.name] = read_input(reader, name, feature, rows)
     return pd.DataFrame(columns, copy=False)

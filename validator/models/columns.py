@@ -40,12 +40,23 @@ def loose_label(label: object) -> str:
     return re.sub(r"^0+(?=\d)", "", re.sub(r"^(-?\d+\.\d*[1-9])0+$", r"\1", text))
 
 
+def _single_precision_label(label: object) -> str:
+    """A label with any decimal fraction in single precision, in which 0.1 is 0.10000000149."""
+    text = loose_label(label)
+    return str(np.float32(text)) if re.fullmatch(r"-?\d{1,7}\.\d+", text) else text
+
+
+def is_gap(value: Any) -> bool:
+    """Whether a value is None, NaN or one of pandas's missing values."""
+    import pandas as pd
+
+    return bool(pd.isna(value))
+
+
 class Lookup:
     """Finds a label's place among known ones, by the strictest of the spellings that matches."""
 
-    def __init__(
-        self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]] = (str, trimmed_label, loose_label)
-    ) -> None:
+    def __init__(self, known: Sequence[Any], spellings: Sequence[Callable[[Any], str]]) -> None:
         last_first = list(enumerate(known))[::-1]
         self._places = [(spell, {spell(label): place for place, label in last_first}) for spell in spellings]
 
@@ -63,20 +74,36 @@ class Feature:
     """What the model takes. With `any` it does not say, and gets the column as the data has it."""
     labels: tuple[Hashable, ...] = ()
     """The categories that the model knows. For a number, the words that it accepts in place of one."""
+    gaps: tuple[Any, ...] = ()
+    """The missing values that the model met in training, where it tells them apart: None, NaN or `pd.NA`."""
+    fills_nan: bool = False
+    """Whether the model imputes NaN."""
+    dtype: Any = None
+    """The pandas type that the model is to be given, where that matters."""
+
+    @property
+    def knows_none(self) -> bool:
+        """Whether the model met a missing value other than NaN."""
+        return not all(isinstance(gap, float) for gap in self.gaps)
+
+    @cached_property
+    def has_codes(self) -> bool:
+        """Whether some label would be lost if its column were read as numbers, such as 007, 1E5 or a long id."""
+        return self.kind == "category" and any(map(_is_lost_as_number, self.labels))
 
     @cached_property
     def place_of(self) -> Lookup:
         """Finds a label's place among `labels`."""
-        return Lookup(self.labels)
+        return Lookup(self.labels, (str, trimmed_label, loose_label, _single_precision_label))
 
     def stand_in(self, word: object) -> float:
         """The made-up number that replaces one of the words in `labels` in a numeric column; NaN for any other."""
         return word_stand_in(place) if (place := self.place_of(word)) >= 0 else np.nan
 
     def codes(self, column: pd.Series[Any]) -> Ints:
-        """Each row's place among `labels`; -1 for a gap or an unseen label."""
-        codes, values = factorize_labels(column)
-        return np.array([*map(self.place_of, values), -1])[codes]
+        """Each row's place among `labels`; -1 for a gap or an unseen label. A blank can be a label."""
+        codes, values = column.factorize()
+        return np.array([*map(self.place_of, values), -1]).take(codes)
 
     def unseen(self, column: pd.Series[Any]) -> Flags:
         """The rows with a label that is not among `labels`. A gap is no label."""
@@ -97,6 +124,14 @@ class Feature:
             return float(value if trimmed_label(value) else np.nan)
         except (TypeError, ValueError):
             raise InputError(f"The model needs numbers in '{self.name}', which holds {str(value)[:40]!r}.") from None
+
+
+def _is_lost_as_number(label: Hashable) -> bool:
+    """Whether a label reads as a number that is written otherwise, or as a gap among numbers."""
+    try:
+        return np.isnan(number := float(str(label))) or trimmed_label(number) != trimmed_label(label)
+    except ValueError:
+        return str(label).upper() in ("NA", "N/A", "NULL", "NONE", "MISSING", "?", "-", ".")
 
 
 def is_stand_in(values: Floats) -> Flags:

@@ -1,7 +1,7 @@
 """The interface that every kind of model has: predictions, and what each feature adds to them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -56,10 +56,22 @@ class Predictor(ABC):
     """Whether its SHAP values are sampled only because the package shap is not installed."""
     unused_features: frozenset[int] = frozenset()
     """The places of the features that the model takes but is known never to use."""
+    has_rewritten_names = False
+    """Whether an underscore in a feature's name may stand for a space."""
+    has_decimal_edges = False
+    """Whether it compares numbers with edges that people wrote, so that a single-precision 0.7 has to be 0.7."""
 
     @abstractmethod
     def predict(self, frame: DataFrame) -> Floats:
         """Each row's PD, or its points where the model gives no PD. NaN for a row that it cannot score."""
+
+    def confirm(self, read: Callable[[int], Series]) -> None:
+        """Raise if the data, whose columns `read` gives by place, leaves open how the model was trained on it."""
+        return
+
+    def with_dtypes(self, dtype_of: Callable[[int], Any]) -> "Predictor":
+        """The model for a table whose columns have these pandas types, by place. Most kinds need not know."""
+        return self
 
     def points(self, frame: DataFrame) -> Floats:
         """Each row's points, for a model that `gives_points`."""

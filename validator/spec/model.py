@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from validator.settings import Section
 from validator.spec.grading import Grading
@@ -68,6 +68,8 @@ class Model(Grading):
     """The model's input columns in the order of training, where it records no names or other ones."""
     category_columns: Columns = []
     """The inputs that LightGBM was given as pandas categories, where its file does not say which."""
+    offset: str | FiniteFloat | None = None
+    """The `init_score` that LightGBM was trained with, in log-odds: a column or a constant."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -78,6 +80,8 @@ class Model(Grading):
             raise ValueError("give the model in one way only: file, fitted or coefficients")
         if (self.intercept is None) == bool(self.coefficients):
             raise ValueError("a logit needs both intercept and coefficients")
+        if self.offset is not None and self.file is None and self.fitted is None:
+            raise ValueError("offset is for a LightGBM model in file or fitted")
         return self
 
     @property

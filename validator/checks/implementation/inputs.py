@@ -12,10 +12,27 @@ from validator.checks.protected import is_only_age, protected_inputs
 from validator.declaration import SUPPLIED, check
 from validator.models import Additive
 from validator.models.columns import factorize_labels, trimmed_label
+from validator.models.kinds.boosted import Boosted
 from validator.performance.subgroups import subgroup_performance
+from validator.portfolio import RARE_LABEL_ROWS
 from validator.profiling.leaks import dominant_features, leaking_features
-from validator.results import Block, Cell, Measure, Table, Unit, count, first_few, lead, percent, say, say_count
-from validator.stats.arrays import Flags
+from validator.results import (
+    Block,
+    Cell,
+    Measure,
+    Message,
+    Table,
+    Unit,
+    conclusion,
+    count,
+    first_few,
+    lead,
+    percent,
+    say,
+    say_count,
+)
+from validator.stats.arrays import Flags, weighted_mean
+from validator.stats.recalibration import log_odds
 from validator.study import Concern, Study, Trial
 
 _PROTECTED_INPUT = Concern(
@@ -50,6 +67,10 @@ _UNSEEN_UNDER_REVIEW = replace(
 """The same concern, where such categories are commonest in the sample under review."""
 _MATERIAL_GAP = 0.1
 """The share by which loans with unknown labels must surely miss their expected defaults, to have reached the output."""
+_FAR_ODDS = 1.25
+"""The factor between two odds of default from which a booster's mean PD suggests a missing offset."""
+_FAR_ERRORS = 4
+"""How many standard errors of the default rate a mean PD must be off as well."""
 
 
 @check(
@@ -95,7 +116,10 @@ def inputs(study: Study) -> Iterator[Block]:
         unseen += _unseen_categories(study, name)
         if unknown := flagged_items(share for share, _ in unseen if share.model == name):
             parts.append(say("It does not know many of the labels in {names}.", names=first_few(unknown)))
-        yield lead(sentences(*parts))
+        offset = _missing_offset(study, name)
+        yield lead(sentences(*parts, offset))
+        if offset:
+            yield conclusion(offset, "caveat")
         declared = study.spec.models[name]
         source = declared.file.name if declared.file else say("the spec") if declared.coefficients else "Python"
         sizes = count(len(supplied.columns)), count(len(used))
@@ -131,6 +155,30 @@ def inputs(study: Study) -> Iterator[Block]:
                 "A regression has a bin or a base level for these, so it is rated only if it knows no label at all."
             ),
         )
+
+
+def _missing_offset(study: Study, model: str) -> Message | None:
+    """A sentence on `init_score`, if a booster may have had one and its mean PD is far from what it should be."""
+    supplied, column = study.portfolio.supplied[model], study.spec.models[model].pd
+    if not (isinstance(supplied.predictor, Boosted) and supplied.predictor.may_lack_offset):
+        return None
+    assert supplied.pds is not None
+    loans = study.everyone if column else study.reference.known
+    if len(loans) < RARE_LABEL_ROWS or not (column or study.portfolio.outcome_kind == "default"):
+        return None
+    own = weighted_mean(supplied.pds[loans.rows], loans.weight)
+    due = weighted_mean(study.pd(model)[loans.rows] if column else loans.outcome, loans.weight)
+    noise = 0 if column else _FAR_ERRORS * np.sqrt(own * (1 - own) / len(loans))
+    if abs(own - due) <= noise or np.ptp(log_odds(np.array([own, due]))) < np.log(_FAR_ODDS):
+        return None
+    return say(
+        "The trees of {model} give a mean PD of {own}, against {due} in the data. If it was trained with init_score, "
+        "which LightGBM does not save, these are not its PDs: give that score in {key}.",
+        model=model,
+        own=percent(own),
+        due=percent(due),
+        key=f"models.{model}.offset",
+    )
 
 
 def _count_inputs(

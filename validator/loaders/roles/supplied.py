@@ -10,23 +10,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from validator.column_names import column_key
-from validator.errors import InputError, Problems, did_you_mean
-from validator.loaders.cells.labels import MISSING_MARKERS, label_text
-from validator.loaders.cells.numerals import are_numbers
+from validator.errors import InputError, Problems, did_you_mean, rewording_problems
+from validator.loaders.cells.labels import label_text
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
+from validator.loaders.roles.model_inputs import fit_to_table, input_columns, read_input
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import is_number, listed_in_quotes, read_each, value_type
-from validator.models import Additive, Feature, Linear, Predictor, Scorecard, from_object, load_model
-from validator.models.columns import name_lookup
+from validator.loaders.table import listed_in_quotes, read_each
+from validator.models import Additive, Linear, Predictor, Scorecard, from_object, load_model
+from validator.models.kinds.boosted import Boosted
 from validator.models.supplied import SuppliedModel
-from validator.portfolio import NumericColumn
 from validator.spec import Model, Spec
 from validator.spec.consistency import inconsistencies
-from validator.stats.arrays import Flags, Floats, Ints
+from validator.stats.arrays import Flags, Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,10 +53,13 @@ def open_models(spec: Spec, problems: Problems) -> Spec:
 
 def _predictor(model: Model) -> Predictor:
     """The model itself, from its Python object, its file or its coefficients."""
+    if isinstance(model.fitted, Boosted) and model.fitted.offset == model.offset:  # Opened already, with its offset.
+        return model.fitted
+    facts: dict[str, Any] = {"inputs": model.inputs, "category_columns": model.category_columns, "offset": model.offset}
     if model.fitted is not None:
-        return from_object(model.fitted, inputs=model.inputs, category_columns=model.category_columns)
+        return from_object(model.fitted, **facts)
     if model.file:
-        return load_model(model.file, inputs=model.inputs, category_columns=model.category_columns)
+        return load_model(model.file, **facts)
     return Linear(model.intercept or 0.0, model.coefficients)
 
 
@@ -132,47 +133,16 @@ def no_score_complaint(supplied: SuppliedModel, lacking: Flags, reader: ColumnRe
 def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     """The model with each of its inputs matched to a column of the table."""
     predictor, table = _predictor(spec.models[name]), reader.table
-    present = [column.name for column in table.columns]
-    place_of = name_lookup(present)
-    wanted = [present[index] if (index := place_of(feature)) >= 0 else feature for feature in predictor.names]
+    wanted = input_columns(reader, predictor.features)
     read_each(wanted, partial(table.column, key=f"models.{name}"))
     columns = tuple(_in_spec_spelling(spec, (table.column(column).name for column in wanted)))
-    # A scorecard's edges are decimals; trees were grown on the numbers as they are stored.
-    exact = frozenset(map(column_key, columns) if isinstance(predictor, Scorecard) else ())
+    exact = frozenset(map(column_key, columns) if predictor.has_decimal_edges else ())
     reader = replace(reader, hints=replace(reader.hints, exact=exact))
+    with rewording_problems(lambda problem: f"models.{name}: {problem}"):
+        predictor = fit_to_table(predictor, reader, columns)
     return SuppliedModel(
         predictor, columns, lambda index, rows: read_input(reader, columns[index], predictor.features[index], rows)
     )
-
-
-def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) -> pd.Series[Any]:
-    """These rows of a column, in the form that a model's feature takes."""
-    import pandas as pd
-
-    stored = reader.table.column(name)
-    if feature.kind == "number" or is_number(stored.type) or (feature.kind == "any" and _holds_numbers(reader, name)):
-        numbers = reader.numbers(name)
-        values = numbers.values[rows]
-        for stand_in, word in numbers.special_names.items():
-            values[numbers.values[rows] == stand_in] = feature.stand_in(word)
-        return pd.Series(values)
-    # Untrimmed, for a model may tell "rent" from "rent ".
-    text = stored.read().take(rows).cast(value_type(stored.type)).cast(pa.large_string())
-    labels: pd.Series[Any] = text.dictionary_encode().to_pandas()
-    gaps = [
-        label
-        for label in labels.cat.categories
-        if not label.strip()
-        or (feature.labels and label.strip().lower() in MISSING_MARKERS and feature.place_of(label) < 0)
-    ]
-    return labels.cat.remove_categories(gaps)
-
-
-def _holds_numbers(reader: ColumnReader, name: str) -> bool:
-    """Whether a column of text is numbers, even if the spec has it read as categories."""
-    if column_key(name) in reader.hints.categorical:
-        return bool(are_numbers(reader.text(name).values).all())
-    return isinstance(reader.typed(name), NumericColumn)
 
 
 def score_table(name: str, supplied: SuppliedModel, in_use: Flags, jobs: int | None) -> SuppliedModel:

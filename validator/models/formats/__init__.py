@@ -8,15 +8,14 @@ from validator.errors import InputError
 from validator.models.formats import composite
 from validator.models.formats.scorecard_table import read_csv, read_workbook
 from validator.models.formats.skops_file import read_skops
-from validator.models.kinds.boosted import Boosted
+from validator.models.kinds.boosted import Boosted, refuse_offset
 from validator.models.predictor import Predictor
 
-_Reader = Callable[[Path, Sequence[str], Sequence[str]], Predictor]
-"""A function that opens a model's file, given its path and the spec's `inputs` and `category_columns`."""
+_Reader = Callable[[Path, Sequence[str]], Predictor]
+"""A function that opens a model's file, given its path and the spec's `inputs`."""
 
 _READERS: dict[str, _Reader] = {
-    ".txt": lambda path, *names: Boosted(path.read_text(encoding="utf-8-sig"), *names),
-    ".skops": lambda path, inputs, _: read_skops(path, inputs),
+    ".skops": read_skops,
     ".csv": lambda path, *_: read_csv(path),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), lambda path, *_: read_workbook(path)),
     ".json": lambda path, *_: composite.read_json(path, load_model),
@@ -28,13 +27,20 @@ _PICKLE_FIRST_BYTE = b"\x80"
 
 
 def load_model(
-    path: str | os.PathLike[str], *, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()
+    path: str | os.PathLike[str],
+    *,
+    inputs: Sequence[str] = (),
+    category_columns: Sequence[str] = (),
+    offset: str | float | None = None,
 ) -> Predictor:
     """The model in a file. The keywords are the spec's keys of the same names, for files that lack these facts."""
     path = Path(path)
     try:
         _refuse_pickle(path)
-        return _READERS.get(path.suffix.lower(), _READERS[".txt"])(path, inputs, category_columns)
+        if reader := _READERS.get(path.suffix.lower()):
+            refuse_offset(offset)
+            return reader(path, inputs)
+        return Boosted(path.read_text(encoding="utf-8-sig"), inputs, category_columns, offset)
     except InputError as error:
         named = (text if text.startswith((path.name, str(path))) else f"{path.name}: {text}" for text in error.problems)
         raise InputError(*named) from None

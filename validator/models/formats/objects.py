@@ -9,7 +9,7 @@ import numpy as np
 from validator.errors import InputError
 from validator.models.columns import Feature, input_names
 from validator.models.formats.optbinning_card import from_optbinning
-from validator.models.kinds.boosted import Boosted
+from validator.models.kinds.boosted import Boosted, refuse_offset
 from validator.models.kinds.estimator import as_trained, from_estimator
 from validator.models.kinds.linear import Linear
 from validator.models.predictor import DataFrame, Predictor
@@ -20,23 +20,27 @@ _LABEL_TERM = re.compile(r"(?:C\((\w+)\)|(\w+))\[(?:T\.)?(.*)\]")
 """A formula's term for one label of a category, such as `C(grade)[T.B]`."""
 
 
-def from_object(model: Any, *, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()) -> Predictor:
+def from_object(
+    model: Any, *, inputs: Sequence[str] = (), category_columns: Sequence[str] = (), offset: str | float | None = None
+) -> Predictor:
     """Wrap a fitted LightGBM, optbinning, statsmodels or scikit-learn object as a model.
 
     The keywords are the spec's keys of the same names, for objects that lack these facts.
     """
-    if isinstance(model, Predictor):
-        return model
+    model = getattr(model, "best_estimator_", model)
     library = type(model).__module__.partition(".")[0]
     if library == "lightgbm" and list(getattr(model, "classes_", (0, 1))) == [0, 1]:
         booster = getattr(model, "booster_", model)
         if hasattr(booster, "model_to_string"):
-            return Boosted(booster.model_to_string(), inputs, category_columns)
+            return Boosted(booster.model_to_string(), inputs, category_columns, offset)
+    refuse_offset(offset)
+    if isinstance(model, Predictor):
+        return model
     if library == "optbinning" and hasattr(model, "binning_process_"):
         return from_optbinning(model)
     if library == "statsmodels":
         return _from_statsmodels(model, inputs)
-    return from_estimator(model, inputs)
+    return from_estimator(model, inputs, category_columns)
 
 
 def _from_statsmodels(result: Any, inputs: Sequence[str]) -> Predictor:

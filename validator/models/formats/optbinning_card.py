@@ -1,5 +1,6 @@
 """An optbinning `Scorecard` as one of ours, with the values that it really scores with."""
 
+import copy
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -16,7 +17,9 @@ def from_optbinning(card: Any) -> Scorecard:
         raise InputError("an optbinning Scorecard should be fitted with LogisticRegression, on a target of 0 and 1.")
     factors = [_factor(card, name, rows) for name, rows in card.table("detailed").groupby("Variable", sort=False)]
     base_points = float(np.ravel(card.intercept_)[0]) if card.scaling_method else 0.0
-    return Scorecard(factors, float(np.ravel(card.estimator_.intercept_)[0]), base_points)
+    converted = Scorecard(factors, float(np.ravel(card.estimator_.intercept_)[0]), base_points)
+    converted.has_decimal_edges = False  # optbinning compares a single-precision number as it is stored.
+    return converted
 
 
 def _fit_setting(card: Any, key: str) -> Any:
@@ -30,28 +33,54 @@ def _fit_setting(card: Any, key: str) -> Any:
 
 
 def _factor(card: Any, name: str, rows: Any) -> Factor:
-    """One variable of the card, from its rows of the detailed table."""
+    """One variable of the card. Its table can differ from what it scores with, so each bin is put to its binning."""
     process = card.binning_process_
     binning = process.get_binned_variable(name)
     overrides = (process.binning_transform_params or {}).get(name, {})
-    settings = {key: overrides.get(key, _fit_setting(card, key)) for key in ("metric_special", "metric_missing")}
-    codes = binning.special_codes
-    special = [np.ravel(code).tolist() for code in codes.values()] if isinstance(codes, dict) else [list(codes or ())]
-    if binning.dtype == "numerical":
-        bins = [Bin(interval=Interval(*ends)) for ends in pairwise([-np.inf, *binning.splits.tolist(), np.inf])]
-    else:
-        bins = [Bin(labels=tuple(map(str, labels))) for labels in rows["Bin"].iloc[: -1 - len(special)]]
-    treatments = ["empirical"] * len(bins) + [settings["metric_special"]] * len(special) + [settings["metric_missing"]]
-    bins += [*(Bin(special=tuple(values)) for values in special), Bin(missing=True)]
-    woes = [float(woe if how == "empirical" else how) for woe, how in zip(rows["WoE"], treatments, strict=True)]
-    points = rows["Points"].tolist()
-    if binning.dtype != "numerical":
-        unseen = float(binning.transform(np.array(["\0"], object), metric="woe", **settings)[0])
-        slope, level = np.linalg.lstsq(np.column_stack([woes, np.ones(len(woes))]), points)[0]
-        bins, woes, points = [*bins, Bin(other=True)], [*woes, unseen], [*points, float(level + slope * unseen)]
+    gap_keys = ("metric_special", "metric_missing")
+    metric = overrides.get("metric") or "woe"
+    bins = _bins(binning, rows)
+    special = {value for bin_ in bins for value in bin_.special}
+    examples = {at: found[0] for at, bin_ in enumerate(bins) if (found := _examples(bin_, special))}
+    values = np.array(list(examples.values()), object)
+    if binning.dtype == "numerical" and not any(isinstance(value, str) for value in special):
+        values = values.astype(np.float64)
+    woes = _transform(binning, values, metric, {key: overrides.get(key, _fit_setting(card, key)) for key in gap_keys})
+    # For points, a label that the card does not know has the index -1: that of the bin for gaps.
+    indexing = copy.copy(binning)
+    indexing.cat_unknown = binning.cat_unknown if isinstance(binning.cat_unknown, int) else None
+    indices = _transform(indexing, values, "indices", {key: overrides.get(key, "empirical") for key in gap_keys})
+    points = rows["Points"].to_numpy()[indices].tolist() if card.scaling_method else [None] * len(values)
+    # An event rate rises with risk and a WoE falls. With both signs turned, all coefficients point one way.
+    sign = -1.0 if metric == "event_rate" else 1.0
     scored = [
-        replace(unscored, woe=woe, points=score if card.scaling_method else None)
-        for unscored, woe, score in zip(bins, woes, points, strict=True)
-        if unscored != Bin()
+        replace(bins[at], labels=tuple(map(str, bins[at].labels)), woe=sign * woe, points=score)
+        for at, woe, score in zip(examples, woes, points, strict=True)
     ]
-    return Factor(name, tuple(scored), float(rows["Coefficient"].iloc[0]))
+    return Factor(name, tuple(scored), sign * float(rows["Coefficient"].iloc[0]))
+
+
+def _bins(binning: Any, rows: Any) -> list[Bin]:
+    """A variable's bins, without WoE or points, and with their labels still in the types of training."""
+    codes = binning.special_codes
+    groups = codes.values() if isinstance(codes, dict) else [[] if codes is None else codes]
+    rest = [*(Bin(special=tuple(np.ravel(np.array(group, object)))) for group in groups), Bin(missing=True)]
+    if binning.dtype == "numerical":
+        edges = pairwise([-np.inf, *binning.splits.tolist(), np.inf])
+        return [*(Bin(interval=Interval(*ends)) for ends in edges), *rest]
+    return [*(Bin(labels=tuple(labels)) for labels in rows["Bin"].iloc[: -len(rest)]), *rest, Bin(other=True)]
+
+
+def _examples(bin_: Bin, special: set[Any]) -> list[Any]:
+    """Values that fall into a bin; none if it is empty."""
+    if span := bin_.interval:
+        return [value for value in (span.low, np.nextafter(span.low, span.high)) if value not in special]
+    return [*bin_.labels, *bin_.special, *[np.nan] * bin_.missing, *["\0"] * bin_.other]
+
+
+def _transform(binning: Any, values: Any, metric: str, settings: dict[str, Any]) -> list[Any]:
+    """What a variable's binning turns each of these values into."""
+    if binning.dtype == "numerical" and values.dtype == object:  # It cannot put words and numbers in order together.
+        alone = (np.array([value], object if isinstance(value, str) else np.float64) for value in values)
+        return [binning.transform(value, metric=metric, **settings).item() for value in alone]
+    return list(binning.transform(values, metric=metric, **settings).tolist())

@@ -1,17 +1,17 @@
 """A LightGBM model, from its text."""
 
-import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from validator.errors import InputError
-from validator.models.columns import Feature, input_names, match_names
+from validator.models.category_columns import CategoryColumns
+from validator.models.columns import Feature, input_names, name_lookup
 from validator.models.kinds.boosted_trees import MOST_LEAVES_TO_MASK, Tree, key_values, swapped_scores
-from validator.models.predictor import Contributions, DataFrame, Predictor, Scale
+from validator.models.predictor import Contributions, DataFrame, Predictor, Scale, Series
 from validator.results import say_count
 from validator.stats.arrays import Floats, Ints
 
@@ -19,14 +19,25 @@ AFFORDABLE_TREE_STEPS = 1_000_000_000
 """How many steps of Tree SHAP take a few seconds. It takes one for each leaf and each pair of splits above it."""
 _AFFORDABLE_LOOK_UPS = 500_000_000
 """How many look-ups of a leaf take a few seconds, when loans are scored with one feature swapped."""
+_FIRST_STEP_OF_NOTHING = 1e-4
+"""The root value of a first tree, for each unit of learning rate, that is no more than rounding."""
 
 
 class Boosted(Predictor):
-    """A LightGBM binary classifier, read from the text that `save_model` writes."""
+    """A LightGBM binary classifier, read from the text that `save_model` writes.
+
+    `offset` is the `init_score` that it was trained with: a constant, or a column, which becomes the last feature.
+    """
 
     scale: Scale = "log_odds"
 
-    def __init__(self, text: str, inputs: Sequence[str] = (), category_columns: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        text: str,
+        inputs: Sequence[str] = (),
+        category_columns: Sequence[str] = (),
+        offset: str | float | None = None,
+    ) -> None:
         import lightgbm
 
         body, ended, tail = text.partition("\nend of trees")
@@ -42,8 +53,15 @@ class Boosted(Predictor):
         self._trees = [Tree.parse(tree, int(header["max_feature_idx"]) + 1) for tree in trees]
         self._has_linear_trees = any(tree.is_linear for tree in self._trees)
         names = input_names(None if stored_names[0] == "Column_0" else stored_names, inputs, len(stored_names))
-        self.features, self._codes = _features(names, header["feature_infos"].split(" "), tail, category_columns)
-        self.unused_features = frozenset(range(len(names))).difference(*(tree.feature for tree in self._trees))
+        self._columns, self._width = CategoryColumns(text, names, category_columns), len(names)
+        self.features = list(self._columns.features)
+        self.offset, self.has_rewritten_names = offset, not inputs
+        self._offset_place = self._add_offset_column(offset) if isinstance(offset, str) else None
+        self._constant = 0.0 if isinstance(offset, str) else offset or 0.0
+        self.may_lack_offset = offset is None and bool(trees) and _may_have_offset(key_values(trees[0]), tail)
+        """Whether no offset is given, though the text does not rule out that it was trained with one."""
+        used = {self._offset_place, *(at for tree in self._trees for at in tree.feature)}
+        self.unused_features = frozenset(range(len(names))).difference(used)
         self.description = say_count("LightGBM, {count} tree", "LightGBM, {count} trees", len(trees))
         # Given the trees' sizes, LightGBM parses them on threads, where any fault aborts the whole process.
         self._booster = lightgbm.Booster(model_str=re.sub(r"\ntree_sizes=.*", "", body) + ended + "\n")
@@ -51,19 +69,29 @@ class Boosted(Predictor):
             # The first call for contributions fills in the trees' depths, which threads must not do at once.
             self._run_booster(np.zeros((1, len(names))), pred_contrib=True)
 
+    def confirm(self, read: Callable[[int], Series]) -> None:
+        self._columns.confirm(read)
+
     def predict(self, frame: DataFrame) -> Floats:
         return expit(self.margin(frame))
 
     def margin(self, frame: DataFrame) -> Floats:
         """Each row's log-odds of default."""
-        return self._run_booster(self._matrix(frame), raw_score=True)
+        matrix = self._matrix(frame)
+        return self._run_booster(matrix, raw_score=True) + self._slope * self._offsets(matrix)
 
     def contributions(self, frame: DataFrame, background: DataFrame, seed: int = 0) -> Contributions:
         """SHAP values in log-odds: LightGBM's exact ones, or sampled ones for linear trees."""
         if self._has_linear_trees:
             return super().contributions(frame, background, seed)
-        values = self._run_booster(self._matrix(frame), pred_contrib=True)
-        return Contributions(float(values[0, -1]), values[:, :-1], exact=True)
+        matrix = self._matrix(frame)
+        by_trees = self._run_booster(matrix, pred_contrib=True)
+        values, typical = np.zeros(matrix.shape), self._constant
+        values[:, : self._width] = by_trees[:, :-1]
+        if self._offset_place is not None:
+            typical = float(self._offsets(self._matrix(background)).mean())
+            values[:, self._offset_place] += self._slope * (self._offsets(matrix) - typical)
+        return Contributions(float(by_trees[0, -1]) + self._slope * typical, values, exact=True)
 
     def predict_swapped(self, frame: DataFrame, donors: DataFrame, picks: Ints, features: Sequence[int]) -> Floats:
         """PDs as [feature, turn, row], when that one feature takes its value from another loan."""
@@ -71,7 +99,10 @@ class Boosted(Predictor):
             return super().predict_swapped(frame, donors, picks, features)
         matrix = self._matrix(frame)
         donor_matrix = matrix if donors is frame else self._matrix(donors)
-        return np.asarray(expit(self._slope * swapped_scores(self._trees, matrix, donor_matrix, picks, features)))
+        scores = swapped_scores(self._trees, matrix, donor_matrix, picks, features)
+        for score, feature in zip(scores, features, strict=True):
+            score += self._offsets(donor_matrix)[picks] if feature == self._offset_place else self._offsets(matrix)
+        return np.asarray(expit(self._slope * scores))
 
     @property
     def affordable_contributions(self) -> int:
@@ -94,15 +125,41 @@ class Boosted(Predictor):
 
     def _run_booster(self, matrix: Floats, **output: Any) -> Floats:
         """Call LightGBM's `predict` on one thread, and scale what it gives to log-odds."""
-        return np.asarray(self._booster.predict(matrix, num_threads=1, **output), np.float64) * self._slope
+        scores = self._booster.predict(matrix[:, : self._width], num_threads=1, **output)
+        return np.asarray(scores, np.float64) * self._slope
+
+    def _add_offset_column(self, name: str) -> int:
+        """The place of the offset's column, which is added to the features unless it is one already."""
+        if (place := name_lookup(self.names)(name)) >= 0:
+            return place
+        self.features = [*self.features, Feature(name)]
+        return self._width
+
+    def _offsets(self, matrix: Floats) -> Floats:
+        """What each row's raw score starts from."""
+        return np.full(len(matrix), self._constant) if self._offset_place is None else matrix[:, self._offset_place]
 
     def _matrix(self, frame: DataFrame) -> Floats:
         """The table as the numbers that the trees split on."""
-        columns = [
-            self._codes[at][feature.codes(column)] if at in self._codes else feature.numbers(column)
-            for at, (feature, column) in enumerate(zip(self.features, self.columns(frame), strict=True))
-        ]
-        return np.array(columns).T
+        columns = self.columns(frame)
+        if any(f.kind == "number" and c.dtype == "category" for f, c in zip(self.features, columns, strict=True)):
+            self.confirm(columns.__getitem__)
+        return np.array([self._numbers(at, column) for at, column in enumerate(columns)]).T
+
+    def _numbers(self, at: int, column: Series) -> Floats:
+        """One column as the trees know it: a pandas category by the places of its labels, and any other as it is."""
+        feature = self.features[at]
+        if at in self._columns.labelled:
+            return np.asarray(np.r_[np.arange(len(feature.labels)), np.nan][feature.codes(column)])
+        if feature.kind == "category" and column.dtype.kind not in "biuf":
+            return np.array([*feature.labels, np.nan], np.float64)[feature.codes(column)]
+        return feature.numbers(column)
+
+
+def refuse_offset(offset: str | float | None) -> None:
+    """Raise if an offset is given for a model that is not LightGBM's own."""
+    if offset is not None:
+        raise InputError("offset is for a LightGBM model that was trained with init_score. Remove the key.")
 
 
 def _slope(header: dict[str, str]) -> float:
@@ -113,28 +170,24 @@ def _slope(header: dict[str, str]) -> float:
     return float(setting or 1)
 
 
-def _features(
-    names: list[str], ranges: list[str], tail: str, category_columns: Sequence[str]
-) -> tuple[list[Feature], dict[int, Floats]]:
-    """The features, and for the categorical ones the number that the trees know each label by, then NaN."""
-    declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", tail, re.MULTILINE)
-    categorical = {int(at) for at in declared[1].split(",")} if declared else set()
-    categorical |= {at for at, seen in enumerate(ranges) if seen != "none" and not seen.startswith("[")}
-    written = re.search(r"^pandas_categorical:(.*)", tail, re.MULTILINE)
-    lists = (json.loads(written[1]) if written else None) or []
-    # The file lists the labels of each pandas category column, but not which columns those were.
-    labelled = sorted(match_names(category_columns, names, "The model") or categorical) if lists else []
-    if len(labelled) != len(lists):
+def _may_have_offset(first_tree: dict[str, str], tail: str) -> bool:
+    """Whether the model may have been trained with `init_score`, which its text leaves out. Raises if it surely was.
+
+    Without one, LightGBM adds the mean log-odds to the first tree and records that tree's shrinkage as 1.
+    """
+    settings = dict(re.findall(r"^\[(\w+): (.*)\]", tail, re.MULTILINE))
+    rate = float(settings.get("learning_rate", 0.1))
+    if float(first_tree.get("shrinkage", 1)) == 1:
+        return rate == 1 and settings.get("boosting") != "rf"
+    # With exactly half in default there is no mean to add. But the first tree then has a root value of 0, as long as
+    # it weighs all the loans as the mean does.
+    plain = {"boosting": "gbdt", "boost_from_average": "1", "is_unbalance": "0", "scale_pos_weight": "1"}
+    whole = {"bagging_freq": "0", "data_sample_strategy": "bagging", "use_quantized_grad": "0"}
+    is_plain = (plain | whole).items() <= (whole | settings).items()
+    root = float(first_tree.get("internal_value", "0").partition(" ")[0] or 0)
+    if is_plain and abs(root) > _FIRST_STEP_OF_NOTHING * rate:
         raise InputError(
-            f"it was trained on {len(lists)} pandas category columns, and does not say which, as happens with ordered "
-            'categories. Name them all under the model: category_columns = ["grade", "housing"].'
+            "it was trained with init_score, which LightGBM does not save, so its trees alone give no PD. Give that "
+            'score in log-odds, as a column or a number: offset = "base_log_odds". To leave it out, write offset = 0.'
         )
-    features, codes = [Feature(name) for name in names], {}
-    for at, labels in zip(labelled, lists, strict=True):
-        features[at] = Feature(names[at], "category", tuple(labels))
-        codes[at] = np.r_[np.arange(len(labels)), np.nan]
-    for at in categorical - set(labelled):
-        seen = sorted(int(code) for code in ranges[at].split(":") if code.isdigit())
-        features[at] = Feature(names[at], "category", tuple(seen))
-        codes[at] = np.r_[seen, np.nan]
-    return features, codes
+    return True

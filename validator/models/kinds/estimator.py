@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from validator.errors import InputError
-from validator.models.columns import Feature, factorize_labels, input_names
+from validator.models.columns import Feature, factorize_labels, input_names, trimmed_label
 from validator.models.exact_shap import exact_explainer
 from validator.models.kinds.linear import Linear
 from validator.models.kinds.scorecard import as_number
+from validator.models.pipeline_columns import PipelineColumns, is_scikit_learn
 from validator.models.predictor import Contributions, DataFrame, Predictor, Series
 from validator.results import say
 from validator.stats.arrays import Floats
@@ -24,12 +25,11 @@ _ONE_AT_A_TIME = Lock()
 """A lock held while a classifier scores: a forest resets the warning filters, and others may be unsafe too."""
 
 
-def from_estimator(model: Any, inputs: Sequence[str]) -> Predictor:
+def from_estimator(model: Any, inputs: Sequence[str], category_columns: Sequence[str] = ()) -> Predictor:
     """Wrap a fitted classifier with `predict_proba` as a model, checking that 1 is its class for default."""
-    model = getattr(model, "best_estimator_", model)
     if not hasattr(model, "predict_proba"):
         raise InputError(f"a {type(model).__name__} has no predict_proba, so it gives no PD.")
-    if _is_scikit_learn(model) and not hasattr(model, "classes_"):
+    if is_scikit_learn(model) and not hasattr(model, "classes_"):
         raise InputError(f"the {type(model).__name__} is not fitted.")
     classes = list(getattr(model, "classes_", (0, 1)))
     if classes != [0, 1]:
@@ -39,13 +39,11 @@ def from_estimator(model: Any, inputs: Sequence[str]) -> Predictor:
         )
     stored_names = list(getattr(model, "feature_names_in_", ())) or None
     names = input_names(stored_names, inputs, getattr(model, "n_features_in_", None))
-    if _is_scikit_learn(model) and type(model).__name__.startswith("LogisticRegression"):
+    is_logit = is_scikit_learn(model) and type(model).__name__.startswith("LogisticRegression")
+    # Before scikit-learn 1.8, a multinomial fit of two classes stored half of each coefficient.
+    if is_logit and getattr(model, "multi_class", None) != "multinomial":
         return Linear(float(np.ravel(model.intercept_)[0]), dict(zip(names, model.coef_[0].tolist(), strict=True)))
-    return Estimator(model, names)
-
-
-def _is_scikit_learn(model: Any) -> bool:
-    return type(model).__module__.startswith("sklearn.")
+    return Estimator(model, names, category_columns)
 
 
 def nested_objects(model: Any, seen: set[int] | None = None) -> Iterator[Any]:
@@ -61,7 +59,7 @@ def nested_objects(model: Any, seen: set[int] | None = None) -> Iterator[Any]:
         inside = model
     elif isinstance(model, np.ndarray) and model.dtype == object:
         inside = model.flat
-    elif _is_scikit_learn(model):
+    elif is_scikit_learn(model):
         yield model
         inside = getattr(model, "__dict__", {}).values()
     for part in inside:
@@ -71,20 +69,18 @@ def nested_objects(model: Any, seen: set[int] | None = None) -> Iterator[Any]:
 class Estimator(Predictor):
     """A model that scores by calling a classifier's `predict_proba`."""
 
-    def __init__(self, model: Any, names: Sequence[str]) -> None:
-        is_scikit_learn = _is_scikit_learn(model)
-        self._model = copy.deepcopy(model) if is_scikit_learn else model
+    def __init__(self, model: Any, names: Sequence[str], category_columns: Sequence[str] = ()) -> None:
+        self._model = copy.deepcopy(model) if is_scikit_learn(model) else model
         for part in nested_objects(self._model):
             # A forest on threads adds its trees in whatever order they finish.
             state = getattr(part, "__dict__", {})
             state.update({key: value for key, value in (("n_jobs", None), ("verbose", 0)) if key in state})
         self._trained_names = list(getattr(model, "feature_names_in_", names))
-        self._wants_array = is_scikit_learn and not hasattr(model, "feature_names_in_")
-        categories = dict(_encoded_categories(self._model))
-        self.features = [
-            Feature(name, "category", categories[trained_name]) if trained_name in categories else Feature(name, "any")
-            for name, trained_name in zip(names, self._trained_names, strict=True)
-        ]
+        self._columns = PipelineColumns(self._model, names, category_columns)
+        self.features = self._columns.features
+        # A first step of other code may record no names, but a later one does if it was handed a table.
+        parts = nested_objects(self._model) if self._columns.starts_with_other_code else [model]
+        self._wants_array = is_scikit_learn(model) and not any(hasattr(part, "feature_names_in_") for part in parts)
         self._steps, last, calibrated = _unwrap(self._model)
         self.description = (say("{name}, calibrated") if calibrated else say("{name}")).given(name=type(last).__name__)
         explainer = exact_explainer(last) if self._source_features is not None else None
@@ -92,6 +88,17 @@ class Estimator(Predictor):
         self._explainer = None if self.lacks_shap else explainer
         if self._explainer:
             self.scale = "uncalibrated" if calibrated else self._explainer.scale
+
+    def confirm(self, read: Callable[[int], Series]) -> None:
+        self._columns.confirm(read)
+
+    def with_dtypes(self, dtype_of: Callable[[int], Any]) -> Predictor:
+        typed = copy.copy(self)
+        typed.features = [
+            feature if (dtype := dtype_of(at)) is None else replace(feature, dtype=dtype)
+            for at, feature in enumerate(self.features)
+        ]
+        return typed
 
     def predict(self, frame: DataFrame) -> Floats:
         with _ONE_AT_A_TIME:
@@ -145,7 +152,7 @@ class Estimator(Predictor):
 
 def _unwrap(model: Any) -> tuple[list[Any], Any, bool]:
     """The steps that transform the columns, the estimator that scores them, and whether its output is calibrated."""
-    if not _is_scikit_learn(model):
+    if not is_scikit_learn(model):
         return [], model, False
     kind = type(model).__name__
     if kind == "Pipeline":
@@ -158,19 +165,8 @@ def _unwrap(model: Any) -> tuple[list[Any], Any, bool]:
     return [], model, False
 
 
-def _encoded_categories(model: Any) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """The labels that the model's encoders know, for the columns that reach them directly or through an imputer."""
-    for part in nested_objects(model):
-        encoder, names = part, getattr(part, "feature_names_in_", ())
-        steps = [step for _, step in part.steps] if type(part).__name__ == "Pipeline" else []
-        if len(steps) > 1 and type(steps[0]).__name__ == "SimpleImputer" and len(names):
-            encoder, names = steps[1], steps[0].get_feature_names_out()
-        for name, labels in zip(names, getattr(encoder, "categories_", ()), strict=False):
-            yield name, tuple(label for label in labels.tolist() if label is not None and label == label)
-
-
 def as_trained(features: Sequence[Feature], frame: DataFrame) -> DataFrame:
-    """A table with a column for each feature, its labels in the model's own spelling and type, other text trimmed."""
+    """A table with a column for each feature, in the type and the spelling that the model was trained on."""
     import pandas as pd
 
     return pd.DataFrame({feature.name: _trained_column(feature, frame[feature.name]) for feature in features})
@@ -180,15 +176,33 @@ def _trained_column(feature: Feature, column: Series) -> Series:
     """One column as the model saw it in training: as numbers, or as labels in the model's own spelling."""
     import pandas as pd
 
-    if feature.kind == "number" or (feature.kind == "any" and column.dtype.kind in "biuf"):
-        return pd.Series(feature.numbers(column))
+    if feature.kind == "category":
+        return _trained_labels(feature, column)
+    values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
+    if feature.dtype is None:
+        return values
+    dtype = pd.api.types.pandas_dtype(feature.dtype)
+    cannot_hold_gaps = isinstance(dtype, np.dtype) and dtype.kind in "biu"
+    return values if cannot_hold_gaps and values.hasnans else values.astype(dtype)
+
+
+def _trained_labels(feature: Feature, column: Series) -> Series:
+    """A column of categories with the model's own labels, and its own kind of missing value."""
+    import pandas as pd
+
+    codes = feature.codes(column)
+    if feature.dtype == "category":
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(feature.labels)))
     numeric = bool(feature.labels) and not isinstance(feature.labels[0], str)
-
-    def model_spelling(label: Any) -> Any:
-        if (at := feature.place_of(label)) >= 0:
-            return feature.labels[at]
-        return as_number(label) if numeric else str(label).strip()
-
-    codes, labels = factorize_labels(column)
-    values = pd.Series(np.array([*map(model_spelling, labels), np.nan], object)[codes], dtype=object)
-    return values.infer_objects() if numeric else values
+    gap = feature.gaps[0] if feature.gaps else np.nan
+    own_codes, labels = factorize_labels(column)
+    unknown = [as_number(label) if numeric else trimmed_label(label) for label in labels]
+    values = np.array([*unknown, gap], object)[own_codes]
+    values[codes >= 0] = np.array(feature.labels, object)[codes[codes >= 0]]
+    if column.dtype == object and feature.knows_none:
+        known = {*map(str, feature.gaps), *(["nan"] if feature.fills_nan else [])}
+        given = column.to_numpy()
+        kept = [row for row in np.flatnonzero(column.isna()) if str(given[row]) in known]
+        values[kept] = given[kept]
+    trained = pd.Series(values, dtype=object)
+    return trained.infer_objects() if numeric and feature.dtype is None else trained

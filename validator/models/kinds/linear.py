@@ -31,7 +31,8 @@ class Linear(Additive):
         """What the feature in this place adds to each row's log-odds; NaN for a gap."""
         coefficient, feature = self.coefficients[place], self.features[place]
         if isinstance(coefficient, Mapping):
-            effects = np.array([*coefficient.values(), 0.0])[feature.codes(column)]
-            return np.where(factorize_labels(column)[0] < 0, np.nan, effects)
+            codes = feature.codes(column)
+            effects = np.array([*coefficient.values(), 0.0])[codes]
+            return np.where((codes < 0) & (factorize_labels(column)[0] < 0), np.nan, effects)
         values = feature.numbers(column)
         return coefficient * np.where(np.isfinite(values), values, np.nan)

@@ -96,8 +96,9 @@ class Factor:
             for value, at in self._named_values:
                 bin_of[values == (self.feature.stand_in(value) if isinstance(value, str) else value)] = at
         else:
-            bin_of = np.array([*(at for _, at in self._named_values), other])[self.feature.codes(column)]
-            gaps = factorize_labels(column)[0] < 0
+            codes = self.feature.codes(column)
+            bin_of = np.array([*(at for _, at in self._named_values), other])[codes]
+            gaps = (codes < 0) & (factorize_labels(column)[0] < 0)
         bin_of[gaps] = next((at for at, bin_ in enumerate(self.bins) if bin_.missing), other)
         return bin_of
 
@@ -117,7 +118,9 @@ class Factor:
         for first, second in pairwise(intervals):
             if first.high > second.low or (first.high == second.low and first.holds_high and second.holds_low):
                 yield f"has intervals that overlap at {second.low:g}"
-        claims = Counter(f"'{trimmed_label(value)}'" for value, _ in self._named_values)
+        # Labels are matched as written first, so "rent " may have a bin of its own.
+        named = (str(value) for value, _ in self._named_values)
+        claims = Counter(f"'{trimmed_label(text) if text == text.strip() else text}'" for text in named)
         claims.update(word for bin_ in self.bins for word in ("missing", "other") if getattr(bin_, word))
         yield from (f"has {claim} in more than one bin" for claim, times in claims.items() if times > 1)
 
@@ -137,6 +140,7 @@ class Scorecard(Additive):
     """
 
     description = say("Scorecard")
+    has_decimal_edges = True
 
     def __init__(self, factors: Sequence[Factor], intercept: float | None = None, base_points: float = 0.0) -> None:
         self.factors = tuple(factors)
