@@ -1,7 +1,9 @@
 """Records the inputs of a run by their hashes, and the spec and the policy in full."""
 
 import inspect
-from collections.abc import Collection, Sequence
+import re
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +19,7 @@ from validator.declaration import Check
 from validator.governance.stored import digest_of, read
 from validator.language import Language
 from validator.loaders import RawTable
+from validator.loaders.sources import files_read
 from validator.policy import Policy
 from validator.results import Message
 from validator.results.provenance import Input, Provenance
@@ -26,6 +29,7 @@ from validator.spec import Spec
 
 def record_provenance(
     spec: Spec,
+    withheld_sql: Mapping[tuple[str, str], str],
     spec_file: Path | None,
     policy: Policy,
     table: RawTable | None,
@@ -34,8 +38,10 @@ def record_provenance(
 ) -> Provenance:
     """Hash each input of a run, and write out its spec and policy.
 
-    `spec` is as it was read, before its models were opened. `table` stands in for the loans' files.
+    `spec` is as it was read, before its models were opened. `table` stands in for the loans' files. `withheld_sql`
+    stands in for the expressions that could name a person.
     """
+    spec = spec.with_sql(withheld_sql)
     # The look and the previous dossier have records of their own in the results.
     settings = spec.model_dump(exclude_unset=True, exclude={"brand": True, "previous": True, "explain": {"cases"}})
     settings = {"seed": spec.seed, "replicates": spec.replicates} | settings
@@ -56,7 +62,11 @@ def record_provenance(
         spec=spec_text,
         spec_sha256=sha256(spec_text.encode()).hexdigest(),
         spec_file=hash_input("spec", spec_file) if spec_file else None,
-        withheld=[*objects, *(["explain.cases"] if spec.explain.cases else [])],
+        withheld=[
+            *objects,
+            *(["explain.cases"] if spec.explain.cases else []),
+            *(f"data.{key}.{name}" for key, name in withheld_sql),
+        ],
         policy=policy_text,
         policy_sha256=sha256(policy_text.encode()).hexdigest(),
         own_policy=read(spec.policy).decode() if spec.policy else None,
@@ -65,15 +75,26 @@ def record_provenance(
     )
 
 
+def comparable_specs(old: Provenance, new: Provenance) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Two recorded specs. Where only the new one withholds an expression's values, the old one's are dropped too."""
+    then, now = tomllib.loads(old.spec), tomllib.loads(new.spec)
+    for key in ("derived", "exclusions", "rules"):
+        earlier = then.get("data", {}).get(key, {})
+        for name, sql in now.get("data", {}).get(key, {}).items():
+            is_newly_withheld = f"data.{key}.{name}" in {*new.withheld} - {*old.withheld}
+            if is_newly_withheld and re.fullmatch(
+                ".*".join(map(re.escape, sql.split("…"))), earlier.get(name, ""), re.S
+            ):
+                earlier[name] = sql
+    return then, now
+
+
 def hash_input(key: str, path: Path) -> Input:
-    """A file, or a folder of Parquet parts, with its hash."""
+    """A file, a folder of Parquet parts or a Delta table, with its hash."""
     if not path.is_dir():
         return Input(key=key, kind="file", name=path.name, sha256=digest_of(path))
-    import pyarrow.dataset as ds
-
-    # The same parts that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
-    files = ds.dataset(path.resolve(), format="parquet").files
-    parts = sorted(Path(file).relative_to(path.resolve()).as_posix() for file in files)
+    # The same files that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
+    parts = sorted(file.relative_to(path.resolve()).as_posix() for file in files_read(path))
     listing = "".join(f"{digest_of(path / part)}  {part}\n" for part in parts)
     return Input(key=key, kind="folder", name=path.resolve().name, sha256=sha256(listing.encode()).hexdigest())
 

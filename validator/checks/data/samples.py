@@ -6,6 +6,7 @@ from validator.checks.data.outcomes_end import outcomes_end
 from validator.checks.presenting import sentences
 from validator.declaration import check
 from validator.development import development_records
+from validator.people import FEWEST_PEOPLE
 from validator.results import (
     Block,
     Cell,
@@ -74,6 +75,11 @@ def samples(study: Study) -> Iterator[Block]:
     if study.headline == "all" and study.models:
         warning = _no_holdout_warning(study)
         yield from _everywhere(warning)
+    if study.everyone.are_few or study.portfolio.people.fewest < FEWEST_PEOPLE:
+        warning = say("This dossier shows figures of fewer than {fewest} people. Treat it as personal data.")
+        yield from _everywhere(warning.given(fewest=count(max(FEWEST_PEOPLE, study.evidence_rules.min_people))))
+    if study.lost_holdout:
+        yield from _everywhere(study.lost_holdout)
     if fallback := _fallback_warning(study):
         yield from _everywhere(fallback)
     if ending := outcomes_end(study):
