@@ -33,9 +33,14 @@ LABELS = {
     "NaN": (["own", np.nan, "rent"], object),
     "empty text": (["own", "", "rent"], object),
     "words for a gap": (["NA", "None", "?"], object),
+    "NA among digits": (["1", "NA", "2"], object),
+    "nan among digits": (["1.0", "nan", "2.0"], object),
     "spaces": ([" 36 months", "36 months", "60 months "], object),
     "letter case": (["a", "A", "b"], object),
+    "leading zeros": (["01", "1", "001"], object),
+    "codes like numbers": (["1E5", "1.10", "1.1"], object),
     "whole numbers": ([36, 12, 60], "int64"),
+    "long numbers": ([10**17 + 1, 10**17 + 2, 5], "int64"),
     "nullable numbers": ([3, None, 1], "Int64"),
     "fractions": ([0.1, np.nan, 2.5], "float64"),
     "single precision": ([0.1, 0.7, 2.3], "float32"),
@@ -91,7 +96,7 @@ def test_every_kind_of_label(tmp_path, kind, labels):
     assert_own_pds(fitted, table, tmp_path)
 
 
-@pytest.mark.parametrize("labels", ["None", "single precision", "spaces", "empty text"])
+@pytest.mark.parametrize("labels", ["None", "leading zeros", "single precision", "spaces", "empty text"])
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_models_file_is_validated_and_scores_alike(tmp_path, labels, source):
     table = with_labels(*LABELS[labels])
@@ -126,8 +131,8 @@ def test_an_imputer_gets_its_own_kind_of_gap(tmp_path, gap, imputer):
 @pytest.mark.parametrize(
     ("gaps", "steps", "shown_by"),
     [
-        ([None, np.nan], [], []),
-        ([None, np.nan], [SimpleImputer(strategy="constant")], []),
+        ([None, np.nan], [], ["pandas"]),
+        ([None, np.nan], [SimpleImputer(strategy="constant")], ["pandas"]),
         (["", np.nan], [], ["pandas", "parquet"]),
     ],
     ids=str,
@@ -140,7 +145,7 @@ def test_two_kinds_of_gap_are_kept_apart_or_refused(tmp_path, gaps, steps, shown
         assert_own_pds(fitted, table, tmp_path, ["csv"])
 
 
-@pytest.mark.parametrize("labels", ["spaces", "whole numbers"])
+@pytest.mark.parametrize("labels", ["spaces", "leading zeros", "whole numbers"])
 @pytest.mark.parametrize(
     "build",
     [
@@ -168,6 +173,11 @@ def test_a_number_that_is_binned_and_then_encoded_is_a_number():
     ("labels", "dtype", "code", "sources"),
     [
         ([" 36 months", " 60 months", "x"], object, lambda column: column == " 60 months", SOURCES),
+        ([1, 2, 3], int, lambda column: column.astype(str) == "2", SOURCES),
+        ([True, False, True], bool, lambda column: ~column, SOURCES),
+        (["01", "02", "03"], object, lambda column: column == "02", ["pandas", "parquet"]),
+        (["b", "a", "c"], pd.CategoricalDtype(["z", "c", "a", "b"]), lambda column: column.cat.codes, ["pandas"]),
+        (["b", None, np.nan], object, lambda column: column.map(lambda cell: cell is None), ["pandas"]),
     ],
 )
 def test_code_of_ones_own_gets_the_column_as_it_is(tmp_path, labels, dtype, code, sources):
@@ -265,12 +275,27 @@ def test_two_columns_that_lightgbm_names_alike_are_asked_for():
     assert computed_pds({"fitted": fitted, "inputs": list(table)}, both) == pytest.approx(own_pds(fitted, table))
 
 
-@pytest.mark.parametrize("kind", ["None", "calibrated lightgbm"])
+@pytest.mark.parametrize("labels", ["spaces", "empty text"])
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+def test_a_file_for_each_sample(tmp_path, labels, source):
+    table = with_labels(*LABELS[labels])
+    fitted, files = encoding().fit(table, Y), {}
+    for sample, rows in (("train", slice(300)), ("test", slice(300, None))):
+        (tmp_path / sample).mkdir()
+        files[sample] = stored(table.assign(y=Y)[rows], source, tmp_path / sample)
+    assert computed_pds({"fitted": fitted}, None, sample_files=files) == pytest.approx(own_pds(fitted, table))
+
+
+@pytest.mark.parametrize("kind", ["None", "two gaps", "calibrated lightgbm", "own code"])
 def test_the_whole_dossier_reconciles_and_explains(kind):
-    table = with_labels(["own", None, "rent"], object)
+    table = with_labels(["own", None, np.nan if kind == "two gaps" else "rent"], object)
     model = encoding()
     if kind == "calibrated lightgbm":
         table, model = table.astype({"loan kind": "category"}), CalibratedClassifierCV(boosting(), cv=2)
+    elif kind == "own code":
+        table = table.astype({"loan kind": "category"}).assign(flag=X > 0, count=LEVEL)
+        step = FunctionTransformer(lambda rows: rows.assign(**{"loan kind": rows["loan kind"].cat.codes}))
+        model = make_pipeline(step, HistGradientBoostingClassifier(max_iter=3))
     models = {"m": {"fitted": model.fit(table, Y), "pd": "pd"}}
     scored = table.assign(y=Y, pd=own_pds(model, table))
     outcome = run(scored, "implementation,explainability", models=models, explain={"rows": 50})

@@ -18,8 +18,8 @@ from validator.column_names import column_key
 from validator.errors import InputError, InputWarning, Problems, rewording_problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
-from validator.loaders.sources import is_edited_by_hand
 from validator.loaders.roles.model_inputs import fit_to_table, input_columns
+from validator.loaders.sources import is_edited_by_hand
 from validator.loaders.table import listed, quoted
 from validator.models import Predictor, Scorecard, load_model
 from validator.models.kinds.boosted import Boosted
@@ -77,6 +77,7 @@ def score(
     spec = Spec(data=parse_section(Data, keys, "score", problems))
     request, named = plan.request_of(spec, problems), {column_key(feature.name): feature.kind for feature in features}
     labels = {*map(column_key, keep or ()), *(name for name, kind in named.items() if kind == "category")}
+    labels |= plan.coded_columns(features)
     request = replace(request, expected=request.expected | set(named), verbatim=request.verbatim | labels)
     # Only a file that people edit has rows that are mere spacing. Elsewhere, dropping one would shift the scores.
     request = replace(request, keeps_empty_rows=not (is_path and is_edited_by_hand(Path(data))))

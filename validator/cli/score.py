@@ -24,6 +24,13 @@ def score(
         list[str] | None, Option(metavar="COL", help="A column to copy. Repeat it for each.  [default: the ids]")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace the output if it exists.")] = False,
+    inputs: Annotated[
+        list[str] | None, Option(metavar="COL", help="A model's input. Repeat it for each, in the order of training.")
+    ] = None,
+    category_columns: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column that LightGBM had as a category. Repeat it for each.")
+    ] = None,
+    offset: Annotated[str | None, Option(metavar="COL|NUMBER", help="LightGBM's init_score, in log-odds.")] = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     date_format: DateFormat = None,
@@ -38,6 +45,7 @@ def score(
     from validator.builders.output import refuse_overwriting
     from validator.cli.terminal import escape_controls, printing_warnings
     from validator.folder import staged
+    from validator.models.kinds.scorecard import as_number
 
     if output.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{output}: scores are written as .csv or .parquet. End the name in one of them.")
@@ -45,12 +53,30 @@ def score(
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
     reading = {"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet}
-    with rewording_problems(name_reading_options), printing_warnings():
-        scored = builders.score(source, data, explain=explain, keep=keep, **reading)
+    with rewording_problems(name_reading_options), rewording_problems(_name_model_options), printing_warnings():
+        scored = builders.score(
+            source,
+            data,
+            explain=explain,
+            keep=keep,
+            inputs=inputs,
+            category_columns=category_columns,
+            offset=offset and as_number(offset),
+            **reading,
+        )
     content = scored.to_parquet(index=False) if output.suffix.lower() == ".parquet" else _as_csv(scored)
     with staged(output.parent) as stage:
         (stage.replace if force else stage.create)(output.name, content)
     typer.echo(f"{len(scored):,} loans scored: {escape_controls(str(output))}")
+
+
+def _name_model_options(problem: str) -> str:
+    """A problem with its examples of a model's keys reworded as options, since there is no spec to put them in."""
+
+    def as_options(example: re.Match[str]) -> str:
+        return " ".join(f"--{example[1].replace('_', '-')} {value}" for value in re.findall(r"\w+", example[2]))
+
+    return re.sub(r'\b(inputs|category_columns|offset) = (\[.*?\]|".*?"|0)', as_options, problem)
 
 
 def _as_csv(table: "pd.DataFrame") -> bytes:

@@ -14,7 +14,7 @@ from validator.loaders.cells.labels import as_text
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader, TypingHints
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, take_rows, value_type
+from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, is_text, take_rows, value_type
 from validator.results import first_few, say, say_count
 from validator.stats.arrays import Ints
 
@@ -54,7 +54,8 @@ def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
         return "; ".join(parts[index].locate(rows[file == index] - starts[index]) for index in np.unique(file))
 
     fault = next((part.fault for part in parts if part.fault), None)
-    return RawColumn(parts[0].name, kind, partial(_read_stacked, parts, kind, decimal), locate, decimal, fault)
+    read = partial(_read_stacked, parts, kind, decimal)
+    return RawColumn(parts[0].name, kind, read, locate, decimal, fault, all(part.is_typed for part in parts))
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:
@@ -66,6 +67,8 @@ def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | 
 
 def _part_as_text(part: RawColumn, decimal: str | None) -> pa.Array:
     """One file's part as text, with its numbers in the decimal mark of the whole."""
+    if is_text(part.type) and part.decimal in (None, decimal):  # Untrimmed, as a supplied model may need it.
+        return part.read().cast(value_type(part.type)).cast(pa.large_string()).combine_chunks()
     text = as_text(part.read())
     values = text.values
     if is_number(part.type):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -55,6 +55,10 @@ class RawColumn:
     """The decimal mark that the rest of the file uses, where that is known."""
     fault: str | None = None
     """Why the column's values cannot be used. It is an error only if they are needed."""
+    is_typed: bool = False
+    """Whether the source has types of its own, so that its text is meant as text, and empty text is not a gap."""
+    as_given: Callable[[Ints], Any] | None = None
+    """For a pandas table, gives some rows of its own column, with its dtype and its kinds of missing value."""
 
 
 @dataclass(frozen=True)
@@ -110,10 +114,12 @@ class RawTable:
 
 def take_rows(column: RawColumn, rows: Ints) -> RawColumn:
     """The column at these rows. A row of -1 gives a gap."""
+    given = column.as_given
     return replace(
         column,
         read=lambda: column.read().take(pa.array(rows, mask=rows < 0)),
         locate=lambda some: column.locate(rows[some]),
+        as_given=(lambda some: given(rows[some])) if given and (rows >= 0).all() else None,
     )
 
 

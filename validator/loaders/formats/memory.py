@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -29,7 +31,16 @@ def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable
     else:
         raise InputError(f"data should be a pandas, Polars or Arrow table, not {type(data).__name__}.")
     stored = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in columns]
+    stored = [replace(column, is_typed=True) for column in stored]
+    if hasattr(data, "iloc"):
+        for index in range(data.shape[1]):
+            stored[index] = replace(stored[index], as_given=partial(_own_rows, data.iloc[:, index]))
     return RawTable(name, rows, stored)
+
+
+def _own_rows(series: Any, rows: Any) -> Any:
+    """Some rows of a pandas column, as it holds them."""
+    return series.take(rows).reset_index(drop=True)
 
 
 def from_objects(cells: Sequence[Any], decimal: str | None) -> pa.Array:

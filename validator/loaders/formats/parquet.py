@@ -55,7 +55,9 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     check_size(path.name, rows, len(schema))
     locate = locator(path.name)
     columns = [
-        RawColumn(field.name.strip(), field.type, partial(_read_column, dataset, field.name, path), locate)
+        RawColumn(
+            field.name.strip(), field.type, partial(_read_column, dataset, field.name, path), locate, is_typed=True
+        )
         for field in schema
         if not field.name.startswith(UNNAMED_INDEX)
     ]

@@ -14,7 +14,7 @@ from validator.errors import InputError
 from validator.loaders.cells.labels import MISSING_MARKERS
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader
-from validator.loaders.table import RawColumn, is_number, value_type
+from validator.loaders.table import RawColumn, is_number, is_text, value_type
 from validator.models import Feature, Predictor
 from validator.models.columns import name_lookup
 from validator.portfolio import NumericColumn
@@ -59,6 +59,11 @@ def read_input(reader: ColumnReader, name: str, feature: Feature, rows: Ints) ->
 
     stored = reader.table.column(name)
     as_numbers = _is_read_as_numbers(reader, stored, feature)
+    if stored.as_given and feature.kind != "number":
+        given: pd.Series[Any] = stored.as_given(rows)
+        # Only pandas tells None from NaN, and other code may rely on anything about its columns.
+        if (feature.kind == "any" and not as_numbers) or (given.dtype == object and feature.knows_none):
+            return given
     if as_numbers:
         numbers = reader.numbers(name)
         values = numbers.values[rows]
@@ -82,7 +87,7 @@ def _is_read_as_numbers(reader: ColumnReader, stored: RawColumn, feature: Featur
     if feature.kind == "category":
         has_fractions = any(re.fullmatch(r"-?\d+\.\d+", str(label)) for label in feature.labels)
         return has_fractions and stored.decimal == "," and _holds_numbers(reader, stored.name)
-    return _holds_numbers(reader, stored.name)
+    return not stored.is_typed and _holds_numbers(reader, stored.name)
 
 
 def _holds_numbers(reader: ColumnReader, name: str) -> bool:
@@ -94,14 +99,14 @@ def _holds_numbers(reader: ColumnReader, name: str) -> bool:
 
 def _with_trained_gaps(column: pd.Series[Any], stored: RawColumn, feature: Feature) -> pd.Series[Any]:
     """The column with its empty cells as the empty label, if the model has one. Raises if they could be two things."""
-    forms = [*feature.gaps, *([""] if "" in feature.labels and not (column == "").any() else [])]
+    forms = [*feature.gaps, *([""] if not stored.is_typed and "" in feature.labels else [])]
     if not forms or not column.hasnans:
         return column
     if len(forms) > 1:
         raise InputError(
             f"The model was fitted with both {forms[0]!r} and {forms[1]!r} in '{stored.name}' and scores them "
-            "differently, but this table has one kind of gap. "
-            "Refit the model with one kind, or remove the model and give its PDs in models.NAME.pd."
+            "differently, but this table has one kind of gap. Hand over the pandas table that holds both from "
+            "Python, or refit the model with one kind, or remove the model and give its PDs in models.NAME.pd."
         )
     return column if feature.gaps else column.astype(object).where(column.notna(), "")
 
@@ -113,6 +118,14 @@ def _dtype(reader: ColumnReader, name: str, feature: Feature) -> Any:
         return None
     if feature.kind == "number":
         return np.float32 if stored.type == pa.float32() else None
+    if stored.as_given:
+        return stored.as_given(np.arange(0)).dtype
     if not _is_read_as_numbers(reader, stored, feature):
         return object
-    return stored.type.to_pandas_dtype() if pa.types.is_integer(stored.type) or stored.type == pa.bool_() else None
+    if stored.is_typed:
+        return None if pa.types.is_decimal(stored.type) else value_type(stored.type).to_pandas_dtype()
+    # A text file has no types, so its columns get those that pandas.read_csv gives.
+    values = reader.numbers(name).values
+    if not (np.isfinite(values).all() and (values == values.round()).all()):
+        return None
+    return bool if is_text(stored.type) and reader.text(name).among(["true", "false"]).all() else np.int64

@@ -7,6 +7,7 @@ from validator.column_names import column_key
 from validator.errors import Problems
 from validator.loaders.cells.reader import TypingHints
 from validator.loaders.table import TableRequest
+from validator.models import Feature
 from validator.settings import Section
 from validator.spec import DeclaredBins, Label, Spec
 
@@ -116,14 +117,21 @@ def typing_of(spec: Spec) -> TypingHints:
 
 def request_of(spec: Spec, problems: Problems) -> TableRequest:
     """What opening the spec's table needs to know."""
+    features = [feature for model in spec.models.values() for feature in getattr(model.fitted, "features", ())]
     return TableRequest(
         settings=spec.data,
         expected=columns_used(spec),
-        verbatim=columns_used(spec, "label", "date") | typing_of(spec).categorical,
+        verbatim=columns_used(spec, "label", "date") | typing_of(spec).categorical | coded_columns(features),
         scores=columns_used(spec, "score"),
         numbers=columns_used(spec, "score", "number"),
         problems=problems,
     )
+
+
+def coded_columns(features: Iterable[Feature]) -> frozenset[str]:
+    """The folded names of the columns in which a model has labels such as 007, which are to be kept as written."""
+    names = [feature.name for feature in features if feature.has_codes]
+    return _column_keys([*names, *(name.replace("_", " ") for name in names)])  # LightGBM writes a space as _.
 
 
 def _column_keys(names: Iterable[str]) -> frozenset[str]:
