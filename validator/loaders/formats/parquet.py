@@ -56,7 +56,9 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     check_size(path.name, rows, len(schema))
     locate, stored = locator(path.name), ParquetColumns(dataset)
     columns = [
-        RawColumn(field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate)
+        RawColumn(
+            field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate, is_typed=True
+        )
         for field in schema
         if not field.name.startswith(UNNAMED_INDEX)
     ]
