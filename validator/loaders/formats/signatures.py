@@ -10,7 +10,7 @@ _EXPORT = "Export the loans as Parquet or CSV."
 _SAVE = "Open it in Excel, and save it as .xlsx or CSV."
 _MARKUP = rb"(?is)(\xef\xbb\xbf)?\s*"
 _NOT_READ = {
-    rb"(?s).{8}DUCK[^ -~]": f"a DuckDB database. {_EXPORT}",
+    rb"(?s).{8}DUCK..\0\0": f"a DuckDB database. {_EXPORT}",
     rb"SQLite format 3\0": f"an SQLite database. {_EXPORT}",
     rb"\0\x01\0\0Standard (Jet|ACE)": f"an Access database. {_EXPORT}",
     rb"Obj\x01": f"an Avro file. {_EXPORT}",
