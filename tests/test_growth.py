@@ -4,6 +4,7 @@ import sys
 from itertools import count
 from unittest.mock import patch
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -19,6 +20,7 @@ from validator import errors
 from validator.drafting import draft
 from validator.errors import InputError
 from validator.loaders.limits import LIMITS
+from validator.models import from_object
 from validator.models.kinds.estimator import Estimator
 from validator.workers import Workers
 
@@ -138,3 +140,13 @@ def test_a_wide_model_that_can_only_be_called_is_scored_but_not_explained():
     assert {one.model for one in both.metrics("shap_importance")} == {"narrow"}
     assert alone.reason("explainability.importance") == reason
     assert alone.metrics("gini", model="wide")
+
+
+def test_a_booster_s_lists_of_labels_are_compared_with_each_column_all_at_once():
+    def calls(width):
+        table = pd.DataFrame({name: [f"{name} low", f"{name} high"] * 50 for name in names(width)}, dtype="category")
+        booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(table, [0, 1] * 50), 1)
+        return calls_in(lambda: from_object(booster).confirm(lambda at: table.iloc[:, at]))
+
+    _, few, more, most = map(calls, [60, 20, 40, 60])
+    assert most - more == pytest.approx(more - few, rel=0.01)

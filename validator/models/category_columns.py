@@ -12,12 +12,36 @@ from validator.models.columns import Feature, loose_label, match_names
 from validator.models.kinds.boosted_trees import key_values
 from validator.models.kinds.scorecard import as_number
 from validator.models.predictor import Series
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Flags, Floats
 
 _VALUES_COMPARED = 200
 """How many of a column's commonest values are compared with the labels."""
 _MARGIN = 1e-6
 """A share of rows that is too small to count, other than to break a tie."""
+
+
+class _LabelLists:
+    """A model's different lists of labels, indexed so that a column is compared with all of them at once."""
+
+    def __init__(self, lists: Sequence[Sequence[Any]]) -> None:
+        distinct: dict[tuple[str, ...], int] = {}
+        self.order = [distinct.setdefault(tuple(map(loose_label, labels)), len(distinct)) for labels in lists]
+        """Which of the different lists each of the model's is."""
+        self.labels, self.sizes = list(distinct), np.array([*map(len, distinct)])
+        places: dict[str, list[tuple[int, int]]] = {}
+        for which, labels in enumerate(distinct):
+            for place, label in enumerate(labels):
+                places.setdefault(label, []).append((which, place))
+        self._places = {label: np.array(pairs).T for label, pairs in places.items()}
+
+    def holding(self, values: Sequence[str], low: float, high: float) -> Flags:
+        """As [value, list], whether the list has the value at a place from `low` to `high`."""
+        holds = np.zeros((len(values), len(self.labels)), bool)
+        for row, value in zip(holds, values, strict=True):
+            if value in self._places:
+                which, place = self._places[value]
+                row[which[(place >= low) & (place <= high)]] = True
+        return holds
 
 
 class CategoryColumns:
@@ -36,7 +60,8 @@ class CategoryColumns:
         named = match_names(category_columns, names, "The model") if self._lists else []
         self.labelled = sorted(set(named) or categorical) if self._lists else []
         """The places of the pandas categories, which the trees know by the places of their labels."""
-        if len(self.labelled) != len(self._lists) or not all(map(self._could_hold, self.labelled, self._lists)):
+        fits = (len(labels) >= self._fewest_labels(at) for at, labels in zip(self.labelled, self._lists, strict=True))
+        if len(self.labelled) != len(self._lists) or not all(fits):
             raise self._request()
         labels = {at: sorted(map(int, re.findall(r"(?<![-\d])\d+", self._seen[at]))) for at in categorical}
         labels |= dict(zip(self.labelled, self._lists, strict=True))
@@ -49,36 +74,40 @@ class CategoryColumns:
         """Raise if the labels suit other columns of the data as well as those assumed. `read` gives one by place."""
         if not self._is_assumed:
             return
-        gains = np.full((len(self._lists), len(self._seen)), -np.inf)
-        for at in range(len(self._seen)):
-            if possible := [which for which, labels in enumerate(self._lists) if self._could_hold(at, labels)]:
-                shares = read(at).value_counts(normalize=True).head(_VALUES_COMPARED)
-                gains[possible, at] = [self._gain(at, self._lists[which], shares[shares > 0]) for which in possible]
+        lists = _LabelLists(self._lists)
+        gains = np.array([self._gains(at, lists, read) for at in range(len(self._seen))]).T
         # The lists are in the order of their columns, so the best placing of each extends that of those before it.
         best: Floats = np.zeros(len(self._seen) + 1)
-        for gain in gains:
-            best = np.r_[-np.inf, np.maximum.accumulate(best[:-1] + gain)]
-        if best[-1] > gains[range(len(gains)), self.labelled].sum() + _MARGIN / 2:
+        for which in lists.order:
+            best = np.r_[-np.inf, np.maximum.accumulate(best[:-1] + gains[which])]
+        if best[-1] > gains[lists.order, self.labelled].sum() + _MARGIN / 2:
             raise self._request()
 
-    def _gain(self, at: int, labels: list[Any], shares: Series) -> float:
-        """The share of a column's rows that training saw if it had these labels, less that if it was plain numbers."""
-        codes = self._range(at)
-        low, high = codes or (0, len(labels) - 1)
-        known = list(map(loose_label, labels[int(low) : int(high) + 1]))
+    def _gains(self, at: int, lists: _LabelLists, read: Callable[[int], Series]) -> Floats:
+        """For each list, the share of a column's rows that training saw with those labels, less that as numbers."""
+        possible = lists.sizes >= self._fewest_labels(at)
+        if not possible.any():
+            return np.full(len(possible), -np.inf)
+        shares = read(at).value_counts(normalize=True).head(_VALUES_COMPARED)
+        shares, codes = shares[shares > 0], self._range(at)
+        low, high = codes or (0, lists.sizes.max())
         values = list(map(loose_label, shares.index))
         numbers = np.array([np.nan if isinstance(number := as_number(value), str) else number for value in values])
         as_numbers = (numbers >= low) & (numbers <= high) if codes else ~np.isnan(numbers)
-        gain = float(shares[np.isin(values, known)].sum() - shares[as_numbers].sum())
+        holds = lists.holding(values, low, high)
+        gains = shares.to_numpy() @ holds - shares[as_numbers].sum()
         # Labels such as 2, 1, 0 are their own codes in another order, so the data fits both ways: that is a doubt.
-        is_reordered = set(values) == set(known) and known != list(map(str, range(int(low), int(high) + 1)))
-        return gain - _MARGIN * (is_reordered and at in self.labelled)
+        for which in np.flatnonzero(possible & holds.all(axis=0)) if at in self.labelled else ():
+            known = lists.labels[which][int(low) : int(high) + 1]
+            own_codes = tuple(map(str, range(int(low), int(low) + len(known))))
+            gains[which] -= _MARGIN * (set(values) == set(known) and known != own_codes)
+        return np.where(possible, gains, -np.inf)
 
     def _split_as_categories(self, text: str) -> set[int]:
         """The places of the columns that LightGBM treated as categories."""
         declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.MULTILINE)
         # LightGBM records this parameter even where it overrode it, so it decides only for the unused columns.
-        listed = declared[1].split(",") if declared else []
+        listed = set(declared[1].split(",") if declared else ())
         return {at for at, seen in enumerate(self._seen) if (str(at) in listed if seen == "none" else seen[0] != "[")}
 
     def _range(self, at: int) -> tuple[float, float] | None:
@@ -88,9 +117,10 @@ class CategoryColumns:
         numbers = list(map(float, seen.strip("[]").split(":")))
         return min(numbers) if seen[0] == "[" else 0, max(0, *numbers)
 
-    def _could_hold(self, at: int, labels: list[Any]) -> bool:
-        """Whether the numbers that the trees were given in a column could be the places of these labels."""
-        return all(end % 1 == 0 and 0 <= end < len(labels) for end in self._range(at) or ())
+    def _fewest_labels(self, at: int) -> float:
+        """How many labels a column needs for the trees' numbers to be their places; infinite if they cannot be."""
+        ends = self._range(at) or ()
+        return max(ends, default=-1) + 1 if all(end % 1 == 0 and end >= 0 for end in ends) else np.inf
 
     def _request(self) -> InputError:
         """The error that asks which columns were categories."""
