@@ -53,7 +53,14 @@ def are_people(column: str, text: CodedText) -> bool:
         return False
     if names_a_person(column):
         return True
-    return _may_be_people(column, text) and np.mean(pc.match_substring_regex(text.values, _FULL_NAME)) > 0.8
+    return _may_be_people(column, text) and _are_full_names(text)
+
+
+def _are_full_names(text: CodedText) -> bool:
+    """Whether most labels look like full names. The pattern is slow to compile, so a looser one is tried first."""
+    return all(
+        np.mean(pc.match_substring_regex(text.values, pattern)) > 0.8 for pattern in ("^[^a-z0-9].* ", _FULL_NAME)
+    )
 
 
 def could_be_people(column: str, text: CodedText) -> bool:
