@@ -14,7 +14,6 @@ from validator.models import Additive
 from validator.models.columns import factorize_labels, trimmed_label
 from validator.models.kinds.boosted import Boosted
 from validator.performance.subgroups import subgroup_performance
-from validator.portfolio import RARE_LABEL_ROWS
 from validator.profiling.leaks import dominant_features, leaking_features
 from validator.results import (
     Block,
@@ -164,7 +163,7 @@ def _missing_offset(study: Study, model: str) -> Message | None:
         return None
     assert supplied.pds is not None
     loans = study.everyone if column else study.reference.known
-    if len(loans) < RARE_LABEL_ROWS or not (column or study.portfolio.outcome_kind == "default"):
+    if len(loans) == 0 or loans.are_few or not (column or study.portfolio.outcome_kind == "default"):
         return None
     own = weighted_mean(supplied.pds[loans.rows], loans.weight)
     due = weighted_mean(study.pd(model)[loans.rows] if column else loans.outcome, loans.weight)
