@@ -163,7 +163,7 @@ def _missing_offset(study: Study, model: str) -> Message | None:
         return None
     assert supplied.pds is not None
     loans = study.everyone if column else study.reference.known
-    if len(loans) == 0 or loans.are_few or not (column or study.portfolio.outcome_kind == "default"):
+    if not len(loans) or loans.are_few or not (column or study.portfolio.outcome_kind == "default"):
         return None
     own = weighted_mean(supplied.pds[loans.rows], loans.weight)
     due = weighted_mean(study.pd(model)[loans.rows] if column else loans.outcome, loans.weight)

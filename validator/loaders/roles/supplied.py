@@ -18,7 +18,7 @@ from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.model_inputs import fit_to_table, input_columns, read_input
 from validator.loaders.roles.plan import Mention
-from validator.loaders.table import listed_in_quotes, read_each
+from validator.loaders.table import listed_in_quotes
 from validator.models import Additive, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.kinds.boosted import Boosted
 from validator.models.supplied import SuppliedModel
@@ -75,7 +75,8 @@ def _open_model(spec: Spec, model: Model) -> Model:
     if not isinstance(predictor, Scorecard | Linear):
         return model.model_copy(update={"fitted": predictor})
     names = _in_spec_spelling(spec, predictor.names)
-    if strangers := [name for name in model.all_factors if name not in names]:
+    known = set(names)
+    if strangers := [name for name in model.all_factors if name not in known]:
         raise InputError(f"the model has no factor {listed_in_quotes(strangers)}. It lists its own: remove the key.")
     if model.coefficients and model.factors:
         raise InputError(
@@ -134,7 +135,7 @@ def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     """The model with each of its inputs matched to a column of the table."""
     predictor, table = _predictor(spec.models[name]), reader.table
     wanted = input_columns(reader, predictor.features)
-    read_each(wanted, partial(table.column, key=f"models.{name}"))
+    table.require((column, f"models.{name}") for column in wanted)
     columns = tuple(_in_spec_spelling(spec, (table.column(column).name for column in wanted)))
     exact = frozenset(map(column_key, columns) if predictor.has_decimal_edges else ())
     reader = replace(reader, hints=replace(reader.hints, exact=exact))

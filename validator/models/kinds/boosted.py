@@ -52,6 +52,7 @@ class Boosted(Predictor):
         self._slope = _slope(header) / (len(trees) if "average_output" in header else 1)
         self._trees = [Tree.parse(tree, int(header["max_feature_idx"]) + 1) for tree in trees]
         self._has_linear_trees = any(tree.is_linear for tree in self._trees)
+        self.samples_shap, self.predicts_swaps_afresh = self._has_linear_trees, not self._can_mask
         names = input_names(None if stored_names[0] == "Column_0" else stored_names, inputs, len(stored_names))
         self._columns, self._width = CategoryColumns(text, names, category_columns), len(names)
         self.features = list(self._columns.features)
