@@ -155,6 +155,7 @@ def test_excluded_rows_and_sample_files_reach_the_dossier(tmp_path):
         ({"m": {"kind": "scorecard", "binning": {"min_bins": 9}}}, {}, "min_bins is above max_bins"),
         ({"m": {"pd": "noise"}}, {}, "nothing to build"),
         ({"../m": MODULAR}, {}, "also names files"),
+        ({"Aux": MODULAR}, {}, "Windows keeps it"),
         ({"m": MODULAR | {"applies_to": "bad"}}, {}, "member of a stack"),
         ({"m": {"kind": "stack", "members": ["m", "x"]}}, {}, "'x' is no scorecard"),
         ({"m": MODULAR}, {"split": {"kind": "folds"}}, "nothing to divide"),

@@ -17,6 +17,7 @@ from tests.support import ECONOMICS
         ("Charged Off", "ChargedOff"),
         ("Charged Off", "Charged  Off."),
         ("Charged Off", "Charge Off"),
+        ("Charged Off", "Outside the policy. Status:Charged Off"),
         ("Default", "Defaulted"),
         ("Default", "Defualt"),
         ("Défaut", "defaut"),

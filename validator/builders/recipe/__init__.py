@@ -145,6 +145,8 @@ def _model_faults(recipe: Recipe) -> Iterator[str]:
         yield from (f"models.{name}.{fault}" for fault in model.faults())
         if not re.fullmatch(r"\w[\w -]{0,59}", name) or names.count(name.casefold()) > 1:
             yield f"the name '{name}' also names files. Use up to 60 letters, digits, _ and -, unlike any other's."
+        elif re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name.casefold()):
+            yield f"the name '{name}' also names files, and Windows keeps it for a device. Choose another."
         if isinstance(model, StackRecipe):
             stacked += (members := recipe.members(model))
             if len(set(members)) < max(len(members), 2):

@@ -11,7 +11,12 @@ _SHORTEST_WITH_A_TYPO = 6
 
 
 def is_near_miss(label: str, other: str) -> bool:
-    """Whether two labels differ only in punctuation, accents, a word's ending or a slip of one letter."""
+    """Whether two labels differ only in punctuation, accents, a word's ending or a slip of one letter.
+
+    So do they if the other is the label after a remark and a colon, as in "Outside policy. Status:Charged Off".
+    """
+    if ":" in other and is_near_miss(label, other.rpartition(":")[2]):
+        return True
     parts, other_parts = _parts(label), _parts(other)
     if any({" ".join(parts), " ".join(other_parts)} <= answers for answers in _SAME_ANSWER):
         return True
