@@ -44,14 +44,20 @@ def spec(path=None, **data):
 
 
 def calls_in(work):
-    """How many functions, of Python or of C, this thread calls."""
-    events = count()
-    sys.setprofile(lambda *_: next(events))
+    """How many functions, of Python or of C, the package calls on this thread. A library's own vary with its caches."""
+    calls = count()
+
+    def note(frame, event, _):
+        caller = {"call": frame.f_back, "c_call": frame}.get(event)
+        if caller and caller.f_globals.get("__name__", "").startswith("validator."):
+            next(calls)
+
+    sys.setprofile(note)
     try:
         work()
     finally:
         sys.setprofile(None)
-    return next(events) // 2
+    return next(calls)
 
 
 @pytest.mark.parametrize("command", ["run", "init"])
