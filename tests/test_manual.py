@@ -82,7 +82,7 @@ def test_each_toml_example_fits_its_schema(text, tmp_path):
     path.write_text(text, encoding="utf-8")
     if "fingerprint" in raw:
         read_review(tmp_path)
-    elif "limits" in raw:
+    elif raw.keys() & {"limits", "evidence"}:
         read_policy(path, problems)
     elif "logo" in raw:
         from PIL import Image

@@ -12,7 +12,7 @@ from lightgbm import LGBMClassifier
 
 import validator
 from tests.support import ECONOMICS, counted, loans, run, showing_everyone, words
-from tests.test_privacy import files_in, texts
+from tests.test_privacy import command, files_in, texts
 from validator import render
 from validator.declaration import check
 from validator.errors import InputError
@@ -211,7 +211,19 @@ class TestSubtraction:
         first, step = tables_of(found.results)[0].rows
         assert (step[0], step[2].value, step[3], step[4]) == ("fraud", 1, None, None)
         assert first[-1].value == step[-1].value == table.y.sum() - outcome
-        assert found.value("excluded_share", item="defaults") == 0
+        share = found.metric("excluded_share", item="defaults")
+        assert (share.value, share.low, share.high) == (None, 0, 1 / (1 + table.y.sum() - outcome))
+
+    def test_many_peoples_excluded_defaults_count_in_a_long_panel(self):
+        table = loans(3600, samples=None).assign(borrower=lambda t: t.id // 36)
+        found = run(table, "data.exclusions", data={"exclusions": {"late": "y = 1 and x1 > 0.8"}})
+        assert found.value("excluded_share", item="defaults") == table.y[table.x1 > 0.8].sum() / table.y.sum()
+
+    def test_the_one_loan_with_no_outcome_is_in_no_mean(self):
+        table = loans(1000, samples=None)
+        table.loc[7, ["y", "amount"]] = np.nan, AMOUNT
+        found = run(table, "economics.loans", economics=ECONOMICS)
+        assert tables_of(found.results)[0].rows[0][1].value == pytest.approx(table.amount.drop(7).mean())
 
     @pytest.mark.parametrize("rows", [150, 600])
     def test_a_curves_points_lie_ten_people_apart(self, rows):
@@ -220,7 +232,28 @@ class TestSubtraction:
         for title in ("CAP curve", "Realised profit at every approval rate"):
             steps = np.diff(charts[title].series[0].x) * rows
             assert len(steps) > rows / 30
-            assert steps.min() > FEW - 1
+            assert steps[steps > 0].min() > FEW - 1
+
+
+def test_a_segment_is_not_blamed_for_the_few_that_are_counted_with_it():
+    table = counted((1980, 20, {"kind": "retail"}), (990, 10, {"kind": "farm"}), (0, 36, {"kind": "ship"}), pd=0.01)
+    table["borrower"] = np.where(table.kind == "ship", 5000 + table.index % 9, table.index)
+    outcome = run(table, "segments.columns", data={"segments": ["kind"]})
+    assert outcome.findings() == []
+    assert [words(row[0]) for row in tables_of(outcome.results)[0].rows] == [
+        "kind: farm",
+        "kind: retail, with a few others",
+    ]
+
+
+def test_a_drafted_spec_quotes_no_rare_cell_but_a_status(tmp_path, capsys):
+    table = loans(600).astype({"amount": object}).assign(y=lambda t: t.y.map({0: "Paid", 1: "Charged Off"}))
+    table.loc[:2, ["y", "amount"]] = [["died (J. Zqsmith)", "ask Zqlopez"], ["Default", 100], ["Paid", 100]]
+    table.to_csv(tmp_path / "loans.csv", index=False)
+    command("init", str(tmp_path / "loans.csv"), "--target", "y", "-o", str(tmp_path / "draft.toml"))
+    draft = (tmp_path / "draft.toml").read_text()
+    assert "Zq" not in draft
+    assert '"Default"' in draft
 
 
 class TestGrades:
@@ -283,6 +316,15 @@ class TestPeopleWithNoBorrower:
         table.loc[:47, "region"] = "isle"
         assert "isle" not in run(table, data={"segments": ["region"]}).results.model_dump_json()
 
+    def test_a_segment_of_titles_is_no_column_of_names(self):
+        table = loans(3000, samples=None).assign(work=lambda t: "Sales Clerk" + (t.id % 30).astype(str))
+        assert len(run(table, "segments.columns", data={"segments": ["work"]}).metrics("segment_gini")) == 30
+
+    def test_a_segment_that_cannot_be_shown_is_not_green(self):
+        outcome = run(self.panel("customer", "zq{}x"), "segments.columns", data={"segments": ["customer"]})
+        assert outcome.check("segments.columns").rating == "inconclusive"
+        assert "go untested" in outcome.summary
+
     @pytest.mark.parametrize(("column", "data"), [("branch", {}), ("v17", {"borrower": "id"})])
     def test_categories_keep_their_labels(self, column, data):
         outcome = run(self.panel(column, "zq{}x"), "factors.information", data=data)
@@ -299,12 +341,17 @@ class TestLiterals:
             ("note like '%Hara%'", "note like '…'"),
             ("ref = 7391234", "ref = …"),
             ("amount = 7391.23 and region = 'east'", "amount = … and region = 'east'"),
+            ("cif in (417, 2300) or born = '1995-04-29'", "cif in (…, …) or born = '…'"),
+            ("case ref when 7391234 then 1 else 0 end = 1", "case ref when … then 1 else 0 end = 1"),
+            ("id between 30 and 40", "id between … and …"),
+            ("id is null or amount <= 0", None),
+            ("amount >= 9876 and x1 between 2 and 2.125", None),
             ("amount < 1100 or x1 * 0.12345 > 2", None),
             ("region = 'East' and term_months = 12", None),
         ],
     )
     def test_a_value_that_could_pick_out_a_person_is_withheld(self, condition, printed):
-        table = loans(600).assign(note="none", ref=lambda t: t.id + 7_391_200)
+        table = loans(600).assign(note="none", cif=lambda t: t.id, born="1990-01-01", ref=lambda t: t.id + 7_391_200)
         table.loc[34, ["note", "amount"]] = "O'Hara", AMOUNT
         results = run(table, "data.exclusions", data={"exclusions": {"out": condition}}).results
         assert tables_of(results)[0].rows[1][1] == (printed or condition)

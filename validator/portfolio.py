@@ -47,6 +47,8 @@ class CategoricalColumn:
     labels: tuple[str, ...]
     special: tuple[str, ...] = ()
     """The labels that the spec declares as special values."""
+    pooled_labels: int = 0
+    """How many different labels share the code `rare`; 0 if that is not known."""
 
     @property
     def rare(self) -> int:
@@ -120,6 +122,8 @@ class Exclusion:
     name: Value
     rows: int
     defaults: int
+    are_few: bool
+    """Whether the rows belong to too few people for their defaults to be shown."""
     in_default: bool = False
     """Whether these are the loans that were in default already when they were scored."""
 

@@ -9,10 +9,9 @@ import numpy as np
 from validator.binning.bins import Bins, declared_bins
 from validator.binning.optimal_bins import optimal_bins
 from validator.binning.scorecard_bins import scorecard_bins, scorecard_of
-from validator.binning.segments import shown_segments
+from validator.binning.segments import like_segments
 from validator.binning.shown_bins import pooled_bins
-from validator.loans import Sample
-from validator.stats.arrays import Floats, Ints, ratio
+from validator.stats.arrays import Floats, ratio
 from validator.stats.divergence import Divergence, Histogram, divergence
 from validator.stats.proportions import GroupRates, group_rates
 from validator.stats.ranking import Ranking, gini
@@ -123,24 +122,13 @@ def _woe_table(study: Study, feature: str, model: str | None) -> WoeTable:
     for loans in (sample.known for sample in study.samples.values()):
         own = bin_of[loans.rows]
         counts[loans.name] = group_rates(loans.outcome, loans.design, own, len(bins))
-        shown = _like_segments(study, feature, loans, own)
+        shown = like_segments(study, feature, loans, own) if loans.name == study.headline else own
         rows = counts[loans.name].rows
         if shown is not own or ((rows > 0) & (rows < people.enough_rows)).any():
             shown = pooled_bins(bins, people, [(loans.rows, shown)])[shown]
         if shown is not own and (shown != own).any():
             pooled[loans.name] = group_rates(loans.outcome, loans.design, shown, len(bins))
     return WoeTable(feature, model, is_declared, bins, counts, pooled)
-
-
-def _like_segments(study: Study, feature: str, loans: Sample, bin_of: Ints) -> Ints:
-    """The loans' bins, with the values that a segment column counts together all in their commonest bin."""
-    column = shown_segments(study).get(feature) if feature in study.portfolio.segments else None
-    if not (column and column.is_pooled.any() and loans.name == study.headline):
-        return bin_of
-    segment, bin_of = column.codes[loans.rows], bin_of.copy()
-    for code in np.unique(segment[column.is_pooled[study.portfolio.segments[feature].codes[loans.rows]]]):
-        bin_of[segment == code] = np.bincount(bin_of[segment == code]).argmax()
-    return bin_of
 
 
 def _woe_tables_of(study: Study, wanted: Sequence[_TableKey]) -> dict[_TableKey, WoeTable]:

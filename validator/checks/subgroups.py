@@ -103,6 +103,8 @@ class Subgroup:
     """Whether it is a period that is over and done with, so that it is amber at most."""
     protected: bool = False
     """Whether it is a protected group, which too high a PD harms whatever the model is used for."""
+    own: Loans | None = None
+    """Its own loans, where those of groups too small to show are counted with it."""
     measures: dict[str, SubgroupMeasures] = field(default_factory=dict)
     """Each model's measures on it, which `measure_subgroups` fills in."""
 
@@ -231,12 +233,41 @@ def measure_subgroups(
             of_ranking, of_level = subgroup_trials(
                 study, subgroup.label, subgroup.loans, figures, family, ranking, level
             )
+            trials = of_ranking, of_level if rate_level else None
             judge = _judge_period if subgroup.is_period else _judge_segment
-            shortfall, gap = judge(study, measure, subgroup, figures, of_ranking, of_level if rate_level else None)
+            if subgroup.own is not None:
+                trials = _without_blame_for_others(study, measure, model, subgroup, figures, *trials)
+            shortfall, gap = judge(study, measure, subgroup, figures, *trials)
         else:
             shortfall, gap = _state_unrated(measure, figures)
         cells: list[Cell] = [with_rating_of(gini, shortfall), with_rating_of(observed, gap), subgroup.profit.get(model)]
         subgroup.measures[model] = SubgroupMeasures(figures, shortfall, gap, cells)
+
+
+def _without_blame_for_others(
+    study: Study,
+    measure: _StateMeasure,
+    model: str,
+    host: Subgroup,
+    figures: SubgroupPerformance,
+    ranking: Trial,
+    level: Trial | None,
+) -> tuple[Trial, Trial | None]:
+    """A subgroup's trials, which cannot fail it for a miss that its own loans do not show."""
+    assert host.own is not None
+    with study.trying():
+        together = _judge_segment(study, measure, host, figures, ranking, level)
+        if not any(part.flagged for part in together):
+            return ranking, level
+        alone = _judge_segment(
+            study, measure, host, subgroup_performance(study, host.samples, model, host.own), ranking, level
+        )
+    excused = [pooled.flagged and not own.flagged for pooled, own in zip(together, alone, strict=True)]
+    doubt = say("It also holds the loans of groups that are too small to show.")
+    return (
+        replace(ranking, blocked=doubt) if excused[0] else ranking,
+        replace(level, blocked=doubt) if level and excused[1] else level,
+    )
 
 
 def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -> list[dict[str, Measure]]:

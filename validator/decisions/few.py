@@ -67,3 +67,11 @@ def unknowns_are_few(study: Study, change: Floats) -> bool:
 def swaps_few(study: Study, challenger: str) -> bool:
     """Whether the challenger decides otherwise than the champion, but for too few people to show any difference."""
     return bool(made_alike_in_words(study, challenger)) and not swapped(study, challenger).any()
+
+
+def without_few_unknowns(study: Study, share: Floats) -> Floats:
+    """Each loan's share in some set, but none for those with no outcome if they are too few.
+
+    Sums of money cover the loans with an outcome, and taken from a sum over all they would leave those few's.
+    """
+    return share * ~np.isnan(study.reviewed.outcome) if unknowns_are_few(study, share) else share

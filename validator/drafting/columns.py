@@ -11,11 +11,18 @@ from validator.errors import InputError
 from validator.loaders import ColumnReader
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText
 from validator.loaders.cells.numerals import are_numbers
+from validator.people import FEWEST_PEOPLE
 from validator.portfolio import NumericColumn
 from validator.stats.arrays import Floats
 
 _MOST_LABELS = 12
 """The most distinct values that a column may have to count as a list of labels."""
+_STATUS_WORD = re.compile(
+    r"\w{1,3}|(default|charge|writ|paid|repa|late|days|grace|period|current|full|good|arrear|delinq|declin|reject|clos"
+    r"|open|settl|perform|unknown|pending|record|file|never|none|thin|true|false|missing)\w*",
+    re.IGNORECASE,
+)
+"""A pattern for a word that names nobody, in a label such as "Charged Off" or "no record"."""
 _MOST_STRAY_WORDS = 3
 """The most words among numbers that are taken for special values."""
 
@@ -71,10 +78,11 @@ def summarise_column(reader: ColumnReader, name: str) -> ColumnSummary:
         column = reader.typed(name)
     except InputError as error:
         text = reader.text(name)
-        words = text.selected(~are_numbers(text.values) & ~text.among(MISSING_MARKERS))
-        if 0 < len(words) <= _MOST_STRAY_WORDS:
+        is_word = ~are_numbers(text.values) & ~text.among(MISSING_MARKERS)
+        words = text.selected(is_word)
+        if 0 < len(words) <= _MOST_STRAY_WORDS and all(map(may_quote, words, text.counts()[is_word])):
             return summary(kind="number", distinct=len(text.values), codes=tuple(sorted(words)))
-        return summary(kind="unreadable", trouble=str(error))
+        return summary(kind="unreadable", trouble=re.sub(r" holds '.*'(?= where a number)", " holds text", str(error)))
     if isinstance(column, NumericColumn):
         return _summarise_numbers(reader, name, column.values)
     if column == "nested":
@@ -86,6 +94,11 @@ def summarise_column(reader: ColumnReader, name: str) -> ColumnSummary:
             return summary(kind="date", trouble=str(error))
     gaps = int((column.codes < 0).sum())
     return summary(kind="text", gaps=gaps, distinct=len(column.values), labels=_label_counts(column))
+
+
+def may_quote(label: str, rows: int) -> bool:
+    """Whether a draft may hold a label: many rows share it, or it is a short code or the usual words for a status."""
+    return rows >= FEWEST_PEOPLE or all(map(_STATUS_WORD.fullmatch, re.findall(r"\w+", label)))
 
 
 def _label_counts(text: CodedText) -> dict[str, int]:

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from validator.drafting.columns import ColumnSummary
+from validator.drafting.columns import ColumnSummary, may_quote
 from validator.drafting.roles import GuessedRoles
 from validator.drafting.suspects import Suspects
 
@@ -68,7 +68,10 @@ def _data_lines(reading: dict[str, Any], roles: GuessedRoles) -> Iterator[str]:
     for key, value in reading.items():
         yield from _array_lines(key, value) if isinstance(value, list) else [f"{key} = {_toml(value)}"]
     target = roles.target
-    counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in target.labels.items())
+    quotable = {label: rows for label, rows in target.labels.items() if may_quote(label, rows)}
+    counts = ", ".join(f"{_toml(label)} ({rows:,} rows)" for label, rows in quotable.items())
+    if rare := len(target.labels) - len(quotable):
+        counts = " and ".join(filter(None, [counts, f"rare labels that are not quoted here ({rare:,})"]))
     others = " or ".join(_toml(column.name) for column in roles.other_targets)
     yield from _comment(f"The target holds {counts}." + (f" It could also be {others}." if others else ""))
     yield f"target = {_toml(target.name)}"

@@ -57,12 +57,12 @@ def load_portfolio(
         target_sources = derived.sources.get(column_key(spec.data.target), set())
         inputs, for_labels = input_mentions(loans.supplied), max(fewest_people, FEWEST_PEOPLE)
         features = choose_features(spec, reader, target_sources, problems, inputs, for_labels)
-        loans.read(features, derived.failed)
+        loans.read(features, derived.failed, fewest_people)
     problems.raise_if_any()
-    return _assemble(loans, features, fewest_people)
+    return _assemble(loans, features)
 
 
-def _assemble(loans: RoleColumns, features: FeatureColumns, fewest_people: int) -> Portfolio:
+def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
     """The portfolio of columns that have been read without a problem, put in canonical order."""
     table = loans.reader.table
     order = canonical_order(np.flatnonzero(loans.in_use), chain(loans.sort_keys(), features.sort_keys()))
@@ -71,7 +71,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns, fewest_people: int) 
     ids = {role: dense_codes(ranks[order]) for role, ranks in loans.ids.items()}
     samples = _sample_slices(loans.sample[order])
     calendar = loans.calendar and loans.calendar.take(among_used)
-    people = People(features.people.person[order], fewest_people)
+    people = loans.people.take(order)
     if calendar and not (loans.spec.stability.frequency or loans.spec.stability.period_weights):
         calendar = _in_periods_of_enough_people(calendar, people, samples)
     immature = None

@@ -1,7 +1,8 @@
 """The spec's SQL as a dossier may print it: without any literal value that could pick out a person."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from validator.column_names import column_key
 from validator.loaders.cells.labels import label_key
@@ -13,17 +14,18 @@ from validator.spec import Data
 _TOKEN = re.compile(
     r"""(?P<name>"(?:[^"]|"")*")|(?P<comment>--[^\n]*|/\*.*\*/)"""
     r"""|(?P<text>\b[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$)"""
-    r"""|(?P<word>[^\W\d]\w*)|(?P<number>\.?\d[\w.]*)""",
+    r"""|(?P<word>[^\W\d]\w*)|(?P<number>\.?\d[\w.]*)|[<>!]=|<>|.""",
     re.DOTALL,
 )
-"""A pattern for the parts of an expression. Names are matched so that no literal is sought inside them."""
-_PLAIN_TEXT = re.compile(
-    r"\W*\w{0,2}\W*|\d{4}-\d\d(-\d\d)?|(%-?\w|[^\w%])+|(\d+ )?(day|week|month|quarter|year)s?", re.IGNORECASE
-)
-"""A pattern for text that names nobody: a letter or two, a date, a date's layout or a unit of time."""
+"""A pattern for the parts of an expression."""
+_BETWEEN_CLAUSES = {"and", "or", "when", "then", "else", "end"}
+_EQUALS = {"=", "!=", "<>", "in", "is", "like", "ilike"}
+"""The parts that make a clause a test for one value, and not for a range."""
+_PLAIN_TEXT = re.compile(r"\W*[^\W\d]{0,2}\W*|(%-?\w|[^\w%])+|(\d+ )?(day|week|month|quarter|year)s?", re.IGNORECASE)
+"""A pattern for text that names nobody: a letter or two, a date's layout or a unit of time."""
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 _MOST_PLAIN_DIGITS = 3
-"""The most significant digits of a number that is taken for a threshold, whatever the data holds."""
-_YEAR = re.compile(r"(19|20)\d\d")
+"""The most significant digits of a number that is taken for a threshold, even if one person's value is just that."""
 
 
 def withheld_literals(data: Data, features: FeatureColumns) -> dict[tuple[str, str], str]:
@@ -31,45 +33,73 @@ def withheld_literals(data: Data, features: FeatureColumns) -> dict[tuple[str, s
     withheld = {}
     for key in ("derived", "exclusions", "rules"):
         for name, sql in getattr(data, key).items():
-            columns = [*Expression(sql, name).columns, *([name] if key == "derived" else [])]
-            if (printable := _without_literals(sql, _judge(data, features, columns))) != sql:
+            printable = "".join(_printable_parts(sql, name, features, outputs=[name] * (key == "derived")))
+            if printable != sql:
                 withheld[key, name] = printable
     return withheld
 
 
-def _without_literals(sql: str, is_harmless: Callable[[str, str], bool]) -> str:
-    def printable(token: re.Match[str]) -> str:
-        if token["comment"]:
-            return "/* … */"
-        if token["text"]:
-            return token[0] if is_harmless("text", token[0][1:-1].replace("''", "'")) else "'…'"
-        return "…" if token["number"] and not is_harmless("number", token[0]) else token[0]
+@dataclass(frozen=True)
+class _Clause:
+    """A part of an expression between ANDs, ORs and the like, as far as it bears on its literals."""
 
-    return _TOKEN.sub(printable, sql)
+    features: FeatureColumns
+    columns: list[str]
+    """The columns that its literals may be values of."""
+    picks_a_value: bool
 
-
-def _judge(data: Data, features: FeatureColumns, columns: list[str]) -> Callable[[str, str], bool]:
-    """A test of whether a literal of some kind names nobody, in an expression on these columns."""
-    ids = {column_key(column) for column in (data.id, data.borrower) if column}
-    reads_ids = any(column_key(column) in ids or names_an_identifier(column) for column in columns)
-
-    def is_among(literal: str, labels: Iterable[str]) -> bool:
-        return label_key(literal) in map(str.lower, labels)
-
-    def is_harmless(kind: str, literal: str) -> bool:
+    def names_nobody(self, literal: str, *, is_text: bool) -> bool:
+        """Whether a literal in it cannot pick out a person."""
+        data = self.features.data
         if not re.search(r"[^\W_]", literal):
             return True
-        if reads_ids:
+        if {column_key(name) for name in (data.id, data.borrower) if name} & set(map(column_key, self.columns)):
             return False
-        digits = re.sub(r"\D", "", literal).strip("0")
-        if kind == "text" and _PLAIN_TEXT.fullmatch(literal):
+        is_long = len(re.sub(r"\D", "", literal).strip("0")) > _MOST_PLAIN_DIGITS
+        if any(map(names_an_identifier, self.columns)) and (is_text or is_long or self.picks_a_value):
+            return self._is_common(literal)
+        if is_text and _DATE.fullmatch(literal):
+            return not self.picks_a_value or self._is_common(literal)
+        if is_text:
+            return bool(_PLAIN_TEXT.fullmatch(literal)) or self._is_common(literal)
+        if not (is_long or self.picks_a_value) or self._is_common(literal):
             return True
-        if kind == "number" and (len(digits) <= _MOST_PLAIN_DIGITS or _YEAR.fullmatch(literal)):
-            return True
-        if any(is_among(literal, features.common_labels(column)) for column in columns):
-            return True
-        # A fraction that nobody holds is a coefficient or a limit. A long whole number may be an id from another file.
-        is_held = (features.reader.labels(column).among([literal]).any() for column in columns)
-        return kind == "number" and "." in literal and not any(is_held)
+        # A long number that nobody here holds may be an id from another file.
+        is_held = (self.features.reader.labels(column).among([literal]).any() for column in self.columns)
+        return not (is_long and self.picks_a_value) and not any(is_held)
 
-    return is_harmless
+    def _is_common(self, literal: str) -> bool:
+        labels = (label.lower() for column in self.columns for label in self.features.common_labels(column))
+        return label_key(literal) in labels
+
+
+def _printable_parts(sql: str, name: str, features: FeatureColumns, outputs: list[str]) -> Iterator[str]:
+    """The expression's parts, with "…" for each that is withheld. `outputs` names the column that it makes, if any."""
+    names = {column_key(column): column for column in Expression(sql, name).columns}
+    columns: list[str] = []
+    for tokens in _clauses(sql):
+        words = [column_key(token[0].strip('"')) for token in tokens]
+        own = [names[word] for token, word in zip(tokens, words, strict=True) if word in names and not token["text"]]
+        # A clause with no column goes on from the one before, as the upper end of a BETWEEN does.
+        columns = own or columns
+        is_result = not own and words[0] in ("then", "else", "end")
+        picks_a_value = bool(_EQUALS & set(words)) or (not own and words[0] == "when")
+        clause = _Clause(features, outputs if is_result else columns, picks_a_value and not is_result)
+        for token in tokens:
+            if token["comment"]:
+                yield "/* … */"
+            elif token["text"]:
+                yield token[0] if clause.names_nobody(token[0][1:-1].replace("''", "'"), is_text=True) else "'…'"
+            else:
+                yield "…" if token["number"] and not clause.names_nobody(token[0], is_text=False) else token[0]
+
+
+def _clauses(sql: str) -> Iterator[list[re.Match[str]]]:
+    """The expression's parts, clause by clause."""
+    clause: list[re.Match[str]] = []
+    for token in _TOKEN.finditer(sql):
+        if clause and token[0].lower() in _BETWEEN_CLAUSES:
+            yield clause
+            clause = []
+        clause.append(token)
+    yield clause

@@ -40,7 +40,7 @@ class FeatureQuality:
     special: float
     """The share of rows that hold a declared special value."""
     distinct: int
-    """The number of distinct values, neither missing nor special; a lower bound where some labels are rare."""
+    """The number of distinct values, neither missing nor special."""
     distinct_special: int
     """The number of declared special values that occur."""
     digest: bytes
@@ -106,7 +106,7 @@ def _profile_categories(column: CategoricalColumn, calendar: Calendar | None) ->
         missing=rows[column.missing] / rows.sum(),
         special=rows[special].sum() / rows.sum(),
         # Rare labels are pooled, so a column of names would otherwise pass for a constant.
-        distinct=int((rows[~special][:-2] > 0).sum() + np.ceil(rows[column.rare] / (FEWEST_PEOPLE - 1))),
+        distinct=int((rows[~special][:-2] > 0).sum() + min(rows[column.rare], column.pooled_labels or np.inf)),
         distinct_special=int((rows[special] > 0).sum()),
         digest=hashlib.sha256(repr(column.labels).encode() + column.codes.tobytes()).digest() if column.labels else b"",
         gap_change=_gap_change(column.codes == column.missing, calendar),

@@ -8,6 +8,7 @@ from validator.checks.comparison.gaps import deciding_gap
 from validator.checks.comparison.reversal import reversed_gap
 from validator.checks.comparison.settling import TRIFLING_GAIN, champions_profit, is_no_better, lead_over_moved_champion
 from validator.checks.presenting import sentences
+from validator.decisions.few import swaps_few
 from validator.engine import Assessment
 from validator.results import Finding, Measure, Message, Verdict, say, say_count
 from validator.reviews.conditions import Condition, conditions_on, fails_sensitivity
@@ -88,7 +89,7 @@ def _weigh(assessment: Assessment, name: str) -> Case:
     if faults.in_champion:
         voided = _on_findings(say("no gain or loss can be established in view of {titles}"), faults.in_champion)
         return Case("insufficient_evidence", gain, [voided])
-    if unfit := assessment.study.why_unfit(assessment.study.headline):
+    if unfit := assessment.study.why_unfit(assessment.study.headline) or assessment.study.lost_holdout:
         return Case("insufficient_evidence", gain, [Objection(say("these loans can establish nothing"), unfit)])
     if against := list(_reasons_to_keep(assessment, name, gain, faults)):
         return Case("keep", gain, against)
@@ -111,6 +112,8 @@ def _no_better_in_money(study: Study, name: str, gain: Measure) -> Iterator[Obje
     lead = lead_over_moved_champion(study, name)
     if gain.flagged:
         yield Objection(say("it earns less than the policy asks of a challenger"))
+    elif is_no_better(study, name) and swaps_few(study, name):
+        yield Objection(say("it changes too few decisions to gain anything that matters"))
     elif is_no_better(study, name):
         yield Objection(
             say("it is shown to earn about the same as the champion at best"),

@@ -1,7 +1,8 @@
 """What a check is handed: a pair of samples, the spec, and a way to state a measure."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial, wraps
 from itertools import compress
@@ -211,6 +212,13 @@ class Study:
             return False
         return segment.value in _small_segments(self, segment.column, sample)
 
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """Rate measures to decide by, without stating them: one that is made in here counts only if it is yielded."""
+        already_stated = len(self.stated)
+        yield
+        del self.stated[already_stated:]
+
     def _rated(self, measure: Measure, estimate: Estimate, trial: Trial) -> Measure:
         """The measure with its rating and, if that is amber or red, the text of its finding."""
         concern, text = trial.concern, None
@@ -277,9 +285,8 @@ def shared(work: Callable[Concatenate[Study, P], R]) -> Callable[Concatenate[Stu
     def once(study: Study, /, *args: P.args, **kwargs: P.kwargs) -> R:
         key = (work, args, *kwargs.items())
         if key not in study._shared:
-            already_stated = len(study.stated)
-            study._shared[key] = work(study, *args, **kwargs)
-            del study.stated[already_stated:]
+            with study.trying():
+                study._shared[key] = work(study, *args, **kwargs)
         result: R = study._shared[key]
         return result
 

@@ -16,6 +16,8 @@ _FAR_PAST_RED = 1.5
 
 def rate(policy: Policy, estimate: Estimate, trial: Trial) -> tuple[Rating, Message | None]:
     """The rating of an estimate against the policy's limit, with the reason if it is inconclusive."""
+    if trial.blocked:
+        return "inconclusive", trial.blocked
     rule, limit = policy.rating, policy.limits[trial.concern.limit]
     rating, doubt = _against_limit(rule, limit, estimate, trial)
     stands_on_few = trial.exact and rating in ("amber", "red")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from validator.people import FEWEST_PEOPLE
-from validator.portfolio import Exclusion, Portfolio
+from validator.portfolio import Portfolio
 from validator.results import SAMPLE_TITLES, count, say, say_count
 
 
@@ -25,12 +25,10 @@ def without_small_samples(portfolio: Portfolio) -> Portfolio:
         note = say("Each sample holds fewer than {fewest} people, so all are taken as one.", fewest=fewest)
         portfolio = replace(portfolio, samples={"all": slice(0, portfolio.rows)}, notes=(*portfolio.notes, note))
     elif small:
-        step = say("{sample}: fewer than {fewest} people", fewest=fewest)
-        steps = [
-            Exclusion(step.given(sample=SAMPLE_TITLES[name]), rows.stop - rows.start, 0) for name, rows in small.items()
-        ]
+        note = say("{sample}: fewer than {fewest} people, so it is left out.", fewest=fewest)
+        notes = [*portfolio.notes, *(note.given(sample=SAMPLE_TITLES[name]) for name in small)]
         kept = {name: np.arange(rows.start, rows.stop) for name, rows in portfolio.samples.items() if name not in small}
-        portfolio = replace(portfolio.take(kept), exclusions=[*portfolio.exclusions, *steps])
+        portfolio = replace(portfolio.take(kept), exclusions=portfolio.exclusions, notes=notes)
     return _without_few_outcomes(portfolio)
 
 

@@ -38,6 +38,8 @@ class Trial:
     """The measure's noise level: the size that it reaches by chance alone."""
     doubt: Message | None = None
     """A reason why the measure cannot be green, whatever its value."""
+    blocked: Message | None = None
+    """A reason why the measure can be neither green nor a finding."""
     screening: bool = False
     """Whether it is one of many small slices, so that too little data in it leaves the check's rating alone."""
     affects: Sequence[str] | None = None

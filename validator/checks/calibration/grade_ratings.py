@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.binning.grades import grades
+from validator.binning.grades import UNGRADED, grades
 from validator.binning.shown_grades import GradeOutcomes, are_pooled, grade_outcomes, shown_grades, shown_places
 from validator.checks.calibration.allowances import (
     advice,
@@ -164,13 +164,15 @@ def _misses_before_pooling(study: Study, model: str, family: int) -> dict[int, l
     if not are_pooled(study, model):
         return {}
     own, places = GradeOutcomes.of(study, model, grades(study, model), study.reviewed.known), shown_places(study, model)
-    misses: dict[int, list[Measure]] = {}
-    for grade, rated in zip(own.grades, rate_grades(study, model, own, family), strict=True):
-        if rated.understated.flagged and (places == places[grade]).sum() > 1:
-            defaulted = own.loans.where((own.scale.codes[own.loans.rows] == grade) & (own.loans.outcome == 1))
-            if len(np.unique(study.portfolio.people.person[defaulted.rows])) >= _FEWEST_DEFAULTERS:
-                misses.setdefault(int(places[grade]), []).append(rated.understated)
-    return {pool: sorted(found, key=lambda miss: miss.rating != "red") for pool, found in misses.items()}
+    rated = zip(own.grades, rate_grades(study, model, own, family), strict=True)
+    missing = {grade: tested.understated for grade, tested in rated if tested.understated.flagged}
+    defaulted, misses = own.loans.where(own.loans.outcome == 1), {}
+    for pool in np.flatnonzero(np.bincount(places[places != UNGRADED]) > 1).tolist():
+        members = [grade for grade in missing if places[grade] == pool]
+        rows = defaulted.where(np.isin(own.scale.codes[defaulted.rows], members)).rows
+        if len(np.unique(study.portfolio.people.person[rows])) >= _FEWEST_DEFAULTERS:
+            misses[pool] = sorted((missing[grade] for grade in members), key=lambda miss: miss.rating != "red")
+    return misses
 
 
 def _with_miss_of(study: Study, model: str, pool: RatedGrade, miss: Measure) -> RatedGrade:

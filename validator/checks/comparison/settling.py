@@ -66,7 +66,8 @@ def _few_swaps_may_matter(study: Study, challenger: str) -> bool:
         return False
     change = own_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
     at_best = cautious_profit(study, change).between(study.tail)[1]
-    return not at_best < TRIFLING_GAIN * champions_profit(study)
+    has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
+    return not has_enough or not at_best < TRIFLING_GAIN * champions_profit(study)
 
 
 @shared

@@ -11,6 +11,7 @@ from validator.decisions.book import loan_book, resampled_profits, stated_payoff
 from validator.decisions.evidence import shown_profit_range
 from validator.decisions.few import (
     made_alike_in_words,
+    without_few_unknowns,
 )
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Message, Table, Unit, count, lead, percent, say, say_count
@@ -127,7 +128,10 @@ def _table(
             row += [
                 measure(f"{prefix}swap_defaults", np.nansum(share * loans.outcome), Unit.COUNT),
                 measure(f"{prefix}swap_default_rate", _bad_rate(study, share), Unit.PERCENT),
-                *(study.figure(weighted_mean(values, share * loans.weight), unit) for _, values, unit in means),
+                *(
+                    study.figure(weighted_mean(values, without_few_unknowns(study, share) * loans.weight), unit)
+                    for _, values, unit in means
+                ),
             ]
         if profits:
             is_unseen = share.any() and not share[loans.known_positions].any()

@@ -1,6 +1,7 @@
 """The check of how much of the data the spec's exclusions take out."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from validator.results import (
     Block,
     Cell,
     Chart,
+    Measure,
     Series,
     Table,
     Unit,
@@ -42,29 +44,23 @@ _COUNTED = {"rows": say("rows"), "defaults": say("defaults")}
 def exclusions(study: Study) -> Iterator[Block]:
     """Tests the share of rows, and of defaults, that the exclusions take out."""
     steps, kept = study.portfolio.exclusions, study.everyone
-    # Who the excluded rows belong to is not kept, so a step counts as small unless it cannot be.
-    is_small = [0 < step.rows < study.portfolio.people.enough_rows for step in steps]
-    removed = np.array(
-        [(step.rows, 0 if small else step.defaults) for step, small in zip(steps, is_small, strict=True)]
-    )
+    removed = np.array([(step.rows, 0 if step.are_few else step.defaults) for step in steps])
     start = removed.sum(axis=0) + np.array([len(kept), kept.defaults])
     remaining = np.vstack([start, start - removed.cumsum(axis=0)])
     # Loans in default are rightly left out, however many of the defaults they hold.
     by_choice = removed[[not step.in_default for step in steps]].sum(axis=0)
     shares = np.nan_to_num(divide(by_choice, remaining[-1] + by_choice))
-    row_share, default_share = (
-        study.measure(
-            "excluded_share", share, Unit.PERCENT, item=item, trial=Trial(_TOO_MANY_EXCLUDED, details={"what": word})
-        )
-        for share, (item, word) in zip(shares, _COUNTED.items(), strict=True)
-    )
+    unseen = sum(step.rows for step in steps if step.are_few and not step.in_default)
+    most = (by_choice[1] + unseen) / (kept.defaults + by_choice[1] + unseen) if unseen else None
+    row_share, default_share = _share(study, "rows", shares[0], None), _share(study, "defaults", shares[1], most)
     yield from (row_share, default_share)  # In this order in the finding.
     wording = say(
         "Of {rows} rows in the data, {kept} are used. Those left out are {row_share} "
         "of the rows and hold {default_share} of the defaults."
     )
+    held = default_share if most is None else say("{low} to {high}", low=percent(shares[1]), high=percent(most))
     others = wording.given(
-        rows=count(len(kept) + by_choice[0]), kept=count(len(kept)), row_share=row_share, default_share=default_share
+        rows=count(len(kept) + by_choice[0]), kept=count(len(kept)), row_share=row_share, default_share=held
     )
     in_default = None
     if defaulted := sum(step.rows for step in steps if step.in_default):
@@ -78,11 +74,11 @@ def exclusions(study: Study) -> Iterator[Block]:
     yield lead(sentences(in_default, others if by_choice[0] or not in_default else None))
     labels: list[Value] = [say("All rows"), *(step.name for step in steps)]
     rows: list[list[Cell]] = [[labels[0], None, None, None, None, *map(count, start)]]
-    for step, small, out, left in zip(steps, is_small, removed, remaining[1:], strict=True):
+    for step, out, left in zip(steps, removed, remaining[1:], strict=True):
         condition = study.spec.data.exclusions[step.name] if isinstance(step.name, str) else None
-        outcomes = [None, None] if small else [count(out[1]), percent(ratio(step.defaults, step.rows))]
+        outcomes = [None, None] if step.are_few else [count(out[1]), percent(ratio(step.defaults, step.rows))]
         rows.append([step.name, condition, count(out[0]), *outcomes, *map(count, left)])
-    unseen = say("The defaults of a step that may hold fewer than {fewest} people are counted nowhere.")
+    uncounted = say("The defaults of a step with fewer than {fewest} people are counted nowhere.")
     yield Table(
         title=say("From the file to the validated rows"),
         columns=[
@@ -98,7 +94,9 @@ def exclusions(study: Study) -> Iterator[Block]:
         emphasis=[len(steps)],
         note=sentences(
             say("A row that meets several conditions is counted at the first."),
-            unseen.given(fewest=count(study.portfolio.people.fewest)) if any(is_small) else None,
+            uncounted.given(fewest=count(study.portfolio.people.fewest))
+            if any(step.are_few for step in steps)
+            else None,
         ),
     )
     for column, title in enumerate([say("Rows left after each step"), say("Defaults left after each step")]):
@@ -109,3 +107,17 @@ def exclusions(study: Study) -> Iterator[Block]:
             series=[Series(style="bars", x=remaining[:, column], y=np.arange(len(labels)))],
             width="half",
         )
+
+
+def _share(study: Study, item: str, share: float, most: float | None) -> Measure:
+    """The rated share of the rows or defaults that is excluded. `most` is its bound, where some are withheld."""
+    trial = Trial(_TOO_MANY_EXCLUDED, details={"what": _COUNTED[item]})
+    rate = partial(study.measure, "excluded_share", unit=Unit.PERCENT, item=item, trial=trial)
+    if most is None:
+        return rate(share)
+    least = rate(share)
+    if least.flagged:
+        return least
+    # The rating must not hang on the outcomes that are withheld, so it takes them all as defaults.
+    verdict = {"rating": "inconclusive", "doubt": study.too_few_people} if rate(most).flagged else {}
+    return least.model_copy(update={"value": None, "low": share, "high": most} | verdict)

@@ -206,7 +206,7 @@ def _curves(study: Study) -> Iterator[Chart]:
         for series, across in ((roc, good), (cap, good + bad)):
             x, y = cumulative_from_riskiest(across), cumulative_from_riskiest(bad)
             corners = _corners_shown(known, order, x + y)
-            series.append(Series(style="line", x=x[corners], y=y[corners], model=model, label=model))
+            series.append(Series(style="line", x=_blurred(x[corners], known), y=y[corners], model=model, label=model))
     chance = Series(style="guide", x=[0, 1], y=[0, 1], label=say("Chance"))
     perfect = Series(style="dashed", x=[0, bad.sum() / (good + bad).sum(), 1], y=[0, 1, 1], label=say("Perfect"))
     caught = Axis(label=say("Share of defaults"), unit=Unit.PERCENT, span=(0, 1))
@@ -229,3 +229,10 @@ def _corners_shown(loans: Loans, order: Ranking, along: Floats) -> Ints:
     corners = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS)).clip(max=len(along) - 1))
     steps = np.searchsorted(corners, np.arange(len(order.values), 0, -1)).clip(1, len(corners) - 1) - 1
     return np.asarray(corners[loans.portfolio.people.apart([(loans.rows, steps[order.level])], len(corners))])
+
+
+def _blurred(shares: Floats, loans: Loans) -> Floats:
+    """Shares of the loans, to the nearest ten people, so that a corner and a grade's edge close by enclose nobody."""
+    people = loans.portfolio.people
+    steps = max(loans.design.units // people.fewest, 1)
+    return shares if people.fewest == 1 else np.round(shares * steps) / steps

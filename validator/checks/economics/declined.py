@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.presenting import measure_for, sentences
+from validator.decisions.alike import differ_for_few
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.declines import has_declines
 from validator.decisions.evidence import shown_profit_range
@@ -53,7 +54,10 @@ def declined(study: Study) -> Iterator[Block]:
         measure = measure_for(study, model)
         approved = deployed_approvals(study, model)
         unseen = measure("approved_without_outcome", approved[unknown].sum(), Unit.COUNT)
-        rows.append([model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight))])
+        is_shown = not differ_for_few(loans, approved, np.ones(len(loans)))
+        rows.append(
+            [model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight * is_shown))]
+        )
         if study.portfolio.pricing:
             worst, best = shown_profit_range(study, approved)
             rows[-1] += [measure("profit_worst_case", worst, Unit.MONEY), measure("profit_best_case", best, Unit.MONEY)]

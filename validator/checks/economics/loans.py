@@ -8,6 +8,7 @@ from validator.checks.presenting import sentences
 from validator.decisions.book import loan_book
 from validator.decisions.few import (
     declines_few,
+    without_few_unknowns,
 )
 from validator.declaration import ECONOMICS, check
 from validator.results import (
@@ -42,7 +43,7 @@ def loans(study: Study) -> Iterator[Block]:
     """Show the spread of amounts, terms, payoffs and break-even PDs."""
     economics, book, portfolio = study.spec.economics, loan_book(study), study.portfolio
     assert economics
-    rows, weight = book.loans.rows, book.loans.weight
+    rows, weight = book.loans.rows, book.loans.weight * without_few_unknowns(study, np.ones(len(book.loans)))
 
     def spread(title: Message, values: Floats, unit: Unit, weight: Floats = weight) -> list[Cell]:
         figures = weighted_mean(values, weight), *_quantiles(study, values, weight, _QUANTILES.values())

@@ -16,6 +16,7 @@ from validator.decisions.evidence import estimated_profit, money_at_stake, rated
 from validator.decisions.few import (
     declines_few,
     made_alike_in_words,
+    without_few_unknowns,
 )
 from validator.decisions.inference import reject_inference
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
@@ -74,7 +75,7 @@ def profit(study: Study) -> Iterator[Block]:
         measure, approved = measure_for(study, model), deployed_approvals(study, model)
         profits[model] = _rated(study, model)
         approvals[model] = measure("approval_rate", approval_rate(study, approved), Unit.PERCENT)
-        promised = _promised(study, model, approved)
+        promised = _promised(study, model, without_few_unknowns(study, approved))
         expected = None if promised is None else measure("expected_profit", promised, Unit.MONEY)
         rows.append([model, approvals[model], *return_cells(study, approved, profits[model]), expected])
         if inference and declined_share(study, approved):

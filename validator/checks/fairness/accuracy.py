@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from validator.binning.segments import with_a_few_others
 from validator.binning.shown_bins import pooled_bins
 from validator.checks.fairness.attributes import ATTRIBUTES, protected_attributes
 from validator.checks.grading import immaturity_caveat
@@ -50,7 +51,10 @@ def accuracy(study: Study) -> Iterator[Block]:
         )
         for group in attribute.groups:
             item, label = attribute.item(group), attribute.label(group)
-            subgroups.append(Subgroup(item, label, loans[group], (study.headline,), profit={}, protected=True))
+            is_own = attribute.own_codes[loans[group].rows] == group
+            own = None if is_own.all() else loans[group].where(is_own)
+            label = label if own is None else with_a_few_others(label)
+            subgroups.append(Subgroup(item, label, loans[group], (study.headline,), {}, protected=True, own=own))
     measure_subgroups(study, "group", subgroups, _POOR_RANKING, _MISJUDGED_RISK)
     quiet = say("No group is shown to be ranked or calibrated materially worse than the whole.")
     yield lead(

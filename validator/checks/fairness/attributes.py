@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.binning.bins import Bins, CategoryGroups, declared_bins, each_category, is_ordinary, quantile_bins
+from validator.binning.segments import like_segments
 from validator.binning.shown_bins import pooled_bins
 from validator.declaration import Need, NotRunError
 from validator.errors import InputError
@@ -34,8 +35,10 @@ class ProtectedAttribute:
     name: str
     bins: Bins
     """How the attribute's values are divided into groups."""
-    codes: Ints
+    own_codes: Ints
     """The group of each row of the portfolio."""
+    codes: Ints
+    """The group that each row is counted in."""
     groups: list[int]
     """The groups in the sample under review. One of too few people is counted with another."""
     reference: int | None
@@ -68,7 +71,9 @@ def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
     """Read a protected attribute's column, divide it into groups, and find the declared reference group."""
     column, bins = _group_bins(study, name)
     own, loans = bins.assign(column), study.reviewed
-    codes = pooled_bins(bins, study.portfolio.people, [(loans.rows, own[loans.rows])])[own]
+    codes = own.astype(np.intp)
+    codes[loans.rows] = like_segments(study, name, loans, codes[loans.rows])
+    codes[:] = pooled_bins(bins, study.portfolio.people, [(loans.rows, codes[loans.rows])])[codes]
     groups = np.flatnonzero(np.bincount(codes[loans.rows])).tolist()
     if len(groups) > _MOST_GROUPS:
         raise InputError(
@@ -77,12 +82,12 @@ def _read_attribute(study: Study, name: str) -> ProtectedAttribute:
         )
     wanted = study.spec.fairness.reference.get(name)
     if wanted is None:
-        return ProtectedAttribute(name, bins, codes, groups, None)
+        return ProtectedAttribute(name, bins, own, codes, groups, None)
     labels = list(map(Language().text, bins.labels()))
     # The labels are those of the whole data, so they may name a group that this sample lacks.
     for group in [*groups, *range(len(bins))]:
         if labels[group].casefold() == str(wanted).strip().casefold():
-            return ProtectedAttribute(name, bins, codes, groups, group)
+            return ProtectedAttribute(name, bins, own, codes, groups, group)
     shown = "; ".join(labels[group] for group in groups)
     raise InputError(f"fairness.reference.{name}: there is no group '{wanted}'. The groups are: {shown}.")
 

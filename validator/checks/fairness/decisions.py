@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.checks.fairness.attributes import ATTRIBUTES, ProtectedAttribute, protected_attributes
 from validator.checks.presenting import sentences, value_of
+from validator.decisions.alike import differ_for_few
 from validator.decisions.approvals import deployed_approvals
 from validator.declaration import MODELS, RULE, check
 from validator.performance.selection import selection
@@ -132,11 +133,16 @@ def _group_rows(study: Study, model: str, attribute: ProtectedAttribute, family:
     """Measure each group's approvals and errors, and compare them with the reference group's."""
     loans, approved = study.reviewed, deployed_approvals(study, model)
 
+    # The errors of all the groups would add up to the outcomes of those few.
+    declines_few = np.bool_(differ_for_few(loans, approved, np.ones(len(loans))))
+
     def rates(event: Floats, among: Flags) -> GroupRates:
         part = loans.where(among)
         codes, groups = attribute.codes[part.rows], len(attribute.bins)
         found = group_rates(event[among], part.design, codes, groups)
-        return replace(found, event_weight=np.where(part.shown_groups(codes, groups), found.event_weight, np.nan))
+        return replace(
+            found, event_weight=np.where(part.shown_groups(codes, groups) & ~declines_few, found.event_weight, np.nan)
+        )
 
     approval = group_rates(approved, loans.design, attribute.codes[loans.rows], len(attribute.bins))
     declined, accepted = rates(1 - approved, loans.outcome == 0), rates(approved, loans.outcome == 1)

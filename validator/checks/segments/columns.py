@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from validator.binning.segments import shown_segments
 from validator.checks.presenting import counted_with_another, profit_caveat, sentences, value_of
 from validator.checks.segments.latest import latest_misses, misses_in_words, misses_table
 from validator.checks.subgroup_reports import describe_doubts, describe_faults, describe_gini_range, subgroup_tables
 from validator.checks.subgroups import MISJUDGED_RISK, POOR_RANKING, Subgroup, measure_profits, measure_subgroups
 from validator.declaration import MODELS, OUTCOMES, SEGMENTS, check
-from validator.results import Block, Message, caveat, conclusion, first_few, lead, say, say_count
-from validator.study import Study
+from validator.results import Block, Message, Unit, caveat, conclusion, first_few, lead, say, say_count
+from validator.study import Study, Trial
 
 
 @check(
@@ -27,7 +29,9 @@ def columns(study: Study) -> Iterator[Block]:
         profits = measure_profits(study, "segment_profit", column.codes, [segment.item for segment in segments])
         for segment, loans, profit in zip(segments, parts, profits, strict=True):
             if len(loans):
-                subgroups.append(Subgroup(segment.item, segment.label, loans, (study.headline,), profit))
+                subgroups.append(
+                    Subgroup(segment.item, segment.label, loans, (study.headline,), profit, own=column.own_loans(loans))
+                )
     measure_subgroups(study, "segment", subgroups, POOR_RANKING, MISJUDGED_RISK)
 
     of_late = latest_misses(study, *subgroups)
@@ -48,6 +52,13 @@ def columns(study: Study) -> Iterator[Block]:
     if gravest := describe_faults(study, [subgroup for subgroup in subgroups if "red" in subgroup.ratings]):
         yield conclusion(gravest)
     yield from map(conclusion, misses_in_words(study, [miss for miss in of_late if miss.gap.rating == "red"]))
+    for name, own in study.portfolio.segments.items():
+        if (own.codes[known.rows] == own.rare).mean() > 0.5:
+            doubt = say(
+                "Most loans have a value of {column} that cannot be shown, so its segments go untested.", column=name
+            )
+            study.measure("segments_unshown", np.nan, Unit.COUNT, item=name, trial=Trial(MISJUDGED_RISK, blocked=doubt))
+            yield from (caveat(doubt), conclusion(doubt, "caveat"))
     if any(column.is_pooled.any() for column in shown_segments(study).values()):
         yield caveat(counted_with_another(study))
     if any(subgroup.profit for subgroup in subgroups):

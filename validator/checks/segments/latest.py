@@ -62,7 +62,9 @@ def _suspects(study: Study, model: str, span: Sample) -> Iterator[tuple[str, Loa
     """The name and the span's loans of each segment with defaults enough that its exact test could reject."""
     for column in shown_segments(study).values():
         codes = column.codes[span.rows]
-        for code in np.flatnonzero(excess_in_errors(study, span, model, codes) > _WORTH_A_TEST):
+        # A segment's own loans must show it, without those that are counted with it.
+        own = codes if column.is_guest is None else np.where(column.is_guest[span.rows], len(column.values), codes)
+        for code in np.flatnonzero(excess_in_errors(study, span, model, own)[: len(column.values)] > _WORTH_A_TEST):
             if may_show_latest_part(study, span, column.codes == code):
                 yield column.values[code].item.name, span.where(codes == code)
 

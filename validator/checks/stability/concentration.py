@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from validator.binning.grades import Grades, grades
-from validator.binning.shown_grades import shown_grades
+from validator.binning.shown_grades import shown_grades, shown_places
 from validator.checks.grading import models_for, some_model, ungraded_caveat
 from validator.checks.presenting import sentences
 from validator.declaration import ANY_OUTCOME, NotRunError, check
@@ -102,6 +102,8 @@ def concentration(study: Study) -> Iterator[Block]:
             )
             if by_count:
                 wording = say("The largest of the {grades} grades of {model}, {grade}, holds {share} of the loans.")
+                if (shown_places(study, model) == shares.argmax()).sum() > 1:
+                    wording = say("Of the {grades} grades of {model}, {grade} together hold {share} of the loans.")
                 readings.append(wording.given(grades=count(size), model=model, **facts))
         charts.append(
             Chart(

@@ -155,7 +155,9 @@ def _earlier_grades(study: Study, model: str) -> Ints:
 
 def _matrix_exhibits(study: Study, model: str, moves: _ShownMoves) -> Iterator[Chart | Table]:
     """The migration matrix as a heat map and as a table."""
-    matrix = np.where(moves.is_shown, moves.matrix.shares, np.nan)
+    # Zeros among blanks would pass for the whole of their row.
+    is_blank = ~moves.is_shown | ((moves.matrix.weight == 0) & ~moves.is_shown.all(axis=1, keepdims=True))
+    matrix = np.where(is_blank, np.nan, moves.matrix.shares)
     scale, title = shown_grades(study, model), say("Migration matrix of {model}", model=model)
     names: list[Value] = [*scale.names]
     places = range(len(names))

@@ -27,7 +27,8 @@ def as_categories(
     codes = np.full(len(counts) + 1, len(labels), np.intp)
     codes[[code_of[label] for label in labels]] = np.arange(len(labels))
     codes[-1] = len(labels) + 1
-    return CategoricalColumn(codes[text.codes], labels, tuple(label for label in labels if is_special[code_of[label]]))
+    special_labels = tuple(label for label in labels if is_special[code_of[label]])
+    return CategoricalColumn(codes[text.codes], labels, special_labels, int(np.count_nonzero(counts)) - len(labels))
 
 
 def common_labels(text: CodedText, people: People, rows: Rows, least_rows: int) -> Flags:

@@ -23,6 +23,7 @@ from validator.loaders.roles.supplied import no_score_complaint, score_table, un
 from validator.loaders.roles.values import RoleReader, read_score
 from validator.loaders.table import is_text
 from validator.models.supplied import SuppliedModel
+from validator.people import People
 from validator.portfolio import Calendar, CategoricalColumn, Exclusion, OutcomeKind
 from validator.results import Message, Value, say
 from validator.spec import Spec
@@ -43,6 +44,8 @@ class RoleColumns:
     jobs: int | None
     """How many threads score the supplied models; None for one on each core."""
     outcome_kind: OutcomeKind
+    people: People = field(init=False)
+    """Whose each row is."""
     in_use: Flags = field(init=False)
     """The rows that no exclusion has removed."""
     sample: Ints = field(init=False)
@@ -68,12 +71,13 @@ class RoleColumns:
     information_days: dict[str, Floats] = field(default_factory=dict)
     """Each column of `data.information_dates`, which say when an input was obtained, as days since 1970."""
 
-    def read(self, features: FeatureColumns, failed: set[str]) -> None:
+    def read(self, features: FeatureColumns, failed: set[str], fewest_people: int) -> None:
         """Apply the exclusions and rules, score the supplied models, and store the column of every role.
 
         `failed` names the derived columns that could not be worked out.
         """
         data, economics = self.spec.data, self.spec.economics
+        self.people = People(features.people.person, fewest_people)
         outcome = np.full(self.reader.table.rows, np.nan)
         if data.target and self._is_there(data.target):
             with self.problems.gathering():
@@ -195,7 +199,7 @@ class RoleColumns:
         rows = rows & self.in_use
         self.in_use = self.in_use & ~rows
         defaults = 0 if self.outcome_kind == "amount" else int((self.numbers["outcome"][rows] == 1).sum())
-        self.exclusions.append(Exclusion(name, int(rows.sum()), defaults, in_default))
+        self.exclusions.append(Exclusion(name, int(rows.sum()), defaults, self.people.are_few(rows), in_default))
         if rows.any() and not self.in_use.any():
             cause = "no row has a score from every model"
             cause = f"data.exclusions.{name} leaves no row" if isinstance(name, str) else cause

@@ -99,7 +99,10 @@ class FeatureColumns:
         """Whether each label is treated as a person, for want of a declared borrower. One asked for needs a sign."""
         if self.data.borrower:
             return False
-        return are_people(name, text) or (column_key(name) in self.unasked and could_be_people(name, text))
+        return self._are_people(name, text) or (column_key(name) in self.unasked and could_be_people(name, text))
+
+    def _are_people(self, name: str, text: CodedText) -> bool:
+        return are_people(name, text, is_segment=column_key(name) in map(column_key, self.data.segments))
 
     def numbers(self, rows: Ints, name: str) -> NumericColumn:
         """Any column as numbers."""
@@ -120,7 +123,7 @@ class FeatureColumns:
         """The columns whose name or labels say that each label is a person."""
         for column in self.reader.table.columns:
             if isinstance(text := self.parsed.get(column_key(column.name)), CodedText):
-                yield from [text.without_markers()] if are_people(column.name, text) else []
+                yield from [text.without_markers()] if self._are_people(column.name, text) else []
             elif names_a_person(column.name):
                 with suppress(InputError):  # A column that cannot be read, and that nobody asked for, names nobody.
                     yield self.reader.id_texts(column.name)
