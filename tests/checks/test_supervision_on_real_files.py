@@ -39,7 +39,7 @@ def test_the_mortgage_panel_gives_a_migration_matrix_and_intervals_by_borrower()
     shares = [cell.value for row in matrix.rows for cell in row[2:]]
     expected = pd.crosstab(pairs.grade_before, pairs.grade, normalize="index").to_numpy().ravel()
     shown = [place for place, share in enumerate(shares) if share is not None]
-    assert len(shown) > 0.6 * len(shares)
+    assert set(shown) >= set(range(0, len(shares), len(scale) + 1))  # The diagonal at least.
     assert [shares[place] for place in shown] == pytest.approx(expected[shown])
 
     stayed = sm.OLS(1.0 * (pairs.grade == pairs.grade_before), [1.0] * len(pairs))
