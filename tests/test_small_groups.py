@@ -20,8 +20,9 @@ from validator.people import People
 from validator.results import Item, Unit, lead, say
 
 AMOUNT, PD, INCOME, RATE = 7391.23, 0.0739177, 739145.67, 0.273911
-TRACE = re.compile(r"zq[a-z]+|7,?391(?:\.23|,?45)|(?<![\d.])739,?14\d|1987-", re.IGNORECASE)
+TRACE = re.compile(r"zq[a-z]+|(?<![\d,])7,?391(?:\.23|,?45)|(?<![\d.])739,?14\d|1987-", re.IGNORECASE)
 FEW = 10
+ABOUT_THE_ROW = re.compile("Default(?! rate otherwise)|Mean|Profit|Gain|WoE")
 
 
 def seeded(examples):
@@ -103,7 +104,7 @@ def own_figures(person, rows):
 
 def assert_no_figure_of(person, results, rows=1):
     numbers = np.abs(numbers_in(results))
-    assert [value for value in own_figures(person, rows) if np.isclose(numbers, value, rtol=1e-7).any()] == []
+    assert [value for value in own_figures(person, rows) if np.isclose(numbers, value, rtol=1e-7, atol=0).any()] == []
 
 
 def tables_of(results):
@@ -115,13 +116,14 @@ def assert_no_small_row(results):
     for table in tables_of(results):
         headings = list(map(words, table.columns))
         sizes = [place for place, heading in enumerate(headings) if heading in ("Loans", "Rows", "Rows out", "Broken")]
-        about = [place for place, heading in enumerate(headings) if re.search("Default|Mean|Profit|Gain|WoE", heading)]
+        about = [place for place, heading in enumerate(headings) if ABOUT_THE_ROW.search(heading)]
         for row in table.rows:
-            if sizes and 0 < (getattr(row[sizes[0]], "value", None) or 0) < FEW:
-                assert [row[place] for place in about if getattr(row[place], "value", None) is not None] == []
+            if sizes and 0 < (getattr(row[sizes[0]], "value", None) or 0) <= FEW - 1:
+                shown = [headings[place] for place in about if getattr(row[place], "value", None) is not None]
+                assert not shown, (words(table.title), row[sizes[0]].value, shown)
 
 
-@seeded(8)
+@seeded(25)
 @given(
     st.integers(0, 100),
     st.sampled_from(["oot", "oot", "test", "train"]),
@@ -129,10 +131,14 @@ def assert_no_small_row(results):
     st.sets(st.sampled_from(sorted(PLANTS)), min_size=4),
     st.sampled_from([1, 1, 12]),
     st.sampled_from([1e-3, 1.0, 100.0]),
+    st.sampled_from([90, 240, 1500]),
+    st.sampled_from(
+        [{"kind": "approval_rate", "rate": 0.7}, {"kind": "cutoff", "pd": 0.1}, {"kind": "expected_profit"}]
+    ),
 )
-def test_a_planted_person_leaves_no_trace_in_the_results(seed, sample, outcome, columns, rows, pd_scale):
-    table, person = with_person(book(seed=seed), sample, outcome, columns, rows, pd_scale)
-    results = run(table, replicates=100, **spec_of()).results
+def test_a_planted_person_leaves_no_trace_in_the_results(seed, sample, outcome, columns, rows, pd_scale, size, rule):
+    table, person = with_person(book(size, seed), sample, outcome, columns, rows, pd_scale)
+    results = run(table, replicates=100, **spec_of(rule=rule)).results
     assert TRACE.findall(re.sub(r"\d\.\d{7,}|[0-9a-f]{64}", "", results.model_dump_json())) == []
     assert_no_figure_of(person, results, rows)
     assert_no_small_row(results)

@@ -92,6 +92,9 @@ class People:
         def is_small(group: int) -> bool:
             return any(self._is_small(crowds[group]) for crowds in scopes)
 
+        def claim_to_host(group: int) -> tuple[bool, int, int]:
+            return group < ordered, len(scopes[0][group]), size[group]
+
         def join(guest: int, other: int) -> None:
             for crowds in scopes:
                 crowds[other], crowds[guest] = self._enough_of(crowds[other] | crowds[guest]), frozenset()
@@ -105,7 +108,7 @@ class People:
             guest = min(small, key=lambda group: (size[group], group))
             other = _partner(guest, size, ordered)
             small -= {guest, other}
-            guest, other = sorted((guest, other), key=lambda group: (group < ordered, size[group]))
+            guest, other = sorted((guest, other), key=claim_to_host)
             join(guest, other)
             small |= {other} if is_small(other) else set()
         return host

@@ -39,9 +39,8 @@ def made_alike(loans: Loans, decision: Floats, others: Iterable[Floats]) -> Floa
     for other in others:
         if (between := _few_between(loans, decision, other)) is None:
             continue
-        if not len(between):
-            break
         is_unknown = np.isnan(loans.outcome)
-        are_unknowns_few = loans.where(is_unknown & differing(decision, other)).are_few
-        return other if are_unknowns_few else np.where(is_unknown, decision, other)
+        if loans.where(is_unknown & differing(decision, other)).are_few:  # What is inferred for them is theirs too.
+            return other
+        return np.where(is_unknown, decision, other) if len(between) else decision
     return decision

@@ -112,6 +112,9 @@ def scope_section(study: Study) -> Iterator[Exhibit]:
             "group is resampled whole. Every loan takes part."
         )
         yield Text(message=wording.given(groups=count(LOTS)))
+    if portfolio.people.fewest > 1 and not study.everyone.are_few:
+        wording = say("No figure of fewer than {fewest} people is shown: such a group is pooled, or left blank.")
+        yield Text(message=wording.given(fewest=count(portfolio.people.fewest)))
     if portfolio.weight is not None:
         yield Text(message=say("Rates and money are weighted; counts of rows and defaults are not."))
     if portfolio.borrower is not None:

@@ -33,10 +33,12 @@ def loss(study: Study) -> Iterator[Block]:
     for model, exposure, pd, expected, realised in zip(models, exposures, pds, draws[::2], draws[1::2], strict=True):
         stressed = book.total(exposure * in_cycle(pd, -normal_quantile(1 - cycle.loss_quantile), cycle.correlation))
         measure = measure_for(study, model)
+        # The realised loss is a sum over the defaults alone.
+        lost = loans.where((exposure > 0) & (loans.outcome == 1))
         figures = [
             measure("expected_loss", expected.estimate, Unit.MONEY),
-            measure("realised_loss", realised.with_interval(), Unit.MONEY),
-            measure("loss_ratio", (realised / expected).with_interval(), Unit.NUMBER),
+            measure("realised_loss", realised.with_interval(), Unit.MONEY, of=lost),
+            measure("loss_ratio", (realised / expected).with_interval(), Unit.NUMBER, of=lost),
             measure("loss_quantile", stressed, Unit.MONEY),
         ]
         if not rows:
@@ -47,6 +49,8 @@ def loss(study: Study) -> Iterator[Block]:
             )
             if not expected.estimate:
                 wording = say("{model} expects no loss, and {realised_loss} is realised.")
+            if lost.are_few:
+                wording = say("{model} expects a loss of {expected_loss}. Too few defaulted to show the realised one.")
             yield lead(wording.given(model=model, level=level, **{figure.metric: figure for figure in figures}))
         rows.append([model, *figures])
 
