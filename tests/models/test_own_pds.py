@@ -343,6 +343,57 @@ def test_optbinning_compares_single_precision_as_it_is_stored(tmp_path):
     assert_own_pds(fitted, table, tmp_path, ["pandas", "parquet"])
 
 
+@pytest.mark.parametrize("labels", [*LABELS, "digits"])
+@pytest.mark.parametrize("place", ["first", "by column", "on an array"])
+def test_optbinning_in_a_pipeline_gets_its_own_labels(tmp_path, place, labels):
+    from optbinning import BinningProcess
+
+    table = with_labels(*LABELS.get(labels, (["1", "2", "3"], object)))
+    if place == "first":
+        steps = [BinningProcess(["loan kind", "x"], max_n_prebins=4, categorical_variables=["loan kind"])]
+    elif place == "by column":
+        process = BinningProcess(["loan kind"], categorical_variables=["loan kind"])
+        steps = [make_column_transformer((process, ["loan kind"]), remainder="passthrough")]
+    else:
+        table = table.astype({"loan kind": float}) if labels == "nullable numbers" else table  # No array holds pd.NA.
+        steps = [make_column_transformer(("passthrough", [1])), BinningProcess(["k"], categorical_variables=["k"])]
+    fitted = make_pipeline(*steps, LogisticRegression()).fit(table, Y)
+    assert_own_pds(fitted, table, tmp_path, inputs=list(table))
+
+
+def with_own_code(table, value):
+    step = FunctionTransformer(lambda rows: rows.assign(**{"loan kind": rows["loan kind"] == value}))
+    return make_pipeline(step, LogisticRegression()).fit(table, Y)
+
+
+@pytest.mark.parametrize("codes", [["01", "02", "03"], ["1", "2", "3"], [1, 2, 3]])
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_the_spec_says_whether_code_of_ones_own_takes_codes_as_text(tmp_path, codes, ending):
+    is_text = isinstance(codes[0], str)
+    table, path = with_labels(codes, object if is_text else int), tmp_path / f"loans.{ending}"
+    fitted = with_own_code(table, codes[1])
+    (table.assign(y=Y).to_csv if ending == "csv" else table.assign(y=Y).to_excel)(path, index=False)
+    right, wrong = (["loan kind"], []) if is_text else ([], ["loan kind"])
+    assert computed_pds({"fitted": fitted}, path, categorical=right) == pytest.approx(own_pds(fitted, table))
+    with pytest.raises(InputError, match="List it in" if is_text else "Take it out of"):
+        computed_pds({"fitted": fitted}, path, categorical=wrong)
+
+
+def test_a_column_that_a_pipeline_drops_is_not_in_use():
+    from optbinning import BinningProcess
+
+    table = with_labels(["a", "b", "c"], object).assign(sex=np.resize(["f", "m"], ROWS))
+    only_x = make_column_transformer((StandardScaler(), ["x"]))
+    later = [make_column_transformer(("passthrough", ["sex", "x"])), make_column_transformer((StandardScaler(), [1]))]
+    selecting = BinningProcess(list(table), max_n_prebins=4, selection_criteria={"iv": {"min": 0.1}})
+    for steps, unused in [([only_x], {1, 2}), (later, {1, 2}), ([selecting], {2})]:
+        fitted = make_pipeline(*steps, LogisticRegression()).fit(table, Y)
+        assert from_object(fitted, inputs=list(table)).unused_features == unused
+    by_sex = make_pipeline(make_column_transformer((OneHotEncoder(), ["sex"])), LogisticRegression())
+    vote = VotingClassifier([("x", make_pipeline(only_x, LogisticRegression())), ("sex", by_sex)], voting="soft")
+    assert from_object(vote.fit(table, Y)).unused_features == {1}
+
+
 def test_a_pipeline_that_starts_with_optbinning(tmp_path):
     from optbinning import BinningProcess
 

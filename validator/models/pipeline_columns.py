@@ -20,6 +20,13 @@ def is_scikit_learn(model: Any) -> bool:
     return type(model).__module__.startswith("sklearn.")
 
 
+def special_groups(binning: Any) -> list[tuple[Any, ...]]:
+    """The special codes of a variable that optbinning has binned, in a group for each of their bins."""
+    codes = binning.special_codes
+    groups = codes.values() if isinstance(codes, dict) else [[] if codes is None else codes]
+    return [tuple(np.ravel(np.array(group, object))) for group in groups]
+
+
 class PipelineColumns:
     """The features of a model: categories where an encoder lists them, numbers where scikit-learn computes with them.
 
@@ -29,13 +36,18 @@ class PipelineColumns:
     def __init__(self, model: Any, names: Sequence[str], category_columns: Sequence[str]) -> None:
         self.features = [Feature(name, "any") for name in names]
         self._category_columns = category_columns
-        self._numeric, self._unknown = set[int](), set[int]()
+        self.trained_names = list(getattr(model, "feature_names_in_", names))
+        """What the model itself calls each raw column."""
+        self._numeric, self._unknown, self._used = set[int](), set[int](), set[int]()
+        self.starts_with_other_code = False
+        """Whether some raw column goes to code that is not scikit-learn's."""
         self._fills: dict[int, Any] = {}
         """The constant that an imputer puts in place of NaN, by raw column."""
         self._boosters: list[tuple[CategoryColumns, _Sources]] = []
         self._follow(model, {at: at for at in range(len(names))})
-        self.starts_with_other_code = bool(self._unknown)
-        """Whether some raw column goes to code that is not scikit-learn's."""
+        self.starts_with_other_code |= bool(self._unknown)
+        self.unused = frozenset(range(len(names))) - self._used - self._unknown
+        """The places of the raw columns that are dropped before any step computes with them."""
         for at in self._numeric - self._unknown:
             if self.features[at].kind == "any":
                 self.features[at] = Feature(names[at])
@@ -73,6 +85,8 @@ class PipelineColumns:
                 self._unknown.update(self._follow(member, sources).values())
         elif type(step).__module__.startswith("lightgbm."):
             self._note_booster(step.booster_, sources)
+        elif type(step).__module__.startswith("optbinning.") and type(step).__name__ == "BinningProcess":
+            self._note_binning(step, sources)
         else:
             self._note_estimator(kind, step, sources)
         return {}
@@ -98,6 +112,8 @@ class PipelineColumns:
                 self._fills[source] = step.statistics_[at] if step.strategy == "constant" else None
             else:
                 self.features[source] = replace(feature, labels=(marker,))
+        if step.add_indicator:
+            self._used.update(sources.values())
         if step.strategy in ("mean", "median"):
             self._numeric.update(sources.values())
         kept = [at for at, value in enumerate(step.statistics_) if value is None or not is_gap(value)]
@@ -106,6 +122,7 @@ class PipelineColumns:
     def _note_booster(self, booster: Any, sources: _Sources) -> None:
         """Note the columns that LightGBM takes: pandas categories as such, and all others as numbers."""
         self._numeric.update(sources.values())
+        self._used.update(sources.values())
         if not booster.pandas_categorical:
             return
         stored = booster.feature_name()
@@ -117,8 +134,27 @@ class PipelineColumns:
         for at in sources.keys() & columns.labelled:
             self._note_labels(sources[at], columns.features[at].labels, "category")
 
+    def _note_binning(self, process: Any, sources: _Sources) -> None:
+        """Note the labels in the bins of optbinning's `BinningProcess`, and the variables that it selected."""
+        self.starts_with_other_code = True
+        variables, selected = list(process.variable_names), set(process.get_support(names=True))
+        for at, source in sources.items():
+            # It finds a table's columns by name, and an array's by place.
+            name = self.trained_names[source] if self.trained_names[source] in variables else variables[at]
+            if name not in selected:
+                continue
+            self._used.add(source)
+            binning = process.get_binned_variable(name)
+            special = [code for group in special_groups(binning) for code in group]
+            if getattr(binning, "dtype", None) == "categorical":
+                labels = [label for group in binning.splits for label in np.asarray(group, object)]
+                self._note_labels(source, [*labels, *special], object)
+            else:
+                (self._unknown if any(isinstance(code, str) for code in special) else self._numeric).add(source)
+
     def _note_estimator(self, kind: str, step: Any, sources: _Sources) -> None:
         """Note the columns of an estimator that passes none on as it is."""
+        self._used.update(sources.values())
         categories = dict(enumerate(getattr(step, "categories_", ()))) if kind else {}
         if kind.startswith("HistGradientBoosting") and step.is_categorical_ is not None:
             encoder = step._preprocessor.named_transformers_["encoder"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 
 _ROWS_TO_CONFIRM = 100_000
 """About how many rows, spread over the table, a model's reading of its columns is tested on."""
+_ROWS_TO_TRY = 300
+"""About how many rows a model scores to show whether it takes a column of codes as text or as numbers."""
+_MOST_CODES = 100
+"""A column with more different values than this in those rows is taken to hold amounts, and not codes."""
 
 
 def input_columns(reader: ColumnReader, features: Sequence[Feature]) -> list[str]:
@@ -40,7 +45,55 @@ def fit_to_table(predictor: Predictor, reader: ColumnReader, columns: Sequence[s
     if predictor.has_rewritten_names:
         _refuse_namesakes(reader, columns)
     predictor.confirm(lambda at: read_input(reader, columns[at], Feature(columns[at], "category"), rows))
-    return predictor.with_dtypes(lambda at: _dtype(reader, columns[at], predictor.features[at]))
+    typed = predictor.with_dtypes(lambda at: _dtype(reader, columns[at], predictor.features[at]))
+    _refuse_misread_codes(typed, reader, columns)
+    return typed
+
+
+def _refuse_misread_codes(predictor: Predictor, reader: ColumnReader, columns: Sequence[str]) -> None:
+    """Raise if a model that does not say what it takes responds to a column of codes only in their other form.
+
+    A file with no types cannot show whether 01 and 02 were text or numbers in training, and the wrong form often
+    raises nothing: it just matches no label.
+    """
+    import pandas as pd
+
+    features = predictor.features
+    untyped = [
+        at
+        for at, feature in enumerate(features)
+        if feature.kind == "any"
+        and at not in predictor.unused_features
+        and not reader.table.column(columns[at]).is_typed
+        and _holds_numbers(reader, columns[at])
+    ]
+    if not untyped:
+        return
+    rows = np.arange(0, reader.table.rows, 1 + reader.table.rows // _ROWS_TO_TRY)
+    frame = pd.DataFrame({one.name: read_input(reader, columns[at], one, rows) for at, one in enumerate(features)})
+    for at in untyped:
+        name, feature = columns[at], features[at]
+        if frame[feature.name].nunique() > _MOST_CODES or _responds(predictor, frame, feature.name):
+            continue
+        hints = replace(reader.hints, categorical=reader.hints.categorical ^ {column_key(name)})
+        other = replace(reader, hints=hints)
+        dtypes = {at: _dtype(other, name, feature) or np.float64}
+        reread = frame.assign(**{feature.name: read_input(other, name, feature, rows)})
+        if _responds(predictor.with_dtypes(dtypes.get), reread, feature.name):
+            form, advice = ("text", "List it in") if _is_categorical(other, name) else ("numbers", "Take it out of")
+            raise InputError(
+                f"The model responds to '{name}' only as {form}, and this file does not show which it holds. "
+                f"{advice} data.categorical, or supply Parquet or the pandas table with the types of training."
+            )
+
+
+def _responds(predictor: Predictor, frame: pd.DataFrame, name: str) -> bool:
+    """Whether the model scores these rows, and scores them otherwise when one column is shuffled."""
+    shuffled = frame.assign(**{name: frame[name].sample(frac=1, random_state=0).array})
+    try:
+        return not np.allclose(predictor.predict(frame), predictor.predict(shuffled), atol=0, equal_nan=True)
+    except Exception:  # The model is somebody else's code. Scoring the loans reports what it says.
+        return False
 
 
 def _refuse_namesakes(reader: ColumnReader, columns: Sequence[str]) -> None:
@@ -82,6 +135,8 @@ def _is_read_as_numbers(reader: ColumnReader, stored: RawColumn, feature: Featur
     """Whether a feature gets its column as numbers, and not as labels."""
     if feature.kind == "number":
         return True
+    if feature.kind == "any" and not stored.is_typed and _is_categorical(reader, stored.name):
+        return False
     if is_number(stored.type):
         return not (feature.has_codes and pa.types.is_integer(stored.type))
     if feature.kind == "category":
@@ -90,9 +145,14 @@ def _is_read_as_numbers(reader: ColumnReader, stored: RawColumn, feature: Featur
     return not stored.is_typed and _holds_numbers(reader, stored.name)
 
 
+def _is_categorical(reader: ColumnReader, name: str) -> bool:
+    """Whether the spec has the column read as categories."""
+    return column_key(name) in reader.hints.categorical
+
+
 def _holds_numbers(reader: ColumnReader, name: str) -> bool:
     """Whether a column of text is numbers, even if the spec has it read as categories."""
-    if column_key(name) in reader.hints.categorical:
+    if _is_categorical(reader, name):
         return bool(are_numbers(reader.text(name).values).all())
     return isinstance(reader.typed(name), NumericColumn)
 

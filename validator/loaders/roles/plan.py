@@ -129,8 +129,8 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
 
 
 def coded_columns(features: Iterable[Feature]) -> frozenset[str]:
-    """The folded names of the columns in which a model has labels such as 007, which are to be kept as written."""
-    names = [feature.name for feature in features if feature.has_codes]
+    """The folded names of the columns in which a model has, or may have, labels such as 007, to be kept as written."""
+    names = [feature.name for feature in features if feature.has_codes or feature.kind == "any"]
     return _column_keys([*names, *(name.replace("_", " ") for name in names)])  # LightGBM writes a space as _.
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from validator.errors import InputError
 from validator.models.kinds.scorecard import Bin, Factor, Interval, Scorecard
+from validator.models.pipeline_columns import special_groups
 
 
 def from_optbinning(card: Any) -> Scorecard:
@@ -62,9 +63,7 @@ def _factor(card: Any, name: str, rows: Any) -> Factor:
 
 def _bins(binning: Any, rows: Any) -> list[Bin]:
     """A variable's bins, without WoE or points, and with their labels still in the types of training."""
-    codes = binning.special_codes
-    groups = codes.values() if isinstance(codes, dict) else [[] if codes is None else codes]
-    rest = [*(Bin(special=tuple(np.ravel(np.array(group, object)))) for group in groups), Bin(missing=True)]
+    rest = [*(Bin(special=group) for group in special_groups(binning)), Bin(missing=True)]
     if binning.dtype == "numerical":
         edges = pairwise([-np.inf, *binning.splits.tolist(), np.inf])
         return [*(Bin(interval=Interval(*ends)) for ends in edges), *rest]

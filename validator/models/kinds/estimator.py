@@ -75,9 +75,8 @@ class Estimator(Predictor):
             # A forest on threads adds its trees in whatever order they finish.
             state = getattr(part, "__dict__", {})
             state.update({key: value for key, value in (("n_jobs", None), ("verbose", 0)) if key in state})
-        self._trained_names = list(getattr(model, "feature_names_in_", names))
         self._columns = PipelineColumns(self._model, names, category_columns)
-        self.features = self._columns.features
+        self.features, self.unused_features = self._columns.features, self._columns.unused
         # A first step of other code may record no names, but a later one does if it was handed a table.
         parts = nested_objects(self._model) if self._columns.starts_with_other_code else [model]
         self._wants_array = is_scikit_learn(model) and not any(hasattr(part, "feature_names_in_") for part in parts)
@@ -125,7 +124,7 @@ class Estimator(Predictor):
 
     def _raw_inputs(self, frame: DataFrame) -> Any:
         """The table in the form that the classifier was fitted on."""
-        given = as_trained(self.features, self.select(frame)).set_axis(self._trained_names, axis=1)
+        given = as_trained(self.features, self.select(frame)).set_axis(self._columns.trained_names, axis=1)
         return given.to_numpy() if self._wants_array else given
 
     def _transformed(self, frame: DataFrame) -> Any:
