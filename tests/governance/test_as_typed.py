@@ -45,6 +45,16 @@ def test_signs_and_paths_in_the_drafts_own_quotes_reach_every_format(dossier, cl
         "__MISSING__ and _MISSING_ in __init__.py",
         "- 5% on the year",
         "+ 3 points\n+ 2 points",
+        "Change in Gini:\n+ 2 points in north\n- 5 points in south\n- 3 points in east",
+        "- 5 points\n- 3 points",
+        "- $5m\n- EUR 3m",
+        "+ ranks well\n- drifts\n- is slow",
+        "age 0.42 (**), income 0.31 (**)",
+        "age 0.42 [***] and income 0.31 [***]",
+        "age 0.42***, income 0.31***",
+        'marked "**" or "**"',
+        "It doesn`t rank and won`t be used",
+        "In the `90s it didn`t",
         "2019. A good year\n2023. A bad one",
         "1) first\n2) second",
         "w[i](1-p) and f[i]()",
@@ -69,7 +79,9 @@ def test_text_that_looks_like_markdown_loses_nothing(typed):
         ("# Scope\nOne\nparagraph", ["Scope", "One paragraph"]),
         ("## of note ##", ["of note"]),
         ("**Bold**, __also bold__ and `code`", ["Bold, also bold and code"]),
-        ("- 5 loans\n- 7 loans", ["• 5 loans", "• 7 loans"]),
+        ("- old loans\n- new loans", ["• old loans", "• new loans"]),
+        ("* 5 loans\n* 7 loans", ["• 5 loans", "• 7 loans"]),
+        ("It isn`t `pd` (**-5%**), but ``a`b``", ["It isn`t pd (-5%), but a`b"]),
         ("1. one\n1. two", ["1. one", "2. two"]),
         (r"PD\*LGD\*EAD", ["PD*LGD*EAD"]),
         ('[memo](отчёт.pdf "Of 2026")', ['memo (отчёт.pdf "Of 2026")']),
@@ -90,7 +102,18 @@ def summary_in(folder, written):
 @pytest.mark.parametrize("quotes", ['"', '"""', "'", "'''"])
 @pytest.mark.parametrize(
     "typed",
-    [PATH, r"C:\Users\me", r"S:\new.xlsx", r"D:\tests", r"S:\Model risk\new", r"\\server\new.pdf", r"\beta > 0"],
+    [
+        PATH,
+        r"C:\Users\me",
+        r"S:\new.xlsx",
+        r"D:\tests",
+        r"S:\Model risk\new",
+        r"\\server\new.pdf",
+        r"\beta > 0",
+        r"C:\new\tests",
+        r"N:\notes",
+        r"\\srv\team\new",
+    ],
 )
 def test_backslashes_that_are_no_escapes_stay_in_any_quotes(tmp_path, quotes, typed):
     assert summary_in(tmp_path, f"{quotes}See {typed} there{quotes}") == f"See {typed} there"
@@ -101,6 +124,7 @@ def test_backslashes_that_are_no_escapes_stay_in_any_quotes(tmp_path, quotes, ty
     [
         (r'"Plan A:\nwait.\r\nSee\ncalibration.ece\tfirst"', "Plan A:\nwait.\r\nSee\ncalibration.ece\tfirst"),
         (r'"S:\\risk\\tests\\new.xlsx\nis \"it\" \u2265"', f'{PATH}\nis "it" ≥'),
+        (r'"Grade C:\nToo few. See \\\\srv\\team\nand wait"', "Grade C:\nToo few. See \\\\srv\\team\nand wait"),
         ('"""\none \\\n  line"""', "one line"),
     ],
 )

@@ -15,6 +15,8 @@ _NOT_AN_ESCAPE = re.compile(
     \\(?! [nrt"] | u[0-9a-fA-F]{4} | U[0-9a-fA-F]{8} | [ \t]*\r?\n )  # no escape, a backspace or a form feed
     | \\r\w                                                           # a carriage return that ends no line
     | \b[A-Za-z]:\\t[a-z]                                             # a drive and a folder
+    | \b[C-Zc-z]:\\[nt][a-z]                                          # the same, but "Plan A:" or "B:" ends a line
+    | (?<![\w:.\0]) \0[\w.-]+ \\[nt][a-z]                             # a server and a share
     | (?: \b[A-Za-z]: | \0[\w.-]+ ) \\[nt][\w\\-]*\.[A-Za-z]{2}        # a drive or a server, and a file
     """,
     re.VERBOSE,

@@ -21,6 +21,10 @@ _SIGNS = tuple("<>≤≥=#|")
 """A line that starts with one of these is not run into the line before it."""
 _LIST_TYPES = ("bullet_list", "ordered_list")
 """The parser's names for the nodes that are lists."""
+_FIGURE = re.compile(r"(?:\W|[A-Z]{3} )?\d")
+"""Matches the start of a figure, such as 5, .5, $5 or EUR 5."""
+_NOT_A_PHRASE = re.compile(r"""^[)\]},;:|/]|[(\[{]$|^["'’”»][\s,.;:)]""")
+"""Matches what lies between two marks of significance, as in "0.42 (**), income 0.31 (**)"."""
 _BETWEEN_ITEMS = (Span("\N{NO-BREAK SPACE}· ", "quiet"),)
 """The dot that parts the items of a list when they are run into one paragraph."""
 
@@ -94,8 +98,16 @@ def _item_marks(node: SyntaxTreeNode) -> list[str]:
         if set(numbers) == {"1"}:  # Markdown's way of asking for the items to be counted.
             numbers = [str(number) for number in range(1, len(items) + 1)]
         return [number + node.markup for number in numbers]
-    is_sign = node.markup == "+" or (len(items) == 1 and not plain_text(_words(node))[:1].isalpha())
-    return [node.markup * is_sign] * len(items)
+    return [node.markup * _has_signs(node)] * len(items)
+
+
+def _has_signs(node: SyntaxTreeNode) -> bool:
+    """Whether a list's marks may be signs: plus, minus before a figure or next to a plus, or one before no word."""
+    texts = [plain_text(_words(item)) for item in node.children]
+    if node.markup == "+" or (len(texts) == 1 and not texts[0][:1].isalpha()):
+        return True
+    is_beside_plus = any(other and other.markup == "+" for other in (node.previous_sibling, node.next_sibling))
+    return node.markup == "-" and (is_beside_plus or any(map(_FIGURE.match, texts)))
 
 
 def _lines(paragraph: SyntaxTreeNode) -> list[Words]:
@@ -143,7 +155,7 @@ def _is_bold(node: SyntaxTreeNode, text: str) -> bool:
     """Whether the doubled marks mean bold, unlike those of x**2 + y**2 and of a label such as __MISSING__."""
     if node.markup == "__":
         return " " in text
-    return not re.search(r"[A-Za-z0-9)]$", _text_of(node.previous_sibling))
+    return not (re.search(r"[A-Za-z0-9)]$", _text_of(node.previous_sibling)) or _NOT_A_PHRASE.search(text))
 
 
 def _text_of(node: SyntaxTreeNode | None) -> str:

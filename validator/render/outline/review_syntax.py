@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, heading, table
-from markdown_it.rules_inline import StateInline, escape
+from markdown_it.rules_inline import StateInline, backtick, escape
 
 _NOT_IN_A_REVIEW = ("reference", "blockquote", "entity", "autolink")
 """The parser's rules that would drop what was typed: "[1]: Report", "> 90 days", "&copy;" and "<a@b.org>"."""
@@ -13,6 +13,8 @@ _ADDRESS = re.compile(r"[a-z]+:[^\\]+|[#/][^\\]*|[^\\]*\.[A-Za-z]{2}[^\\]*")
 """Matches what can be a link's address, unlike the end of `w[i](1-p)`. A backslash in one would be lost."""
 _ESCAPED_MARK = re.compile(r"\\(?:[*_#>`+\n-]|\.\s)")
 _WINDOWS_PATH = re.compile(r"\\(?:[^\W_]|\\|\*\.\w)|\b[A-Za-z]:\\")
+_CODE = re.compile(r"(?<![^\W_])(?<!`)(`++)(?>.+?(?<!`)\1(?!`))(?![^\W_])", re.DOTALL)
+"""Matches code between backticks, of which neither is inside a word."""
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
@@ -24,6 +26,7 @@ class ReviewParser(MarkdownIt):
         self.disable(_NOT_IN_A_REVIEW)
         self.block.ruler.at("heading", _heading, {"alt": ["paragraph"]})
         self.inline.ruler.at("escape", _escape)
+        self.inline.ruler.at("backticks", _code)
         if tables:
             self.enable("table").block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
 
@@ -48,6 +51,11 @@ def _escape(state: StateInline, silent: bool) -> bool:
     """Markdown's rule for a backslash, but only before a mark, and never in a paragraph that holds a Windows path."""
     is_escape = _ESCAPED_MARK.match(state.src, state.pos) and not _WINDOWS_PATH.search(state.src)
     return bool(is_escape) and escape(state, silent)
+
+
+def _code(state: StateInline, silent: bool) -> bool:
+    """Markdown's rule for code, but for a backtick that was typed as an apostrophe."""
+    return bool(_CODE.match(state.src, state.pos)) and backtick(state, silent)
 
 
 def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
