@@ -99,6 +99,31 @@ def test_an_untouched_draft_gives_way_to_the_other_review(dossier, cli, reviewed
     assert validator.verify("copy")
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_copy_does_not_stay_final_when_the_opinion_is_withdrawn(dossier, cli, is_deleted):
+    draft = files(dossier)["review.toml"]
+    review(dossier, opinion=OPINION)
+    cli(f"{RENDER} -o copy")
+    final = files("copy")
+    (dossier / "review.toml").write_bytes(draft)
+    if is_deleted:
+        (dossier / "review.toml").unlink()
+    code, _, err = cli(f"{RENDER} -o copy")
+    assert (code, "dossier has no opinion" in err, files("copy")) == (2, True, final)
+    review("copy", opinion={"decision": ""})
+    assert cli(f"{RENDER} -o copy").code == 0
+    assert "Draft" in page("copy", "cover")
+
+
+def test_answers_that_only_the_copy_still_has_are_kept_with_a_warning(dossier, cli):
+    draft = files(dossier)["review.toml"]
+    review(dossier, {"response": "Accepted."})
+    cli(f"{RENDER} -o copy")
+    (dossier / "review.toml").write_bytes(draft)
+    code, _, err = cli(f"{RENDER} -o copy")
+    assert (code, "dossier has no such review" in err, "Accepted." in page("copy")) == (0, True, True)
+
+
 def test_a_review_that_is_saved_during_the_rendering_stays(dossier, cli, monkeypatch):
     documents = render.documents
     monkeypatch.setattr(render, "documents", lambda *args: review(dossier, opinion=OPINION) or documents(*args))

@@ -11,7 +11,7 @@ from validator.api.output import PathLike, as_paths, plan_output, warn_of_notes,
 from validator.errors import InputError, InputWarning, did_you_mean
 from validator.folder import locked, staged
 from validator.governance.changes import compare_dossiers
-from validator.governance.filing import Written
+from validator.governance.filing import Written, check_review_left_behind
 from validator.governance.manifest import Manifest, read_manifest
 from validator.governance.review import read_review
 from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, read, read_results, report_as_damaged
@@ -62,8 +62,10 @@ def render_folder(
         chosen = (as_before or None) if formats is None else formats
         plan = plan_output(output or directory, chosen, language or (manifest.language if manifest else "en"), brand)
         with report_as_damaged(directory):
+            notes = check_review_left_behind(directory, plan.directory, results)
             written = write(results, plan, progress)
-    notes = [] if manifest else [f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked."]
+    if not manifest:
+        notes.append(f"{directory} has no {MANIFEST}, so its {RESULTS} could not be checked.")
     if manifest and not manifest.draft and results.review is None:
         notes.append(f"{directory} is final, but its {REVIEW} is missing, so its opinion could not be read.")
     if results.brand.templates and not brand:

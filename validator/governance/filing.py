@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,30 @@ def choose_review(directory: Path, results: Results, fingerprint: str) -> Review
         f"{directory / REVIEW} differs from the {REVIEW} of the dossier that is being rendered. "
         f"To print that dossier's, move this one away. To print this one, run `validator render` on {directory}."
     )
+
+
+def check_review_left_behind(source: Path, directory: Path, results: Results) -> list[str]:
+    """Warn where a dossier with no review is rendered into another folder, whose own review is then printed.
+
+    That review may have been written there, or have come from `source` and been withdrawn since. Nothing shows which,
+    so it raises if the folder would stay final.
+    """
+    own, before = read_review(directory), None
+    with suppress(InputError):
+        before = read_manifest(directory)
+    if own is None or directory.samefile(source):
+        return []
+    draft = draft_review(results, fingerprint := results.fingerprint).source
+    if own.source == draft or (results.review and results.review.source != draft):
+        return []
+    if before and not before.draft and own.decision_on(fingerprint):
+        raise InputError(
+            f"{directory} is final, but {source} has no opinion. If it was withdrawn, choose another folder with -o, "
+            f"or empty the decision in {directory / REVIEW}. If it stands, run `validator render` on {directory}."
+        )
+    if before and before.files.get(REVIEW) == sha256(draft).hexdigest():  # It was a draft there, and edited since.
+        return []
+    return [f"{directory / REVIEW} is kept and printed, though {source} has no such review."]
 
 
 def file_dossier(
