@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -310,3 +311,49 @@ def test_init_finds_a_header_that_has_no_name_for_the_row_labels(cli, loans, ind
     loans.to_csv("indexed.csv", index_label=index_label)
     assert cli("init indexed.csv").code == 0
     assert 'target = "bad"' in Path("validation.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "score card.csv parts -o parts/a.parquet --force",
+        "score card.csv parts -o parts/new/scores.csv",
+        "run parts --target bad --pd pd -o parts",
+        "run parts.toml -o parts/dossier",
+        "run spec.toml parts.toml -o parts/inventory",
+        "init parts -o parts/validation.toml",
+    ],
+)
+def test_nothing_is_written_into_a_folder_that_is_read_as_a_table(cli, loans, line):
+    Path("parts").mkdir()
+    loans.to_parquet(part := Path("parts/a.parquet"))
+    Path("parts.toml").write_text(SPEC.replace("loans.csv", "parts"))
+    before = part.read_bytes()
+    code, _, err = cli(line)
+    assert (code, "into parts, which is an input" in err) == (2, True)
+    assert (list(Path("parts").iterdir()), part.read_bytes()) == ([part], before)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such name.")
+def test_a_name_that_is_not_utf8_is_recorded_for_a_spec_and_refused_for_data(cli, loans):
+    def command(*arguments):
+        done = subprocess.run([sys.executable, "-m", "validator", *arguments], capture_output=True)
+        return done.returncode, b"Rename" in done.stderr
+
+    Path("spec.toml").rename("pr\udceat.toml")
+    assert command("run", "pr\udceat.toml", "--only", "data.samples", "--format", "html") == (0, False)
+    assert results()["provenance"]["spec_file"]["name"] == "pr\N{REPLACEMENT CHARACTER}t.toml"
+    Path("loans.csv").rename("pr\udceat.csv")
+    assert command("run", "pr\udceat.csv", "--target", "bad", "--pd", "pd") == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("checks", 0), ("--help", 0), ("run spec.toml --only data.samples --format json", 0), ("run absent.toml", 2)],
+)
+def test_a_closed_pipe_changes_no_exit_code(loans, line, expected):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, "-m", "validator", *line.split()], stdout=writing, stderr=writing)
+    os.close(writing)
+    assert done.returncode == expected

@@ -18,6 +18,11 @@ class InputError(ValueError):
         return "\n- ".join([f"{len(self.problems)} problems with the input:", *self.problems])
 
 
+def name_not_utf8(name: str) -> InputError:
+    """The error for a path with bytes that are not UTF-8, which Arrow cannot open and no document can hold."""
+    return InputError(f"{name!r:.300} has a name that is not valid UTF-8. Rename the file or folder.")
+
+
 class InputWarning(UserWarning):
     """The work was done, but the user should know something about their files."""
 

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from itertools import count
@@ -101,6 +101,18 @@ class StagedFiles:
     def _hash_of(self, name: str) -> str | None:
         path = self._directory / name
         return sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
+def refuse_overwriting(inputs: Collection[Path], targets: Iterable[Path]) -> None:
+    """Refuse to write to an input, or into one that is a folder, where any new file would join the table's parts."""
+    present = list(filter(os.path.exists, inputs))
+    for target in targets:
+        if target.is_file() and any(map(target.samefile, present)):
+            raise InputError(f"{target} is an input, and the output would take its place. Choose another with -o.")
+        place = (target if target.is_dir() else target.parent).resolve()
+        around = list(filter(os.path.isdir, (place, *place.parents)))
+        if folder := next((path for path in present if any(map(path.samefile, around))), None):
+            raise InputError(f"{target} would be written into {folder}, which is an input. Choose another with -o.")
 
 
 @contextmanager

@@ -27,8 +27,8 @@ from validator.builders.recipe.scorecard import StackRecipe
 from validator.builders.tables import as_arrow, free_name, with_columns
 from validator.builders.training import FittedModel
 from validator.development import DevelopmentRecord
-from validator.errors import InputError, InputWarning
-from validator.folder import OWN_HASH, staged, with_own_hash
+from validator.errors import InputWarning
+from validator.folder import OWN_HASH, refuse_overwriting, staged, with_own_hash
 from validator.loaders.roles import plan
 from validator.loaders.table import is_text
 from validator.models import Predictor
@@ -98,13 +98,6 @@ class Build:
 
     def __repr__(self) -> str:
         return f"<Build of {', '.join(self.models)}: {self._table.num_rows:,} loans>"
-
-
-def refuse_overwriting(inputs: list[Path], targets: list[Path]) -> None:
-    """Refuse to write any file that is also an input."""
-    for target in targets:
-        if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
-            raise InputError(f"{target} is an input, and the output would take its place. Choose another with -o.")
 
 
 def _path_from(folder: PurePath, path: PurePath) -> str:

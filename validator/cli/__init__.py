@@ -15,7 +15,7 @@ from validator.cli.handover import diff, render, reproduce, sign, verify
 from validator.cli.init import init
 from validator.cli.run import run
 from validator.cli.score import score
-from validator.cli.streams import tolerate_any_text
+from validator.cli.streams import tolerate_any_text, tolerate_closed_pipes
 
 # Plain help is ready in half the time, and plain tracebacks show no variables, which could hold loans.
 app = typer.Typer(
@@ -51,6 +51,7 @@ def main(arguments: list[str] | None = None) -> None:
         # The process is ours. Searching the libraries' objects and the PDF's layout for cycles takes over a second.
         gc.set_threshold(3_000_000)
         atexit.register(gc.freeze)
+        tolerate_closed_pipes()
         tolerate_any_text()
     try:
         app(arguments, prog_name="validator")

@@ -3,7 +3,7 @@
 import traceback
 from enum import IntEnum
 
-from validator.errors import InputError
+from validator.errors import InputError, name_not_utf8
 
 
 class ExitCode(IntEnum):
@@ -28,6 +28,9 @@ def report_error(error: Exception) -> ExitCode:
 
     if isinstance(error, OSError) and error.filename:
         error = InputError(f"{error.filename}: {error.strerror}.")
+    elif isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        line = error.object[: error.start].rpartition("\n")[2] + error.object[error.start :].partition("\n")[0]
+        error = name_not_utf8(line)
     if isinstance(error, InputError):
         print_problem("Error", str(error), "red")
         return ExitCode.BAD_INPUT

@@ -23,10 +23,11 @@ def init(
     """Draft a commented spec from a file of loans."""
     from validator.cli.terminal import command_line, escape_controls, progress_bars
     from validator.drafting import draft
-    from validator.folder import staged
+    from validator.folder import refuse_overwriting, staged
 
     if output.exists():
         raise InputError(f"{output} exists already, and is left as it is. Name another file with -o.")
+    refuse_overwriting([data], [output])
     with rewording_problems(name_reading_options), progress_bars() as report:
         report("Looking at the columns")
         drafted = draft(

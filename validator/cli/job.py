@@ -1,6 +1,7 @@
 """From a spec to written documents, a summary and an exit code."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from validator.api.output import Output, write
 from validator.api.validation import validate
@@ -8,10 +9,22 @@ from validator.cli.exits import ExitCode
 from validator.cli.summary import print_summary, print_written
 from validator.cli.terminal import print_problem, progress_bars
 from validator.declaration import Check
+from validator.errors import InputError, Problems
+from validator.folder import refuse_overwriting
 from validator.governance.review import read_review
 from validator.results import Results
 from validator.results.review import Review
-from validator.spec import SpecSource
+from validator.settings import paths_in
+from validator.spec import SpecSource, read_spec
+
+
+def refuse_writing_into_data(spec: SpecSource, directory: Path) -> None:
+    """Raise if the output lies in a folder that the spec reads as a table."""
+    try:
+        data = read_spec(spec, Problems()).data
+    except InputError:  # The run reports it, with all else that is wrong.
+        return
+    refuse_overwriting(paths_in(data).values(), [directory])
 
 
 def make_dossier(

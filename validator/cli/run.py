@@ -94,11 +94,13 @@ def run(
     )
     with columns.spec_for(sources[0]) as spec:
         from validator.api.output import plan_output
-        from validator.cli.job import make_dossier
+        from validator.cli.job import make_dossier, refuse_writing_into_data
         from validator.governance.own_checks import load_checks
 
         plan_for = partial(plan_output, formats=formats or None, language=language, brand=brand)
         plan, own_checks = plan_for(output), load_checks(checks or [])
+        for source in (spec, *sources[1:]):
+            refuse_writing_into_data(source, output)
         make = partial(make_dossier, jobs=jobs, scheduler=scheduler, only=only, checks=own_checks, fail_on=fail_on)
         if len(sources) > 1:
             from validator.cli.inventory import run_inventory

@@ -42,14 +42,16 @@ def score(
       validator score build applications.csv -o scores.csv
     """
     from validator import builders
-    from validator.builders.output import refuse_overwriting
+    from validator.builders.manifest import recorded_hashes
     from validator.cli.terminal import escape_controls, printing_warnings
-    from validator.folder import staged
+    from validator.folder import refuse_overwriting, staged
     from validator.models.kinds.scorecard import as_number
 
     if output.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{output}: scores are written as .csv or .parquet. End the name in one of them.")
-    refuse_overwriting([source, data], [output])
+    # A build's folder may take the scores, but not in place of a file of its own.
+    model_files = [source / name for name in recorded_hashes(source)] if source.is_dir() else [source]
+    refuse_overwriting([*model_files, data], [output])
     if output.exists() and not force:
         raise InputError(f"{output} exists already. Choose another name with -o, or replace it with --force.")
     reading = {"encoding": encoding, "decimal": decimal, "date_format": date_format, "sheet": sheet}

@@ -89,14 +89,22 @@ def comparable_specs(old: Provenance, new: Provenance) -> tuple[dict[str, Any], 
     return then, now
 
 
+def recorded_name(path: Path) -> str:
+    """A file's or folder's name as text that can be stored, with U+FFFD for each byte that is not UTF-8."""
+    name = path.name or path.resolve().name
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def hash_input(key: str, path: Path) -> Input:
     """A file, a folder of Parquet parts or a Delta table, with its hash."""
     if not path.is_dir():
-        return Input(key=key, kind="file", name=path.name, sha256=digest_of(path))
+        return Input(key=key, kind="file", name=recorded_name(path), sha256=digest_of(path))
     # The same files that the loader reads, listed as `sha256sum` would. Their paths hold the partitions' values.
     parts = sorted(file.relative_to(path.resolve()).as_posix() for file in files_read(path))
     listing = "".join(f"{digest_of(path / part)}  {part}\n" for part in parts)
-    return Input(key=key, kind="folder", name=path.resolve().name, sha256=sha256(listing.encode()).hexdigest())
+    return Input(
+        key=key, kind="folder", name=recorded_name(path.resolve()), sha256=sha256(listing.encode()).hexdigest()
+    )
 
 
 def table_digest(table: RawTable) -> str:
@@ -132,7 +140,7 @@ def _check_as_input(check: Check) -> Input:
     path = Path(inspect.getfile(check.function))
     if not path.is_file():
         return Input(key=check.id, kind="check", name="", sha256=None)
-    return Input(key=check.id, kind="check", name=path.name, sha256=digest_of(path))
+    return Input(key=check.id, kind="check", name=recorded_name(path), sha256=digest_of(path))
 
 
 @cache
@@ -154,6 +162,6 @@ def _as_toml(settings: Any) -> str:
             return {key: plain(entry) for key, entry in dict(value).items() if entry is not None}
         if isinstance(value, list | tuple):
             return list(map(plain, value))
-        return (value.name or value.resolve().name) if isinstance(value, Path) else value
+        return recorded_name(value) if isinstance(value, Path) else value
 
     return tomlkit.dumps(plain(settings))

@@ -1,6 +1,7 @@
 """Opening the spec's data, whatever its format and however many files it is in."""
 
 import lzma
+import re
 import zipfile
 import zlib
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from validator.errors import InputError
+from validator.errors import InputError, name_not_utf8
 from validator.loaders.combine import join_scores, stack_samples
 from validator.loaders.formats import reader_for
 from validator.loaders.formats.delimited import open_delimited
@@ -72,6 +73,8 @@ def _open_file(path: Path, request: TableRequest) -> RawTable:
     """The table in one file or folder. Damage to the file becomes an `InputError`."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths in a spec start from the spec's own folder.")
+    if re.search(r"[\udc80-\udcff]", str(path)):  # How Python holds the bytes of a name that it cannot decode.
+        raise name_not_utf8(str(path))
     try:
         if path.is_file():
             refuse_other_format(path)
