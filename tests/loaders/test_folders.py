@@ -5,8 +5,9 @@ import shutil
 import struct
 import sys
 import zlib
-from datetime import datetime
+from datetime import date, datetime
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -170,3 +171,46 @@ def test_sparks_time_stamps_reach_the_year_9999(tmp_path, named):
     derived = {"y": "defaulted <= date '2025-01-01'", "x": "year(defaulted)"}
     portfolio = load(tmp_path / named, id="id", derived=derived)
     assert (listed(portfolio.outcome), contents(portfolio)["features"]["x"]) == ([0, 1, 0, 1], [9999, 2024] * 2)
+
+
+FEW = pd.DataFrame({"id": [1, 2], "y": [0, 1], "pd": 0.1})
+
+
+def test_what_windows_leaves_in_a_folder_is_neither_read_nor_hashed(tmp_path):
+    FEW.assign(year=[2023, 2024]).to_parquet(tmp_path, partition_cols=["year"])
+    before = hash_input("data", tmp_path)
+    (tmp_path / "desktop.ini").write_text("[.ShellClassInfo]")
+    (tmp_path / "year=2023" / "Thumbs.db").write_text("pictures")
+    assert contents(load(tmp_path, id="id"))["features"] == {"year": [2023, 2024]}
+    assert hash_input("data", tmp_path) == before
+
+
+@pytest.mark.parametrize("kinds", [("category", str), (str, "category")])
+def test_a_column_may_be_a_category_in_only_some_parts(tmp_path, kinds):
+    for part, kind in enumerate(kinds):
+        pd.concat([FEW] * 10).assign(x="ab"[part]).astype({"x": kind}).to_parquet(tmp_path / f"{part}.parquet")
+    assert sorted(contents(load(tmp_path))["features"]["x"]) == ["a"] * 20 + ["b"] * 20
+
+
+@pytest.mark.parametrize("ending", ["parquet", "feather"])
+def test_a_period_is_its_first_day(tmp_path, ending):
+    path = tmp_path / f"a.{ending}"
+    getattr(FEW.assign(d=pd.period_range("2023-12", periods=2, freq="M")), f"to_{ending}")(path)
+    days = load(path, id="id", date="d").calendar.moment.astype("datetime64[D]")
+    assert listed(days) == [date(2023, 12, 1), date(2024, 1, 1)]
+
+
+def test_bytes_are_a_feature_only_if_they_are_text(tmp_path):
+    FEW.assign(digest=[b"\xff", b"\xfe"], word=b"rent").to_parquet(path := tmp_path / "a.parquet")
+    assert list(load(path, id="id").features) == ["word"]
+    assert list(load(None, id="id", sample_files={"train": path, "oot": path}).features) == ["word"]
+
+
+def test_a_zone_may_have_its_windows_name(tmp_path):
+    def in_zone(zone):
+        stamps = pa.array([datetime(2023, 12, 31, 23, 10)] * 2).cast(pa.timestamp("us", zone))
+        pq.write_table(pa.table(FEW).append_column("d", stamps), tmp_path / "a.parquet")
+        return tmp_path / "a.parquet"
+
+    assert load(in_zone("W. Europe Standard Time"), date="d").calendar.labels == ("2024-01",)
+    assert "unknown zone" in refusal(in_zone("Head Office Time"), date="d")

@@ -3,11 +3,19 @@
 import struct
 from datetime import date
 
+import lightgbm
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import skops.io
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from tests.loaders.support import listed, load, refusal, shown
+from validator import builders
+from validator.errors import InputError
 
 ROWS = 20
 LOANS = pd.DataFrame({"id": range(ROWS), "y": [0, 1] * 10, "pd": 0.25})
@@ -30,6 +38,10 @@ def labelled(request, tmp_path):
         ([1, 2], {1: "north", 2: "south", 3: "east"}, {}, ["north", "south"]),
         ([640, -9], {-9: "no hit"}, {}, [640, -9]),
         ([0, 1], {0: "no", 1: "yes"}, {}, [0, 1]),
+        ([0, 1], {0: "yes", 1: "no"}, {}, ["yes", "no"]),
+        ([0, 1], {0: "rent", 1: "own"}, {}, ["rent", "own"]),
+        ([0, 1], {0: "12", 1: "24"}, {}, [12, 24]),
+        ([1, 2], {1: "north", 2: "north"}, {}, ["north", "north"]),
         ([0, 1], {0: "rent", 1: "own"}, {"categorical": "x"}, ["rent", "own"]),
         ([1, 9], {1: "one", 9: "not asked"}, {"special_values": {"x": [9]}}, [1, 9]),
     ],
@@ -38,22 +50,70 @@ def test_value_labels_make_categories_of_codes(labelled, codes, labels, keys, va
     assert shown(load(labelled("x", codes, labels), id="id", **keys).read_feature("x"))[:2] == values
 
 
-def test_a_role_that_needs_numbers_gets_the_codes(labelled):
-    path = labelled("term", [12, 24], {12: "one year", 24: "two years"})
-    assert listed(load(path, id="id", term_months="term").term_months)[:2] == [12, 24]
+@pytest.mark.parametrize("codes", [[1, 2], [36, 60]])
+def test_a_term_is_what_its_label_says(labelled, codes):
+    path = labelled("term", codes, dict(zip(codes, ["36 months", "60 months"], strict=True)))
+    assert listed(load(path, id="id", term_months="term").term_months)[:2] == [36, 60]
+
+
+def test_the_codes_of_a_term_in_words_are_not_taken_for_months(labelled):
+    path = labelled("term", [1, 2], {1: "one year", 2: "two years"})
+    assert "'one year'" in refusal(path, term_months="term")
+
+
+def test_a_decision_is_what_its_label_says(labelled):
+    rule = {"rule": {"kind": "column", "column": "d"}}
+    path = labelled("d", [0, 1], {0: "approved", 1: "declined"})
+    assert listed(load(path, rule, id="id").recorded_decisions["d"])[:2] == [True, False]
+    assert "'1 (no label)'" in refusal(labelled("d", [0, 1], {0: "approved"}), rule)
 
 
 @pytest.mark.parametrize(
     ("codes", "keys"),
-    [([0, 1], {}), ([0, 1], {"bad": "written off"}), ([1, 2], {"bad": 2}), ([1, 2], {"bad": "Written off"})],
+    [([0, 1], {"bad": 1}), ([0, 1], {"bad": "written off"}), ([1, 2], {"bad": 2}), ([1, 2], {"bad": "Written off"})],
 )
 def test_a_labelled_target_is_named_by_code_or_by_label(labelled, codes, keys):
     path = labelled("y", codes, dict(zip(codes, ["Repaid", "Written off"], strict=True)))
     assert listed(load(path, id="id", **keys).outcome)[:2] == [0, 1]
 
 
-def test_a_target_whose_1_is_labelled_good_is_not_read_the_wrong_way_round(labelled):
-    assert "Say which of them mean a default" in refusal(labelled("y", [0, 1], {0: "bad", 1: "good"}))
+@pytest.mark.parametrize("keys", [{}, {"unknown": 9}])
+@pytest.mark.parametrize("labels", [("bad", "good"), ("Charged Off", "Current"), ("Repaid", "Written off")])
+def test_the_codes_of_a_target_in_words_do_not_say_which_is_bad(labelled, labels, keys):
+    assert "Say which of them mean a default" in refusal(labelled("y", [0, 1], dict(enumerate(labels))), **keys)
+
+
+def test_a_target_may_be_named_by_a_label_and_a_code(labelled):
+    path = labelled("y", [0, 9], {0: "Charged Off", 1: "Current", 9: "Open"})
+    assert listed(load(path, id="id", bad="Charged Off", unknown=9).outcome)[:2] == [1, None]
+
+
+@pytest.mark.parametrize("on_labels", [True, False])
+@pytest.mark.parametrize("kind", ["LightGBM", "one-hot"])
+def test_a_model_gets_what_it_was_trained_on(tmp_path, kind, on_labels):
+    draw, path = np.random.default_rng(0).integers, tmp_path / "a.sav"
+    loans = pd.DataFrame({"id": range(400), "owner": draw(0, 2, 400), "purpose": draw(1, 4, 400)})
+    loans["y"] = (loans.owner + (loans.purpose == 2) + draw(0, 3, 400) > 2).astype(int)
+    labels = {"owner": {0: "No", 1: "Yes"}, "purpose": {1: "car", 2: "cash", 3: "house"}}
+    pyreadstat.write_sav(loans, path, variable_value_labels=labels)
+    inputs = pd.read_spss(path, convert_categoricals=on_labels)[["owner", "purpose"]]
+    if kind == "LightGBM":
+        model = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1).fit(inputs, loans.y)
+        model.booster_.save_model(file := tmp_path / "m.txt")
+    else:
+        model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression()).fit(inputs, loans.y)
+        skops.io.dump(model, file := tmp_path / "m.skops")
+    own, spec = model.predict_proba(inputs)[:, 1], {"models": {"m": {"file": file}}}
+    assert builders.score(file, path)["pd_m"].to_numpy() == pytest.approx(own)
+    assert load(path, spec, id="id").scores["m"].pd == pytest.approx(own)
+    stacked = load(None, spec, sample_files={"train": path, "oot": path})
+    assert np.sort(stacked.scores["m"].pd) == pytest.approx(np.sort([*own, *own]))
+
+
+def test_a_model_that_could_take_either_numbers_is_refused(labelled, tmp_path):
+    skops.io.dump(LogisticRegression().fit(pd.DataFrame({"x": [1, 2]}), [0, 1]), tmp_path / "m.skops")
+    with pytest.raises(InputError, match="trained on the labels or on the codes"):
+        builders.score(tmp_path / "m.skops", labelled("x", [1, 2], {1: "36", 2: "60"}))
 
 
 def test_user_missing_codes_are_gaps(tmp_path):

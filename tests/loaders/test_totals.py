@@ -2,10 +2,11 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from tests.loaders.support import listed, load, notes
+from tests.loaders.support import listed, load, notes, refusal
 
 HEADER = "name,id,y,pd,amount\n"
 NORTH = "a,1,0,0.1,100\nb,2,1,0.1,200\nc,3,,0.1,300\n"
@@ -87,3 +88,70 @@ def test_a_subtotal_may_have_its_label_to_the_right_of_its_figures():
 )
 def test_a_category_that_reads_like_a_total_stays(columns):
     assert load(columns).rows == len(columns["y"])
+
+
+DRAW = np.random.default_rng(0).integers
+BOOK = pd.DataFrame(
+    {
+        "year": 2023,
+        "name": [f"Firm {number}" for number in range(90)],
+        "region": np.repeat(["east", "north", "south"], [49, 1, 40]),
+        "amount": DRAW(10, 300, 90) * 100,
+        "ltv": 0.7,
+        "pd": 0.1,
+        "y": [0, 1, 0, 0, None] * 18,
+    }
+)
+
+
+def summary(loans, how="sum", **cells):
+    return pd.DataFrame([{"year": 2023, "amount": loans.amount.agg(how), "pd": 0.1} | cells])
+
+
+def by_region(arrange):
+    return pd.concat([part for region, loans in BOOK.groupby("region") for part in arrange(region, loans)])
+
+
+REPORTS = {
+    "in a later column": by_region(lambda name, loans: [loans, summary(loans, region=f"{name} Total")]),
+    "above their groups": by_region(lambda name, loans: [summary(loans, region=f"{name} Total"), loans]),
+    "means of groups": by_region(lambda name, loans: [loans, summary(loans, "mean", region=f"{name} Average")]),
+    "unlabelled": pd.concat([by_region(lambda _, loans: [loans, summary(loans)]), summary(BOOK, name="Total")]),
+    "two last rows": pd.concat([BOOK, summary(BOOK, name="Total"), summary(BOOK, "mean", name="Weighted avg")]),
+    "sorted into the middle": pd.concat([BOOK[:30], summary(BOOK, name="Total"), BOOK[30:]]),
+}
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_report_gives_its_loans(tmp_path, name):
+    REPORTS[name].to_csv(tmp_path / "a.csv", index=False)
+    assert sorted(load(tmp_path / "a.csv", amount="amount").amount) == sorted(BOOK.amount)
+
+
+@pytest.mark.parametrize(("label", "how"), [("Total", "sum"), ("Average", "mean")])
+def test_the_label_may_stand_in_the_index(tmp_path, label, how):
+    loans = BOOK[["amount", "pd", "y"]]
+    report = pd.concat([loans, summary(BOOK, how).drop(columns="year").set_axis([label])])
+    report.to_csv(tmp_path / "a.csv")
+    report.to_excel(tmp_path / "a.xlsx")
+    assert [load(source).rows for source in (report, tmp_path / "a.csv", tmp_path / "a.xlsx")] == [90] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("Total Card", [3, 4, 20, 39, 60]), ("Total Logistics Ltd", [50]), ("Average", [4, 20, 60])]
+)
+def test_loans_with_such_a_name_and_a_gap_stay_in_any_order(name, rows):
+    loans = BOOK.drop(columns="year")
+    loans.loc[rows, ["name", "ltv"]] = [name, np.nan]
+    others = loans.drop(rows)
+    for order in (loans, loans[::-1], pd.concat([others, loans.loc[rows]]), pd.concat([loans.loc[rows], others])):
+        assert load(order).rows == 90
+
+
+@pytest.mark.parametrize(
+    "row",
+    [summary(BOOK, "mean", name="Average"), summary(BOOK, "max", name="Total retail"), summary(BOOK[:30])],
+    ids=["a mean among the loans", "a total of something else", "a lone unlabelled sum"],
+)
+def test_a_row_in_doubt_is_refused(row):
+    assert "row 31: this may be a total" in refusal(pd.concat([BOOK[:30], row, BOOK[30:]]))

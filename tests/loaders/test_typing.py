@@ -117,6 +117,43 @@ def test_day_or_month_first_is_asked_about():
     assert load(dates, date="d", date_format="%d/%m/%Y").calendar.labels == ("2024-02", "2024-03", "2024-04")
 
 
+DAYS = pd.date_range("2022-01-01", "2023-12-31")
+
+
+def days_read(column, **keys):
+    return listed(load({"d": column}, date="d", **keys).calendar.moment.astype("datetime64[D]"))
+
+
+@pytest.mark.parametrize("mark", "/.-")
+@pytest.mark.parametrize("layout", ["%y/%m/%d", "%d/%m/%y", "%m/%d/%y"])
+def test_a_short_year_stands_where_it_is_not_absurd(layout, mark):
+    assert days_read(DAYS.strftime(layout.replace("/", mark))) == list(DAYS.date)
+
+
+def test_a_short_year_that_could_stand_at_either_end_is_asked_about():
+    written = ["22/01/15", "23/02/15"]
+    assert '"%d/%m/%y" or "%y/%m/%d"' in refusal({"d": written}, date="d")
+    assert days_read(written, date_format="%y/%m/%d") == [date(2022, 1, 15), date(2023, 2, 15)]
+
+
+def test_one_impossible_date_does_not_put_the_year_first():
+    assert "'31/02/23'" in refusal({"d": [*DAYS.strftime("%d/%m/%y"), "31/02/23"]}, date="d")
+
+
+@pytest.mark.parametrize(
+    "store",
+    [lambda stamps: stamps, lambda stamps: stamps.tz_localize(None), lambda stamps: stamps.astype(str)],
+    ids=["marked", "unmarked", "text"],
+)
+def test_local_midnights_stored_in_utc_keep_their_day(store):
+    assert days_read(store(DAYS.tz_localize("Europe/Berlin").tz_convert("UTC"))) == list(DAYS.date)
+
+
+def test_one_late_hour_in_utc_leaves_the_month_in_doubt():
+    assert "its own time zone" in refusal({"d": DAYS.tz_localize("Europe/Moscow").tz_convert("UTC")}, date="d")
+    assert days_read(DAYS.tz_localize("UTC") + pd.Timedelta(hours=9)) == list(DAYS.date)
+
+
 @pytest.mark.parametrize("second", [None, "soon", "2024-02-30", "Sep-16", "9999-12-31", "45382"])
 def test_a_bad_date_is_named(second):
     assert "row 2" in refusal({"d": ["2024-01-01", second]}, date="d")

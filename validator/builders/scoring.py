@@ -19,6 +19,7 @@ from validator.errors import InputError, InputWarning, Problems, rewording_probl
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
 from validator.loaders.roles.model_inputs import fit_to_table, input_columns
+from validator.loaders.roles.trained_forms import in_trained_forms
 from validator.loaders.sources import is_edited_by_hand
 from validator.loaders.table import listed, quoted
 from validator.models import Predictor, Scorecard, load_model
@@ -98,9 +99,10 @@ def score(
     copied = {name: reader.table.column(name, "keep").read() for name in kept}
     columns: dict[str, pa.Array] = {}
     for name, model in models.items():
+        inputs_reader = in_trained_forms(reader, model.features, is_built=is_build)
         if not is_build:
-            model = _fitted_to(reader, name, model)
-        frame = input_frame(reader, model.features, np.arange(table.rows))
+            model = _fitted_to(inputs_reader, name, model)
+        frame = input_frame(inputs_reader, model.features, np.arange(table.rows))
         outputs = model_outputs(model, frame)
         if (unscored := np.isnan(next(iter(outputs.values())))).any():
             place = reader.table.columns[0].locate(np.flatnonzero(unscored))

@@ -14,7 +14,17 @@ from validator.loaders.cells.labels import as_text
 from validator.loaders.cells.numerals import are_numbers
 from validator.loaders.cells.reader import ColumnReader, TypingHints
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, TableRequest, is_number, is_text, take_rows, value_type
+from validator.loaders.table import (
+    LabelledForms,
+    RawColumn,
+    RawTable,
+    TableRequest,
+    is_bytes,
+    is_number,
+    is_text,
+    take_rows,
+    value_type,
+)
 from validator.results import first_few, say, say_count
 from validator.stats.arrays import Ints
 
@@ -41,7 +51,7 @@ def stack_samples(by_sample: Mapping[str, RawTable]) -> RawTable:
 def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
     """One column from its part in each file, in a type that holds them all."""
     kinds = {value_type(part.type) for part in parts} - {pa.null()}
-    if len(kinds) == 1 and is_number(*kinds):
+    if len(kinds) == 1 and (is_number(*kinds) or is_bytes(*kinds) or pa.types.is_timestamp(*kinds)):
         (kind,) = kinds
     elif all(map(is_number, kinds)):
         kind = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
@@ -55,7 +65,11 @@ def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
 
     fault = next((part.fault for part in parts if part.fault), None)
     read = partial(_read_stacked, parts, kind, decimal)
-    return RawColumn(parts[0].name, kind, read, locate, decimal, fault, all(part.is_typed for part in parts))
+    stacked = RawColumn(parts[0].name, kind, read, locate, decimal, fault, all(part.is_typed for part in parts))
+    if not any(part.forms for part in parts):
+        return stacked
+    by_form = zip(*(part.forms or (part, part) for part in parts), strict=True)
+    return replace(stacked, forms=LabelledForms(*(_stack_column(form, starts) for form in by_form)))
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:

@@ -83,7 +83,7 @@ def _open_file(path: Path, request: TableRequest) -> RawTable:
 def _require_rows(table: RawTable, request: TableRequest) -> RawTable:
     """The table without its empty rows and totals, unless they are to be kept. Raises if no row is left."""
     if not request.keeps_empty_rows:
-        table = without_totals(without_empty_rows(table), request.settings.target)
+        table = without_totals(without_empty_rows(table), request)
     if not table.rows:
         raise InputError(f"{table.title} has no rows of data.")
     return table

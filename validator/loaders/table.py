@@ -1,9 +1,9 @@
 """A table as it is stored: named columns that are read one at a time, and know where their rows came from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from validator.column_names import column_key
 from validator.errors import InputError, Problems, did_you_mean
 from validator.results import Message
-from validator.spec import Data
+from validator.spec import Data, Label
 from validator.stats.arrays import Flags, Ints
 
 T = TypeVar("T")
@@ -35,8 +35,10 @@ class TableRequest:
     """The columns to keep as written, even if they look like numbers, by `column_key`."""
     scores: frozenset[str] = frozenset()
     """The columns of PDs and scores, by `column_key`. None may be in both the loans and the score file."""
-    numbers: frozenset[str] = frozenset()
-    """The columns whose role needs numbers, scores among them, by `column_key`."""
+    numeric_features: frozenset[str] = frozenset()
+    """The columns with no role that a model or declared bins take as numbers, by `column_key`."""
+    grouped_labels: Mapping[str, Sequence[Label]] = field(default_factory=dict)
+    """The labels in declared groups of categories, by `column_key`."""
     keeps_empty_rows: bool = False
     """Whether every row stays in the table, even one that is blank or holds totals."""
     problems: Problems = field(default_factory=Problems)
@@ -61,6 +63,15 @@ class RawColumn:
     """Whether the source has types of its own, so that its text is meant as text, and empty text is not a gap."""
     as_given: Callable[[Ints], Any] | None = None
     """For a pandas table, gives some rows of its own column, with its dtype and its kinds of missing value."""
+    forms: "LabelledForms | None" = None
+    """For a column with value labels, both ways to read it: a model may have been trained on either."""
+
+
+class LabelledForms(NamedTuple):
+    """A Stata or SPSS column as its codes, and as their labels."""
+
+    codes: RawColumn
+    labels: RawColumn
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,8 @@ class RawTable:
     """What the dossier's reader should know about how the files were read and combined."""
     sample_rows: dict[str, int] = field(default_factory=dict)
     """With one file for each sample: the number of rows of each, in the table's order."""
+    row_labels: RawColumn | None = None
+    """An index, as pandas and R give a table. It is no column, but may say that a row is a total."""
 
     @property
     def title(self) -> str:
@@ -122,7 +135,10 @@ class RawTable:
 
     def take(self, rows: Ints) -> "RawTable":
         """The table at these rows."""
-        return replace(self, rows=len(rows), columns=[take_rows(column, rows) for column in self.columns])
+        columns = [take_rows(column, rows) for column in self.columns]
+        return replace(
+            self, rows=len(rows), columns=columns, row_labels=self.row_labels and take_rows(self.row_labels, rows)
+        )
 
 
 def take_rows(column: RawColumn, rows: Ints) -> RawColumn:
@@ -133,6 +149,7 @@ def take_rows(column: RawColumn, rows: Ints) -> RawColumn:
         read=lambda: column.read().take(pa.array(rows, mask=rows < 0)),
         locate=lambda some: column.locate(rows[some]),
         as_given=(lambda some: given(rows[some])) if given and (rows >= 0).all() else None,
+        forms=column.forms and LabelledForms(*(take_rows(form, rows) for form in column.forms)),
     )
 
 
@@ -154,6 +171,11 @@ def is_text(kind: pa.DataType) -> bool:
     return value_type(kind) in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
 
 
+def is_bytes(kind: pa.DataType) -> bool:
+    """Whether an Arrow type holds bytes, which may or may not be text."""
+    return value_type(kind) in (pa.binary(), pa.large_binary())
+
+
 def is_number(kind: pa.DataType) -> bool:
     """Whether an Arrow type holds numbers, truth values, or nothing at all."""
     checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
@@ -162,6 +184,8 @@ def is_number(kind: pa.DataType) -> bool:
 
 def is_blank(values: pa.ChunkedArray) -> Flags:
     """Which cells are null, NaN or only spaces."""
+    if is_bytes(values.type):
+        return np.asarray(pc.equal(pc.binary_length(values.cast(pa.large_binary())), 0).fill_null(True))
     if is_text(values.type):
         return np.asarray(pc.equal(pc.utf8_trim_whitespace(values.cast(pa.large_string())), "").fill_null(True))
     return np.asarray(values.is_null(nan_is_null=True))

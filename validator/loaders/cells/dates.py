@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validator.loaders.cells.labels import CodedText
+from validator.loaders.cells.time_zones import on_own_clock
 from validator.stats.arrays import Flags, Floats
 
 _EPOCH = date(1970, 1, 1)
@@ -30,6 +31,8 @@ _DATE_LIKE = (
 _UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
 """The date formats in which the day cannot be mistaken for the month."""
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",)
+_ABSURD_SPAN = 25 * 365
+"""A span of days that dates reach when their days of the month are mistaken for years."""
 SWAPPED_BY_EXCEL = (
     "So a spreadsheet seems to have swapped day and month, on opening a file from a country that writes them the other "
     "way round. Use the original file, or import its dates as text."
@@ -38,17 +41,15 @@ SWAPPED_BY_EXCEL = (
 
 
 class AmbiguousDatesError(Exception):
-    """The values read as dates in more than one way. `differing` marks those on which the readings disagree."""
+    """The values read as dates in each of several `formats`. `differing` marks those on which they disagree."""
 
-    def __init__(self, differing: Flags) -> None:
-        self.differing = differing
+    def __init__(self, differing: Flags, formats: Sequence[str]) -> None:
+        self.differing, self.formats = differing, formats
 
 
 def stored_days(column: pa.ChunkedArray) -> Floats:
     """Days since 1970 of dates or time stamps, each by its own wall clock."""
-    if pa.types.is_timestamp(column.type) and column.type.tz:
-        column = pc.local_timestamp(column)
-    return np.asarray(column.cast(pa.date32()).cast(pa.int32()), np.float64)
+    return np.asarray(on_own_clock(column).cast(pa.date32()).cast(pa.int32()), np.float64)
 
 
 def without_times(text: CodedText) -> CodedText:
@@ -120,16 +121,40 @@ def written_days(values: Sequence[str]) -> Floats:
     dashed = [_with_dashes(value) for value in values]
     clear = np.array([_parse_day(value, _UNAMBIGUOUS_FORMATS) for value in dashed], np.float64)
     unclear = np.flatnonzero(np.isnan(clear)).tolist()
-    orders = [_DAY_FIRST, _MONTH_FIRST, *([_YEAR_FIRST] if any("-" in values[index] for index in unclear) else [])]
-    readings = np.tile(clear, (len(orders), 1))
-    for reading, formats in zip(readings, orders, strict=True):
+    readings: dict[tuple[str, ...], Floats] = {
+        formats: clear.copy() for formats in (_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST)
+    }
+    for formats, reading in readings.items():
         reading[unclear] = [_parse_day(dashed[index], formats) for index in unclear]
-    failures = np.isnan(readings).sum(axis=1)
-    best = readings[failures == failures.min()]
-    if not failures.min() and (differing := (best != best[0]).any(axis=0)).any():
-        raise AmbiguousDatesError(differing)
-    days: Floats = best[0]
+    for formats in _absurd_orders({formats: reading[unclear] for formats, reading in readings.items()}):
+        del readings[formats]
+    failures = min(np.isnan(reading).sum() for reading in readings.values())
+    best = {formats: reading for formats, reading in readings.items() if np.isnan(reading).sum() == failures}
+    days, *others = best.values()
+    if not failures and others and (differing := (np.array(others) != days).any(axis=0)).any():
+        example = dashed[differing.argmax()]
+        fitting = [next(one for one in formats if not np.isnan(_parse_day(example, [one]))) for formats in best]
+        raise AmbiguousDatesError(differing, fitting)
     return days
+
+
+def _absurd_orders(readings: dict[tuple[str, ...], Floats]) -> list[tuple[str, ...]]:
+    """The orders to rule out, as a year of two digits could be the first part of a date or the last.
+
+    Days that are mistaken for years run from 2001 to 2031: a long span, and in part the future. One of these signs
+    rules out the year first, which is rare. It takes both to rule out the usual orders.
+    """
+    year_first = readings[_YEAR_FIRST]
+    year_last = min(readings[_DAY_FIRST], readings[_MONTH_FIRST], key=lambda days: int(np.isnan(days).sum()))
+    if np.isnan(year_first).all() or np.isnan(year_last).mean() > 0.5:
+        return []
+    first_signs, last_signs = (
+        int(np.nanmax(days) > (date.today() - _EPOCH).days) + int(np.nanmax(days) - np.nanmin(days) > _ABSURD_SPAN)
+        for days in (year_first, year_last)
+    )
+    if first_signs > last_signs:
+        return [_YEAR_FIRST]
+    return [_DAY_FIRST, _MONTH_FIRST] if last_signs - first_signs == 2 and not np.isnan(year_first).any() else []
 
 
 def _with_dashes(value: str) -> str:

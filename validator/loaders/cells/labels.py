@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validator.loaders.cells.time_zones import on_own_clock
 from validator.loaders.table import value_type
 from validator.spec import Label
 from validator.stats.arrays import Flags, Ints
@@ -16,6 +17,8 @@ _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "nu
 """The words that files write for a missing value, in lower case."""
 MISSING_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
 """What files write for a gap among numbers, ids or dates, in lower case."""
+SAME_ANSWERS = ({"1", "true", "yes", "y"}, {"0", "false", "no", "n"})
+"""The ways to write yes, and the ways to write no, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def as_text(column: pa.ChunkedArray) -> CodedText:
     """Any flat column as trimmed text. Every value is in use."""
     if pa.types.is_null(value_type(column.type)):
         column = pa.chunked_array([pa.nulls(len(column), pa.large_string())])
-    encoded = column.dictionary_encode().combine_chunks()
+    encoded = on_own_clock(column).dictionary_encode().combine_chunks()
     text = CodedText(np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1)), _as_strings(encoded.dictionary))
     return text.mapped(pc.if_else(text.counts() > 0, _trim_and_normalise(text.values), None))
 

@@ -1,6 +1,7 @@
 """Typing one column of a table: as numbers, labels, ids or dates, or as whichever it holds."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from validator.column_names import column_key
 from validator.errors import InputError
-from validator.loaders.cells import dates
+from validator.loaders.cells import dates, time_zones
 from validator.loaders.cells.labels import (
     MISSING_MARKERS,
     CodedText,
@@ -21,7 +22,7 @@ from validator.loaders.cells.labels import (
     without_point_zero,
 )
 from validator.loaders.cells.numerals import are_numbers, parse_numbers
-from validator.loaders.table import RawColumn, RawTable, is_number, is_text, listed_in_quotes, value_type
+from validator.loaders.table import RawColumn, RawTable, is_bytes, is_number, is_text, listed_in_quotes, value_type
 from validator.models.columns import word_stand_in
 from validator.portfolio import NumericColumn
 from validator.spec import Label
@@ -77,7 +78,12 @@ class ColumnReader:
             return self.numbers(name)
         if not is_text(kind):
             return "date" if pa.types.is_temporal(kind) else "nested"
-        text = self.text(name)
+        try:
+            text = self.text(name)
+        except InputError:
+            if is_bytes(kind):  # Such as a hash.
+                return "nested"
+            raise
         informative = ~text.among([*MISSING_MARKERS, *self.special_values(name)])
         if not len(text.values) or self._mostly_numbers(stored, text, informative):
             return self._parse_numbers(stored, text, ", or list the column in data.categorical")
@@ -108,7 +114,8 @@ class ColumnReader:
             text = as_text(stored.read())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise InputError(
-                f"{self.table.title}: '{stored.name}' holds {stored.type}, which is neither numbers nor text."
+                f"{self.table.title}: '{stored.name}' holds {value_type(stored.type)}, "
+                "which is neither numbers nor text."
             ) from None
         if pa.types.is_decimal(value_type(stored.type)):  # Its text is padded with zeros to the type's scale.
             return text.mapped(pc.replace_substring_regex(text.values, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0*)$", r"\1\2"))
@@ -142,8 +149,12 @@ class ColumnReader:
         stored = self._stored(name)
         kind = value_type(stored.type)
         if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-            return dates.stored_days(stored.read().cast(kind))
-        text = dates.without_times(without_point_zero(self.text(name), None)).without_markers()
+            return self._stored_days(name, stored.read().cast(kind))
+        written = self.text(name)
+        if time_zones.are_utc_hours(written.values):
+            with suppress(pa.ArrowInvalid):  # A date that does not exist is named below.
+                return self._stored_days(name, pa.chunked_array([written.to_arrow()]).cast(pa.timestamp("us", "UTC")))
+        text = dates.without_times(without_point_zero(written, None)).without_markers()
         if len(text.values) > _MOST_DISTINCT_DATES and not self.hints.date_format:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
@@ -181,6 +192,16 @@ class ColumnReader:
         """The column's text with 7.0 as 7, under its own decimal mark."""
         return without_point_zero(text, self.hints.decimal or self.table.column(name).decimal)
 
+    def _stored_days(self, name: str, moments: pa.ChunkedArray) -> Floats:
+        """The days of dates or time stamps. Raises if their zone leaves the day, or the month, in doubt."""
+        fix = 'Save the column as dates, or in its own time zone, such as "Europe/Berlin".'
+        complaint = "ends a month in UTC, but all its stamps have one hour, as midnights further east do."
+        self.refuse(name, time_zones.in_doubtful_month(moments), f"{complaint} {fix}")
+        try:
+            return dates.stored_days(moments)
+        except pa.ArrowInvalid:
+            raise InputError(f"{self.table.title}: '{name}' holds {moments.type}, in an unknown zone. {fix}") from None
+
     def _parse_days(self, stored: RawColumn, text: CodedText) -> Floats:
         """The day of each distinct value, by the declared format or else by what the column shows."""
         values = text.values.to_pylist()
@@ -196,10 +217,13 @@ class ColumnReader:
         except dates.AmbiguousDatesError as doubt:
             example = values[doubt.differing.argmax()]
             mark = next((mark for mark in "/.-" if mark in example), " ")
-            year = "%Y" if len(example.split(mark)[-1]) == 4 else "%y"
+            formats = " or ".join(f'"{date_format.replace("-", mark)}"' for date_format in doubt.formats)
+            parts = (
+                "which part is the year" if "%y-%m-%d" in doubt.formats else "whether the day or the month comes first"
+            )
             raise InputError(
-                f"{_describe_cells(stored, text, doubt.differing)}, and nothing shows whether the day or the month "
-                f'comes first. Set data.date_format = "%d{mark}%m{mark}{year}" or "%m{mark}%d{mark}{year}".'
+                f"{_describe_cells(stored, text, doubt.differing)}, and nothing shows {parts}. "
+                f"Set data.date_format = {formats}."
             ) from None
 
     def special_values(self, name: str) -> Sequence[Label]:

@@ -61,7 +61,8 @@ def without_unnamed(table: RawTable, row_numbers: Ints, request: TableRequest) -
         for index, column in enumerate(table.columns[: last_named + 1])
         if column.name or (index and not is_blank(column.read()).all())
     ]
-    table = replace(table, columns=kept)
+    index_column = next((column for column in table.columns[:1] if not column.name), None)
+    table = replace(table, columns=kept, row_labels=index_column)
     if not slipped.any():
         return table
     request.problems.add(

@@ -11,6 +11,7 @@ import pyarrow as pa
 from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells.numerals import decimal_mark
+from validator.loaders.formats.periods import with_periods_as_dates
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, value_type
 
@@ -20,22 +21,27 @@ _CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplemented
 
 def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable:
     """A pandas, Polars or Arrow table as a raw table."""
-    title = name or "the table"
+    title, fields, row_labels = name or "the table", [], None
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         check_size(title, *data.shape)
         rows, columns = len(data), _from_pandas(data, request)
+        if data.index.nlevels == 1 and data.index.inferred_type in ("string", "mixed-integer"):
+            row_labels = in_memory_column("", pa.array(data.index.astype(str), pa.large_string()), locator(title))
     elif hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or hasattr(data, "columns")):
         arrow = pa.table(data)
         check_size(title, *arrow.shape)
+        fields = list(arrow.schema)
         rows, columns = len(arrow), list(zip(arrow.column_names, arrow.columns, strict=True))
     else:
         raise InputError(f"data should be a pandas, Polars or Arrow table, not {type(data).__name__}.")
     stored = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in columns]
     stored = [replace(column, is_typed=True) for column in stored]
+    for index, field in enumerate(fields):
+        stored[index] = with_periods_as_dates(stored[index], field)
     if hasattr(data, "iloc"):
         for index in range(data.shape[1]):
             stored[index] = replace(stored[index], as_given=partial(_own_rows, data.iloc[:, index]))
-    return RawTable(name, rows, stored)
+    return RawTable(name, rows, stored, row_labels=row_labels)
 
 
 def _own_rows(series: Any, rows: Any) -> Any:

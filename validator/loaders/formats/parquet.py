@@ -12,9 +12,10 @@ import pyarrow.parquet as pq
 
 from validator.errors import InputError
 from validator.loaders.formats.parquet_columns import ParquetColumns
+from validator.loaders.formats.periods import period_frequency, with_periods_as_dates
 from validator.loaders.formats.stale_parts import refuse_stale_parts
 from validator.loaders.limits import check_size
-from validator.loaders.table import RawColumn, RawTable, TableRequest, is_text, locator
+from validator.loaders.table import RawColumn, RawTable, TableRequest, is_bytes, is_text, locator, value_type
 
 UNNAMED_INDEX = "__index_level_"
 """How the name begins that pandas gives to an index that has none."""
@@ -22,6 +23,8 @@ _INT96_UNIT = "us"
 """The unit for Spark's and Impala's time stamps. In nanoseconds, 9999-12-31 wraps round to 1816."""
 _OTHER_ENDING = r"\.(csv|txt|json|orc|avro|xlsx)(\.gz)?$"
 """A pattern for the name of a file that is plainly no Parquet."""
+_LEFT_BY_WINDOWS = ("desktop.ini", "thumbs.db")
+"""The files that Windows puts in a folder by itself. Arrow passes over those of other systems."""
 _WHOLE_NUMBER = r"0|-?[1-9]\d{0,8}|__HIVE_DEFAULT_PARTITION__"
 """A pattern for a partition's value that loses nothing as a number, or is a gap."""
 
@@ -29,26 +32,30 @@ _WHOLE_NUMBER = r"0|-?[1-9]\d{0,8}|__HIVE_DEFAULT_PARTITION__"
 def open_parquet(path: Path, _: TableRequest) -> RawTable:
     """Open a Parquet file or folder. Only its metadata is read until a column is asked for."""
     path = path.absolute()  # A cluster's workers start from other folders.
-    partitioning = _partitioning(path, _plain_parts(path)) if path.is_dir() else None
-    file_format = ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT)
-    discovered = ds.dataset(path, format=file_format, partitioning=partitioning)
-    schema = discovered.schema
-    if repeated := [name for name, times in Counter(schema.names).items() if times > 1]:
+    parts = _plain_parts(path) if path.is_dir() else [path]
+    open_parts = partial(ds.dataset, list(map(str, parts)))
+    if path.is_dir():
+        open_parts = partial(
+            open_parts, partitioning=_partitioning(path, parts), partition_base_dir=str(path.resolve())
+        )
+    discovered = open_parts(format=ds.ParquetFileFormat(coerce_int96_timestamp_unit=_INT96_UNIT))
+    if repeated := [name for name, times in Counter(discovered.schema.names).items() if times > 1]:
         raise InputError(f"{path.name} has several columns named '{repeated[0]}'. Rename or remove all but one.")
     # The first part alone would hide a column that was added later, or is empty there.
-    schema = pa.unify_schemas(
-        [schema, *(part.physical_schema for part in discovered.get_fragments())], promote_options="permissive"
+    layouts = [part.physical_schema for part in discovered.get_fragments()]
+    schema = _common_schema(path, [discovered.schema, *layouts])
+    stored_text = {field.name for field in layouts[0] if is_text(field.type)}
+    schema = pa.schema(
+        field.with_type(pa.dictionary(pa.int32(), pa.binary() if is_bytes(field.type) else pa.string()))
+        if field.name in stored_text
+        else field
+        for field in schema
     )
-    stored_text = {field.name for field in next(discovered.get_fragments()).physical_schema if is_text(field.type)}
-    text = pa.dictionary(pa.int32(), pa.string())
-    schema = pa.schema(field.with_type(text) if field.name in stored_text else field for field in schema)
-    dataset = ds.dataset(
-        path,
+    dataset = open_parts(
         schema=schema,
         format=ds.ParquetFileFormat(
             dictionary_columns=stored_text, coerce_int96_timestamp_unit=_INT96_UNIT, pre_buffer=False
         ),
-        partitioning=partitioning,
     )
     for part in dataset.get_fragments():
         part.ensure_complete_metadata()
@@ -56,8 +63,11 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     check_size(path.name, rows, len(schema))
     locate, stored = locator(path.name), ParquetColumns(dataset)
     columns = [
-        RawColumn(
-            field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate, is_typed=True
+        with_periods_as_dates(
+            RawColumn(
+                field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate, is_typed=True
+            ),
+            field,
         )
         for field in schema
         if not field.name.startswith(UNNAMED_INDEX)
@@ -67,7 +77,19 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
 
 def parquet_parts(folder: Path) -> list[Path]:
     """The files of a folder that are read as its parts."""
-    return [Path(file) for file in ds.dataset(folder.resolve(), pa.schema([]), format="parquet").files]
+    files = map(Path, ds.dataset(folder.resolve(), pa.schema([]), format="parquet").files)
+    return [file for file in files if file.name.lower() not in _LEFT_BY_WINDOWS]
+
+
+def _common_schema(path: Path, layouts: list[pa.Schema]) -> pa.Schema:
+    """The columns of all parts, each in a type that holds it in every part. Categories count as their values."""
+    distinct = [layout for at, layout in enumerate(layouts) if not at or not layout.equals(layouts[at - 1], True)]
+    counted_in: dict[str, str | None] = {}
+    for field in (field for layout in distinct for field in layout if field.type != pa.null()):
+        if counted_in.setdefault(field.name, period_frequency(field)) != period_frequency(field):
+            raise InputError(f"{path.name}: its parts hold different kinds of period in '{field.name}'. Save dates.")
+    plain = [pa.schema(field.with_type(value_type(field.type)) for field in layout) for layout in distinct]
+    return pa.unify_schemas(plain, promote_options="permissive")
 
 
 def _plain_parts(folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import codecs
 import mmap
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +47,22 @@ def open_statistical(path: Path, request: TableRequest) -> RawTable:
         raise InputError(f"{path.name} cannot be read as {package} data. {cause}.") from None
     if function == "read_xport":
         _require_one_data_set(path)
-    columns = {name: _column(name, cells.pop(name), about, package, request) for name in list(cells)}
-    return open_in_memory(pa.table(columns), request, path.name)
+    columns = {name: _column(name, cells.pop(name), about, package) for name in list(cells)}
+    table = open_in_memory(pa.table(columns), request, path.name)
+    labelled = [
+        column
+        if pa.types.is_temporal(column.type)
+        else with_value_labels(column, about.variable_value_labels.get(column.name, {}), request)
+        for column in table.columns
+    ]
+    return replace(table, columns=labelled)
 
 
-def _column(name: str, cells: list[Any], about: Any, package: str, request: TableRequest) -> pa.Array:
-    """One variable as dates, labels or plain values, as the file's description of it says."""
+def _column(name: str, cells: list[Any], about: Any, package: str) -> pa.Array:
+    """One variable as dates or plain values, as the file's description of it says."""
     values = pa.array(cells, _ARROW_TYPES.get(about.readstat_variable_types[name], pa.int64()), from_pandas=True)
-    if (dates := as_dates(values, package, about.original_variable_types[name] or "")) is not None:
-        return dates
-    return with_value_labels(name, values, about.variable_value_labels.get(name, {}), request)
+    dates = as_dates(values, package, about.original_variable_types[name] or "")
+    return values if dates is None else dates
 
 
 def _require_one_data_set(path: Path) -> None:

@@ -3,9 +3,12 @@
 import re
 import unicodedata
 
-_SAME_ANSWER = ({"1", "true", "yes", "y"}, {"0", "false", "no", "n"})
+from validator.loaders.cells.labels import SAME_ANSWERS
+
 _CODE = r"\d+|[^\w\s]+|\w\w?|[ivx]+|no[nt]"
 """A pattern for a part of a label in which one character changes the meaning: "90", "+", "B", "III" or "not"."""
+_ENDING = "(?:e|t?en|ed|ing)?s?"
+"""A pattern for the endings by which the forms of an English word differ: write, writes, written."""
 _SHORTEST_WITH_A_TYPO = 6
 """The fewest letters in which a difference of one is a slip, and not another word."""
 
@@ -18,10 +21,12 @@ def is_near_miss(label: str, other: str) -> bool:
     if ":" in other and is_near_miss(label, other.rpartition(":")[2]):
         return True
     parts, other_parts = _parts(label), _parts(other)
-    if any({" ".join(parts), " ".join(other_parts)} <= answers for answers in _SAME_ANSWER):
+    if any({" ".join(parts), " ".join(other_parts)} <= answers for answers in SAME_ANSWERS):
         return True
     (codes, letters), (other_codes, other_letters) = _codes_and_letters(parts), _codes_and_letters(other_parts)
     if _run_together(parts) == _run_together(other_parts):
+        return True
+    if _is_other_form(parts, other_parts) or _is_other_form(other_parts, parts):
         return True
     shorter, longer = sorted([letters, other_letters], key=len)
     if codes != other_codes or len(shorter) < _SHORTEST_WITH_A_TYPO or shorter[0] != longer[0]:
@@ -42,9 +47,22 @@ def _run_together(parts: list[str]) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
 
 
+def _is_other_form(parts: list[str], other_parts: list[str]) -> bool:
+    """Whether the other label has the same words with other endings, as "Write-offs" has beside "Written off"."""
+    forms = [
+        re.escape(part) if _is_code(part) else re.sub(rf"(?<=\w{{4}}){_ENDING}$", "", part) + _ENDING for part in parts
+    ]
+    # Run together, the numbers of "1-30" would be 130.
+    return bool(re.fullmatch(r"(?:(?<!\d)|(?!\d)| )".join(forms), _run_together(other_parts)))
+
+
+def _is_code(part: str) -> bool:
+    return bool(re.fullmatch(_CODE, part)) or not part.isalpha()
+
+
 def _codes_and_letters(parts: list[str]) -> tuple[list[str], str]:
     """The parts that have to match exactly, and the letters of the others."""
-    codes = [part for part in parts if re.fullmatch(_CODE, part) or not part.isalpha()]
+    codes = list(filter(_is_code, parts))
     return codes, "".join(part for part in parts if part not in codes)
 
 

@@ -118,12 +118,18 @@ def typing_of(spec: Spec) -> TypingHints:
 def request_of(spec: Spec, problems: Problems) -> TableRequest:
     """What opening the spec's table needs to know."""
     features = [feature for model in spec.models.values() for feature in getattr(model.fitted, "features", ())]
+    numeric = [
+        *(feature.name for feature in features if feature.kind == "number"),
+        *(column for model in spec.models.values() for column in model.raw_factors),
+        *(column for _, column, bins in declared_bins(spec) if bins and not isinstance(bins[0], list)),
+    ]
     return TableRequest(
         settings=spec.data,
         expected=columns_used(spec),
         verbatim=columns_used(spec, "label", "date") | typing_of(spec).categorical | coded_columns(features),
         scores=columns_used(spec, "score"),
-        numbers=columns_used(spec, "score", "number"),
+        numeric_features=_column_keys(numeric) - columns_used(spec, *ROLE_USES),
+        grouped_labels=grouped_labels(spec),
         problems=problems,
     )
 

@@ -18,6 +18,7 @@ from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
 from validator.loaders.roles.model_inputs import fit_to_table, input_columns, read_input
 from validator.loaders.roles.plan import Mention
+from validator.loaders.roles.trained_forms import in_trained_forms
 from validator.loaders.table import listed_in_quotes
 from validator.models import Additive, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.kinds.boosted import Boosted
@@ -140,6 +141,7 @@ def _bind_model(spec: Spec, name: str, reader: ColumnReader) -> SuppliedModel:
     exact = frozenset(map(column_key, columns) if predictor.has_decimal_edges else ())
     reader = replace(reader, hints=replace(reader.hints, exact=exact))
     with rewording_problems(lambda problem: f"models.{name}: {problem}"):
+        reader = in_trained_forms(reader, predictor.features)
         predictor = fit_to_table(predictor, reader, columns)
     return SuppliedModel(
         predictor, columns, lambda index, rows: read_input(reader, columns[index], predictor.features[index], rows)
