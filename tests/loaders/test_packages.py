@@ -64,7 +64,7 @@ def test_the_codes_of_a_term_in_words_are_not_taken_for_months(labelled):
 def test_a_decision_is_what_its_label_says(labelled):
     rule = {"rule": {"kind": "column", "column": "d"}}
     path = labelled("d", [0, 1], {0: "approved", 1: "declined"})
-    assert listed(load(path, rule, id="id").recorded_decisions["d"])[:2] == [True, False]
+    assert listed(load(path, rule, id="id").recorded_decisions["m"])[:2] == [True, False]
     assert "'1 (no label)'" in refusal(labelled("d", [0, 1], {0: "approved"}), rule)
 
 

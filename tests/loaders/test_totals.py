@@ -155,3 +155,8 @@ def test_loans_with_such_a_name_and_a_gap_stay_in_any_order(name, rows):
 )
 def test_a_row_in_doubt_is_refused(row):
     assert "row 31: this may be a total" in refusal(pd.concat([BOOK[:30], row, BOOK[30:]]))
+
+
+def test_small_counts_that_add_up_by_chance_make_no_total():
+    columns = {"children": [1, 1, 2, 0, 4], "rate": [0.1, 0.1, 0.2, 0.1, None], "y": [0, 1, 0, 1, None]}
+    assert load(columns).rows == 5

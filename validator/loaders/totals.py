@@ -21,16 +21,18 @@ from validator.stats.arrays import Flags, Floats, Ints
 
 _TOTAL = (
     "(?:grand |sub[ -]?)?tota(?:l|ls|le|les|al)|итого?|всего|gesamt(?:summe|ergebnis)?|razem|toplam|[合总總小][计計]"
-    r"|(?:(?:weighted|wtd\.?)[ -]?)?(?:average|avg|mean)|среднее"
 )
-_BARE_LABEL = rf"(?i)^\PL*(?:{_TOTAL}|sum|summe|suma|median|overall)\PL*$"
+_AVERAGE = r"(?:(?:weighted|wtd\.?)[ -]?)?(?:average|avg|mean)|среднее"
+_BARE_LABEL = rf"(?i)^\PL*(?:{_TOTAL}|{_AVERAGE}|sum|summe|suma|median|overall)\PL*$"
 """A pattern for a label that says only that the row is a total, like "Total:" or "Weighted avg"."""
-_LABEL = rf"{_BARE_LABEL}|^(?:.*\PL)?(?:{_TOTAL})(?:\PL.*)?$"
+_LABEL = rf"{_BARE_LABEL}|^(?:.*\PL)?(?:{_TOTAL}|{_AVERAGE})(?:\PL.*)?$"
 """A pattern for any label that a total may have, like "North Total"."""
 _FEWEST_ADDENDS = 3
 """The fewest numbers whose sum is taken to be no coincidence, given other signs of a total."""
 _MANY_ADDENDS = 10
 """The fewest numbers whose sum raises a doubt even where other signs are lacking."""
+_LEAST_WHOLE_SUM = 100
+"""The least whole number that is taken for a sum. Small counts add up to one another by chance."""
 _ROWS_OF_A_SHEET = 1_048_576
 """The most rows that a report has. In a longer table, a row is not suspected merely for lacking an outcome."""
 _COLUMNS_SUMMED = 20
@@ -47,6 +49,8 @@ class _Labels:
     """Which rows have a label that says nothing else."""
     closing: Flags
     """Which rows name the group above them, as "North Total" does below "North"."""
+    leading: Flags
+    """Which rows have their label in the first column or the index."""
 
 
 def without_totals(table: RawTable, request: TableRequest) -> RawTable:
@@ -100,14 +104,15 @@ def _find_totals(table: RawTable, columns: list[RawColumn], request: TableReques
 
     loans = ~labelled & ~complete & (addends < _MANY_ADDENDS)
     gap = _have_gaps([column for column in columns if column is not outcome], loans)
-    hollow = gap | (no_outcome & (plain | ~no_outcome[loans].any()))
+    own_gap = gap | (no_outcome & ~no_outcome[loans].any())
+    hollow = own_gap | (no_outcome & plain)
     # Where there is no target, a gap has to do for the missing outcome.
     unlike_a_loan = hollow & (no_outcome if outcome else gap)
     # A label that a loan has too is a category, such as the rating "Average" or the product "Total Card".
     category = labelled & np.isin(labels.codes, labels.codes[labelled & ~unlike_a_loan & ~complete])
-    totals = complete & np.where(category, unlike_a_loan, labelled | hollow)
+    totals = complete & np.where(category, unlike_a_loan & plain, labelled | hollow)
     summary = plain & unlike_a_loan & ~category
-    totals |= summary & (labels.closing | _adjoin(summary, totals))
+    totals |= summary & (labels.closing | (_adjoin(summary, totals) & (own_gap | labels.leading)))
 
     beside_an_end = _adjoin(labelled, totals)
     # A product with gaps of its own recurs, while the total of each group has a label of its own.
@@ -145,7 +150,7 @@ def _find_labels(leading: list[RawColumn], later: list[RawColumn], odd: Flags) -
 
     Reading every column of a Parquet file is slow, so an ordinary table's later columns are not read.
     """
-    labels = _Labels(np.full(len(odd), -1), np.zeros(len(odd), bool), np.zeros(len(odd), bool))
+    labels = _Labels(np.full(len(odd), -1), *np.zeros((3, len(odd)), bool))
     searched = (
         column
         for column in filter(_holds_strings, later if odd.any() else ())
@@ -161,13 +166,16 @@ def _find_labels(leading: list[RawColumn], later: list[RawColumn], odd: Flags) -
         rows = np.flatnonzero(found)
         above = np.maximum.accumulate(np.where(found, 0, np.arange(len(found))))[rows]
         cells = text.to_arrow()
-        groups = pc.replace_substring_regex(cells.take(rows), f"(?i){_TOTAL}", "").to_pylist()
+        groups = pc.replace_substring_regex(cells.take(rows), f"(?i){_TOTAL}|{_AVERAGE}", "").to_pylist()
         labels.closing[rows] = [
             _words(group) == _words(name or "") != []
             for group, name in zip(groups, cells.take(above).to_pylist(), strict=True)
         ]
         labels.bare[rows] = _match(cells.take(rows), _BARE_LABEL)
+        # "Below average" is a rating.
+        rows = rows[labels.bare[rows] | labels.closing[rows] | _match(cells.take(rows), f"(?i){_TOTAL}")]
         labels.codes[rows] = text.codes[rows] + labels.codes.max() + 1
+        labels.leading[rows] = column in leading
     return labels
 
 
@@ -194,7 +202,10 @@ def _find_sums(columns: list[RawColumn], suspects: Flags, marked: Flags, no_loan
     complete, addends = np.zeros(len(suspects), bool), np.zeros(len(suspects), np.int32)
     for column in columns:
         numbers = _numbers(column)
-        if not (candidates := suspects & np.isfinite(numbers) & (numbers > 0)).any():
+        candidates = suspects & np.isfinite(numbers) & (numbers > 0)
+        candidates &= (numbers >= _LEAST_WHOLE_SUM) | (numbers != np.trunc(numbers))
+        # The largest of true sums stands out from the loans.
+        if numbers[candidates].max(initial=0) <= np.nanmax(numbers[~suspects], initial=0):
             continue
         terms = np.where(np.isfinite(numbers) & ~no_loans, numbers, 0)
         # A grand total is the sum of all other rows, wherever sorting has put it.
