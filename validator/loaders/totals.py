@@ -104,7 +104,8 @@ def _find_totals(table: RawTable, columns: list[RawColumn], request: TableReques
 
     loans = ~labelled & ~complete & (addends < _MANY_ADDENDS)
     gap = _have_gaps([column for column in columns if column is not outcome], loans)
-    own_gap = gap | (no_outcome & ~no_outcome[loans].any())
+    like_loans = ~complete & labelled & np.isin(labels.codes, labels.codes[~no_outcome])
+    own_gap = gap | (no_outcome & ~no_outcome[loans | like_loans].any())
     hollow = own_gap | (no_outcome & plain)
     # Where there is no target, a gap has to do for the missing outcome.
     unlike_a_loan = hollow & (no_outcome if outcome else gap)
