@@ -145,8 +145,9 @@ def test_one_impossible_date_does_not_put_the_year_first():
     [lambda stamps: stamps, lambda stamps: stamps.tz_localize(None), lambda stamps: stamps.astype(str)],
     ids=["marked", "unmarked", "text"],
 )
-def test_local_midnights_stored_in_utc_keep_their_day(store):
-    assert days_read(store(DAYS.tz_localize("Europe/Berlin").tz_convert("UTC"))) == list(DAYS.date)
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "Europe/Lisbon"])
+def test_local_midnights_stored_in_utc_keep_their_day(store, zone):
+    assert days_read(store(DAYS.tz_localize(zone).tz_convert("UTC"))) == list(DAYS.date)
 
 
 def test_one_late_hour_in_utc_leaves_the_month_in_doubt():

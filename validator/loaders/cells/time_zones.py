@@ -47,9 +47,10 @@ def _zone_of_midnights(stamps: pa.ChunkedArray) -> str | None:
     """The zone whose midnights these UTC stamps are, if they give it away by following its summer time."""
     for some in (stamps[:1000], stamps):  # The first few clear most columns.
         times = np.unique(_times_of_day(some))
-        if not len(times) or times[-1] - times[0] > _HOUR:
+        if len(times) > 2:
             return None
-    if times[-1] - times[0] != _HOUR or len(times) != 2:
+    # London's midnights, 23:00 and 00:00, are an hour apart across the end of the day.
+    if len(times) != 2 or times[1] - times[0] not in (_HOUR, 23 * _HOUR):
         return None
     distinct = pa.chunked_array([pc.unique(stamps)])
     for zone in sorted(set(_windows_zones().values())):
