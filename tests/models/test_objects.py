@@ -10,12 +10,20 @@ import statsmodels.formula.api as smf
 from scipy.special import expit, logit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
+from sklearn.tree import DecisionTreeClassifier
 
 from tests.models.support import FEATURES, book, pipeline
 from validator.errors import InputError
@@ -56,6 +64,28 @@ def test_a_pipeline_scores_as_it_did_and_its_contributions_add_up(tmp_path, last
     total = found.base + found.values.sum(axis=1)
     assert (model.scale, found.exact, found.values.shape) == (scale, exact, (10, len(FEATURES)))
     assert (expit(total) if scale == "log_odds" else total) == pytest.approx(expected[:10], abs=1e-6)
+
+
+def widened_tree():
+    return make_pipeline(PolynomialFeatures(), DecisionTreeClassifier(max_depth=4, random_state=0))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "model",
+    [
+        VotingClassifier([("a", LogisticRegression()), ("b", forest())], voting="soft"),
+        VotingClassifier([("a", widened_tree()), ("b", widened_tree())], voting="soft"),
+        StackingClassifier([("a", LogisticRegression()), ("b", forest())], forest(), cv=2),
+        MLPClassifier(3, max_iter=5, random_state=0),
+        MLPClassifier(3, solver="sgd", max_iter=5, random_state=0),
+    ],
+    ids=["vote", "vote of pipelines", "stack", "adam", "sgd"],
+)
+def test_votes_stacks_and_networks_load_from_skops(tmp_path, model):
+    fitted = model.fit(COMPLETE[NUMBERS], COMPLETE.y)
+    expected = fitted.predict_proba(COMPLETE[NUMBERS])[:, 1]
+    assert through_skops(tmp_path, fitted).predict(COMPLETE) == pytest.approx(expected)
 
 
 def test_encoded_columns_are_credited_to_their_own_feature():

@@ -27,6 +27,9 @@ _ALSO_TRUSTED = {
     "sklearn.model_selection._split.KFold",
     "sklearn.model_selection._split.StratifiedGroupKFold",
     "sklearn.model_selection._split.StratifiedKFold",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.utils._bunch.Bunch",
 }
 """The types that may be loaded beyond skops's own list. All hold plain data, and the trees' indices are checked."""
 
@@ -75,7 +78,9 @@ def _trees_scored_by(estimator: Any) -> list[Any]:
     """The trees to which an estimator hands its own columns."""
     if type(estimator).__name__.startswith("HistGradientBoosting"):
         return _trees_in(estimator)
-    members = [estimator, *np.ravel(np.array(getattr(estimator, "estimators_", []), object))]
+    fitted = getattr(estimator, "estimators_", [])
+    # NumPy would unpack a pipeline in a list, whose tree reads other columns than the estimator's.
+    members = [estimator, *(fitted.flat if isinstance(fitted, np.ndarray) else fitted)]
     return [member.tree_ for member in members if hasattr(member, "tree_")]
 
 
