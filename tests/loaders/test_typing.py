@@ -125,7 +125,7 @@ def days_read(column, **keys):
 
 
 @pytest.mark.parametrize("mark", "/.-")
-@pytest.mark.parametrize("layout", ["%y/%m/%d", "%d/%m/%y", "%m/%d/%y"])
+@pytest.mark.parametrize("layout", ["%y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%y/%b/%d", "%d/%b/%y"])
 def test_a_short_year_stands_where_it_is_not_absurd(layout, mark):
     assert days_read(DAYS.strftime(layout.replace("/", mark))) == list(DAYS.date)
 
@@ -134,6 +134,27 @@ def test_a_short_year_that_could_stand_at_either_end_is_asked_about():
     written = ["22/01/15", "23/02/15"]
     assert '"%d/%m/%y" or "%y/%m/%d"' in refusal({"d": written}, date="d")
     assert days_read(written, date_format="%y/%m/%d") == [date(2022, 1, 15), date(2023, 2, 15)]
+
+
+MONTHS = pd.date_range("2022-01-01", "2023-12-01", freq="MS")
+
+
+@pytest.mark.parametrize("layout", ["%b-%y", "%B %y", "%d-%b-%y", "%d%b%y"])
+def test_months_with_short_years_are_read(layout):
+    assert days_read(MONTHS.strftime(layout)) == list(MONTHS.date)
+
+
+@pytest.mark.parametrize(
+    ("days", "layout"),
+    [(MONTHS[:12], "%b-%y"), (MONTHS[:12], "%B %y"), (MONTHS, "%y-%b-%d"), (MONTHS + pd.Timedelta(days=14), "%d%b%y")],
+)
+def test_named_months_that_leave_the_year_in_doubt_get_their_format_named(days, layout):
+    assert f'"{layout}"' in refusal({"d": days.strftime(layout)}, date="d")
+    assert days_read(days.strftime(layout), date_format=layout) == list(days.date)
+
+
+def test_days_with_no_year_are_not_taken_for_months():
+    assert "cannot be read as a date" in refusal({"d": DAYS.strftime("%b-%d")}, date="d")
 
 
 def test_one_impossible_date_does_not_put_the_year_first():

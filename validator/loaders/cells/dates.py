@@ -28,9 +28,13 @@ _DATE_LIKE = (
     rf"|(\d\d?[-/ ]?)?{_MONTH}[-/ ]?(\d\d?, )?(\d\d){{1,2}})$"
 )
 """A pattern for text that has the shape of a date."""
-_UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
-"""The date formats in which the day cannot be mistaken for the month."""
-_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = ("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",)
+_UNAMBIGUOUS_FORMATS = ("%Y-%m-%d", "%Y-%m", "%m-%Y", "%d-%b-%Y", "%b-%d-%Y", "%b-%Y", "%Y-%b-%d", "%Y-%b")
+"""The date formats in which no part can be mistaken for another."""
+_DAY_FIRST = ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y")
+_MONTH_FIRST = ("%m-%d-%Y", "%m-%d-%y", "%d-%b-%y")
+_YEAR_FIRST = ("%y-%m-%d", "%y-%b-%d")
+_SHORT_MONTH = "%b-%y"
+"""The format in which Excel shows a month. Oct-23 could also be a day of October."""
 _ABSURD_SPAN = 25 * 365
 """A span of days that dates reach when their days of the month are mistaken for years."""
 SWAPPED_BY_EXCEL = (
@@ -119,6 +123,8 @@ def days_by_format(values: Sequence[str], date_format: str) -> Floats:
 def written_days(values: Sequence[str]) -> Floats:
     """Parse dates as days since 1970, NaN for any other text. The whole column tells day and month apart."""
     dashed = [_with_dashes(value) for value in values]
+    if _are_running_months(months := np.array([_parse_day(value, [_SHORT_MONTH]) for value in dashed], np.float64)):
+        return months
     clear = np.array([_parse_day(value, _UNAMBIGUOUS_FORMATS) for value in dashed], np.float64)
     unclear = np.flatnonzero(np.isnan(clear)).tolist()
     readings: dict[tuple[str, ...], Floats] = {
@@ -134,15 +140,42 @@ def written_days(values: Sequence[str]) -> Floats:
     if not failures and others and (differing := (np.array(others) != days).any(axis=0)).any():
         example = dashed[differing.argmax()]
         fitting = [next(one for one in formats if not np.isnan(_parse_day(example, [one]))) for formats in best]
-        raise AmbiguousDatesError(differing, fitting)
+        written = [values[index] for index in np.flatnonzero(differing)]
+        raise AmbiguousDatesError(differing, [_as_written(one, written) for one in dict.fromkeys(fitting)])
     return days
+
+
+def format_to_suggest(unread: Sequence[str]) -> str:
+    """A format to show beside text that was not read as dates: its own, if it is like Oct-23."""
+    is_month = bool(unread) and not np.isnan(_parse_day(_with_dashes(unread[0]), [_SHORT_MONTH]))
+    return _as_written(_SHORT_MONTH, unread) if is_month else "%d.%m.%Y"
+
+
+def _as_written(date_format: str, values: Sequence[str]) -> str:
+    """A format with dashes, changed to the mark between these dates' parts and to the length of their months' names."""
+    mark = next((mark for mark in "/.- " if mark in values[0]), "")
+    in_full = any(re.search("[A-Za-z]{5}", value) for value in values)
+    return date_format.replace("-", mark).replace("%b", "%B" if in_full else "%b")
+
+
+def _are_running_months(days: Floats) -> bool:
+    """Whether these are months or quarters that run on over a year's end, as Nov-22, Dec-22 and Jan-23 do.
+
+    Days of the month that were mistaken for years would not step up just in January.
+    """
+    if np.isnan(days).any():
+        return False
+    months = np.unique(days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")).astype(np.int64)
+    is_even = len(months) > 2 and set(np.diff(months).tolist()) in ({1}, {3})
+    return bool(is_even and months[0] // 12 < months[-1] // 12 and np.ptp(days) <= _ABSURD_SPAN)
 
 
 def _absurd_orders(readings: dict[tuple[str, ...], Floats]) -> list[tuple[str, ...]]:
     """The orders to rule out, as a year of two digits could be the first part of a date or the last.
 
     Days that are mistaken for years run from 2001 to 2031: a long span, and in part the future. One of these signs
-    rules out the year first, which is rare. It takes both to rule out the usual orders.
+    rules out the year first, which is rare. It takes both to rule out the usual orders. Firsts of months all land in
+    2001, which also counts against the year first.
     """
     year_first = readings[_YEAR_FIRST]
     year_last = min(readings[_DAY_FIRST], readings[_MONTH_FIRST], key=lambda days: int(np.isnan(days).sum()))
@@ -152,6 +185,8 @@ def _absurd_orders(readings: dict[tuple[str, ...], Floats]) -> list[tuple[str, .
         int(np.nanmax(days) > (date.today() - _EPOCH).days) + int(np.nanmax(days) - np.nanmin(days) > _ABSURD_SPAN)
         for days in (year_first, year_last)
     )
+    years = year_first[~np.isnan(year_first)].astype(np.int64).astype("datetime64[D]").astype("datetime64[Y]")
+    first_signs += bool((years == np.datetime64("2001")).all())
     if first_signs > last_signs:
         return [_YEAR_FIRST]
     return [_DAY_FIRST, _MONTH_FIRST] if last_signs - first_signs == 2 and not np.isnan(year_first).any() else []

@@ -159,8 +159,9 @@ class ColumnReader:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
         complaint = (
-            ', which cannot be read as a date. Correct it, or give the layout in data.date_format: such as "%d.%m.%Y", '
-            'or "excel" or "sas" for day numbers. For years or numbered periods use data.period.'
+            ", which cannot be read as a date. Correct it, or give the layout in data.date_format: such as "
+            f'"{dates.format_to_suggest(text.selected(np.isnan(days)))}", or "excel" or "sas" for day numbers. '
+            "For years or numbered periods use data.period."
         )
         _refuse_values(stored, text, np.isnan(days), complaint)
         if (self.hints.date_format or "").lower() not in ("excel", "sas"):
@@ -215,12 +216,8 @@ class ColumnReader:
         try:
             return dates.written_days(values)
         except dates.AmbiguousDatesError as doubt:
-            example = values[doubt.differing.argmax()]
-            mark = next((mark for mark in "/.-" if mark in example), " ")
-            formats = " or ".join(f'"{date_format.replace("-", mark)}"' for date_format in doubt.formats)
-            parts = (
-                "which part is the year" if "%y-%m-%d" in doubt.formats else "whether the day or the month comes first"
-            )
+            formats = " or ".join(f'"{date_format}"' for date_format in doubt.formats)
+            parts = "which part is the year" if '"%y' in formats else "whether the day or the month comes first"
             raise InputError(
                 f"{_describe_cells(stored, text, doubt.differing)}, and nothing shows {parts}. "
                 f"Set data.date_format = {formats}."
