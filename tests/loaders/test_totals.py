@@ -160,3 +160,32 @@ def test_a_row_in_doubt_is_refused(row):
 def test_small_counts_that_add_up_by_chance_make_no_total():
     columns = {"children": [1, 1, 2, 0, 4], "rate": [0.1, 0.1, 0.2, 0.1, None], "y": [0, 1, 0, 1, None]}
     assert load(columns).rows == 5
+
+
+OPEN_BOOK = BOOK.assign(key=[f"L{number:03}" for number in range(90)])
+
+
+@pytest.mark.parametrize("keys", [{}, {"id": "key"}])
+@pytest.mark.parametrize(
+    "names",
+    [{44: "Total"}, {89: "Suma"}, {4: "Average", 24: "Average", 59: "Average"}, {43: "Acme", 44: "Acme Total"}],
+    ids=str,
+)
+def test_an_open_loan_with_its_own_id_stays_whatever_its_name(names, keys):
+    loans = OPEN_BOOK.copy()
+    loans.loc[list(names), "name"] = list(names.values())
+    assert load(loans, **keys).rows == 90
+    with_total = pd.concat([loans, summary(loans)])
+    assert sorted(load(with_total, amount="amount", **keys).amount) == sorted(BOOK.amount)
+
+
+@pytest.mark.parametrize("key", ["90 loans", "L043"])
+def test_a_full_row_with_no_id_of_its_own_stays_in_doubt(key):
+    row = summary(BOOK, "mean", name="Average", region="east", ltv=0.7, key=key)
+    assert "row 31: this may be a total" in refusal(pd.concat([OPEN_BOOK[:30], row, OPEN_BOOK[30:]]), id="key")
+
+
+def test_a_lone_full_row_that_names_the_one_above_is_not_dropped():
+    loans = BOOK.copy()
+    loans.loc[[43, 44], "name"] = ["Acme", "Acme Total"]
+    assert "row 45: this may be a total" in refusal(loans)

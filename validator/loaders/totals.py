@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells.labels import as_text
-from validator.loaders.cells.numerals import parse_numbers
+from validator.loaders.cells.numerals import are_numbers, parse_numbers
 from validator.loaders.table import RawColumn, RawTable, TableRequest, is_blank, is_number, value_type
 from validator.results import say, say_count
 from validator.stats.arrays import Flags, Floats, Ints
@@ -98,7 +98,8 @@ def _find_totals(table: RawTable, columns: list[RawColumn], request: TableReques
     plain = labels.bare | labels.closing
     summed = [column for at, column in enumerate(columns) if at < _COLUMNS_SUMMED or _is_named(column, request)]
     marked = nameless | labelled | (odd & _have_gaps([column for column in summed if column is not outcome], ~odd))
-    complete, addends = _find_sums(summed, odd | labelled, marked, plain & no_outcome)
+    identified = _have_own_ids(columns, ids, plain & no_outcome, ~labelled)
+    complete, addends = _find_sums(summed, odd | labelled, marked, plain & no_outcome & ~identified)
     if not (labelled | complete | (addends >= _MANY_ADDENDS)).any():
         return nothing, nothing
 
@@ -112,8 +113,12 @@ def _find_totals(table: RawTable, columns: list[RawColumn], request: TableReques
     # A label that a loan has too is a category, such as the rating "Average" or the product "Total Card".
     category = labelled & np.isin(labels.codes, labels.codes[labelled & ~unlike_a_loan & ~complete])
     totals = complete & np.where(category, unlike_a_loan & plain, labelled | hollow)
-    summary = plain & unlike_a_loan & ~category
-    totals |= summary & (labels.closing | (_adjoin(summary, totals) & (own_gap | labels.leading)))
+    open_loans = identified & ~own_gap & (addends == 0)
+    summary = plain & unlike_a_loan & ~category & ~open_loans
+    # A lone "Acme Total" below "Acme" may be a borrower, if it lacks nothing that the loans have.
+    closing = summary & labels.closing
+    totals |= closing & (own_gap | (closing.sum() > 1))
+    totals |= summary & _adjoin(summary, totals) & (own_gap | labels.leading)
 
     beside_an_end = _adjoin(labelled, totals)
     # A product with gaps of its own recurs, while the total of each group has a label of its own.
@@ -130,6 +135,23 @@ def _have_gaps(columns: list[RawColumn], loans: Flags) -> Flags:
     for blank in (is_blank(column.read()) for column in columns):
         gap |= blank & ~blank[loans].any()
     return gap
+
+
+def _have_own_ids(columns: list[RawColumn], ids: RawColumn | None, rows: Flags, loans: Flags) -> Flags:
+    """Which of these rows have an id that no other row has, and that is built as some loan's is.
+
+    Where the spec names no ids, any column of text that differs on every row holds them.
+    """
+    own = np.zeros(len(rows), bool)
+    if not rows.any():
+        return own
+    for column in [ids] if ids else filter(_holds_strings, columns):
+        text = as_text(column.read())
+        single = text.counts() == 1
+        if ids or (single.all() and not are_numbers(text.values).any()):
+            shapes = text.mapped(pc.replace_substring_regex(text.values, r"\w*\d\w*", "0")).codes
+            own |= text.rows_with(single) & np.isin(shapes, shapes[loans])
+    return own & rows
 
 
 def _is_named(column: RawColumn, request: TableRequest) -> bool:
