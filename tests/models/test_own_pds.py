@@ -400,3 +400,19 @@ def test_a_pipeline_that_starts_with_optbinning(tmp_path):
     table = with_labels(*LABELS["spaces"])
     fitted = make_pipeline(BinningProcess(list(table), max_n_prebins=4), LogisticRegression()).fit(table, Y)
     assert_own_pds(fitted, table, tmp_path, inputs=list(table))
+
+
+@pytest.mark.parametrize("kind", ["one-hot", "LightGBM", "dropped"])
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_word_among_numbers_is_a_label_if_the_model_knows_it_or_drops_it(tmp_path, kind, source):
+    table = inputs = pd.DataFrame({"x": X, "all children": np.array(["0", "1", "2+"])[LEVEL]})
+    if kind == "LightGBM":
+        fitted = boosting().fit(inputs := table.astype({"all children": "category"}), Y)
+        fitted.booster_.save_model(file := tmp_path / "m.txt")
+    else:
+        steps = [(StandardScaler(), ["x"]), (OneHotEncoder() if kind == "one-hot" else "drop", ["all children"])]
+        fitted = make_pipeline(make_column_transformer(*steps), LogisticRegression()).fit(table, Y)
+        skops.io.dump(fitted, file := tmp_path / "m.skops")
+    data, expected = stored(table.assign(y=Y), source, tmp_path), own_pds(fitted, inputs)
+    assert computed_pds({"file": file}, data) == pytest.approx(expected)
+    assert validator.score(file, data).pd_m.to_numpy() == pytest.approx(expected)

@@ -85,7 +85,7 @@ def score(
     table = open_table(request, None if is_path else data)
     problems.raise_if_any()
 
-    reader = ColumnReader(table, plan.typing_of(spec))
+    reader = ColumnReader(table, replace(plan.typing_of(spec), may_be_labels=plan.worded_columns(models.values())))
     # LightGBM and scikit-learn were trained on the numbers as they are stored, unless a build did the training.
     if is_build or not isinstance(model, Boosted | Estimator):
         reader = in_double_precision(reader)

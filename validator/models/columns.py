@@ -91,6 +91,13 @@ class Feature:
         """Whether some label would be lost if its column were read as numbers, such as 007, 1E5 or a long id."""
         return self.kind == "category" and any(map(_is_lost_as_number, self.labels))
 
+    @property
+    def has_words(self) -> bool:
+        """Whether some category is more than a plain number, such as "rent" or "3+"."""
+        return self.kind == "category" and any(
+            re.search(r"[^\d.]", loose_label(one).lstrip("-")) for one in self.labels
+        )
+
     @cached_property
     def place_of(self) -> Lookup:
         """Finds a label's place among `labels`."""

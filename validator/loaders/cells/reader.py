@@ -52,6 +52,8 @@ class TypingHints:
     """Each column's special values: codes that are no ordinary number or label."""
     categorical: frozenset[str] = frozenset()
     """The columns to read as categories even if they hold numbers."""
+    may_be_labels: frozenset[str] = frozenset()
+    """The columns that are categories, and not faulty, if they hold a word such as "3+" among numbers."""
     in_months: frozenset[str] = frozenset()
     """The columns of months, whose cells may carry the unit, as in "36 months"."""
     exact: frozenset[str] = frozenset()
@@ -243,6 +245,8 @@ class ColumnReader:
         if text.among(["true", "false"])[informative].all():
             return True
         numeric = are_numbers(values, months=column_key(stored.name) in self.hints.in_months)
+        if column_key(stored.name) in self.hints.may_be_labels:
+            return bool(numeric.all())
         counts = text.counts()[informative]
         return bool(2 * counts[numeric].sum() >= counts.sum() or 2 * numeric.sum() > len(numeric))
 

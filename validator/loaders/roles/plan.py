@@ -7,7 +7,7 @@ from validator.column_names import column_key
 from validator.errors import Problems
 from validator.loaders.cells.reader import TypingHints
 from validator.loaders.table import TableRequest
-from validator.models import Feature
+from validator.models import Feature, Predictor
 from validator.settings import Section
 from validator.spec import DeclaredBins, Label, Spec
 
@@ -109,6 +109,9 @@ def typing_of(spec: Spec) -> TypingHints:
         date_format=data.date_format,
         special={column_key(column): values for column, values in data.special_values.items()},
         categorical=_column_keys([*data.categorical, *grouped_labels(spec)]),
+        may_be_labels=worded_columns(
+            model.fitted for model in spec.models.values() if isinstance(model.fitted, Predictor)
+        ),
         in_months=_column_keys([data.term_months] if data.term_months else []),
         exact=columns_used(spec, "score", "number", "setting")
         | _column_keys(name for _, name, _ in declared_bins(spec)),
@@ -136,7 +139,23 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
 
 def coded_columns(features: Iterable[Feature]) -> frozenset[str]:
     """The folded names of the columns in which a model has, or may have, labels such as 007, to be kept as written."""
-    names = [feature.name for feature in features if feature.has_codes or feature.kind == "any"]
+    return _input_keys([feature.name for feature in features if feature.has_codes or feature.kind == "any"])
+
+
+def worded_columns(models: Iterable[Predictor]) -> frozenset[str]:
+    """The folded names of the columns in which a model knows labels such as "3+", or which it drops unread."""
+    return _input_keys(
+        [
+            feature.name
+            for model in models
+            for at, feature in enumerate(model.features)
+            if feature.has_words or (feature.kind == "any" and at in model.unused_features)
+        ]
+    )
+
+
+def _input_keys(names: list[str]) -> frozenset[str]:
+    """The folded names that these inputs of a model may have in the table."""
     return _column_keys([*names, *(name.replace("_", " ") for name in names)])  # LightGBM writes a space as _.
 
 
