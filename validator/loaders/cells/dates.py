@@ -140,7 +140,7 @@ def written_days(values: Sequence[str]) -> Floats:
     if not failures and others and (differing := (np.array(others) != days).any(axis=0)).any():
         example = dashed[differing.argmax()]
         fitting = [next(one for one in formats if not np.isnan(_parse_day(example, [one]))) for formats in best]
-        written = [values[index] for index in np.flatnonzero(differing)]
+        written = [values[index] for index in np.flatnonzero(differing).tolist()]
         raise AmbiguousDatesError(differing, [_as_written(one, written) for one in dict.fromkeys(fitting)])
     return days
 
