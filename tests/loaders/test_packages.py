@@ -56,6 +56,58 @@ def test_a_term_is_what_its_label_says(labelled, codes):
     assert listed(load(path, id="id", term_months="term").term_months)[:2] == [36, 60]
 
 
+def test_numeric_roles_take_the_codes(labelled):
+    score = {"models": {"m": {"score": "x", "higher_is": "riskier"}}}
+    assert listed(load(labelled("x", [1, 2], {1: "A", 2: "B"}), score, id="id").scores["m"].risk)[:2] == [1, 2]
+    path = labelled("x", [1, 2], {1: "2022 Q1", 2: "2022 Q2"})
+    assert listed(load(path, id="id", period="x").calendar.moment)[:2] == [1, 2]
+    path = labelled("x", [12, 24], {12: "1 year", 24: "2 years"})
+    assert listed(load(path, id="id", term_months="x").term_months)[:2] == [12, 24]
+
+
+def test_codes_in_years_are_months_only_once_derived(labelled):
+    path = labelled("x", [3, 5], {3: "3 years", 5: "5 years"})
+    assert "value labels" in refusal(path, term_months="x")
+    assert listed(load(path, id="id", term_months="t", derived={"t": "x * 12"}).term_months)[:2] == [36, 60]
+
+
+STATUS = {1: "Current", 2: "Repaid"}
+
+
+@pytest.mark.parametrize("keys", [{}, {"categorical": "x"}, {"special_values": {"x": [2]}}])
+@pytest.mark.parametrize(
+    ("labels", "sql"),
+    [
+        *((STATUS, sql) for sql in ["x >= 2", "x > 1.5", "X = '2'", "x in (2, 7)", "coalesce(x, 0) = 2"]),
+        *((STATUS, sql) for sql in ["x::varchar = '2'", "x = 'repaid'", "x like 'Rep%'", "copy = '2'"]),
+        ({2: "no hit"}, "x = 'no hit'"),
+    ],
+)
+def test_sql_takes_codes_or_labels_as_it_is_written(labelled, labels, sql, keys):
+    path = labelled("x", [1, 2], labels)
+    portfolio = load(path, id="id", derived={"copy": "x"}, exclusions={"second": sql}, **keys)
+    assert listed(portfolio.table_row) == list(range(0, ROWS, 2))
+
+
+@pytest.mark.parametrize(
+    ("labels", "sql"),
+    [
+        (STATUS, "x = 2 or x = 'Current'"),
+        (STATUS, "x like '2%'"),
+        (STATUS, "x > id"),
+        ({1: "30", 2: "60"}, "x = 2"),
+        ({1: "36 months", 2: "60 months"}, "x = '2'"),
+        ({1: "under 90 days", 2: "90+ days"}, "x >= 90"),
+    ],
+)
+def test_sql_that_could_mean_codes_or_labels_is_refused(labelled, labels, sql):
+    assert "value labels" in refusal(labelled("x", [1, 2], labels), exclusions={"second": sql})
+
+
+def test_sql_takes_labels_that_are_numbers(labelled):
+    assert load(labelled("x", [1, 2], {1: "30", 2: "60"}), exclusions={"late": "x >= 60"}).rows == ROWS // 2
+
+
 def test_the_codes_of_a_term_in_words_are_not_taken_for_months(labelled):
     path = labelled("term", [1, 2], {1: "one year", 2: "two years"})
     assert "'one year'" in refusal(path, term_months="term")

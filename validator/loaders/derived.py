@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from validator.column_names import column_key
-from validator.errors import InputError, Problems
+from validator.errors import InputError, Problems, rewording_problems
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.limits import check_limit
-from validator.loaders.table import RawColumn, in_memory_column, locator, read_each
+from validator.loaders.table import LabelledForms, RawColumn, in_memory_column, listed_in_quotes, locator, read_each
 from validator.stats.arrays import Floats
 
 
@@ -67,20 +66,30 @@ def evaluate(
     reader: ColumnReader, name: str, sql: str, place: str, failed: set[str]
 ) -> tuple[RawColumn, set[str]] | None:
     """Work out an SQL expression as a column, and name its inputs; None if one of them has `failed` already."""
-    from validator.loaders.sql import Expression  # DuckDB is slow to import.
+    # DuckDB is slow to import.
+    from validator.loaders.labelled_sql import in_meant_form
+    from validator.loaders.sql import Expression
 
     expression = Expression(sql, place)
     inputs = set(map(column_key, expression.columns))
     if inputs & failed:
         return None
-    columns = read_each(expression.columns, partial(_for_sql, reader, place))
+    stored = read_each(expression.columns, lambda column: reader.table.column(column, place))
+    columns = read_each(stored, lambda one: _for_sql(in_meant_form(reader, stored[one], expression, place), one))
+    labelled = [column for column in stored if stored[column].forms]
+    hint = f" Mind the value labels of {listed_in_quotes(labelled)}: see docs/data.md." if labelled else ""
+    with rewording_problems(lambda problem: problem + hint):
+        values = expression.evaluate(columns, reader.table.rows)
     locate = reader.table.columns[0].locate if reader.table.columns else locator(reader.table.title)
-    return in_memory_column(name, expression.evaluate(columns, reader.table.rows), locate, "."), inputs
+    result = in_memory_column(name, values, locate, ".")
+    if expression.is_a_column and (forms := stored[expression.columns[0]].forms):
+        result = replace(result, forms=LabelledForms(*(replace(form, name=result.name) for form in forms)))
+    return result, inputs
 
 
-def _for_sql(reader: ColumnReader, place: str, name: str) -> pa.Array | pa.ChunkedArray:
+def _for_sql(reader: ColumnReader, name: str) -> pa.Array | pa.ChunkedArray:
     """A column as SQL sees it: typed as anywhere else, so alike for every file format, with gaps as NULL."""
-    stored = reader.table.column(name, place)
+    stored = reader.table.column(name)
     column = reader.typed(name)
     if isinstance(column, CodedText):
         return column.to_arrow()

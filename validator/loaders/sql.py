@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+from validator.column_names import column_key
 from validator.errors import InputError, did_you_mean
 from validator.loaders.limits import check_limit
 
@@ -51,6 +53,23 @@ _CASELESS_SEARCHES = {
     },
 }
 """Macros that make each search of a text ignore letter case. Which of them follow the collation varies by version."""
+_KEEPING_VALUES = ("coalesce", "ifnull", "nullif", "lower", "upper", "trim", "ltrim", "rtrim")
+"""The functions whose result is still their argument's value."""
+_COMPUTING = frozenset(f"+ - * / // % ** ^ {_MATHS}".split()) - {"if", "greatest", "least", *_KEEPING_VALUES}
+"""The functions that take only numbers."""
+
+
+@dataclass
+class ColumnUse:
+    """What an expression does with one column."""
+
+    numbers: set[float] = field(default_factory=set)
+    """The numbers that it is compared with."""
+    texts: set[str] = field(default_factory=set)
+    """The texts that it is compared with."""
+    patterns: set[str] = field(default_factory=set)
+    """The texts that it is searched for."""
+    is_computed_with: bool = False
 
 
 class Expression:
@@ -59,12 +78,33 @@ class Expression:
     def __init__(self, sql: str, place: str) -> None:
         check_limit("characters", len(sql), place, "Split it into several derived columns.")
         self._query, self._place = f"SELECT {sql}\nFROM loans", place
-        nodes = list(_nodes(self._only_expression()))
+        self._nodes = nodes = list(_nodes(self._only_expression()))
         for node in nodes:
             self._check(node)
         self._functions = {node["function_name"].lower() for node in nodes if node["class"] == "FUNCTION"}
         names = (node["column_names"][-1] for node in nodes if node["class"] == "COLUMN_REF")
         self.columns: list[str] = list({name.lower(): name for name in names}.values())
+
+    @property
+    def is_a_column(self) -> bool:
+        """Whether the expression is a column's name and no more."""
+        return bool(self._nodes[0]["class"] == "COLUMN_REF")
+
+    def use_of(self, column: str) -> ColumnUse:
+        """What the expression does with one of its columns."""
+        use = ColumnUse()
+        for node in self._nodes:
+            operands, function = list(_outermost(node)), node.get("function_name", "").lower()
+            if not any(_gives(operand, column) for operand in operands):
+                continue
+            values = [_literal(operand) for operand in operands if operand["class"] == "CONSTANT"]
+            use.is_computed_with |= function in _COMPUTING
+            if function in (*_CASELESS_SEARCHES, "~~*", "!~~*"):
+                use.patterns.update(value for value in values if isinstance(value, str))
+            elif node["type"].startswith("COMPARE_") or function == "nullif":
+                use.texts.update(value for value in values if isinstance(value, str))
+                use.numbers.update(value for value in values if isinstance(value, float))
+        return use
 
     def evaluate(self, columns: Mapping[str, pa.Array], rows: int) -> pa.ChunkedArray:
         """A value for each row, in order. `columns` holds those in `self.columns`."""
@@ -126,13 +166,43 @@ def _clauses(query: dict[str, Any]) -> dict[str, Any]:
 
 
 def _nodes(tree: Any) -> Iterator[Any]:
-    """Every expression in a syntax tree, however deep."""
+    """Every expression in a syntax tree, however deep, starting with its root."""
     waiting = [tree]
     while waiting:
+        yield (node := waiting.pop())
+        waiting.extend(_outermost(node))
+
+
+def _outermost(node: Any) -> Iterator[Any]:
+    """The expressions directly inside a node of the syntax tree."""
+    waiting = list(node.values())
+    while waiting:
         item = waiting.pop()
-        if isinstance(item, dict):
-            if "class" in item:
-                yield item
-            waiting.extend(item.values())
-        elif isinstance(item, list):
-            waiting.extend(item)
+        if isinstance(item, dict) and "class" in item:
+            yield item
+        elif isinstance(item, dict | list):
+            waiting.extend(item.values() if isinstance(item, dict) else item)
+
+
+def _gives(node: Any, column: str) -> bool:
+    """Whether a node gives the column's own values, types, gaps, spaces and letter case aside."""
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        if node["class"] == "COLUMN_REF" and column_key(node["column_names"][-1]) == column_key(column):
+            return True
+        if node["type"] in ("OPERATOR_CAST", "OPERATOR_COALESCE") or node.get("function_name") in _KEEPING_VALUES:
+            waiting.extend(_outermost(node))
+    return False
+
+
+def _literal(constant: Any) -> str | float | None:
+    """A constant's text or number; None for any other."""
+    if literal := constant.get("literal"):  # DuckDB 2 keeps it as written.
+        if literal["kind"] in ("INTEGER", "NUMERIC"):
+            return float(literal["text"])
+        return str(literal["text"]) if literal["kind"] == "STRING" else None
+    value, kind = constant["value"].get("value"), constant["value"]["type"]
+    if type(value) in (int, float):
+        return float(value / 10 ** (kind["type_info"]["scale"] if kind["id"] == "DECIMAL" else 0))
+    return value if kind["id"] == "VARCHAR" else None

@@ -37,6 +37,10 @@ class TableRequest:
     """The columns of PDs and scores, by `column_key`. None may be in both the loans and the score file."""
     numeric_features: frozenset[str] = frozenset()
     """The columns with no role that a model or declared bins take as numbers, by `column_key`."""
+    ranks: frozenset[str] = frozenset()
+    """The columns whose role needs only numbers in order, as a score or a period does, by `column_key`."""
+    quantities: frozenset[str] = frozenset()
+    """The columns whose role needs numbers in a unit, as an amount or a term does, by `column_key`."""
     grouped_labels: Mapping[str, Sequence[Label]] = field(default_factory=dict)
     """The labels in declared groups of categories, by `column_key`."""
     keeps_empty_rows: bool = False

@@ -269,7 +269,10 @@ class ColumnReader:
                 values[here] = stand_in = word_stand_in(len(names))
                 names[stand_in] = str(word).strip()
         stray = np.isnan(values) & ~text.among(MISSING_MARKERS)
-        refuse(stray, f" where a number is expected. Correct it, or declare it in data.special_values{other_fix}.")
+        fix = f"Correct it, or declare it in data.special_values{other_fix}."
+        if stored.forms:
+            fix += f" These are value labels: for their codes, derive a column such as '\"{stored.name}\" + 0'."
+        refuse(stray, f" where a number is expected. {fix}")
         return NumericColumn(text.per_row(values, np.nan), (*special, *names), names)
 
 

@@ -1,5 +1,6 @@
 """The labels that Stata and SPSS attach to codes, such as 1 for "north"."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
@@ -12,6 +13,7 @@ from validator.loaders.cells.labels import SAME_ANSWERS, CodedText, as_text, lab
 from validator.loaders.cells.numerals import are_numbers, parse_numbers
 from validator.loaders.table import LabelledForms, RawColumn, TableRequest, in_memory_column
 from validator.spec import Label
+from validator.stats.arrays import Floats
 
 
 def with_value_labels(stored: RawColumn, labels: Mapping[Label, str], request: TableRequest) -> RawColumn:
@@ -39,6 +41,10 @@ def _labels_to_read(key: str, codes: CodedText, label_of: dict[str, str], reques
     named, label_keys = set(map(label_key, _values_in_spec(key, request))), set(map(label_key, label_of.values()))
     named_codes = (named - label_keys) & {*label_of, *used}
     rest = {code: label for code, label in label_of.items() if code not in named_codes}
+    is_number_role = key in request.ranks or key in request.quantities
+    measured = {code: label for code, label in rest.items() if label_key(label) not in named}
+    if is_number_role and _codes_are_meant(measured, is_rank=key in request.ranks):
+        return {code: label for code, label in rest.items() if code not in measured}
     if named & label_keys:
         return rest
     is_flag = set(used) <= {"0", "1"}
@@ -55,6 +61,25 @@ def _labels_to_read(key: str, codes: CodedText, label_of: dict[str, str], reques
     return {code: f"{code} (no label)" for code in used if is_flag and code not in named_codes} | rest
 
 
+def _codes_are_meant(label_of: Mapping[str, str], *, is_rank: bool) -> bool:
+    """Whether a role that needs numbers can take the codes: no label gives another number for its code."""
+    codes, labels = _as_numbers(label_of)
+    if (np.isfinite(labels) & (labels != codes)).any():
+        return False
+    if is_rank:
+        return True
+    years = [re.match(r"(?i)\s*(\d+)[ -]*y", label) for label in label_of.values()]
+    agrees = all(12 * int(found[1]) == code for found, code in zip(years, codes, strict=True) if found)
+    # Codes that count from 1 number bands, such as 1 for "short" and 2 for "long", and are no months or money.
+    return agrees and 1 not in codes
+
+
+def _as_numbers(label_of: Mapping[str, str]) -> tuple[Floats, Floats]:
+    """The codes and their labels as numbers, with NaN for words."""
+    codes, labels = (pa.array(texts, pa.large_string()) for texts in (label_of.keys(), label_of.values()))
+    return parse_numbers(codes, ".", None).values, parse_numbers(labels, None, ".", months=True).values
+
+
 def _are_remarks(codes: CodedText, label_of: Mapping[str, str]) -> bool:
     """Whether the labels mark only a few special codes among numbers, such as -9 for "no hit"."""
     bare, counts = ~codes.among(label_of), codes.counts()
@@ -63,8 +88,7 @@ def _are_remarks(codes: CodedText, label_of: Mapping[str, str]) -> bool:
 
 def _say_the_same(label_of: Mapping[str, str]) -> bool:
     """Whether each label says what its code does: it is the same number, or "no" for 0 and "yes" for 1."""
-    codes, labels = (pa.array(texts, pa.large_string()) for texts in (label_of.keys(), label_of.values()))
-    same_number = parse_numbers(labels, None, ".", months=True).values == parse_numbers(codes, ".", None).values
+    same_number = np.equal(*_as_numbers(label_of))
     same_answer = [any({code, label_key(label)} <= same for same in SAME_ANSWERS) for code, label in label_of.items()]
     return bool((same_number | np.array(same_answer, bool)).all())
 

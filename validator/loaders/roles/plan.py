@@ -126,12 +126,18 @@ def request_of(spec: Spec, problems: Problems) -> TableRequest:
         *(column for model in spec.models.values() for column in model.raw_factors),
         *(column for _, column, bins in declared_bins(spec) if bins and not isinstance(bins[0], list)),
     ]
+    models = spec.models.values()
+    ranks = _column_keys(filter(None, [spec.data.period, *(model.score for model in models)]))
+    # A grade is known by its label, in the master scale and among the default grades.
+    grades = _column_keys(filter(None, (getattr(model, key) for model in models for key in _OUTPUT_USES["label"])))
     return TableRequest(
         settings=spec.data,
         expected=columns_used(spec),
         verbatim=columns_used(spec, "label", "date") | typing_of(spec).categorical | coded_columns(features),
         scores=columns_used(spec, "score"),
         numeric_features=_column_keys(numeric) - columns_used(spec, *ROLE_USES),
+        ranks=ranks - grades,
+        quantities=columns_used(spec, "number", "score") - ranks - grades,
         grouped_labels=grouped_labels(spec),
         problems=problems,
     )
