@@ -77,7 +77,9 @@ def test_written_dates_read_back_or_are_called_ambiguous(days, form):
     texts, expected = [day.strftime(form) for day in days], [calendar.timegm(day.timetuple()) / 86400 for day in days]
     assert days_by_format(texts, form).tolist() == expected
     try:
-        assert written_days(texts).tolist() == expected
+        read = written_days(texts)
+        # Any text that is left unread has its column refused, as where a year in front would span over 25 years.
+        assert read.tolist() == expected or (form == "%y-%m-%d" and np.isnan(read).any())
     except AmbiguousDatesError:
         assert form.lower()[:2] in ("%d", "%m") or "%y" in form
 

@@ -146,11 +146,16 @@ def test_months_with_short_years_are_read(layout):
 
 @pytest.mark.parametrize(
     ("days", "layout"),
-    [(MONTHS[:12], "%b-%y"), (MONTHS[:12], "%B %y"), (MONTHS, "%y-%b-%d"), (MONTHS + pd.Timedelta(days=14), "%d%b%y")],
+    [(MONTHS[:12], "%b-%y"), (MONTHS[:12], "%B %y"), (MONTHS, "%y-%b-%d")],
 )
 def test_named_months_that_leave_the_year_in_doubt_get_their_format_named(days, layout):
     assert f'"{layout}"' in refusal({"d": days.strftime(layout)}, date="d")
     assert days_read(days.strftime(layout), date_format=layout) == list(days.date)
+
+
+@pytest.mark.parametrize("days", [MONTHS + pd.Timedelta(days=14), pd.date_range("2018", "2024", freq="YE")])
+def test_beside_a_months_name_the_day_comes_first_by_custom(days):
+    assert days_read(days.strftime("%d-%b-%y")) == list(days.date)
 
 
 def test_days_with_no_year_are_not_taken_for_months():

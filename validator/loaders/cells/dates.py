@@ -132,7 +132,8 @@ def written_days(values: Sequence[str]) -> Floats:
     }
     for formats, reading in readings.items():
         reading[unclear] = [_parse_day(dashed[index], formats) for index in unclear]
-    for formats in _absurd_orders({formats: reading[unclear] for formats, reading in readings.items()}):
+    are_named = all(re.search("[a-z]", dashed[index]) for index in unclear)
+    for formats in _absurd_orders({formats: days[unclear] for formats, days in readings.items()}, are_named=are_named):
         del readings[formats]
     failures = min(np.isnan(reading).sum() for reading in readings.values())
     best = {formats: reading for formats, reading in readings.items() if np.isnan(reading).sum() == failures}
@@ -170,12 +171,12 @@ def _are_running_months(days: Floats) -> bool:
     return bool(is_even and months[0] // 12 < months[-1] // 12 and np.ptp(days) <= _ABSURD_SPAN)
 
 
-def _absurd_orders(readings: dict[tuple[str, ...], Floats]) -> list[tuple[str, ...]]:
+def _absurd_orders(readings: dict[tuple[str, ...], Floats], *, are_named: bool) -> list[tuple[str, ...]]:
     """The orders to rule out, as a year of two digits could be the first part of a date or the last.
 
     Days that are mistaken for years run from 2001 to 2031: a long span, and in part the future. One of these signs
-    rules out the year first, which is rare. It takes both to rule out the usual orders. Firsts of months all land in
-    2001, which also counts against the year first.
+    rules out the year first, which is rare. It takes both to rule out the usual orders. Where the months `are_named`,
+    as in 15-Jan-22, the year is last by custom, unless that puts all in 2001, as firsts of months would.
     """
     year_first = readings[_YEAR_FIRST]
     year_last = min(readings[_DAY_FIRST], readings[_MONTH_FIRST], key=lambda days: int(np.isnan(days).sum()))
@@ -185,8 +186,8 @@ def _absurd_orders(readings: dict[tuple[str, ...], Floats]) -> list[tuple[str, .
         int(np.nanmax(days) > (date.today() - _EPOCH).days) + int(np.nanmax(days) - np.nanmin(days) > _ABSURD_SPAN)
         for days in (year_first, year_last)
     )
-    years = year_first[~np.isnan(year_first)].astype(np.int64).astype("datetime64[D]").astype("datetime64[Y]")
-    first_signs += bool((years == np.datetime64("2001")).all())
+    days = year_last[~np.isnan(year_last)].astype(np.int64).astype("datetime64[D]")
+    first_signs += are_named and not last_signs and bool((days.astype("datetime64[Y]") != np.datetime64("2001")).any())
     if first_signs > last_signs:
         return [_YEAR_FIRST]
     return [_DAY_FIRST, _MONTH_FIRST] if last_signs - first_signs == 2 and not np.isnan(year_first).any() else []
