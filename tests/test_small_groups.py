@@ -302,6 +302,23 @@ class TestGrades:
         assert "personal data" in outcome.summary
 
 
+@pytest.mark.parametrize("defaulted", [0, 1])
+def test_one_override_or_one_gap_does_not_tell_its_outcome(defaulted):
+    table = book()
+    table.loc[table.index[table["sample"] == "oot"][0], ["x1", "before", "grade", "y"]] = [np.nan, "A", "D", defaulted]
+    outcome = run(table, "discrimination.overrides,data.leakage", **spec_of())
+    assert [one.value for one in outcome.metrics("override_effect")] == [None]
+    tables = [block for block in outcome.check("data.leakage").blocks if block.kind == "table"]
+    assert [row[2].value for one in tables for row in one.rows if row[0] == "x1"] == [None]
+
+
+def test_outcomes_that_are_too_few_to_show_are_not_reported_as_no_defaults():
+    table = loans(24, samples=None).assign(y=[1, 1, 1, 0, 0, 0, 0, 0] + [np.nan] * 16)
+    outcome = run(table, "data.samples,data.sufficiency")
+    assert "have an outcome for any to be shown" in outcome.summary
+    assert "Defaulted borrowers" not in outcome.summary
+
+
 class TestPeopleWithNoBorrower:
     def panel(self, column, label):
         table = loans(1200)
@@ -317,10 +334,48 @@ class TestPeopleWithNoBorrower:
         assert "zq" not in outcome.results.model_dump_json().lower()
         assert "could be people" in " ".join(words(b.message) for b in outcome.results.scope if b.kind == "text")
 
-    def test_their_rows_count_as_one_person(self):
-        table = self.panel("customer_name", "zq{}x")
+    @pytest.mark.parametrize(
+        ("column", "label", "rows_each"),
+        [
+            ("customer_name", "zq{}x", [150] * 8),
+            ("bank_customer", "Ada Zq{}x", [12] * 100),
+            ("account_no", "zq{}x", [80] * 15),
+            ("v17", "zq{}x", [80] * 15),
+            ("wer", "Ada Zq{}x", [10] * 30 + [150] * 6),
+        ],
+    )
+    def test_so_is_one_among_few_people_or_in_an_uneven_panel(self, column, label, rows_each):
+        table = loans(1200).assign(**{column: np.repeat([label.format(n) for n in range(len(rows_each))], rows_each)})
+        assert "zq" not in run(table, "factors.information").results.model_dump_json().lower()
+
+    @pytest.mark.parametrize(
+        ("column", "label"), [("customer_name", "zq{}x"), ("account_no", "zq{}x"), ("cif", "48{}"), ("wer", "Ada Z{}")]
+    )
+    def test_their_rows_count_as_one_person(self, column, label):
+        table = self.panel(column, label)
+        table["guarantor"] = [f"Bo Y{n % 400}" if column != "wer" else None for n in range(1200)]
         table.loc[:47, "region"] = "isle"
-        assert "isle" not in run(table, data={"segments": ["region"]}).results.model_dump_json()
+        results = run(table, "segments.columns", data={"segments": ["region"]}).results
+        assert "isle" not in results.model_dump_json()
+        assert f"each label of {column} counts" in " ".join(words(b.message) for b in results.scope if b.kind == "text")
+
+    @pytest.mark.parametrize(
+        ("column", "labels"),
+        [
+            ("loan_officer", [f"Ada Z{n}" for n in range(24)]),
+            ("customer", ["Small Business", "Private Banking", "Mass Retail", "Large Corporate"]),
+            ("loan_no", [1] * 12 + list(range(2, 14))),
+        ],
+    )
+    def test_officers_kinds_and_counters_are_not_taken_for_the_borrowers(self, column, labels):
+        table = loans(1200).assign(**{column: np.repeat(labels, 1200 // len(labels))})
+        table.loc[:47, "region"] = "isle"
+        assert "isle" in run(table, "segments.columns", data={"segments": ["region"]}).results.model_dump_json()
+
+    def test_names_among_the_targets_labels_are_counted(self):
+        table = self.panel("y_text", "zq{}x")
+        table = table.assign(y=np.where(table.y == 1, "bad", table.y_text)).drop(columns="y_text")
+        assert "zq" not in run(table, "data.samples", data={"bad": "bad"}).results.model_dump_json()
 
     def test_a_segment_of_titles_is_no_column_of_names(self):
         table = loans(3000, samples=None).assign(work=lambda t: "Sales Clerk" + (t.id % 30).astype(str))
@@ -342,6 +397,7 @@ class TestLiterals:
         ("condition", "printed"),
         [
             ("id = 34", "id = …"),
+            ("case when x1 > 0 then id else x2 end = 34", "case when x1 > 0 then id else x2 end = …"),
             ("id in (34, 35) -- Ada's", "id in (…, …) /* … */"),
             ("note = 'O''Hara'", "note = '…'"),
             ("note like '%Hara%'", "note like '…'"),

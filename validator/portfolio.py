@@ -15,7 +15,17 @@ from validator.stats.arrays import Flags, Floats, Ints
 OutcomeKind = Literal["default", "amount", "time"]
 """What the outcome is: a yes-or-no default; an amount, such as a realised LGD; or a default with the time until it."""
 
-_NOT_COLUMNS = {"source", "samples", "outcome_kind", "features", "exclusions", "immature", "notes", "withheld_sql"}
+_NOT_COLUMNS = {
+    "source",
+    "samples",
+    "outcome_kind",
+    "personal_features",
+    "features",
+    "exclusions",
+    "immature",
+    "notes",
+    "withheld_sql",
+}
 """The fields of a portfolio that do not hold, or read, a value for each loan."""
 
 
@@ -188,6 +198,8 @@ class Portfolio:
     """The columns to break results down by, by name."""
     features: Sequence[str]
     """The features' names. Every model's factors are among them."""
+    personal_features: Sequence[str] = ()
+    """The features whose labels are pooled because they could be people."""
     read_feature: Callable[[str], Column]
     """Reads one column, in canonical order. Threads may call it; nothing is kept."""
     read_labels: LabelReader

@@ -167,3 +167,9 @@ def test_excluded_rows_and_sample_files_reach_the_dossier(tmp_path):
 def test_a_faulty_recipe_is_refused_with_its_key(models, rest, message):
     with pytest.raises(InputError, match=message):
         validator.build(recipe(models, **rest), loans(300))
+
+
+def test_a_column_that_could_be_people_is_no_candidate():
+    table = loans(1200).assign(wer=lambda t: "zq" + (t.id // 12).astype(str) + "x")
+    table["bad"] = np.where(table.id // 12 % 5 == 0, 1, table.bad)
+    assert "wer" not in built(table, QUICK["lightgbm"]).records["m"].model_dump_json().split('"')

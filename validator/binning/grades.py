@@ -111,7 +111,8 @@ def _grades_from_column(study: Study, model: str, name: str) -> Grades:
     if len(undeclared := column.codes[(codes == UNGRADED) & (column.codes < column.rare)]):
         key = "master_scale" if declared.master_scale else "grade_order"
         raise InputError(
-            f"models.{model}.{key} lacks the grade '{column.labels[undeclared.min()]}' of the column '{name}'. Add it."
+            f"models.{model}.{key} lacks the grade '{column.labels[undeclared.min()]}' of the column '{name}'. "
+            "If it is a grade, add it; the dossier then prints it. If not, correct the cell."
         )
     return Grades(names, codes)
 

@@ -93,6 +93,7 @@ def load(recipe: Recipe, data: object | None) -> PreparedLoans:
     spec = spec.model_copy(update={"data": settings.model_copy(update={"derived": {}})})
     barred = _barred_columns(recipe, spec, sources)
     portfolio = load_portfolio(spec, reader.table, problems)
+    barred |= set(map(column_key, portfolio.personal_features))  # A model would hold their labels, and show them.
     pool = spec.data.features or [name for name in portfolio.features if column_key(name) not in barred]
     candidates = {
         name: _candidate_features(recipe, model, pool)

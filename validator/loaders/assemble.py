@@ -99,6 +99,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
         segments={name: segment.take(among_used) for name, segment in loans.segments.items()},
         features=tuple(features.names),
+        personal_features=tuple(features.personal),
         read_feature=partial(features.read, order),
         read_labels=partial(features.labels, order),
         read_numbers=partial(features.numbers, order),
@@ -107,7 +108,7 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         information_lags={name: days[order] - numbers["date"] for name, days in loans.information_days.items()},
         immature=immature,
         supplied={name: model.take(order) for name, model in loans.supplied.items()},
-        notes=(*table.notes, *loans.notes, *features.notes),
+        notes=(*table.notes, *loans.notes, *features.notes, *features.notes_on_people()),
         withheld_sql=withheld_literals(loans.spec.data, features),
     )
     return as_panel(portfolio, loans.spec.data)

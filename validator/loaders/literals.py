@@ -77,12 +77,15 @@ def _printable_parts(sql: str, name: str, features: FeatureColumns, outputs: lis
     """The expression's parts, with "…" for each that is withheld. `outputs` names the column that it makes, if any."""
     names = {column_key(column): column for column in Expression(sql, name).columns}
     columns: list[str] = []
+    results = list(outputs)
     for tokens in _clauses(sql):
         words = [column_key(token[0].strip('"')) for token in tokens]
         own = [names[word] for token, word in zip(tokens, words, strict=True) if word in names and not token["text"]]
         # A clause with no column goes on from the one before, as the upper end of a BETWEEN does.
-        columns = own or columns
-        is_result = not own and words[0] in ("then", "else", "end")
+        results += own if words[0] in ("then", "else") else []
+        # What follows an END is about the whole CASE, which stands for its results.
+        columns = [*own, *results] if words[0] == "end" else own or columns
+        is_result = not own and words[0] in ("then", "else")
         picks_a_value = bool(_EQUALS & set(words)) or (not own and words[0] == "when")
         clause = _Clause(features, outputs if is_result else columns, picks_a_value and not is_result)
         for token in tokens:

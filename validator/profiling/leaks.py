@@ -12,7 +12,7 @@ from validator.loans import Loans
 from validator.portfolio import Column, NumericColumn
 from validator.profiling.accrual import Dwindling, dwindling
 from validator.results import Figure, Measure, Unit, index, say
-from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
+from validator.stats.arrays import Flags, Floats, Ints, sum_by, weighted_sum
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.ranking import Ranking, auc_influence_by_score, gini
 from validator.stats.separation import high_gini
@@ -222,9 +222,18 @@ def _screen_feature(
     variance = weighted_sum(influence**2, totals) if design.simple else design.variance(design.weight * influence[cell])
     raw_gini = normal_estimate(2 * auc - 1, 2 * np.sqrt(variance)).clipped(-1, 1)
     gini_of_gaps = abs(gini_of(np.tile(np.arange(len(bins)) == len(bins) - 1, 2).astype(np.float64)))
+    if gini_of_gaps and _sets_a_few_apart(known, cell >= 4 * (len(bins) - 1)):
+        gini_of_gaps = np.nan
 
     # Both halves together: the bins whose loans all but surely default, and are too many to do so by chance.
     total, bad = total.reshape(2, -1).sum(axis=0), bad.reshape(2, -1).sum(axis=0)
     log_chance = total * design.units / len(known) * np.log(bad.sum() / total.sum())
     certain = (bad >= rules.certain_default_rate * total) & (log_chance < np.log(rules.certain_by_chance))
     return raw_gini, gini_of_gaps, float(bad[certain].sum() / bad.sum())
+
+
+def _sets_a_few_apart(loans: Loans, chosen: Flags) -> bool:
+    """Whether the chosen loans, or the others, belong to too few people."""
+    rows = int(np.count_nonzero(chosen))
+    is_doubtful = min(rows, len(loans) - rows) < loans.portfolio.people.enough_rows
+    return is_doubtful and (loans.where(chosen).are_few or loans.where(~chosen).are_few)

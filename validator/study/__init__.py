@@ -14,7 +14,7 @@ import numpy as np
 from validator.loans import Loans, Sample
 from validator.policy import Policy
 from validator.portfolio import Portfolio
-from validator.results import SAMPLE_PHRASES, Figure, FindingText, Item, Measure, Message, Unit, count, say, say_count
+from validator.results import Figure, FindingText, Item, Measure, Message, Unit, count, say, say_count
 from validator.results.items import Segment
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.spec.schema import Split
@@ -23,7 +23,7 @@ from validator.stats.bootstrap import Bootstrap
 from validator.stats.estimate import Estimate
 from validator.study.declining import NotRunError
 from validator.study.rating import rate
-from validator.study.small_groups import without_small_periods, without_small_samples
+from validator.study.small_groups import lost_holdout, without_small_periods, without_small_samples
 from validator.study.trial import Concern, Trial
 from validator.workers import Workers
 
@@ -56,7 +56,7 @@ class Study:
         self.origin: Study | None = None
         """The study of the whole portfolio, if this one came from it through `on`."""
         self.lost_holdout: Message | None = None
-        """Why no statistic is green, if the sample that should be under review was left out for its size."""
+        """Why no statistic is green, if too few people stand behind the sample that should be under review."""
         self._policy = policy
         self._shared: dict[Hashable, Any] = {}
         samples = [Loans(portfolio, rows).named(name) for name, rows in portfolio.samples.items()]
@@ -68,13 +68,7 @@ class Study:
         """The study whose figures are shown: one with no sample, and no period, of too few people."""
         shown = without_small_periods(without_small_samples(portfolio))
         study = cls(_with_periods_of(spec, portfolio, shown), shown, policy, workers)
-        names = list(portfolio.samples)
-        if study.headline in names and (lost := [name for name in names if name not in shown.samples]):
-            wording = say(
-                "There are too few people in {sample} to show, and the earlier loans give no pass in its place."
-            )
-            is_later = names.index(lost[-1]) > names.index(study.headline)
-            study.lost_holdout = wording.given(sample=SAMPLE_PHRASES[lost[-1]]) if is_later else None
+        study.lost_holdout = lost_holdout(portfolio, shown, study.headline)
         return study
 
     def _compare(self, samples: Sequence[Sample], reviewed: Sample, *, has_reference: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from validator.people import FEWEST_PEOPLE
 from validator.portfolio import Portfolio
-from validator.results import SAMPLE_TITLES, count, say, say_count
+from validator.results import SAMPLE_PHRASES, SAMPLE_TITLES, Message, count, say, say_count
 
 
 def without_small_samples(portfolio: Portfolio) -> Portfolio:
@@ -25,8 +25,14 @@ def without_small_samples(portfolio: Portfolio) -> Portfolio:
         note = say("Each sample holds fewer than {fewest} people, so all are taken as one.", fewest=fewest)
         portfolio = replace(portfolio, samples={"all": slice(0, portfolio.rows)}, notes=(*portfolio.notes, note))
     elif small:
-        note = say("{sample}: fewer than {fewest} people, so it is left out.", fewest=fewest)
-        notes = [*portfolio.notes, *(note.given(sample=SAMPLE_TITLES[name]) for name in small)]
+        note = say("{sample}: fewer than {fewest} people, so it is left out. Rows: {rows}.", fewest=fewest)
+        notes = [
+            *portfolio.notes,
+            *(
+                note.given(sample=SAMPLE_TITLES[name], rows=count(rows.stop - rows.start))
+                for name, rows in small.items()
+            ),
+        ]
         kept = {name: np.arange(rows.start, rows.stop) for name, rows in portfolio.samples.items() if name not in small}
         portfolio = replace(portfolio.take(kept), exclusions=portfolio.exclusions, notes=notes)
     return _without_few_outcomes(portfolio)
@@ -70,3 +76,19 @@ def without_small_periods(portfolio: Portfolio) -> Portfolio:
         fewest=count(portfolio.people.fewest),
     )
     return replace(portfolio, calendar=pooled, immature=immature, notes=(*portfolio.notes, note))
+
+
+def lost_holdout(whole: Portfolio, shown: Portfolio, headline: str) -> Message | None:
+    """A warning, if the sample that should be under review was left out, or lost its outcomes, for its size."""
+    names = list(whole.samples)
+    for name in reversed(names[names.index(headline) :] if headline in names else []):
+        if name not in shown.samples:
+            wording = say(
+                "There are too few people in {sample} to show, and the earlier loans give no pass in its place."
+            )
+        elif np.isnan(shown.outcome[shown.samples[name]]).all() > np.isnan(whole.outcome[whole.samples[name]]).all():
+            wording = say("Too few people in {sample} have an outcome for any to be shown, so nothing gets a pass.")
+        else:
+            continue
+        return wording.given(sample=SAMPLE_PHRASES[name])
+    return None

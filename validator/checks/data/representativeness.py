@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from validator.binning.shown_bins import shown_shares
 from validator.checks.drift_effects import EFFECT_LIMITS
 from validator.checks.input_shifts import InputComparison, remarks_on_shifts
@@ -42,7 +44,10 @@ def representativeness(study: Study) -> Iterator[Block]:
                 shown_shares(drift.bins, column, study.populations[side], drift.histograms[side])
                 for side in (study.reference.name, sample)
             )
-            moved_most = abs(after - before).argmax()
+            # A bin that is counted with another has no share of its own, which is not a share of nothing.
+            for shown, side in ((before, study.reference.name), (after, sample)):
+                shown[(shown == 0) & (drift.histograms[side].counts > 0)] = np.nan
+            moved_most = abs(np.nan_to_num(after) - np.nan_to_num(before)).argmax()
             move = drift.bins.labels()[moved_most], percent(before[moved_most]), percent(after[moved_most])
             rows.append([name, study.samples[sample].title, psi, index(shift.psi.noise_level), *move])
             psis.append(psi)

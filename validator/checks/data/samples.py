@@ -78,9 +78,7 @@ def samples(study: Study) -> Iterator[Block]:
     if study.everyone.are_few or study.portfolio.people.fewest < FEWEST_PEOPLE:
         warning = say("This dossier shows figures of fewer than {fewest} people. Treat it as personal data.")
         yield from _everywhere(warning.given(fewest=count(max(FEWEST_PEOPLE, study.evidence_rules.min_people))))
-    if study.lost_holdout:
-        yield from _everywhere(study.lost_holdout)
-    if fallback := _fallback_warning(study):
+    if fallback := study.lost_holdout or _fallback_warning(study):
         yield from _everywhere(fallback)
     if ending := outcomes_end(study):
         yield from _everywhere(ending)

@@ -76,6 +76,8 @@ def sufficiency(study: Study) -> Iterator[Block]:
 def _shortage(study: Study) -> Message:
     """Sentences on what the sample under review is short of, and what follows from that."""
     sample, least = study.reviewed, study.rating_rule.min_defaults
+    if not len(sample.known):
+        return say("No outcome in {sample} can be used.", sample=sample.phrase)
     borrowers, goods = _defaulted_borrowers(sample), len(sample.known) - sample.defaults
     if goods < min(borrowers, least):
         shortage = say("Good loans in {sample}: {goods}.", sample=sample.phrase, goods=count(goods))
@@ -109,7 +111,11 @@ def _resolution(study: Study, sample: Sample) -> tuple[Measure, Figure, Figure]:
 def _defaults_per_factor(study: Study) -> Iterator[Measure]:
     """For each model with listed factors, the training sample's defaulted borrowers for each factor."""
     for model in study.models:
-        if "train" in study.samples and (factors := study.spec.models[model].all_factors):
+        if (
+            "train" in study.samples
+            and len(study.samples["train"].known)
+            and (factors := study.spec.models[model].all_factors)
+        ):
             each = _defaulted_borrowers(study.samples["train"]) / len(factors)
             trial = Trial(_FEW_PER_FACTOR)
             yield study.measure("defaults_per_factor", each, Unit.NUMBER, model=model, sample="train", trial=trial)

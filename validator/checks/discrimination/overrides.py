@@ -56,10 +56,11 @@ def overrides(study: Study) -> Iterator[Block]:
             "override_rate", group_rates(move != 0, loans.design).estimate(), Unit.PERCENT, trial=Trial(_FREQUENT)
         )
         gain = gini_gain(after.ranking(known), before.ranking(known), known.outcome, known.design)
-        effect = measure("override_effect", gain, Unit.POINTS, signed=True, trial=Trial(_HARMFUL, known.rarer_outcomes))
+        overridden, trial = loans.where(move != 0).known, Trial(_HARMFUL, known.rarer_outcomes)
+        effect = measure("override_effect", gain, Unit.POINTS, signed=True, trial=trial, of=overridden)
         ginis = [
-            study.figure(delong_gini(scale.ranking(known), known.outcome, known.design), Unit.INDEX)
-            for scale in (before, after)
+            study.figure(delong_gini(scale.ranking(known), known.outcome, known.design), Unit.INDEX, of=behind)
+            for scale, behind in ((before, overridden), (after, None))
         ]
         effects.append([model, count(len(loans)), count(len(sample) - len(loans)), rate, *ginis, effect])
         # The loans that are left out are a group too, as the sample's own figures would give theirs away.
@@ -69,14 +70,12 @@ def overrides(study: Study) -> Iterator[Block]:
             [model, title, *_outcome_cells(study, model, sample.where(way == place), is_shown=is_shown[place])]
             for place, title in enumerate(_MOVES)
         ]
-        readings.append(
-            say(
-                "Overrides changed {rate} of the grades of {model}, and its Gini by {effect:full} points.",
-                rate=rate,
-                model=model,
-                effect=effect,
-            )
+        wording = (
+            say("Overrides changed {rate} of the grades of {model}, too few to show their effect.")
+            if overridden.are_few
+            else say("Overrides changed {rate} of the grades of {model}, and its Gini by {effect:full} points.")
         )
+        readings.append(wording.given(rate=rate, model=model, effect=effect))
     yield lead(sentences(*readings))
     yield Table(
         title=say("How often grades are overridden, and to what effect"),

@@ -18,8 +18,9 @@ from validator.loaders.roles.categories import as_categories, common_labels
 from validator.loaders.roles.persons import (
     MOST_ROWS_OF_A_PERSON,
     are_people,
+    claim_to_tell_people_apart,
     could_be_people,
-    names_a_person,
+    may_tell_people_apart,
 )
 from validator.loaders.roles.plan import Mention
 from validator.loaders.table import is_number
@@ -36,8 +37,6 @@ POOLED_AS_PEOPLE = say(
     "loan id, if each loan has a borrower of its own."
 )
 """The note on columns whose labels are treated as people."""
-_FEWEST_TO_TELL_APART = 20
-"""The fewest labels with which a column of names is taken to say whose each row is."""
 _SMALLEST_IDENTIFIER = 100_000_000
 """The smallest number that is long enough to be a passport or telephone number."""
 
@@ -58,6 +57,8 @@ class FeatureColumns:
     """The features that neither the spec nor a model names, by `column_key`."""
     notes: list[Message] = field(default_factory=list)
     """What the dossier's reader should know about columns that were not taken as features."""
+    personal: list[str] = field(default_factory=list)
+    """The features whose labels are pooled because they could be people."""
     parsed: dict[str, TypedColumn] = field(default_factory=dict)
     """Text columns as they were typed at the start, as far as memory allows. Others are typed again when read."""
 
@@ -99,10 +100,11 @@ class FeatureColumns:
         """Whether each label is treated as a person, for want of a declared borrower. One asked for needs a sign."""
         if self.data.borrower:
             return False
-        return self._are_people(name, text) or (column_key(name) in self.unasked and could_be_people(name, text))
+        is_sure = are_people(name, text, is_segment=self._is_segment(name))
+        return is_sure or (column_key(name) in self.unasked and could_be_people(name, text))
 
-    def _are_people(self, name: str, text: CodedText) -> bool:
-        return are_people(name, text, is_segment=column_key(name) in map(column_key, self.data.segments))
+    def _is_segment(self, name: str) -> bool:
+        return column_key(name) in map(column_key, self.data.segments)
 
     def numbers(self, rows: Ints, name: str) -> NumericColumn:
         """Any column as numbers."""
@@ -110,23 +112,43 @@ class FeatureColumns:
 
     @cached_property
     def people(self) -> People:
-        """Whose each row of the table is: by the declared borrower, or else by what tells the fewest loans apart."""
-        table, declared = self.reader.table, self.data.borrower or self.data.id
-        person = dense_codes(self.reader.ids(declared)) if declared and declared in table else np.arange(table.rows)
-        if not self.data.borrower:
-            named = max(self._columns_of_people(), key=lambda text: len(text.values), default=None)
-            if named and _FEWEST_TO_TELL_APART <= len(named.values) <= person.max():
-                person = dense_codes(named.codes)
-        return People(person, self.fewest)
+        """Whose each row of the table is: by the declared borrower, else by a column of people, else by the id."""
+        guessed = self._column_of_people
+        return People(dense_codes(guessed[1].codes) if guessed else self._declared_people, self.fewest)
 
-    def _columns_of_people(self) -> Iterator[CodedText]:
-        """The columns whose name or labels say that each label is a person."""
+    def notes_on_people(self) -> list[Message]:
+        """A note on the column that is taken to say whose each row is, if the spec names none."""
+        wording = say("To decide what may be shown, each label of {name} counts as one person. See data.borrower.")
+        return [wording.given(name=self._column_of_people[0])] if self._column_of_people else []
+
+    @cached_property
+    def _declared_people(self) -> Ints:
+        table, declared = self.reader.table, self.data.borrower or self.data.id
+        return dense_codes(self.reader.ids(declared)) if declared and declared in table else np.arange(table.rows)
+
+    @cached_property
+    def _column_of_people(self) -> tuple[str, CodedText] | None:
+        """With no borrower declared, the column that most surely joins one person's rows, and its labels."""
+        if self.data.borrower:
+            return None
+        loans = self._declared_people.max(initial=0) + 1
+        claims = [
+            (claim, len(text.values), name, text)
+            for name, text in self._labels_that_may_be_people()
+            if len(text.values) + np.count_nonzero(text.codes < 0) < loans
+            and (claim := claim_to_tell_people_apart(name, text, is_segment=self._is_segment(name)))
+        ]
+        return max(claims, key=lambda claim: claim[:3])[2:] if claims else None
+
+    def _labels_that_may_be_people(self) -> Iterator[tuple[str, CodedText]]:
+        """The text features, and any other column that is named for people or their accounts."""
         for column in self.reader.table.columns:
             if isinstance(text := self.parsed.get(column_key(column.name)), CodedText):
-                yield from [text.without_markers()] if self._are_people(column.name, text) else []
-            elif names_a_person(column.name):
+                is_suspect = are_people(column.name, text, is_segment=self._is_segment(column.name))
+                yield from [(column.name, text.without_markers())] if is_suspect else []
+            elif may_tell_people_apart(column.name) and column_key(column.name) != column_key(self.data.id or ""):
                 with suppress(InputError):  # A column that cannot be read, and that nobody asked for, names nobody.
-                    yield self.reader.id_texts(column.name)
+                    yield column.name, self.reader.id_texts(column.name)
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         """Keys that order the rows which every role leaves tied."""
@@ -163,7 +185,7 @@ def choose_features(
         names = {key: name for key, name in others.items() if key not in taken and key != "unnamed: 0"} | spellings
     features.unasked.update(names.keys() - spellings.keys())
     needing_numbers = _features_needing_numbers(spec, problems)
-    left_out, personal = [], []
+    left_out = []
     for key, name in names.items():
         with problems.gathering():
             if is_number(reader.table.column(name).type) and key not in reader.hints.categorical:
@@ -176,14 +198,14 @@ def choose_features(
             usable = _require_usable(name, column, needing_numbers.get(key))
             features.names.append(name)
             if isinstance(usable, CodedText) and features.may_name_people(name, usable):
-                personal += [name] if (usable.counts() >= fewest).any() else []
+                features.personal.extend([name] if (usable.counts() >= fewest).any() else [])
             if (len(features.parsed) + 1) * reader.table.rows <= _MOST_CACHED_CELLS:
                 features.parsed[key] = usable
     if left_out:
         note = say("Columns of dates or nested values are not treated as features: {names}.")
         features.notes.append(note.given(names=first_few(left_out, 8)))
-    if personal:
-        features.notes.append(POOLED_AS_PEOPLE.given(names=first_few(personal, 8)))
+    if features.personal:
+        features.notes.append(POOLED_AS_PEOPLE.given(names=first_few(features.personal, 8)))
     return features
 
 

@@ -8,6 +8,7 @@ from validator.errors import InputError, did_you_mean
 from validator.loaders.cells.labels import MISSING_MARKERS, CodedText, label_key, natural_order
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles.near_misses import is_near_miss
+from validator.loaders.roles.persons import MOST_ROWS_OF_A_PERSON, could_be_people
 from validator.loaders.table import listed_in_quotes
 from validator.people import FEWEST_PEOPLE
 from validator.portfolio import OutcomeKind
@@ -126,7 +127,8 @@ def _unsorted_labels_complaint(reader: ColumnReader, target: str, text: CodedTex
 
 def _notes_on_labels(text: CodedText, data: Data, bad: Flags, unknown: Flags) -> list[Message]:
     """Sentences that tell the reader which labels count as bad, good and unknown."""
-    printable = (text.counts() >= FEWEST_PEOPLE) | text.among([*(data.bad or ()), *data.unknown])
+    least_rows = MOST_ROWS_OF_A_PERSON + 1 if could_be_people("", text) else FEWEST_PEOPLE
+    printable = (text.counts() >= least_rows) | text.among([*(data.bad or ()), *data.unknown])
 
     def named(chosen: Flags) -> list[Value]:
         labels = first_few(sorted(text.selected(chosen & printable), key=natural_order), 12)

@@ -16,14 +16,19 @@ _USUAL_ROWS_OF_A_SEGMENTED_PERSON = 40
 """The same in a column that the spec names as a segment, which is meant to hold groups."""
 _MANY_LABELS = 20
 """The fewest labels with which a column may be one of people, whatever they look like."""
+_FEWEST_BY_LOOKS = 100
+"""The fewest full names that say whose each row is, in a column not named so. Fewer may be officers, or cars."""
 
 _PERSON = (
-    "customer|cust|client|borrower|obligor|debtor|applicant|person|member|holder|(?:counter)?party|user|name|surname|passport|ssn"
-    "|email|phone|mobile|kunden?|cliente|nom|nombre|клиента?|за[её]мщика?|фио|фамилия|имя|паспорта?|инн|снилс"
+    "customer|cust|client|borrower|obligor|debtor|applicant|person|member|holder|(?:counter)?party|user|name|surname"
+    "|accounttitle|passport|ssn|email|phone|mobile|kunden?|cliente|nom|nombre"
+    "|клиента?|за[её]мщика?|фио|фамилия|имя|паспорта?|инн|снилс"
 )
 _KEY = "id|no|nr|num|number|nummer|code|key|ref|reference|hash|uuid|full|first|last|legal|номер|код|ид"
 _LOAN = "loan|account|acct|contract|application|app|facility|case|iban|cif|договора?|сч[её]та?|заявки"
 _NAMES_A_PERSON = re.compile(f"(?:{_KEY})*(?:{_PERSON})(?:{_PERSON}|{_KEY})*")
+_ENDS_IN_A_PERSON = re.compile(f"(?!name|nom)(?:{_PERSON}|owner|maker)(?:name|{_KEY})*$")
+_NAMES_AN_ACCOUNT = re.compile(f"(?:{_LOAN})(?!code)(?:{_KEY})+|(?:номер|ид)(?:{_LOAN})|(?:iban|cif)")
 _NAMES_AN_ID = re.compile(f"(?:{_PERSON}|{_LOAN}|{_KEY})+|.*(?:birth|born|dob$|рождения).*")
 _NAMES_A_CATEGORY = re.compile(
     "region|state|province|county|country|city|town|district|zip|postal|postcode|branch|bank|product|purpose|channel"
@@ -50,14 +55,51 @@ def names_an_identifier(column: str) -> bool:
     return bool(_NAMES_AN_ID.fullmatch(_letters(column)))
 
 
+def may_tell_people_apart(column: str) -> bool:
+    """Whether a column's name says that it holds people or their accounts."""
+    return names_a_person(column) or bool(_NAMES_AN_ACCOUNT.fullmatch(_letters(column)))
+
+
+def claim_to_tell_people_apart(column: str, text: CodedText, *, is_segment: bool) -> int:
+    """How surely a column says whose each row is: 3 if named for people, 2 for accounts, 1 if it holds names, or 0.
+
+    The bar is higher than for hiding its labels, as a wrong guess withholds figures that the verdict needs.
+    """
+    counts = text.counts()
+    if names_a_person(column):
+        return 3 * (len(counts) >= _MANY_LABELS or _are_a_few_people(column, text))
+    if not _is_of_personal_size(text, _usual_rows(is_segment)):
+        return 0
+    if may_tell_people_apart(column):
+        # Where one number is far commoner than the rest, `loan_no` counts a borrower's loans.
+        return 2 * bool(len(counts) >= FEWEST_PEOPLE and 5 * counts.max() < counts.sum())
+    return int(len(counts) >= _FEWEST_BY_LOOKS and are_people(column, text, is_segment=is_segment))
+
+
 def are_people(column: str, text: CodedText, *, is_segment: bool) -> bool:
     """Whether the column's name, or the look of its labels, says that each label is a person."""
     if len(text.values) < FEWEST_PEOPLE:
-        return False
-    if names_a_person(column):
+        return names_a_person(column) and _are_a_few_people(column, text)
+    if names_a_person(column) or (
+        may_tell_people_apart(column) and _is_of_personal_size(text, _usual_rows(is_segment))
+    ):
         return True
-    usual = _USUAL_ROWS_OF_A_SEGMENTED_PERSON if is_segment else _USUAL_ROWS_OF_A_PERSON
-    return _may_be_people(column, text, usual) and _are_full_names(text)
+    return (
+        bool(np.median(text.counts()) <= _usual_rows(is_segment))
+        and not _names_a_category(column)
+        and _are_full_names(text)
+    )
+
+
+def _usual_rows(is_segment: bool) -> int:
+    return _USUAL_ROWS_OF_A_SEGMENTED_PERSON if is_segment else _USUAL_ROWS_OF_A_PERSON
+
+
+def _are_a_few_people(column: str, text: CodedText) -> bool:
+    """Whether a column that is named for people holds a few of them, and not kinds of customer."""
+    is_keyed = re.search(f"(?:{_PERSON})(?:name|{_KEY})$", _letters(column))
+    is_personal = len(text.values) > 2 and _is_of_personal_size(text, MOST_ROWS_OF_A_PERSON)
+    return is_personal and bool(is_keyed or (len(text.values) >= FEWEST_PEOPLE and _are_full_names(text)))
 
 
 def _are_full_names(text: CodedText) -> bool:
@@ -68,12 +110,19 @@ def _are_full_names(text: CodedText) -> bool:
 
 
 def could_be_people(column: str, text: CodedText) -> bool:
-    """Whether nothing rules out that each label is a person: there are many, and each has few rows."""
-    return len(text.values) >= _MANY_LABELS and _may_be_people(column, text, _USUAL_ROWS_OF_A_PERSON)
-
-
-def _may_be_people(column: str, text: CodedText, usual_rows: int) -> bool:
-    """Whether the column is not named as a category, and most rows have a label that one person could fill."""
+    """Whether nothing rules out that each label is a person: each has few rows, and there are many, or all as many."""
     counts = text.counts()
-    is_personal_size = 2 * counts[counts <= usual_rows].sum() > counts.sum()
-    return bool(is_personal_size) and not _NAMES_A_CATEGORY.search(_letters(column))
+    is_a_panel = len(counts) >= FEWEST_PEOPLE and np.mean(counts == np.median(counts)) >= 0.8
+    are_many = bool(len(counts) >= _MANY_LABELS or is_a_panel)
+    return are_many and _is_of_personal_size(text, _USUAL_ROWS_OF_A_PERSON) and not _names_a_category(column)
+
+
+def _is_of_personal_size(text: CodedText, usual_rows: int) -> bool:
+    """Whether most rows have a label that one person could fill."""
+    counts = text.counts()
+    return bool(2 * counts[counts <= usual_rows].sum() > counts.sum())
+
+
+def _names_a_category(column: str) -> bool:
+    """Whether a column's name says that it holds places, products or the like, as `bank_customer` does not."""
+    return bool(_NAMES_A_CATEGORY.search(_letters(column))) and not _ENDS_IN_A_PERSON.search(_letters(column))
