@@ -161,7 +161,7 @@ def period_months(calendar: Calendar) -> Ints:
     """The month in which each period starts, counted from year 0. Periods that the data numbers keep their numbers."""
 
     def start(label: str) -> int:
-        year, _, part = label.partition("-")
+        year, part = label[:4], label[4:].removeprefix("-")
         return 12 * int(year) + (3 * int(part[1:]) - 3 if part.startswith("Q") else int(part or 1) - 1)
 
     return np.array([*map(int if calendar.unit == "period" else start, calendar.labels)])

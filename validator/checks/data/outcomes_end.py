@@ -4,6 +4,7 @@ from datetime import date
 
 import numpy as np
 
+from validator.loaders.roles.calendar import last_observed
 from validator.performance.latest import can_tell_years, period_names, period_range
 from validator.portfolio import Calendar
 from validator.results import Message, Unit, say
@@ -59,7 +60,7 @@ def _ages(study: Study, calendar: Calendar) -> Ints:
     """The age of each period's last loan, in months or numbered periods, when the loans or their observation end."""
     last = np.full(len(calendar.labels), calendar.moment.min(), np.int64)
     np.maximum.at(last, calendar.codes, calendar.moment)
-    until = study.spec.data.observed_until
+    until = last_observed(study.spec.data, calendar)
     if calendar.unit != "period":
         last = last.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     if isinstance(until, date):

@@ -1,5 +1,6 @@
 """The period that each loan falls in, and the cohorts that are too young to have an outcome."""
 
+import re
 from datetime import date
 from typing import Literal
 
@@ -12,6 +13,9 @@ from validator.stats.arrays import Ints
 
 Frequency = Literal["month", "quarter", "year"]
 """The length of the periods that dates are grouped into."""
+_YEAR_AND_MONTH = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])")
+_OTHER_DATE_AS_NUMBER = re.compile(rf"(19|20)\d\d[1-4]|{_YEAR_AND_MONTH.pattern}[0-3]\d")
+"""A pattern for a quarter like 20243, or a day like 20240331, to which no horizon can simply be added."""
 
 
 def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool) -> Calendar:
@@ -24,9 +28,27 @@ def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool
 
 
 def calendar_of_periods(periods: Ints) -> Calendar:
-    """The calendar of periods that the data numbers itself."""
+    """The calendar of periods that the data numbers itself. Numbers like 202403 are months, and keep their labels."""
     used, codes = np.unique(periods, return_inverse=True)
-    return Calendar(codes, tuple(map(str, used.tolist())), "period", periods)
+    labels = tuple(map(str, used.tolist()))
+    if not all(map(_YEAR_AND_MONTH.fullmatch, labels)):
+        return Calendar(codes, labels, "period", periods)
+    return Calendar(codes, labels, "month", _as_months(periods).astype("datetime64[D]").astype(np.int64))
+
+
+def _as_months(numbers: Ints) -> np.ndarray:
+    """Numbers like 202403 as months."""
+    return (12 * (numbers // 100 - 1970) + numbers % 100 - 1).astype("datetime64[M]")
+
+
+def last_observed(data: Data, calendar: Calendar) -> date | int | None:
+    """`data.observed_until` as the calendar counts: a month like 202403 gives its last day."""
+    until = data.observed_until
+    if calendar.unit == "period" or not isinstance(until, int):
+        return until
+    if not _YEAR_AND_MONTH.fullmatch(str(until)):
+        raise InputError(f"data.period holds months, so write data.observed_until = {until} as one, like 202512.")
+    return date.fromisoformat(str((_as_months(np.array(until)) + 1).astype("datetime64[D]") - 1))
 
 
 def _period_label(period: int, unit: Frequency) -> str:
@@ -38,14 +60,19 @@ def _period_label(period: int, unit: Frequency) -> str:
 
 def first_immature_period(data: Data, calendar: Calendar) -> int | None:
     """The first cohort whose last loan had not been observed for the whole horizon; None if there is none."""
-    if data.horizon is None or data.observed_until is None:
+    if data.horizon is None or (until := last_observed(data, calendar)) is None:
         return None
+    if calendar.unit == "period" and all(map(_OTHER_DATE_AS_NUMBER.fullmatch, calendar.labels)):
+        raise InputError(
+            f"data.period holds numbers like {calendar.labels[0]}, which look like dates and do not count periods, so "
+            "data.horizon cannot be added to them. Use data.date, or number the periods 1, 2, 3 and so on."
+        )
     latest = np.full(len(calendar.labels), calendar.moment.min(), np.int64)
     np.maximum.at(latest, calendar.codes, calendar.moment)
-    if isinstance(data.observed_until, date):
-        young = _months_later(latest.astype("datetime64[D]"), data.horizon) > np.datetime64(data.observed_until)
+    if isinstance(until, date):
+        young = _months_later(latest.astype("datetime64[D]"), data.horizon) > np.datetime64(until)
     else:
-        young = latest + data.horizon > data.observed_until
+        young = latest + data.horizon > until
     if young.all():
         raise InputError(
             f"No cohort has been observed for data.horizon = {data.horizon} by data.observed_until = "
