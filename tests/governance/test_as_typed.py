@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from pypdf import PdfReader
 
-from tests.governance.project import page
+from tests.governance.project import OPINION, page, review
 from validator.governance.review import read_review
 from validator.render.outline.markdown import commentary_parts, prose_lines
 from validator.render.outline.parts import plain_text
@@ -64,6 +64,12 @@ def test_signs_and_paths_in_the_drafts_own_quotes_reach_every_format(dossier, cl
         r"out\*.csv",
         r"[memo](\\server\memo.pdf)",
         "---",
+        "Result\n-----",
+        "Grade\tPD\nA\t0.1%\nB\t0.5%",
+        "Grade  PD   DR\nA      0.1  0.2",
+        "Grades affected:\n7. Watch\n8. Substandard",
+        "Steps:\n• one\na) two\n(iv) three\n1.1 Four",
+        "Development 0.61\n-0.05 out of time",
         "~~~ 5% a year",
         "| a | b |\n|---|---|\n| 1 | 2 | 3 |",
     ],
@@ -89,6 +95,16 @@ def test_text_that_looks_like_markdown_loses_nothing(typed):
 )
 def test_the_documented_markdown_still_counts(typed, printed):
     assert list(map(plain_text, prose_lines(typed))) == printed
+
+
+@pytest.mark.parametrize(("opinion", "is_shown"), [(OPINION, False), ({}, True)])
+def test_commentary_on_other_results_is_withheld_or_marked(dossier, cli, opinion, is_shown):
+    path = dossier / "review.toml"
+    path.write_text('fingerprint = "0123456789abcdef"')
+    review(dossier, opinion=opinion, commentary={"summary": "I approve it."})
+    assert cli("render dossier --format html")[0] == 0
+    assert "other results" in page(dossier, "summary")
+    assert ("I approve it." in page(dossier)) == is_shown
 
 
 def summary_in(folder, written):

@@ -17,8 +17,9 @@ _PROSE_PARSER = ReviewParser(tables=False)
 """The Markdown parser for a reviewer's short texts, such as a response."""
 _COMMENTARY_PARSER = ReviewParser(tables=True)
 """The Markdown parser for a reviewer's commentary and opinion."""
-_SIGNS = tuple("<>≤≥=#|")
-"""A line that starts with one of these is not run into the line before it."""
+_ITEM_MARK = r"(?:\d\d?[.)]|\(?(?:[a-z]|[ivx]+)\)|\(\d\d?\)|\*\*+)\s|\d\d?(?:\.\d\d?)+\s+[^\W\da-zа-я]"  # noqa: RUF001
+_OWN_LINE = re.compile(rf"[<>≤≥=#|•·▪]|[-+]\d|{_ITEM_MARK}|.*\t|\S+  +\S+  +\S")
+"""Matches a line that is not run into the one before: it starts with a sign or an item's mark, or is a pasted row."""
 _LIST_TYPES = ("bullet_list", "ordered_list")
 """The parser's names for the nodes that are lists."""
 _FIGURE = re.compile(r"(?:\W|[A-Z]{3} )?\d")
@@ -111,11 +112,11 @@ def _has_signs(node: SyntaxTreeNode) -> bool:
 
 
 def _lines(paragraph: SyntaxTreeNode) -> list[Words]:
-    """A paragraph's words, in one line but where the reviewer began a new one with a sign or a hard break."""
+    """A paragraph's words, in one line but where the reviewer plainly meant to begin a new one."""
     lines: list[list[Span]] = [[]]
     for node in paragraph.children[0].children:
         after = node.next_sibling
-        if node.type == "hardbreak" or (node.type == "softbreak" and _text_of(after).startswith(_SIGNS)):
+        if node.type == "hardbreak" or (node.type == "softbreak" and _OWN_LINE.match(_text_of(after))):
             lines.append([])
         else:
             lines[-1] += _spans(node)

@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, heading, table
 from markdown_it.rules_inline import StateInline, backtick, escape
 
-_NOT_IN_A_REVIEW = ("reference", "blockquote", "entity", "autolink")
-"""The parser's rules that would drop what was typed: "[1]: Report", "> 90 days", "&copy;" and "<a@b.org>"."""
+_NOT_IN_A_REVIEW = ("reference", "blockquote", "entity", "autolink", "lheading")
+"""The parser's rules that would drop what was typed: "[1]: Report", "> 90 days", "&copy;", "<a@b.org>", "-----"."""
 _ADDRESS = re.compile(r"[a-z]+:[^\\]+|[#/][^\\]*|[^\\]*\.[A-Za-z]{2}[^\\]*")
 """Matches what can be a link's address, unlike the end of `w[i](1-p)`. A backslash in one would be lost."""
 _ESCAPED_MARK = re.compile(r"\\(?:[*_#>`+\n-]|\.\s)")

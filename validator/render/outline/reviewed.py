@@ -41,10 +41,22 @@ class DossierComposer(Composer):
         )
 
     def commentary(self, topic: str) -> list[Part]:
-        """The reviewer's commentary on a section, under its heading, if there is any."""
+        """The reviewer's commentary on a section, under its heading. One on other results is marked, or withheld."""
         if topic not in self.comments:
             return []
-        return [self.heading(say("Reviewer's commentary")), *commentary_parts(self.comments[topic])]
+        heading, text = self.heading(say("Reviewer's commentary")), commentary_parts(self.comments[topic])
+        if self._review is None or self._review.is_of(self.fingerprint):
+            return [heading, *text]
+        if self.opinion.decision:
+            return [
+                heading,
+                self.paragraph(say("It belongs to an opinion on other results, and is not shown."), "alert"),
+            ]
+        return [
+            heading,
+            self.paragraph(say("It was written for other results, and may not hold for these."), "alert"),
+            *text,
+        ]
 
     def answer_to(self, finding: Finding) -> Answer:
         """The review's answer to a finding, which may be blank."""
