@@ -312,6 +312,12 @@ def test_one_override_or_one_gap_does_not_tell_its_outcome(defaulted):
     assert [row[2].value for one in tables for row in one.rows if row[0] == "x1"] == [None]
 
 
+@pytest.mark.parametrize(("defaults", "is_shown"), [(1, False), (FEW - 1, False), (FEW, True)])
+def test_defaults_by_amount_do_not_give_a_few_defaulters_amounts(defaults, is_shown):
+    table = loans(400, samples=None).assign(y=lambda t: (t.index < defaults).astype(int))
+    assert bool(run(table, "calibration.ece").metrics("exposure_over_pd")) == is_shown
+
+
 def test_outcomes_that_are_too_few_to_show_are_not_reported_as_no_defaults():
     table = loans(24, samples=None).assign(y=[1, 1, 1, 0, 0, 0, 0, 0] + [np.nan] * 16)
     outcome = run(table, "data.samples,data.sufficiency")
@@ -349,7 +355,15 @@ class TestPeopleWithNoBorrower:
         assert "zq" not in run(table, "factors.information").results.model_dump_json().lower()
 
     @pytest.mark.parametrize(
-        ("column", "label"), [("customer_name", "zq{}x"), ("account_no", "zq{}x"), ("cif", "48{}"), ("wer", "Ada Z{}")]
+        ("column", "label"),
+        [
+            ("customer_name", "zq{}x"),
+            ("account_no", "zq{}x"),
+            ("cif", "48{}"),
+            ("CUST_NBR", "48{}"),
+            ("company_id", "zq{}x"),
+            ("wer", "Ada Z{}"),
+        ],
     )
     def test_their_rows_count_as_one_person(self, column, label):
         table = self.panel(column, label)

@@ -43,6 +43,8 @@ def level_by_amount(study: Study, model: str, level: PdLevel) -> Measure | None:
     lent = loans.design.weight * amount
     if not (expected := weighted_sum(pd, lent)) > 0:
         return None
+    if loans.where((amount > 0) & (loans.outcome == 1)).are_few:
+        return None  # With the expected loss, the ratio would give their amounts.
     details: dict[str, Value] = {"by_number": level.of_all_loans.bare(), "advice": advice(study, _REVIEW_LARGE_LOANS)}
     # Skewed amounts leave a wide interval on most books, so an unsettled figure leaves the rating to the count.
     trial = exact_trial(study, _TOO_LOW_BY_AMOUNT, loans.rarer_outcomes, 1, details, screening=True)

@@ -24,12 +24,16 @@ _PERSON = (
     "|accounttitle|passport|ssn|email|phone|mobile|kunden?|cliente|nom|nombre"
     "|клиента?|за[её]мщика?|фио|фамилия|имя|паспорта?|инн|снилс"
 )
-_KEY = "id|no|nr|num|number|nummer|code|key|ref|reference|hash|uuid|full|first|last|legal|номер|код|ид"
-_LOAN = "loan|account|acct|contract|application|app|facility|case|iban|cif|договора?|сч[её]та?|заявки"
+_KEY = "id|no|nr|nbr|num|number|nummer|code|key|ref|reference|hash|uuid|full|first|last|legal|номер|код|ид"
+_LOAN = "loan|account|acct|contract|agreement|application|app|facility|case|iban|cif|договора?|сч[её]та?|заявки"
 _NAMES_A_PERSON = re.compile(f"(?:{_KEY})*(?:{_PERSON})(?:{_PERSON}|{_KEY})*")
 _ENDS_IN_A_PERSON = re.compile(f"(?!name|nom)(?:{_PERSON}|owner|maker)(?:name|{_KEY})*$")
-_NAMES_AN_ACCOUNT = re.compile(f"(?:{_LOAN})(?!code)(?:{_KEY})+|(?:номер|ид)(?:{_LOAN})|(?:iban|cif)")
-_NAMES_AN_ID = re.compile(f"(?:{_PERSON}|{_LOAN}|{_KEY})+|.*(?:birth|born|dob$|рождения).*")
+_FIRM = "company|firm|entity|cpty|issuer"
+_NAMES_AN_ACCOUNT = re.compile(
+    f"(?:{_LOAN})(?!code)(?:{_KEY})+|(?:номер|ид)(?:{_LOAN})|(?:{_FIRM})(?:name|{_KEY})*|iban|cif|lei|id"
+)
+"""A pattern for the name of an account's key, or a firm's. Either may have other meanings, such as an employer."""
+_NAMES_AN_ID = re.compile(f"(?:{_PERSON}|{_LOAN}|{_FIRM}|{_KEY})+|.*(?:birth|born|dob$|рождения).*")
 _NAMES_A_CATEGORY = re.compile(
     "region|state|province|county|country|city|town|district|zip|postal|postcode|branch|bank|product|purpose|channel"
     "|grade|rating|score|sector|industry|naics|nace|occupation|profession|job|title"
