@@ -38,6 +38,7 @@ def test_signs_and_paths_in_the_drafts_own_quotes_reach_every_format(dossier, cl
         "> 90 days: 12\n> 60 days: 30",
         ">= 5%",
         "# Defaults: 12",
+        "# 3 grades fail",
         "## Loan #",
         "#",
         "x**2 + y**2",

@@ -18,6 +18,11 @@ from tests.support import ECONOMICS
         ("Charged Off", "Charged  Off."),
         ("Charged Off", "Charge Off"),
         ("Charged Off", "Outside the policy. Status:Charged Off"),
+        ("Charged Off", "Chrg Off"),
+        ("Charged Off", "C/O"),
+        ("WO", "Written off"),
+        ("Default", "DEF"),
+        ("Default", "Dflt"),
         ("Written off", "Write-off"),
         ("Write-off", "Written off"),
         ("Written off", "Writeoffs"),
@@ -62,6 +67,10 @@ def test_a_near_miss_of_an_unknown_label_is_refused():
         ("15", "1.5"),
         ("DPD 130", "DPD 1-30"),
         ("bad", "paid"),
+        ("Charged Off", "Cured"),
+        ("Repossessed", "Repaid"),
+        ("Closed, loss", "Closed"),
+        ("Delinquent", "D"),
     ],
 )
 def test_labels_that_mean_different_things_are_no_near_miss(bad, good):

@@ -8,9 +8,9 @@ from validator.spec import SAMPLE_ORDER
 
 _TARGET_WORDS = "default defaulted target bad bankrupt gb y outcome performance label status"
 """Words in a column's name that suggest the outcome, the most telling first."""
-_ID_WORDS = "id nr no number key uuid"
+_ID_WORDS = "id nr nbr no number key uuid"
 """Words in a column's name that suggest an identifier."""
-_BORROWER_WORDS = "borrower client customer obligor member"
+_BORROWER_WORDS = "borrower client customer cust obligor debtor counterparty member"
 """Words in a column's name that suggest the borrower."""
 _DECISION_WORDS = "application applied decision approval issue issued origination originated booked opened disbursement"
 """Words that mark a date as the day of the lending decision."""

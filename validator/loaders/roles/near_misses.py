@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import permutations
 
 from validator.loaders.cells.labels import SAME_ANSWERS
 
@@ -16,7 +17,8 @@ _SHORTEST_WITH_A_TYPO = 6
 def is_near_miss(label: str, other: str) -> bool:
     """Whether two labels differ only in punctuation, accents, a word's ending or a slip of one letter.
 
-    So do they if the other is the label after a remark and a colon, as in "Outside policy. Status:Charged Off".
+    So do they if one is short for the other, or if the other is the label after a remark and a colon, as in
+    "Outside policy. Status:Charged Off".
     """
     if ":" in other and is_near_miss(label, other.rpartition(":")[2]):
         return True
@@ -26,7 +28,7 @@ def is_near_miss(label: str, other: str) -> bool:
     (codes, letters), (other_codes, other_letters) = _codes_and_letters(parts), _codes_and_letters(other_parts)
     if _run_together(parts) == _run_together(other_parts):
         return True
-    if _is_other_form(parts, other_parts) or _is_other_form(other_parts, parts):
+    if any(test(*pair) for test in (_is_other_form, _is_short_for) for pair in permutations([parts, other_parts])):
         return True
     shorter, longer = sorted([letters, other_letters], key=len)
     if codes != other_codes or len(shorter) < _SHORTEST_WITH_A_TYPO or shorter[0] != longer[0]:
@@ -54,6 +56,22 @@ def _is_other_form(parts: list[str], other_parts: list[str]) -> bool:
     ]
     # Run together, the numbers of "1-30" would be 130.
     return bool(re.fullmatch(r"(?:(?<!\d)|(?!\d)| )".join(forms), _run_together(other_parts)))
+
+
+def _is_short_for(parts: list[str], other_parts: list[str]) -> bool:
+    """Whether a label is the other's initials, or its words abbreviated, as "CO" and "Chrg Off" are."""
+    are_words = len(other_parts) > 1 and not any(map(_is_code, other_parts))
+    if are_words and "".join(parts) == "".join(word[0] for word in other_parts):
+        return True
+    return len(parts) == len(other_parts) and all(map(_abbreviates, parts, other_parts))
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    """Whether a word is given whole, by its first letters, or by its initial and some consonants."""
+    if _is_code(short) or _is_code(word):
+        return short == word
+    has_no_vowels = not re.search("[aeiou]", short[1:])
+    return word.startswith(short) or (has_no_vowels and bool(re.match(".*".join(short), word)))
 
 
 def _is_code(part: str) -> bool:

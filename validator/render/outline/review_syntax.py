@@ -42,7 +42,8 @@ class ReviewParser(MarkdownIt):
 def _heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Markdown's rule for a heading, but for a line whose `#` means "number", as in "# of defaults is 12"."""
     line = _line(state, start)
-    is_sentence = line.startswith("# ") and (line[1:].lstrip()[:1].islower() or bool(re.search(r"[\d%.]$", line)))
+    first_letter = next(filter(str.isalpha, line), "")
+    is_sentence = line.startswith("# ") and (first_letter.islower() or bool(re.search(r"[\d%.]$", line)))
     ends_in_sign = line.endswith("#") and line.split()[0] != line.split()[-1]
     return bool(line.strip("#")) and not (is_sentence or ends_in_sign) and heading(state, start, end, silent)
 
