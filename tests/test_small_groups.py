@@ -363,15 +363,25 @@ class TestPeopleWithNoBorrower:
             ("CUST_NBR", "48{}"),
             ("company_id", "zq{}x"),
             ("wer", "Ada Z{}"),
+            ("v17", "QQ48{:04}C"),
+            ("tax_id", "{}"),
+            ("SK_ID_CURR", "10{:04}"),
         ],
     )
     def test_their_rows_count_as_one_person(self, column, label):
         table = self.panel(column, label)
-        table["guarantor"] = [f"Bo Y{n % 400}" if column != "wer" else None for n in range(1200)]
+        if column not in ("wer", "v17", "tax_id", "SK_ID_CURR"):  # A telling name outranks a column's looks.
+            table["guarantor"] = [f"Bo Y{n % 400}" for n in range(1200)]
         table.loc[:47, "region"] = "isle"
         results = run(table, "segments.columns", data={"segments": ["region"]}).results
         assert "isle" not in results.model_dump_json()
         assert f"each label of {column} counts" in " ".join(words(b.message) for b in results.scope if b.kind == "text")
+
+    def test_so_do_those_of_a_pandas_index(self):
+        table = self.panel("customer_id", "zq{}x")
+        table.loc[:47, "region"] = "isle"
+        results = run(table.set_index("customer_id"), "segments.columns", data={"segments": ["region"]}).results
+        assert "isle" not in results.model_dump_json()
 
     @pytest.mark.parametrize(
         ("column", "labels"),
@@ -379,6 +389,9 @@ class TestPeopleWithNoBorrower:
             ("loan_officer", [f"Ada Z{n}" for n in range(24)]),
             ("customer", ["Small Business", "Private Banking", "Mass Retail", "Large Corporate"]),
             ("loan_no", [1] * 12 + list(range(2, 14))),
+            ("branch_id", range(200)),
+            ("zip", [f"Z48{n:04}" for n in range(200)]),
+            ("DAYS_ID_PUBLISH", range(-200, 0)),
         ],
     )
     def test_officers_kinds_and_counters_are_not_taken_for_the_borrowers(self, column, labels):

@@ -92,6 +92,8 @@ class RawTable:
     """With one file for each sample: the number of rows of each, in the table's order."""
     row_labels: RawColumn | None = None
     """An index, as pandas and R give a table. It is no column, but may say that a row is a total."""
+    index: Sequence[RawColumn] = ()
+    """The named levels of a pandas index. They are no columns either, but may say whose each row is."""
 
     @property
     def title(self) -> str:
@@ -139,10 +141,9 @@ class RawTable:
 
     def take(self, rows: Ints) -> "RawTable":
         """The table at these rows."""
-        columns = [take_rows(column, rows) for column in self.columns]
-        return replace(
-            self, rows=len(rows), columns=columns, row_labels=self.row_labels and take_rows(self.row_labels, rows)
-        )
+        columns, index = ([take_rows(column, rows) for column in part] for part in (self.columns, self.index))
+        row_labels = self.row_labels and take_rows(self.row_labels, rows)
+        return replace(self, rows=len(rows), columns=columns, row_labels=row_labels, index=index)
 
 
 def take_rows(column: RawColumn, rows: Ints) -> RawColumn:

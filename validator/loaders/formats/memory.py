@@ -17,14 +17,17 @@ from validator.loaders.table import RawTable, TableRequest, in_memory_column, lo
 
 _CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError)
 """What Arrow raises when values do not fit one of its types."""
+_Named = list[tuple[str, Any]]
+"""Columns, each after its name."""
 
 
 def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable:
     """A pandas, Polars or Arrow table as a raw table."""
     title, fields, row_labels = name or "the table", [], None
+    levels: _Named = []
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         check_size(title, *data.shape)
-        rows, columns = len(data), _from_pandas(data, request)
+        rows, (columns, levels) = len(data), _from_pandas(data, request)
         if data.index.nlevels == 1 and data.index.inferred_type in ("string", "mixed-integer"):
             row_labels = in_memory_column("", pa.array(data.index.astype(str), pa.large_string()), locator(title))
     elif hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or hasattr(data, "columns")):
@@ -41,7 +44,8 @@ def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable
     if hasattr(data, "iloc"):
         for index in range(data.shape[1]):
             stored[index] = replace(stored[index], as_given=partial(_own_rows, data.iloc[:, index]))
-    return RawTable(name, rows, stored, row_labels=row_labels)
+    named_levels = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in levels]
+    return RawTable(name, rows, stored, row_labels=row_labels, index=named_levels)
 
 
 def _own_rows(series: Any, rows: Any) -> Any:
@@ -67,15 +71,22 @@ def _cell_text(cell: object, mark: str) -> str:
     return str(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
-def _from_pandas(frame: Any, request: TableRequest) -> list[tuple[str, Any]]:
-    """A frame's names and columns, by position. A named index counts as a column where the spec asks for it."""
+def _from_pandas(frame: Any, request: TableRequest) -> tuple[_Named, _Named]:
+    """A frame's columns, by position, and the named levels of its index. One that the spec asks for is a column."""
     series = [(_column_title(title), frame.iloc[:, index]) for index, title in enumerate(frame.columns)]
     lacking = request.expected - {column_key(title) for title, _ in series}
-    series += [
+    levels = [
         (str(title), frame.index.get_level_values(index).to_series())
         for index, title in enumerate(frame.index.names)
-        if title is not None and column_key(str(title)) in lacking
+        if title is not None
     ]
+    series += [level for level in levels if column_key(level[0]) in lacking]
+    unasked = [level for level in levels if column_key(level[0]) not in lacking]
+    return _in_arrow(series, request), _in_arrow(unasked, request)
+
+
+def _in_arrow(series: _Named, request: TableRequest) -> _Named:
+    """Pandas columns as Arrow arrays."""
     columns = []
     for title, values in series:
         try:

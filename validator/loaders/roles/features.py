@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,7 +20,7 @@ from validator.loaders.roles.persons import (
     are_people,
     claim_to_tell_people_apart,
     could_be_people,
-    may_tell_people_apart,
+    names_a_key,
 )
 from validator.loaders.roles.plan import Mention
 from validator.loaders.table import is_number
@@ -141,14 +141,20 @@ class FeatureColumns:
         return max(claims, key=lambda claim: claim[:3])[2:] if claims else None
 
     def _labels_that_may_be_people(self) -> Iterator[tuple[str, CodedText]]:
-        """The text features, and any other column that is named for people or their accounts."""
-        for column in self.reader.table.columns:
+        """The text features, and any other column or level of an index that is named as a key."""
+        table = self.reader.table
+        for column in (*table.columns, *table.index):
             if isinstance(text := self.parsed.get(column_key(column.name)), CodedText):
-                is_suspect = are_people(column.name, text, is_segment=self._is_segment(column.name))
+                is_suspect = could_be_people(column.name, text) or self.may_name_people(column.name, text)
                 yield from [(column.name, text.without_markers())] if is_suspect else []
-            elif may_tell_people_apart(column.name) and column_key(column.name) != column_key(self.data.id or ""):
+            elif names_a_key(column.name) and column_key(column.name) != column_key(self.data.id or ""):
+                reader = (
+                    self.reader
+                    if column.name in table
+                    else replace(self.reader, table=replace(table, columns=[column]))
+                )
                 with suppress(InputError):  # A column that cannot be read, and that nobody asked for, names nobody.
-                    yield column.name, self.reader.id_texts(column.name)
+                    yield column.name, reader.id_texts(column.name)
 
     def sort_keys(self) -> Iterator[Floats | Ints]:
         """Keys that order the rows which every role leaves tied."""

@@ -17,11 +17,11 @@ _USUAL_ROWS_OF_A_SEGMENTED_PERSON = 40
 _MANY_LABELS = 20
 """The fewest labels with which a column may be one of people, whatever they look like."""
 _FEWEST_BY_LOOKS = 100
-"""The fewest full names that say whose each row is, in a column not named so. Fewer may be officers, or cars."""
+"""The fewest names or codes that say whose each row is, in a column not named so. Fewer may be officers, or cars."""
 
 _PERSON = (
     "customer|cust|client|borrower|obligor|debtor|applicant|person|member|holder|(?:counter)?party|user|name|surname"
-    "|accounttitle|passport|ssn|email|phone|mobile|kunden?|cliente|nom|nombre"
+    "|accounttitle|passport|ssn|email|phone|mobile|cpf|pesel|kunden?|klant|cliente|nom|nombre"
     "|клиента?|за[её]мщика?|фио|фамилия|имя|паспорта?|инн|снилс"
 )
 _KEY = "id|no|nr|nbr|num|number|nummer|code|key|ref|reference|hash|uuid|full|first|last|legal|номер|код|ид"
@@ -34,6 +34,10 @@ _NAMES_AN_ACCOUNT = re.compile(
 )
 """A pattern for the name of an account's key, or a firm's. Either may have other meanings, such as an employer."""
 _NAMES_AN_ID = re.compile(f"(?:{_PERSON}|{_LOAN}|{_FIRM}|{_KEY})+|.*(?:birth|born|dob$|рождения).*")
+_NAMES_A_KEY = re.compile(
+    r"(?i:(?<![a-z])(?:id|key|uuid)(?![a-z])|(?:(?<![a-z])(?:no|nr)|nbr|number|nummer)$)|[a-z]I[dD]$"
+)
+"""A pattern for the name of any key, whatever it is the key of: `tax_id`, `SK_ID_CURR` or `BP_NUMBER`."""
 _NAMES_A_CATEGORY = re.compile(
     "region|state|province|county|country|city|town|district|zip|postal|postcode|branch|bank|product|purpose|channel"
     "|grade|rating|score|sector|industry|naics|nace|occupation|profession|job|title"
@@ -43,6 +47,8 @@ _NAMES_A_CATEGORY = re.compile(
 """The words by which a column says that its labels are places, products or the like."""
 _FULL_NAME = r"^\p{Lu}[\pL\d'.-]*(,? (\p{Ll}{1,3} )*\p{Lu}[\pL\d'.-]*){1,3}$"
 """A pattern for two to four capitalised words, such as "Ana de la Cruz" or "SMITH, J."."""
+_CODE = r"^\w[\w./-]*$"
+"""A pattern for a label that may be a key: no phrase, and no negative number."""
 
 
 def _letters(name: str) -> str:
@@ -64,8 +70,13 @@ def may_tell_people_apart(column: str) -> bool:
     return names_a_person(column) or bool(_NAMES_AN_ACCOUNT.fullmatch(_letters(column)))
 
 
+def names_a_key(column: str) -> bool:
+    """Whether a column's name says that it is the key of something, which may be a person."""
+    return may_tell_people_apart(column) or bool(_NAMES_A_KEY.search(column) and not _names_a_category(column))
+
+
 def claim_to_tell_people_apart(column: str, text: CodedText, *, is_segment: bool) -> int:
-    """How surely a column says whose each row is: 3 if named for people, 2 for accounts, 1 if it holds names, or 0.
+    """How surely a column says whose each row is: 3 if named for people, 2 for accounts, 1 by its looks, or 0.
 
     The bar is higher than for hiding its labels, as a wrong guess withholds figures that the verdict needs.
     """
@@ -77,7 +88,15 @@ def claim_to_tell_people_apart(column: str, text: CodedText, *, is_segment: bool
     if may_tell_people_apart(column):
         # Where one number is far commoner than the rest, `loan_no` counts a borrower's loans.
         return 2 * bool(len(counts) >= FEWEST_PEOPLE and 5 * counts.max() < counts.sum())
-    return int(len(counts) >= _FEWEST_BY_LOOKS and are_people(column, text, is_segment=is_segment))
+    if len(counts) < _FEWEST_BY_LOOKS:
+        return 0
+    return int(are_people(column, text, is_segment=is_segment) or _are_keys(column, text))
+
+
+def _are_keys(column: str, text: CodedText) -> bool:
+    """Whether the labels are codes with five digits or more, or any codes in a column that is named as a key."""
+    patterns = [_CODE] if names_a_key(column) else [_CODE, r"(\d\D*){5}"]
+    return not _names_a_category(column) and _mostly_match(text, patterns)
 
 
 def are_people(column: str, text: CodedText, *, is_segment: bool) -> bool:
@@ -108,9 +127,11 @@ def _are_a_few_people(column: str, text: CodedText) -> bool:
 
 def _are_full_names(text: CodedText) -> bool:
     """Whether most labels look like full names. The pattern is slow to compile, so a looser one is tried first."""
-    return all(
-        np.mean(pc.match_substring_regex(text.values, pattern)) > 0.8 for pattern in ("^[^a-z0-9].* ", _FULL_NAME)
-    )
+    return _mostly_match(text, ["^[^a-z0-9].* ", _FULL_NAME])
+
+
+def _mostly_match(text: CodedText, patterns: list[str]) -> bool:
+    return all(np.mean(pc.match_substring_regex(text.values, pattern)) > 0.8 for pattern in patterns)
 
 
 def could_be_people(column: str, text: CodedText) -> bool:
