@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 
 import numpy as np
@@ -59,6 +60,14 @@ def test_new_loans_with_no_outcome_score_alike_from_the_command_line(folder, tmp
         assert scores[f"pd_{name}"].to_numpy() == pytest.approx(expected[f"pd_{name}"])
     assert scores.filter(like="points_scorecard").sum(axis=1).to_numpy() == pytest.approx(expected.score_scorecard)
     assert (command(*arguments), command(*arguments, "--force")) == (2, 0)
+
+
+def test_a_model_that_was_edited_since_the_build_is_named(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    with (copy / "stack.stack.json").open("a") as model:
+        model.write("\n")
+    with pytest.warns(UserWarning, match=r"stack\.json has changed since it was built"):
+        validator.score(copy, folder.parent / "loans.csv")
 
 
 def test_one_file_scores_unseen_labels_and_gaps(folder):

@@ -47,3 +47,8 @@ def test_scores_line_up_with_a_pandas_table_that_has_its_own_index_and_an_empty_
     table = pd.DataFrame({"age": [30, None, None], "city": ["Köln", None, "Köln"]}, index=[2, 1, 0])
     table["score"] = validator.score("card.csv", table).score_card
     assert table.score.tolist() == [210, 105, 205]
+
+
+def test_an_input_that_is_empty_throughout_is_named():
+    with pytest.warns(UserWarning, match="'city' is empty in every row"):
+        validator.score("card.csv", pd.DataFrame({"age": [30] * 100, "city": None}))

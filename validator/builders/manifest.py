@@ -1,5 +1,6 @@
 """`build.json`: what a build wrote, and what new data needs before its models can score it."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -55,3 +56,9 @@ def recorded_hashes(folder: Path) -> dict[str, str | None]:
         return read_manifest(folder).checksums | {MANIFEST: hash_if_unchanged(folder / MANIFEST)}
     except InputError:
         return {}
+
+
+def edited_models(folder: Path, manifest: BuildManifest) -> list[str]:
+    """The models' files that are no longer as the build wrote them."""
+    names = (saved.file for saved in manifest.models.values() if saved.file in manifest.checksums)
+    return [name for name in names if sha256((folder / name).read_bytes()).hexdigest() != manifest.checksums[name]]

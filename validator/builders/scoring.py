@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from validator.builders import statements
-from validator.builders.manifest import read_manifest
+from validator.builders.manifest import edited_models, read_manifest
 from validator.builders.tables import in_double_precision, input_frame, model_outputs
 from validator.column_names import column_key
 from validator.errors import InputError, InputWarning, Problems, rewording_problems
@@ -29,6 +29,9 @@ from validator.models.kinds.modular import Modular
 from validator.settings import parse_section
 from validator.spec import Data, Spec
 from validator.stats.arrays import Floats
+
+_MANY_ROWS = 100
+"""The fewest rows in which a wholly empty input is unlikely to be chance."""
 
 
 def score(
@@ -63,6 +66,9 @@ def score(
             raise InputError("inputs, category_columns and offset are for one model's file. A build needs none.")
         manifest = read_manifest(source)
         models = {name: load_model(source / saved.file, inputs=saved.inputs) for name, saved in manifest.models.items()}
+        for name in edited_models(source, manifest):
+            notice = f"{source / name} has changed since it was built, so these may not be the built model's scores."
+            warnings.warn(notice, InputWarning, stacklevel=2)
         settings, preparation = manifest.data, manifest.statements
     else:
         model = load_model(source, inputs=inputs or (), category_columns=category_columns or (), offset=offset)
@@ -107,7 +113,7 @@ def score(
         if (unscored := np.isnan(next(iter(outputs.values())))).any():
             place = reader.table.columns[0].locate(np.flatnonzero(unscored))
             raise InputError(f"{place}: the model '{name}' gives no score, as some value fits no bin or signal of it.")
-        for notice in _unseen_labels(name, model, frame):
+        for notice in (*_unseen_labels(name, model, frame), *_empty_inputs(name, model, frame)):
             warnings.warn(notice, InputWarning, stacklevel=2)
         columns |= {f"{key}_{name}": pa.array(values) for key, values in outputs.items()}
         if explain:
@@ -135,6 +141,13 @@ def _unseen_labels(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator
                 f"In {unseen.sum():,} of {len(column):,} rows, '{feature.name}' has a label that the model '{name}' "
                 f"does not know: {labels}. They are scored as any unknown label is; check the spelling."
             )
+
+
+def _empty_inputs(name: str, model: Predictor, frame: pd.DataFrame) -> Iterator[str]:
+    """A warning for each input that is empty in all of many rows, as when its feed has failed."""
+    for at, feature in enumerate(model.features):
+        if len(frame) >= _MANY_ROWS and at not in model.unused_features and frame[feature.name].isna().all():
+            yield f"'{feature.name}' is empty in every row, so the model '{name}' scores them all as gaps."
 
 
 def _points(model: Predictor, frame: pd.DataFrame) -> dict[str, Floats]:
