@@ -74,8 +74,7 @@ def test_the_next_writer_undoes_or_finishes_a_killed_write(used, renames):
     assert list(used.glob(".writing-*"))
     with locked(used):
         pass
-    only_set_aside = {"a.txt": b"old a", "b.txt": b"old b", "c.superseded-1.txt": b"mine"}
-    assert files(used) == (BEFORE if renames < 3 else only_set_aside if renames == 3 else AFTER)
+    assert files(used) == (BEFORE if renames <= 3 else AFTER)
 
 
 def test_what_the_first_release_left_is_cleared_and_a_users_hidden_folder_is_not(used):

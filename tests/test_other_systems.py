@@ -94,4 +94,4 @@ def test_a_suggested_command_is_quoted_for_the_users_shell(monkeypatch, system, 
 @pytest.mark.parametrize("names", [("Cards", "cards"), ("pr\u00eat", "pre\u0302t")])
 def test_specs_whose_names_macos_takes_for_one_get_a_folder_each(names):
     specs = [Path("a", f"{names[0]}.toml"), Path("b", f"{names[1]}.toml")]
-    assert list(folder_names(specs)) == [f"a-{names[0]}", f"b-{names[1]}"]
+    assert list(folder_names(specs, Path("nowhere"))) == [f"a-{names[0]}", f"b-{names[1]}"]

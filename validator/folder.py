@@ -21,7 +21,9 @@ _PATIENCE = 600
 """The seconds for which a writer waits for the one before it."""
 _WAITING, _PREVIOUS, _NEW, _READY = ".writing-", "previous-", "new", "ready"
 """The start of the hidden folder's name, and in it: of a replaced file's, and the new files' folder in each stage."""
-_LEFT_BEHIND = re.compile(rf"{_NEW}|{_READY}|{_PREVIOUS}.+|(dossier|evidence|results|review|manifest)\.\w+")
+_ASIDE = "aside-"
+"""In the hidden folder, the start of an empty file's name, which goes on with the new name of one that is set aside."""
+_LEFT_BEHIND = re.compile(rf"{_NEW}|{_READY}|{_PREVIOUS}.+|{_ASIDE}.+|(dossier|evidence|results|review|manifest)\.\w+")
 """Matches what the hidden folder may hold. The first release put a dossier's new files straight into it."""
 
 
@@ -75,6 +77,7 @@ class StagedFiles:
             present = self._directory / name
             names = (present.with_stem(f"{present.stem}.superseded-{number}") for number in count(1))
             self._leaving[name] = kept = next(path for path in names if not os.path.lexists(path))
+            (self._waiting / f"{_ASIDE}{kept.name}").touch()
             self.notes.append(f"{name} {reason}, so it is kept as {kept}.")
 
     def commit(self) -> None:
@@ -169,8 +172,11 @@ def _recover(waiting: Path) -> None:
         wanted = {path.name: path for path in ready.iterdir()}
     else:
         wanted = {path.name.removeprefix(_PREVIOUS): path for path in waiting.glob(f"{_PREVIOUS}*")}
+        for mark in waiting.glob(f"{_ASIDE}*"):
+            kept = waiting.parent / mark.name.removeprefix(_ASIDE)
+            wanted[re.sub(r"(.*)\.superseded-\d+", r"\1", kept.name)] = kept
     for name, path in wanted.items():
-        if not os.path.lexists(waiting.parent / name):
+        if os.path.lexists(path) and not os.path.lexists(waiting.parent / name):
             path.replace(waiting.parent / name)
     shutil.rmtree(waiting, ignore_errors=True)  # What a virus scanner still holds open goes the next time.
 

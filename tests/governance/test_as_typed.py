@@ -63,6 +63,8 @@ def test_signs_and_paths_in_the_drafts_own_quotes_reach_every_format(dossier, cl
         "<risk@bank.example>",
         r"\\server\share\_old\*.xlsx",
         r"out\*.csv",
+        r"Models\_archive\__init__.py",
+        "1. Load\na. check ids\nii. check dates",
         r"[memo](\\server\memo.pdf)",
         "---",
         "Result\n-----",
@@ -147,3 +149,21 @@ def test_backslashes_that_are_no_escapes_stay_in_any_quotes(tmp_path, quotes, ty
 )
 def test_the_escapes_in_a_stored_review_keep_their_meaning(tmp_path, written, meant):
     assert summary_in(tmp_path, written) == meant
+
+
+@pytest.mark.parametrize("account", [r"BANK\nsmith", r"BANK\tnovak"])
+def test_an_account_name_in_double_quotes_holds_no_escape(tmp_path, account):
+    text = f'fingerprint = "0123456789abcdef"\n[opinion]\nby = "{account}"\n[findings.a]\nowner = "{account}"'
+    (tmp_path / "review.toml").write_text(text)
+    read = read_review(tmp_path)
+    assert (read.opinion.by, read.findings["a"].owner) == (account, account)
+
+
+def test_an_empty_cell_of_a_pasted_row_keeps_its_place(dossier, cli):
+    review(dossier, commentary={"summary": "Grade\tPDs\tDefaults\nGradeB\t\tUnknown"})
+    cli("render dossier --format pdf")
+    pages = (leaf.extract_text(extraction_mode="layout") for leaf in PdfReader(dossier / "dossier.pdf").pages)
+    lines = "\n".join(pages).splitlines()
+    row = next(number for number, line in enumerate(lines) if "GradeB" in line)
+    head = next(line for line in reversed(lines[:row]) if line.strip())
+    assert lines[row].index("Unknown") == pytest.approx(head.index("Defaults"), abs=3)

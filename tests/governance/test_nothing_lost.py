@@ -8,9 +8,10 @@ from threading import Barrier
 import pytest
 
 import validator
-from tests.governance.project import ONLY, OPINION, files, page, review, write_project
+from tests.governance.project import ONLY, OPINION, files, loans, page, review, write_project
 from tests.render import sample
 from validator import render
+from validator.cli.inventory import folder_names
 
 RUN = f"run spec.toml --only {ONLY} --format html"
 RENDER = "render dossier --format html"
@@ -161,3 +162,59 @@ def test_line_endings_that_git_converted_are_named_as_the_cause(dossier, cli, na
     verified, rendered = cli("verify dossier"), cli(RENDER)
     assert (verified.code, "line endings only" in verified.out) == (1, True)
     assert (rendered.code, "line endings only" in rendered.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_kept"), [({"decision": "reject"}, True), ({"by": "Audit"}, True), ({"text": "It is fit."}, False)]
+)
+def test_a_final_document_is_kept_when_another_opinion_takes_its_place(dossier, cli, final, change, is_kept):
+    review(dossier, opinion=change)
+    cli(RENDER)
+    assert files(dossier).get("dossier.superseded-1.html") == (final["dossier.html"] if is_kept else None)
+
+
+@pytest.mark.parametrize("answer", [{"response": "My answer."}, None])
+def test_the_last_copy_of_a_lost_reviews_answers_is_kept(dossier, cli, answer):
+    review(dossier, answer)
+    cli(RENDER)
+    before = files(dossier)
+    (dossier / "review.toml").unlink()
+    cli(RENDER)
+    assert files(dossier).get("dossier.superseded-1.html") == (before["dossier.html"] if answer else None)
+
+
+def test_a_previous_dossier_that_lost_its_review_is_refused(dossier, cli, final):
+    (dossier / "review.toml").unlink()
+    write_project(".", seed=1, top='previous = "dossier"\n')
+    for code, _, err in (cli(f"{RUN} -o next"), cli("diff dossier dossier")):
+        assert (code, "review.toml is missing" in err) == (2, True)
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_a_previous_review_that_was_edited_since_is_said_to_be(dossier, cli, final, is_edited):
+    if is_edited:
+        review(dossier, {"status": "closed"})
+    write_project(".", seed=1, top='previous = "dossier"\n')
+    cli(f"{RUN} -o next")
+    assert ("was edited after" in page("next"), "was edited after" in cli("diff dossier next").out) == (is_edited,) * 2
+
+
+def test_a_spec_keeps_its_folder_whichever_others_are_listed(cli):
+    for name in ("cards", "homes"):
+        write_project(name)
+    write_project(".").rename("cars.toml")
+    for specs in ("cards/spec.toml cars.toml", "homes/spec.toml cars.toml", "cards/spec.toml homes/spec.toml"):
+        assert cli(f"run {specs} --only {ONLY} --format json -o all").code == 0
+    assert sorted(path.name for path in Path("all").iterdir()) == ["cards-spec", "cars", "homes-spec", "index.html"]
+
+
+def test_a_spec_keeps_a_folder_with_a_longer_name_than_it_now_needs(tmp_path):
+    (tmp_path / "2026-cards").mkdir()
+    (tmp_path / "2026-cards" / "results.json").touch()
+    assert list(folder_names([Path("2026/cards.toml"), Path("2026/cars.toml")], tmp_path)) == ["2026-cards", "cars"]
+
+
+def test_loans_under_a_documents_name_are_not_moved(cli):
+    loans().to_excel("evidence.xlsx", index=False)
+    code, _, err = cli("run evidence.xlsx --target y --pd pd --format html -o .")
+    assert (code, "is an input" in err, Path("evidence.xlsx").exists()) == (2, True, True)

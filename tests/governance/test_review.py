@@ -1,3 +1,4 @@
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from tests.governance.project import (
     write_project,
 )
 from tests.render.reading import parsed, text_of
+from validator.results.review import Gravity
 
 RUN = f"run spec.toml --only {ONLY} --format"
 RENDER = "render dossier --format html"
@@ -143,3 +145,33 @@ def test_a_document_that_misses_the_latest_review_does_not_stay(dossier, cli):
     assert "earlier edition" in cli("render dossier --format json").err
     assert not Path("dossier/dossier.html").exists()
     assert validator.verify(dossier)
+
+
+@pytest.mark.parametrize(("pd_scale", "counts"), [(0.25, True), (0.1, False)])
+def test_a_waiver_carries_to_other_results_until_its_finding_has_doubled(dossier, cli, pd_scale, counts):
+    # Defaults are about 3.3 times the PDs when they are waived, and then 4 or 10 times.
+    review(dossier, {"waiver": WAIVER})
+    write_project(".", pd_scale=pd_scale)
+    err = cli(f"{RUN} html --fail-on red").err
+    assert ("1 red finding" in err, "twice" in err, "twice as far" in page(dossier, "finding-1")) == (not counts,) * 3
+    if not counts:
+        review(dossier, {"figure": float(re.search(r"figure =\s+([\d.]+\d)", err)[1])})
+        assert "1 red finding" not in cli(f"{RUN} html --fail-on red").err
+
+
+@pytest.mark.parametrize(
+    ("edges", "then", "doubled", "not_doubled"),
+    [((1.15, 1.35), 1.65, 2.2, 2.1), ((0.4, 0.3), 0.2, -0.1, 0.05), ((0.1, 0.2, -0.1, -0.2), 0.3, -0.6, -0.4)],
+)
+def test_a_finding_grows_from_the_mildest_edge_on_its_side(edges, then, doubled, not_doubled):
+    assert [Gravity("red", now, edges).has_doubled_since(then) for now in (doubled, not_doubled)] == [True, False]
+
+
+def test_a_finding_that_other_results_raise_again_is_open_and_its_answer_is_marked(dossier, cli):
+    review(dossier, {"status": "closed", "response": "Mended."})
+    cli(RENDER)
+    assert ("1 closed" in page(dossier, "summary"), "other results" in page(dossier)) == (True, False)
+    write_project(".", seed=1)
+    cli(f"{RUN} html")
+    assert "1 open, 0 waived and 0 closed" in page(dossier, "summary")
+    assert all(words in page(dossier, "finding-1") for words in ("written for other results", "Mended."))

@@ -108,6 +108,7 @@ def test_one_person_cannot_sign_in_two_roles(signed, cli):
         ("first.p12", "absent.p12", "cannot be read"),
         ("approve", "aprove", "Did you mean 'approve'"),
         ("approve", "reject", "cannot sign as reject"),
+        ("validator --decision approve", "Independent-validator --decision reject", "cannot sign as reject"),
         ("approve", "approve --passphrase x", "No such option"),
     ],
 )

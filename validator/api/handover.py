@@ -16,7 +16,7 @@ from validator.governance.manifest import Manifest, read_manifest
 from validator.governance.review import read_review
 from validator.governance.stored import MANIFEST, PDF, RESULTS, REVIEW, read, read_results, report_as_damaged
 from validator.governance.verification import Verification, verify_folder
-from validator.language import PrintedLanguage
+from validator.language import Language, PrintedLanguage
 from validator.results import Results
 from validator.results.provenance import Changes
 from validator.results.review import DECISION_WORDS, SIGNER_WORDS, Decision, as_keyword
@@ -26,10 +26,23 @@ def read_with_review(directory: Path) -> Results:
     """A folder's results and review. Results that are not as its manifest says are refused."""
     results = read_results(directory)
     manifest = read_manifest(directory)
-    if manifest and RESULTS in manifest.changed_files(directory):
+    edited = manifest.changed_files(directory) if manifest else []
+    if manifest and RESULTS in edited:
         change = manifest.describe_change(directory, RESULTS)
         raise InputError(f"{directory / RESULTS} {change} Restore it, or run again.")
-    return results.model_copy(update={"review": read_review(directory)})
+    if (review := read_review(directory)) and manifest:
+        review = review.model_copy(update={"is_edited": REVIEW in edited})
+    return results.model_copy(update={"review": review})
+
+
+def read_previous(directory: Path) -> Results:
+    """A dossier to compare with. One that has lost its review is refused, as the findings left open would go too."""
+    results, manifest = read_with_review(directory), read_manifest(directory)
+    if results.review is None and manifest and (manifest.opinion or not manifest.draft):
+        raise InputError(
+            f"{directory} was reviewed, but its {REVIEW} is missing. Restore it from the PDF's attachments."
+        )
+    return results
 
 
 def rerender(
@@ -108,11 +121,11 @@ def sign(
         raise InputError(f"'{decision}' is not a decision.{hint}")
     if not role.strip():
         raise InputError(f"Give the signer's role: {', '.join(SIGNER_WORDS)} or any other title.")
-    role = as_keyword(role) if as_keyword(role) in SIGNER_WORDS else role.strip()
     chosen = cast(Decision, as_keyword(decision))
     with _locked_if_there(folder):
         manifest = _manifest_if_signable(folder)
-    review = read_review(folder)
+    language = PrintedLanguage(manifest.language)
+    role, review = _signers_role(role, language), read_review(folder)
     given = review.decision_on(manifest.fingerprint) if review else None
     if role == "validator" and given not in (None, chosen):
         raise InputError(f"The opinion in {folder / REVIEW} is {given}, so the validator cannot sign as {chosen}.")
@@ -121,7 +134,6 @@ def sign(
     with locked(folder):
         if _manifest_if_signable(folder) != manifest:
             raise InputError(f"{folder} changed while the passphrase was awaited. Read the dossier again, then sign.")
-        language = PrintedLanguage(manifest.language)
         pdf = with_signature(read(folder / PDF), signer, role, chosen, manifest, language, FILES[400])
         with staged(folder) as stage:
             stage.add(PDF, pdf, manifest.files[PDF])
@@ -131,6 +143,14 @@ def sign(
         note = f"The typeface lacks letters of '{name}', which are boxes on the page. The signature itself has them."
         warnings.warn(note, InputWarning, stacklevel=2)
     return state
+
+
+def _signers_role(typed: str, language: Language) -> str:
+    """The role that has a line under the opinion, given by its key or its printed title; or else the title as typed."""
+    for role, title in SIGNER_WORDS.items():
+        if as_keyword(typed) in map(as_keyword, (role, Language().text(title), language.text(title))):
+            return role
+    return typed.strip()
 
 
 def _manifest_if_signable(folder: Path) -> Manifest:
@@ -148,6 +168,6 @@ def _manifest_if_signable(folder: Path) -> Manifest:
 
 def diff(old: PathLike, new: PathLike) -> Changes:
     """What has moved from one dossier to another. `findings` gives what became of each, and `blocks` the tables."""
-    before, after = read_with_review(Path(old)), read_with_review(Path(new))
+    before, after = read_previous(Path(old)), read_with_review(Path(new))
     with report_as_damaged(Path(old)):
         return compare_dossiers(before, after)

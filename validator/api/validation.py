@@ -9,7 +9,7 @@ from typing import Any
 
 from validator import engine
 from validator.api.dossier import Dossier
-from validator.api.handover import read_with_review
+from validator.api.handover import read_previous
 from validator.api.output import read_usable_brand, split_names
 from validator.checks import REGISTRY
 from validator.cluster import connect_cluster, require_parquet
@@ -83,7 +83,7 @@ def run_review(
             with problems.gathering():
                 brand = read_usable_brand(as_written.brand) if as_written.brand else Brand()
             with problems.gathering():
-                previous = read_with_review(as_written.previous) if as_written.previous else None
+                previous = read_previous(as_written.previous) if as_written.previous else None
             workers = Workers(jobs, progress)
             if scheduler:
                 require_parquet(as_written.data, in_memory=data is not None)

@@ -12,6 +12,8 @@ from validator.declaration import Check
 from validator.errors import InputError, Problems
 from validator.folder import refuse_overwriting
 from validator.governance.review import read_review
+from validator.governance.stored import RESULTS
+from validator.render import DOCUMENTS
 from validator.results import Results
 from validator.results.review import Review
 from validator.settings import paths_in
@@ -19,12 +21,14 @@ from validator.spec import SpecSource, read_spec
 
 
 def refuse_writing_into_data(spec: SpecSource, directory: Path) -> None:
-    """Raise if the output lies in a folder that the spec reads as a table."""
+    """Raise if the output lies in a folder that the spec reads as a table, or has an input under a document's name."""
     try:
         data = read_spec(spec, Problems()).data
     except InputError:  # The run reports it, with all else that is wrong.
         return
-    refuse_overwriting(paths_in(data).values(), [directory])
+    refuse_overwriting(
+        paths_in(data).values(), [directory, *(directory / name for name in (*DOCUMENTS.values(), RESULTS))]
+    )
 
 
 def make_dossier(
@@ -56,10 +60,11 @@ def make_dossier(
 
 def _reasons_to_fail(results: Results, review: Review | None, fail_on: str) -> Iterator[str]:
     """What trips `--fail-on`: unwaived findings that grave against a model, and required checks with no answer."""
+    gravities = results.gravities()
     unwaived: list[str] = [
         finding.rating
         for finding in results.findings
-        if finding.models and not (review and review.waives(finding.id, finding.rating))
+        if finding.models and not (review and review.waives(finding.id, gravities[finding.id]))
     ]
     for rating in dict.fromkeys(["red", fail_on]):
         if number := unwaived.count(rating):

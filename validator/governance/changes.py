@@ -26,6 +26,7 @@ from validator.results import (
     Text,
     Unit,
     Value,
+    caveat,
     count,
     exact,
     lead,
@@ -90,6 +91,9 @@ def compare_dossiers(old: Results, new: Results) -> Changes:
         (_settings_table(old, new), None),
     ]
     blocks: list[Exhibit] = [lead(opening)]
+    if old.review and old.review.is_edited:
+        edited = say("The previous review was edited after its dossier was written, and is given as it now stands.")
+        blocks.append(caveat(edited))
     blocks += [Text(message=instead) for table, instead in tables if instead and not table.rows]
     blocks += [table for table, _ in tables if table.rows]
     return Changes(previous=old.fingerprint, previous_created=old.created, findings=states, blocks=blocks)

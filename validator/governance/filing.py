@@ -92,7 +92,9 @@ def file_dossier(
         before = read_manifest(directory)
     basis = {RESULTS: contents[RESULTS], REVIEW: results.review.source}
     is_draft = results.review.decision_on(fingerprint) is None
-    manifest = Manifest(fingerprint=fingerprint, language=language, draft=is_draft, files={}).with_files(basis)
+    opinion = _digest_of_opinion(results.review)
+    manifest = Manifest(fingerprint=fingerprint, language=language, draft=is_draft, opinion=opinion, files={})
+    manifest = manifest.with_files(basis)
     if before:
         _refuse_loss(directory, before, manifest, results)
     listed = before.files if before else {}
@@ -110,6 +112,12 @@ def file_dossier(
             paths.append(stage.replace(REVIEW, basis[REVIEW]))
         paths.append((stage.replace if before else stage.add)(MANIFEST, manifest.encoded()))
     return Written(paths, stage.notes)
+
+
+def _digest_of_opinion(review: Review) -> str | None:
+    """The hash of who decided what and when, which a mended sentence leaves alone; None for a blank review."""
+    head = review.opinion.model_dump_json(include={"decision", "by", "date"})
+    return None if review.is_blank else sha256(head.encode()).hexdigest()
 
 
 def _refuse_loss(directory: Path, before: Manifest, now: Manifest, results: Results) -> None:
@@ -132,9 +140,12 @@ def _superseded(
         return
     listed, edited = (before.files, before.changed_files(directory)) if before else ({}, [])
     same_basis = bool(before and before.language == now.language and now.files.items() <= listed.items())
+    loses_opinion = before and before.opinion != now.opinion and listed.get(REVIEW) != now.files[REVIEW]
     for name in documents:
-        if before and not before.draft and now.draft:
+        if before and not before.draft and (now.draft or loses_opinion):
             yield name, "belongs to a final dossier whose opinion is no longer in the review"
+        elif loses_opinion and now.opinion is None:
+            yield name, "holds answers or comments that are no longer in the review"
         elif name in written:
             continue
         elif name not in listed:

@@ -27,6 +27,8 @@ class Manifest(Record):
     language: str
     draft: bool
     """Whether the dossier has no opinion yet."""
+    opinion: Digest | None = Field(default=None, exclude_if=lambda digest: digest is None)
+    """The hash of the review's decision, author and date, which may be empty. None while the review is blank."""
     files: dict[Annotated[str, Field(pattern=r"^[a-z]+\.[a-z]+$")], Digest]
     """The hash of each file, by name."""
     checksum: str = ""

@@ -12,7 +12,7 @@ from validator.governance.backslashes import with_typed_backslashes
 from validator.governance.stored import REVIEW, read
 from validator.language import Language
 from validator.results import Finding, Results
-from validator.results.review import Review, ReviewFile
+from validator.results.review import Gravity, Review, ReviewFile
 from validator.settings import decode_text, parse_section, parse_toml
 
 _DRAFT_OPENING = """\
@@ -56,7 +56,7 @@ _DRAFT_ANSWER = """
 {description}
 [findings.{key}]
 rating = "{rating}"    # when this was drafted
-severity = ""
+{figure}severity = ""
 status = "open"
 owner = ""
 due = ""
@@ -64,20 +64,28 @@ response = '''
 '''
 """
 """The empty entry for one finding in a new `review.toml`."""
+_OUTGROWN = {
+    "outgrown": "was amber when it was waived and is now red",
+    "doubled": "is over twice as far past its limit as when it was waived",
+}
+"""Why a waiver no longer counts, by its state."""
 
 
 def draft_review(results: Results, fingerprint: str) -> Review:
     """A review file with an empty opinion, and an empty answer to each finding."""
     language = Language(confidence=results.confidence, currency=results.currency)
-    answers = "".join(_blank_answer(finding, language) for finding in results.findings)
+    gravities = results.gravities()
+    answers = "".join(_blank_answer(finding, gravities[finding.id], language) for finding in results.findings)
     return _parse_review((_DRAFT_OPENING.format(fingerprint=fingerprint) + answers).encode(), REVIEW)
 
 
-def _blank_answer(finding: Finding, language: Language) -> str:
+def _blank_answer(finding: Finding, gravity: Gravity, language: Language) -> str:
     """The TOML of an empty answer to a finding, under a comment that describes the finding."""
     about = ". ".join(map(language.text, [finding.title, *finding.observations[:1]]))
     description = textwrap.fill(" ".join(about.split()), 116, initial_indent="# ", subsequent_indent="# ")
-    return _DRAFT_ANSWER.format(description=description, key=_toml_key(finding.id), rating=finding.rating)
+    figure = "" if gravity.figure is None else f"figure = {gravity.figure:.6g}    # its worst figure then\n"
+    key = _toml_key(finding.id)
+    return _DRAFT_ANSWER.format(description=description, key=key, rating=finding.rating, figure=figure)
 
 
 def _toml_key(name: str) -> str:
@@ -114,7 +122,7 @@ def _without_blanks(value: Any) -> Any:
 
 def review_warnings(review: Review, results: Results, fingerprint: str) -> Iterator[str]:
     """A sentence for each thing in the review that does not fit these results, or has expired."""
-    ratings = {finding.id: finding.rating for finding in results.findings}
+    gravities = results.gravities()
     if not review.is_of(fingerprint):
         outcome = "its opinion does not count" if review.opinion.decision else "an opinion in it would not count"
         yield (
@@ -122,16 +130,17 @@ def review_warnings(review: Review, results: Results, fingerprint: str) -> Itera
             f'Once it has been checked against these, set fingerprint = "{fingerprint}" in it.'
         )
     for name, answer in review.findings.items():
-        if name not in ratings and not answer.is_blank:
-            yield f"{REVIEW} answers '{name}', which is not a finding in these results.{did_you_mean(name, ratings)}"
-    if unanswered := [f"[findings.{_toml_key(name)}]" for name in ratings if name not in review.findings]:
+        if name not in gravities and not answer.is_blank:
+            yield f"{REVIEW} answers '{name}', which is not a finding in these results.{did_you_mean(name, gravities)}"
+    if unanswered := [f"[findings.{_toml_key(name)}]" for name in gravities if name not in review.findings]:
         yield f"{REVIEW} has no entry for some findings. Add {', '.join(unanswered)}."
     for topic in review.commentary:
         if topic not in results.topics:
             yield f"{REVIEW} comments on '{topic}', which is no chapter or check.{did_you_mean(topic, results.topics)}"
     for name, answer in [*review.findings.items(), *review.own_findings.items()]:
-        state = review.waiver_state(answer, ratings.get(name))
+        state = review.waiver_state(answer, gravities.get(name))
         if answer.waiver and state == "expired":
             yield f"The waiver of '{name}' expired on {answer.waiver.expires}, and no longer counts."
-        elif state == "outgrown":
-            yield f"'{name}' was amber when it was waived and is now red. To waive that, set its rating to red."
+        elif state in _OUTGROWN:
+            figure = "" if gravities[name].figure is None else f" and figure = {gravities[name].figure:.6g}"
+            yield f"""'{name}' {_OUTGROWN[state]}. To waive that, set rating = "red"{figure}."""

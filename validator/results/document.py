@@ -1,6 +1,7 @@
 """`results.json`: everything that a document is rendered from."""
 
 import json
+from collections import defaultdict
 from datetime import date
 from hashlib import sha256
 from typing import Any, Literal, Self
@@ -11,7 +12,7 @@ from validator.results import format_1
 from validator.results.blocks import Chart, Exhibit, Measure, Text
 from validator.results.brand import Brand
 from validator.results.provenance import Changes, Provenance, RunSettings
-from validator.results.review import Review
+from validator.results.review import Gravity, Review
 from validator.results.text import RATING_WORDS, Message, Rating, Record, Value, say
 
 Level = Literal["none", "minor", "major", "severe"]
@@ -227,6 +228,22 @@ class Results(Record):
     def main_findings(self) -> list[Finding]:
         """The findings that are not shown under another of the same cause."""
         return [finding for finding in self.findings if finding.part_of is None]
+
+    def gravities(self) -> dict[str, Gravity]:
+        """Each finding's rating and worst figure, by its id."""
+        flagged: dict[tuple[str, str | None, str | None, str | None], list[Measure]] = defaultdict(list)
+        for measure in self.metrics:
+            if measure.flagged and measure.value is not None:
+                flagged[measure.check, measure.limit, measure.model, measure.rating].append(measure)
+        gravities = {}
+        for finding in self.findings:
+            measures = flagged[finding.check, finding.limit, finding.model, finding.rating]
+            gravities[finding.id] = max(
+                (Gravity(finding.rating, measure.value, measure.edges) for measure in measures),
+                key=lambda gravity: gravity.past_limit(gravity.figure or 0),
+                default=Gravity(finding.rating),
+            )
+        return gravities
 
     @property
     def fingerprint(self) -> str:

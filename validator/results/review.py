@@ -1,7 +1,7 @@
 """What people write about the results: the contents of `review.toml`."""
 
 import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, Strict, model_validator
 
@@ -14,6 +14,8 @@ Severity = Literal["low", "medium", "high", "critical"]
 """How grave a reviewer judges a finding to be."""
 Status = Literal["open", "in_progress", "disputed", "closed"]
 """How far the work on a finding has come."""
+WaiverState = Literal["none", "in_force", "expired", "outgrown", "doubled"]
+"""Whether a waiver counts. It is `outgrown` by an amber finding that turned red, or `doubled` by a red that grew."""
 
 DECISION_WORDS: dict[Decision, Message] = {
     "approve": say("Approve"),
@@ -76,6 +78,8 @@ class Answer(Section):
 
     rating: Literal["amber", "red"] | None = None
     """What the finding was rated when the answer was drafted."""
+    figure: float | None = None
+    """The finding's worst figure at that time."""
     severity: Annotated[Severity, _AnySpelling] | None = None
     status: Annotated[Status, _AnySpelling] = "open"
     owner: str | None = None
@@ -89,6 +93,28 @@ class Answer(Section):
     def is_blank(self) -> bool:
         """Whether nobody has filled it in."""
         return self.status == "open" and not any([self.severity, self.owner, self.due, self.response, self.waiver])
+
+
+class Gravity(NamedTuple):
+    """How grave a check's finding is now, for a waiver to be held against."""
+
+    rating: Literal["amber", "red"]
+    figure: float | None = None
+    """Its worst figure, if any is shown."""
+    edges: tuple[float, ...] = ()
+    """The values at which that figure's rating changes."""
+
+    def past_limit(self, figure: float) -> float:
+        """How far a flagged figure lies past the mildest edge on its side."""
+        is_two_sided = len(set(self.edges)) > 1 and all(-edge in self.edges for edge in self.edges)
+        side = abs if is_two_sided else float
+        return max((abs(side(figure) - side(edge)) for edge in self.edges), default=0)
+
+    def has_doubled_since(self, figure: float | None) -> bool:
+        """Whether it is red, and over twice as far past its limit as the earlier figure was."""
+        if self.rating != "red" or self.figure is None or figure is None:
+            return False
+        return self.past_limit(self.figure) > 2 * self.past_limit(figure)
 
 
 class OwnFinding(Answer):
@@ -148,6 +174,14 @@ class Review(ReviewFile):
     """The day on which the file was read, by which waivers and due dates are judged."""
     source: bytes = Field(repr=False)
     """The file's bytes, exactly as they were written."""
+    is_edited: bool = False
+    """Whether the file has changed since its dossier was last written."""
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether nobody has filled anything in."""
+        is_answered = not all(answer.is_blank for answer in self.findings.values())
+        return not (is_answered or self.commentary or self.own_findings or self.opinion != Opinion())
 
     def is_of(self, fingerprint: str) -> bool:
         """Whether it was written for the results with this fingerprint."""
@@ -157,14 +191,16 @@ class Review(ReviewFile):
         """The validator's decision, if it was given on the results with this fingerprint."""
         return self.opinion.decision if self.is_of(fingerprint) else None
 
-    def waiver_state(self, answer: Answer, rating: str | None) -> Literal["none", "in_force", "expired", "outgrown"]:
-        """Whether the answer's waiver counts today. One given for amber is outgrown if `rating` is now red."""
+    def waiver_state(self, answer: Answer, gravity: Gravity | None) -> WaiverState:
+        """Whether the answer's waiver counts today. A reviewer's own finding has no `gravity`."""
         if answer.waiver is None:
             return "none"
         if answer.waiver.expires < self.as_of:
             return "expired"
-        return "outgrown" if (answer.rating, rating) == ("amber", "red") else "in_force"
+        if gravity and (answer.rating, gravity.rating) == ("amber", "red"):
+            return "outgrown"
+        return "doubled" if gravity and gravity.has_doubled_since(answer.figure) else "in_force"
 
-    def waives(self, finding_id: str, rating: str) -> bool:
-        """Whether a waiver of the finding, at this rating, is in force."""
-        return self.waiver_state(self.findings.get(finding_id, Answer()), rating) == "in_force"
+    def waives(self, finding_id: str, gravity: Gravity) -> bool:
+        """Whether a waiver of the finding, as grave as it now is, is in force."""
+        return self.waiver_state(self.findings.get(finding_id, Answer()), gravity) == "in_force"

@@ -18,7 +18,7 @@ from validator.render.outline.parts import (
 )
 from validator.render.outline.reviewed import DossierComposer
 from validator.results import VERDICT_WORDS, CheckResult, Finding, SignOff, Value, count, first_few, say, say_count
-from validator.results.review import DECISION_WORDS, Answer
+from validator.results.review import DECISION_WORDS, Answer, Gravity
 
 _MAIN_FINDINGS_SHOWN = 10
 """The most rows of the checks' findings in the summary's table."""
@@ -152,7 +152,7 @@ def _main_findings(compose: DossierComposer) -> Part:
     # The same fault in several models takes one row.
     alike: dict[tuple[Words, object], list[Finding]] = defaultdict(list)
     for finding in findings:
-        title = _title(compose, finding.title, compose.answer_to(finding), finding.rating)
+        title = _title(compose, finding.title, compose.answer_to(finding), compose.gravities[finding.id])
         alike[title, (finding.check, finding.limit, finding.rating)].append(finding)
     shown, rows = list(alike.items())[:_MAIN_FINDINGS_SHOWN], []
     for (title, _), same in shown:
@@ -179,9 +179,9 @@ def _reviewers_rows(compose: DossierComposer) -> Iterator[list[Cell]]:
             yield [link, severity, Cell(_title(compose, finding.title, finding, None)), Cell()]
 
 
-def _title(compose: DossierComposer, title: Value, answer: Answer, rating: str | None) -> Words:
+def _title(compose: DossierComposer, title: Value, answer: Answer, gravity: Gravity | None) -> Words:
     """A finding's title, and where it stands after the review."""
-    words, progress = compose.span(title, "strong"), compose.progress(answer, rating)
+    words, progress = compose.span(title, "strong"), compose.progress(answer, gravity)
     return (*words, Span(f" · {compose.text(progress)}")) if progress else words
 
 

@@ -17,7 +17,7 @@ _PROSE_PARSER = ReviewParser(tables=False)
 """The Markdown parser for a reviewer's short texts, such as a response."""
 _COMMENTARY_PARSER = ReviewParser(tables=True)
 """The Markdown parser for a reviewer's commentary and opinion."""
-_ITEM_MARK = r"(?:\d\d?[.)]|\(?(?:[a-z]|[ivx]+)\)|\(\d\d?\)|\*\*+)\s|\d\d?(?:\.\d\d?)+\s+[^\W\da-zа-я]"  # noqa: RUF001
+_ITEM_MARK = r"(?:\d\d?[.)]|\(?(?:[a-z]|[ivx]+)[.)]|\(\d\d?\)|\*\*+)\s|\d\d?(?:\.\d\d?)+\s+[^\W\da-zа-я]"  # noqa: RUF001
 _OWN_LINE = re.compile(rf"[<>≤≥=#|•·▪]|[-+]\d|{_ITEM_MARK}|.*\t|\S+  +\S+  +\S")
 """Matches a line that is not run into the one before: it starts with a sign or an item's mark, or is a pasted row."""
 _LIST_TYPES = ("bullet_list", "ordered_list")
@@ -131,7 +131,7 @@ def _words(node: SyntaxTreeNode) -> Words:
 def _spans(node: SyntaxTreeNode) -> Iterator[Span]:
     """The text of a node and of all that it holds, with its bold and code."""
     if node.type in ("text", "text_special"):
-        yield Span(printable(node.content))
+        yield Span(printable(node.content), "tabbed" if "\t" in node.content else "plain")
     elif node.type in ("code_inline", "code_block", "fence"):
         yield Span(printable(node.content.strip()), "code")
     elif node.type in ("softbreak", "hardbreak"):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from validator.results import Chart, Figure, Standing, Table
 
-SpanStyle = Literal["plain", "name", "strong", "code", "quiet", "page"]
+SpanStyle = Literal["plain", "name", "strong", "code", "quiet", "page", "tabbed"]
 ParagraphRole = Literal["headline", "lead", "body", "caveat", "alert", "heading", "note", "item", "pointers", "verdict"]
 
 

@@ -5,7 +5,7 @@ from validator.render.outline.markdown import commentary_parts, prose_lines
 from validator.render.outline.parts import FindingEntry, Paragraph, Part, Span, Words
 from validator.render.outline.reviewed import DossierComposer, FactRows
 from validator.results import RATING_WORDS, Finding, count, say
-from validator.results.review import OwnFinding
+from validator.results.review import Gravity, OwnFinding
 
 _HISTORY_WORDS = {
     "new": say("New since the previous dossier."),
@@ -39,7 +39,7 @@ def _entry(compose: DossierComposer, finding: Finding) -> FindingEntry:
     place = compose.references.findings[finding.id]
     severe = say("{rating}, severe", rating=RATING_WORDS[finding.rating])
     badge = compose.badge(finding.rating, severe if finding.severe else None)
-    answer = compose.answer_to(finding)
+    answer, gravity = compose.answer_to(finding), compose.gravities[finding.id]
     history = compose.results.changes.findings.get(finding.id) if compose.results.changes else None
     lines: FactRows = [
         (say("Observation"), list(map(compose.words, finding.observations))),
@@ -47,12 +47,12 @@ def _entry(compose: DossierComposer, finding: Finding) -> FindingEntry:
         (say("Action"), [compose.words(finding.action)]),
         (say("Evidence"), [_evidence(compose, finding.check, finding.id)]),
         (say("History"), [compose.words(_HISTORY_WORDS[history])] if history else []),
-        *compose.answer_facts(answer, finding.rating),
+        *compose.answer_facts(answer, gravity),
     ]
     title = compose.words(finding.title)
     if finding.model and len(compose.results.models) > 1:
         title += (Span(f" · {compose.text(finding.model)}", "quiet"),)
-    if compose.is_waived(answer, finding.rating):
+    if compose.is_waived(answer, gravity):
         title += (Span(f" · {compose.text(say('waived'))}", "quiet"),)
     return FindingEntry(place.anchor, place.number, title, badge, compose.facts(lines), is_main=finding.part_of is None)
 
@@ -87,7 +87,7 @@ def _unmatched_entries(compose: DossierComposer) -> list[Part]:
     for name, answer in compose.answers.items():
         if name not in compose.references.findings and not answer.is_blank:
             parts.append(Paragraph(compose.span(name, "strong")))
-            parts.append(compose.facts(compose.answer_facts(answer, answer.rating or "amber")))
+            parts.append(compose.facts(compose.answer_facts(answer, Gravity(answer.rating or "amber"))))
     for topic, text in compose.comments.items():
         if topic not in compose.results.topics:
             parts += [Paragraph(compose.span(topic, "strong")), *commentary_parts(text)]

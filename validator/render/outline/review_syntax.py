@@ -12,7 +12,7 @@ _NOT_IN_A_REVIEW = ("reference", "blockquote", "entity", "autolink", "lheading")
 _ADDRESS = re.compile(r"[a-z]+:[^\\]+|[#/][^\\]*|[^\\]*\.[A-Za-z]{2}[^\\]*")
 """Matches what can be a link's address, unlike the end of `w[i](1-p)`. A backslash in one would be lost."""
 _ESCAPED_MARK = re.compile(r"\\(?:[*_#>`+\n-]|\.\s)")
-_WINDOWS_PATH = re.compile(r"\\(?:[^\W_]|\\|\*\.\w)|\b[A-Za-z]:\\")
+_WINDOWS_PATH = re.compile(r"\\(?:[^\W_]|\\|\*\.\w)|\b[A-Za-z]:\\|\w\\_[\w\\]*\.[A-Za-z]{2}")
 _CODE = re.compile(r"(?<![^\W_])(?<!`)(`++)(?>.+?(?<!`)\1(?!`))(?![^\W_])", re.DOTALL)
 """Matches code between backticks, of which neither is inside a word."""
 _CELL_BORDER = re.compile(r"(?<!\\)\|")

@@ -4,7 +4,15 @@ from validator.render.outline.composer import Composer
 from validator.render.outline.markdown import commentary_parts, prose_lines
 from validator.render.outline.parts import BlankForm, Facts, Paragraph, Part, Span, Words
 from validator.results import Finding, Message, Results, Value, count, say
-from validator.results.review import DECISION_WORDS, SEVERITY_WORDS, SIGNER_WORDS, STATUS_WORDS, Answer, Opinion
+from validator.results.review import (
+    DECISION_WORDS,
+    SEVERITY_WORDS,
+    SIGNER_WORDS,
+    STATUS_WORDS,
+    Answer,
+    Gravity,
+    Opinion,
+)
 
 FactRows = list[tuple[Message, list[Words]]]
 """Names, each with its lines of text, before they are worded as `Facts`."""
@@ -12,8 +20,11 @@ _WAIVER_WORDS = {
     "in_force": say("In force until {day}, approved by {approver}."),
     "expired": say("Expired on {day}, and no longer counts. It was approved by {approver}."),
     "outgrown": say("Approved by {approver} for an amber finding. The finding is now red, so it no longer counts."),
+    "doubled": say(
+        "Approved by {approver}. The finding is now over twice as far past its limit, so it no longer counts."
+    ),
 }
-"""The sentence on a finding's waiver, by whether it is in force, expired, or was given for amber only."""
+"""The sentence on a finding's waiver, by whether it still counts."""
 
 
 class DossierComposer(Composer):
@@ -28,6 +39,8 @@ class DossierComposer(Composer):
         self.answers = review.findings if review else {}
         self.own_findings = review.own_findings if review else {}
         self.comments = review.commentary if review else {}
+        self.gravities = results.gravities()
+        self._is_stale = bool(review and not review.is_of(self.fingerprint))
 
     def status(self) -> Message:
         """Whether the dossier is a draft or final, for the cover."""
@@ -45,41 +58,39 @@ class DossierComposer(Composer):
         if topic not in self.comments:
             return []
         heading, text = self.heading(say("Reviewer's commentary")), commentary_parts(self.comments[topic])
-        if self._review is None or self._review.is_of(self.fingerprint):
+        if not self._is_stale:
             return [heading, *text]
         if self.opinion.decision:
             return [
                 heading,
                 self.paragraph(say("It belongs to an opinion on other results, and is not shown."), "alert"),
             ]
-        return [
-            heading,
-            self.paragraph(say("It was written for other results, and may not hold for these."), "alert"),
-            *text,
-        ]
+        stale = say("It was written for other results, and may not hold for these.")
+        return [heading, self.paragraph(stale, "alert"), *text]
 
     def answer_to(self, finding: Finding) -> Answer:
-        """The review's answer to a finding, which may be blank."""
-        return self.answers.get(finding.id, Answer())
+        """The review's answer to a finding, which may be blank. One that was closed on other results is open again."""
+        answer = self.answers.get(finding.id, Answer())
+        return answer.model_copy(update={"status": "open"}) if self._is_stale and answer.status == "closed" else answer
 
-    def is_waived(self, answer: Answer, rating: str | None) -> bool:
-        """Whether the answer holds a waiver that is in force for a finding of this rating."""
-        return bool(self._review and self._review.waiver_state(answer, rating) == "in_force")
+    def is_waived(self, answer: Answer, gravity: Gravity | None) -> bool:
+        """Whether the answer holds a waiver that is in force for a finding as grave as this."""
+        return bool(self._review and self._review.waiver_state(answer, gravity) == "in_force")
 
-    def progress(self, answer: Answer, rating: str | None) -> Message | None:
+    def progress(self, answer: Answer, gravity: Gravity | None) -> Message | None:
         """Where a finding stands, in a few words."""
-        if answer.waiver and self.is_waived(answer, rating):
+        if answer.waiver and self.is_waived(answer, gravity):
             return say("Waived until {day}", day=self.language.date(answer.waiver.expires))
         return None if answer.status == "open" else STATUS_WORDS[answer.status]
 
     def tally(self) -> Message | None:
         """A count of open, waived and closed findings; None until someone has answered or raised one."""
-        answers = [(self.answer_to(finding), finding.rating) for finding in self.results.main_findings]
+        answers = [(self.answer_to(finding), self.gravities[finding.id]) for finding in self.results.main_findings]
         everything = [*answers, *((finding, None) for finding in self.own_findings.values())]
         if self._review is None or all(answer.is_blank for answer, _ in everything):
             return None
-        unclosed = [(answer, rating) for answer, rating in everything if answer.status != "closed"]
-        waived = sum(self.is_waived(answer, rating) for answer, rating in unclosed)
+        unclosed = [(answer, gravity) for answer, gravity in everything if answer.status != "closed"]
+        waived = sum(self.is_waived(answer, gravity) for answer, gravity in unclosed)
         return say(
             "Findings after the review, as of {day}: {open} open, {waived} waived and {closed} closed. "
             "Raised by the reviewer: {own}. An answer or a waiver changes no rating.",
@@ -90,23 +101,26 @@ class DossierComposer(Composer):
             own=count(len(self.own_findings)),
         )
 
-    def answer_facts(self, answer: Answer, rating: str | None) -> FactRows:
+    def answer_facts(self, answer: Answer, gravity: Gravity | None) -> FactRows:
         """The response, status and waiver of an answer, for a finding's entry."""
         if self._review is None or answer.is_blank:
             return []
         day = self.language.date
         state: list[Value] = [STATUS_WORDS[answer.status]]
-        if answer.severity and rating:
+        if answer.severity and gravity:
             state.append(SEVERITY_WORDS[answer.severity])
         if answer.owner:
             state.append(say("Owner: {name}", name=answer.owner))
         if answer.due:
             is_late = answer.status != "closed" and answer.due < self._review.as_of
             state.append((say("Overdue since {day}") if is_late else say("Due {day}")).given(day=day(answer.due)))
-        lines: FactRows = [(say("Response"), prose_lines(answer.response))] if answer.response else []
-        lines.append((say("Status"), [self.span(" · ".join(self.texts(*state)))]))
+        stale = say("This answer was written for other results, and may not hold for these.")
+        lines: FactRows = [
+            (say("Response"), [self.span(stale, "strong")] * self._is_stale + prose_lines(answer.response or "")),
+            (say("Status"), [self.span(" · ".join(self.texts(*state)))]),
+        ]
         if waiver := answer.waiver:
-            terms = _WAIVER_WORDS[self._review.waiver_state(answer, rating)]
+            terms = _WAIVER_WORDS[self._review.waiver_state(answer, gravity)]
             terms = terms.given(day=day(waiver.expires), approver=waiver.approver)
             lines.append((say("Waiver"), [self.span(terms, "strong"), *prose_lines(waiver.reason)]))
         return lines
