@@ -142,3 +142,33 @@ def test_merged_cells_of_an_opendocument_file(tmp_path):
             f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>",
         )
     assert shown(load(tmp_path / "a.ods").read_feature("x")) == [7, 7]
+
+
+def with_further_sheet(path, rows):
+    book = openpyxl.load_workbook(saved(path, [[f"L{at}", at % 2, 0.1, 500 + at] for at in range(6)]))
+    further = book.create_sheet("More")
+    for row in rows:
+        further.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "rows", [[["L7", 1, 0.2, 70]], [["Continued"], [], ["L7", None, 0.2, 70], ["L8", None, 0.3, 80]]]
+)
+def test_loans_that_go_on_with_no_header_are_not_lost(path, rows):
+    assert "go on, with no header, on 'More'" in refusal(with_further_sheet(path, rows))
+    assert load(path, sheet="Loans").rows == 6
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["grade", "live", "low", "high"], ["A1", 1, 0.01, 0.02], ["A2", 1, 0.02, 0.05], ["A3", 0, 0.05, 0.1]],
+        [["A1", 0.01], ["A2", 0.02]],
+        [["A1", 600, 0.01, 0.02], ["A2", 500, 0.02, 0.05]],
+        [["Made by", "Risk", "on", date(2024, 1, 5)]],
+    ],
+)
+def test_notes_and_lookups_are_no_loans(path, rows):
+    assert load(with_further_sheet(path, rows)).rows == 6

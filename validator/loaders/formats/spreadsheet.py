@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from validator.column_names import column_key
 from validator.errors import InputError
+from validator.loaders.formats.continued_sheets import continues
 from validator.loaders.formats.grid import HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.formats.memory import from_objects
 from validator.loaders.formats.workbook_xml import SheetFacts, sheet_facts
@@ -94,7 +95,15 @@ def _choose_sheet(workbook: CalamineWorkbook, file: str, request: TableRequest) 
     best = [name for name, header in headers.items() if header.matches == most]
     if len(best) > 1:
         raise InputError(f"{file}: the loans could be on {listed_in_quotes(best)}. Name one sheet in data.sheet.")
-    return headers[best[0]], sheets[best[0]]
+    header, sheet = headers.pop(best[0]), sheets[best[0]]
+    above = max(header.rows_above_data - (sheet.start or (0, 0))[0], 0)
+    loans = sheet.to_python(True, above + HEAD_ROWS)[above:] if headers else []
+    if further := [name for name in headers if continues(loans, sheets[name].to_python(True, HEAD_ROWS))]:
+        raise InputError(
+            f"{file}: the loans on '{sheet.name}' seem to go on, with no header, on {listed_in_quotes(further)}. "
+            f'Put them all on one sheet or in a CSV file, or set data.sheet = "{sheet.name}" to read that sheet alone.'
+        )
+    return header, sheet
 
 
 def _unsaved_complaint(path: Path, name: str, rows: list[int]) -> str:
