@@ -214,3 +214,41 @@ def test_a_zone_may_have_its_windows_name(tmp_path):
 
     assert load(in_zone("W. Europe Standard Time"), date="d").calendar.labels == ("2024-01",)
     assert "unknown zone" in refusal(in_zone("Head Office Time"), date="d")
+
+
+def as_int96(path, stamps, *, by_arrow=False):
+    table = pa.table(FEW.assign(d=stamps))
+    pq.write_table(table, path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=by_arrow)
+    return path / "a.parquet"
+
+
+@pytest.mark.parametrize("zone", ["Asia/Kolkata", "Asia/Tokyo", "Europe/Moscow"])
+def test_sparks_midnights_do_not_land_a_month_early(tmp_path, zone):
+    midnights = pd.to_datetime(["2024-02-01", "2024-03-01"]).tz_localize(zone)
+    assert "ends a month in UTC" in refusal(as_int96(tmp_path, midnights), date="d")
+    assert load(as_int96(tmp_path, midnights, by_arrow=True), date="d").calendar.labels == ("2024-02", "2024-03")
+
+
+@pytest.mark.parametrize(
+    ("times", "by_arrow"), [(("00:00", "00:00"), False), (("18:30", "21:07"), False), (("18:00", "18:00"), True)]
+)
+def test_other_int96_stamps_keep_their_day(tmp_path, times, by_arrow):
+    stamps = pd.to_datetime([f"2024-01-31 {times[0]}", f"2024-02-29 {times[1]}"])
+    assert load(as_int96(tmp_path, stamps, by_arrow=by_arrow), date="d").calendar.labels == ("2024-01", "2024-02")
+
+
+def test_a_target_that_one_part_has_renamed_is_refused(tmp_path):
+    FEW.to_parquet(tmp_path / "2023.parquet")
+    FEW.assign(id=[3, 4]).rename(columns={"y": "flag"}).to_parquet(tmp_path / "2024.parquet")
+    assert "2024.parquet lacks 'y', and has instead 'flag'" in refusal(tmp_path)
+    assert "2024.parquet lacks 'y'" in refusal(tmp_path, target="bad", derived={"bad": "y > 0"})
+    assert listed(load(tmp_path, id="id", derived={"y": "coalesce(y, flag)"}).outcome) == [0, 1, 0, 1]
+    assert listed(load(tmp_path, id="id", ignore="flag").outcome) == [0, 1, None, None]
+
+
+def test_a_later_part_may_gain_a_feature_or_have_no_outcomes_yet(tmp_path):
+    FEW.to_parquet(tmp_path / "2022.parquet")
+    FEW.assign(id=[3, 4], x=5).to_parquet(tmp_path / "2023.parquet")
+    FEW.assign(id=[5, 6], x=7).drop(columns="y").to_parquet(tmp_path / "2024.parquet")
+    found = contents(load(tmp_path, id="id"))
+    assert (found["roles"]["outcome"], found["features"]["x"]) == ([0, 1, 0, 1, None, None], [None, None, 5, 5, 7, 7])

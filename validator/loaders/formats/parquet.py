@@ -1,6 +1,7 @@
 """Parquet files and partitioned folders, read a column at a time."""
 
 import re
+from base64 import b64decode
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 from validator.errors import InputError
 from validator.loaders.formats.parquet_columns import ParquetColumns
 from validator.loaders.formats.periods import period_frequency, with_periods_as_dates
+from validator.loaders.formats.renamed_columns import refuse_renamed_roles
 from validator.loaders.formats.stale_parts import refuse_stale_parts
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawColumn, RawTable, TableRequest, is_bytes, is_text, locator, value_type
@@ -29,7 +31,7 @@ _WHOLE_NUMBER = r"0|-?[1-9]\d{0,8}|__HIVE_DEFAULT_PARTITION__"
 """A pattern for a partition's value that loses nothing as a number, or is a gap."""
 
 
-def open_parquet(path: Path, _: TableRequest) -> RawTable:
+def open_parquet(path: Path, request: TableRequest) -> RawTable:
     """Open a Parquet file or folder. Only its metadata is read until a column is asked for."""
     path = path.absolute()  # A cluster's workers start from other folders.
     parts = _plain_parts(path) if path.is_dir() else [path]
@@ -42,8 +44,10 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     if repeated := [name for name, times in Counter(discovered.schema.names).items() if times > 1]:
         raise InputError(f"{path.name} has several columns named '{repeated[0]}'. Rename or remove all but one.")
     # The first part alone would hide a column that was added later, or is empty there.
-    layouts = [part.physical_schema for part in discovered.get_fragments()]
-    schema = _common_schema(path, [discovered.schema, *layouts])
+    fragments = list(discovered.get_fragments())
+    layouts = [part.physical_schema for part in fragments]
+    schema = _with_int96_zones(_common_schema(path, [discovered.schema, *layouts]), fragments)
+    refuse_renamed_roles(path, fragments, request)
     stored_text = {field.name for field in layouts[0] if is_text(field.type)}
     schema = pa.schema(
         field.with_type(pa.dictionary(pa.int32(), pa.binary() if is_bytes(field.type) else pa.string()))
@@ -90,6 +94,33 @@ def _common_schema(path: Path, layouts: list[pa.Schema]) -> pa.Schema:
             raise InputError(f"{path.name}: its parts hold different kinds of period in '{field.name}'. Save dates.")
     plain = [pa.schema(field.with_type(value_type(field.type)) for field in layout) for layout in distinct]
     return pa.unify_schemas(plain, promote_options="permissive")
+
+
+def _with_int96_zones(schema: pa.Schema, parts: list[ds.ParquetFileFragment]) -> pa.Schema:
+    """The schema with a zone for each column of INT96 time stamps, which Arrow reads as if they had none."""
+    bare = {field.name for field in schema if pa.types.is_timestamp(field.type) and not field.type.tz}
+    zones: dict[str, set[str | None]] = {}
+    for part in parts if bare else ():
+        for name, zone in _written_zones(part, bare).items():
+            zones.setdefault(name, set()).add(zone)
+    return pa.schema(
+        field.with_type(pa.timestamp(field.type.unit, found.pop() if len(found) == 1 else "UTC"))
+        if (found := zones.get(field.name))
+        else field
+        for field in schema
+    )
+
+
+def _written_zones(part: ds.ParquetFileFragment, names: set[str]) -> dict[str, str | None]:
+    """The zone of those of these time stamps that a part has. INT96 is UTC, as in Spark, unless Arrow noted another."""
+    about, zones = part.metadata, dict[str, str | None]()
+    for column in map(about.schema.column, range(about.num_columns)):
+        if column.path in names:
+            zones[column.path] = "UTC" if column.physical_type == "INT96" else None
+    if any(zones.values()) and (noted := (about.metadata or {}).get(b"ARROW:schema")):
+        fields = pa.ipc.read_schema(pa.py_buffer(b64decode(noted)))
+        zones |= {one.name: one.type.tz for one in fields if one.name in zones and pa.types.is_timestamp(one.type)}
+    return zones
 
 
 def _plain_parts(folder: Path) -> list[Path]:
