@@ -21,6 +21,10 @@ _TIME = r"(?i)[t ,]\s*\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|gmt|[-+
 """A pattern for a time of day at the end of a date, with any time zone."""
 _QUARTER = r"^(\d{4})[- ]?[qQ]([1-4])$"
 """A pattern for a quarter, like 2018-Q1."""
+_YEAR_AND_ONE_TO_FOUR = r"(?:19|20)\d\d(?:[-/. ]|[/. ]?0)([1-4])|0?([1-4])[-/. ](?:19|20)\d\d"
+"""A pattern for what could be a quarter or a month, like 2023.1 or 202301. 2023-01 is a month by ISO's standard."""
+MAY_BE_QUARTERS = "and no year has a number above 4, so these could be quarters or months."
+"""The middle of a complaint about values like 202301."""
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 """A pattern for a month's English name, which captures its first three letters."""
 _DATE_LIKE = (
@@ -61,6 +65,13 @@ def without_times(text: CodedText) -> CodedText:
     return text.mapped(pc.utf8_rtrim(pc.replace_substring_regex(text.values, _TIME, ""), " ,"))
 
 
+def with_last_zero(text: CodedText) -> CodedText:
+    """The text with 2023.1 as 2023.10, if it stands beside the likes of 2023.09: as a number, it lost its zero."""
+    if not pc.any(pc.match_substring_regex(text.values, r"^\d{4}\.0[1-9]$")).as_py():
+        return text
+    return text.mapped(pc.replace_substring_regex(text.values, r"^(\d{4}\.\d)$", r"\10"))
+
+
 def look_like_dates(values: pa.Array) -> bool:
     """Whether every value has the shape of a date."""
     return bool(pc.all(pc.match_substring_regex(pc.replace_substring_regex(values, _TIME, ""), _DATE_LIKE)).as_py())
@@ -69,6 +80,21 @@ def look_like_dates(values: pa.Array) -> bool:
 def are_quarters(values: pa.Array) -> bool:
     """Whether every value is a quarter, like 2018-Q1."""
     return bool(pc.all(pc.match_substring_regex(values, _QUARTER)).as_py())
+
+
+def quarters_or_months(values: Sequence[str]) -> str | None:
+    """The keys to choose between, if several years are numbered from 1 to 4 only."""
+    found = [match for value in values if (match := re.fullmatch(_YEAR_AND_ONE_TO_FOUR, value))]
+    if len(found) < len(values):
+        return None
+    years = {match[0][:4] if match[1] else match[0][-4:] for match in found}
+    if len(years) < 2 or len({match[1] or match[2] for match in found}) < 2:
+        return None
+    layout = re.sub(r"\d+", "%q", re.sub(r"\d{4}", "%Y", values[0]))
+    return (
+        f'data.date_format = "{layout}" and stability.frequency = "quarter" for quarters, '
+        f'or data.date_format = "{layout.replace("%q", "%m")}" for months.'
+    )
 
 
 def left_unconverted(values: Sequence[str]) -> Flags:
@@ -113,11 +139,43 @@ def days_by_format(values: Sequence[str], date_format: str) -> Floats:
     if zero := _DAY_ZERO.get(date_format.lower()):
         counts = [re.fullmatch(r"(-?\d{1,6})([.,]\d*)?", value) for value in values]
         return np.array([int(count[1]) + (zero - _EPOCH).days if count else np.nan for count in counts], np.float64)
-    day_part = re.sub(r"[T :]*%[HI].*", "", date_format)
+    day_part = _without_time(date_format)
     # Stored as a number, 01022024 has lost its first zero.
-    width = len(day_part) + 2 * day_part.count("%Y")
+    width = len(day_part) + 2 * day_part.count("%Y") - day_part.count("%q")
     padded = (value.zfill(width) if value.isdigit() else value for value in values)
-    return np.array([_parse_day(value, [day_part]) for value in padded], np.float64)
+    return np.array([_first_day(value, day_part) for value in padded], np.float64)
+
+
+def fault_of_format(date_format: str) -> str | None:
+    """Why a format would put dates in the wrong month, if it would. The words go on from the format."""
+    day_part = _without_time(date_format)
+    if re.search("[Qq]%m", day_part):
+        return "reads quarters as months. Write %q for the quarter."
+    if "%V" in day_part and "%G" not in day_part:
+        return "has ISO weeks, whose year is not always the calendar's. Write %G for their year."
+    if re.search("%[mbBjcx]", day_part):
+        return None
+    if "%M" in day_part:
+        return "has no month: %M is the minute. Write %m for the month."
+    return "has a day but no month. Write %m for the month, or %b for its name." if "%d" in day_part else None
+
+
+def _without_time(date_format: str) -> str:
+    """A format without the time of day at its end."""
+    return re.sub(r"[T :]*%[HI].*", "", date_format)
+
+
+def _first_day(value: str, date_format: str) -> float:
+    """Days since 1970 of a date, or of the start of a week or a quarter. `strptime` would ignore a bare week."""
+    with suppress(ValueError, re.error):
+        if "%q" in date_format:
+            read = datetime.strptime(value, date_format.replace("%q", "%m")).date()
+            return (read.replace(month=3 * read.month - 2) - _EPOCH).days
+        if (week := re.search("%[UVW]", date_format)) and not re.search("%[aAuwdj]", date_format):
+            start = _parse_day(value + (" 0" if week[0] == "%U" else " 1"), [date_format + " %w"])
+            # Week 0 starts with its year, and not in the December before.
+            return start if week[0] == "%V" else float(np.maximum(start, _parse_day(value, [date_format])))
+    return _parse_day(value, [date_format])
 
 
 def written_days(values: Sequence[str]) -> Floats:

@@ -156,7 +156,7 @@ class ColumnReader:
         if time_zones.are_utc_hours(written.values):
             with suppress(pa.ArrowInvalid):  # A date that does not exist is named below.
                 return self._stored_days(name, pa.chunked_array([written.to_arrow()]).cast(pa.timestamp("us", "UTC")))
-        text = dates.without_times(without_point_zero(written, None)).without_markers()
+        text = dates.with_last_zero(dates.without_times(without_point_zero(written, None))).without_markers()
         if len(text.values) > _MOST_DISTINCT_DATES and not self.hints.date_format:
             raise InputError(f"{self.table.title}: '{name}' has too many different values to be a column of dates.")
         days = self._parse_days(stored, text)
@@ -212,9 +212,13 @@ class ColumnReader:
             f" as text, each with a day above 12, and every other date has a day up to 12. {dates.SWAPPED_BY_EXCEL}"
         )
         _refuse_values(stored, text, dates.left_unconverted(values), complaint)
+        if fault := dates.fault_of_format(self.hints.date_format or ""):
+            raise InputError(f'data.date_format = "{self.hints.date_format}" {fault}')
         declared = dates.days_by_format(values, self.hints.date_format) if self.hints.date_format else None
         if declared is not None and not (np.isnan(declared).all() and dates.look_like_dates(text.values)):
             return declared
+        if advice := dates.quarters_or_months(values):
+            _refuse_values(stored, text, np.ones(len(values), bool), f", {dates.MAY_BE_QUARTERS} Set {advice}")
         try:
             return dates.written_days(values)
         except dates.AmbiguousDatesError as doubt:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from validator.errors import InputError
+from validator.loaders.cells.dates import MAY_BE_QUARTERS, quarters_or_months
 from validator.portfolio import Calendar
 from validator.spec import Data
 from validator.stats.arrays import Ints
@@ -33,6 +34,11 @@ def calendar_of_periods(periods: Ints) -> Calendar:
     labels = tuple(map(str, used.tolist()))
     if not all(map(_YEAR_AND_MONTH.fullmatch, labels)):
         return Calendar(codes, labels, "period", periods)
+    if advice := quarters_or_months(labels):
+        raise InputError(
+            f"data.period holds numbers like {labels[0]}, {MAY_BE_QUARTERS} "
+            f"Name the column in data.date instead, and set {advice}"
+        )
     return Calendar(codes, labels, "month", _as_months(periods).astype("datetime64[D]").astype(np.int64))
 
 
