@@ -5,7 +5,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from tests.loaders.support import listed, load, refusal, shown
+from tests.loaders.support import feature, listed, load, refusal, shown
 from tests.support import ECONOMICS
 
 
@@ -113,3 +113,24 @@ def test_two_digit_years_that_wrap_round_a_century_are_refused():
     age = {"age": "2024 - year(born)"}
     assert "'15/03/65', and nothing shows which century" in refusal({"born": ["15/03/65", "15/03/72"]}, derived=age)
     assert shown(load({"born": ["15/03/01", "15/03/72"]}, derived=age).read_feature("age")) == [23, 52]
+
+
+@pytest.mark.parametrize("gap", ["(null)", "[NULL]", "<null>", "(blank)", "(Missing)", "<nil>", ".A", ".z", "._"])
+def test_a_tools_mark_for_a_gap_is_no_good_loan_and_no_number(gap):
+    assert listed(load({"y": ["paid", "lost", gap]}, bad="lost").outcome) == [0, 1, None]
+    assert listed(load({"y": ["0", "1", gap]}).outcome) == [0, 1, None]
+    assert feature(["1.5", gap]) == [1.5, None]
+
+
+@pytest.mark.parametrize("label", ["nil", "None", "(none)", "A", "(paid)"])
+def test_a_label_that_may_mean_no_arrears_is_good(label):
+    assert listed(load({"y": [label, "90+"]}, bad="90+").outcome) == [0, 1]
+
+
+def test_nil_among_numbers_could_be_zero_or_a_gap():
+    assert "'nil' where a number is expected" in refusal({"x": ["1", "2", "nil"]})
+
+
+def test_a_declared_kind_of_gap_stays_special(tmp_path):
+    (path := tmp_path / "a.csv").write_text("y,pd,x\n0,0.1,1\n1,0.1,.a\n")
+    assert list(load(path, special_values={"x": [".a"]}).read_feature("x").special_names.values()) == [".a"]

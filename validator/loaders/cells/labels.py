@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,16 @@ from validator.stats.arrays import Flags, Ints
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "missing", "\\n")
 """The words that files write for a missing value, in lower case."""
-MISSING_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
+COMMON_MARKERS = (*_MISSING_WORDS, ".", "?", "-", "–", "—")
+"""The usual ways to write a gap, in lower case."""
+_IN_BRACKETS = ("na", "n/a", "nan", "null", "none", "missing", "blank", "empty")
+"""The words that database tools and pivot tables put in brackets for a gap."""
+MISSING_MARKERS = (
+    *COMMON_MARKERS,
+    *(left + word + right for left, right in ("()", "[]", "<>", "{}") for word in _IN_BRACKETS),
+    "<nil>",  # Go's null. A bare "nil" may be a zero.
+    *("." + letter for letter in ascii_lowercase + "_"),  # SAS and Stata tell kinds of gap apart.
+)
 """What files write for a gap among numbers, ids or dates, in lower case."""
 SAME_ANSWERS = ({"1", "true", "yes", "y"}, {"0", "false", "no", "n"})
 """The ways to write yes, and the ways to write no, in lower case."""
@@ -109,6 +120,7 @@ def label_text(label: Label) -> str:
     return "".join(text.values.to_pylist())
 
 
+@lru_cache(maxsize=1024, typed=True)  # Each column of text is searched for the same markers.
 def label_key(label: Label) -> str:
     """A label from the spec in lower case, for matching with the data's."""
     return str(pc.utf8_lower(label_text(label)).as_py())

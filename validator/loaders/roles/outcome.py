@@ -17,7 +17,7 @@ from validator.spec import Data, Label
 from validator.stats.arrays import Flags, Floats
 
 _YES, _NO = ("1", "true"), ("0", "false")
-_MAY_MEAN_NO_DEFAULT = ("none", "-", "–", "—")
+_MAY_MEAN_NO_DEFAULT = ("none", "(none)", "[none]", "<none>", "{none}", "-", "–", "—")
 """Markers of a gap that, among labels in words, may as well say that there was no default."""
 _SPREADSHEET_ERRORS = ("#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#н/д", "#знач!", "#nv")
 """What a failed formula leaves in a file saved as text. As in a workbook, it is no outcome."""
