@@ -60,7 +60,7 @@ class RawColumn:
     locate: Locator
     """Words where some rows are in their file, for a message."""
     decimal: str | None = None
-    """The decimal mark that the rest of the file uses, where that is known."""
+    """The decimal mark that the rest of the file uses, where that is known and can be trusted for this column."""
     fault: str | None = None
     """Why the column's values cannot be used. It is an error only if they are needed."""
     is_typed: bool = False

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.50, 1 234,50, $60,000.00, (12), 12.5%, 36 months."""
+"""Numbers as people write them: 1,234.50, 1 234,50, $60,000.00, (12), 78,-, 12.5%, 36 months."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ _THOUSANDS_MARKS = {".": "[ '’,]", ",": "[ '’.]"}
 """What may set off thousands, for each decimal mark."""
 _MONTHS_SUFFIX = r"\s*(?:months?|mths?|mos?|m|мес\.?)$"
 """A pattern for the unit after a number of months, as in "36 months"."""
+NO_MARK = 'nothing shows whether the mark sets off decimals or thousands. Set data.decimal = "." or data.decimal = ",".'
+"""The end of a complaint about values such as 1,234."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,30 @@ def are_numbers(text: pa.Array, *, months: bool = False) -> Flags:
     return numbers
 
 
-def decimal_mark(text: pa.Array) -> str | None:
-    """The mark that these cells show to be the decimal one, if they do."""
-    bare, _ = _strip_formatting(text)
-    return _better_mark(_fits(bare))
+def decimal_mark(text: pa.Array, lead: int = 1) -> str | None:
+    """The decimal mark that these cells show, if over `lead` times as many show it as show the other."""
+    fits = _fits(_strip_formatting(text)[0])
+    points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
+    return "." if points > lead * commas else "," if commas > lead * points else None
+
+
+def proven_mark(text: pa.Array, *, months: bool = False) -> str | None:
+    """The decimal mark that a column's distinct values prove so well that it overrules a declared one."""
+    bare, _ = _strip_formatting(text, months=months)
+    fits = _fits(bare)
+    mark = _better_mark(fits)
+    if not mark or ((fits["."] | fits[","]) & ~fits[mark]).any():
+        return None
+    either = fits["."] & fits[","] & _matches(bare, "[.,]")
+    proofs = fits["."] != fits[","]
+    # A slip such as 12.50, or another program's 21900.0, says nothing about 21.900 in the same column.
+    is_one_style = not _matches(bare, "0$")[either].any() or _matches(bare, r"[.,]\d{3}$")[proofs].all()
+    return mark if is_one_style and proofs.sum() > min(either.sum(), 2) else None
+
+
+def has_currency(text: pa.Array) -> Flags:
+    """Which values hold a currency's sign or code."""
+    return _matches(text, "(?i)" + _CURRENCY)
 
 
 def _better_mark(fits: dict[str, Flags]) -> str | None:
@@ -82,6 +104,7 @@ def _strip_formatting(text: pa.Array, *, months: bool = False) -> tuple[pa.Array
         (r"^([-+(]?)\s*" + _CURRENCY + r"\s*", r"\1"),
         (rf"\s*(?:{_CURRENCY}|%)(\)?)$", r"\1"),
         (r"^\((.*)\)$", r"-\1"),
+        (r"(\d[.,])(?:[-–—]{1,2}|=)$", r"\100"),  # Straight after the mark, a dash stands for no cents.
         (r"^([\d.,][\d., '’]*)-$", r"-\1"),
         (r"^\+([\d.,i])", r"\1"),
         *([(_MONTHS_SUFFIX, "")] if months else []),

@@ -21,7 +21,7 @@ from validator.loaders.cells.labels import (
     merge_cases,
     without_point_zero,
 )
-from validator.loaders.cells.numerals import are_numbers, parse_numbers
+from validator.loaders.cells.numerals import NO_MARK, are_numbers, parse_numbers, proven_mark
 from validator.loaders.table import RawColumn, RawTable, is_bytes, is_number, is_text, listed_in_quotes, value_type
 from validator.models.columns import word_stand_in
 from validator.portfolio import NumericColumn
@@ -258,9 +258,10 @@ class ColumnReader:
         """Text as numbers. `other_fix` ends the complaint about a stray word."""
         months = column_key(stored.name) in self.hints.in_months
         parsed = parse_numbers(text.values, self.hints.decimal, stored.decimal, months=months)
+        if self.hints.decimal and np.isnan(parsed.values).any() and (own := proven_mark(text.values, months=months)):
+            parsed = parse_numbers(text.values, own, None, months=months)
         refuse = partial(_refuse_values, stored, text)
-        fix = 'Set data.decimal = "." or data.decimal = ",".'
-        refuse(parsed.ambiguous, f", and nothing shows whether the mark sets off decimals or thousands. {fix}")
+        refuse(parsed.ambiguous, f", and {NO_MARK}")
         values = parsed.values.copy()
         special = self._special_numbers(stored.name)
         bare = ~parsed.percent & (np.abs(values) > 1) & ~np.isin(values, special)

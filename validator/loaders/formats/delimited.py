@@ -17,8 +17,8 @@ import pyarrow.csv
 
 from validator.column_names import column_key
 from validator.errors import InputError
-from validator.loaders.cells.labels import MISSING_MARKERS
-from validator.loaders.cells.numerals import decimal_mark
+from validator.loaders.cells.labels import COMMON_MARKERS
+from validator.loaders.formats.decimal_marks import DecimalMarks
 from validator.loaders.formats.grid import DAMAGED_ROWS_NAMED, HEAD_ROWS, Header, find_header, without_unnamed
 from validator.loaders.formats.text_file import BLOCK_BYTES, naming_the_encoding, open_text, utf8_stream
 from validator.loaders.limits import check_size
@@ -26,8 +26,8 @@ from validator.loaders.table import RawTable, TableRequest, in_memory_column, lo
 from validator.stats.arrays import Ints
 
 _DELIMITERS = ",;\t| "
-_GAPS_AMONG_NUMBERS = ["", "NA", "N/A", "NaN", "NULL", *MISSING_MARKERS]
-"""The texts that count as a missing value in a column of numbers."""
+_GAPS_AMONG_NUMBERS = ["", "NA", "N/A", "NaN", "NULL", *COMMON_MARKERS]
+"""The texts that count as a missing value in a column of plain numbers."""
 _ID_NAME = r"(?i)(id|key|nr|num|number|\bno|_no|#|№)$"
 """A pattern for the name of a column of ids."""
 
@@ -193,11 +193,10 @@ def _read_table(scan: _RowScanner, request: TableRequest) -> RawTable:
     if not any(layout.first_rows):
         raise InputError(f"{name} has no rows below its header.")
     names = (layout.header.names + [""] * layout.width)[: layout.width]
-    first_cells = pa.array([cell for row in layout.first_rows for cell in row], pa.large_string())
-    decimal = request.settings.decimal or decimal_mark(first_cells)
+    marks = DecimalMarks(names, layout.first_rows, layout.delimiter, request)
     candidates = [index for index, title in enumerate(names) if column_key(title) not in request.verbatim]
-    columns = _read_plain_numbers(scan, candidates, decimal or ("." if layout.delimiter == "," else None))
-    columns |= _read_texts(scan, [index for index in range(layout.width) if index not in columns])
+    columns = _read_plain_numbers(scan, candidates, marks)
+    columns |= _read_texts(scan, [index for index in range(layout.width) if index not in columns], marks)
     pa.default_memory_pool().release_unused()
     rows = len(columns[0])
     numbers = scan.row_numbers(rows)
@@ -212,21 +211,26 @@ def _read_table(scan: _RowScanner, request: TableRequest) -> RawTable:
             "so one cell swallows the rows below. Close or remove it."
         )
     locate = locator(name, numbers)
-    named = [in_memory_column(title, columns[index], locate, decimal) for index, title in enumerate(names)]
+    named = [
+        marks.given_to(index, in_memory_column(title, columns[index], locate)) for index, title in enumerate(names)
+    ]
     return without_unnamed(RawTable(name, rows, named), numbers, request)
 
 
-def _read_plain_numbers(scan: _RowScanner, candidates: list[int], mark: str | None) -> dict[int, pa.ChunkedArray]:
+def _read_plain_numbers(scan: _RowScanner, candidates: list[int], marks: DecimalMarks) -> dict[int, pa.ChunkedArray]:
     """The columns that are plain numbers throughout. Held as numbers, they take a fraction of the memory."""
     chunks: dict[int, list[pa.Array]] = {index: [] for index in candidates}
     for batch in scan.batches(candidates, _GAPS_AMONG_NUMBERS):
         for index in list(chunks):
+            marks.watch(index, cells := batch[str(index)])
             try:
-                chunks[index].append(_with_point(batch[str(index)], mark).cast(pa.float64()))
+                chunks[index].append(_with_point(cells, marks.plain).cast(pa.float64()))
             except pa.ArrowInvalid:
                 del chunks[index]
     columns = {index: pa.chunked_array(parts, pa.float64()) for index, parts in chunks.items()}
-    return {index: column for index, column in columns.items() if column.null_count < len(column)}
+    return {
+        at: column for at, column in columns.items() if column.null_count < len(column) and at not in marks.doubtful
+    }
 
 
 def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
@@ -237,12 +241,13 @@ def _with_point(cells: pa.Array, mark: str | None) -> pa.Array:
     return pc.replace_substring(cells, ",", ".") if mark else cells
 
 
-def _read_texts(scan: _RowScanner, wanted: list[int]) -> dict[int, pa.ChunkedArray]:
+def _read_texts(scan: _RowScanner, wanted: list[int], marks: DecimalMarks) -> dict[int, pa.ChunkedArray]:
     """These columns as dictionary-encoded text."""
     chunks: dict[int, list[pa.Array]] = {index: [] for index in wanted}
     for batch in scan.batches(wanted, [""]):
         for index, parts in chunks.items():
             parts.append(batch[str(index)].dictionary_encode())
+            marks.watch(index, parts[-1].dictionary)
     return {index: pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())) for index, parts in chunks.items()}
 
 
