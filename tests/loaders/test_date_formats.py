@@ -54,6 +54,7 @@ def test_years_numbered_up_to_four_are_asked_about(written, layout):
     assert f'data.date_format = "{layout}"' in refusal({"d": written}, date="d")
     assert days(written, layout) == ["2023-07-01", "2023-10-01", "2024-01-01"]
     assert days(written, layout.replace("q", "m")) == ["2023-03-01", "2023-04-01", "2024-01-01"]
+    assert load({"d": written}, date="d", date_format=layout).calendar.unit == "quarter"
 
 
 def test_so_are_such_periods():

@@ -91,10 +91,7 @@ def quarters_or_months(values: Sequence[str]) -> str | None:
     if len(years) < 2 or len({match[1] or match[2] for match in found}) < 2:
         return None
     layout = re.sub(r"\d+", "%q", re.sub(r"\d{4}", "%Y", values[0]))
-    return (
-        f'data.date_format = "{layout}" and stability.frequency = "quarter" for quarters, '
-        f'or data.date_format = "{layout.replace("%q", "%m")}" for months.'
-    )
+    return f'data.date_format = "{layout}" for quarters, or "{layout.replace("%q", "%m")}" for months.'
 
 
 def left_unconverted(values: Sequence[str]) -> Flags:

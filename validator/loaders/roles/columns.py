@@ -220,6 +220,7 @@ class RoleColumns:
             return None
         if (name := self.spec.data.date) and "date" in self.numbers:
             quarterly = is_text(self.reader.table.column(name).type) and are_quarters(self.reader.text(name).values)
+            quarterly |= "%q" in (self.spec.data.date_format or "")
             days = self.numbers["date"][self.in_use].astype(np.int64)
             calendar = calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
         elif "period" in self.numbers:
