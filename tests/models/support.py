@@ -89,7 +89,7 @@ def own_pds(fitted, table):
 
 def computed_pds(model, data, **settings):
     """The PDs that a run works out with a supplied model, in the order of the table or file."""
-    problems, is_table = Problems(), isinstance(data, pd.DataFrame)
+    problems, is_table = Problems(), not isinstance(data, Path)
     spec = {
         "data": {"target": "y"} | ({"path": data} if isinstance(data, Path) else {}) | settings,
         "models": {"m": model},

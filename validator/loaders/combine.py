@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -66,10 +67,20 @@ def _stack_column(parts: Sequence[RawColumn], starts: Ints) -> RawColumn:
     fault = next((part.fault for part in parts if part.fault), None)
     read = partial(_read_stacked, parts, kind, decimal)
     stacked = RawColumn(parts[0].name, kind, read, locate, decimal, fault, all(part.is_typed for part in parts))
+    if all(part.as_given for part in parts):
+        stacked = replace(stacked, as_given=partial(_given_stacked, parts, np.diff(starts)))
     if not any(part.forms for part in parts):
         return stacked
     by_form = zip(*(part.forms or (part, part) for part in parts), strict=True)
     return replace(stacked, forms=LabelledForms(*(_stack_column(form, starts) for form in by_form)))
+
+
+def _given_stacked(parts: Sequence[RawColumn], sizes: Ints, rows: Ints) -> Any:
+    """Some rows of a column, as pandas reads and stacks its parts."""
+    import pandas as pd
+
+    given = [part.as_given(np.arange(size)) for part, size in zip(parts, sizes, strict=True) if part.as_given]
+    return pd.concat(given).take(rows).reset_index(drop=True)
 
 
 def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | None) -> pa.ChunkedArray:

@@ -66,9 +66,11 @@ class RawColumn:
     is_typed: bool = False
     """Whether the source has types of its own, so that its text is meant as text, and empty text is not a gap."""
     as_given: Callable[[Ints], Any] | None = None
-    """For a pandas table, gives some rows of its own column, with its dtype and its kinds of missing value."""
+    """For a source with types, gives some rows as pandas holds or reads them, in that dtype and with those gaps."""
     forms: "LabelledForms | None" = None
     """For a column with value labels, both ways to read it: a model may have been trained on either."""
+    is_pandas: bool = False
+    """Whether the source is a pandas table, which alone tells None from NaN."""
 
 
 class LabelledForms(NamedTuple):
@@ -152,7 +154,7 @@ def take_rows(column: RawColumn, rows: Ints) -> RawColumn:
         column,
         read=lambda: column.read().take(pa.array(rows, mask=rows < 0)),
         locate=lambda some: column.locate(rows[some]),
-        as_given=(lambda some: given(rows[some])) if given and (rows >= 0).all() else None,
+        as_given=(lambda some: given(rows[some].clip(0)).mask(rows[some] < 0)) if given else None,
         forms=column.forms and LabelledForms(*(take_rows(form, rows) for form in column.forms)),
     )
 

@@ -65,6 +65,20 @@ class Lookup:
         return next((places[key] for spell, places in self._places if (key := spell(label)) in places), -1)
 
 
+@dataclass(frozen=True, eq=False)
+class NumberCells:
+    """Turns numbers back into the cells of a pandas column, where no cast would: Decimal, True or None, a category."""
+
+    numbers: Floats
+    """The column's different values in order, with any gap last."""
+    cells: pd.Series[Any]
+    """The cell for each of those, with its place as the index."""
+
+    def of(self, numbers: pd.Series[Any]) -> pd.Series[Any]:
+        """Each number's cell. One that an explanation made up gets the next cell above it."""
+        return self.cells.reindex(np.searchsorted(self.numbers, numbers)).reset_index(drop=True)
+
+
 @dataclass(frozen=True)
 class Feature:
     """One input of a model: its name, and whether the model takes it as a number or a category."""
@@ -79,7 +93,7 @@ class Feature:
     fills_nan: bool = False
     """Whether the model imputes NaN."""
     dtype: Any = None
-    """The pandas type that the model is to be given, where that matters."""
+    """The pandas type that the model is to be given, where that matters; or the `NumberCells` that stand for one."""
 
     @property
     def knows_none(self) -> bool:
@@ -187,7 +201,11 @@ def splice_columns(frame: pd.DataFrame, source: Callable[[int], Ints]) -> pd.Dat
     """A table of made-up loans: each column takes its values from the rows that `source` gives for its place."""
     import pandas as pd
 
-    columns = {name: column.array.take(source(place)) for place, (name, column) in enumerate(frame.items())}
+    columns = {
+        # Without the dtype, pandas would make objects into text, and None into NaN.
+        name: pd.Series(column.array.take(source(place)), dtype=column.dtype, copy=False)
+        for place, (name, column) in enumerate(frame.items())
+    }
     return pd.DataFrame(columns, copy=False)
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from validator.column_names import column_key
 from validator.errors import InputError
 from validator.loaders.cells.numerals import decimal_mark
+from validator.loaders.formats.pandas_types import as_pandas_reads, pandas_notes
 from validator.loaders.formats.periods import with_periods_as_dates
 from validator.loaders.limits import check_size
 from validator.loaders.table import RawTable, TableRequest, in_memory_column, locator, value_type
@@ -30,17 +31,19 @@ def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable
     elif hasattr(data, "__arrow_c_stream__") and (hasattr(data, "schema") or hasattr(data, "columns")):
         arrow = pa.table(data)
         check_size(title, *arrow.shape)
-        fields = list(arrow.schema)
+        fields, notes = list(arrow.schema), pandas_notes(arrow.schema)
         rows, columns = len(arrow), list(zip(arrow.column_names, arrow.columns, strict=True))
     else:
         raise InputError(f"data should be a pandas, Polars or Arrow table, not {type(data).__name__}.")
     stored = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in columns]
     stored = [replace(column, is_typed=True) for column in stored]
     for index, field in enumerate(fields):
-        stored[index] = with_periods_as_dates(stored[index], field)
+        kind = field.type if field.type == pa.float16() else stored[index].type
+        given = as_pandas_reads(stored[index].read, kind, notes.get(field.name))
+        stored[index] = with_periods_as_dates(replace(stored[index], as_given=given), field)
     if hasattr(data, "iloc"):
         for index in range(data.shape[1]):
-            stored[index] = replace(stored[index], as_given=partial(_own_rows, data.iloc[:, index]))
+            stored[index] = replace(stored[index], as_given=partial(_own_rows, data.iloc[:, index]), is_pandas=True)
     return RawTable(name, rows, stored, row_labels=row_labels)
 
 

@@ -11,6 +11,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from validator.errors import InputError
+from validator.loaders.formats.pandas_types import as_pandas_reads, pandas_notes
 from validator.loaders.formats.parquet_columns import ParquetColumns
 from validator.loaders.formats.periods import period_frequency, with_periods_as_dates
 from validator.loaders.formats.stale_parts import refuse_stale_parts
@@ -62,16 +63,16 @@ def open_parquet(path: Path, _: TableRequest) -> RawTable:
     rows = dataset.count_rows()
     check_size(path.name, rows, len(schema))
     locate, stored = locator(path.name), ParquetColumns(dataset)
-    columns = [
-        with_periods_as_dates(
-            RawColumn(
-                field.name.strip(), field.type, partial(_read_column, stored, field.name, path), locate, is_typed=True
-            ),
-            field,
-        )
-        for field in schema
-        if not field.name.startswith(UNNAMED_INDEX)
-    ]
+    written = {field.name: field.type for layout in layouts[::-1] for field in layout}
+    notes, columns = pandas_notes(layouts[0]), []
+    for field in (field for field in schema if not field.name.startswith(UNNAMED_INDEX)):
+        read = partial(_read_column, stored, field.name, path)
+        # To pandas, a column in the names of sub-folders is a category too.
+        kind = written.get(field.name, pa.dictionary(pa.int32(), value_type(field.type)))
+        kind = kind if pa.types.is_dictionary(kind) else value_type(field.type)
+        given = as_pandas_reads(read, kind, notes.get(field.name) if field.name in written else None)
+        column = RawColumn(field.name.strip(), field.type, read, locate, is_typed=True, as_given=given)
+        columns.append(with_periods_as_dates(column, field))
     return RawTable(path.name, rows, columns)
 
 

@@ -49,6 +49,8 @@ def open_statistical(path: Path, request: TableRequest) -> RawTable:
         _require_one_data_set(path)
     columns = {name: _column(name, cells.pop(name), about, package) for name in list(cells)}
     table = open_in_memory(pa.table(columns), request, path.name)
+    if package == "SAS":  # It writes a gap as empty text, which its readers treat in different ways.
+        table = replace(table, columns=[replace(column, as_given=None) for column in table.columns])
     labelled = [
         column
         if pa.types.is_temporal(column.type)

@@ -19,9 +19,10 @@ from validator.loaders.roles import plan
 from validator.loaders.roles.model_inputs import fit_to_table, input_columns, read_input
 from validator.loaders.roles.plan import Mention
 from validator.loaders.roles.trained_forms import in_trained_forms
-from validator.loaders.table import listed_in_quotes
+from validator.loaders.table import listed, listed_in_quotes
 from validator.models import Additive, Linear, Predictor, Scorecard, from_object, load_model
 from validator.models.kinds.boosted import Boosted
+from validator.models.kinds.estimator import as_trained
 from validator.models.supplied import SuppliedModel
 from validator.spec import Model, Spec
 from validator.spec.consistency import inconsistencies
@@ -175,9 +176,20 @@ def _pds_and_points(name: str, predictor: Predictor, frame: pd.DataFrame) -> Flo
     except Exception as error:  # The model is somebody else's code.
         raise InputError(
             f"models.{name} cannot score the data. It says: {str(error).partition(chr(10))[0][:300]} "
+            f"{_types_given(predictor, frame)}"
             "The model must take the columns as they stand, so keep any filling and encoding inside its pipeline."
         ) from error
     return both
+
+
+def _types_given(predictor: Predictor, frame: pd.DataFrame) -> str:
+    """A sentence on the dtypes that went to code that does not say what it takes; empty if there is none."""
+    unused = predictor.unused_features
+    opaque = [one for at, one in enumerate(predictor.features) if one.kind == "any" and at not in unused]
+    if not opaque:
+        return ""
+    given = listed((f"'{name}' as {dtype}" for name, dtype in as_trained(opaque, frame).dtypes.items()), 12)
+    return f"The data gives it {given}. If it was trained on other types, supply a pandas table with those. "
 
 
 def _unknown_in_explain(spec: Spec, supplied: Mapping[str, SuppliedModel]) -> Iterator[str]:

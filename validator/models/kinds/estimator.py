@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from validator.errors import InputError
-from validator.models.columns import Feature, factorize_labels, input_names, trimmed_label
+from validator.models.columns import Feature, NumberCells, factorize_labels, input_names, trimmed_label
 from validator.models.exact_shap import exact_explainer
 from validator.models.kinds.linear import Linear
 from validator.models.kinds.scorecard import as_number
@@ -95,7 +95,7 @@ class Estimator(Predictor):
     def with_dtypes(self, dtype_of: Callable[[int], Any]) -> Predictor:
         typed = copy.copy(self)
         typed.features = [
-            feature if (dtype := dtype_of(at)) is None else replace(feature, dtype=dtype)
+            feature if (dtype := dtype_of(at)) is None and feature.kind != "any" else replace(feature, dtype=dtype)
             for at, feature in enumerate(self.features)
         ]
         return typed
@@ -181,6 +181,8 @@ def _trained_column(feature: Feature, column: Series) -> Series:
     values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
     if feature.dtype is None:
         return values
+    if isinstance(feature.dtype, NumberCells):
+        return feature.dtype.of(values)
     dtype = pd.api.types.pandas_dtype(feature.dtype)
     cannot_hold_gaps = isinstance(dtype, np.dtype) and dtype.kind in "biu"
     return values if cannot_hold_gaps and values.hasnans else values.astype(dtype)
