@@ -14,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import validator
 from tests.models.support import computed_pds, own_pds, stored
@@ -260,3 +260,31 @@ def test_a_date_is_refused_as_an_input(tmp_path, source, dtype):
     fitted = fitted_on(table, lambda column: pd.to_datetime(column).dt.month)
     with pytest.raises(InputError, match="'loan kind' holds dates"):
         assert_pds(fitted, table, source_and_table(table, source, tmp_path)[0])
+
+
+@pytest.mark.parametrize("column", ["bool", "bool and None", "boolean", "int8", "Int64", "float32", "ordered"])
+@pytest.mark.parametrize("source", ["pandas", "parquet"])
+def test_a_column_that_also_goes_to_an_encoder_keeps_its_type(tmp_path, source, column):
+    data, table = source_and_table(with_labels(*COLUMNS[column]).assign(y=Y), source, tmp_path)
+    first = forms(table[KIND])[0]
+    own = FunctionTransformer(lambda rows: np.array([[form == first] for form in forms(rows[KIND])], float))
+    both = make_column_transformer((OneHotEncoder(), [KIND]), (own, [KIND]), remainder="passthrough")
+    fitted = make_pipeline(both, LogisticRegression()).fit(table[["x", KIND]], Y)
+    assert_pds(fitted, table, data)
+    explained(fitted, data, rows=50)
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["z", "c", "a", "b"])], ids=["Categorical", "Enum"])
+def test_categories_that_polars_made(tmp_path, dtype):
+    frame = pl.DataFrame({"x": X, KIND: pl.Series(np.array(["b", "a", "c"])[LEVEL].tolist(), dtype=dtype), "y": Y})
+    frame.write_parquet(path := tmp_path / "loans.parquet", row_group_size=250)
+    for data, table in [(frame, frame.to_pandas()), (path, pd.read_parquet(path))]:
+        assert_pds(strict_model(table), table, data)
+
+
+@pytest.mark.parametrize(("labels", "dtype"), [(["1", "2", "3"], "int64"), ([0.1, 0.7, 2.3], "float32")], ids=str)
+def test_an_encoder_beside_other_code_still_gets_its_own_labels(labels, dtype):
+    table = with_labels(labels, type(labels[0])).assign(y=Y)
+    parts = (OneHotEncoder(handle_unknown="ignore"), [KIND]), (FunctionTransformer(pd.isna), [KIND])
+    fitted = make_pipeline(make_column_transformer(*parts), LogisticRegression()).fit(table[["x", KIND]], Y)
+    assert_pds(fitted, table, table.astype({KIND: dtype}))

@@ -94,6 +94,8 @@ class Feature:
     """Whether the model imputes NaN."""
     dtype: Any = None
     """The pandas type that the model is to be given, where that matters; or the `NumberCells` that stand for one."""
+    is_shared: bool = False
+    """Whether a category also goes to code that does not say what it takes, and so keeps its source's dtype."""
 
     @property
     def knows_none(self) -> bool:

@@ -51,6 +51,9 @@ class PipelineColumns:
         for at in self._numeric - self._unknown:
             if self.features[at].kind == "any":
                 self.features[at] = Feature(names[at])
+        for at in self._unknown:
+            if self.features[at].kind == "category":
+                self.features[at] = replace(self.features[at], is_shared=True)
 
     def confirm(self, read: Callable[[int], Series]) -> None:
         """Raise if the data leaves open which columns a LightGBM model inside was given as categories."""

@@ -38,7 +38,7 @@ def open_in_memory(data: Any, request: TableRequest, name: str = "") -> RawTable
     stored = [in_memory_column(head, _in_common_layout(values), locator(title)) for head, values in columns]
     stored = [replace(column, is_typed=True) for column in stored]
     for index, field in enumerate(fields):
-        kind = field.type if field.type == pa.float16() else stored[index].type
+        kind = stored[index].type if field.type == pa.string_view() else field.type
         given = as_pandas_reads(stored[index].read, kind, notes.get(field.name))
         stored[index] = with_periods_as_dates(replace(stored[index], as_given=given), field)
     if hasattr(data, "iloc"):

@@ -286,7 +286,7 @@ def _dtype(reader: ColumnReader, name: str, feature: Feature) -> Any:
     """The type that a column has in pandas, as far as the feature may depend on it; or else None."""
     stored = reader.table.column(name)
     if feature.kind == "category":
-        return None
+        return _shared_dtype(reader, name, feature) if feature.is_shared and stored.as_given else None
     if feature.kind == "number":
         return np.float32 if stored.type == pa.float32() else None
     if not _is_read_as_numbers(reader, stored, feature):
@@ -299,6 +299,21 @@ def _dtype(reader: ColumnReader, name: str, feature: Feature) -> Any:
     if (given.map(repr) if given.dtype == object else given).nunique(dropna=False) > len(distinct):
         return None  # As numbers, some cells would be one: long ids, or None and NaN.
     return NumberCells(distinct, given.take(first).reset_index(drop=True))
+
+
+def _shared_dtype(reader: ColumnReader, name: str, feature: Feature) -> Any:
+    """The source's dtype for a category that other code gets too; None if that would change a label or a gap."""
+    import pandas as pd
+
+    dtype: Any = _in_pandas(reader, name, feature).dtype
+    is_category = isinstance(dtype, pd.CategoricalDtype)
+    if feature.knows_none or not (is_category or (dtype.kind in "biuf" and feature.dtype != "category")):
+        return None
+    with suppress(TypeError, ValueError):
+        labels = pd.Series(feature.labels, dtype=object)
+        if labels.astype(dtype.categories.dtype if is_category else dtype).tolist() == labels.tolist():
+            return dtype
+    return None
 
 
 def _in_pandas(reader: ColumnReader, name: str, feature: Feature) -> pd.Series[Any]:

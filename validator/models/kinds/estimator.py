@@ -177,9 +177,10 @@ def _trained_column(feature: Feature, column: Series) -> Series:
     import pandas as pd
 
     if feature.kind == "category":
-        return _trained_labels(feature, column)
-    values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
-    if feature.dtype is None:
+        values = _trained_labels(feature, column)
+    else:
+        values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
+    if feature.dtype is None or (feature.kind == "category" and not feature.is_shared):
         return values
     if isinstance(feature.dtype, NumberCells):
         return feature.dtype.of(values)
@@ -193,7 +194,7 @@ def _trained_labels(feature: Feature, column: Series) -> Series:
     import pandas as pd
 
     codes = feature.codes(column)
-    if feature.dtype == "category":
+    if isinstance(feature.dtype, str) and feature.dtype == "category":
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(feature.labels)))
     numeric = bool(feature.labels) and not isinstance(feature.labels[0], str)
     gap = feature.gaps[0] if feature.gaps else np.nan
