@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from validator.errors import InputError
-from validator.models.columns import Feature, factorize_labels, input_names, trimmed_label
+from validator.models.columns import Feature, NumberCells, factorize_labels, input_names, trimmed_label
 from validator.models.exact_shap import exact_explainer
 from validator.models.kinds.linear import Linear
 from validator.models.kinds.scorecard import as_number
@@ -95,7 +95,7 @@ class Estimator(Predictor):
     def with_dtypes(self, dtype_of: Callable[[int], Any]) -> Predictor:
         typed = copy.copy(self)
         typed.features = [
-            feature if (dtype := dtype_of(at)) is None else replace(feature, dtype=dtype)
+            feature if (dtype := dtype_of(at)) is None and feature.kind != "any" else replace(feature, dtype=dtype)
             for at, feature in enumerate(self.features)
         ]
         return typed
@@ -177,10 +177,13 @@ def _trained_column(feature: Feature, column: Series) -> Series:
     import pandas as pd
 
     if feature.kind == "category":
-        return _trained_labels(feature, column)
-    values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
-    if feature.dtype is None:
+        values = _trained_labels(feature, column)
+    else:
+        values = pd.Series(feature.numbers(column)) if feature.kind == "number" else column.reset_index(drop=True)
+    if feature.dtype is None or (feature.kind == "category" and not feature.is_shared):
         return values
+    if isinstance(feature.dtype, NumberCells):
+        return feature.dtype.of(values)
     dtype = pd.api.types.pandas_dtype(feature.dtype)
     cannot_hold_gaps = isinstance(dtype, np.dtype) and dtype.kind in "biu"
     return values if cannot_hold_gaps and values.hasnans else values.astype(dtype)
@@ -191,7 +194,7 @@ def _trained_labels(feature: Feature, column: Series) -> Series:
     import pandas as pd
 
     codes = feature.codes(column)
-    if feature.dtype == "category":
+    if isinstance(feature.dtype, str) and feature.dtype == "category":
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(feature.labels)))
     numeric = bool(feature.labels) and not isinstance(feature.labels[0], str)
     gap = feature.gaps[0] if feature.gaps else np.nan
