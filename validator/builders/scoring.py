@@ -18,7 +18,8 @@ from validator.column_names import column_key
 from validator.errors import InputError, InputWarning, Problems, rewording_problems
 from validator.loaders import ColumnReader, open_table
 from validator.loaders.roles import plan
-from validator.loaders.roles.model_inputs import fit_to_table, input_columns
+from validator.loaders.roles.doubtful_inputs import fit_to_table
+from validator.loaders.roles.model_inputs import input_columns
 from validator.loaders.roles.trained_forms import in_trained_forms
 from validator.loaders.sources import is_edited_by_hand
 from validator.loaders.table import listed, quoted

@@ -92,8 +92,8 @@ def _read_stacked(parts: Sequence[RawColumn], kind: pa.DataType, decimal: str | 
 
 def _part_as_text(part: RawColumn, decimal: str | None) -> pa.Array:
     """One file's part as text, with its numbers in the decimal mark of the whole."""
-    if is_text(part.type) and part.decimal in (None, decimal):  # Untrimmed, as a supplied model may need it.
-        return part.read().cast(value_type(part.type)).cast(pa.large_string()).combine_chunks()
+    if is_text(part.type) and part.decimal in (None, decimal):
+        return part.untrimmed_text().combine_chunks()
     text = as_text(part.read())
     values = text.values
     if is_number(part.type):

@@ -72,6 +72,11 @@ class RawColumn:
     is_pandas: bool = False
     """Whether the source is a pandas table, which alone tells None from NaN."""
 
+    def untrimmed_text(self, rows: Ints | None = None) -> pa.ChunkedArray:
+        """The column, or some rows of it, as text. Spaces stay, for a model may tell "rent" from "rent "."""
+        values = self.read() if rows is None else self.read().take(rows)
+        return values.cast(value_type(self.type)).cast(pa.large_string())
+
 
 class LabelledForms(NamedTuple):
     """A Stata or SPSS column as its codes, and as their labels."""

@@ -16,7 +16,8 @@ from validator.errors import InputError, Problems, did_you_mean, rewording_probl
 from validator.loaders.cells.labels import label_text
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.roles import plan
-from validator.loaders.roles.model_inputs import fit_to_table, input_columns, read_input
+from validator.loaders.roles.doubtful_inputs import fit_to_table
+from validator.loaders.roles.model_inputs import input_columns, read_input
 from validator.loaders.roles.plan import Mention
 from validator.loaders.roles.trained_forms import in_trained_forms
 from validator.loaders.table import listed, listed_in_quotes
