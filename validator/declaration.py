@@ -170,7 +170,7 @@ CHALLENGER = Need(lambda study: study.spec.challengers, say("There is no challen
 ECONOMICS = Need(lambda study: study.spec.economics, say("The loans' economics are not stated."), "economics")
 """The need for the spec to state what loans earn and lose."""
 PRICING = Need(
-    lambda study: study.portfolio.pricing,
+    lambda study: study.spec.is_priced,
     say("No interest rate and loss given default are stated."),
     "economics.interest_rate",
 )

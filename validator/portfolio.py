@@ -15,6 +15,9 @@ from validator.stats.arrays import Flags, Floats, Ints
 OutcomeKind = Literal["default", "amount", "time"]
 """What the outcome is: a yes-or-no default; an amount, such as a realised LGD; or a default with the time until it."""
 
+NO_ARM = -1
+"""The arm of a row that took no part in the live test."""
+
 _NOT_COLUMNS = {
     "source",
     "samples",
@@ -104,25 +107,36 @@ class Calendar:
     """The length of a period; "period" where the data numbers them itself."""
     moment: Ints
     """When each loan was decided: in days since 1970, or as its period's number."""
+    numbered_months: int | None = None
+    """How many months a period lasts that the data numbers itself, where that is known."""
 
     def take(self, rows: Ints) -> "Calendar":
         """The calendar of these rows, without the periods that they leave empty."""
         codes = self.codes[rows]
         used = np.bincount(codes) > 0
-        return Calendar((np.cumsum(used) - 1)[codes], tuple(compress(self.labels, used)), self.unit, self.moment[rows])
+        labels = tuple(compress(self.labels, used))
+        return replace(self, codes=(np.cumsum(used) - 1)[codes], labels=labels, moment=self.moment[rows])
 
 
 @dataclass(frozen=True)
-class Pricing:
-    """Yearly margin (interest less funding and operating cost) and loss given default, for each loan."""
+class Strategy:
+    """What the data holds of one model's approval rule. A part that the rule lacks is None."""
 
-    margin: Floats
-    """Each loan's yearly interest rate, less funding and operating cost."""
-    lgd: Floats
+    hard_declines: Mapping[str, Flags] = field(default_factory=dict)
+    """Who meets each condition that declines whatever the score, by its name."""
+    cutoff: Floats | None = None
+    """Each loan's cut-off, as the spec writes it, where it differs by segment."""
+    review_cutoff: Floats | None = None
+    """Likewise the far end of the band for manual review."""
+    approved: Flags | None = None
+    """Who is recorded as approved, or as reviewed and has an outcome."""
+    reviewed: Flags | None = None
+    """Who is recorded as sent to manual review."""
 
-    def take(self, rows: Ints) -> "Pricing":
-        """The pricing of these rows."""
-        return Pricing(self.margin[rows], self.lgd[rows])
+    def take(self, rows: slice | Ints) -> "Strategy":
+        """The strategy at these rows."""
+        columns = {key: value[rows] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return Strategy({name: met[rows] for name, met in self.hard_declines.items()}, **columns)
 
 
 @dataclass(frozen=True)
@@ -186,14 +200,16 @@ class Portfolio:
     calendar: Calendar | None = None
     """When each loan was decided, and the period that this falls in."""
     amount: Floats | None = None
-    """The amount lent."""
+    """The amount lent. A row with no outcome and no amount has the requested one, or that of like loans."""
     term_months: Floats | None = None
-    pricing: Pricing | None = None
-    """Each loan's yearly margin and loss given default."""
-    realised_profit: Floats | None = None
-    """What each loan earned. NaN only where the outcome is unknown."""
-    recorded_decisions: Mapping[str, Flags]
-    """Approvals, for each model whose rule is a column."""
+    is_size_imputed: Flags | None = None
+    """Which rows have the amount or the term of like loans, for want of their own; None if none has."""
+    price_columns: Mapping[str, Floats] = field(default_factory=dict)
+    """The columns that the economics name, such as interest rates and recorded profits, by name. NaN is a gap."""
+    strategies: Mapping[str, Strategy] = field(default_factory=dict)
+    """What the data holds of each model's approval rule."""
+    arm: Ints | None = None
+    """In a live test, the place in `scores` of the model that decided each row, or else `NO_ARM`."""
     segments: Mapping[str, CategoricalColumn]
     """The columns to break results down by, by name."""
     features: Sequence[str]
@@ -218,13 +234,18 @@ class Portfolio:
     """The models that are at hand themselves. Their columns are among the features."""
     notes: Sequence[Message] = ()
     """What a reader should know about how the data was read: rows left out, labels taken as good."""
-    withheld_sql: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """Each of the spec's expressions that could name a person, as it may be printed, by its key and its name."""
+    withheld_sql: Mapping[tuple[str, ...], str] = field(default_factory=dict)
+    """Each of the spec's expressions that could name a person, as it may be printed, by its place."""
 
     @property
     def rows(self) -> int:
         """The number of loans."""
         return len(self.outcome)
+
+    @property
+    def recorded_decisions(self) -> dict[str, Flags]:
+        """The recorded approvals, for each model whose rule is a column."""
+        return {name: rule.approved for name, rule in self.strategies.items() if rule.approved is not None}
 
     def take(self, samples: Mapping[str, Ints]) -> "Portfolio":
         """A portfolio of some of these loans, given the rows of each of its samples. Features are still read lazily."""

@@ -6,11 +6,16 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from benchmarks.accuracy.judges import front_page
-from benchmarks.accuracy.tables import Plan, coverage_table, false_alarm_table, verdict_tables
+from benchmarks.accuracy.tables import Plan, coverage_table, false_alarm_table, money_tables, verdict_tables
 from benchmarks.accuracy.verdicts import SITUATIONS
 from validator.language import Language
 
-TABLES = {"verdicts": verdict_tables, "false-alarms": false_alarm_table, "coverage": coverage_table}
+TABLES = {
+    "verdicts": verdict_tables,
+    "money": money_tables,
+    "false-alarms": false_alarm_table,
+    "coverage": coverage_table,
+}
 """What prints each table, by its name on the command line."""
 
 

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from functools import partial
 from itertools import islice, product
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
-from benchmarks.accuracy import coverage, false_alarms
+from benchmarks.accuracy import coverage, false_alarms, money
 from benchmarks.accuracy.situation import Judgement, Situation
 from benchmarks.accuracy.verdicts import TARGETS, Target, judge
 
@@ -35,9 +35,13 @@ class Plan:
         """The seeds for a row."""
         return range(self.first_seed, self.first_seed + max(1, round(usual_runs * self.scale)))
 
+    def wants(self, name: str) -> bool:
+        """Whether the row of this name is to be run."""
+        return any(fnmatch(name, pattern) for pattern in self.patterns)
+
     def chosen(self, target: Target) -> list[Situation]:
         """The target's situations that are to be run."""
-        return [row for row in target.situations if any(fnmatch(row.name, pattern) for pattern in self.patterns)]
+        return [row for row in target.situations if self.wants(row.name)]
 
 
 def _row(*cells: object) -> str:
@@ -110,6 +114,55 @@ def coverage_table(plan: Plan) -> Iterator[str]:
         ginis = (cell(share, defaulters) for share in (found.gini, found.gini_difference))
         profit = cell(found.profit_difference, found.swapped_defaults)
         yield _row(design.capitalize(), f"{defaulters:,}", *ginis, f"{found.swapped_defaults:,.0f}", profit)
+
+
+def money_tables(plan: Plan) -> Iterator[str]:
+    """How often the printed interval of the gain holds the truth, and what repeated looks and unseen declines do."""
+    yield _row("Situation", "Runs", "Holds the truth", "Wrong sign, with confidence", "Error, of the champion's profit")
+    yield "|---|--:|--:|--:|--:|"
+    rows = [(name, case, None) for name, case in money.CASES.items()]
+    on_swapped = replace(money.CASES["live"], description="The same, on the swapped applicants alone")
+    rows.insert(list(money.CASES).index("live") + 1, ("live_swapped", on_swapped, "swapped_profit_difference"))
+    for _, case, metric in (row for row in rows if plan.wants(row[0])):
+        runs = list(plan.map(partial(money.run, case, metric=metric), plan.seeds(case.runs)))
+        held, wrong = mean(run.holds_truth for run in runs), mean(run.has_wrong_sign for run in runs)
+        cells = _marked(f"{held:.1%}", held < money.LEAST_HELD), _marked(f"{wrong:.1%}", wrong > money.MOST_WRONG_SIGN)
+        yield _row(case.description, len(runs), *cells, _median_error(runs))
+    if plan.wants("looks"):
+        looks = list(plan.map(money.look_every_month, plan.seeds(100)))
+        yield from ("", _row("Twelve monthly looks at no true gain", "Runs with a false gain at any look"), "|---|--:|")
+        yield _row("The dossier's rating", f"{sum(look.by_validator for look in looks)} of {len(looks)}")
+        yield _row("An ordinary 95% interval", f"{sum(look.by_ordinary_interval for look in looks)} of {len(looks)}")
+    if plan.wants("unseen"):
+        yield from ("", *_false_assumption_table(plan))
+
+
+def _median_error(runs: list[money.Run]) -> str:
+    """The median by which the printed gain exceeds the true one, as a share of the champion's true profit."""
+    errors = [(run.gain.value - run.truth) / abs(run.champions_profit) for run in runs if run.gain.value is not None]
+    return f"{median(errors):+.1%}"
+
+
+def _false_assumption_table(plan: Plan) -> Iterator[str]:
+    """How far reject inference misses where its assumption is false, and what is then proposed."""
+    yield _row(
+        "Weight on the unseen risk",
+        "Holds the truth",
+        "Error, of the champion's profit",
+        "No true gain: promoted on condition of a live test",
+        "Promoted without that condition",
+    )
+    yield "|--:|--:|--:|--:|--:|"
+    for case in money.FALSE_ASSUMPTION.values():
+        runs = list(plan.map(partial(money.run, case), plan.seeds(case.runs)))
+        no_better = [run for run in runs if run.truth <= 0]
+        yield _row(
+            case.description,
+            f"{mean(run.holds_truth for run in runs):.0%}",
+            _median_error(runs),
+            f"{sum(run.verdict.startswith('promote') for run in no_better)} of {len(no_better)}",
+            f"{sum(run.verdict.startswith('promote') and not run.asks_for_live_test for run in runs)} of {len(runs)}",
+        )
 
 
 def false_alarm_table(plan: Plan) -> Iterator[str]:

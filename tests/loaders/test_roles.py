@@ -83,7 +83,7 @@ def priced(economics, **columns):
 def test_pricing():
     loans, spec = priced({"interest_rate": "r", "funding_rate": 0.125, "high_cost_credit": True}, r=["25%", "300%"])
     portfolio = load(loans, spec, amount="a", term_months="t")
-    assert (listed(portfolio.pricing.margin), listed(portfolio.pricing.lgd)) == ([0.125, 2.875], [0.5, 0.5])
+    assert listed(portfolio.price_columns["r"]) == [0.25, 3]
     assert (listed(portfolio.term_months), portfolio.features) == ([36, 60], ())
 
 
@@ -107,7 +107,7 @@ def test_impossible_economics(economics, columns, message):
 def test_recorded_decisions():
     rule = {"rule": {"kind": "column", "column": "ok"}}
     assert listed(load({"ok": ["Approved", "no", "1"]}, rule).recorded_decisions["m"]) == [True, False, True]
-    assert "row 2: 'ok' holds 'referred'" in refusal({"ok": ["yes", "referred"]}, rule)
+    assert "row 2: 'ok' holds 'pending'" in refusal({"ok": ["yes", "pending"]}, rule)
 
 
 def test_factors_and_binned_columns_are_always_features_in_the_spec_s_spelling():

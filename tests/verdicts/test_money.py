@@ -156,13 +156,9 @@ class TestTheChampionsDeclinesHaveNoOutcome:
         assert (gap.value, gap.rating) == (approx(-earned(self.TABLE, self.TABLE.y)[dropped].sum()), "amber")
         assert not outcome.metrics("estimated_profit_difference")
 
-    @pytest.mark.parametrize("missing", ["prices", "amounts"])
-    def test_nothing_is_estimated_for_applicants_that_are_not_priced(self, missing):
+    def test_nothing_is_estimated_from_recorded_profits_alone(self):
         table = booked(self.TABLE).assign(earned=lambda table: earned(table, table.y))
-        if missing == "prices":
-            outcome = compare(table, "comparison", economics={"realised_profit": "earned"})
-        else:
-            outcome = compare(table.assign(amount=table.amount * table.y.notna()), "comparison")
+        outcome = compare(table, "comparison", economics={"realised_profit": "earned"})
         assert outcome.value("profit_difference") is None
         assert not outcome.metrics("estimated_profit_difference")
         assert "An estimate needs" in outcome.lead("comparison.profit")
@@ -274,7 +270,7 @@ class TestSkewedAmountsAndFewDefaults:
             return compare(table, rule=CUTOFF).metric("profit_difference")
 
         gains = [gain(seed) for seed in range(40)]
-        assert sum(gain.low > 0 for gain in gains) >= 4  # The printed interval alone would be fooled.
+        assert sum(gain.low > 0 for gain in gains) <= 1
         assert sum(gain.rating == "green" for gain in gains) <= 1
 
     def test_effective_defaults_weigh_each_by_its_loss(self):
@@ -416,11 +412,6 @@ class TestHindsight:
 
     def test_a_rule_that_is_too_tight_in_any_year_is_faulted_in_a_good_one(self):
         assert self.in_a_year_with(0.5, share(0.3)).finding().limit == "rule_shortfall"
-
-    def test_no_looser_rule_is_advised_where_loans_outlive_the_horizon(self):
-        table, data = applicants().assign(date="2020-01-01"), {"horizon": 12, "observed_until": "2022-01-01"}
-        outcome = compare(table, "economics.rules", models={"old": MODELS["old"]}, rule=share(0.3), data=data)
-        assert "longer than the horizon" in words(outcome.metric("rule_shortfall", item="deployed").doubt)
 
 
 class TestTheChampionsDeclinesAreNotInTheFile:

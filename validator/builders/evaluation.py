@@ -8,8 +8,8 @@ from validator.builders.loading import PreparedLoans
 from validator.builders.recipe import Recipe
 from validator.builders.recipe.common import Settings
 from validator.builders.training import FittedModel, gini_on
-from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import loan_book
+from validator.decisions.earnings import measured_total
+from validator.decisions.lending import deployed_lending
 from validator.development import BoostingRecord, DevelopmentRecord, GiniBySample, SeedRun
 from validator.loans import Loans
 from validator.policy import built_in_policy
@@ -79,20 +79,21 @@ def _with_seed_runs(loaded: PreparedLoans, name: str, record: BoostingRecord, pd
     spec, headline = loaded.spec, loaded.samples[-1]
     rule, everyone = spec.rule_of(name), loaded.marked_by(None)
     is_deployed = bool(spec.economics and rule and rule.kind != "column")
-    priced = is_deployed or bool(spec.economics and spec.economics.has_formula)
+    priced = is_deployed or spec.is_priced
     runs = []
     for offset, pd in enumerate(pds):
-        profit = _profit(loaded, pd, rule if is_deployed else Rule(kind="expected_profit")) if priced else None
+        profit = _profit(loaded, name, pd, rule if is_deployed else Rule(kind="expected_profit")) if priced else None
         runs.append(SeedRun(seed=spec.seed + offset, gini=_ginis(loaded, pd, everyone)[headline], profit=profit))
     kind = ("deployed" if is_deployed else "per_loan") if priced else None
     return record.model_copy(update={"seeds": runs, "profit_rule": kind})
 
 
-def _profit(loaded: PreparedLoans, pd: Floats, rule: Rule | None) -> float:
+def _profit(loaded: PreparedLoans, model: str, pd: Floats, rule: Rule | None) -> float:
     """The profit that these PDs make under a rule, by the dossier's own arithmetic."""
-    spec = loaded.spec.model_copy(update={"models": {"model": Model(pd="pd", rule=rule)}})
-    portfolio = replace(loaded.portfolio, scores={"model": Score(pd, pd)})
+    alone = Model(pd="pd", rule=rule, economics=loaded.spec.models[model].economics)
+    spec = loaded.spec.model_copy(update={"models": {model: alone}})
+    portfolio = replace(loaded.portfolio, scores={model: Score(pd, pd)}, arm=None)
     study = Study(spec, portfolio, built_in_policy(), Workers(1))
     name = loaded.samples[-1]
     study = study.on(study.everyone.where(loaded.in_sample(name)).named(name))
-    return loan_book(study).total(loan_book(study).profit * deployed_approvals(study, "model"))
+    return measured_total(study, deployed_lending(study, model))

@@ -43,7 +43,7 @@ def _fit_all(
 ) -> dict[str, FittedModel]:
     """Fit each model of the recipe, stacks last. Outcomes outside the training and validation samples are hidden."""
     outcome = np.where(train | validation, loaded.portfolio.outcome, np.nan)
-    portfolio = replace(loaded.portfolio, outcome=outcome, realised_profit=None)
+    portfolio = replace(loaded.portfolio, outcome=outcome, price_columns={})
     folder.mkdir()
     built: dict[str, FittedModel] = {}
     for name, settings in sorted(recipe.models.items(), key=lambda pair: isinstance(pair[1], StackRecipe)):

@@ -143,7 +143,8 @@ def _split_groups(recipe: Recipe) -> list[str]:
 def _barred_columns(recipe: Recipe, spec: Spec, sources: dict[str, set[str]]) -> set[str]:
     """The columns that are not candidate features by default: outcomes, protected attributes and other roles."""
     year, default_date = (recipe.statements.year, recipe.statements.default_date) if recipe.statements else (None, None)
-    outcomes = [spec.data.target, default_date, spec.economics.realised_profit if spec.economics else None]
+    profits = [str(price.given) for price in plan.prices(spec) if price.key == "realised_profit"]
+    outcomes = [spec.data.target, default_date, *profits]
     revealing = {column_key(name) for name in outcomes if name} | sources.get(column_key(spec.data.target), set())
     protected = set(map(column_key, spec.fairness.attributes))
     made_from = {name for name, inputs in sources.items() if inputs & (revealing | protected)}

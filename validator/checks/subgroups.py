@@ -10,9 +10,9 @@ import numpy as np
 
 from validator.checks.presenting import with_rating_of
 from validator.column_names import column_key
-from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import loan_book
+from validator.decisions.earnings import measured_profits
 from validator.decisions.few import shown_profits
+from validator.decisions.lending import deployed_lending
 from validator.declaration import ECONOMICS, RULE
 from validator.loans import Loans
 from validator.performance.models import in_sample_doubt, outcome_doubt
@@ -281,7 +281,7 @@ def measure_profits(study: Study, metric: str, codes: Ints, items: list[Item]) -
     known = study.reviewed.known
     group = codes[known.rows]
     for model in study.models:
-        earned = (loan_book(study).profit * deployed_approvals(study, model))[study.reviewed.known_positions]
+        earned = measured_profits(study, deployed_lending(study, model))[study.reviewed.known_positions]
         totals = group_totals(earned, known.weight, known.design, group, len(items))
         is_shown = shown_profits(study, model, codes[study.reviewed.rows], len(items))
         for code in np.flatnonzero(is_shown & (np.bincount(group, minlength=len(items)) > 0)):

@@ -52,7 +52,7 @@ def print_reproduction(result: Reproduction) -> None:
     rest = ", and every table and finding" if result.moved_ratings is None else ""
     print_line(f"Reproduced: the same inputs give all {result.figures:,} figures{rest}.", "bold green")
     if result.moved_ratings:
-        print_line("A change of method has moved these ratings. The stored dossier keeps its own.", "bold")
+        print_line("A change of method has moved these ratings or intervals. The stored dossier keeps its own.", "bold")
     for rating in result.moved_ratings or ():
         print_line(rating)
 

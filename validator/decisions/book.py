@@ -1,130 +1,122 @@
-"""The sample under review as a loan book: what each loan earns or loses."""
+"""The sample under review as a loan book: what each loan earned at each model's prices."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
-from validator.loans import Loans
-from validator.results import Figure, Item, Message, Unit, say
-from validator.stats.arrays import Floats, divide, weighted_sum
-from validator.stats.draws import Draws
+from validator.decisions.default_fit import common_pds
+from validator.decisions.lifetime import follows_cash_flows
+from validator.decisions.payoffs import LoanPayoffs, loan_payoffs
+from validator.decisions.prices import economics_of, price_setter, recorded_profit
+from validator.stats.arrays import Floats, divide, weighted_mean, weighted_sum
+from validator.stats.cash_flows import Flows
 from validator.study import Study, shared
-
-MARGIN_SHIFTS = (-0.05, 0.0, 0.05)
-"""The changes to the yearly margin that the sensitivity checks try."""
-LGD_SHIFTS = (-0.10, 0.0, 0.10)
-"""The changes to the loss given default that the sensitivity checks try."""
-SCENARIOS = list(product(MARGIN_SHIFTS, LGD_SHIFTS))
-"""The other economics that are tried: each a shift in margin and a shift in LGD."""
-
-Key = TypeVar("Key")
-"""The type of whatever names each decision in a mapping of decisions."""
-
-
-@dataclass(frozen=True)
-class LoanPayoffs:
-    """What each loan earns if it is repaid, and what it loses if it defaults."""
-
-    gain: Floats
-    """What each loan earns if it is repaid."""
-    loss: Floats
-    """What each loan loses if it defaults."""
-
-    @cached_property
-    def stake(self) -> Floats:
-        """What a default costs on each loan: the loss, and the gain that is forgone."""
-        return self.gain + self.loss
-
-    @property
-    def break_even_pd(self) -> Floats:
-        """The PD at which each loan's expected profit is zero; 0 for a loan that cannot earn."""
-        earning = np.maximum(self.gain, 0)
-        return np.nan_to_num(divide(earning, earning + self.loss))
-
-    def expected(self, pd: Floats | float) -> Floats:
-        """Each loan's expected profit. Given the outcome in place of a PD, this is the realised profit."""
-        return (1 - pd) * self.gain - pd * self.loss
-
-
-def loan_payoffs(loans: Loans, margin_shift: float = 0.0, lgd_shift: float = 0.0) -> LoanPayoffs:
-    """The payoffs of these loans, with their margin and LGD shifted by these amounts."""
-    portfolio, rows = loans.portfolio, loans.rows
-    assert portfolio.pricing
-    assert portfolio.amount is not None
-    assert portfolio.term_months is not None
-    amount, years, lgd = portfolio.amount[rows], portfolio.term_months[rows] / 12, portfolio.pricing.lgd[rows]
-    # The loan amortises, so half of it is outstanding on average.
-    gain = (portfolio.pricing.margin[rows] + margin_shift) * amount * years / 2
-    return LoanPayoffs(gain, np.clip(lgd + lgd_shift, 0, np.maximum(lgd, 1)) * amount)
 
 
 @dataclass(frozen=True)
 class LoanBook:
-    """Loans with their profits."""
+    """The loans under review with their profits, at one model's prices."""
 
-    loans: Loans
     profit: Floats
-    """Each loan's realised profit; 0 where the outcome is unknown."""
+    """Each loan's realised profit, with what is projected past the horizon; 0 where the outcome is unknown."""
     payoffs: LoanPayoffs | None
     """What each loan stood to earn or lose; None where only realised profit is given."""
+    flows: Flows | None
+    """Each loan's flows, given its outcome; 0 where that is unknown."""
 
-    def total(self, values: Floats) -> float:
-        """The sum over the whole book that the weighted sample stands for."""
-        return weighted_sum(values, self.loans.weight)
+    def profit_if(self, margin_shift: float, lgd_shift: float) -> Floats:
+        """Each loan's profit, moved by as much as the formula moves under other economics."""
+        if not (margin_shift or lgd_shift):
+            return self.profit
+        assert self.payoffs
+        assert self.flows
+        return self.profit + (
+            self.payoffs.under(margin_shift, lgd_shift).worth(self.flows) - self.payoffs.worth(self.flows)
+        )
+
+
+def loan_book(study: Study, model: str) -> LoanBook:
+    """The loans under review with their profits at the model's prices, as recorded or else by the formula."""
+    return _loan_book(study, price_setter(study, model))
 
 
 @shared
-def loan_book(study: Study) -> LoanBook:
-    """The loans under review with their profits, as recorded or else by the formula."""
-    loans, realised = study.reviewed, study.portfolio.realised_profit
-    payoffs = loan_payoffs(study.reviewed) if study.portfolio.pricing else None
-    if realised is not None:
-        return LoanBook(loans, np.where(np.isnan(loans.outcome), 0, realised[loans.rows]), payoffs)
-    assert payoffs
-    return LoanBook(loans, np.nan_to_num(payoffs.expected(loans.outcome)), payoffs)
+def _loan_book(study: Study, model: str) -> LoanBook:
+    recorded, champion = recorded_profit(study, model), study.spec.champion
+    if not study.spec.is_priced:
+        assert recorded is not None
+        return LoanBook(recorded, None, None)
+    payoffs = loan_payoffs(study, model, study.reviewed)
+    flows = _realised_flows(study, payoffs)
+    profit = _by_formula(study, payoffs, flows)
+    if recorded is None:
+        return LoanBook(profit, payoffs, flows)
+    if (
+        model != champion
+        and economics_of(study, model).realised_profit == economics_of(study, champion).realised_profit
+    ):
+        # It was earned at the prices of the model that made the loan.
+        is_own = (
+            False
+            if study.portfolio.arm is None
+            else study.portfolio.arm[study.reviewed.rows] == study.models.index(model)
+        )
+        theirs = stated_payoffs(study, champion)
+        recorded = recorded + np.where(is_own, 0, profit - _by_formula(study, theirs, _realised_flows(study, theirs)))
+    return LoanBook(recorded, payoffs, flows)
 
 
-def stated_payoffs(study: Study) -> LoanPayoffs:
-    """The payoffs under the spec's own economics, for a check that needs pricing."""
-    payoffs = loan_book(study).payoffs
+def _projected_pds(study: Study) -> Floats | float:
+    """The PDs from which flows are projected. The simple formula is a straight line, and needs none."""
+    return common_pds(study) if follows_cash_flows(study) else 0.0
+
+
+def _realised_flows(study: Study, payoffs: LoanPayoffs) -> Flows:
+    """The flows of each loan under review, given its outcome; 0 where that is unknown."""
+    return Flows(*map(np.nan_to_num, payoffs.flows_given(study.reviewed.outcome, _projected_pds(study))))
+
+
+def _by_formula(study: Study, payoffs: LoanPayoffs, flows: Flows) -> Floats:
+    return np.where(np.isnan(study.reviewed.outcome), 0, payoffs.earned(flows))
+
+
+def stated_payoffs(study: Study, model: str) -> LoanPayoffs:
+    """The payoffs at the model's prices, for a check that needs pricing."""
+    payoffs = loan_book(study, model).payoffs
     assert payoffs
     return payoffs
 
 
-def profit_if(study: Study, margin_shift: float, lgd_shift: float) -> Floats:
-    """Each loan's realised profit, moved by as much as the formula moves under other economics."""
-    outcome = study.reviewed.outcome
-    change = loan_payoffs(study.reviewed, margin_shift, lgd_shift).expected(outcome) - stated_payoffs(study).expected(
-        outcome
-    )
-    return loan_book(study).profit + np.nan_to_num(change)
+def amounts_lent(study: Study, model: str) -> Floats | None:
+    """What the model would lend to each applicant under review; None where the data has no amounts."""
+    if study.spec.is_priced:
+        return stated_payoffs(study, model).prices.amount
+    return None if study.portfolio.amount is None else study.portfolio.amount[study.reviewed.rows]
 
 
-def scenario_item(margin_shift: float, lgd_shift: float) -> Item:
-    """The item that names a scenario of shifted margin and LGD, for a measure taken under it."""
-    name = f"margin {margin_shift:+.2f}, lgd {lgd_shift:+.2f}"
-    return Item.scenario(name, margin_shift=margin_shift, lgd_shift=lgd_shift)
+def total(study: Study, values: Floats) -> float:
+    """The sum of a value of each loan under review, over the whole book that the weighted sample stands for."""
+    return weighted_sum(values, study.reviewed.weight)
 
 
-def shift_label(shift: float) -> Message:
-    """A table's label for a shift in margin or LGD."""
-    points = Figure(value=shift * 100, unit=Unit.EXACT, signed=True)
-    return say("{shift} points", shift=points) if shift else say("as stated")
+@shared
+def default_costs(study: Study, model: str) -> Floats:
+    """What a default would cost on each loan under review, at the model's prices.
+
+    With recorded profits alone it is the mean cost, scaled by each loan's profit against that of loans that ended likewise.
+    """
+    book, loans = loan_book(study, model), study.reviewed
+    if book.payoffs:
+        return book.payoffs.cost_of_default(_projected_pds(study))
+    sides = loans.weight * (loans.outcome == 0), loans.weight * (loans.outcome == 1)
+    cost = weighted_mean(book.profit, sides[0]) - weighted_mean(book.profit, sides[1])
+    usual = np.array([weighted_mean(np.abs(book.profit), side) for side in sides])
+    return np.asarray(np.nan_to_num(cost * divide(np.abs(book.profit), usual[(loans.outcome == 1).astype(np.intp)])))
 
 
-def resampled_totals(study: Study, columns: Iterable[Floats]) -> list[Draws]:
-    """Bootstrap draws of each column's total over the loans with a known outcome, for a book of the same size."""
-    loans = study.reviewed
-    size = float(loans.known.weight.sum())
-    means = study.bootstrap(study.headline).means(column[loans.known_positions] for column in columns)
-    return [Draws(mean.estimate * size, mean.replicates * size) for mean in means]
-
-
-def resampled_profits(study: Study, decisions: Mapping[Key, Floats]) -> dict[Key, Draws]:
-    """Bootstrap draws of what each decision, or change of decision, earns if it is the same in every resample."""
-    totals = resampled_totals(study, (loan_book(study).profit * approved for approved in decisions.values()))
-    return dict(zip(decisions, totals, strict=True))
+@shared
+def later_risk_effect(study: Study, model: str, factor: float) -> Floats:
+    """What each loan under review would earn more, were its hazard past the horizon multiplied; 0 if it is recorded."""
+    pd, stressed = common_pds(study), loan_payoffs(study, model, study.reviewed, factor)
+    effect = stressed.expected(pd) - stated_payoffs(study, model).expected(pd)
+    return effect * np.isnan(study.reviewed.outcome) if economics_of(study, model).realised_profit else effect

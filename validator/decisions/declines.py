@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import bdtrc
 
-from validator.decisions.approvals import deployed_approvals
+from validator.decisions.approvals import approve_safest, deployed_approvals
+from validator.decisions.strategy import cutoff_order, eligible
 from validator.performance.models import ranking
 from validator.stats.approval import approve_best
 from validator.stats.arrays import Flags, Floats, sum_by, weighted_mean
@@ -38,6 +39,7 @@ def has_declines(study: Study) -> bool:
     approvals = [deployed_approvals(study, model) > 0 for model in study.models if study.spec.rule_of(model)]
     if any(np.array_equal(approved, ~unknown) for approved in approvals):
         return True
+    approvals += [eligible(study, model) for model in study.models if not eligible(study, model).all()]
     approvals += [
         approve_best(ranking(study, study.headline, model), loans.weight, rate) > 0
         for model in study.models
@@ -65,21 +67,28 @@ def outcomes_stop(study: Study) -> float:
     share = weighted_mean(known, weight)
     # Outcomes that even the safest loans lack are missing for another reason.
     among_safest = max(
-        weighted_mean(known, weight * approve_best(ranking(study, study.headline, model), weight, share / 2))
+        weighted_mean(known, weight * approve_best(cutoff_order(study, model), weight, share / 2))
         for model in study.models
     )
     return share / max(among_safest, share)
 
 
 @shared
-def within_outcomes(study: Study, model: str) -> Floats | float:
-    """How much of each loan the model would approve at the rate where outcomes stop."""
-    rate = outcomes_stop(study)
-    return approve_best(ranking(study, study.headline, model), study.reviewed.weight, rate) if rate < 1 else 1.0
+def loosest_rate(study: Study) -> float:
+    """The highest approval rate that every model can be priced at: outcomes stop there, or only hard declines are left."""
+    return min(
+        outcomes_stop(study), *(weighted_mean(eligible(study, model), study.reviewed.weight) for model in study.models)
+    )
 
 
-def declined_share(study: Study, change: Floats) -> float:
+@shared
+def within_reach(study: Study, model: str) -> Floats:
+    """The most of each loan that another rule on the model may approve: no hard decline, and none past where outcomes stop."""
+    return approve_safest(study, model, cutoff_order(study, model), outcomes_stop(study))
+
+
+def declined_share(study: Study, touched: Floats) -> float:
     """The share of the loans in a decision, or a change of decision, that were declined and so have no outcome."""
-    if not has_declines(study) or not change.any():
+    if not has_declines(study) or not touched.any():
         return 0.0
-    return weighted_mean(without_outcome(study), np.abs(change) * study.reviewed.weight)
+    return weighted_mean(without_outcome(study), np.abs(touched) * study.reviewed.weight)

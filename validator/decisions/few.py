@@ -5,8 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from validator.decisions.alike import differ_for_few, differing, made_alike
-from validator.decisions.approvals import deployed_approvals, own_approvals, swapped
-from validator.decisions.book import Key
+from validator.decisions.approvals import deployed_approvals, own_approvals
+from validator.decisions.arms import is_tested_live
+from validator.decisions.earnings import Key
+from validator.decisions.lending import changes_nothing
+from validator.decisions.strategy import eligible
 from validator.people import Grouping
 from validator.results import Message, count, say
 from validator.stats.arrays import Flags, Floats, Ints
@@ -18,6 +21,7 @@ def kept_apart(study: Study, decisions: Mapping[Key, Floats]) -> dict[Key, Float
     loans, apart = study.reviewed, {}
     others = [deployed_approvals(study, model) for model in study.models if study.spec.rule_of(model)]
     others += [np.zeros(len(loans)), np.ones(len(loans))]
+    others += [1.0 * eligible(study, model) for model in study.models if not eligible(study, model).all()]
     for key, decision in decisions.items():
         apart[key] = made_alike(loans, decision, others)
         others.append(apart[key])
@@ -28,7 +32,9 @@ def kept_apart(study: Study, decisions: Mapping[Key, Floats]) -> dict[Key, Float
 def declines_few(study: Study) -> bool:
     """Whether a deployed rule declines so few people that approving all, set beside it, would show their money."""
     loans, deployed = study.reviewed, (model for model in study.models if study.spec.rule_of(model))
-    return any(differ_for_few(loans, deployed_approvals(study, model), np.ones(len(loans))) for model in deployed)
+    return any(
+        differ_for_few(loans, deployed_approvals(study, model), 1.0 * eligible(study, model)) for model in deployed
+    )
 
 
 @shared
@@ -66,7 +72,9 @@ def unknowns_are_few(study: Study, change: Floats) -> bool:
 
 def swaps_few(study: Study, challenger: str) -> bool:
     """Whether the challenger decides otherwise than the champion, but for too few people to show any difference."""
-    return bool(made_alike_in_words(study, challenger)) and not swapped(study, challenger).any()
+    if is_tested_live(study, challenger):
+        return False
+    return bool(made_alike_in_words(study, challenger)) and changes_nothing(study, challenger)
 
 
 def without_few_unknowns(study: Study, share: Floats) -> Floats:

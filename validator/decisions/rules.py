@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.decisions.approvals import approve_if_profitable, deployed_approvals, earnings, profit_at_cutoff
-from validator.decisions.book import loan_book, resampled_totals
-from validator.decisions.declines import has_declines, outcomes_stop, within_outcomes
-from validator.decisions.few import (
-    declines_few,
-    kept_apart,
-)
+from validator.decisions.approvals import approve_if_profitable, deployed_approvals
+from validator.decisions.book import loan_book
+from validator.decisions.declines import has_declines, loosest_rate, within_reach
+from validator.decisions.earnings import deployed_earnings, earnings, profit_at_cutoff, resampled_totals
+from validator.decisions.few import declines_few, kept_apart
 from validator.decisions.inference import filled_profit, reject_inference, with_declined
-from validator.performance.models import ranking
+from validator.decisions.lending import Lending, deployed_lending, lending_by
+from validator.decisions.prices import price_setter
+from validator.decisions.strategy import cutoff_order, eligible
 from validator.performance.recalibration import can_recalibrate, recalibrated_pds
 from validator.results import say
 from validator.stats.approval import approval_bands, best_cutoff
@@ -56,7 +56,7 @@ class ProfitCurve:
 
 def _measured_curve(study: Study, model: str, rates: Floats, band: Ints, shares: Floats) -> Statistic:
     """A model's profit at each approval rate on the loans with an outcome, as a statistic to resample."""
-    loans, profit = study.reviewed, loan_book(study).profit
+    loans, profit = study.reviewed, loan_book(study, model).profit
     design, size = loans.known.design, loans.known.weight.sum()
     band, bands = band[loans.known_positions], shares.shape[1]
     # As in `earnings`, for every rate at once.
@@ -70,10 +70,10 @@ def _measured_curve(study: Study, model: str, rates: Floats, band: Ints, shares:
 
 def _whole_curve(study: Study, model: str, measured: list[Draws], band: Ints, shares: Floats) -> ProfitCurve:
     """The measured curve with what is inferred for the declined, and what the PDs promise on the same loans."""
-    loans, payoffs, counted = study.reviewed, loan_book(study).payoffs, study.reviewed.known_positions
+    loans, payoffs, counted = study.reviewed, loan_book(study, model).payoffs, study.reviewed.known_positions
     entry = (shares == 0).sum(axis=0).astype(np.uint8)[band[counted]]
     if inference := reject_inference(study):
-        measured = list(map(Draws.__add__, measured, inference.profits(band, shares)))
+        measured = list(map(Draws.__add__, measured, inference.curve(price_setter(study, model), band, shares)))
         counted = slice(None)
     if not payoffs or model not in study.models_with_pd:
         return ProfitCurve(measured, None, entry)
@@ -84,11 +84,8 @@ def _whole_curve(study: Study, model: str, measured: list[Draws], band: Ints, sh
 @shared
 def profit_curves(study: Study) -> dict[str, ProfitCurve]:
     """Each model's profit curve."""
-    rates = APPROVAL_RATES[: 1 + int(100 * outcomes_stop(study) + 1e-6)]
-    bands = {
-        model: approval_bands(ranking(study, study.headline, model), study.reviewed.weight, rates)
-        for model in study.models
-    }
+    rates = APPROVAL_RATES[: 1 + int(100 * loosest_rate(study) + 1e-6)]
+    bands = {model: approval_bands(cutoff_order(study, model), study.reviewed.weight, rates) for model in study.models}
     measured = study.bootstrap(study.headline).draws(
         [_measured_curve(study, model, rates, *bands[model]) for model in bands]
     )
@@ -118,7 +115,7 @@ def shown_rates(study: Study, model: str) -> Ints:
 
 def best_cutoff_decision(study: Study, model: str, profit: Floats) -> Floats:
     """The decision of the single cut-off that, in hindsight, earns the most of this profit before outcomes stop."""
-    order, within = ranking(study, study.headline, model), within_outcomes(study, model)
+    order, within = cutoff_order(study, model), within_reach(study, model)
     return np.where(order.level < best_cutoff(order, profit * study.reviewed.weight * within), within, 0.0)
 
 
@@ -132,16 +129,18 @@ def _decisions(study: Study) -> dict[str, dict[str, Floats]]:
 
 def _decisions_of(study: Study, model: str) -> dict[str, Floats]:
     """The model's decision under each applicable rule. Only the deployed one goes past where outcomes stop."""
-    loans, order, book = study.reviewed, ranking(study, study.headline, model), loan_book(study)
-    classes = order.classes(np.nan_to_num(loans.outcome), loans.weight * ~np.isnan(loans.outcome))
-    within = within_outcomes(study, model)
-    rules = {} if has_declines(study) or declines_few(study) else {"approve_all": np.ones(len(loans))}
+    loans, order = study.reviewed, cutoff_order(study, model)
+    classes = order.classes(
+        np.nan_to_num(loans.outcome), loans.weight * (~np.isnan(loans.outcome) & eligible(study, model))
+    )
+    within = within_reach(study, model)
+    rules = {} if has_declines(study) or declines_few(study) else {"approve_all": within}
     if study.spec.rule_of(model):
         rules["deployed"] = deployed_approvals(study, model)
     rules["ks_cutoff"] = np.where(order.level < levels_approved_at_max_ks(*classes), within, 0.0)
-    rules["best_cutoff"] = best_cutoff_decision(study, model, filled_profit(study, book.profit))
-    if book.payoffs and can_recalibrate(study):
-        rules["per_loan"] = approve_if_profitable(study, recalibrated_pds(study, model, "isotonic")) * within
+    rules["best_cutoff"] = best_cutoff_decision(study, model, filled_profit(study, model))
+    if study.spec.is_priced and can_recalibrate(study):
+        rules["per_loan"] = approve_if_profitable(study, model, recalibrated_pds(study, model, "isotonic")) * within
     return rules
 
 
@@ -151,20 +150,21 @@ class RuleResult:
 
     approved: Floats
     """How much of each loan under review the rule approves, from 0 to 1."""
+    lending: Lending
+    """The same with its prices and costs."""
     profit: Draws
 
 
 @shared
 def rule_results(study: Study) -> dict[str, dict[str, RuleResult]]:
     """What each approval rule decides and earns: by model, and then by a key of `RULE_TITLES`."""
-    decisions, profit = _decisions(study), loan_book(study).profit
+    decisions = {(model, rule): made for model, rules in _decisions(study).items() for rule, made in rules.items()}
     columns = (
-        earnings(study, model, approved, profit) for model in decisions for approved in decisions[model].values()
+        deployed_earnings(study, model) if rule == "deployed" else earnings(study, model, approved)
+        for (model, rule), approved in decisions.items()
     )
-    draws = iter(resampled_totals(study, columns))
-    return {
-        model: {
-            rule: RuleResult(approved, with_declined(study, approved, next(draws))) for rule, approved in rules.items()
-        }
-        for model, rules in decisions.items()
-    }
+    results: dict[str, dict[str, RuleResult]] = {model: {} for model in study.models}
+    for ((model, rule), approved), draws in zip(decisions.items(), resampled_totals(study, columns), strict=True):
+        lending = deployed_lending(study, model) if rule == "deployed" else lending_by(study, model, approved)
+        results[model][rule] = RuleResult(approved, lending, with_declined(study, lending, draws))
+    return results

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, ndtri
 
-from validator.decisions.declines import within_outcomes, without_outcome
-from validator.decisions.inference import CLEAR_EFFECT, RejectInference, linear_risk, reject_inference
+from validator.decisions.declines import within_reach, without_outcome
+from validator.decisions.default_fit import CLEAR_EFFECT, linear_risk
+from validator.decisions.inference import RejectInference, reject_inference
 from validator.performance.models import ranking
 from validator.stats.arrays import Floats, divide, sum_by
 from validator.stats.logit import solve_logit
@@ -57,7 +58,7 @@ def _expected_unseen_risk(study: Study) -> Floats:
     """Each applicant's inverse Mills ratio: the unseen risk that their approval or decline implies at their score."""
     loans, champion, known = study.reviewed, study.spec.champion, ~without_outcome(study)
     band, bands = ranking(study, study.headline, champion).equal_parts(loans.weight, _SELECTION_BANDS)
-    band = band + bands * (np.asarray(within_outcomes(study, champion)) > 0)
+    band = band + bands * (within_reach(study, champion) > 0)
     share = divide(sum_by(band, loans.weight * known, 0), sum_by(band, loans.weight, 0))
     density = np.exp(-np.square(ndtri(share)) / 2) / math.sqrt(2 * math.pi)
     return np.where(known, -divide(density, share)[band], divide(density, 1 - share)[band])

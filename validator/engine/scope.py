@@ -139,9 +139,21 @@ def _output_in_words(model: Model) -> Message:
 
 
 def _rule_in_words(rule: Rule | None) -> Message:
-    """A model's approval rule, in words."""
+    """A model's approval rule, with its further steps, in words."""
     if rule is None:
         return say("not stated")
+    review = rule.review and rule.review.cutoff
+    steps = [
+        rule.cutoffs and say("other cut-offs by {column}", column=rule.segment or ""),
+        review and say("review up to {cutoff}", cutoff=exact(review) if rule.pd is None else percent(review)),
+        rule.hard_declines and say_count("{count} hard decline", "{count} hard declines", len(rule.hard_declines)),
+    ]
+    further = [step for step in steps if isinstance(step, Message)]
+    return say("{rule}, with {steps}", rule=_cut_in_words(rule), steps=further) if further else _cut_in_words(rule)
+
+
+def _cut_in_words(rule: Rule) -> Message:
+    """Whom a rule approves on the model's output, in words."""
     if rule.rate is not None:
         return say("Approve the best {rate}%", rate=exact(rule.rate * 100))
     if rule.pd is not None:
@@ -165,12 +177,15 @@ def _column_roles(study: Study) -> list[list[Cell]]:
         (say("Sampling weight"), [data.weight]),
         (say("Amount"), [data.amount]),
         (say("Term in months"), [data.term_months]),
+        (say("Arm of the live test"), [data.arm]),
         (say("Segments"), data.segments),
         (say("Features"), study.portfolio.features),
     ]
     named = [(role, [name for name in names if name]) for role, names in roles]
     rows: list[list[Cell]] = [[role, say("{names}", names=first_few(names, 20))] for role, names in named if names]
-    return rows + [[say("Derived column {name}", name=name), sql] for name, sql in data.derived.items()]
+    rows += [[say("Derived column {name}", name=name), sql] for name, sql in data.derived.items()]
+    hard_declines = ((place[-1], sql) for place, sql in study.spec.sql.items() if place[0] != "data")
+    return rows + [[say("Hard decline: {name}", name=name), sql] for name, sql in dict.fromkeys(hard_declines)]
 
 
 def limits_section(policy: Policy, measures: Sequence[Measure]) -> Iterator[Exhibit]:

@@ -29,7 +29,7 @@ from validator.spec import Spec
 
 def record_provenance(
     spec: Spec,
-    withheld_sql: Mapping[tuple[str, str], str],
+    withheld_sql: Mapping[tuple[str, ...], str],
     spec_file: Path | None,
     policy: Policy,
     table: RawTable | None,
@@ -65,7 +65,7 @@ def record_provenance(
         withheld=[
             *objects,
             *(["explain.cases"] if spec.explain.cases else []),
-            *(f"data.{key}.{name}" for key, name in withheld_sql),
+            *map(".".join, withheld_sql),
         ],
         policy=policy_text,
         policy_sha256=sha256(policy_text.encode()).hexdigest(),

@@ -13,6 +13,8 @@ from validator.results.provenance import Provenance
 
 _TOLERANCE = {"rel_tol": 1e-9, "abs_tol": 1e-12}
 """By how much two figures may differ, since another processor may add in another order."""
+_WIDENED_FOR_SKEW = ("profit_difference", "scenario_profit_difference")
+"""The metrics whose interval an earlier release took from resamples alone, however skewed the amounts."""
 _FRONT_AND_BACK_PAGES = {"title", "synthetic", "confidence", "currency", "control", "models", "summary", "sign_off"}
 """The fields of the results that are compared beside the checks and findings: cover, summary and so on."""
 _FRONT_AND_BACK_PAGES |= {"scope", "chapters", "limits", "cross_reference"}
@@ -27,7 +29,7 @@ class Reproduction:
     differences: list[str]
     """A sentence for each thing that differs between the stored dossier and the new run."""
     moved_ratings: list[str] | None
-    """The ratings that this release gives otherwise on the same figures. None if this release made the dossier."""
+    """The ratings, and intervals of a gain, that this release gives otherwise. None if it made the dossier."""
     notes: list[str]
     """What was not compared, and software whose version differs."""
 
@@ -43,10 +45,13 @@ def compare_runs(recorded: Results, again: Results) -> Reproduction:
     differences = list(_input_differences(recorded.provenance, again.provenance, same_release=same_release))
     before, after = ({_full_name(measure): measure for measure in side.metrics} for side in (recorded, again))
     fields = None if same_release else {"value", "low", "high"}
-    checks_named = set()
+    checks_named, widened = set(), []
     stated = {name: measure for name, measure in before.items() if measure.value is not None}
     for name, measure in (before | after if same_release else stated).items():
-        if found := list(_differences(_as_json(before.get(name), fields), _as_json(after.get(name), fields), name)):
+        found = list(_differences(_as_json(before.get(name), fields), _as_json(after.get(name), fields), name))
+        if found and not same_release and _is_only_widened(measure, after.get(name)):
+            widened += found
+        elif found:
             checks_named.add(measure.check)
             differences += found
     ratings = list(_differences(_ratings(recorded), _ratings(again), ""))
@@ -65,11 +70,23 @@ def compare_runs(recorded: Results, again: Results) -> Reproduction:
     )
     if added := len(after.keys() - before.keys()):
         notes.append(f"Figures that this release adds: {added:,}.")
+    ratings += widened
     for name in (name for name in before if name in after):
         ratings += _differences(before[name].rating, after[name].rating, f"{name}, rating")
     if differences:  # Other inputs or figures, and not a change of method, may have moved the ratings.
         differences, ratings = differences + ratings, []
     return Reproduction(len(before), differences, ratings, notes)
+
+
+def _is_only_widened(recorded: Measure, again: Measure | None) -> bool:
+    """Whether a gain is the same, with an interval that now allows for skewed amounts and so holds the recorded one."""
+    if not again or recorded.metric not in _WIDENED_FOR_SKEW or any(_differences(recorded.value, again.value, "")):
+        return False
+    lows, highs = [again.low, recorded.low], [recorded.high, again.high]
+    return all(
+        first is not None and second is not None and (first <= second or math.isclose(first, second, **_TOLERANCE))
+        for first, second in (lows, highs)
+    )
 
 
 def _input_differences(recorded: Provenance, again: Provenance, *, same_release: bool) -> Iterator[str]:

@@ -18,10 +18,11 @@ from validator.loaders.roles.columns import RoleColumns
 from validator.loaders.roles.features import FeatureColumns, choose_features
 from validator.loaders.roles.outcome import misfitting_keys
 from validator.loaders.roles.panel import as_panel
+from validator.loaders.roles.sizes import with_sizes_filled
 from validator.loaders.roles.supplied import bind_models, input_mentions
 from validator.loaders.sources import open_table
 from validator.people import FEWEST_PEOPLE, People
-from validator.portfolio import Calendar, ImmatureCohorts, OutcomeKind, Portfolio, Pricing, Score
+from validator.portfolio import Calendar, ImmatureCohorts, OutcomeKind, Portfolio, Score
 from validator.spec import SAMPLE_ORDER, Spec
 from validator.stats.arrays import Floats, Ints
 from validator.stats.recalibration import pd_from_score
@@ -94,9 +95,9 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         calendar=calendar,
         amount=numbers.get("amount"),
         term_months=numbers.get("term_months"),
-        pricing=Pricing(numbers["margin"], numbers["lgd"]) if "margin" in numbers else None,
-        realised_profit=numbers.get("realised_profit"),
-        recorded_decisions={model: approved[order] for model, approved in loans.decisions.items()},
+        price_columns={name: values[order] for name, values in loans.prices.items()},
+        strategies={name: strategy.take(order) for name, strategy in loans.strategies.items()},
+        arm=None if loans.arm is None else loans.arm[order],
         segments={name: segment.take(among_used) for name, segment in loans.segments.items()},
         features=tuple(features.names),
         personal_features=tuple(features.personal),
@@ -109,9 +110,9 @@ def _assemble(loans: RoleColumns, features: FeatureColumns) -> Portfolio:
         immature=immature,
         supplied={name: model.take(order) for name, model in loans.supplied.items()},
         notes=(*table.notes, *loans.notes, *features.notes, *features.notes_on_people()),
-        withheld_sql=withheld_literals(loans.spec.data, features),
+        withheld_sql=withheld_literals(loans.spec, features),
     )
-    return as_panel(portfolio, loans.spec.data)
+    return as_panel(with_sizes_filled(portfolio, loans.spec), loans.spec.data)
 
 
 def _in_periods_of_enough_people(calendar: Calendar, people: People, samples: dict[str, slice]) -> Calendar:

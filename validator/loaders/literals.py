@@ -9,7 +9,7 @@ from validator.loaders.cells.labels import label_key
 from validator.loaders.roles.features import FeatureColumns
 from validator.loaders.roles.persons import names_an_identifier
 from validator.loaders.sql import Expression
-from validator.spec import Data
+from validator.spec.schema import Spec, SqlPlace
 
 _TOKEN = re.compile(
     r"""(?P<name>"(?:[^"]|"")*")|(?P<comment>--[^\n]*|/\*.*\*/)"""
@@ -28,14 +28,13 @@ _MOST_PLAIN_DIGITS = 3
 """The most significant digits of a number that is taken for a threshold, even if one person's value is just that."""
 
 
-def withheld_literals(data: Data, features: FeatureColumns) -> dict[tuple[str, str], str]:
-    """Each expression that holds such a value, with "…" in its place, by its key under `[data]` and its name."""
+def withheld_literals(spec: Spec, features: FeatureColumns) -> dict[SqlPlace, str]:
+    """Each expression that holds such a value, with "…" in its place, by where it stands in the spec."""
     withheld = {}
-    for key in ("derived", "exclusions", "rules"):
-        for name, sql in getattr(data, key).items():
-            printable = "".join(_printable_parts(sql, name, features, outputs=[name] * (key == "derived")))
-            if printable != sql:
-                withheld[key, name] = printable
+    for place, sql in spec.sql.items():
+        outputs = [place[-1]] if place[:2] == ("data", "derived") else []
+        if (printable := "".join(_printable_parts(sql, place[-1], features, outputs))) != sql:
+            withheld[place] = printable
     return withheld
 
 

@@ -128,7 +128,7 @@ def _own_fall(observed: GroupRates, start: int) -> Estimate:
 
 def _is_recovery(study: Study, slide: TailOff, relative_rates: Floats) -> bool:
     """Whether a slide is no sign of young loans: the horizon rules that out, or it is a swing like a credit cycle's."""
-    if study.spec.data.horizon is not None:
+    if study.spec.data.observed_until is not None:
         return True
     assert study.portfolio.calendar
     length = _PERIOD_MONTHS.get(study.portfolio.calendar.unit, 0)

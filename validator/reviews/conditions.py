@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from validator.checks.comparison.gaps import gain_is_from_rule
+from validator.checks.comparison.repricing import gain_from_terms
 from validator.checks.leaks import inputs_in_use
 from validator.decisions.absent import swap_ins_are_absent
+from validator.decisions.arms import is_tested_live
+from validator.decisions.prices import has_own_prices
 from validator.engine import Assessment
 from validator.profiling.leaks import is_confirmed
 from validator.results import Finding, Measure, Message, first_few, say
@@ -35,13 +38,14 @@ def conditions_on(assessment: Assessment, name: str, gain: Measure, findings: Se
 def fails_sensitivity(assessment: Assessment, name: str) -> bool:
     """Whether other economics can be tried, and the challenger's gain is not above zero under all of them."""
     worst = assessment.metric("worst_profit_difference", name)
-    return bool(assessment.study.portfolio.pricing) and not (worst and (worst.value or 0) > 0)
+    return assessment.study.spec.is_priced and not (worst and (worst.value or 0) > 0)
 
 
 def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterator[Condition]:
     """The conditions that come from what the data could not settle, and not from a finding."""
     is_estimated = gain.metric == "estimated_profit_difference"
-    if is_estimated or swap_ins_are_absent(assessment.study, name):
+    is_live = is_tested_live(assessment.study, name)
+    if not is_live and (is_estimated or swap_ins_are_absent(assessment.study, name)):
         yield Condition(
             say("The gain is partly an estimate") if is_estimated else say("The gain covers approved loans only"),
             say("Some whom the challenger would approve were declined, and so have no outcome."),
@@ -52,6 +56,16 @@ def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterato
             say("The gain comes mostly from the rule"),
             say("At the champion's approval rate, less than half of it would remain."),
             say("Confirm that the new approval rate is wanted, and weigh moving the champion's cut-off instead."),
+        )
+    if (
+        not is_live
+        and has_own_prices(assessment.study, name)
+        and gain_from_terms(assessment.study, name) > (gain.value or 0) / 2
+    ):
+        yield Condition(
+            say("The gain comes mostly from prices and limits"),
+            say("It holds only if applicants take the new offers as they took the old, and repay them as well."),
+            say("Make the new offers in a limited live test first, and compare again on its outcomes."),
         )
     if new_inputs := _unconfirmed_new_inputs(assessment.study, name):
         yield Condition(

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from validator.checks.comparison.gaps import deciding_gap
+from validator.checks.comparison.repricing import gain_if_repriced
 from validator.checks.comparison.reversal import reversed_gap
-from validator.checks.comparison.settling import TRIFLING_GAIN, champions_profit, is_no_better, lead_over_moved_champion
+from validator.checks.comparison.settling import is_no_better, lead_over_moved_champion, trifle
 from validator.checks.presenting import sentences
 from validator.decisions.few import swaps_few
 from validator.engine import Assessment
@@ -119,7 +120,7 @@ def _no_better_in_money(study: Study, name: str, gain: Measure) -> Iterator[Obje
             say("it is shown to earn about the same as the champion at best"),
             say("No more loans are needed to rule out a gain that matters."),
         )
-    elif lead and lead.between(study.tail)[1] < TRIFLING_GAIN * champions_profit(study):
+    elif lead and lead.between(study.tail)[1] < trifle(study, name):
         yield _RULE_ALONE
 
 
@@ -137,6 +138,13 @@ def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) ->
         yield unsettled_gain(assessment, name, gain)
     elif lead_over_moved_champion(assessment.study, name):
         yield _RULE_ALONE
+    elif (repriced := gain_if_repriced(assessment.study, name)) and not (repriced.low or 0) > 0:
+        yield Objection(
+            say("its gain holds only at the recorded prices, which the champion's score has set"),
+            say(
+                "State the prices that it would charge under [models.{model}.economics], and compare again.", model=name
+            ),
+        )
     elif rule.must_survive_sensitivity and fails_sensitivity(assessment, name):
         yield Objection(
             say("its gain is not shown to survive a change in margin or loss given default"),

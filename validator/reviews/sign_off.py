@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from validator.checks.comparison.wording import gain_in_scale
 from validator.checks.presenting import sentences
+from validator.decisions.volume import yearly_factor
 from validator.engine import Assessment
 from validator.results import (
     LEVEL_WORDS,
@@ -47,6 +49,7 @@ def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
             say("Model"),
             say("Profit"),
             say("Gain over champion"),
+            say("In a year, and of today's") if yearly_factor(assessment.study) else say("Of today's profit"),
             say("Gini gain, points"),
             say("Calibration"),
             say("Overall"),
@@ -102,12 +105,18 @@ def _promotion_rule_in_words(assessment: Assessment) -> Message:
 
 def _evidence_row(assessment: Assessment, name: str, case: Case | None) -> list[Cell]:
     """One model's row in the sign-off page's table: its profit, gains, ratings and verdict."""
-    profit = assessment.metric("estimated_profit", name) or assessment.metric("profit", name)
+    profit = next(
+        filter(None, (assessment.metric(metric, name) for metric in ("arm_profit", "estimated_profit", "profit"))), None
+    )
+    share, yearly = (
+        figure and figure.bare() for figure in (gain_in_scale(assessment.study, name) if case else (None, None))
+    )
     calibration = assessment.chapter_standing("calibration", name)
     return [
         name,
         profit and profit.bare(),
         case.gain if case else None,
+        say("{yearly} ({share})", yearly=yearly, share=share) if yearly and share else yearly or share,
         assessment.metric("gini_difference", name),
         next((word for rating, word in RATING_WORDS.items() if rating == calibration), say("not tested")),
         LEVEL_WORDS[assessment.result_of(name).level],

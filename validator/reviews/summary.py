@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validator.checks.comparison.repricing import is_at_recorded_prices
 from validator.checks.presenting import sentences
 from validator.engine import Assessment
 from validator.engine.execution import CheckRun
@@ -43,7 +44,14 @@ def summarise(assessment: Assessment, proposal: Proposal | None, leading_chapter
     ]
     charts = (block for run in by_precedence for block in run.exhibits if isinstance(block, Chart) and block.decisive)
     once_each = [text for place, text in enumerate(texts) if text not in texts[:place]]
-    return Summary(headline=_headline(champion, proposal), conclusion=once_each, chart=next(charts, None))
+    headline = _headline(champion, proposal)
+    if (
+        proposal
+        and proposal.leading.gain.value is not None
+        and is_at_recorded_prices(assessment.study, proposal.challenger)
+    ):
+        headline = sentences(headline, say("Money is compared at the recorded prices."))
+    return Summary(headline=headline, conclusion=once_each, chart=next(charts, None))
 
 
 def _proposal_in_words(proposal: Proposal, champion: str) -> Message:

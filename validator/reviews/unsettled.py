@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from validator.checks.comparison.arm_balance import balance_doubt, unmeasurable_doubt
 from validator.checks.comparison.gaps import absence_doubt
-from validator.checks.comparison.settling import settling
+from validator.checks.comparison.settling import hangs_on_later_risk, settling
 from validator.checks.presenting import sentences
+from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import has_declines
 from validator.engine import Assessment
 from validator.engine.execution import first_doubt
@@ -39,9 +41,13 @@ def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objectio
         remedy = say("Compare again when the loans have had time to default, or on older ones.")
     elif absent := absence_doubt(study, name):
         remedy = sentences(absent, say("Add the declined applicants, with their scores and no outcome."))
+    elif is_tested_live(study, name) and (unsound := unmeasurable_doubt(study, name) or balance_doubt(study, name)):
+        remedy = unsound
+    elif hangs_on_later_risk(study, name):
+        remedy = say("It hangs on the risk past the horizon. A default curve, or a longer horizon, would settle it.")
     elif more := _more_loans(assessment, name):
         remedy = more
-    elif has_declines(study):
+    elif has_declines(study) and not is_tested_live(study, name):
         remedy = sentences(gain.doubt, _LIVE_TEST.given(model=name))
     else:
         remedy = gain.doubt or say("More loans with known outcomes would settle it.")
@@ -54,6 +60,10 @@ def _more_loans(assessment: Assessment, name: str) -> Message | None:
     if not needed:
         return None
     wording = say("About {loans} more loans with outcomes would tell a gain of {gain} of the champion's profit.")
+    if is_tested_live(assessment.study, name):
+        wording = say(
+            "About {loans} more applicants in the live test would tell a gain of {gain} of the champion's profit."
+        )
     months = int(needed.months.value or 0) if needed.months else 0
     wait = say_count("That is about {count} month of lending.", "That is about {count} months of lending.", months)
     if months > _LONGEST_WAIT_MONTHS:

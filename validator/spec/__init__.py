@@ -9,8 +9,10 @@ from validator.errors import InputError, Problems
 from validator.settings import parse_section, read_toml, with_paths
 from validator.spec.consistency import inconsistencies
 from validator.spec.data import Data
-from validator.spec.model import Model, Rule
-from validator.spec.schema import Economics, Spec
+from validator.spec.economics import Economics
+from validator.spec.model import Model
+from validator.spec.rule import Rule
+from validator.spec.schema import Spec
 from validator.spec.values import SAMPLE_ORDER, DeclaredBins, Label, SampleName
 
 __all__ = [

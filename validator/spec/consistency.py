@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from validator.spec.data import Data
-from validator.spec.model import Model, Rule
-from validator.spec.schema import Economics, Spec
-
-_RULE_KEYS = {"approval_rate": ["rate"], "cutoff": ["pd", "score"], "expected_profit": [], "column": ["column"]}
-"""For each kind of rule, the keys of which it takes exactly one."""
+from validator.spec.model import Model
+from validator.spec.money_faults import money_faults
+from validator.spec.schema import Spec
 
 
 def inconsistencies(spec: Spec) -> Iterator[str]:
@@ -22,16 +20,13 @@ def inconsistencies(spec: Spec) -> Iterator[str]:
         yield "split.shares should add up to 1; an out-of-time sample takes no share."
     if [*spec.stability.weights.values()] == [0, 0, 0]:
         yield "stability.weights cannot all be 0."
-    if spec.economics:
-        yield from _economics_faults(spec, spec.economics)
     for name, model in spec.models.items():
         yield from _model_faults(name, model)
         if model.migration_lag and not ((spec.data.borrower or spec.data.id) and (spec.data.date or spec.data.period)):
             yield f"models.{name}.migration_lag needs data.borrower, and data.date or data.period, to pair rows by."
         if spec.data.target in (model.pd, model.score):
             yield f"models.{name} uses the target '{spec.data.target}' as its score. Name the model's own column."
-        if rule := spec.rule_of(name):
-            yield from _rule_faults(spec, name, rule)
+    yield from money_faults(spec)
 
 
 def _missing_target_or_model(spec: Spec) -> Iterator[str]:
@@ -48,8 +43,8 @@ def _date_faults(data: Data) -> Iterator[str]:
         yield "give data.date or data.period, not both."
     if data.information_dates and not data.date:
         yield "data.information_dates are compared with data.date, which is not given."
-    if (data.horizon is None) != (data.observed_until is None):
-        yield "data.horizon and data.observed_until go together: give both, or neither."
+    if data.horizon is None and data.observed_until is not None:
+        yield "data.observed_until needs data.horizon, the months within which a default counts."
     elif isinstance(data.observed_until, int) and not data.period:
         yield "data.observed_until is a number, which needs data.period. With data.date, write it like 2025-12-31."
     elif isinstance(data.observed_until, date) and not data.date:
@@ -68,37 +63,3 @@ def _model_faults(name: str, model: Model) -> Iterator[str]:
         yield f"models.{name}.master_scale maps PDs to grades, but the model has no PD. Give it one."
     if model.pd and model.central_tendency:
         yield f"models.{name}.central_tendency turns a score into a PD, but this model has a PD. Remove one of them."
-
-
-def _economics_faults(spec: Spec, economics: Economics) -> Iterator[str]:
-    """A complaint if `[economics]` lacks something that it needs to price a loan."""
-    if economics.realised_profit and economics.interest_rate is None and economics.lgd is None:
-        return
-    needed = {
-        "economics.interest_rate": economics.interest_rate,
-        "economics.lgd": economics.lgd,
-        "data.amount": spec.data.amount,
-        "data.term_months": spec.data.term_months,
-    }
-    if absent := [key for key, value in needed.items() if value is None]:
-        yield f"[economics] cannot price a loan without {' and '.join(absent)}."
-
-
-def _rule_faults(spec: Spec, name: str, rule: Rule) -> Iterator[str]:
-    """Complaints about a decision rule whose keys do not suit its kind, or its model."""
-    model = spec.models[name]
-    place = f"models.{name}.rule" if model.rule else "rule"
-    allowed = _RULE_KEYS[rule.kind]
-    given = list(rule.model_dump(exclude={"kind"}, exclude_none=True))
-    if len(given) != min(1, len(allowed)) or not set(given) <= set(allowed):
-        wanted = "the key " + " or ".join(f"'{key}'" for key in allowed) if allowed else "no other key"
-        yield f'[{place}] of kind "{rule.kind}" takes {wanted}, but has {" and ".join(given) or "none"}.'
-    if rule.decides_on_pd and model.has_score and not model.has_pd:
-        yield (
-            f"[{place}] decides on PD, but models.{name} has only a score. "
-            f"Add models.{name}.central_tendency, or give it its own [models.{name}.rule]."
-        )
-    if rule.score is not None and not model.has_score:
-        yield f"[{place}] cuts off at a score, but models.{name} has none. Give it its own [models.{name}.rule]."
-    if rule.kind == "expected_profit" and not (spec.economics and spec.economics.has_formula):
-        yield f'[{place}] of kind "expected_profit" needs [economics] with interest_rate and lgd.'

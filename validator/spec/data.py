@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from validator.settings import Section
-from validator.spec.values import AnyCase, Columns, DateOrPeriod, LabelList, NamedSample
+from validator.spec.values import AnyCase, Columns, DateOrPeriod, InnerFraction, LabelList, NamedSample
 
 
 class Data(Section):
@@ -49,6 +49,10 @@ class Data(Section):
     """The column of the amount lent."""
     term_months: str | None = None
     """The column of each loan's term, in months."""
+    arm: str | None = None
+    """The column that names the model which decided each applicant of a live test."""
+    arm_shares: dict[str, InnerFraction] = {}
+    """The share of the applicants that each arm was meant to get."""
     segments: Columns = []
     """The columns to break the results down by."""
     features: Columns | None = None

@@ -5,28 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, model_validator
 
-from validator.settings import Section
+from validator.spec.economics import Terms
 from validator.spec.grading import Grading
-from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, Fraction, InnerFraction
-
-
-class Rule(Section):
-    """`[rule]`: how a model's output becomes a decision to approve or decline."""
-
-    kind: Annotated[Literal["approval_rate", "cutoff", "expected_profit", "column"], AnyCase]
-    rate: Fraction | None = None
-    """The share of the loans to approve, the safest first."""
-    pd: Fraction | None = None
-    """The cut-off as a PD: the highest that is approved."""
-    score: float | None = None
-    """The cut-off as a score. Loans at it, or on its safe side, are approved."""
-    column: str | None = None
-    """The column of recorded decisions."""
-
-    @property
-    def decides_on_pd(self) -> bool:
-        """Whether the rule needs a PD, and not only a ranking."""
-        return self.kind == "expected_profit" or self.pd is not None
+from validator.spec.rule import Rule
+from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, InnerFraction
 
 
 class Model(Grading):
@@ -52,6 +34,8 @@ class Model(Grading):
     """This model's own bins for each feature, in place of the common `[bins]`."""
     rule: Rule | None = None
     """This model's own rule for approving loans, in place of the common `[rule]`."""
+    economics: Terms | None = None
+    """The prices and limits that this model lends at, each in place of that in the common `[economics]`."""
     development: Path | None = None
     """The file that records how the model was built."""
 

@@ -2,40 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from validator.errors import InputError
 from validator.settings import Section
 from validator.spec.data import Data
-from validator.spec.model import Model, Rule
+from validator.spec.economics import Economics
+from validator.spec.model import Model
 from validator.spec.oversight import Card, Fairness, FrameworkName
-from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, InnerFraction, LabelList, NumberOrColumn
+from validator.spec.rule import Rule
+from validator.spec.values import AnyCase, Columns, DeclaredBins, Direction, InnerFraction, LabelList
 
-
-class Economics(Section):
-    """`[economics]`: the rates that price a loan, or the column of what each loan earned."""
-
-    interest_rate: NumberOrColumn | None = None
-    """The yearly interest charged, as a fraction or a column of them."""
-    funding_rate: NumberOrColumn = 0.0
-    """The yearly cost of funds, as a fraction of the balance or a column of them."""
-    operating_cost: NumberOrColumn = 0.0
-    """The yearly cost of running a loan, as a fraction of the balance or a column of them."""
-    lgd: NumberOrColumn | None = None
-    realised_profit: str | None = None
-    """The column of what each loan earned, which replaces the formula where the outcome is known."""
-    high_cost_credit: bool = False
-    """Whether rates above 100% a year are allowed, and not taken for a mistake."""
-    currency: str | None = None
-    illustrative: bool = False
-    """Whether the rates are only an example, and not a lender's own. The dossier then says so."""
-
-    @property
-    def has_formula(self) -> bool:
-        """Whether there is enough to work out each loan's expected profit."""
-        return self.interest_rate is not None and self.lgd is not None
+SqlPlace = tuple[str, ...]
+"""The keys that lead to one SQL expression in a spec, such as ("data", "derived", "ratio")."""
 
 
 class Split(Section):
@@ -141,15 +122,48 @@ class Spec(Section):
         return [self.champion, *self.challengers] if self.models else []
 
     def rule_of(self, model: str) -> Rule | None:
-        """The model's decision rule: its own, or else the common one."""
-        return self.models[model].rule or self.rule
+        """The model's decision rule: its own, or else the common one. The common hard declines hold unless it has its own."""
+        own = self.models[model].rule
+        if own and own.hard_declines is None and self.rule and self.rule.hard_declines:
+            return own.model_copy(update={"hard_declines": self.rule.hard_declines})
+        return own or self.rule
 
-    def with_sql(self, expressions: Mapping[tuple[str, str], str]) -> Self:
-        """The same spec with some expressions replaced, each given by its key under `[data]` and its name."""
-        changed: dict[str, dict[str, str]] = {}
-        for (key, name), sql in expressions.items():
-            changed.setdefault(key, dict(getattr(self.data, key)))[name] = sql
-        return self.model_copy(update={"data": self.data.model_copy(update=changed)}) if changed else self
+    def economics_of(self, model: str) -> Economics | None:
+        """The common economics, with the model's own keys in their place."""
+        own = self.models[model].economics
+        if not (self.economics and own):
+            return self.economics
+        return self.economics.model_copy(update={key: value for key, value in own if value is not None})
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether each loan's expected profit can be worked out, and not only its recorded one."""
+        return bool(self.models and (economics := self.economics_of(self.champion)) and economics.has_formula)
+
+    @property
+    def sql(self) -> dict[SqlPlace, str]:
+        """Every SQL expression, by its place."""
+        tables: dict[SqlPlace, dict[str, str] | None] = {
+            ("data", key): getattr(self.data, key) for key in ("derived", "exclusions", "rules")
+        }
+        tables["rule", "hard_declines"] = self.rule.hard_declines if self.rule else None
+        for name, model in self.models.items():
+            tables["models", name, "rule", "hard_declines"] = model.rule.hard_declines if model.rule else None
+        return {(*place, name): sql for place, table in tables.items() for name, sql in (table or {}).items()}
+
+    def with_sql(self, expressions: Mapping[SqlPlace, str]) -> Self:
+        """The same spec with some expressions replaced, each given by its place."""
+
+        def replaced(table: Any, place: SqlPlace, sql: str) -> Any:
+            if not place:
+                return sql
+            change = {place[0]: replaced(dict(table)[place[0]], place[1:], sql)}
+            return table | change if isinstance(table, dict) else table.model_copy(update=change)
+
+        spec = self
+        for place, sql in expressions.items():
+            spec = replaced(spec, place, sql)
+        return spec
 
     def with_data_path(self, path: Path) -> Self:
         """The same spec on another file of loans."""

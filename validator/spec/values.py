@@ -27,7 +27,7 @@ def _lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _should_be(what: str) -> WrapValidator:
+def should_be(what: str) -> WrapValidator:
     """A validator that complains "should be ..." once, in place of once for each member of a union."""
 
     def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
@@ -46,7 +46,7 @@ def _check_fraction(value: float) -> float:
     return value
 
 
-def _check_not_quoted(value: float | str) -> float | str:
+def check_not_quoted(value: float | str) -> float | str:
     """Refuse a percentage or a fraction in quotes, which would be taken for a column's name."""
     if isinstance(value, str) and (written := re.fullmatch(r"\s*(-?\d*[.,]\d+|-?\d+(?=\s*%))\s*(%?)\s*", value)):
         number = float(written[1].replace(",", ".")) / (100 if written[2] else 1)
@@ -76,21 +76,21 @@ AnyCase = BeforeValidator(_lower_case)
 """Lets a keyword be written in any letter case."""
 Columns = Annotated[list[str], BeforeValidator(_as_list)]
 """The names of columns. A single name counts as a list of one."""
-LabelList = Annotated[list[Label], BeforeValidator(_as_list), _should_be("a label or a list of labels")]
+LabelList = Annotated[list[Label], BeforeValidator(_as_list), should_be("a label or a list of labels")]
 """A list of cell values. A single value counts as a list of one."""
 Fraction = Annotated[float, AfterValidator(_check_fraction)]
 """A number from 0 to 1."""
 InnerFraction = Annotated[Fraction, AfterValidator(_check_inner_fraction)]
 """A fraction that is neither 0 nor 1."""
-NumberOrColumn = Annotated[float | str, _should_be("a number or a column's name"), AfterValidator(_check_not_quoted)]
+NumberOrColumn = Annotated[float | str, should_be("a number or a column's name"), AfterValidator(check_not_quoted)]
 """One number for all loans, or the name of a column that has one for each."""
-DateOrPeriod = Annotated[StrictInt | date, _should_be("a date, like 2025-12-31, or the number of a period")]
+DateOrPeriod = Annotated[StrictInt | date, should_be("a date, like 2025-12-31, or the number of a period")]
 """A date, or the number of a period."""
 Direction = Annotated[Literal["safer", "riskier"], AnyCase]
 """Whether a higher value is safer or riskier."""
 DeclaredBins = Annotated[
     list[float] | list[list[Label]],
-    _should_be('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
+    should_be('a list of finite edges, like [25, 35], or of category groups, like [["rent"], ["own", "mortgage"]]'),
     AfterValidator(_check_bins),
 ]
 """A feature's bins as the spec gives them: edges for numbers, or groups of categories."""

@@ -1,7 +1,7 @@
 """A value with its uncertainty, at whatever confidence a reader or a rating asks for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,3 +50,19 @@ def normal_estimate(value: float, error: float) -> Estimate:
     """A value with the normal interval of its standard error."""
     value = float(value)
     return Estimate(value, lambda tail: (value - normal_quantile(tail) * error, value + normal_quantile(tail) * error))
+
+
+def with_further_error(estimate: Estimate, moves: Sequence[float]) -> Estimate:
+    """The estimate with another, independent error joined to its interval, given that error's own 95% ends."""
+
+    def bounds(tail: float) -> tuple[float, float]:
+        (low, high), value, scale = (
+            estimate.between(tail),
+            estimate.value,
+            normal_quantile(tail) / normal_quantile(0.025),
+        )
+        return value - math.hypot(value - low, min(0, *moves) * scale), value + math.hypot(
+            high - value, max(0, *moves) * scale
+        )
+
+    return Estimate(estimate.value, bounds) if any(moves) else estimate

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from validator.settings import Section
 from validator.spec import DeclaredBins, Rule
+from validator.spec.economics import Terms
 from validator.spec.values import AnyCase, Columns
 
 
@@ -19,12 +20,14 @@ class Settings(Section):
     version: str | None = None
     rule: Rule | None = None
     """How the model's output becomes a decision, in place of the common `[rule]`."""
+    economics: Terms | None = None
+    """The prices and limits that the model lends at, each in place of that in the common `[economics]`."""
     master_scale: dict[str, float] | None = None
     """Each rating grade's highest PD, safest grade first."""
 
     def passed_on(self) -> dict[str, Any]:
         """The keys that go to the spec as they are."""
-        return self.model_dump(include={"role", "version", "rule", "master_scale"}, exclude_none=True)
+        return self.model_dump(include={"role", "version", "rule", "economics", "master_scale"}, exclude_none=True)
 
     def columns(self) -> Iterator[tuple[str, str]]:
         """Each key that names a column as an input of the model, with that column."""

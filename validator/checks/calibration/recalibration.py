@@ -7,11 +7,12 @@ from validator.checks.grading import ENOUGH_TO_RECALIBRATE
 from validator.checks.presenting import caveat_if_immature, clears_zero, measure_for, measure_gain, sentences, value_of
 from validator.checks.unknowns import unknown_caveat
 from validator.decisions.approvals import approve_if_profitable, under_deployed_rule
-from validator.decisions.declines import within_outcomes
+from validator.decisions.declines import within_reach
 from validator.decisions.few import (
     kept_apart,
 )
 from validator.decisions.inference import whole_profits
+from validator.decisions.lending import lending_by
 from validator.declaration import MODELS, OUTCOMES, check
 from validator.performance.recalibration import FOLDS, recalibrated_pds
 from validator.results import Block, Measure, Message, Table, Unit, Value, caveat, count, lead, say
@@ -81,13 +82,13 @@ def _profits(study: Study, pds: dict[_Variant, Floats]) -> tuple[Message | None,
     if all((rule := study.spec.rule_of(model)) and rule.decides_on_pd for model in study.models):
         note = say("Profit is under the deployed rule.")
         decisions = {key: under_deployed_rule(study, key[0], pd) for key, pd in pds.items()}
-    elif study.portfolio.pricing:
+    elif study.spec.is_priced:
         note = say("Profit is that of deciding loan by loan; a rule that uses only the order of scores gains nothing.")
-        decisions = {key: approve_if_profitable(study, pd) for key, pd in pds.items()}
+        decisions = {key: approve_if_profitable(study, key[0], pd) for key, pd in pds.items()}
     else:
         return None, {}
-    decisions = kept_apart(study, {key: made * within_outcomes(study, key[0]) for key, made in decisions.items()})
-    profits = whole_profits(study, decisions)
+    decisions = kept_apart(study, {key: made * within_reach(study, key[0]) for key, made in decisions.items()})
+    profits = whole_profits(study, {key: lending_by(study, key[0], made) for key, made in decisions.items()})
 
     def cells(model: str, method: str) -> list[Measure | None]:
         after, before, gain = profits[model, method], profits.get((model, "as_given")), None

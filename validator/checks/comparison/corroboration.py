@@ -1,9 +1,11 @@
 """What a gap needs beside its interval, so that no verdict rests on unseen applicants alone."""
 
 from validator.decisions.absent import declines_are_absent
-from validator.decisions.approvals import approval_rate, at_champions_rate, deployed_approvals, swapped
+from validator.decisions.approvals import approval_rate, swapped
+from validator.decisions.default_fit import default_fit
 from validator.decisions.evidence import cautious_profit, estimated_profit, money_at_stake
-from validator.decisions.inference import RejectInference, default_fit
+from validator.decisions.inference import RejectInference
+from validator.decisions.lending import change_at_equal_rate, change_of_model
 from validator.decisions.unseen_risk import shown_effect, with_unseen_risk
 from validator.results import Message, say
 from validator.stats.arrays import ratio
@@ -18,7 +20,7 @@ _LEAST_KEPT = 1 / 3
 
 def inference_doubt(study: Study, challenger: str, inference: RejectInference, measured: Draws) -> Message | None:
     """Why the challenger's estimated gain cannot be green, whatever its interval. `measured` is its measured part."""
-    change, tail = swapped(study, challenger), 2 * study.tail
+    change, tail = change_of_model(study, challenger), 2 * study.tail
     earns_more = money_at_stake(study, change).widen(measured.with_interval()).between(tail)[0] > 0
     if not (earns_more or _adds_information(study, challenger, tail)):
         return say("It rests on inference alone: the loans with an outcome do not show that the model is better.")
@@ -67,5 +69,4 @@ def _gains_by_lending_more(study: Study, challenger: str, tail: float) -> bool:
     """Whether the challenger approves more than the champion, and shows no clear gain at the champion's rate."""
     if approval_rate(study, swapped(study, challenger)) <= 0:
         return False
-    change = at_champions_rate(study, challenger) - deployed_approvals(study, study.spec.champion)
-    return not cautious_profit(study, change).between(tail)[0] > 0
+    return not cautious_profit(study, change_at_equal_rate(study, challenger)).between(tail)[0] > 0

@@ -8,6 +8,7 @@ from validator.checks.comparison.gaps import whole_gap
 from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, measure_for, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import has_declines
 from validator.decisions.inference import reject_inference
 from validator.decisions.rules import APPROVAL_RATES, profit_curves, shown_rates
@@ -101,6 +102,7 @@ def _chart(study: Study, gaps: dict[str, list[Estimate]]) -> Chart:
                 label=say("Under the deployed rules"),
             )
             for name in gaps
+            if not is_tested_live(study, name)
         ]
     return Chart(
         title=study.reviewed.caption(say("Gain over {champion} at each approval rate", champion=champion)),

@@ -9,7 +9,8 @@ import numpy as np
 from validator.binning.bins import quantile_bins
 from validator.binning.segments import shown_segments
 from validator.checks.comparison.gaps import money_and_gini_disagree, whole_gap
-from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers
+from validator.checks.comparison.repricing import gain_from_terms
+from validator.checks.comparison.wording import BACK_TESTED, ENOUGH_SWAPPED, GAIN_IS_KNOWN, back_tested_challengers
 from validator.checks.presenting import (
     DEFAULT_RATE_AXIS,
     interval_series,
@@ -22,13 +23,15 @@ from validator.checks.presenting import (
 from validator.checks.unknowns import unknown_caveat
 from validator.decisions.alike import differing
 from validator.decisions.approvals import approval_order, at_champions_rate, deployed_approvals, swapped
-from validator.decisions.book import loan_book
+from validator.decisions.book import loan_book, total
 from validator.decisions.declines import without_outcome
 from validator.decisions.few import (
     kept_apart,
     shown_profits,
 )
-from validator.decisions.inference import filled_profit, reject_inference, whole_profits
+from validator.decisions.inference import reject_inference, whole_earnings, whole_profits
+from validator.decisions.lending import change_of_model, changes_nothing, lending_by, reach
+from validator.decisions.strategy import eligible
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, NotRunError, check
 from validator.performance.models import known_ranking
 from validator.portfolio import NumericColumn
@@ -84,7 +87,7 @@ _Gains = dict[tuple[str, _LoanBands, str], Draws]
 @check(
     "comparison.drivers",
     say("Where the difference comes from"),
-    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN, BACK_TESTED],
 )
 def drivers(study: Study) -> Iterator[Block]:
     """Split each challenger's gain into ranking inside bands, the mix of bands, and approving more or fewer."""
@@ -94,12 +97,14 @@ def drivers(study: Study) -> Iterator[Block]:
             say("Terms and amounts are absent or do not vary, and there are no segments."), "data.segments"
         )
     changes = {
-        (*pair, part): change
-        for pair in product(known_challengers(study), bandings)
+        (*pair, part): lending_by(study, study.spec.champion, change)
+        for pair in product(back_tested_challengers(study), bandings)
         for part, change in zip(_PART_METRICS, _changes(study, *pair), strict=True)
     }
     gains = whole_profits(study, changes)
-    verdicts = {name: _result_in_words(study, name, bandings, gains) for name in known_challengers(study) if bandings}
+    verdicts = {
+        name: _result_in_words(study, name, bandings, gains) for name in back_tested_challengers(study) if bandings
+    }
     yield lead(
         sentences(*verdicts.values()) if verdicts else say("The difference in profit is shown for each segment.")
     )
@@ -140,6 +145,7 @@ def _changes(study: Study, name: str, bands: _LoanBands) -> Floats:
         rows = np.flatnonzero(bands.band == band)
         rate = weighted_mean(champion[rows], weight[rows])
         at_band_rates[rows] = approve_best(approval_order(study, name).take(rows), weight[rows], rate)
+    at_band_rates *= eligible(study, name)
     between = kept_apart(study, {"equal rate": at_champions_rate(study, name), "band rates": at_band_rates})
     return np.diff([champion, between["band rates"], between["equal rate"], deployed_approvals(study, name)], axis=0)
 
@@ -153,8 +159,15 @@ def _main_part(study: Study, name: str, bandings: list[_LoanBands], gains: _Gain
 
 def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
     """A sentence on which part explains most of the challenger's difference in profit."""
-    if not swapped(study, name).any():
+    if changes_nothing(study, name):
         return say("{model} changes no decision.", model=name)
+    if abs(terms := gain_from_terms(study, name)) > abs(whole_gap(study, name) - terms):
+        wording = say(
+            "For {model}, the difference comes mainly from its prices, limits and reviews: {terms}, against {rest} from its decisions."
+        )
+        return wording.given(
+            model=name, terms=money(terms, signed=True), rest=money(whole_gap(study, name) - terms, signed=True)
+        )
     if not whole_gap(study, name):
         return say("The decisions that {model} changes make no difference to the observed profit.", model=name)
     (bands, main), rule = _main_part(study, name, bandings, gains), study.spec.rule_of(name)
@@ -187,22 +200,29 @@ def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains:
 
 
 def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Table:
-    """A table of each challenger's difference in profit, split into its three parts."""
+    """A table of each challenger's difference in profit, split into its parts."""
+    has_terms = any(gain_from_terms(study, name) for name in back_tested_challengers(study))
     rows: list[list[Cell]] = []
-    for name, bands in product(known_challengers(study), bandings):
+    for name, bands in product(back_tested_challengers(study), bandings):
         parts = (
             measure_gain(study, name, metric, gains[name, bands, part], bands.key)
             for part, metric in _PART_METRICS.items()
         )
-        rows.append([name, bands.name, *parts, money(whole_gap(study, name), signed=True)])
+        from_terms = (
+            measure_for(study, name)("gain_from_terms", gain_from_terms(study, name), Unit.MONEY, signed=True)
+            if has_terms
+            else None
+        )
+        rows.append([name, bands.name, *parts, *[from_terms] * has_terms, money(whole_gap(study, name), signed=True)])
     return Table(
-        title=say("The difference in profit, in three parts"),
+        title=say("The difference in profit, in its parts"),
         columns=[
             say("Challenger"),
             say("Bands of"),
             say("Ranking inside bands"),
             say("Mix of bands"),
             say("Approving more or fewer"),
+            *[say("Prices, limits and reviews")] * has_terms,
             say("Total"),
         ],
         rows=rows,
@@ -212,7 +232,7 @@ def _parts_table(study: Study, bandings: list[_LoanBands], gains: _Gains) -> Tab
 
 def _band_chart(study: Study, bands: _LoanBands) -> Chart:
     """A chart of the default rate, each model's mean PD and the break-even PD in each band of term or amount."""
-    loans, size, payoffs = study.reviewed, len(bands.labels), loan_book(study).payoffs
+    loans, size, payoffs = study.reviewed, len(bands.labels), loan_book(study, study.spec.champion).payoffs
     known, band_of, places = loans.known, bands.band[loans.known_positions], list(range(size))
     observed = group_rates(known.outcome, known.design, band_of, size)
 
@@ -235,8 +255,8 @@ def _band_chart(study: Study, bands: _LoanBands) -> Chart:
 
 def _band_table(study: Study, bands: _LoanBands) -> Table:
     """A table of each model's Gini, approval rate and gain inside each band of term or amount."""
-    loans, book, known = study.reviewed, loan_book(study), study.reviewed.known
-    profit = filled_profit(study, book.profit)
+    loans, known = study.reviewed, study.reviewed.known
+    gains = {model: whole_earnings(study, change_of_model(study, model)) for model in study.models}
     is_shown = {model: _shown_gains(study, model, bands.band, len(bands.labels)) for model in study.models}
     rows: list[list[Cell]] = []
     for band, label in enumerate(bands.labels):
@@ -245,7 +265,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
         weight = known.weight * inside[loans.known_positions]
         for model in study.models:
             pd, order = study.portfolio.scores[model].pd, known_ranking(study, study.headline, model)
-            gain = book.total(inside * swapped(study, model) * profit) if is_shown[model][band] else np.nan
+            gain = total(study, inside * gains[model]) if is_shown[model][band] else np.nan
             rows.append(
                 [
                     label,
@@ -276,7 +296,7 @@ def _band_table(study: Study, bands: _LoanBands) -> Table:
 
 def _shown_gains(study: Study, name: str, group: Ints, groups: int) -> Flags:
     """In which groups of the loans under review enough people are swapped for the challenger's gain to be shown."""
-    counted = differing(swapped(study, name))
+    counted = differing(reach(study, change_of_model(study, name)))
     if not reject_inference(study):
         counted &= ~without_outcome(study)
     return study.portfolio.people.shown([(study.reviewed.where(counted).rows, group[counted])], groups)
@@ -284,18 +304,18 @@ def _shown_gains(study: Study, name: str, group: Ints, groups: int) -> Flags:
 
 def _segment_table(study: Study) -> Table:
     """A table of each challenger's swap-ins, swap-outs and gain in each segment."""
-    loans, profit = study.reviewed, filled_profit(study, loan_book(study).profit)
+    loans = study.reviewed
     is_any_blank = False
     sized_rows: list[tuple[float, list[Cell]]] = []
-    for name in known_challengers(study):
+    for name in back_tested_challengers(study):
         measure = measure_for(study, name, unit=Unit.MONEY, signed=True)
-        change = swapped(study, name)
+        change, gains = swapped(study, name), whole_earnings(study, change_of_model(study, name))
         for column in shown_segments(study).values():
             is_shown = shown_profits(study, name, column.codes[loans.rows], len(column.values))
             is_shown &= _shown_gains(study, name, column.codes[loans.rows], len(column.values))
             sizes, swap_ins, swap_outs, gain = (
                 sum_by(column.codes[loans.rows], values, len(column.values))
-                for values in (None, np.maximum(change, 0), np.maximum(-change, 0), change * profit * loans.weight)
+                for values in (None, np.maximum(change, 0), np.maximum(-change, 0), gains * loans.weight)
             )
             for stratum in column.values:
                 if sizes[code := stratum.code]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from validator.checks.comparison.gaps import deciding_gap, gap_estimate, profit_gap_draws
 from validator.checks.presenting import measure_for, sentences
-from validator.decisions.approvals import swapped
 from validator.decisions.evidence import estimated_profit
 from validator.decisions.inference import RejectInference, reject_inference
+from validator.decisions.lending import change_of_model
 from validator.results import Cell, Item, Message, Table, Unit, exact, number, say
 from validator.study import Study
 
@@ -52,7 +52,7 @@ def estimate_table(study: Study, challengers: Sequence[str]) -> Table:
 
 def _inferred_cells(study: Study, name: str, inference: RejectInference) -> list[Cell]:
     """The challenger's inferred part, its estimated gain, that gain under stress, and the stress that undoes it."""
-    change, measured = swapped(study, name), profit_gap_draws(study, name)
+    change, measured = change_of_model(study, name), profit_gap_draws(study, name)
     measure = measure_for(study, name, unit=Unit.MONEY, signed=True)
     stressed = [
         measure(
@@ -74,7 +74,7 @@ def _break_even_odds(study: Study, name: str, inference: RejectInference) -> flo
     """The factor on the declined applicants' odds of default at which the gain is zero; NaN if there is none."""
     from scipy.optimize import brentq
 
-    change, measured = swapped(study, name), profit_gap_draws(study, name).estimate
+    change, measured = change_of_model(study, name), profit_gap_draws(study, name).estimate
 
     def gain(factor: float) -> float:
         return measured + inference.with_odds(factor).expected(change)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import gini_gap
-from validator.checks.comparison.wording import gini_in_words
+from validator.checks.comparison.wording import COMPARABLE, gini_in_words
 from validator.checks.presenting import sentences
-from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
 from validator.performance.models import discrimination, known_ranking
 from validator.performance.selection import selection
 from validator.results import Block, Cell, Message, Table, Text, Unit, conclusion, index, lead, say
@@ -28,7 +28,7 @@ def gini(study: Study) -> Iterator[Block]:
     verdict = sentences(*(gini_in_words(study, name) for name in study.spec.challengers))
     tilt = _tilt_in_words(study)
     yield lead(sentences(verdict, tilt))
-    if not (ECONOMICS.met(study) and RULE.met(study)):
+    if not (ECONOMICS.met(study) and COMPARABLE.met(study)):
         yield conclusion(sentences(say("The champion is {model}.", model=champion), verdict, tilt))
     elif tilt:
         yield Text(message=tilt, role="caveat", placement="sign_off")

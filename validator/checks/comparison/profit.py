@@ -6,26 +6,40 @@ import numpy as np
 
 from validator.checks.comparison.estimate import assumption_in_words, estimate_table
 from validator.checks.comparison.gaps import (
+    deciding_change,
     deciding_gap,
     gap_estimate,
     money_and_gini_disagree,
     profit_gap,
     profit_gap_draws,
+    swapped_gap,
 )
+from validator.checks.comparison.repricing import gain_if_repriced, prices_in_words
 from validator.checks.comparison.reversal import reversal_in_words, reversed_gap
-from validator.checks.comparison.settling import is_no_better, settling
-from validator.checks.comparison.wording import profit_in_words, rule_in_words, sign_off_text, voiding_doubt
+from validator.checks.comparison.settling import is_no_better, settling, todays_profit
+from validator.checks.comparison.wording import (
+    COMPARABLE,
+    compared_challengers,
+    gain_in_scale,
+    known_challengers,
+    profit_in_words,
+    rule_in_words,
+    sign_off_text,
+    voiding_doubt,
+)
 from validator.checks.presenting import clears_zero, measure_for, profit_caveat, sentences, value_of
-from validator.decisions.approvals import deployed_profit, swapped
+from validator.decisions.arms import is_tested_live
+from validator.decisions.declines import has_declines
 from validator.decisions.evidence import effective_defaults, shown_profit_range
 from validator.decisions.few import (
     swaps_few,
     unknowns_are_few,
 )
-from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
+from validator.decisions.lending import change_of_model, reach
+from validator.decisions.volume import yearly_factor
+from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
 from validator.performance.periods import immaturity_doubt
 from validator.results import Block, Cell, Message, Table, Text, Unit, conclusion, count, lead, money, say
-from validator.stats.arrays import ratio
 from validator.study import Study
 
 _CHALLENGERS_IN_SUMMARY = 3
@@ -35,33 +49,55 @@ _CHALLENGERS_IN_SUMMARY = 3
 @check(
     "comparison.profit",
     say("Difference in profit"),
-    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES],
+    needs=[CHALLENGER, ECONOMICS, COMPARABLE, OUTCOMES],
     limits=["profit_difference"],
 )
 def profit(study: Study) -> Iterator[Block]:
     """Test whether each challenger earns more than the champion under the deployed rules."""
-    challengers = study.spec.challengers
+    challengers = compared_challengers(study)
     ranked = sorted(challengers, key=lambda name: np.nan_to_num(-value_of(deciding_gap(study, name)), nan=np.inf))
     leading = ranked[:_CHALLENGERS_IN_SUMMARY]
     yield lead(sentences(*(_result_in_words(study, name) for name in leading)))
     yield from profit_caveat(study)
     for name in ranked:
         verdict, rule = profit_in_words(study, name), rule_in_words(study, name)
-        reversal = reversal_in_words(study, name)
-        yield sign_off_text(name, sentences(verdict, reversal, assumption_in_words(study, name), rule))
+        reversal, prices = reversal_in_words(study, name), _prices_in_words(study, name)
+        yield sign_off_text(name, sentences(verdict, reversal, assumption_in_words(study, name), prices, rule))
         advice = _settling_in_words(study, name)
         if name in leading:
             disagree = say("Money and Gini disagree on {model}.", model=name)
             remark = reversal or (disagree if money_and_gini_disagree(study, name) else None)
-            yield conclusion(sentences(verdict, remark))
+            yield conclusion(sentences(verdict, prices, remark))
             yield from [conclusion(rule)] if rule else []
             yield from [Text(message=advice)] if advice else []
     yield from (profit_gap(study, name) for name in challengers)
     yield from filter(None, (reversed_gap(study, name) for name in challengers))
-    if measured := [name for name in challengers if profit_gap(study, name).value is not None]:
-        yield _table(study, measured)
-    if unmeasured := [name for name in challengers if name not in measured and not swaps_few(study, name)]:
-        yield estimate_table(study, unmeasured)
+    yield from filter(None, (swapped_gap(study, name) for name in challengers))
+    if known := known_challengers(study):
+        yield from filter(None, (gain_if_repriced(study, name) for name in known))
+        yield _table(study, known)
+    unmeasured = (
+        name for name in challengers if profit_gap(study, name).value is None and not is_tested_live(study, name)
+    )
+    if with_declined := [name for name in unmeasured if not swaps_few(study, name)]:
+        yield estimate_table(study, with_declined)
+
+
+def _prices_in_words(study: Study, name: str) -> Message | None:
+    return None if deciding_gap(study, name).value is None else prices_in_words(study, name)
+
+
+def _looks_in_words(study: Study, name: str) -> Message | None:
+    """Sentences on a live test's interval, and on its other reading of the gain."""
+    whole, sharper = profit_gap(study, name), swapped_gap(study, name)
+    if not is_tested_live(study, name) or whole.value is None:
+        return None
+    valid = say("The interval stays valid however often the test is looked at.")
+    if not sharper:
+        return valid
+    if sharper is deciding_gap(study, name):
+        return sentences(valid, say("Over all applicants, the others' noise included, it is {gap:full}.", gap=whole))
+    return sentences(valid, say("On those whom the two decide differently, it is {gap:full}.", gap=sharper))
 
 
 def _result_in_words(study: Study, name: str) -> Message:
@@ -72,19 +108,27 @@ def _result_in_words(study: Study, name: str) -> Message:
     said = immaturity_doubt(study), voiding_doubt(study, name)
     has_doubt = clears_zero(gap) and gap.doubt not in said and not is_no_better(study, name)
     bounds = None
-    if (estimate or gap.value is None) and not swaps_few(study, name):
-        worst, best = (money(end, signed=True) for end in shown_profit_range(study, swapped(study, name)))
+    if (estimate or gap.value is None) and not (swaps_few(study, name) or is_tested_live(study, name)):
+        worst, best = (money(end, signed=True) for end in shown_profit_range(study, change_of_model(study, name)))
         bounds = say(
             "The loans with an outcome alone place it anywhere from {worst} to {best}.", worst=worst, best=best
         )
-        if unknowns_are_few(study, swapped(study, name)):
+        if unknowns_are_few(study, reach(study, change_of_model(study, name))):
             bounds = None
         elif worst.value is None:
-            bounds = say("An estimate needs the amount, term, interest rate and LGD of each declined applicant.")
+            bounds = say("An estimate needs an interest rate and a loss given default, beside the recorded profit.")
     doubt = gap.doubt if has_doubt else None
     assumption, rule = assumption_in_words(study, name), rule_in_words(study, name)
     return sentences(
-        profit_in_words(study, name), interval, doubt, reversal_in_words(study, name), assumption, bounds, rule
+        profit_in_words(study, name),
+        interval,
+        _looks_in_words(study, name),
+        doubt,
+        reversal_in_words(study, name),
+        assumption,
+        bounds,
+        _prices_in_words(study, name),
+        rule,
     )
 
 
@@ -92,51 +136,51 @@ def _settling_in_words(study: Study, name: str) -> Message | None:
     """State how much more evidence would settle the challenger's gain, and say so."""
     if not (needed := settling(study, name)):
         return None
+    wording = (
+        say("For {model}, about {loans} more applicants in the live test would tell a gain of {gain}.")
+        if is_tested_live(study, name)
+        else say("For {model}, about {loans} more loans with an outcome would tell a gain of {gain}.")
+    )
     return sentences(
-        say(
-            "For {model}, about {loans} more loans with an outcome would tell a gain of {gain}.",
-            model=name,
-            loans=needed.loans,
-            gain=needed.gain,
-        ),
+        wording.given(model=name, loans=needed.loans, gain=needed.gain),
         say("In months of lending, that is about {months}.", months=needed.months) if needed.months else None,
     )
 
 
 def _table(study: Study, challengers: list[str]) -> Table:
-    """A table of these challengers' profits against the champion's."""
-    champion, totals = study.spec.champion, deployed_profit(study)
+    """A table of these challengers' gains: on the sample, as a share of today's profit, and for a year."""
     rows: list[list[Cell]] = []
     for name in challengers:
-        gap, measure = profit_gap_draws(study, name), measure_for(study, name)
-        won = gap.replicates > 0
-        measure("replicates_won", float(won.mean()), Unit.PERCENT)
-        rows.append(
-            [
-                name,
-                money(totals[name].estimate),
-                money(totals[champion].estimate),
-                profit_gap(study, name),
-                study.figure(ratio(gap.estimate, abs(totals[champion].estimate)), Unit.PERCENT, signed=True),
-                say("{part} of {all}", part=count(won.sum()), all=count(len(won))),
-                measure("effective_defaults", effective_defaults(study, swapped(study, name)), Unit.COUNT),
-            ]
-        )
+        gap, measure, (share, yearly) = deciding_gap(study, name), measure_for(study, name), gain_in_scale(study, name)
+        won: Cell = None
+        if gap is profit_gap(study, name) and not is_tested_live(study, name):
+            is_won = profit_gap_draws(study, name).replicates > 0
+            measure("replicates_won", float(is_won.mean()), Unit.PERCENT)
+            won = say("{part} of {all}", part=count(is_won.sum()), all=count(len(is_won)))
+        defaults = measure("effective_defaults", effective_defaults(study, deciding_change(study, name)), Unit.COUNT)
+        rows.append([name, money(todays_profit(study, name)), gap, share, yearly, won, defaults])
+    headings = [
+        say("Challenger"),
+        say("Champion's profit"),
+        say("Difference"),
+        say("Relative"),
+        say("A year"),
+        say("Resamples won"),
+        say("Effective defaults"),
+    ]
+    used = [place for place in range(len(headings)) if any(row[place] is not None for row in rows)]
+    is_partial = study.reviewed.known is not study.reviewed and not has_declines(study) and study.portfolio.arm is None
     return Table(
         title=study.reviewed.caption(
-            say("Each challenger against {champion}, under the deployed rules", champion=champion)
+            say("Each challenger against {champion}, under the deployed rules", champion=study.spec.champion)
         ),
-        columns=[
-            say("Challenger"),
-            say("Its profit"),
-            say("Champion's profit"),
-            say("Difference"),
-            say("Relative"),
-            say("Resamples won"),
-            say("Effective defaults"),
-        ],
-        rows=rows,
-        note=None
-        if study.reviewed.known is study.reviewed
-        else say("These figures cover only the loans with an outcome."),
+        columns=[headings[place] for place in used],
+        rows=[[row[place] for place in used] for row in rows],
+        note=sentences(
+            say("Effective defaults count the defaults that tell the two apart as if all had lost the same."),
+            say("A year's gain is what one year's new loans would bring over their lives.")
+            if yearly_factor(study)
+            else None,
+            say("These figures cover only the loans with an outcome.") if is_partial else None,
+        ),
     )

@@ -1,9 +1,10 @@
 """Whether the latest loans reverse the difference in profit that the whole sample shows."""
 
-from validator.checks.comparison.gaps import deciding_gap, gain_doubt
+from validator.checks.comparison.gaps import deciding_change, deciding_gap, gain_doubt
+from validator.checks.comparison.live_gap import arms_of, single_look
 from validator.checks.comparison.settling import is_no_better
 from validator.checks.presenting import measure_for
-from validator.decisions.approvals import swapped
+from validator.decisions.arms import is_tested_live
 from validator.decisions.evidence import cautious_profit
 from validator.performance.latest import latest_reviewed, period_item, period_range
 from validator.results import Measure, Message, Unit, say
@@ -32,7 +33,9 @@ def reversed_gap(study: Study, challenger: str) -> Measure | None:
     # A late gain counts only if it alone clears what the policy asks of a challenger.
     limit = max([0, *whole.edges]) if sign < 0 else 0
     for span in reversed(spans):
-        gap = cautious_profit(study, swapped(study, challenger) * (periods >= period_range(span)[0]))
+        change = deciding_change(study, challenger).among(periods >= period_range(span)[0])
+        is_live = is_tested_live(study, challenger)
+        gap = single_look(study, arms_of(study, challenger), change) if is_live else cautious_profit(study, change)
         if all(sign * (end - limit) < 0 for end in gap.between(study.tail / len(spans))):
             measure = measure_for(study, challenger, unit=Unit.MONEY, signed=True)
             return measure("latest_profit_difference", gap, item=period_item(span))

@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 
 from validator.checks.comparison.gaps import absence_doubt
-from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.comparison.wording import (
+    BACK_TESTED,
+    ENOUGH_SWAPPED,
+    GAIN_IS_KNOWN,
+    back_tested_challengers,
+    sign_off_text,
+)
+from validator.checks.economics.returns import rule_title
 from validator.checks.economics.shortfall import advice_doubt
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
-from validator.decisions.rules import RULE_PHRASES, RULE_TITLES, rule_results
+from validator.decisions.rules import RULE_PHRASES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Message, Table, lead, money, say
 from validator.study import Study
@@ -16,7 +23,7 @@ from validator.study import Study
 @check(
     "comparison.rule_or_model",
     say("Change the model, or the rule?"),
-    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, ECONOMICS, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN, BACK_TESTED],
 )
 def rule_or_model(study: Study) -> Iterator[Block]:
     """Show what each pairing of model and rule earns over the champion under its deployed rule."""
@@ -28,7 +35,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     first = say("Keeping {model} and changing only the rule, to {rule}, would bring {gain:full}.").given(
         model=champion, rule=RULE_PHRASES[alternative], gain=rule_gain
     )
-    verdicts = {name: _result_in_words(study, name, alternative) for name in known_challengers(study)}
+    verdicts = {name: _result_in_words(study, name, alternative) for name in back_tested_challengers(study)}
     yield lead(sentences(first, *list(verdicts.values())[:3], stop_in_words(study)))
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
@@ -47,7 +54,10 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     yield Table(
         title=study.reviewed.caption(say("Gain over the champion under its deployed rule, for each model and rule")),
         columns=[say("Rule"), *study.models],
-        rows=[[RULE_TITLES[rule], *(cell(model, rule) for model in study.models)] for rule in results[champion]],
+        rows=[
+            [rule_title(study, champion, rule), *(cell(model, rule) for model in study.models)]
+            for rule in results[champion]
+        ],
         emphasis=[list(results[champion]).index("deployed")],
         note=say("Read across a row for the effect of the model, and down a column for that of the rule."),
     )

@@ -1,52 +1,62 @@
 """The difference in profit under other margins and losses."""
 
 from collections.abc import Iterator
-from itertools import chain, product
+from itertools import product
 
-from validator.checks.comparison.gaps import absence_doubt, deciding_gap, gap_estimate
-from validator.checks.comparison.wording import ENOUGH_SWAPPED, GAIN_IS_KNOWN, known_challengers, sign_off_text
+from validator.checks.comparison.gaps import absence_doubt, deciding_change, deciding_gap, gap_estimate
+from validator.checks.comparison.live_gap import arms_of, at_every_look
+from validator.checks.comparison.wording import (
+    COMPARABLE,
+    ENOUGH_SWAPPED,
+    GAIN_IS_KNOWN,
+    back_tested_challengers,
+    known_challengers,
+    sign_off_text,
+)
 from validator.checks.presenting import clears_zero, measure_for, sentences, value_of
 from validator.checks.unknowns import unknown_caveat
-from validator.decisions.approvals import deployed_earnings, swapped
-from validator.decisions.book import (
-    LGD_SHIFTS,
-    MARGIN_SHIFTS,
-    SCENARIOS,
-    profit_if,
-    resampled_totals,
-    scenario_item,
-    shift_label,
-)
+from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import declined_share
-from validator.decisions.evidence import estimated_profit
+from validator.decisions.earnings import deployed_earnings, resampled_totals
+from validator.decisions.evidence import estimated_profit, printed_interval
 from validator.decisions.inference import reject_inference
-from validator.declaration import CHALLENGER, OUTCOMES, PRICING, RULE, check
+from validator.decisions.lending import reach
+from validator.decisions.scenarios import LGD_SHIFTS, MARGIN_SHIFTS, SCENARIOS, Shifts, scenario_item, shift_label
+from validator.declaration import CHALLENGER, OUTCOMES, PRICING, check
 from validator.results import Block, Measure, Message, Table, Unit, count, lead, money, say
+from validator.stats.estimate import Estimate
 from validator.study import Study
 
 
 @check(
     "comparison.sensitivity",
     say("Whether the difference survives other economics"),
-    needs=[CHALLENGER, PRICING, RULE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
+    needs=[CHALLENGER, PRICING, COMPARABLE, OUTCOMES, ENOUGH_SWAPPED, GAIN_IS_KNOWN],
 )
 def sensitivity(study: Study) -> Iterator[Block]:
     """Show whether each challenger's gain survives shifts in the margin and the LGD."""
-    columns = chain.from_iterable(deployed_earnings(study, profit_if(study, *shifts)) for shifts in SCENARIOS)
-    profits = dict(zip(product(SCENARIOS, study.models), resampled_totals(study, columns), strict=True))
+    back_tested = [study.spec.champion, *back_tested_challengers(study)] if back_tested_challengers(study) else []
+    cases = list(product(SCENARIOS, back_tested))
+    columns = (deployed_earnings(study, model, shifts) for shifts, model in cases)
+    profits = dict(zip(cases, resampled_totals(study, columns) if cases else [], strict=True))
 
-    def gain(name: str, shifts: tuple[float, float]) -> Measure:
+    def estimate(name: str, shifts: Shifts) -> Estimate:
+        change = deciding_change(study, name)
+        if is_tested_live(study, name):
+            return at_every_look(study, arms_of(study, name), change, shifts)
         gap = profits[shifts, name].gain_over(profits[shifts, study.spec.champion])
-        estimate = gap.with_interval()
-        if (inference := reject_inference(study)) and declined_share(study, swapped(study, name)):
-            estimate = estimated_profit(study, inference.under(*shifts), swapped(study, name), gap)
+        if (inference := reject_inference(study)) and declined_share(study, reach(study, change)):
+            return estimated_profit(study, inference.under(shifts), change, gap)
+        return printed_interval(study, change, gap)
+
+    def gain(name: str, shifts: Shifts) -> Measure:
         measure = measure_for(study, name, item=scenario_item(*shifts))
-        return measure("scenario_profit_difference", estimate, Unit.MONEY, signed=True)
+        return measure("scenario_profit_difference", estimate(name, shifts), Unit.MONEY, signed=True)
 
     grids = {name: {shifts: gain(name, shifts) for shifts in SCENARIOS} for name in known_challengers(study)}
     results = (sentences(_result_in_words(name, grids[name]), absence_doubt(study, name)) for name in list(grids)[:3])
     yield lead(sentences(*results))
-    yield from unknown_caveat(study)
+    yield from unknown_caveat(study) if cases else ()
     for name, grid in grids.items():
         measure_for(study, name)("worst_profit_difference", min(map(value_of, grid.values())), Unit.MONEY)
         yield Table(

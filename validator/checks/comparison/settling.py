@@ -5,24 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.checks.comparison.arm_balance import balance_doubt
 from validator.checks.comparison.gaps import (
     absence_doubt,
     cautious_gap,
+    deciding_change,
     deciding_gap,
     equal_rate_gap,
     gain_doubt,
     gain_is_from_rule,
     gap_estimate,
-    swapped_defaults,
 )
+from validator.checks.comparison.live_gap import arms_of, single_look, swapped_change
 from validator.checks.presenting import measure_for
-from validator.decisions.approvals import at_rate_of, deployed_approvals, deployed_profit, own_approvals, swapped
-from validator.decisions.evidence import cautious_profit
+from validator.decisions.approvals import at_rate_of, deployed_approvals, own_approvals
+from validator.decisions.arms import arm_lending, is_tested_live, live_earnings, ripe_applicants
+from validator.decisions.book import total
+from validator.decisions.earnings import deployed_profit
+from validator.decisions.evidence import cautious_profit, effective_defaults, later_risk_effects
 from validator.decisions.few import swaps_few
 from validator.decisions.inference import with_declined
+from validator.decisions.lending import changes_nothing, deployed_lending, lending_by
+from validator.decisions.lifetime import outlives_horizon
+from validator.decisions.volume import months_spanned
 from validator.results import Measure, Unit
 from validator.stats.arrays import weighted_mean
 from validator.stats.estimate import Estimate, normal_quantile
+from validator.stats.sequential import always_valid_quantile
 from validator.study import Study, shared
 
 TRIFLING_GAIN = 0.01
@@ -35,10 +44,19 @@ _DAYS_IN_YEAR = 365.25
 
 
 @shared
-def champions_profit(study: Study) -> float:
-    """The size of the champion's profit or loss, on the same applicants as a challenger's gain."""
+def todays_profit(study: Study, challenger: str) -> float:
+    """The champion's profit on the same applicants as the challenger's gain: in a live test, that of its arm."""
     champion = study.spec.champion
-    return abs(with_declined(study, deployed_approvals(study, champion), deployed_profit(study)[champion]).estimate)
+    if is_tested_live(study, challenger):
+        return total(
+            study, live_earnings(study, arm_lending(study, champion, arms_of(study, challenger).champion_factor))
+        )
+    return with_declined(study, deployed_lending(study, champion), deployed_profit(study)[champion]).estimate
+
+
+def trifle(study: Study, challenger: str) -> float:
+    """The gain under which a challenger is no better."""
+    return TRIFLING_GAIN * abs(todays_profit(study, challenger))
 
 
 def _open_gap(study: Study, challenger: str) -> Estimate | None:
@@ -51,13 +69,13 @@ def _open_gap(study: Study, challenger: str) -> Estimate | None:
 
 def is_no_better(study: Study, challenger: str) -> bool:
     """Whether the challenger takes the champion's very decisions, or can gain no more than a trifle."""
-    if not swapped(study, challenger).any():
+    if not is_tested_live(study, challenger) and changes_nothing(study, challenger):
         return not absence_doubt(study, challenger) and not _few_swaps_may_matter(study, challenger)
     if not (gap := _open_gap(study, challenger)) or gain_doubt(study, challenger):
         return False
     most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
     has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
-    return has_enough and most < TRIFLING_GAIN * champions_profit(study)
+    return has_enough and most < trifle(study, challenger)
 
 
 def _few_swaps_may_matter(study: Study, challenger: str) -> bool:
@@ -65,9 +83,9 @@ def _few_swaps_may_matter(study: Study, challenger: str) -> bool:
     if not swaps_few(study, challenger):
         return False
     change = own_approvals(study, challenger) - deployed_approvals(study, study.spec.champion)
-    at_best = cautious_profit(study, change).between(study.tail)[1]
+    at_best = cautious_profit(study, lending_by(study, challenger, change)).between(study.tail)[1]
     has_enough = study.reviewed.rarer_outcomes >= study.rating_rule.min_defaults
-    return not has_enough or not at_best < TRIFLING_GAIN * champions_profit(study)
+    return not has_enough or not at_best < trifle(study, challenger)
 
 
 @shared
@@ -76,7 +94,11 @@ def lead_over_moved_champion(study: Study, challenger: str) -> Estimate | None:
     if not gain_is_from_rule(study, challenger) or equal_rate_gap(study, challenger) > 0:
         return None
     moved = at_rate_of(study, study.spec.champion, challenger)
-    lead = cautious_profit(study, deployed_approvals(study, challenger) - moved)
+    lead = cautious_profit(
+        study,
+        lending_by(study, challenger, deployed_approvals(study, challenger))
+        - lending_by(study, study.spec.champion, moved),
+    )
     is_no_worse = lead.between(study.tail)[1] >= 0
     return None if lead.value > 0 or (is_no_worse and _is_recalibration(study, challenger)) else lead
 
@@ -97,25 +119,31 @@ class Settling:
     gain: Measure
     """The gain that it would tell, as a share of the champion's profit."""
     loans: Measure
-    """How many more loans with an outcome that takes."""
+    """How many more loans with an outcome that takes; in a live test, how many more rows of all its arms."""
     months: Measure | None
     """How many months of lending that is; None without dates."""
 
 
 def settling(study: Study, challenger: str) -> Settling | None:
     """State what would settle the challenger's gain. None if it is settled, or if more such loans would not do it."""
-    gap, profit = _open_gap(study, challenger), champions_profit(study)
+    gap, profit = _open_gap(study, challenger), abs(todays_profit(study, challenger))
     if not gap or not profit > 0 or is_no_better(study, challenger) or study.why_unfit(study.headline):
         return None
-    if absence_doubt(study, challenger):
+    if absence_doubt(study, challenger) or hangs_on_later_risk(study, challenger):
         return None
+    if is_tested_live(study, challenger):
+        return None if balance_doubt(study, challenger) else _settling_live(study, challenger, profit)
     tail = (1 - study.rating_rule.amber_confidence) / 2 / len(study.spec.challengers)
     (low, high), limit = gap.between(tail), max(deciding_gap(study, challenger).edges, default=0)
     # The error falls with the root of the number of loans, until a gain of this size would be told.
     told = (high - low) / 2 * (1 + normal_quantile(1 - _POWER) / normal_quantile(tail))
     gain = max(_GAIN_WORTH_TELLING * profit, gap.value - limit)
     if low > limit:
-        defaults = study.reviewed.defaults if gap_estimate(study, challenger) else swapped_defaults(study, challenger)
+        defaults = (
+            study.reviewed.defaults
+            if gap_estimate(study, challenger)
+            else effective_defaults(study, deciding_change(study, challenger))
+        )
         growth = 0 if gain_doubt(study, challenger) else study.rating_rule.min_defaults / max(defaults, 1)
     else:
         # Where these loans could already have told that gain, what is still open is a smaller one.
@@ -129,6 +157,37 @@ def settling(study: Study, challenger: str) -> Settling | None:
         measure("gain_to_settle", (gain + limit) / profit, Unit.PERCENT),
         measure("loans_to_settle", loans, Unit.COUNT),
         measure("months_to_settle", _rounded_up(loans / volume), Unit.COUNT) if volume else None,
+    )
+
+
+def hangs_on_later_risk(study: Study, challenger: str) -> bool:
+    """Whether a gain would vanish if the risk past the horizon were as far out as it may be. No more loans can settle that."""
+    gain = deciding_gap(study, challenger).value or 0
+    return outlives_horizon(study) and 0 < gain <= -min(later_risk_effects(study, deciding_change(study, challenger)))
+
+
+def _settling_live(study: Study, challenger: str, profit: float) -> Settling | None:
+    """State how much longer a live test must run, at its present shares and pace, to tell a gain that matters."""
+    arms, change, gap = arms_of(study, challenger), deciding_change(study, challenger), deciding_gap(study, challenger)
+    tries = len(study.spec.challengers) * (2 if swapped_change(study, challenger) else 1)
+    tail, limit = (1 - study.rating_rule.amber_confidence) / 2 / tries, max(gap.edges, default=0)
+    low, high = single_look(study, arms, change).between(tail)
+    error, gain = (high - low) / 2 / normal_quantile(tail), max(_GAIN_WORTH_TELLING * profit, (gap.value or 0) - limit)
+    growth = 1.0
+    for _ in range(4):  # The interval's multiplier moves a little with the size.
+        growth = ((always_valid_quantile(tail, arms.size * growth) + normal_quantile(1 - _POWER)) * error / gain) ** 2
+    growth = max(growth, study.rating_rule.min_defaults / max(effective_defaults(study, change), 1))
+    if not growth > 1:
+        return None
+    tested, measure = (
+        study.reviewed.where(ripe_applicants(study) & (arms.contrast != 0)),
+        measure_for(study, challenger),
+    )
+    months = months_spanned(study, tested)
+    return Settling(
+        measure("gain_to_settle", (gain + limit) / profit, Unit.PERCENT),
+        measure("loans_to_settle", _rounded_up(len(tested) * (growth - 1)), Unit.COUNT),
+        measure("months_to_settle", _rounded_up(months * (growth - 1)), Unit.COUNT) if months else None,
     )
 
 

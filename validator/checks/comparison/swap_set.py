@@ -7,12 +7,16 @@ import numpy as np
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.alike import differing
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
-from validator.decisions.book import loan_book, resampled_profits, stated_payoffs
+from validator.decisions.book import stated_payoffs, total
+from validator.decisions.earnings import resampled_profits
 from validator.decisions.evidence import shown_profit_range
 from validator.decisions.few import (
     made_alike_in_words,
     without_few_unknowns,
 )
+from validator.decisions.lending import change_of_model, lending_by
+from validator.decisions.lifetime import follows_cash_flows
+from validator.decisions.prices import has_own_prices
 from validator.declaration import CHALLENGER, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Message, Table, Unit, count, lead, percent, say, say_count
 from validator.stats.approval import default_rate_range, swap_cells
@@ -42,8 +46,7 @@ def swap_set(study: Study) -> Iterator[Block]:
         deployed[name] = swap_sets[name, False] = swap_cells(champion, deployed_approvals(study, name))
         if not np.allclose(at_champions_rate(study, name), deployed_approvals(study, name)):
             swap_sets[name, True] = swap_cells(champion, at_champions_rate(study, name))
-    shares = {(*key, cell): share for key, cells in swap_sets.items() for cell, share in cells.items()}
-    profits = resampled_profits(study, shares) if study.spec.economics else {}
+    profits = _cell_profits(study, swap_sets) if study.spec.economics else {}
 
     yield lead(sentences(*(_result_in_words(study, name, deployed[name]) for name in study.spec.challengers[:3])))
     for (name, equal_rate), cells in swap_sets.items():
@@ -51,6 +54,16 @@ def swap_set(study: Study) -> Iterator[Block]:
         yield _table(study, name, cells, by_cell, equal_rate=equal_rate, also_equal=(name, True) not in swap_sets)
     if study.reviewed.known is not study.reviewed:
         yield _unknown_outcomes_table(study, deployed)
+
+
+def _cell_profits(study: Study, swap_sets: dict[tuple[str, bool], _SwapCells]) -> dict[tuple[str, bool, str], Draws]:
+    """What each cell would earn: the swap-ins at the challenger's prices, and the others at the champion's."""
+    lendings = {
+        (name, equal_rate, cell): lending_by(study, name if cell == "challenger_only" else study.spec.champion, share)
+        for (name, equal_rate), cells in swap_sets.items()
+        for cell, share in cells.items()
+    }
+    return resampled_profits(study, lendings)
 
 
 def _may_show(study: Study, cells: _SwapCells) -> bool:
@@ -145,6 +158,10 @@ def _table(
     else:
         title = say("{model} against {champion}, under the deployed rules")
     note = None if loans.known is loans else say("Defaults and profit cover only the loans with an outcome.")
+    if profits and has_own_prices(study, name):
+        note = sentences(
+            note, say("The swap-ins are at the challenger's prices, and the other cells at the champion's.")
+        )
     too_few = say("A cell holds fewer than {fewest} people, so only the sizes are shown.")
     return Table(
         title=study.reviewed.caption(title.given(model=name, champion=study.spec.champion)),
@@ -161,6 +178,17 @@ def _table(
         emphasis=[1, 2],
         note=note if is_shown else too_few.given(fewest=count(study.portfolio.people.fewest)),
     )
+
+
+def _break_even_rate(study: Study, name: str, taken: Floats) -> float:
+    """The default rate at which the swap-ins, taken together, would earn nothing, by Newton's method."""
+    payoffs, rate = stated_payoffs(study, name), 0.0
+    for _ in range(4 if follows_cash_flows(study) else 1):
+        step = ratio(total(study, taken * payoffs.expected(rate)), total(study, taken * payoffs.cost_of_default(rate)))
+        if np.isnan(step):
+            return step
+        rate = float(np.clip(rate + step, 0, 1))
+    return rate
 
 
 def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> Table:
@@ -181,12 +209,12 @@ def _unknown_outcomes_table(study: Study, swap_sets: dict[str, _SwapCells]) -> T
             measure("swap_in_default_rate_lowest", lowest, Unit.PERCENT),
             measure("swap_in_default_rate_highest", highest, Unit.PERCENT),
         ]
-        if study.portfolio.pricing:
-            book, payoffs = loan_book(study), stated_payoffs(study)
-            gain, loss = max(book.total(taken * payoffs.gain), 0), book.total(taken * payoffs.loss)
-            worst, best = shown_profit_range(study, taken - dropped)
+        if study.spec.is_priced:
+            worst, best = shown_profit_range(study, change_of_model(study, name))
             row += [
-                measure("swap_in_break_even", ratio(gain, gain + loss) if is_shown else np.nan, Unit.PERCENT),
+                measure(
+                    "swap_in_break_even", _break_even_rate(study, name, taken) if is_shown else np.nan, Unit.PERCENT
+                ),
                 measure("profit_difference_worst_case", worst, Unit.MONEY),
                 measure("profit_difference_best_case", best, Unit.MONEY),
             ]

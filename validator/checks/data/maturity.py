@@ -32,7 +32,7 @@ from validator.study import Study
 def maturity(study: Study) -> Iterator[Block]:
     """Tests whether many loans are still open, and whether the default rate tails off in the latest cohorts."""
     still_open = open_share(study)
-    has_cohorts = periods.maturity(study) or study.spec.data.horizon is not None
+    has_cohorts = periods.maturity(study) or study.spec.data.observed_until is not None
     if not (still_open or has_cohorts):
         if not DATES.met(study):
             raise NotRunError(DATES.reason, DATES.key)
@@ -40,7 +40,7 @@ def maturity(study: Study) -> Iterator[Block]:
             "Without a stated horizon it takes {least} periods, and both defaults and good loans.",
             least=count(periods.FEWEST_COHORTS),
         )
-        raise NotRunError(reason, "data.horizon")
+        raise NotRunError(reason, "data.observed_until" if study.spec.data.horizon else "data.horizon")
     if still_open:
         yield from _open_loans(still_open)
     if has_cohorts:
@@ -70,7 +70,7 @@ def _on_front_pages(warning: Message) -> Iterator[Block]:
 
 def _cohorts(study: Study) -> Iterator[Block]:
     """The cohorts that the horizon leaves out, and the test of the others for a slide in the default rate."""
-    tail_off, has_horizon = periods.maturity(study), study.spec.data.horizon is not None
+    tail_off, has_horizon = periods.maturity(study), study.spec.data.observed_until is not None
     immature, calendar = study.portfolio.immature, study.portfolio.calendar
     assert calendar
     horizon = say("Every cohort has been observed for the stated horizon.")

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.economics.overrides import assumption_tested_in_words
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.alike import differ_for_few
 from validator.decisions.approvals import deployed_approvals
 from validator.decisions.declines import has_declines
 from validator.decisions.evidence import shown_profit_range
+from validator.decisions.lending import deployed_lending
 from validator.declaration import MODELS, OUTCOMES, RULE, check
 from validator.performance.selection import selection
 from validator.results import Block, Cell, Table, Text, Unit, Value, conclusion, count, lead, percent, say, say_count
@@ -58,8 +60,8 @@ def declined(study: Study) -> Iterator[Block]:
         rows.append(
             [model, unseen, *map(percent, default_rate_range(loans.outcome, approved * loans.weight * is_shown))]
         )
-        if study.portfolio.pricing:
-            worst, best = shown_profit_range(study, approved)
+        if study.spec.is_priced:
+            worst, best = shown_profit_range(study, deployed_lending(study, model))
             rows[-1] += [measure("profit_worst_case", worst, Unit.MONEY), measure("profit_best_case", best, Unit.MONEY)]
 
     verdict = say_count(
@@ -74,6 +76,7 @@ def declined(study: Study) -> Iterator[Block]:
     approves = say("Of the rows with no outcome, {model} approves {approved}.", model=champion, approved=by_champion)
     like_the_rest = say("Nothing shows that such rows were declined, so money is compared on the others.")
     yield lead(sentences(verdict, None if has_declines(study) else like_the_rest, approves))
+    yield from (Text(message=tested) for tested in [assumption_tested_in_words(study)] if tested)
     # The summary tells of a selection already.
     if not (selected := selection(study)) or selected.absent:
         yield conclusion(verdict, "caveat")
@@ -87,6 +90,6 @@ def declined(study: Study) -> Iterator[Block]:
     ]
     yield Table(
         title=study.reviewed.caption(say("What the unknown outcomes could change")),
-        columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if study.portfolio.pricing else []),
+        columns=columns + ([say("Profit, worst case"), say("Profit, best case")] if study.spec.is_priced else []),
         rows=rows,
     )

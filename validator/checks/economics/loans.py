@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from validator.checks.presenting import sentences
-from validator.decisions.book import loan_book
+from validator.checks.economics.lifetime import lifetime_blocks
+from validator.checks.economics.terms import assumptions_in_words, terms_blocks
+from validator.decisions.book import amounts_lent, loan_book
 from validator.decisions.few import (
     declines_few,
     without_few_unknowns,
 )
-from validator.declaration import ECONOMICS, check
+from validator.decisions.lifetime import follows_cash_flows
+from validator.decisions.prices import economics_of
+from validator.declaration import ECONOMICS, MODELS, check
 from validator.results import (
     Axis,
     Block,
@@ -23,11 +26,9 @@ from validator.results import (
     Unit,
     caveat,
     conclusion,
-    exact,
     lead,
     say,
 )
-from validator.spec import Economics
 from validator.stats.arrays import Floats, weighted_mean
 from validator.stats.distribution import Distribution
 from validator.study import Study
@@ -38,25 +39,37 @@ _QUANTILES = {"p5": 0.05, "median": 0.5, "p95": 0.95}
 """The quantiles at which the loans' amounts, terms, payoffs and break-even PDs are shown."""
 
 
-@check("economics.loans", say("What a loan earns and loses"), needs=[ECONOMICS])
+@check("economics.loans", say("What a loan earns and loses"), needs=[MODELS, ECONOMICS])
 def loans(study: Study) -> Iterator[Block]:
     """Show the spread of amounts, terms, payoffs and break-even PDs."""
-    economics, book, portfolio = study.spec.economics, loan_book(study), study.portfolio
-    assert economics
-    rows, weight = book.loans.rows, book.loans.weight * without_few_unknowns(study, np.ones(len(book.loans)))
+    economics, book, portfolio = (
+        economics_of(study, study.spec.champion),
+        loan_book(study, study.spec.champion),
+        study.portfolio,
+    )
+    reviewed = study.reviewed
+    weight = reviewed.weight * without_few_unknowns(study, np.ones(len(reviewed)))
 
     def spread(title: Message, values: Floats, unit: Unit, weight: Floats = weight) -> list[Cell]:
         figures = weighted_mean(values, weight), *_quantiles(study, values, weight, _QUANTILES.values())
         return [title, *(study.figure(figure, unit) for figure in figures)]
 
-    sizes = ((say("Amount"), portfolio.amount, Unit.MONEY), (say("Term in months"), portfolio.term_months, Unit.COUNT))
-    table = [spread(title, values[rows], unit) for title, values, unit in sizes if values is not None]
-    if book.payoffs and portfolio.pricing:
+    term = None if portfolio.term_months is None else portfolio.term_months[reviewed.rows]
+    sizes = (
+        (say("Amount"), amounts_lent(study, study.spec.champion), Unit.MONEY),
+        (say("Term in months"), term, Unit.COUNT),
+    )
+    table = [spread(title, values, unit) for title, values, unit in sizes if values is not None]
+    if book.payoffs:
         table += [
-            spread(say("Yearly margin"), portfolio.pricing.margin[rows], Unit.PERCENT),
-            spread(say("Loss given default"), portfolio.pricing.lgd[rows], Unit.PERCENT),
+            spread(say("Yearly margin"), book.payoffs.prices.margin, Unit.PERCENT),
+            spread(say("Loss given default"), book.payoffs.prices.lgd, Unit.PERCENT),
             spread(say("Gain if repaid"), book.payoffs.gain, Unit.MONEY),
-            spread(say("Loss if defaulted"), book.payoffs.loss, Unit.MONEY),
+            spread(
+                say("Loss if defaulted at once") if follows_cash_flows(study) else say("Loss if defaulted"),
+                book.payoffs.loss,
+                Unit.MONEY,
+            ),
             spread(say("Break-even PD"), book.payoffs.break_even_pd, Unit.PERCENT),
         ]
         yield lead(_result_in_words(study, book.payoffs.break_even_pd))
@@ -64,7 +77,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield lead(say("Each loan's profit is taken as recorded in {column}.", column=economics.realised_profit or ""))
     if economics.realised_profit and not declines_few(study):
         table.append(
-            spread(say("Realised profit"), book.profit[book.loans.known_positions], Unit.MONEY, book.loans.known.weight)
+            spread(say("Realised profit"), book.profit[reviewed.known_positions], Unit.MONEY, reviewed.known.weight)
         )
     if economics.illustrative:
         warning = say("The economics are illustrative, not a lender's own: read the money figures as an example.")
@@ -75,8 +88,10 @@ def loans(study: Study) -> Iterator[Block]:
         title=study.reviewed.caption(say("Economics of a loan")),
         columns=[say("For each loan"), say("Mean"), say("5th percentile"), say("Median"), say("95th percentile")],
         rows=table,
-        note=_assumptions(economics) if economics.has_formula else None,
+        note=assumptions_in_words(study) if economics.has_formula else None,
     )
+    yield from terms_blocks(study)
+    yield from lifetime_blocks(study)
     if book.payoffs and len(np.unique(book.payoffs.break_even_pd.round(6))) > _MOST_BREAK_EVEN_PDS_WITHOUT_CHART:
         yield _chart(study, book.payoffs.break_even_pd)
 
@@ -111,25 +126,6 @@ def _result_in_words(study: Study, pds: Floats) -> Message:
             "At least nine loans in ten break even at a PD of about {median}, so a single cut-off can suit them."
         )
     return wording.given(**quantiles)
-
-
-def _assumptions(economics: Economics) -> Message:
-    """The profit formula and its inputs, in words."""
-    stated = {name: getattr(economics, name) for name in ("interest_rate", "funding_rate", "operating_cost", "lgd")}
-    formula = say(
-        "Interest {interest_rate}, funding {funding_rate} and operating cost "
-        "{operating_cost} a year; loss given default {lgd}. "
-        "A repaid loan earns the margin on half its amount over its term; a defaulted one "
-        "earns nothing and loses its amount times the loss given default.",
-        **{
-            name: say("as in {column}", column=value)
-            if isinstance(value, str)
-            else say("{digits}%", digits=exact(value * 100))
-            for name, value in stated.items()
-        },
-    )
-    column = economics.realised_profit
-    return sentences(formula, say("Realised profit is taken from {column} instead.", column=column) if column else None)
 
 
 def _chart(study: Study, pds: Floats) -> Chart:

@@ -6,7 +6,9 @@ import numpy as np
 
 from validator.checks.presenting import caveat_if_immature, measure_for
 from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import loan_book, resampled_totals, stated_payoffs
+from validator.decisions.book import stated_payoffs, total
+from validator.decisions.earnings import resampled_totals
+from validator.decisions.lifetime import follows_cash_flows
 from validator.declaration import OUTCOMES, PD, PRICING, check
 from validator.results import Block, Cell, Table, Unit, caveat, exact, lead, say
 from validator.stats.estimate import normal_quantile
@@ -17,21 +19,24 @@ from validator.study import Study
 @check("economics.loss", say("Expected and realised loss"), needs=[PRICING, PD, OUTCOMES])
 def loss(study: Study) -> Iterator[Block]:
     """Compare the loss that the PDs predict with the realised one, and show the loss in a very bad year."""
-    book, cycle, models = loan_book(study), study.spec.cycle, study.models_with_pd
-    loans, by_rule = book.loans, all(map(study.spec.rule_of, models))
+    cycle, models = study.spec.cycle, study.models_with_pd
+    loans, by_rule = study.reviewed, all(map(study.spec.rule_of, models))
     exposures = [
-        stated_payoffs(study).loss * ~np.isnan(loans.outcome) * (deployed_approvals(study, model) if by_rule else 1)
+        stated_payoffs(study, model).loss_at_outset
+        * ~np.isnan(loans.outcome)
+        * (deployed_approvals(study, model) if by_rule else 1)
         for model in models
     ]
     pds = [study.pd(model)[loans.rows] for model in models]
     draws = resampled_totals(
-        study, (exposure * share for exposure, pd in zip(exposures, pds, strict=True) for share in (pd, loans.outcome))
+        study,
+        (exposure * share for exposure, pd in zip(exposures, pds, strict=True) for share in (pd, loans.outcome == 1)),
     )
     level = exact(cycle.loss_quantile * 100)
 
     rows: list[list[Cell]] = []
     for model, exposure, pd, expected, realised in zip(models, exposures, pds, draws[::2], draws[1::2], strict=True):
-        stressed = book.total(exposure * in_cycle(pd, -normal_quantile(1 - cycle.loss_quantile), cycle.correlation))
+        stressed = total(study, exposure * in_cycle(pd, -normal_quantile(1 - cycle.loss_quantile), cycle.correlation))
         measure = measure_for(study, model)
         # The realised loss is a sum over the defaults alone.
         lost = loans.where((exposure > 0) & (loans.outcome == 1))
@@ -56,6 +61,8 @@ def loss(study: Study) -> Iterator[Block]:
 
     if loans.known is not loans:
         yield caveat(say("Loans with no outcome are left out of both the expected and the realised loss."))
+    if follows_cash_flows(study):
+        yield caveat(say("These losses are of the defaults that the target counts, on the amount at the outset."))
     yield from caveat_if_immature(study, say("The realised loss is then understated."))
     title = say("Loss on the approved loans") if by_rule else say("Loss on all loans")
     yield Table(

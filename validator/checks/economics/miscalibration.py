@@ -6,11 +6,12 @@ from validator.checks.grading import ENOUGH_TO_RECALIBRATE
 from validator.checks.presenting import ZERO_LINE, interval_series, measure_gain, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, approve_if_profitable
-from validator.decisions.declines import within_outcomes
+from validator.decisions.declines import within_reach
 from validator.decisions.few import (
     kept_apart,
 )
 from validator.decisions.inference import whole_profits
+from validator.decisions.lending import lending_by
 from validator.declaration import MODELS, OUTCOMES, PRICING, check
 from validator.performance.recalibration import recalibrated_pds
 from validator.results import Axis, Block, Cell, Chart, Item, Series, Table, Unit, exact, lead, money, percent, say
@@ -30,13 +31,15 @@ _ODDS_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 def miscalibration(study: Study) -> Iterator[Block]:
     """Show how the profit of deciding loan by loan changes when calibrated odds of default are scaled."""
     decisions = {
-        (model, factor): approve_if_profitable(study, scale_odds(recalibrated_pds(study, model, "isotonic"), factor))
-        * within_outcomes(study, model)
+        (model, factor): approve_if_profitable(
+            study, model, scale_odds(recalibrated_pds(study, model, "isotonic"), factor)
+        )
+        * within_reach(study, model)
         for model in study.models
         for factor in _ODDS_FACTORS
     }
     decisions = kept_apart(study, decisions)
-    profits = whole_profits(study, decisions)
+    profits = whole_profits(study, {key: lending_by(study, key[0], made) for key, made in decisions.items()})
     change = {(model, factor): profits[model, factor].gain_over(profits[model, 1.0]) for model, factor in profits}
     measures = {
         (model, factor): measure_gain(

@@ -6,19 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
-from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences
+from validator.checks.economics.returns import RETURN_COLUMNS, return_cells, rule_title
+from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences, value_of
 from validator.decisions.absent import second_cut_doubt
-from validator.decisions.approvals import approval_rate, deployed_approvals, deployed_profit
-from validator.decisions.book import loan_book
+from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.book import loan_book, total
 from validator.decisions.declines import declined_share, has_declines, without_outcome
-from validator.decisions.evidence import estimated_profit, money_at_stake, rated_profit
+from validator.decisions.earnings import deployed_profit
+from validator.decisions.evidence import cautious_interval, estimated_profit, rated_profit, with_later_risk
 from validator.decisions.few import (
     declines_few,
     made_alike_in_words,
     without_few_unknowns,
 )
 from validator.decisions.inference import reject_inference
+from validator.decisions.lending import deployed_lending
+from validator.decisions.strategy import eligible, review_costs
+from validator.decisions.volume import yearly_factor
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, RULE, check
 from validator.performance.models import outcome_doubt
 from validator.results import (
@@ -66,7 +70,7 @@ _UNFORESEEN_LOSS = replace(
 def profit(study: Study) -> Iterator[Block]:
     """Test whether the loans that each model's deployed rule approves make a profit."""
     loans, draws, inference = study.reviewed, deployed_profit(study), reject_inference(study)
-    can_approve_all = not (has_declines(study) or declines_few(study))
+    champion, can_approve_all = study.spec.champion, not (has_declines(study) or declines_few(study))
     from_all = draws[None].with_interval() if can_approve_all else np.nan
     approve_all = study.measure("profit_approve_all", from_all, Unit.MONEY, sample=study.headline)
     profits, approvals, estimates = {}, {}, {}
@@ -77,15 +81,24 @@ def profit(study: Study) -> Iterator[Block]:
         approvals[model] = measure("approval_rate", approval_rate(study, approved), Unit.PERCENT)
         promised = _promised(study, model, without_few_unknowns(study, approved))
         expected = None if promised is None else measure("expected_profit", promised, Unit.MONEY)
-        rows.append([model, approvals[model], *return_cells(study, approved, profits[model]), expected])
+        rows.append([model, approvals[model], *return_cells(study, model, approved, profits[model]), expected])
         if inference and declined_share(study, approved):
-            estimate = estimated_profit(study, inference, approved, draws[model])
+            estimate = estimated_profit(study, inference, deployed_lending(study, model), draws[model])
             estimates[model] = measure("estimated_profit", estimate, Unit.MONEY)
     if can_approve_all:
-        rows.append([say("Approve all"), percent(1), *return_cells(study, np.ones(len(loans)), approve_all), None])
+        everyone = 1.0 * eligible(study, champion)
+        returns = return_cells(study, champion, everyone, approve_all)
+        rows.append(
+            [rule_title(study, champion, "approve_all"), percent(approval_rate(study, everyone)), *returns, None]
+        )
 
-    champion = study.spec.champion
-    verdict = _result_in_words(study, approvals[champion], profits[champion], approve_all)
+    yearly = {model: _yearly(study, model, estimates.get(model, profits[model])) for model in study.models}
+    a_year = (
+        say("For a year's lending, its profit comes to {profit}.", profit=per_year)
+        if (per_year := yearly[champion])
+        else None
+    )
+    verdict = sentences(_result_in_words(study, approvals[champion], profits[champion], approve_all), a_year)
     # Profits that leave out different declined applicants cannot be set side by side.
     others = [] if has_declines(study) else per_model(profits)[1:]
     estimated = say("With declined applicants inferred, the profit is estimated at {profits}.")
@@ -116,15 +129,25 @@ def profit(study: Study) -> Iterator[Block]:
 
 def _promised(study: Study, model: str, approved: Floats) -> float | None:
     """The profit that the model's own PDs promise from a decision; None without PDs or pricing."""
-    book = loan_book(study)
-    if not book.payoffs or model not in study.models_with_pd:
+    if not (payoffs := loan_book(study, model).payoffs) or model not in study.models_with_pd:
         return None
-    return book.total(approved * book.payoffs.expected(study.pd(model)[book.loans.rows]))
+    return total(study, approved * payoffs.expected(study.pd(model)[study.reviewed.rows]) - review_costs(study, model))
+
+
+def _yearly(study: Study, model: str, profit: Measure) -> Measure | None:
+    """State what a year of such lending earns, where the data tells how long a year is."""
+    factor = yearly_factor(study)
+    return measure_for(study, model)("profit_per_year", value_of(profit) * factor, Unit.MONEY) if factor else None
 
 
 def _rated(study: Study, model: str) -> Measure:
     """State what the model's deployed rule earns on the loans with an outcome, with its rating."""
-    approved, observed = deployed_approvals(study, model), deployed_profit(study)[model].with_interval()
+    approved, lending, draws = (
+        deployed_approvals(study, model),
+        deployed_lending(study, model),
+        deployed_profit(study)[model],
+    )
+    observed = with_later_risk(study, lending, draws.with_interval())
     promised = (_promised(study, model, approved * ~without_outcome(study)) or 0) if observed.value < 0 else 0
     trial = Trial(
         _UNFORESEEN_LOSS if promised > 0 else _LOSS_MAKING,
@@ -134,7 +157,7 @@ def _rated(study: Study, model: str) -> Measure:
         exact=True,
     )
     rate = partial(measure_for(study, model), "profit", unit=Unit.MONEY, trial=trial)
-    return rated_profit(study, approved, observed, money_at_stake(study, approved).widen(observed), rate)
+    return rated_profit(study, lending, observed, cautious_interval(study, lending, draws), rate)
 
 
 def _result_in_words(study: Study, rate: Measure, profit: Measure, approve_all: Measure) -> Message:

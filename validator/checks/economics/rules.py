@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from validator.checks.economics.returns import RETURN_COLUMNS, return_cells
+from validator.checks.economics.returns import RETURN_COLUMNS, return_cells, rule_title
 from validator.checks.economics.shortfall import advice_doubt, rated_shortfall
 from validator.checks.presenting import (
     APPROVAL_AXIS,
@@ -20,7 +20,7 @@ from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.absent import second_cut_doubt
 from validator.decisions.approvals import approval_rate
 from validator.decisions.inference import reject_inference
-from validator.decisions.rules import APPROVAL_RATES, RULE_TITLES, RuleResult, profit_curves, rule_results, shown_rates
+from validator.decisions.rules import APPROVAL_RATES, RuleResult, profit_curves, rule_results, shown_rates
 from validator.declaration import ECONOMICS, MODELS, OUTCOMES, check
 from validator.results import (
     Axis,
@@ -74,8 +74,16 @@ def rules(study: Study) -> Iterator[Block]:
                 deployed_rows.append(len(rows))
             elif rule != best:
                 shortfall = measure("rule_shortfall", share, Unit.PERCENT, item=rule)
-            returns = return_cells(study, result.approved, money(result.profit.estimate), inferred=True)
-            rows.append([model, RULE_TITLES[rule], percent(approval_rate(study, result.approved)), *returns, shortfall])
+            returns = return_cells(study, model, result.approved, money(result.profit.estimate), inferred=True)
+            rows.append(
+                [
+                    model,
+                    rule_title(study, model, rule),
+                    percent(approval_rate(study, result.approved)),
+                    *returns,
+                    shortfall,
+                ]
+            )
 
     champion = study.spec.champion
     stop = stop_in_words(study) or second_cut_doubt(study, champion)

@@ -5,12 +5,16 @@ from collections.abc import Iterator, Sequence
 from validator.checks.presenting import measure_for, profit_caveat, sentences, value_of
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
-from validator.decisions.book import SCENARIOS, loan_book, profit_if, scenario_item, shift_label
+from validator.decisions.book import total
+from validator.decisions.earnings import counted_costs
 from validator.decisions.few import (
     kept_apart,
 )
 from validator.decisions.inference import filled_profit
+from validator.decisions.prices import price_setter
 from validator.decisions.rules import best_cutoff_decision
+from validator.decisions.scenarios import SCENARIOS, scenario_item, shift_label
+from validator.decisions.strategy import review_costs
 from validator.declaration import MODELS, OUTCOMES, PRICING, RULE, check
 from validator.results import Block, Measure, Message, Table, Unit, Value, lead, percent, say, say_count
 from validator.stats.arrays import ratio
@@ -72,11 +76,14 @@ def _result_in_words(model: str, best_rates: Sequence[Measure], shortfalls: Sequ
 
 def _scenario_cells(study: Study, shifts: tuple[float, float]) -> Iterator[Measure]:
     """Each model's best approval rate, and then its deployed rule's shortfall, under these economics."""
-    profit, book = filled_profit(study, profit_if(study, *shifts), shifts), loan_book(study)
+    profits = {
+        model: filled_profit(study, model, shifts) for model in {price_setter(study, model) for model in study.models}
+    }
     for model in study.models:
+        profit, costs = profits[price_setter(study, model)], counted_costs(study, review_costs(study, model))
         measure = measure_for(study, model, unit=Unit.PERCENT, item=scenario_item(*shifts))
         (best,) = kept_apart(study, {model: best_cutoff_decision(study, model, profit)}).values()
-        most = book.total(profit * best)
-        shortfall = ratio(most - book.total(profit * deployed_approvals(study, model)), most)
+        most = total(study, profit * best)
+        shortfall = ratio(most - total(study, profit * deployed_approvals(study, model) - costs), most)
         yield measure("best_approval_rate", approval_rate(study, best))
         yield measure("cutoff_shortfall", shortfall)

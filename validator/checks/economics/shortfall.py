@@ -2,19 +2,22 @@
 
 import numpy as np
 
+from validator.checks.economics.lifetime import undeclared_horizon_doubt
 from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import measure_for
 from validator.decisions.absent import declines_are_absent, second_cut_doubt
 from validator.decisions.approvals import approval_rate
-from validator.decisions.book import loan_book
+from validator.decisions.book import loan_book, total
 from validator.decisions.declines import declined_share, has_declines, outcomes_stop
-from validator.decisions.evidence import withheld
+from validator.decisions.evidence import later_risk_effects, withheld
 from validator.decisions.inference import reject_inference
+from validator.decisions.lending import Lending, reach
+from validator.decisions.lifetime import outlives_horizon
 from validator.decisions.rules import RULE_PHRASES, rule_results
 from validator.loans import Loans
 from validator.performance.periods import immaturity_doubt
 from validator.results import Measure, Message, Unit, say
-from validator.stats.arrays import Floats, ratio, weighted_mean, weighted_sum
+from validator.stats.arrays import Floats, ratio, weighted_sum
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial
 
@@ -59,24 +62,27 @@ def rated_shortfall(study: Study, model: str, best: str, shortfall: Estimate) ->
 def advice_doubt(study: Study, model: str, rule: str) -> Message | None:
     """Why it would be unsound to advise this rule in place of the deployed one, though it earned more."""
     by_rule = rule_results(study)[model]
-    change = by_rule[rule].approved - by_rule["deployed"].approved
+    change, lending = (
+        by_rule[rule].approved - by_rule["deployed"].approved,
+        by_rule[rule].lending - by_rule["deployed"].lending,
+    )
     gain = by_rule[rule].profit.estimate - by_rule["deployed"].profit.estimate
     if doubt := second_cut_doubt(study, model) or leak_doubt(study, model) or immaturity_doubt(study):
         return doubt
-    if _rests_on_declined(study, change, gain):
+    if _rests_on_declined(study, lending, gain):
         return _BEYOND_OUTCOMES
-    if _outlive_horizon(study, np.maximum(change, 0)):
-        return say(
-            "The loans run for longer than the horizon, so later defaults are missing from a looser rule's profit."
-        )
+    if (doubt := undeclared_horizon_doubt(study)) and (change > 0).any():
+        return doubt
+    if outlives_horizon(study) and gain + min(later_risk_effects(study, lending)) <= 0:
+        return say("It depends on the risk past the horizon, which is only projected.")
     if _suits_only_this_period(study, model, change):
         return say("It shows only in hindsight: at the usual level of defaults, the deployed rule earns no less.")
     return None
 
 
-def _rests_on_declined(study: Study, change: Floats, gain: float) -> bool:
+def _rests_on_declined(study: Study, change: Lending, gain: float) -> bool:
     """Whether a change of rule is mostly about declined applicants, or its gain would not bear their being worse."""
-    if not (share := declined_share(study, change)):
+    if not (share := declined_share(study, reach(study, change))):
         return False
     inference = reject_inference(study)
     if not inference or share > 0.5:
@@ -84,17 +90,9 @@ def _rests_on_declined(study: Study, change: Floats, gain: float) -> bool:
     return gain - inference.expected(change) + inference.with_odds(_STRESS).expected(change) <= 0
 
 
-def _outlive_horizon(study: Study, added: Floats) -> bool:
-    """Whether most of these loans run beyond the horizon within which a default is counted."""
-    horizon, term = study.spec.data.horizon, study.portfolio.term_months
-    if horizon is None or term is None or study.portfolio.realised_profit is not None:
-        return False
-    return weighted_mean(term[study.reviewed.rows] > horizon, added) > 0.5
-
-
 def _suits_only_this_period(study: Study, model: str, change: Floats) -> bool:
     """Whether defaults were unusually high or low, and the change of rule would gain nothing at their usual level."""
-    book, loans = loan_book(study), study.reviewed
+    book, loans = loan_book(study, model), study.reviewed
     if not book.payoffs or model not in study.models_with_pd:
         return False
 
@@ -110,4 +108,4 @@ def _suits_only_this_period(study: Study, model: str, change: Floats) -> bool:
     level = ratio(defaults_over_pds(loans.known), usual)
     if not (level > _UNUSUAL_LEVEL or level < 1 / _UNUSUAL_LEVEL):
         return False
-    return book.total(change * book.payoffs.expected(np.minimum(study.pd(model)[loans.rows] * usual, 1))) <= 0
+    return total(study, change * book.payoffs.expected(np.minimum(study.pd(model)[loans.rows] * usual, 1))) <= 0

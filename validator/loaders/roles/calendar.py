@@ -14,6 +14,10 @@ from validator.stats.arrays import Ints
 
 Frequency = Literal["month", "quarter", "year"]
 """The length of the periods that dates are grouped into."""
+_MONTHS: dict[str, int] = {"month": 1, "quarter": 3, "year": 12}
+_YEARS = range(1901, 2200)
+_SHORTEST_HORIZON_IN_MONTHS = 6
+"""The least horizon, in numbered periods of no stated length, that is taken to count months."""
 _YEAR_AND_MONTH = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])")
 _OTHER_DATE_AS_NUMBER = re.compile(rf"(19|20)\d\d[1-4]|{_YEAR_AND_MONTH.pattern}[0-3]\d")
 """A pattern for a quarter like 20243, or a day like 20240331, to which no horizon can simply be added."""
@@ -24,16 +28,17 @@ def calendar_of_days(days: Ints, frequency: Frequency | None, *, quarterly: bool
     months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     span = months.max() - months.min() + 1
     unit: Frequency = frequency or ("month" if span <= 36 and not quarterly else "quarter" if span <= 144 else "year")
-    used, codes = np.unique(months // {"month": 1, "quarter": 3, "year": 12}[unit], return_inverse=True)
+    used, codes = np.unique(months // _MONTHS[unit], return_inverse=True)
     return Calendar(codes, tuple(_period_label(number, unit) for number in used.tolist()), unit, days)
 
 
-def calendar_of_periods(periods: Ints) -> Calendar:
+def calendar_of_periods(periods: Ints, frequency: Frequency | None) -> Calendar:
     """The calendar of periods that the data numbers itself. Numbers like 202403 are months, and keep their labels."""
     used, codes = np.unique(periods, return_inverse=True)
     labels = tuple(map(str, used.tolist()))
     if not all(map(_YEAR_AND_MONTH.fullmatch, labels)):
-        return Calendar(codes, labels, "period", periods)
+        are_years = used[0] in _YEARS and used[-1] in _YEARS
+        return Calendar(codes, labels, "period", periods, _MONTHS.get("year" if are_years else frequency or ""))
     if advice := quarters_or_months(labels):
         raise InputError(
             f"data.period holds numbers like {labels[0]}, {MAY_BE_QUARTERS} "
@@ -85,6 +90,19 @@ def first_immature_period(data: Data, calendar: Calendar) -> int | None:
             f"{data.observed_until}: the first is {calendar.labels[0]}. Check both keys."
         )
     return int(young.argmax()) if young.any() else None
+
+
+def require_horizon_in_months(data: Data, calendar: Calendar) -> None:
+    """Raise if the horizon counts periods that may well be quarters or years, as money must know which."""
+    if (
+        calendar.unit == "period"
+        and not calendar.numbered_months
+        and 0 < (data.horizon or 0) < _SHORTEST_HORIZON_IN_MONTHS
+    ):
+        raise InputError(
+            f"data.horizon = {data.horizon} counts the periods of data.period, and [economics] needs it in months. "
+            'Say how long a period is, with frequency = "month", "quarter" or "year" under [stability].'
+        )
 
 
 def _months_later(days: np.ndarray, months: int) -> np.ndarray:

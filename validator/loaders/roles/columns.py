@@ -15,18 +15,20 @@ from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
 from validator.loaders.roles import plan
-from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods
+from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods, require_horizon_in_months
 from validator.loaders.roles.features import POOLED_AS_PEOPLE, FeatureColumns
 from validator.loaders.roles.in_default import in_default_grades, marked_by_pd
 from validator.loaders.roles.outcome import read_outcome
+from validator.loaders.roles.prices import check_price, read_price, unearning_complaints
+from validator.loaders.roles.strategy import read_arms, read_strategy
 from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
 from validator.loaders.roles.values import RoleReader, read_score
-from validator.loaders.table import is_text
+from validator.loaders.table import is_text, read_each
 from validator.models.supplied import SuppliedModel
 from validator.people import People
-from validator.portfolio import Calendar, CategoricalColumn, Exclusion, OutcomeKind
+from validator.portfolio import NO_ARM, Calendar, CategoricalColumn, Exclusion, OutcomeKind, Strategy
 from validator.results import Message, Value, say
-from validator.spec import Spec
+from validator.spec import Economics, Spec
 from validator.stats.arrays import Flags, Floats, Ints
 
 T = TypeVar("T")
@@ -56,8 +58,12 @@ class RoleColumns:
     """The numeric columns, by role."""
     scores: dict[str, Floats] = field(default_factory=dict)
     """The models' columns of PDs and scores, by column name."""
-    decisions: dict[str, Flags] = field(default_factory=dict)
-    """The recorded approvals, for each model whose rule is a column."""
+    prices: dict[str, Floats] = field(default_factory=dict)
+    """The columns that the economics name, by column name."""
+    strategies: dict[str, Strategy] = field(default_factory=dict)
+    """What the table holds of each model's approval rule."""
+    arm: Ints | None = None
+    """Each row's arm, in a live test."""
     segments: dict[str, CategoricalColumn] = field(default_factory=dict)
     """The columns to break results down by, for the rows in use only."""
     calendar: Calendar | None = None
@@ -76,7 +82,7 @@ class RoleColumns:
 
         `failed` names the derived columns that could not be worked out.
         """
-        data, economics = self.spec.data, self.spec.economics
+        data = self.spec.data
         self.people = People(features.people.person, fewest_people)
         outcome = np.full(self.reader.table.rows, np.nan)
         if data.target and self._is_there(data.target):
@@ -98,22 +104,18 @@ class RoleColumns:
         self._keep(self.ids, "id", data.id, self.reader.ids)
         self._keep(self.ids, "borrower", data.borrower, self.reader.ids)
         self._keep(self.numbers, "date", data.date, roles.days)
-        for role in ("period", "weight", "amount", "term_months"):
+        for role in ("period", "weight"):
             self._keep(self.numbers, role, getattr(data, role), partial(roles.numbers, role))
+        for role in ("amount", "term_months"):
+            self._keep(self.numbers, role, getattr(data, role), partial(roles.sizes, role, outcome=outcome))
         self._keep(self.numbers, "duration", data.duration, partial(roles.numbers, "duration", outcome=outcome))
-        for model in self.spec.models:
-            self._keep(self.decisions, model, plan.decision_column(self.spec, model), roles.decisions)
+        self._read_strategies(roles, failed)
         for name in data.segments:
             self._keep(self.segments, name, name, partial(self._segment, features))
         with self.problems.gathering():
             self.calendar = self._calendar()
-        if economics:
-            profit = partial(roles.numbers, "realised_profit", outcome=outcome)
-            self._keep(self.numbers, "realised_profit", economics.realised_profit, profit)
-            columns = [column for key, column, _ in plan.mentions(self.spec) if key.startswith("economics.")]
-            if economics.has_formula and all(map(self._is_there, columns)):
-                with self.problems.gathering():
-                    self.numbers["margin"], self.numbers["lgd"] = roles.pricing(economics)
+        if self.spec.economics:
+            self._read_prices(roles, self.spec.economics)
 
     def sort_keys(self) -> Iterator[Ints | Floats]:
         """Keys for the canonical order. None depends on the champion, nor on the scale of a score or weight."""
@@ -123,11 +125,19 @@ class RoleColumns:
         models = sorted(self.spec.models.items())
         yield from (self.risk(name) for name, model in models if model.has_output)
         yield from self.numbers.values()
+        yield from (self.prices[name] for name in sorted(self.prices, key=column_key))
         for name in sorted(self.segments, key=column_key):
             codes = np.zeros(len(self.in_use), np.intp)
             codes[self.in_use] = self.segments[name].codes
             yield codes
-        yield from (self.decisions[name].astype(np.int8) for name in sorted(self.decisions))
+        for _, strategy in sorted(self.strategies.items()):
+            parts = strategy.approved, strategy.reviewed, strategy.cutoff, strategy.review_cutoff
+            yield from (
+                part.astype(np.float64) for part in (*parts, *strategy.hard_declines.values()) if part is not None
+            )
+        yield from (
+            [] if self.arm is None else [np.append(np.argsort(np.argsort(self.spec.model_names)), NO_ARM)[self.arm]]
+        )
         yield from (self.scores[model.pd] for _, model in models if model.pd)
 
     def risk(self, name: str) -> Floats:
@@ -171,6 +181,43 @@ class RoleColumns:
         for name, rows in beyond_model.items():
             if rows.any():
                 self.problems.add(f"models.{name}: {no_score_complaint(self.supplied[name], rows, self.reader)} {fix}")
+
+    def _read_strategies(self, roles: RoleReader, failed: set[str]) -> None:
+        """Read each model's rule, as far as it needs the table, and the arms of a live test."""
+        spec = self.spec
+        common = (spec.rule and spec.rule.hard_declines) or {}
+        met_common = evaluate_conditions(self.reader, "rule.hard_declines", common, failed, self.problems)
+        by_place: dict[str, Strategy] = {}
+        for name, model in spec.models.items():
+            if (place := plan.rule_place(spec, name)) not in by_place:
+                rule, met = spec.rule_of(name), met_common
+                if model.rule and (own := model.rule.hard_declines) is not None:
+                    met = evaluate_conditions(self.reader, f"{place}.hard_declines", own, failed, self.problems)
+                by_place[place] = Strategy({step: holds == 1 for step, holds in met.items()})
+                if rule and all(map(self._is_there, filter(None, [rule.column, rule.segment]))):
+                    with self.problems.gathering():
+                        by_place[place] = read_strategy(roles, place, rule, by_place[place], self.numbers["outcome"])
+            self.strategies[name] = by_place[place]
+        if spec.data.arm and self._is_there(spec.data.arm) and len(spec.models) > 1:
+            with self.problems.gathering():
+                self.arm = read_arms(roles, spec, spec.data.arm)
+
+    def _read_prices(self, roles: RoleReader, economics: Economics) -> None:
+        """Read each column that the economics name, and check the numbers that they state."""
+        stated = {price.place: price for price in plan.prices(self.spec)}
+        with self.problems.gathering():
+            read_each(stated, lambda place: self._read_price(roles, economics, stated[place]))
+            self.problems.add(*dict.fromkeys(unearning_complaints(self.spec, self.prices, self.in_use)))
+
+    def _read_price(self, roles: RoleReader, economics: Economics, price: plan.StatedPrice) -> None:
+        """Check one stated price, and keep its column if it is one."""
+        outcome = self.numbers["outcome"]
+        if not isinstance(price.given, str):
+            check_price(economics, price)
+        elif self._is_there(price.given) and price.key == "realised_profit":
+            self.prices[price.given] = roles.numbers(price.key, price.given, outcome)
+        elif self._is_there(price.given):
+            self.prices[price.given] = read_price(roles, economics, price, outcome)
 
     def _exclude_in_default(self) -> None:
         """Leave out the loans that were in default already: by any model's default grades, or by the champion's PD."""
@@ -224,7 +271,11 @@ class RoleColumns:
             days = self.numbers["date"][self.in_use].astype(np.int64)
             calendar = calendar_of_days(days, self.spec.stability.frequency, quarterly=quarterly)
         elif "period" in self.numbers:
-            calendar = calendar_of_periods(self.numbers["period"][self.in_use].astype(np.int64))
+            calendar = calendar_of_periods(
+                self.numbers["period"][self.in_use].astype(np.int64), self.spec.stability.frequency
+            )
+            if self.spec.is_priced:
+                require_horizon_in_months(self.spec.data, calendar)
         else:
             return None
         check_limit("periods", len(calendar.labels), "data.date or data.period", "Use longer periods.")

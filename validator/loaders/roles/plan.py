@@ -10,16 +10,15 @@ from validator.loaders.table import TableRequest
 from validator.models import Feature, Predictor
 from validator.settings import Section
 from validator.spec import DeclaredBins, Label, Spec
+from validator.spec.economics import PRICE_KEYS, Grid
 
 Use = Literal["label", "number", "score", "date", "feature", "setting", "remark"]
 """What the spec names a column for. A label is read as written; a remark changes nothing in how it is read."""
 
 ROLE_USES = ("label", "number", "score", "date")
 """The uses that keep a column out of the default features."""
-PRICING_KEYS = ("interest_rate", "funding_rate", "operating_cost", "lgd")
-"""The keys of `[economics]` that price a loan, each a number or a column."""
 _DATA_USES: dict[Use, list[str]] = {
-    "label": ["target", "id", "borrower", "sample", "segments", "ignore"],
+    "label": ["target", "id", "borrower", "sample", "arm", "segments", "ignore"],
     "number": ["period", "weight", "amount", "term_months", "duration"],
     "date": ["date", "information_dates"],
     "feature": ["features"],
@@ -44,6 +43,19 @@ class Mention(NamedTuple):
     """What the spec names the column for."""
 
 
+class StatedPrice(NamedTuple):
+    """A number, a column or a grid that some table of economics gives."""
+
+    table: str
+    """The table's dotted name, such as `economics.declined`."""
+    key: str
+    given: float | str | Grid
+
+    @property
+    def place(self) -> str:
+        return f"{self.table}.{self.key}"
+
+
 def mentions(spec: Spec) -> Iterator[Mention]:
     """Every column that the spec names, once for each key that names it."""
     yield from _mentions_in(spec.data, "data", _DATA_USES)
@@ -52,15 +64,13 @@ def mentions(spec: Spec) -> Iterator[Mention]:
         yield from _mentions_in(model, place, _OUTPUT_USES)
         for module, sub_score in model.sub_scores.items():
             yield Mention(f"{place}.sub_scores.{module}.score", sub_score.score, "score")
-        if column := decision_column(spec, name):
-            yield Mention(f"{place}.rule.column" if model.rule else "rule.column", column, "label")
+        if rule := spec.rule_of(name):
+            yield from _mentions_in(rule, rule_place(spec, name), {"label": ["column"], "setting": ["segment"]})
         key = place if model.is_supplied else f"{place}.factors"
         yield from (Mention(key, column, "feature") for column in model.factors)
         yield from _mentions_in(model, place, {"feature": ["features", "raw_factors"]})
     yield from (Mention(key, column, "feature") for key, column, _ in declared_bins(spec))
-    for key in (*PRICING_KEYS, "realised_profit"):
-        if isinstance(column := getattr(spec.economics, key, None), str):
-            yield Mention(f"economics.{key}", column, "number")
+    yield from (Mention(price.place, price.given, "number") for price in prices(spec) if isinstance(price.given, str))
     yield from _mentions_in(spec.fairness, "fairness", {"setting": ["attributes"]})
 
 
@@ -73,10 +83,20 @@ def _mentions_in(section: Section, place: str, keys_by_use: dict[Use, list[str]]
                 yield from (Mention(f"{place}.{key}", column, use) for column in columns)
 
 
-def decision_column(spec: Spec, model: str) -> str | None:
-    """The column of recorded decisions that is the model's rule, if it has one."""
-    rule = spec.rule_of(model)
-    return rule.column if rule and rule.kind == "column" else None
+def prices(spec: Spec) -> Iterator[StatedPrice]:
+    """Every price, limit and recorded profit that the spec states."""
+    tables: dict[str, Section | None] = {"economics": spec.economics}
+    tables |= {f"models.{name}.economics": model.economics for name, model in spec.models.items()}
+    tables["economics.declined"] = spec.economics.declined if spec.economics else None
+    for table, section in tables.items():
+        for key in (*PRICE_KEYS, "realised_profit", "term_months"):
+            if (given := getattr(section, key, None)) is not None:
+                yield StatedPrice(table, key, given)
+
+
+def rule_place(spec: Spec, model: str) -> str:
+    """The dotted name of the table that holds the model's rule."""
+    return f"models.{model}.rule" if spec.models[model].rule else "rule"
 
 
 def declared_bins(spec: Spec) -> Iterator[tuple[str, str, DeclaredBins]]:
@@ -112,7 +132,7 @@ def typing_of(spec: Spec) -> TypingHints:
         may_be_labels=worded_columns(
             model.fitted for model in spec.models.values() if isinstance(model.fitted, Predictor)
         ),
-        in_months=_column_keys([data.term_months] if data.term_months else []),
+        in_months=_column_keys(mention.column for mention in mentions(spec) if mention.key.endswith(".term_months")),
         exact=columns_used(spec, "score", "number", "setting")
         | _column_keys(name for _, name, _ in declared_bins(spec)),
     )

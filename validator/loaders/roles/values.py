@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -10,15 +9,10 @@ from validator.errors import InputError
 from validator.loaders.cells.dates import SWAPPED_BY_EXCEL, are_swapped_month_starts
 from validator.loaders.cells.labels import CodedText
 from validator.loaders.cells.reader import ColumnReader
-from validator.loaders.roles.plan import PRICING_KEYS
-from validator.loaders.table import listed_in_quotes, read_each
-from validator.spec import SAMPLE_ORDER, Data, Economics
+from validator.loaders.table import listed_in_quotes
+from validator.spec import SAMPLE_ORDER, Data
 from validator.stats.arrays import Flags, Floats, Ints
 
-_APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
-"""The labels that mean an approval in a column of decisions."""
-_DECLINED = ("0", "false", "f", "no", "n", "declined", "decline", "rejected", "reject", "denied", "refused", "fail")
-"""The labels that mean a refusal in a column of decisions."""
 _RULES: dict[str, dict[str, Callable[[Floats], Flags]]] = {
     "period": {"a period is a whole number. For dates use data.date.": lambda x: (x != np.trunc(x)) | (abs(x) > 1e15)},
     "weight": {"a weight is above 0. Correct it, or remove the row.": lambda x: x <= 0},
@@ -70,15 +64,8 @@ class RoleReader:
         for code, name in enumerate(SAMPLE_ORDER[:-1]):
             code_of[text.among([name]) & (code_of < 0)] = code
         fix = 'train, validation, test or oot. Map other labels under [data.sample_labels], such as train = "dev".'
-        self._refuse_labels(data.sample, text, code_of >= 0, fix)
+        self.refuse_labels(data.sample, text, code_of >= 0, fix)
         return text.per_row(code_of, -1)
-
-    def decisions(self, name: str) -> Flags:
-        """Which loans a column of decisions approves."""
-        text = self.reader.labels(name)
-        fix = "a decision: 1 or 0, true or false, yes or no, approved or declined. Recode it under [data.derived]."
-        self._refuse_labels(name, text, text.among([*_APPROVED, *_DECLINED]), fix)
-        return text.rows_with(text.among(_APPROVED))
 
     def days(self, name: str) -> Floats:
         """Each loan's date, as days since 1970."""
@@ -95,44 +82,21 @@ class RoleReader:
         values = self.reader.ordinary_numbers(name)
         rows = self.in_use if outcome is None else self.in_use & ~(np.isnan(outcome) & np.isnan(values))
         faults = {rule: is_broken(values) for rule, is_broken in _RULES[role].items()}
-        return self._require_sound(name, values, faults, rows)
+        return self.require_sound(name, values, faults, rows)
 
     def periods(self, name: str) -> Floats:
         """A column of whole numbers that count time."""
         return self.numbers("period", name)
 
-    def pricing(self, economics: Economics) -> tuple[Floats, Floats]:
-        """Each loan's margin and loss given default."""
-        rates = read_each(PRICING_KEYS, partial(self._rate, economics))
-        margin = rates["interest_rate"] - rates["funding_rate"] - rates["operating_cost"]
-        if self.in_use.any() and not (margin[self.in_use] > 0).any():
-            raise InputError(
-                "[economics]: no loan earns anything, as funding_rate and operating_cost use up all of interest_rate. "
-                "Give each as a yearly fraction of the balance."
-            )
-        return margin, rates["lgd"]
+    def sizes(self, role: str, name: str, outcome: Floats) -> Floats:
+        """A column of amounts or terms, with NaN where a row with no outcome has none, or 0."""
+        values = self.reader.ordinary_numbers(name)
+        is_gap = np.isnan(outcome) & (np.isnan(values) | (values == 0))
+        if is_gap[self.in_use].all():
+            return self.numbers(role, name)
+        return np.where(is_gap, np.nan, RoleReader(self.reader, self.in_use & ~is_gap).numbers(role, name))
 
-    def _rate(self, economics: Economics, key: str) -> Floats:
-        """One rate of `[economics]` for each loan, from a number or from a column."""
-        given = getattr(economics, key)
-        values = self.reader.ordinary_numbers(given) if isinstance(given, str) else np.full(len(self.in_use), given)
-        too_high = f"economics.{key} is a fraction: for 24% write 0.24"
-        too_high += ", or divide the column by 100 under [data.derived]." if isinstance(given, str) else "."
-        if key != "lgd":
-            too_high += " If rates really exceed 100% a year, set economics.high_cost_credit = true."
-        least = -0.1 if key == "funding_rate" else 0
-        faults = {
-            too_high: (values > 1) & (key == "lgd" or not economics.high_cost_credit),
-            f"economics.{key} cannot be below {least}. Check its sign.": values < least,
-        }
-        if isinstance(given, str):
-            return self._require_sound(given, values, faults, self.in_use)
-        for rule, rows in faults.items():
-            if rows.any():
-                raise InputError(f"economics.{key} = {given:g}, but {rule.replace(f'economics.{key}', 'it', 1)}")
-        return values
-
-    def _require_sound(self, name: str, values: Floats, faults: dict[str, Flags], in_use: Flags) -> Floats:
+    def require_sound(self, name: str, values: Floats, faults: dict[str, Flags], in_use: Flags) -> Floats:
         """The values, unless one that is in use is not finite or breaks a rule. `faults` gives each rule's rows."""
         finite = np.isfinite(values)
         fix = "Fill it in, for instance with coalesce under [data.derived]."
@@ -143,7 +107,7 @@ class RoleReader:
         self.reader.refuse_each(name, complaints)
         return values
 
-    def _refuse_labels(self, name: str, text: CodedText, known: Flags, expected: str) -> None:
+    def refuse_labels(self, name: str, text: CodedText, known: Flags, expected: str) -> None:
         """Raise for the rows in use that are empty, or hold a label that is not `known`."""
         empty, unknown = (text.codes < 0) & self.in_use, text.rows_with(~known) & self.in_use
         labels = listed_in_quotes(text.values.take(np.unique(text.codes[unknown])).to_pylist())

@@ -1,0 +1,245 @@
+"""A live test: how each arm did, whether the arms are alike, and how the gain has built up."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from validator.checks.comparison.arm_balance import (
+    arm_names,
+    arm_share,
+    balance_doubt,
+    mix_gaps,
+    share_gaps,
+    unmeasurable_doubt,
+)
+from validator.checks.comparison.live_gap import arms_of, at_every_look, holds_few, single_look
+from validator.checks.presenting import ZERO_LINE, interval_series, measure_for, sentences
+from validator.decisions.approvals import own_approvals
+from validator.decisions.arms import (
+    Arms,
+    arm_lending,
+    armed_loans,
+    arms_among,
+    change_between,
+    in_arm,
+    is_tested_live,
+    lacks_declined,
+    ripe_applicants,
+)
+from validator.decisions.declines import without_outcome
+from validator.decisions.evidence import with_later_risk
+from validator.declaration import CHALLENGER, RULE, Need, check
+from validator.results import (
+    Axis,
+    Block,
+    Cell,
+    Chart,
+    Message,
+    Table,
+    Text,
+    Unit,
+    caveat,
+    conclusion,
+    count,
+    lead,
+    percent,
+    say,
+)
+from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.estimate import Estimate, normal_estimate
+from validator.stats.proportions import part_rate
+from validator.stats.ranking import Ranking, auc_influence
+from validator.study import Study
+
+_LIVE_TEST = Need(lambda study: study.portfolio.arm is not None, say("No live test is declared."), "data.arm")
+_MOST_LOOKS = 12
+"""The most points in time at which the chart reads the gain."""
+_MOST_UNBOOKED = 0.02
+"""The share of an arm's approvals that may lack an outcome unremarked."""
+
+
+@check("comparison.live_test", say("The live test"), needs=[CHALLENGER, _LIVE_TEST], limits=["arm_share", "arm_mix"])
+def live_test(study: Study) -> Iterator[Block]:
+    """Test whether the arms have their intended shares and like applicants, and show how each arm did."""
+    challengers = arm_names(study)[1:]
+    tested = [name for name in challengers if is_tested_live(study, name)]
+    faults = list(filter(None, (balance_doubt(study, name) or unmeasurable_doubt(study, name) for name in challengers)))
+    waiting = say(
+        "No outcome from the arm of {models} is in the sample under review, so the gain is that of a back-test.",
+        models=[name for name in challengers if name not in tested],
+    )
+    waits = [waiting] if tested != challengers else []
+    yield lead(sentences(_design_in_words(study), *(faults[:1] or [_balance_in_words(study)]), *waits))
+    yield from map(conclusion, waits)
+    yield from (*share_gaps(study).values(), *mix_gaps(study).values())
+    if any(arms_of(study, name).shares_vary for name in tested) and not lacks_declined(study):
+        yield caveat(say("The arms' shares changed over time, so they are compared within each period that has both."))
+    if unbooked := _unbooked_in_words(study):
+        yield from (caveat(unbooked), Text(message=unbooked, role="caveat", placement="sign_off"))
+    shown = [name for name in tested if not (holds_few(study, arms_of(study, name)) or unmeasurable_doubt(study, name))]
+    if shown:
+        yield _outcomes_table(study, shown)
+    if mix_gaps(study):
+        yield _balance_table(study)
+    if shown and study.spec.economics:
+        yield _chart(study, shown)
+
+
+def _design_in_words(study: Study) -> Message:
+    """A sentence on how many rows each arm has."""
+    loans = armed_loans(study)
+    sizes = [
+        say("{rows} by {model}", rows=count(in_arm(study, model, loans).sum()), model=model)
+        for model in arm_names(study)
+    ]
+    return say("The live test holds {rows} decisions: {sizes}.", rows=count(len(loans)), sizes=sizes)
+
+
+def _balance_in_words(study: Study) -> Message:
+    """A sentence on arms in which no fault was found."""
+    if lacks_declined(study):
+        return say("The declined are not in the data, so the arms' shares and mix are taken on trust.")
+    if share_gaps(study):
+        return say(
+            "Their shares and their mix of scores differ from what was intended by no more than chance would bring."
+        )
+    return say("Their mix of scores differs by no more than chance would bring. No intended shares are stated.")
+
+
+def _unbooked_in_words(study: Study) -> Message | None:
+    """A sentence on the applicants whom their arm's rule approves and who have no outcome, if they are many."""
+    if not (RULE.met(study) and ripe_applicants(study).any()):
+        return None
+    own = sum((own_approvals(study, model) == 1) & in_arm(study, model, study.reviewed) for model in arm_names(study))
+    share = weighted_mean(without_outcome(study), study.reviewed.weight * own * ripe_applicants(study))
+    wording = say("Of those whom their arm approves, {share} have no outcome. They count as not having taken the loan.")
+    return wording.given(share=percent(share)) if share > _MOST_UNBOOKED else None
+
+
+def _outcomes_table(study: Study, challengers: list[str]) -> Table:
+    """A table of each arm's approval rate, bad rate, Gini and profit."""
+    first = arms_of(study, challengers[0])
+    rows = [_arm_row(study, study.spec.champion, first, first.champion_factor)]
+    rows += [
+        _arm_row(study, name, arms_of(study, name), arms_of(study, name).challenger_factor) for name in challengers
+    ]
+    columns = [say("Arm"), say("Rows"), say("Approval rate"), say("Bad rate"), say("Gini of its model")]
+    if study.spec.economics:
+        columns += [say("Profit for each applicant"), say("Profit on all applicants")]
+    return Table(
+        title=study.reviewed.caption(say("How each arm did")),
+        columns=list(columns),
+        rows=rows,
+        note=say(
+            "The approval rate is the share that got a loan. Each Gini is on that arm's own loans, so the better model, "
+            "which books fewer bad ones, can show the lower. These intervals are for a single look."
+        ),
+    )
+
+
+def _arm_row(study: Study, model: str, arms: Arms, factor: Floats) -> list[Cell]:
+    """One arm's figures."""
+    loans, measure = study.reviewed, measure_for(study, model)
+    booked, applicants = loans.where(factor != 0).known, np.nan if lacks_declined(study) else loans.weight.sum()
+    bad_rate = part_rate(loans.known.outcome, loans.known.design, factor[loans.known_positions])
+    row: list[Cell] = [
+        model,
+        measure("arm_rows", np.count_nonzero(factor), Unit.COUNT),
+        measure(
+            "arm_approval_rate", arms.sum_of(factor * ~without_outcome(study) / applicants).clipped(0, 1), Unit.PERCENT
+        ),
+        measure("arm_default_rate", bad_rate, Unit.PERCENT),
+    ]
+    gini: Estimate | float = np.nan
+    if booked.rarer_outcomes:
+        auc, influence = auc_influence(
+            Ranking.of(study.portfolio.scores[model].risk[booked.rows]), booked.outcome, booked.design
+        )
+        gini = normal_estimate(2 * auc - 1, 2 * np.sqrt(booked.design.variance(influence))).clipped(-1, 1)
+    row.append(measure("arm_gini", gini, Unit.INDEX))
+    if study.spec.economics:
+        lending = arm_lending(study, model, factor)
+        profit = with_later_risk(study, lending, single_look(study, arms, lending))
+        row += [
+            measure("arm_profit_per_applicant", profit.scaled(1 / applicants), Unit.MONEY),
+            measure("arm_profit", profit, Unit.MONEY),
+        ]
+    return row
+
+
+def _balance_table(study: Study) -> Table:
+    """A table of each challenger's share of the applicants, and of how far the scores tell its arm from the champion's."""
+    champion, intended = study.spec.champion, study.spec.data.arm_shares
+    rows: list[list[Cell]] = [
+        [
+            name,
+            study.measure("arm_share", arm_share(study, name), Unit.PERCENT, item=name),
+            percent(intended[name]) if name in intended else None,
+            share_gaps(study).get(name),
+            *(mix_gaps(study).get((name, ranker)) for ranker in (champion, name)),
+        ]
+        for name in arm_names(study)[1:]
+    ]
+    return Table(
+        title=say("Whether the arms are alike"),
+        columns=[
+            say("Arm"),
+            say("Share"),
+            say("Intended"),
+            say("Relative gap"),
+            say("Mix, by the champion's score"),
+            say("Mix, by its own"),
+        ],
+        rows=rows,
+        note=say(
+            "The mix is the Gini with which a score tells the arm from the champion's: above zero, it got the riskier "
+            "applicants. These intervals hold at every look."
+        ),
+    )
+
+
+def _chart(study: Study, challengers: list[str]) -> Chart:
+    """A chart of each challenger's gain as it stood after each period, or as it stands."""
+    loans, calendar, ripe = study.reviewed, study.portfolio.calendar, ripe_applicants(study)
+    period = calendar.codes[loans.rows] if calendar else np.zeros(len(loans), np.intp)
+    ends, series = _looks(study, challengers), [ZERO_LINE]
+    for name in challengers:
+        looks = {
+            place: arms
+            for place, end in enumerate(ends)
+            if (arms := arms_among(study, name, loans, ripe & (period <= end)))
+        }
+        gains = (at_every_look(study, arms, change_between(study, name, arms)) for arms in looks.values())
+        series.append(interval_series(study, "points", list(looks), gains, model=name))
+    return Chart(
+        title=say("Gain over {champion} as the live test went on", champion=study.spec.champion),
+        x=Axis(
+            label=say("With the applicants up to") if calendar else None,
+            categories=[calendar.labels[end] if calendar else loans.title for end in ends],
+        ),
+        y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
+        series=series,
+        note=say("Each look is scaled to all the applicants under review. The intervals hold at all looks at once."),
+        decisive=len(ends) > 1,
+    )
+
+
+def _looks(study: Study, challengers: list[str]) -> list[int]:
+    """The periods after which the gain is read. Between any two, each arm has booked enough people."""
+    loans, calendar = study.reviewed, study.portfolio.calendar
+    if not calendar:
+        return [0]
+    arms = (
+        loans.where(ripe_applicants(study) & in_arm(study, name, loans)).known
+        for name in (study.spec.champion, *challengers)
+    )
+    steps = [(arm.rows, calendar.codes[arm.rows]) for arm in arms]
+    is_end = study.portfolio.people.apart(steps, len(calendar.labels) + 1)[1:]
+    first, last = max(codes.min() for _, codes in steps), max(codes.max() for _, codes in steps)
+    ends = [
+        end
+        for end in np.unique(np.concatenate([codes for _, codes in steps])).tolist()
+        if end >= first and (is_end[end] or end == last)
+    ]
+    return ends[:: -math.ceil(len(ends) / _MOST_LOOKS)][::-1]

@@ -1,0 +1,78 @@
+"""Reading what the data holds of a lending strategy: its decisions, its segments' cut-offs and a live test's arms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from validator.errors import InputError, did_you_mean
+from validator.loaders.roles.values import RoleReader
+from validator.portfolio import NO_ARM, Strategy
+from validator.spec import Spec
+from validator.spec.rule import Cutoff, Rule
+from validator.stats.arrays import Flags, Floats, Ints
+
+_APPROVED = ("1", "true", "t", "yes", "y", "approved", "approve", "accepted", "accept", "granted", "booked", "pass")
+"""The labels that mean an approval in a column of decisions."""
+_DECLINED = ("0", "false", "f", "no", "n", "declined", "decline", "rejected", "reject", "denied", "refused", "fail")
+"""The labels that mean a refusal in a column of decisions."""
+_REVIEWED = ("review", "reviewed", "manual review", "manual_review", "manual", "refer", "referred", "referral")
+"""The labels that mean a manual review in a column of decisions."""
+_MOST_LABELS_COMPARED = 1000
+
+
+def read_strategy(roles: RoleReader, place: str, rule: Rule, strategy: Strategy, outcome: Floats) -> Strategy:
+    """The strategy with the rule's recorded decisions, or with its segments' cut-offs."""
+    if rule.column:
+        approved, reviewed = _read_decisions(roles, rule.column)
+        return replace(strategy, approved=approved | (reviewed & ~np.isnan(outcome)), reviewed=reviewed)
+    return replace(
+        strategy,
+        cutoff=_read_cutoffs(roles, place, rule, rule.segment),
+        review_cutoff=_read_cutoffs(roles, f"{place}.review", rule.review, rule.segment),
+    )
+
+
+def _read_decisions(roles: RoleReader, name: str) -> tuple[Flags, Flags]:
+    """Which loans a column of decisions approves, and which it sends to manual review."""
+    text = roles.reader.labels(name)
+    fix = "a decision: 1 or 0, true or false, yes or no, approved, declined or review. Recode it under [data.derived]."
+    roles.refuse_labels(name, text, text.among([*_APPROVED, *_DECLINED, *_REVIEWED]), fix)
+    return text.rows_with(text.among(_APPROVED)), text.rows_with(text.among(_REVIEWED))
+
+
+def _read_cutoffs(roles: RoleReader, place: str, limit: Cutoff | None, segment: str | None) -> Floats | None:
+    """Each loan's cut-off: that of its segment, or else the common one. None where no segment has its own."""
+    if not (segment and limit and limit.cutoffs) or limit.cutoff is None:
+        return None
+    text = roles.reader.labels(segment)
+    cutoffs = np.full(len(text.values), limit.cutoff)
+    for label, cutoff in limit.cutoffs.items():
+        if not text.among([label]).any():
+            hint = did_you_mean(label, text.values[:_MOST_LABELS_COMPARED].to_pylist()) or " Correct it, or remove it."
+            raise InputError(f"{place}.cutoffs: the column '{segment}' never holds '{label}'.{hint}")
+        cutoffs[text.among([label])] = cutoff
+    return text.per_row(cutoffs, limit.cutoff)
+
+
+def read_arms(roles: RoleReader, spec: Spec, name: str) -> Ints:
+    """Each row's arm, as its model's place among `spec.model_names`. An empty cell is a row outside the test."""
+    text = roles.reader.labels(name).without_markers()
+    arm_of = np.full(len(text.values), NO_ARM, np.int8)
+    for place, model in enumerate(spec.model_names):
+        arm_of[text.among([model])] = place
+    fix = f"the name of the model that decided: {' or '.join(spec.model_names)}. Recode it under [data.derived]."
+    RoleReader(roles.reader, roles.in_use & (text.codes >= 0)).refuse_labels(name, text, arm_of != NO_ARM, fix)
+    arm = text.per_row(arm_of, NO_ARM)
+    present = [model for place, model in enumerate(spec.model_names) if (arm[roles.in_use] == place).any()]
+    if spec.champion not in present or len(present) < 2:
+        raise InputError(
+            f"data.arm: a live test needs rows of the champion, {spec.champion}, and of a challenger, "
+            f"but the column '{name}' names {' and '.join(present) or 'no model'}. Check it, or remove the key."
+        )
+    if (
+        spec.data.arm_shares
+        and set(spec.data.arm_shares) != set(present)
+        and set(spec.data.arm_shares) <= set(spec.models)
+    ):
+        raise InputError(f"data.arm_shares should give a share to each arm in '{name}': {' and '.join(present)}.")
+    return arm
