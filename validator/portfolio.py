@@ -202,8 +202,8 @@ class Portfolio:
     amount: Floats | None = None
     """The amount lent. A row with no outcome and no amount has the requested one, or that of like loans."""
     term_months: Floats | None = None
-    is_size_imputed: Flags | None = None
-    """Which rows have the amount or the term of like loans, for want of their own; None if none has."""
+    imputed: Mapping[str, Flags] = field(default_factory=dict)
+    """Under "amount" and "term_months", which rows have that of like loans for want of their own, if any has."""
     price_columns: Mapping[str, Floats] = field(default_factory=dict)
     """The columns that the economics name, such as interest rates and recorded profits, by name. NaN is a gap."""
     strategies: Mapping[str, Strategy] = field(default_factory=dict)

@@ -94,7 +94,7 @@ class Run(NamedTuple):
 
 
 def draw(case: Case, seed: int, insights: tuple[float, float] | None = None) -> OrdinaryLender:
-    """A lender of this case. Each model has its own view of the unseen risk, so the challenger may be better or worse."""
+    """A lender of this case. Each model has its own view of the unseen risk, so either may be the better."""
     rules = (
         ("cutoff", "approval_rate")
         if case.hazard_by_year or case.prices != "flat"
@@ -141,7 +141,7 @@ def draw(case: Case, seed: int, insights: tuple[float, float] | None = None) -> 
 
 
 def true_profits(case: Case, lender: OrdinaryLender, column: str) -> np.ndarray:
-    """What each of the file's last-year applicants would truly earn, on average, if the model with these PDs were live."""
+    """What each of the file's last-year applicants would truly earn, on average, under these PDs."""
     among, economics = lender.late & lender.recorded, lender.spec["economics"]
     loans, rate = lender.loans[among], economics["interest_rate"]
     if case.prices == "by risk":
@@ -173,7 +173,11 @@ def run(case: Case, seed: int, metric: str | None = None) -> Run:
     )
     old, new = (true_profits(case, lender, column).sum() for column in ("pd", "pd_challenger"))
     return Run(
-        new - old, old, gain, results.sign_off.verdict, "limited live test" in results.sign_off.model_dump_json()
+        float(new - old),
+        float(old),
+        gain,
+        results.sign_off.verdict,
+        "limited live test" in results.sign_off.model_dump_json(),
     )
 
 

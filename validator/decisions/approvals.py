@@ -69,7 +69,7 @@ def approve_safest(study: Study, model: str, order: Ranking, rate: float) -> Flo
 
 
 def approve_if_profitable(study: Study, model: str, pd: Floats) -> Floats:
-    """The decision to approve each eligible loan whose expected profit is positive at these PDs and the model's prices."""
+    """The decision to approve each eligible loan that is expected to earn, at these PDs and the model's prices."""
     return ((stated_payoffs(study, model).expected(pd) > 0) & eligible(study, model)).astype(np.float64)
 
 

@@ -48,7 +48,7 @@ class Arms:
         return ratio(first * second, first + second)
 
     def sum_of(self, parts: Floats) -> Estimate:
-        """The weighted sum of each applicant's part, which holds their factor already, with the interval of one look."""
+        """The weighted sum of each applicant's part, which holds their factor already, as at a single look."""
         weight = self.loans.weight
         influence = weighted = parts * weight
         if self.cell is not None:
@@ -89,7 +89,7 @@ def lacks_declined(study: Study) -> bool:
 
 
 def arms_among(study: Study, challenger: str, loans: Loans, chosen: Flags) -> Arms | None:
-    """The challenger's arm and the champion's among the chosen loans, scaled to all the loans; None if either is empty."""
+    """The two models' arms among the chosen loans, scaled to all the loans; None if either is empty."""
     names, calendar = (challenger, study.spec.champion), study.portfolio.calendar
     new, old = (chosen & in_arm(study, name, loans) for name in names)
     if not (new.any() and old.any()):

@@ -103,7 +103,7 @@ def total(study: Study, values: Floats) -> float:
 def default_costs(study: Study, model: str) -> Floats:
     """What a default would cost on each loan under review, at the model's prices.
 
-    With recorded profits alone it is the mean cost, scaled by each loan's profit against that of loans that ended likewise.
+    With recorded profits alone it is the mean cost, scaled by each profit against those of loans that ended likewise.
     """
     book, loans = loan_book(study, model), study.reviewed
     if book.payoffs:

@@ -36,7 +36,10 @@ def step_decision(study: Study, model: str, step: CutoffStep) -> Floats:
 
 
 def cutoff_steps(study: Study, model: str) -> list[CutoffStep]:
-    """The model's cut-offs, tightest first. Each is a point of its profit curve or a priced rule, so none shows a small group."""
+    """The model's cut-offs, tightest first.
+
+    Each is a point of its profit curve or a priced rule, so that no difference between them shows a small group.
+    """
     marked, deployed_rate = _marked_rates(study, model)
     centres = np.array([*marked, *([] if deployed_rate is None else [deployed_rate])] or [np.inf])
     points = shown_rates(study, model)
@@ -52,14 +55,20 @@ def cutoff_steps(study: Study, model: str) -> list[CutoffStep]:
         model,
         [CutoffStep(rate, _cutoff_at(study, model, rate, rates[rate]), rates[rate]) for rate in sorted(rates)],
     )
-    if steps and deployed_rate is not None and not any("deployed" in step.marks for step in steps):
-        nearest = min(steps, key=lambda step: abs(step.rate - deployed_rate))
-        nearest.marks.update(["like_deployed"] if abs(nearest.rate - deployed_rate) < _NEAR / 3 else [])
+    best_rate = approval_rate(study, rule_results(study)[model]["best_cutoff"].approved)
+    # A decision that is no single cut-off, or that differs from one for a few people, is marked where it lies nearest.
+    for exactly, nearly, wanted, reach in (
+        ("deployed", "like_deployed", deployed_rate, _NEAR / 3),
+        ("best", "best", best_rate, _CROWDING),
+    ):
+        if steps and wanted and not any(exactly in step.marks for step in steps):
+            distances = [abs(step.rate - wanted) for step in steps]
+            steps[int(np.argmin(distances))].marks.update([nearly] if min(distances) < reach else [])
     return steps
 
 
 def _marked_rates(study: Study, model: str) -> tuple[dict[float, set[str]], float | None]:
-    """The approval rates of the best cut-off and, if it is a single cut-off, of the deployed rule; and the latter in any case."""
+    """The approval rates of the marked rules that are single cut-offs, and that of the deployed rule in any case."""
     marked: dict[float, set[str]] = {}
     rules, loosest = rule_results(study)[model], APPROVAL_RATES[shown_rates(study, model)].max(initial=0)
     for mark, rule in (("deployed", "deployed"), ("best", "best_cutoff")):
@@ -71,7 +80,7 @@ def _marked_rates(study: Study, model: str) -> tuple[dict[float, set[str]], floa
 
 
 def _with_whole_tie(study: Study, model: str, rate: float, loosest: float) -> float:
-    """The rate, moved to the nearer end of a large group of equal scores that it would split, or else to its near end."""
+    """The rate, moved to the nearer end of any large group of equal scores that it would split."""
     order, weight = cutoff_order(study, model), study.reviewed.weight
     ends = np.r_[0, np.cumsum(order.totals(weight))] / weight.sum()
     level = min(int(np.searchsorted(ends, rate - 1e-9)), len(order.values))
@@ -82,11 +91,11 @@ def _with_whole_tie(study: Study, model: str, rate: float, loosest: float) -> fl
 
 
 def _cutoff_at(study: Study, model: str, rate: float, marks: set[str]) -> float:
-    """The cut-off that approves this share: the stated one, a score that many share, or a round one among its neighbours'."""
+    """The cut-off that approves this share: the stated one, a score that many have, or else a round one."""
     rule, order, people = study.spec.rule_of(model), cutoff_order(study, model), study.portfolio.people
-    if "deployed" in marks and rule and rule.cutoff is not None and not rule.cutoffs:
-        if (rule.score is not None) == study.spec.models[model].has_score:
-            return float(np.mean(cutoffs_of(study, model, study.reviewed)))
+    is_stated = rule and rule.cutoff is not None and (rule.score is not None) == study.spec.models[model].has_score
+    if "deployed" in marks and is_stated and study.portfolio.strategies[model].cutoff is None:
+        return float(cutoffs_of(study, model, study.reviewed))
     weight = study.reviewed.weight * eligible(study, model)
     rows = np.cumsum(order.totals(1.0 * eligible(study, model)))
     last = int(np.searchsorted(rows, rows[-1]))

@@ -75,7 +75,7 @@ def outcomes_stop(study: Study) -> float:
 
 @shared
 def loosest_rate(study: Study) -> float:
-    """The highest approval rate that every model can be priced at: outcomes stop there, or only hard declines are left."""
+    """The highest approval rate to price: outcomes stop there, or some model has only hard declines left."""
     return min(
         outcomes_stop(study), *(weighted_mean(eligible(study, model), study.reviewed.weight) for model in study.models)
     )
@@ -83,7 +83,7 @@ def loosest_rate(study: Study) -> float:
 
 @shared
 def within_reach(study: Study, model: str) -> Floats:
-    """The most of each loan that another rule on the model may approve: no hard decline, and none past where outcomes stop."""
+    """The most of each loan that another rule may approve: no hard decline, and none past where outcomes stop."""
     return approve_safest(study, model, cutoff_order(study, model), outcomes_stop(study))
 
 

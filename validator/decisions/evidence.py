@@ -89,7 +89,7 @@ def unknown_margins(study: Study, change: Lending, measured: float) -> tuple[flo
 
 
 def later_risk_effects(study: Study, change: Lending) -> tuple[float, float]:
-    """How much more a lending, or a change of it, earns if the risk past the horizon is as low as may be, and as high."""
+    """How much more a lending, or a change of it, earns at the lowest risk past the horizon, and at the highest."""
     counted = change if reject_inference(study) else change.among(~without_outcome(study))
     lower, higher = (
         total(study, counted.of(partial(later_risk_effect, study, factor=later_risk_doubt(study) ** power)))
@@ -99,7 +99,7 @@ def later_risk_effects(study: Study, change: Lending) -> tuple[float, float]:
 
 
 def with_later_risk(study: Study, change: Lending, profit: Estimate) -> Estimate:
-    """The profit with an interval that also holds the doubt about the risk past the horizon, where loans run past it."""
+    """The profit with an interval that also holds any doubt about the risk past the horizon."""
     return with_further_error(profit, later_risk_effects(study, change)) if outlives_horizon(study) else profit
 
 

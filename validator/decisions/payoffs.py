@@ -39,7 +39,7 @@ class LoanPayoffs:
         return self.earned(self.repayment.flows(pd)[0])
 
     def cost_of_default(self, pd: Floats | float) -> Floats:
-        """What one more default costs among loans of this PD: the loss, the gain forgone, and the later risk it tells of."""
+        """What one more default costs among loans of this PD: the loss, the gain forgone, and the later risk."""
         return -self.worth(self.repayment.flows(pd)[1])
 
     def flows_given(self, outcome: Floats, pd: Floats | float) -> Flows:

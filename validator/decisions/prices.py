@@ -1,6 +1,7 @@
 """The terms on which each model lends: its prices and limits, from numbers, columns and grids on its PD."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def _values(study: Study, model: str, given: float | str | Grid, loans: Loans) -
 
 @shared
 def _filled_column(study: Study, model: str, key: str) -> tuple[Floats, Flags]:
-    """A column of prices with its gaps filled, and which of them were filled from loans of like score, not by the spec."""
+    """A column of prices with its gaps filled, and which of them were filled from loans of like score."""
     economics, everyone = economics_of(study, model), study.everyone
     values = study.portfolio.price_columns[getattr(economics, key)]
     if (stated := getattr(economics.declined, key, None)) is not None:
@@ -83,13 +84,13 @@ def _filled_column(study: Study, model: str, key: str) -> tuple[Floats, Flags]:
     return filled_from_nearest(values, risk, everyone.weight, study.portfolio.samples.values()), np.isnan(values)
 
 
-def has_imputed_terms(study: Study, model: str) -> Flags:
-    """Which loans under review take their amount, term or price from loans of like score."""
-    economics, sizes = economics_of(study, model), study.portfolio.is_size_imputed
-    columns = [_filled_column(study, model, key)[1] for key in PRICE_KEYS if isinstance(getattr(economics, key), str)]
-    return np.asarray(np.any([np.zeros(study.portfolio.rows, bool) if sizes is None else sizes, *columns], axis=0))[
-        study.reviewed.rows
-    ]
+def imputed_terms(study: Study) -> dict[str, Flags]:
+    """For each key with any such gap, which loans under review take its value from loans of like score."""
+    imputed = dict(study.portfolio.imputed)
+    for model, key in product(study.models, PRICE_KEYS):
+        if isinstance(getattr(economics_of(study, model), key), str):
+            imputed[key] = imputed.get(key, False) | _filled_column(study, model, key)[1]
+    return {key: rows[study.reviewed.rows] for key, rows in imputed.items() if rows[study.reviewed.rows].any()}
 
 
 def recorded_profit(study: Study, model: str) -> Floats | None:
@@ -101,7 +102,7 @@ def recorded_profit(study: Study, model: str) -> Floats | None:
 
 @shared
 def price_setter(study: Study, model: str) -> str:
-    """The first model that lends on the same terms as this one. Terms that differ for too few people count as the same."""
+    """The first model that lends on the same terms as this one. A difference for too few people is none."""
     for earlier in study.models[: study.models.index(model)]:
         differing = study.reviewed.where(repriced(study, model, earlier)).known
         if not len(differing) or (differing.are_few and not study.reviewed.known.are_few):

@@ -10,9 +10,9 @@ from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
 _MOST_OVERRIDDEN = 0.1
-"""The greatest share of its declines that may have an outcome, if the champion's rule is the one that really decided."""
+"""The greatest share of its declines that may have an outcome, if the champion's rule really decided."""
 _FEWER_OUTCOMES = 0.95
-"""The share with an outcome among the reviewed, over that among the approved, under which the reviewers refused some."""
+"""The share with an outcome among the reviewed, over that among the approved, under which some were refused."""
 
 
 def passes_hard_declines(study: Study, model: str, loans: Loans) -> Flags:
@@ -69,7 +69,7 @@ def under_cutoffs(study: Study, model: str, loans: Loans, risk: Floats) -> tuple
 
 
 def cut_risk(study: Study, model: str) -> Floats:
-    """What the model's cut-offs are set on, for the loans under review: its PD, or else its score turned to rise with risk."""
+    """What the model's cut-offs are set on: its PD, or else its score turned to rise with risk."""
     rule, score = study.spec.rule_of(model), study.portfolio.scores[model]
     return (study.pd(model) if rule and rule.pd is not None else score.risk)[study.reviewed.rows]
 
@@ -87,7 +87,7 @@ def sent_to_review(study: Study, model: str) -> Flags:
 
 @shared
 def reviews_show_in_outcomes(study: Study) -> bool:
-    """Whether the champion's reviews really took place, and those who were refused in them are those with no outcome."""
+    """Whether the champion's reviews really took place, so that those with no outcome were refused in them."""
     champion, loans = study.spec.champion, study.reviewed
     rule, reviewed, known = study.spec.rule_of(champion), sent_to_review(study, champion), ~np.isnan(loans.outcome)
     if not (rule and reviewed.any()) or study.portfolio.arm is not None:
@@ -108,7 +108,7 @@ def observed_acceptance(study: Study, model: str) -> float:
 
 
 def accepted_in_review(study: Study, model: str) -> Floats:
-    """How much of each applicant under review a manual review would accept: as it really did, or else at the stated rate."""
+    """How much of each applicant a manual review would accept: as it really did, or else at the stated rate."""
     rule, champion = study.spec.rule_of(model), study.spec.champion
     rate = rule.review.acceptance_rate if rule and rule.review else None
     if rate is None:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, ndtri
 
-from validator.decisions.declines import within_reach, without_outcome
+from validator.decisions.approvals import approval_order, approve_safest
+from validator.decisions.declines import outcomes_stop, without_outcome
 from validator.decisions.default_fit import CLEAR_EFFECT, linear_risk
 from validator.decisions.inference import RejectInference, reject_inference
-from validator.performance.models import ranking
+from validator.decisions.strategy import cutoff_order, eligible, reviews_show_in_outcomes, sent_to_review
 from validator.stats.arrays import Floats, divide, sum_by
 from validator.stats.logit import solve_logit
 from validator.study import Study, shared
@@ -19,6 +20,8 @@ _UNSEEN_EFFECT = math.log(2) / 1.6
 
 Where half of like applicants are declined, the two halves lie 1.6 standard deviations apart.
 """
+_SURELY = 2.0
+"""The standard errors by which the effect may exceed its estimate."""
 _SELECTION_BANDS = 25
 """The number of bands of the champion's score in which the share of applicants with an outcome is read."""
 
@@ -31,10 +34,29 @@ def with_unseen_risk(study: Study) -> RejectInference:
     """
     inference, loans, known = reject_inference(study), study.reviewed.known, ~without_outcome(study)
     assert inference
-    offset = max(_UNSEEN_EFFECT, shown_effect(study)) * _expected_unseen_risk(study)
+    offset = max(min(_UNSEEN_EFFECT, _most_effect_of_reviews(study)), shown_effect(study)) * _expected_unseen_risk(
+        study
+    )
     terms, start = inference.fit.terms, inference.fit.coefficients
     fit = solve_logit(terms[:, known], loans.outcome, loans.design.weight, start, offset[known])
     return replace(inference, pd=expit(fit.coefficients @ terms[:, ~known] + offset[~known]))
+
+
+def _most_effect_of_reviews(study: Study) -> float:
+    """The greatest effect that the outcomes allow where reviews are on record, and infinity elsewhere.
+
+    Reviewers who knew more would make defaults drop at the cut-off, where their band begins.
+    """
+    inference, known, positions = reject_inference(study), study.reviewed.known, study.reviewed.known_positions
+    if not (inference and reviews_show_in_outcomes(study)) or study.spec.champion in study.portfolio.recorded_decisions:
+        return math.inf
+    terms = np.vstack([inference.fit.terms[:, positions], _expected_unseen_risk(study)[positions]])
+    fit = solve_logit(terms, known.outcome, known.design.weight)
+    return (
+        math.inf
+        if fit.covariance is None
+        else float(fit.coefficients[-1] + _SURELY * math.sqrt(fit.covariance[-1, -1]))
+    )
 
 
 @shared
@@ -57,8 +79,12 @@ def shown_effect(study: Study) -> float:
 def _expected_unseen_risk(study: Study) -> Floats:
     """Each applicant's inverse Mills ratio: the unseen risk that their approval or decline implies at their score."""
     loans, champion, known = study.reviewed, study.spec.champion, ~without_outcome(study)
-    band, bands = ranking(study, study.headline, champion).equal_parts(loans.weight, _SELECTION_BANDS)
-    band = band + bands * (within_reach(study, champion) > 0)
+    rule = study.spec.rule_of(champion)
+    order = (approval_order if rule and rule.cutoffs else cutoff_order)(study, champion)
+    band, bands = order.equal_parts(loans.weight, _SELECTION_BANDS)
+    is_within = approve_safest(study, champion, order, outcomes_stop(study)) > 0
+    step = np.where(sent_to_review(study, champion), 2, is_within) if reviews_show_in_outcomes(study) else is_within
+    band = np.where(eligible(study, champion), band + bands * step, 3 * bands)
     share = divide(sum_by(band, loans.weight * known, 0), sum_by(band, loans.weight, 0))
     density = np.exp(-np.square(ndtri(share)) / 2) / math.sqrt(2 * math.pi)
     return np.where(known, -divide(density, share)[band], divide(density, 1 - share)[band])

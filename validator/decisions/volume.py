@@ -8,6 +8,8 @@ from validator.stats.arrays import ratio
 from validator.study import Study, shared
 
 _DAYS_IN_MONTH = 365.25 / 12
+_NEARLY_WHOLE = 0.15
+"""By how much a span may miss a whole number of months, as months differ in length."""
 _SHORTEST_SPAN = 0.9
 """The fewest months of lending from which a year is reckoned."""
 
@@ -24,12 +26,12 @@ def months_spanned(study: Study, loans: Loans) -> float | None:
         return None
     # Each date stands for the time until the next, as where all loans of a month carry its first day.
     months = (moments[-1] - moments[0]) * len(moments) / (len(moments) - 1) / _DAYS_IN_MONTH
-    is_whole = len(np.unique(moments.astype("datetime64[D]").astype("datetime64[M]"))) == len(moments)
+    is_whole = abs(months - round(months)) < _NEARLY_WHOLE
     return float(round(months) if is_whole else months) if months > _SHORTEST_SPAN else None
 
 
 def applicants_per_year(study: Study, loans: Loans) -> float | None:
-    """The weighted rows, of every sample, that a year brings at the pace of these loans' dates, or as the spec states."""
+    """The weighted rows, of every sample, that a year brings: as stated, or at the pace of these loans' dates."""
     if study.spec.economics and (stated := study.spec.economics.applicants_per_year):
         return stated
     calendar = study.portfolio.calendar
@@ -47,4 +49,4 @@ def yearly_factor(study: Study) -> float | None:
     is_whole = has_declines(study) or study.portfolio.arm is not None
     covered = study.reviewed if is_whole else study.reviewed.known
     per_year = applicants_per_year(study, covered)
-    return ratio(per_year, covered.weight.sum()) if per_year and len(covered) else None
+    return round(ratio(per_year, covered.weight.sum()), 12) if per_year and len(covered) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from validator.checks.comparison.gaps import deciding_gap
-from validator.checks.comparison.repricing import gain_if_repriced
+from validator.checks.comparison.repricing import needs_recorded_prices
 from validator.checks.comparison.reversal import reversed_gap
 from validator.checks.comparison.settling import is_no_better, lead_over_moved_champion, trifle
 from validator.checks.presenting import sentences
@@ -138,7 +138,7 @@ def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) ->
         yield unsettled_gain(assessment, name, gain)
     elif lead_over_moved_champion(assessment.study, name):
         yield _RULE_ALONE
-    elif (repriced := gain_if_repriced(assessment.study, name)) and not (repriced.low or 0) > 0:
+    elif needs_recorded_prices(assessment.study, name):
         yield Objection(
             say("its gain holds only at the recorded prices, which the champion's score has set"),
             say(

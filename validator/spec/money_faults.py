@@ -44,13 +44,13 @@ def _arm_faults(spec: Spec) -> Iterator[str]:
 
 
 def _economics_faults(spec: Spec, name: str, economics: Economics) -> Iterator[str]:
-    """Complaints if the model's economics lack something that they need to price a loan, or hold what they cannot use."""
+    """Complaints if the model's economics lack what they need to price a loan, or hold what they cannot use."""
     model = spec.models[name]
     place = f"models.{name}.economics" if model.economics else "economics"
     given = {key for key in economics.model_fields_set if getattr(economics, key) is not None}
     if economics.realised_profit and economics.interest_rate is None and economics.lgd is None:
         if unused := sorted(given & _OF_THE_FORMULA - {"funding_rate", "operating_cost"}):
-            yield f"[{place}] has {' and '.join(unused)}, which cannot change a recorded profit without interest_rate and lgd."
+            yield f"[{place}] has {' and '.join(unused)}, which needs interest_rate and lgd."
         return
     is_revolving = economics.product == "revolving"
     needed = {
@@ -126,7 +126,7 @@ def _review_faults(place: str, rule: Rule, review: Review, *, is_higher_safer: b
     key = "score" if rule.pd is None else "pd"
     if rule.kind == "column":
         if review.cutoff is not None:
-            yield f"[{place}.review] takes no {'score' if review.pd is None else 'pd'}: the column says who is reviewed."
+            yield f"[{place}.review] takes no pd or score: the column says who is reviewed."
     elif rule.cutoff is None:
         yield f'[{place}.review] is for the kinds "cutoff" and "column".'
     elif review.cutoff is None or getattr(review, key) is None or None not in (review.pd, review.score):

@@ -122,7 +122,7 @@ class Spec(Section):
         return [self.champion, *self.challengers] if self.models else []
 
     def rule_of(self, model: str) -> Rule | None:
-        """The model's decision rule: its own, or else the common one. The common hard declines hold unless it has its own."""
+        """The model's decision rule: its own, or else the common one. Hard declines are inherited unless stated."""
         own = self.models[model].rule
         if own and own.hard_declines is None and self.rule and self.rule.hard_declines:
             return own.model_copy(update={"hard_declines": self.rule.hard_declines})

@@ -196,7 +196,7 @@ def _opening_balances(monthly_rates: Floats, term: int) -> Floats:
 
 
 def curve_by_month(points: list[tuple[int, float]], months: int) -> Floats:
-    """A cumulative default curve at each month from 1. Past its last point it goes on as it ended, unless that is 100%."""
+    """A cumulative default curve at each month from 1. It goes on as it ended, unless it ended at 100%."""
     at, so_far = np.array([(0, 0), *points], float).T
     pace = 0 if so_far[-1] in (1, 100) else (so_far[-1] - so_far[-2]) / (at[-1] - at[-2])
     month = np.arange(1, months + 1)

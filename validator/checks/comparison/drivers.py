@@ -163,7 +163,8 @@ def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains:
         return say("{model} changes no decision.", model=name)
     if abs(terms := gain_from_terms(study, name)) > abs(whole_gap(study, name) - terms):
         wording = say(
-            "For {model}, the difference comes mainly from its prices, limits and reviews: {terms}, against {rest} from its decisions."
+            "For {model}, the difference comes mainly from its prices, limits and reviews: {terms}, against {rest} "
+            "from its decisions."
         )
         return wording.given(
             model=name, terms=money(terms, signed=True), rest=money(whole_gap(study, name) - terms, signed=True)

@@ -50,6 +50,6 @@ def _tilt_in_words(study: Study) -> Message | None:
     """A sentence on whom the difference in Gini favours, where only approved loans have an outcome."""
     if not (selected := selection(study)):
         return None
-    if selected.model == study.spec.champion:
+    if selected.model == study.spec.champion and study.portfolio.arm is None:
         return say("Gini is measured on the champion's approvals alone, which favours a challenger.")
     return say("Gini is measured on past approvals alone, which favours the model least like the rule that made them.")

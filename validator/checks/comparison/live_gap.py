@@ -11,6 +11,7 @@ from validator.decisions.prices import economics_of, has_own_prices
 from validator.decisions.scenarios import AS_STATED, Shifts
 from validator.decisions.strategy import sent_to_review
 from validator.declaration import RULE
+from validator.stats.arrays import Flags
 from validator.stats.estimate import Estimate
 from validator.stats.sequential import always_valid
 from validator.study import Study, shared
@@ -42,9 +43,15 @@ def whole_change(study: Study, challenger: str) -> Lending:
     return change_between(study, challenger, arms_of(study, challenger))
 
 
+def decided_differently(study: Study, challenger: str) -> Flags:
+    """Which applicants under review the challenger's rule and the champion's decide, or route, differently."""
+    rerouted = sent_to_review(study, challenger) != sent_to_review(study, study.spec.champion)
+    return np.asarray((swapped(study, challenger) != 0) | rerouted)
+
+
 @shared
 def swapped_change(study: Study, challenger: str) -> Lending | None:
-    """The same over those whom the two rules decide differently: the others add noise alone, if the arms treat them alike.
+    """The same over those whom the two rules decide differently, as the others add noise alone.
 
     None where prices may differ between the arms, or where the arms did treat the others differently.
     """
@@ -53,7 +60,7 @@ def swapped_change(study: Study, challenger: str) -> Lending | None:
         return None
     if isinstance(economics_of(study, champion).interest_rate, str) or economics_of(study, champion).realised_profit:
         return None
-    differs = (swapped(study, challenger) != 0) | (sent_to_review(study, challenger) != sent_to_review(study, champion))
+    differs = decided_differently(study, challenger)
     change, booked = whole_change(study, challenger), arms.contrast * ~differs * ~without_outcome(study)
     amount = 1 if study.portfolio.amount is None else study.portfolio.amount[study.reviewed.rows]
     gaps = (

@@ -1,6 +1,5 @@
 """A live test: how each arm did, whether the arms are alike, and how the gain has built up."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,15 +12,14 @@ from validator.checks.comparison.arm_balance import (
     share_gaps,
     unmeasurable_doubt,
 )
-from validator.checks.comparison.live_gap import arms_of, at_every_look, holds_few, single_look
-from validator.checks.presenting import ZERO_LINE, interval_series, measure_for, sentences
+from validator.checks.comparison.live_gap import arms_of, holds_few, single_look
+from validator.checks.comparison.looks import looks_chart
+from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import own_approvals
 from validator.decisions.arms import (
     Arms,
     arm_lending,
     armed_loans,
-    arms_among,
-    change_between,
     in_arm,
     is_tested_live,
     lacks_declined,
@@ -31,10 +29,8 @@ from validator.decisions.declines import without_outcome
 from validator.decisions.evidence import with_later_risk
 from validator.declaration import CHALLENGER, RULE, Need, check
 from validator.results import (
-    Axis,
     Block,
     Cell,
-    Chart,
     Message,
     Table,
     Text,
@@ -53,8 +49,6 @@ from validator.stats.ranking import Ranking, auc_influence
 from validator.study import Study
 
 _LIVE_TEST = Need(lambda study: study.portfolio.arm is not None, say("No live test is declared."), "data.arm")
-_MOST_LOOKS = 12
-"""The most points in time at which the chart reads the gain."""
 _MOST_UNBOOKED = 0.02
 """The share of an arm's approvals that may lack an outcome unremarked."""
 
@@ -83,7 +77,7 @@ def live_test(study: Study) -> Iterator[Block]:
     if mix_gaps(study):
         yield _balance_table(study)
     if shown and study.spec.economics:
-        yield _chart(study, shown)
+        yield looks_chart(study, shown)
 
 
 def _design_in_words(study: Study) -> Message:
@@ -132,7 +126,8 @@ def _outcomes_table(study: Study, challengers: list[str]) -> Table:
         columns=list(columns),
         rows=rows,
         note=say(
-            "The approval rate is the share that got a loan. Each Gini is on that arm's own loans, so the better model, "
+            "The approval rate is the share that got a loan. Each Gini is on that arm's own loans, so the better "
+            "model, "
             "which books fewer bad ones, can show the lower. These intervals are for a single look."
         ),
     )
@@ -169,7 +164,7 @@ def _arm_row(study: Study, model: str, arms: Arms, factor: Floats) -> list[Cell]
 
 
 def _balance_table(study: Study) -> Table:
-    """A table of each challenger's share of the applicants, and of how far the scores tell its arm from the champion's."""
+    """A table of each challenger's share of the applicants, and of how far the scores tell the arms apart."""
     champion, intended = study.spec.champion, study.spec.data.arm_shares
     rows: list[list[Cell]] = [
         [
@@ -197,49 +192,3 @@ def _balance_table(study: Study) -> Table:
             "applicants. These intervals hold at every look."
         ),
     )
-
-
-def _chart(study: Study, challengers: list[str]) -> Chart:
-    """A chart of each challenger's gain as it stood after each period, or as it stands."""
-    loans, calendar, ripe = study.reviewed, study.portfolio.calendar, ripe_applicants(study)
-    period = calendar.codes[loans.rows] if calendar else np.zeros(len(loans), np.intp)
-    ends, series = _looks(study, challengers), [ZERO_LINE]
-    for name in challengers:
-        looks = {
-            place: arms
-            for place, end in enumerate(ends)
-            if (arms := arms_among(study, name, loans, ripe & (period <= end)))
-        }
-        gains = (at_every_look(study, arms, change_between(study, name, arms)) for arms in looks.values())
-        series.append(interval_series(study, "points", list(looks), gains, model=name))
-    return Chart(
-        title=say("Gain over {champion} as the live test went on", champion=study.spec.champion),
-        x=Axis(
-            label=say("With the applicants up to") if calendar else None,
-            categories=[calendar.labels[end] if calendar else loans.title for end in ends],
-        ),
-        y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
-        series=series,
-        note=say("Each look is scaled to all the applicants under review. The intervals hold at all looks at once."),
-        decisive=len(ends) > 1,
-    )
-
-
-def _looks(study: Study, challengers: list[str]) -> list[int]:
-    """The periods after which the gain is read. Between any two, each arm has booked enough people."""
-    loans, calendar = study.reviewed, study.portfolio.calendar
-    if not calendar:
-        return [0]
-    arms = (
-        loans.where(ripe_applicants(study) & in_arm(study, name, loans)).known
-        for name in (study.spec.champion, *challengers)
-    )
-    steps = [(arm.rows, calendar.codes[arm.rows]) for arm in arms]
-    is_end = study.portfolio.people.apart(steps, len(calendar.labels) + 1)[1:]
-    first, last = max(codes.min() for _, codes in steps), max(codes.max() for _, codes in steps)
-    ends = [
-        end
-        for end in np.unique(np.concatenate([codes for _, codes in steps])).tolist()
-        if end >= first and (is_end[end] or end == last)
-    ]
-    return ends[:: -math.ceil(len(ends) / _MOST_LOOKS)][::-1]

@@ -39,7 +39,7 @@ from validator.decisions.lending import change_of_model, reach
 from validator.decisions.volume import yearly_factor
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check
 from validator.performance.periods import immaturity_doubt
-from validator.results import Block, Cell, Message, Table, Text, Unit, conclusion, count, lead, money, say
+from validator.results import Block, Cell, Measure, Message, Table, Text, Unit, conclusion, count, lead, money, say
 from validator.study import Study
 
 _CHALLENGERS_IN_SUMMARY = 3
@@ -70,9 +70,8 @@ def profit(study: Study) -> Iterator[Block]:
             yield conclusion(sentences(verdict, prices, remark))
             yield from [conclusion(rule)] if rule else []
             yield from [Text(message=advice)] if advice else []
-    yield from (profit_gap(study, name) for name in challengers)
+    yield from (gap for name in challengers for gap in _rated_gaps(study, name))
     yield from filter(None, (reversed_gap(study, name) for name in challengers))
-    yield from filter(None, (swapped_gap(study, name) for name in challengers))
     if known := known_challengers(study):
         yield from filter(None, (gain_if_repriced(study, name) for name in known))
         yield _table(study, known)
@@ -81,6 +80,13 @@ def profit(study: Study) -> Iterator[Block]:
     )
     if with_declined := [name for name in unmeasured if not swaps_few(study, name)]:
         yield estimate_table(study, with_declined)
+
+
+def _rated_gaps(study: Study, name: str) -> Iterator[Measure]:
+    """Each reading of the gain. Of a live test's two, one that settles nothing leaves the rating to the other."""
+    whole, sharper = profit_gap(study, name), swapped_gap(study, name)
+    for gap in filter(None, (whole, sharper)):
+        yield gap if not sharper or gap is deciding_gap(study, name) else gap.model_copy(update={"screening": True})
 
 
 def _prices_in_words(study: Study, name: str) -> Message | None:

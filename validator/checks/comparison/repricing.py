@@ -40,7 +40,10 @@ def _ranks(values: Floats) -> Floats:
 
 @shared
 def gain_if_repriced(study: Study, challenger: str) -> Measure | None:
-    """The gain if the challenger's score set the prices as the champion's seems to; None if it does not, or the spec says."""
+    """The gain if the challenger's score set the prices as the champion's seems to.
+
+    None if that does not seem to set them, or if the spec says what the challenger would charge.
+    """
     own, champion, loans = study.spec.models[challenger].economics, study.spec.champion, study.reviewed
     if not (study.spec.is_priced and is_at_recorded_prices(study, challenger)) or (own and own.interest_rate):
         return None
@@ -63,6 +66,12 @@ def gain_if_repriced(study: Study, challenger: str) -> Measure | None:
     measured = deployed_profit(study)[challenger] - deployed_profit(study)[champion] + repricing
     gain = with_declined(study, change_of_model(study, challenger), measured).with_interval()
     return measure_for(study, challenger)("repriced_profit_difference", gain, Unit.MONEY, signed=True)
+
+
+def needs_recorded_prices(study: Study, challenger: str) -> bool:
+    """Whether no gain would be clear if prices followed the challenger's score, as they do the champion's."""
+    repriced = gain_if_repriced(study, challenger)
+    return bool(repriced and not (repriced.low or 0) > 0)
 
 
 def _correlation(first: Floats, second: Floats) -> float:
@@ -89,7 +98,8 @@ def prices_in_words(study: Study, challenger: str) -> Message | None:
         )
     if repriced := gain_if_repriced(study, challenger):
         wording = say(
-            "Both are paid at the recorded prices, which follow the champion's score. If they followed that of {model}, "
+            "Both are paid at the recorded prices, which follow the champion's score. If they followed that of "
+            "{model}, "
             "the difference would be about {gain}."
         )
         return wording.given(model=challenger, gain=repriced.bare())

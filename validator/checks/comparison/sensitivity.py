@@ -5,6 +5,7 @@ from itertools import product
 
 from validator.checks.comparison.gaps import absence_doubt, deciding_change, deciding_gap, gap_estimate
 from validator.checks.comparison.live_gap import arms_of, at_every_look
+from validator.checks.comparison.repricing import needs_recorded_prices
 from validator.checks.comparison.wording import (
     COMPARABLE,
     ENOUGH_SWAPPED,
@@ -65,7 +66,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
             rows=[[shift_label(margin), *(grid[margin, lgd] for lgd in LGD_SHIFTS)] for margin in MARGIN_SHIFTS],
         )
         # A lead within noise, or none, has nothing to survive.
-        if deciding_gap(study, name).rating == "green":
+        if deciding_gap(study, name).rating == "green" and not needs_recorded_prices(study, name):
             estimated = say("These too are estimates.") if gap_estimate(study, name) else None
             yield sign_off_text(name, sentences(_result_in_words(name, grid), estimated))
 

@@ -161,7 +161,7 @@ def settling(study: Study, challenger: str) -> Settling | None:
 
 
 def hangs_on_later_risk(study: Study, challenger: str) -> bool:
-    """Whether a gain would vanish if the risk past the horizon were as far out as it may be. No more loans can settle that."""
+    """Whether a gain would vanish if the risk past the horizon were as far out as it may be."""
     gain = deciding_gap(study, challenger).value or 0
     return outlives_horizon(study) and 0 < gain <= -min(later_risk_effects(study, deciding_change(study, challenger)))
 

@@ -75,9 +75,7 @@ def profit_in_words(study: Study, challenger: str) -> Message:
             fewest=count(study.portfolio.people.fewest),
         )
     elif is_tested_live(study, challenger) and gap.value is None:
-        wording = sentences(
-            say("The live test gives no difference in money between {model} and {champion}."), gap.doubt
-        )
+        wording = sentences(say("The live test gives no gain or loss for {model}.", model=challenger), gap.doubt)
     elif (
         not is_tested_live(study, challenger)
         and changes_nothing(study, challenger)
@@ -105,7 +103,8 @@ def _size_in_words(study: Study, challenger: str) -> Message:
     gap = deciding_gap(study, challenger)
     if gap is swapped_gap(study, challenger):
         wording = say(
-            "In the live test, on those whom they decide differently and scaled to all applicants, {model} earns {more} {champion}."
+            "In the live test, on those whom they decide differently and scaled to all applicants, {model} earns "
+            "{more} {champion}."
         )
     elif is_tested_live(study, challenger):
         wording = say("In the live test, scaled to all applicants, {model} earns {more} {champion}.")

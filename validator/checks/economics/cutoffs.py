@@ -100,7 +100,7 @@ def _table(study: Study, model: str, steps: list[CutoffStep]) -> Table:
         sums = np.array([total(study, band * column) for column in columns])
         so_far += sums
         marginal: Estimate | float = float(divide(sums[2], sums[1]))
-        if np.isclose(sums[0], sums[1]):
+        if not is_inferred:
             marginal = part_rate(loans.known.outcome, loans.known.design, band[loans.known_positions])
         measure, cutoff = measure_for(study, model, item=f"band {len(rows) + 1}"), _cutoff_figure(study, model, step)
         rows.append(

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import deployed_approvals
-from validator.decisions.book import loan_book, total
 from validator.decisions.declines import without_outcome
 from validator.decisions.default_fit import common_pds
+from validator.decisions.earnings import measured_total
 from validator.decisions.evidence import later_risk_effects
 from validator.decisions.few import declines_few
 from validator.decisions.lending import lending_by
 from validator.decisions.lifetime import follows_cash_flows, horizon_months, later_risk_doubt, outlives_horizon, timing
 from validator.decisions.prices import economics_of
+from validator.decisions.strategy import review_costs
 from validator.results import Block, Cell, Message, Table, Text, Unit, caveat, conclusion, count, exact, money, say
 from validator.stats.arrays import weighted_mean
 from validator.stats.cash_flows import MonthlyCashFlows, Timing
@@ -56,7 +58,8 @@ def span_in_words(study: Study) -> Message | None:
         return None
     wording = (
         say(
-            "Outcomes cover {months} months. Later defaults are projected along the stated curve, alike for every model."
+            "Outcomes cover {months} months. Later defaults are projected along the stated curve, alike for every "
+            "model."
         )
         if economics.default_curve
         else say(
@@ -80,7 +83,7 @@ def lifetime_blocks(study: Study) -> Iterator[Block]:
 
 
 def _projection_table(study: Study) -> Table:
-    """A table of each model's bad rate within the horizon and over the loans' lives, and of what the projection moves."""
+    """A table of each model's bad rate within the horizon and over the loans' lives, and of its profit."""
     loans, term, factor = study.reviewed, study.portfolio.term_months, exact(later_risk_doubt(study))
     assert term is not None
     undiscounted = Timing(timing(study).hazard, timing(study).horizon, timing(study).monthly_prepayment)
@@ -90,14 +93,15 @@ def _projection_table(study: Study) -> Table:
     for model in study.models:
         approved = ~without_outcome(study) * (deployed_approvals(study, model) if study.spec.rule_of(model) else 1.0)
         measure, weight = measure_for(study, model), approved * loans.weight
-        profit = total(study, approved * loan_book(study, model).profit)
+        lending = replace(lending_by(study, model, approved), cost=review_costs(study, model))
+        profit = measured_total(study, lending)
         rows.append(
             [
                 model,
                 study.figure(weighted_mean(np.nan_to_num(loans.outcome), weight), Unit.PERCENT),
                 measure("lifetime_default_rate", weighted_mean(ever, weight), Unit.PERCENT),
                 money(profit),
-                *(money(profit + move) for move in later_risk_effects(study, lending_by(study, model, approved))),
+                *(money(profit + move) for move in later_risk_effects(study, lending)),
             ]
         )
     return Table(

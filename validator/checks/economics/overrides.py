@@ -21,7 +21,7 @@ _FEWEST_EXPECTED = 5
 
 
 def assumption_tested_in_words(study: Study) -> Message | None:
-    """State the defaults beyond the champion's rule over those that a fit within it expects, and say what that shows."""
+    """State the defaults beyond the champion's rule over those that a fit within it expects, and say so."""
     if not (inference := reject_inference(study)):
         return None
     known, approved = ~without_outcome(study), deployed_approvals(study, study.spec.champion) > 0
@@ -51,4 +51,5 @@ def assumption_tested_in_words(study: Study) -> Message | None:
     )
     if (measure.low or 0) > 1:
         return sentences(facts, say("So the declined are likely to be worse than their scores say."))
-    return sentences(facts, say("If they were hand-picked, the declined may still be worse."))
+    hand_picked = say("If they were hand-picked, the declined may still be worse.")
+    return sentences(facts, hand_picked if study.portfolio.arm is None else None)

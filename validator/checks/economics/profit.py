@@ -94,11 +94,15 @@ def profit(study: Study) -> Iterator[Block]:
 
     yearly = {model: _yearly(study, model, estimates.get(model, profits[model])) for model in study.models}
     a_year = (
-        say("For a year's lending, its profit comes to {profit}.", profit=per_year)
-        if (per_year := yearly[champion])
-        else None
+        say("That is a year's lending.")
+        if yearly_factor(study) == 1
+        else say("For a year's lending, its profit comes to {profit}.")
     )
-    verdict = sentences(_result_in_words(study, approvals[champion], profits[champion], approve_all), a_year)
+    a_year = a_year.given(profit=yearly[champion] or "")
+    verdict = sentences(
+        _result_in_words(study, approvals[champion], profits[champion], approve_all),
+        a_year if yearly[champion] else None,
+    )
     # Profits that leave out different declined applicants cannot be set side by side.
     others = [] if has_declines(study) else per_model(profits)[1:]
     estimated = say("With declined applicants inferred, the profit is estimated at {profits}.")

@@ -57,19 +57,32 @@ def _result_in_words(study: Study, model: str) -> Message:
     """State the shares that the model's strategy declines outright and reviews, and what the reviews cost."""
     measure, weight, reviewed = measure_for(study, model), study.reviewed.weight, sent_to_review(study, model)
     hard = measure("hard_decline_rate", weighted_mean(~eligible(study, model), weight), Unit.PERCENT)
-    first = say("With {model}, hard declines take {share} of the applicants.", model=model, share=hard)
     if not reviewed.any():
-        return first if hard.value else say("With {model}, the cut-offs alone decide.", model=model)
-    second = say(
-        "With {model}, {share} go to manual review, where {accepted} are accepted, at a cost of {cost}.",
+        wording = (
+            say("With {model}, hard declines take {hard} of the applicants.")
+            if hard.value
+            else say("With {model}, the cut-offs alone decide.")
+        )
+        return wording.given(model=model, hard=hard)
+    wording = (
+        say(
+            "With {model}, hard declines take {hard} of the applicants, and {share} go to manual review. It accepts "
+            "{accepted} of them, and costs {cost}."
+        )
+        if hard.value
+        else say(
+            "With {model}, {share} of the applicants go to manual review. It accepts {accepted} of them, and costs "
+            "{cost}."
+        )
+    )
+    accepted = weighted_mean(accepted_in_review(study, model), weight * reviewed)
+    return wording.given(
         model=model,
+        hard=hard,
         share=measure("review_rate", weighted_mean(reviewed, weight), Unit.PERCENT),
-        accepted=measure(
-            "review_acceptance_rate", weighted_mean(accepted_in_review(study, model), weight * reviewed), Unit.PERCENT
-        ),
+        accepted=measure("review_acceptance_rate", accepted, Unit.PERCENT),
         cost=measure("review_cost", total(study, reviewed * review_costs(study, model)), Unit.MONEY),
     )
-    return sentences(first if hard.value else None, second)
 
 
 def _review_in_words(study: Study, models: list[str]) -> Message | None:
@@ -90,7 +103,7 @@ def _review_in_words(study: Study, models: list[str]) -> Message | None:
 
 
 def _steps(study: Study, model: str) -> Iterator[tuple[str, Value, Flags]]:
-    """Each step's name for `results.json`, its label, and who meets it. An applicant counts in the first that they meet."""
+    """Each step's name for `results.json`, its label, and who meets it."""
     rule, strategy, rows = study.spec.rule_of(model), study.portfolio.strategies[model], study.reviewed.rows
     assert rule
     for name, is_met in strategy.hard_declines.items():

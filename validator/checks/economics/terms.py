@@ -9,7 +9,7 @@ from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import stated_payoffs
 from validator.decisions.few import declines_few, without_few_unknowns
 from validator.decisions.lifetime import follows_cash_flows
-from validator.decisions.prices import economics_of, has_imputed_terms, has_own_prices
+from validator.decisions.prices import economics_of, has_own_prices, imputed_terms
 from validator.results import Block, Cell, Message, Table, Text, Unit, Value, caveat, count, exact, say
 from validator.spec.economics import PRICE_KEYS, Grid
 from validator.stats.arrays import weighted_mean
@@ -88,21 +88,24 @@ def terms_blocks(study: Study) -> Iterator[Block]:
         )
     if not study.spec.is_priced:
         return
-    if imputed := np.count_nonzero(np.any([has_imputed_terms(study, model) for model in study.models], axis=0)):
+    if imputed := imputed_terms(study):
         wording = say(
-            "Rows with no amount, term or price take the mean of the loans with the nearest scores. Rows: {rows}. "
-            "To use the requested ones, state them under economics.declined.",
-            rows=count(int(imputed)),
+            "Some rows have no value for {keys}, and take the mean of the loans with the nearest scores. Rows: {rows}. "
+            "For the declined, the requested values can be stated under economics.declined.",
+            keys=list(imputed),
+            rows=count(np.any(list(imputed.values()), axis=0).sum()),
         )
         yield caveat(wording)
-        yield Text(message=wording, role="caveat", placement="sign_off")
+        if study.portfolio.arm is None:
+            yield Text(message=wording, role="caveat", placement="sign_off")
     if any(has_own_prices(study, name) for name in study.spec.challengers):
         yield Table(
             title=study.reviewed.caption(say("The terms on which each model lends")),
             columns=[say("Model"), say("Its own terms"), say("Mean amount"), say("Interest, by amount")],
             rows=[_terms_row(study, model) for model in study.models],
             note=say(
-                "The means are over the loans that the model approves. The table before this one is at the champion's terms."
+                "The means are over the loans that the model approves. The table before this one is at the "
+                "champion's terms."
             ),
         )
 

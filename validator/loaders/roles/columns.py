@@ -10,7 +10,7 @@ import numpy as np
 from validator.column_names import column_key
 from validator.errors import Problems
 from validator.loaders.cells.dates import are_quarters
-from validator.loaders.cells.labels import CodedText
+from validator.loaders.cells.labels import CodedText, label_key
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
@@ -32,6 +32,10 @@ from validator.spec import Economics, Spec
 from validator.stats.arrays import Flags, Floats, Ints
 
 T = TypeVar("T")
+_ARMS_ARE_NO_SEGMENTS = say(
+    "The column {column} names models, so it is not tested as a segment: each model picks its own loans, which bends "
+    "the other's PDs on them. A live test is declared with data.arm."
+)
 
 
 @dataclass
@@ -112,6 +116,9 @@ class RoleColumns:
         self._read_strategies(roles, failed)
         for name in data.segments:
             self._keep(self.segments, name, name, partial(self._segment, features))
+            if name in self.segments and self._names_arms(self.segments[name]):
+                del self.segments[name]
+                self.notes.append(_ARMS_ARE_NO_SEGMENTS.given(column=name))
         with self.problems.gathering():
             self.calendar = self._calendar()
         if self.spec.economics:
@@ -260,6 +267,10 @@ class RoleColumns:
         if features.may_name_people(name, self.reader.labels(name)):
             self.notes.append(POOLED_AS_PEOPLE.given(names=name))
         return segment
+
+    def _names_arms(self, segment: CategoricalColumn) -> bool:
+        """Whether a segment's labels are the names of models, as are those of a live test's arms."""
+        return len(segment.labels) > 1 and {*map(label_key, segment.labels)} <= {*map(label_key, self.spec.models)}
 
     def _calendar(self) -> Calendar | None:
         """The periods of the rows in use, from their dates or period numbers; None with neither."""

@@ -19,7 +19,7 @@ _LONGEST_TERM = 1200
 
 
 def read_price(roles: RoleReader, economics: Economics, price: StatedPrice, outcome: Floats) -> Floats:
-    """A column of prices, with NaN for each gap. A model's own may have gaps anywhere, as it offers the declined none."""
+    """A column of prices, with NaN for each gap. A model's own may have gaps anywhere: it declines some."""
     assert isinstance(price.given, str)
     values, is_unknown = roles.reader.ordinary_numbers(price.given), np.isnan(outcome)
     if price.key in _NONE_IF_ZERO:

@@ -6,13 +6,13 @@ import numpy as np
 
 from validator.portfolio import Portfolio
 from validator.spec import Spec
-from validator.stats.arrays import Floats
+from validator.stats.arrays import Flags, Floats
 from validator.stats.imputation import filled_from_nearest
 
 
 def with_sizes_filled(portfolio: Portfolio, spec: Spec) -> Portfolio:
     """The portfolio with each gap in amount or term filled: as the spec says, or else from the loans of like score."""
-    is_imputed = np.zeros(portfolio.rows, bool)
+    imputed: dict[str, Flags] = {}
     risk = next((score.risk for score in portfolio.scores.values()), np.broadcast_to(0.0, portfolio.rows))
     weight = np.broadcast_to(1.0, portfolio.rows) if portfolio.weight is None else portfolio.weight
 
@@ -22,12 +22,10 @@ def with_sizes_filled(portfolio: Portfolio, spec: Spec) -> Portfolio:
             return values
         if (stated := getattr(spec.economics and spec.economics.declined, role, None)) is not None:
             values = np.where(np.isnan(values), portfolio.price_columns.get(stated, stated), values)
-        is_imputed[np.isnan(values)] = True
+        imputed[role] = np.isnan(values)
         return filled_from_nearest(values, risk, weight, portfolio.samples.values())
 
     amount, term_months = filled("amount"), filled("term_months")
     if spec.economics and spec.economics.life_months:
         term_months = np.full(portfolio.rows, spec.economics.life_months)
-    return replace(
-        portfolio, amount=amount, term_months=term_months, is_size_imputed=is_imputed if is_imputed.any() else None
-    )
+    return replace(portfolio, amount=amount, term_months=term_months, imputed=imputed)
