@@ -114,6 +114,10 @@ _LARGE = {
     "periods": _dossier("The whole dossier, with 60 monthly periods", years=5),
     "segments": _dossier("The whole dossier, with 200 segments", regions=197),
     "challengers": _dossier("The whole dossier, with five challengers", challengers=5),
+    "strategy": _dossier(
+        "The whole dossier, with declines, cash flows, own prices and a strategy", lending="back-test"
+    ),
+    "live": _dossier("The same, as a live test", lending="live"),
     "word": _rendered("Word, from the results", "docx"),
     "workbook": _rendered("Excel, from the results", "xlsx"),
     "render": _rendered("HTML and PDF, from the results", "html,pdf"),

@@ -44,10 +44,28 @@ funding_rate = 0.10
 operating_cost = 0.02
 lgd = 0.60
 illustrative = true
-
+{money}"""
+_PLAIN_MONEY = """
 [rule]
 kind = "approval_rate"
 rate = 0.85
+"""
+_REAL_MONEY = """\
+default_curve = { 12 = 0.4, 24 = 0.75, 36 = 0.92, 60 = 1 }
+prepayment_rate = 0.12
+discount_rate = 0.08
+
+[models.challenger.economics]
+interest_rate = [[0.02, 0.18], [0.05, 0.22], [0.1, 0.26], [1, 0.3]]
+max_amount = [[0.05, 40000], [1, 15000]]
+
+[rule]
+kind = "cutoff"
+pd = 0.12
+segment = "channel"
+cutoffs = { broker = 0.1 }
+hard_declines = { policy = "feature_000 > 2" }
+review = { pd = 0.16, cost = 25, acceptance_rate = 0.4 }
 """
 
 
@@ -65,6 +83,8 @@ class Workload:
     years: int = 3
     regions: int = 12
     challengers: int = 1
+    lending: Literal["plain", "back-test", "live"] = "plain"
+    """The last two have declines with no amount, a 12-month target, a strategy, and the challenger's own prices."""
 
     def spec_path(self, cache: Path) -> Path:
         """Where it is kept. The name changes with this file, so that stale data is never timed."""
@@ -82,11 +102,12 @@ class Workload:
             for chunk in chunks:
                 file.write_table(chunk)
         design = ['weight = "weight"'] * self.weights + ['borrower = "borrower"'] * (self.rows_per_borrower > 1)
-        names = self._names
+        design += ["horizon = 12"] * (self.lending != "plain") + ['arm = "arm"'] * (self.lending == "live")
+        names, money = self._names, _PLAIN_MONEY if self.lending == "plain" else _REAL_MONEY
         # The spec comes last: where it exists, the data is whole.
         challengers = "".join(f'[models.{name}]\npd = "pd_{name}"\n' for name in self._challengers)
         keys = {"features": names, "factors": names[:_FACTORS], "design": "\n".join(design), "challengers": challengers}
-        spec.write_text(_SPEC.format(format=self.format, **keys))
+        spec.write_text(_SPEC.format(format=self.format, money=money, **keys))
 
     @property
     def _challengers(self) -> list[str]:
@@ -132,7 +153,17 @@ class Workload:
             columns["weight"] = rng.choice([1.0, 2.5, 10.0], rows, p=[0.6, 0.3, 0.1])
         if self.rows_per_borrower > 1:
             columns["borrower"] = borrower
-        return pa.table(columns)
+        return pa.table(columns if self.lending == "plain" else self._with_declines(columns, rng))
+
+    def _with_declines(self, columns: dict, rng: np.random.Generator) -> dict:
+        """The columns with an arm, and with no outcome or amount for those whom the strategy declines."""
+        is_tested = rng.random(len(columns["amount"])) < 0.1 * (self.lending == "live")
+        pd = np.where(is_tested, columns["pd_challenger"], columns["pd_champion"])
+        is_accepted = (pd <= 0.16) & (rng.random(len(pd)) < 0.4)
+        passes = (pd <= np.where(columns["channel"] == "broker", 0.1, 0.12)) | is_accepted
+        is_declined = ~passes | (columns["feature_000"].to_numpy() > 2)
+        hidden = {name: pa.array(columns[name], mask=is_declined) for name in ("defaulted", "amount")}
+        return columns | hidden | {"arm": np.where(is_tested, "challenger", "champion")}
 
 
 class _Workbook(AbstractContextManager["_Workbook"]):

@@ -160,6 +160,7 @@ def _model_lines(roles: GuessedRoles) -> Iterator[str]:
 
 _OPTIONAL_TABLES = """\
 # To judge the models in money, add your own figures and the rule that is deployed.
+# If the target is default within so many months, say so under [data], like horizon = 12.
 # [economics]
 # interest_rate = 0.24
 # funding_rate = 0.10

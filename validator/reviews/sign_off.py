@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from validator.checks.comparison.settling import todays_profit
 from validator.checks.comparison.wording import gain_in_scale
 from validator.checks.presenting import sentences
+from validator.decisions.arms import is_tested_live
 from validator.decisions.volume import yearly_factor
 from validator.engine import Assessment
 from validator.results import (
@@ -19,6 +21,7 @@ from validator.results import (
     caveat,
     count,
     lead,
+    money,
     say,
 )
 from validator.reviews.conditions import Condition
@@ -49,7 +52,8 @@ def sign_off_page(assessment: Assessment, proposal: Proposal) -> SignOff:
             say("Model"),
             say("Profit"),
             say("Gain over champion"),
-            say("In a year, and of today's") if yearly_factor(assessment.study) else say("Of today's profit"),
+            say("Relative"),
+            *([say("A year")] if yearly_factor(assessment.study) else []),
             say("Gini gain, points"),
             say("Calibration"),
             say("Overall"),
@@ -103,20 +107,26 @@ def _promotion_rule_in_words(assessment: Assessment) -> Message:
     )
 
 
+def _profit_cell(assessment: Assessment, name: str, case: Case | None) -> Cell:
+    """A model's profit on the same footing as the gain beside it."""
+    if case and case.gain.value is not None and is_tested_live(assessment.study, name):
+        return money(todays_profit(assessment.study, name) + case.gain.value)
+    profits = (assessment.metric(metric, name) for metric in ("arm_profit", "estimated_profit", "profit"))
+    return next((profit.bare() for profit in profits if profit), None)
+
+
 def _evidence_row(assessment: Assessment, name: str, case: Case | None) -> list[Cell]:
     """One model's row in the sign-off page's table: its profit, gains, ratings and verdict."""
-    profit = next(
-        filter(None, (assessment.metric(metric, name) for metric in ("arm_profit", "estimated_profit", "profit"))), None
-    )
     share, yearly = (
         figure and figure.bare() for figure in (gain_in_scale(assessment.study, name) if case else (None, None))
     )
     calibration = assessment.chapter_standing("calibration", name)
     return [
         name,
-        profit and profit.bare(),
+        _profit_cell(assessment, name, case),
         case.gain if case else None,
-        say("{yearly} ({share})", yearly=yearly, share=share) if yearly and share else yearly or share,
+        share,
+        *([yearly] if yearly_factor(assessment.study) else []),
         assessment.metric("gini_difference", name),
         next((word for rating, word in RATING_WORDS.items() if rating == calibration), say("not tested")),
         LEVEL_WORDS[assessment.result_of(name).level],

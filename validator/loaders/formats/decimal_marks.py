@@ -28,7 +28,7 @@ class DecimalMarks:
 
     def __init__(self, names: list[str], rows: list[list[str]], delimiter: str, request: TableRequest) -> None:
         data = request.settings
-        named = [data.id, data.borrower, data.sample, data.date, *data.information_dates, *data.segments]
+        named = [data.id, data.borrower, data.sample, data.arm, data.date, *data.information_dates, *data.segments]
         keys = {*map(column_key, filter(None, [*named, *data.categorical])), *request.grouped_labels}
         self._labels = {index for index, name in enumerate(names) if column_key(name) in keys}
         cells = _cells(rows, [index for index in range(len(names)) if index not in self._labels])

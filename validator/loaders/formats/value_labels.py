@@ -50,7 +50,7 @@ def _labels_to_read(key: str, codes: CodedText, label_of: dict[str, str], reques
     is_flag = set(used) <= {"0", "1"}
     if not is_flag and _are_remarks(codes, label_of):
         return {}
-    names_groups = key in map(column_key, [data.sample or "", *data.segments, *data.categorical])
+    names_groups = key in map(column_key, [data.sample or "", data.arm or "", *data.segments, *data.categorical])
     if _say_the_same(rest) and not names_groups:
         return {}
     are_words = not are_numbers(pa.array(rest.values(), pa.large_string()), months=True).all()
