@@ -43,7 +43,7 @@ def _chapters() -> Iterator[str]:
 
 
 def _link(check: Check) -> str:
-    source = Path(inspect.getfile(check.function))
+    source = Path(inspect.getfile(inspect.unwrap(check.function)))
     return f"[`{check.id}`](../validator/checks/{source.parent.name}/{source.stem}.md)"
 
 

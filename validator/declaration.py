@@ -53,7 +53,7 @@ class Check:
     @property
     def method(self) -> str:
         """The method page: the Markdown file beside the check's own, or else its docstring."""
-        page = Path(inspect.getfile(self.function)).with_suffix(".md")
+        page = Path(inspect.getfile(inspect.unwrap(self.function))).with_suffix(".md")
         return page.read_text(encoding="utf-8") if page.is_file() else inspect.getdoc(self.function) or ""
 
     def blocks(self, study: Study) -> list[Block]:

@@ -33,9 +33,13 @@ def test_a_sound_model_behind_its_own_cut_off_is_not_rated_major():
     assert SITUATIONS["sound_champion"].run(0) == (False, ())
 
 
-def test_the_true_model_meets_every_check_that_needs_no_development_record():
+def test_the_true_model_meets_every_check_that_needs_no_record_strategy_or_live_test():
     results = false_alarms.with_every_input(Lender.sound(10_000, 0.1, (0,))).validate()
-    assert {check.id for check in results.checks if check.state != "ran"} == {"development.record"}
+    assert {check.id for check in results.checks if check.state != "ran"} == {
+        "development.record",
+        "economics.strategy",
+        "comparison.live_test",
+    }
 
 
 def test_the_true_model_gets_no_red_and_few_ambers():

@@ -227,7 +227,7 @@ class TestMaturity:
     def test_young_rows_are_not_taken_for_declined_applicants(self):
         table, keys = monthly(loans(samples=None)), {"horizon": 12, "observed_until": "2024-09-30"}
         whole = run(table, "comparison.profit", data=keys, models=TWO_MODELS, **MONEY)
-        cut = run(table[table.date < "2023-10-01"], "comparison.profit", models=TWO_MODELS, **MONEY)
+        cut = run(table[table.date < "2023-10-01"], "comparison.profit", data=keys, models=TWO_MODELS, **MONEY)
         assert whole.metric("profit_difference") == cut.metric("profit_difference")
 
     def test_a_wholly_young_sample_still_counts_for_stability(self):
@@ -239,7 +239,8 @@ class TestMaturity:
     @pytest.mark.parametrize(
         ("keys", "complaint"),
         [
-            ({"horizon": 12}, "go together"),
+            ({"observed_until": "2024-12-31"}, "needs data.horizon"),
+            ({"horizon": 365}, "looks like days"),
             ({"horizon": 12, "observed_until": 2024}, "needs data.period"),
             ({"horizon": 12, "observed_until": "2023-12-31"}, "No cohort has been observed"),
         ],

@@ -229,7 +229,7 @@ def test_without_outcomes_or_models_they_decline(monthly):
     assert checks_that_run(monthly.on(month(monthly, 4), month(monthly, 2))).keys() == {"economics.loans"}
     unobserved = without(monthly, outcome=np.full(7500, np.nan), outcome_kind=None)
     assert checks_that_run(unobserved).keys() == {"economics.loans"}
-    assert checks_that_run(without(monthly, scores={})).keys() == {"economics.loans"}
+    assert checks_that_run(without(monthly, scores={})) == {}
 
 
 def test_a_fall_from_a_reference_with_no_outcomes_is_undefined(monthly):

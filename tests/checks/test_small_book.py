@@ -231,5 +231,5 @@ def test_the_grid_of_model_by_rule():
 
 def test_a_defaulted_loan_is_said_to_lose():
     table = next(one for one in money("economics.loans").check("economics.loans").blocks if one.kind == "table")
-    assert "Interest 25%, funding 4% and operating cost 1%" in words(table.note)
+    assert "interest 25%, funding 4%, operating cost 1% and loss given default 50%" in words(table.note)
     assert "loses its amount times the loss given default" in words(table.note)

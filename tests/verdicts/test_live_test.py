@@ -74,7 +74,7 @@ class TestATenthOfTheApplicantsGoToTheChallenger:
         assert "however often the test has been looked at" in outcome.summary
         assert outcome.check("comparison.profit").rating == "green"
         assert not outcome.metrics("estimated_profit_difference")
-        assert outcome.results.summary.chart.series[1].y[-1] == approx(outcome.value("swapped_profit_difference"))
+        assert outcome.results.summary.chart.series[1].y[-1] == approx(outcome.value("profit_difference"))
 
     @pytest.mark.parametrize("arm", ["old", "new"])
     def test_each_arm_has_its_own_figures(self, outcome, arm):
@@ -87,7 +87,9 @@ class TestATenthOfTheApplicantsGoToTheChallenger:
         assert profit.high - profit.value == approx(1.96 * by_arm(self.TABLE)["sem"][arm], rel=0.05)
 
     def test_without_the_arms_it_is_a_back_test_with_declines(self):
-        outcome = compare(self.TABLE, "comparison.profit,segments", rule=RULE, data={"segments": ["arm"]})
+        outcome = compare(
+            self.TABLE, "comparison.profit,segments", rule=RULE, data={"segments": ["arm"], "features": []}
+        )
         assert outcome.findings() == []
         estimate = outcome.metric("estimated_profit_difference")
         assert outcome.value("profit_difference") is None
@@ -111,6 +113,50 @@ class TestATenthOfTheApplicantsGoToTheChallenger:
         unknown = live(loans, data={"arm": "arm"})
         assert unknown.value("profit_difference") is None
         assert "state data.arm_shares" in unknown.summary
+
+
+def test_a_test_that_only_the_swapped_applicants_settle_is_promoted_on_them():
+    outcome = live(in_arms(dated(applicants(rows=60_000, new_noise=0.1))), None, data=ARMS | {"features": []})
+    sharper = outcome.metric("swapped_profit_difference")
+    assert (outcome.metric("profit_difference").rating, sharper.rating) == ("inconclusive", "green")
+    assert outcome.results.sign_off.verdict.startswith("promote")
+    assert outcome.results.summary.chart.series[1].y[-1] == approx(sharper.value)
+
+
+def test_each_models_pds_are_judged_on_the_loans_that_it_picked():
+    table = in_arms(applicants(rows=60_000, new_noise=0.1), 0.7)
+    outcome, own = live(table, "calibration", data={"arm": "arm"}), table[table.arm == "old"].dropna(subset="y")
+    assert table.dropna(subset="y").old.mean() > 1.15 * table.y.mean()
+    assert outcome.value("mean_pd", model="old", sample="all, arm old") == approx(own.old.mean())
+    assert (outcome.findings(), outcome.check("calibration.ece").rating) == ([], "green")
+
+
+def test_a_test_that_was_lost_in_an_earlier_sample_outweighs_a_back_test():
+    table = applicants(rows=60_000).assign(sample=np.repeat(["train", "oot"], 30_000))
+    is_early, is_swap_in = table["sample"] == "train", (table.new <= 0.2) & (table.old > 0.2)
+    table = in_arms(table.assign(y=np.maximum(table.y, is_swap_in & (table.unseen > 0))), 0.5 * is_early)
+    outcome = live(table.assign(arm=table.arm.where(is_early)), None, data={"arm": "arm", "features": []})
+    assert outcome.metric("estimated_profit_difference").rating == "green"
+    assert outcome.metric("whole_test_profit_difference").high < 0
+    assert outcome.results.sign_off.verdict == "keep"
+    assert "it earned less than the champion in the live test" in outcome.summary
+
+
+def test_offers_that_were_turned_down_are_not_inferred_to_earn():
+    table = in_arms(applicants(rows=40_000), 0.5)
+    table["y"] = table.y.where((table.arm == "old") | (table.unseen > 0))
+    models = MODELS | {"new": {"pd": "new", "economics": {"interest_rate": 0.28}}}
+    outcome = live(table, "economics,comparison", models=models, data={"arm": "arm"})
+    own = table[table.arm == "old"]
+    assert outcome.value("profit", model="old") == approx(earned(own, own.y).sum())
+    assert not outcome.metrics("estimated_profit", model="new")
+    assert "lend on different terms" in outcome.reason("comparison.curve")
+
+
+def test_a_test_that_is_nearly_lost_is_told_how_soon_it_will_be():
+    outcome = live(in_arms(applicants(rows=3600, new_noise=1.3), 0.5), data={"arm": "arm"})
+    assert outcome.metric("swapped_profit_difference").value < 0
+    assert "would rule out a gain" in outcome.summary
 
 
 def test_a_worse_challenger_is_kept_out():

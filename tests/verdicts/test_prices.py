@@ -142,6 +142,21 @@ class TestTheDeclinedHaveNoAmountOrPrice:
             outcome.results.sign_off.blocks
         )
 
+    def test_a_term_that_they_are_given_is_not_taken_for_a_cause(self):
+        table = self.WHOLE.assign(term_months=pd.Series(np.resize([12, 36, 60], 20_000)).where(self.WHOLE.y.notna()))
+        assert [part.item for part in compare(table, "comparison.drivers").metrics("gain_between_bands")] == ["amount"]
+
+    def test_one_of_them_cannot_be_read_off_an_estimate(self):
+        def inferred(amount):
+            table = booked(self.EVERYONE, self.EVERYONE.old <= 0.2).assign(
+                new=lambda table: 1.2 * table.old.clip(upper=0.8)
+            )
+            table.loc[table.old.idxmax(), ["new", "amount"]] = 0.01, amount
+            outcome = compare(table, "economics.profit", rule=RULE)
+            return outcome.value("estimated_profit", model="new") - outcome.value("profit", model="new")
+
+        assert inferred(20_000) == approx(inferred(10_000))
+
     def test_a_loan_with_an_outcome_still_needs_its_own(self):
         with pytest.raises(InputError, match="'amount' is empty"):
             compare(self.WHOLE.assign(amount=self.WHOLE.amount.where(self.WHOLE.y != 1)))

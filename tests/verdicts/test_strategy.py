@@ -126,6 +126,14 @@ class TestHardDeclinesSegmentsAndReview:
         assert gain.rating != "green"
 
 
+def test_what_hides_a_small_step_in_one_models_table_is_not_shown_in_the_others():
+    table = lender(5000).assign(age=lambda table: np.where(table.index < 3, 15, table.age))
+    table["old"] = table.old.where((table.old <= 0.16) | (table.index % 400 == 0), 0.5)
+    rule = {"kind": "cutoff", "pd": 0.16, "review": REVIEW, "hard_declines": {"child": "age < 16", "minor": "age < 21"}}
+    outcome = compare(table, "economics.strategy", rule=rule)
+    assert [rate.value for rate in outcome.metrics("step_default_rate", item="hard decline minor")] == [None, None]
+
+
 def test_a_blacklist_of_people_is_not_printed():
     table = lender(2000).assign(id=np.arange(2000) + 7_654_000)
     outcome = compare(
@@ -213,6 +221,7 @@ class TestTheCutoffTable:
         ({"review": {"pd": 0.3}}, "needs acceptance_rate"),
         ({"review": {"score": 500, "acceptance_rate": 0.4}}, "takes the key 'pd'"),
         ({"hard_declines": {"minor": "age - 21"}}, "should be true or false"),
+        ({"hard_declines": {"bad": "y = 1"}}, "reads the target"),
         ({"hard_declines": {"minor": "aeg < 21"}}, "aeg"),
     ],
 )

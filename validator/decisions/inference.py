@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 from scipy.special import expit
 
+from validator.decisions.alike import differing
+from validator.decisions.approvals import deployed_approvals
 from validator.decisions.book import loan_book, total
 from validator.decisions.declines import has_declines, without_outcome
 from validator.decisions.default_fit import DefaultFit, default_fit
@@ -15,10 +18,13 @@ from validator.decisions.payoffs import LoanPayoffs, loan_payoffs
 from validator.decisions.prices import price_setter
 from validator.decisions.scenarios import AS_STATED, Shifts
 from validator.loans import Loans
-from validator.stats.arrays import Floats, Ints, sum_by, weighted_sum
+from validator.stats.arrays import Flags, Floats, Ints, sum_by, weighted_sum
 from validator.stats.draws import Draws
 from validator.stats.recalibration import scale_odds
 from validator.study import Study, shared
+
+_PEERS = 3
+"""How many times the fewest people stand in for a few declined applicants."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class RejectInference:
     payoffs: Mapping[str, LoanPayoffs]
     """Their payoffs, by each model that sets prices."""
     fit: DefaultFit
+    hidden: Flags
+    """Those who are too few in some model's lending, or in its change, to count at their own amounts and PDs."""
     _priced: dict[str, tuple[Floats, Floats]] = field(default_factory=dict, init=False)
 
     def with_odds(self, factor: float) -> "RejectInference":
@@ -78,8 +86,19 @@ class RejectInference:
     def _profits_and_costs(self, model: str) -> tuple[Floats, Floats]:
         if model not in self._priced:
             flows, slopes = self.payoffs[model].repayment.flows(self.pd)
-            self._priced[model] = self.payoffs[model].earned(flows), -self.payoffs[model].worth(slopes)
+            self._priced[model] = (
+                self._blurred(self.payoffs[model].earned(flows)),
+                self._blurred(-self.payoffs[model].worth(slopes)),
+            )
         return self._priced[model]
+
+    def _blurred(self, values: Floats) -> Floats:
+        """The values, with those of the hidden applicants replaced by the mean of the many with the nearest PDs."""
+        if not self.hidden.any():
+            return values
+        distance = np.where(self.hidden, np.inf, np.abs(self.pd - self.pd[self.hidden].mean()))
+        peers = np.argsort(distance, kind="stable")[: _PEERS * self.declined.portfolio.people.enough_rows]
+        return np.where(self.hidden, values[peers].mean(), values)
 
     @property
     def _terms(self) -> Floats:
@@ -93,13 +112,19 @@ class RejectInference:
 @shared
 def reject_inference(study: Study) -> RejectInference | None:
     """The inferred PDs of the declined. None if there are none, if they are not priced, or if no PD can be fitted."""
+    if study.is_arm:  # What an arm approved and did not book was not taken up, and earned nothing.
+        return None
     if not (has_declines(study) and study.spec.is_priced and (fit := default_fit(study, tuple(study.models)))):
         return None
     positions = np.flatnonzero(without_outcome(study))
     declined = study.reviewed.where(positions)
     setters = dict.fromkeys(price_setter(study, model) for model in study.models)
     payoffs = {model: loan_payoffs(study, model, declined) for model in setters}
-    return RejectInference(declined, positions, expit(fit.coefficients @ fit.terms[:, positions]), payoffs, fit)
+    hidden, ruled = np.zeros(len(positions), bool), [model for model in study.models if study.spec.rule_of(model)]
+    decisions = [np.zeros(len(positions)), *(deployed_approvals(study, model)[positions] for model in ruled)]
+    for first, second in combinations(decisions, 2):
+        hidden |= differing(first, second) & declined.where(differing(first, second)).are_few
+    return RejectInference(declined, positions, expit(fit.coefficients @ fit.terms[:, positions]), payoffs, fit, hidden)
 
 
 def with_declined(study: Study, lending: Lending, measured: Draws) -> Draws:

@@ -59,7 +59,7 @@ def prices_of(study: Study, model: str, loans: Loans) -> Prices:
         upfront_fee=price("upfront_fee"),
         annual_fee=price("annual_fee"),
         drawn=drawn,
-        at_default=drawn if economics.ccf is None else drawn + price("ccf") * (1 - drawn),
+        at_default=drawn if economics.ccf is None else drawn + price("ccf") * np.maximum(1 - drawn, 0),
     )
 
 

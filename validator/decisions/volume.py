@@ -46,6 +46,8 @@ def applicants_per_year(study: Study, loans: Loans) -> float | None:
 @shared
 def yearly_factor(study: Study) -> float | None:
     """What turns a sum over the sample under review into what a year of such lending earns over those loans' lives."""
+    if study.is_arm:  # An arm is no year's lending, and the comparison gives that of all applicants.
+        return None
     is_whole = has_declines(study) or study.portfolio.arm is not None
     covered = study.reviewed if is_whole else study.reviewed.known
     per_year = applicants_per_year(study, covered)

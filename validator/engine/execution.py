@@ -120,6 +120,8 @@ def _crash_report(error: Exception, check: Check) -> Message:
     """Why a check failed, when it raised an error."""
     # The error's own text may quote a row of the data, so the dossier names only its kind and place.
     frames = traceback.extract_tb(error.__traceback__)
-    frame = ([frame for frame in frames if frame.filename == inspect.getfile(check.function)] or frames)[-1]
+    frame = (
+        [frame for frame in frames if frame.filename == inspect.getfile(inspect.unwrap(check.function))] or frames
+    )[-1]
     place = f"{Path(frame.filename).name}:{frame.lineno}"
     return say("It crashed with {error} at {place}.", error=type(error).__name__, place=place)

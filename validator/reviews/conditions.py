@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from validator.checks.comparison.earlier_test import won_live_test
 from validator.checks.comparison.gaps import gain_is_from_rule
 from validator.checks.comparison.repricing import gain_from_terms
 from validator.checks.leaks import inputs_in_use
@@ -44,7 +45,7 @@ def fails_sensitivity(assessment: Assessment, name: str) -> bool:
 def _open_questions(assessment: Assessment, name: str, gain: Measure) -> Iterator[Condition]:
     """The conditions that come from what the data could not settle, and not from a finding."""
     is_estimated = gain.metric == "estimated_profit_difference"
-    is_live = is_tested_live(assessment.study, name)
+    is_live = is_tested_live(assessment.study, name) or won_live_test(assessment.study, name)
     if not is_live and (is_estimated or swap_ins_are_absent(assessment.study, name)):
         yield Condition(
             say("The gain is partly an estimate") if is_estimated else say("The gain covers approved loans only"),

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from validator.checks.comparison.earlier_test import lost_live_test
 from validator.checks.comparison.gaps import deciding_gap
 from validator.checks.comparison.repricing import needs_recorded_prices
 from validator.checks.comparison.reversal import reversed_gap
 from validator.checks.comparison.settling import is_no_better, lead_over_moved_champion, trifle
 from validator.checks.presenting import sentences
+from validator.decisions.arms import is_tested_live
 from validator.decisions.few import swaps_few
 from validator.engine import Assessment
 from validator.results import Finding, Measure, Message, Verdict, say, say_count
@@ -104,8 +106,15 @@ def _reasons_to_keep(assessment: Assessment, name: str, gain: Measure, faults: F
     """What shows that the challenger is no better, or is unfit as it stands."""
     if not reversed_gap(assessment.study, name):
         yield from _no_better_in_money(assessment.study, name, gain)
+    if lost_live_test(assessment.study, name) and not gain.flagged and not _has_won_since(assessment.study, name, gain):
+        yield Objection(say("it earned less than the champion in the live test"))
     if faults.blocking:
         yield _on_findings(say("it is unfit as it stands, in view of {titles}"), faults.blocking)
+
+
+def _has_won_since(study: Study, name: str, gain: Measure) -> bool:
+    """Whether the part of a live test that is under review establishes a gain, whatever the rest of it showed."""
+    return is_tested_live(study, name) and gain.rating == "green"
 
 
 def _no_better_in_money(study: Study, name: str, gain: Measure) -> Iterator[Objection]:
@@ -129,7 +138,7 @@ def _doubts(assessment: Assessment, name: str, gain: Measure, faults: Faults) ->
     rule = assessment.policy.promotion
     if faults.suspected:
         yield _on_findings(say("its gain may come from a leak, in view of {titles}"), faults.suspected)
-    elif reversed_gap(assessment.study, name):
+    elif reversed_gap(assessment.study, name) or lost_live_test(assessment.study, name):
         yield Objection(
             say("the latest loans contradict the earlier ones"),
             say("Find what changed. If it is there to stay, compare the models on the loans since then."),

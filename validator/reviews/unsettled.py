@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 from validator.checks.comparison.arm_balance import balance_doubt, unmeasurable_doubt
 from validator.checks.comparison.gaps import absence_doubt
-from validator.checks.comparison.settling import hangs_on_later_risk, settling
+from validator.checks.comparison.settling import hangs_on_later_risk, settling, settling_in_words
 from validator.checks.presenting import sentences
 from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import has_declines
 from validator.engine import Assessment
 from validator.engine.execution import first_doubt
 from validator.performance.periods import immaturity_doubt
-from validator.results import Measure, Message, ModelResult, Value, first_few, say, say_count
+from validator.results import Measure, Message, ModelResult, Value, first_few, say
 
 _CHECKS_EXPLAINED = 2
 """How many of the checks that leave a validation incomplete the summary explains."""
-_LONGEST_WAIT_MONTHS = 60
-"""The longest wait for more loans that is worth stating in months."""
 _LIVE_TEST = say("A live test would settle it: approve a random share of those whom only {model} would approve.")
 """The remedy where the gain hangs on applicants who were declined."""
 
@@ -45,30 +43,13 @@ def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objectio
         remedy = unsound
     elif hangs_on_later_risk(study, name):
         remedy = say("It hangs on the risk past the horizon. A default curve, or a longer horizon, would settle it.")
-    elif more := _more_loans(assessment, name):
-        remedy = more
+    elif needed := settling(study, name):
+        remedy = settling_in_words(study, name, needed)
     elif has_declines(study) and not is_tested_live(study, name):
         remedy = sentences(gain.doubt, _LIVE_TEST.given(model=name))
     else:
         remedy = gain.doubt or say("More loans with known outcomes would settle it.")
     return Objection(say("its gain in money is not established"), remedy)
-
-
-def _more_loans(assessment: Assessment, name: str) -> Message | None:
-    """How many more loans, and months of lending, would tell a gain that matters; None if no number would."""
-    needed = settling(assessment.study, name)
-    if not needed:
-        return None
-    wording = say("About {loans} more loans with outcomes would tell a gain of {gain} of the champion's profit.")
-    if is_tested_live(assessment.study, name):
-        wording = say(
-            "About {loans} more applicants in the live test would tell a gain of {gain} of the champion's profit."
-        )
-    months = int(needed.months.value or 0) if needed.months else 0
-    wait = say_count("That is about {count} month of lending.", "That is about {count} months of lending.", months)
-    if months > _LONGEST_WAIT_MONTHS:
-        wait = say("That is over five years of lending, so decide on other grounds.")
-    return sentences(wording.given(loans=needed.loans.bare(), gain=needed.gain.bare()), wait if months else None)
 
 
 def missing_comparison(assessment: Assessment) -> Message | None:

@@ -43,6 +43,8 @@ def _date_faults(data: Data) -> Iterator[str]:
         yield "give data.date or data.period, not both."
     if data.information_dates and not data.date:
         yield "data.information_dates are compared with data.date, which is not given."
+    if data.horizon in (365, 366, 730) and not data.period:
+        yield f"data.horizon = {data.horizon} looks like days. Give it in months: {round(data.horizon / 30.4)}."
     if data.horizon is None and data.observed_until is not None:
         yield "data.observed_until needs data.horizon, the months within which a default counts."
     elif isinstance(data.observed_until, int) and not data.period:

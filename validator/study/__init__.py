@@ -55,6 +55,8 @@ class Study:
         """The measures that the running check has stated so far."""
         self.origin: Study | None = None
         """The study of the whole portfolio, if this one came from it through `on`."""
+        self.is_arm = False
+        """Whether the loans under review are one arm of the origin's live test, which the champion here decided."""
         self.lost_holdout: Message | None = None
         """Why no statistic is green, if too few people stand behind the sample that should be under review."""
         self._policy = policy
@@ -88,12 +90,13 @@ class Study:
         self.holdouts = list(self.samples)[1:]
         """The names of the samples other than the reference."""
 
-    def on(self, reviewed: Sample, reference: Sample | None = None) -> "Study":
+    def on(self, reviewed: Sample, reference: Sample | None = None, *, models: Sequence[str] = ()) -> "Study":
         """The same models, spec and policy on other loans. Every check and all shared work then sees those alone.
 
         Args:
             reviewed: The loans to review, such as `study.everyone.where(is_latest).named("2026-12")`.
             reference: Those to compare them with, under another name.
+            models: The only models to keep, of which the first is then the champion. There is no live test then.
 
         Raises:
             NotRunError: A sample is empty, or the two share loans, which would then count twice.
@@ -119,9 +122,13 @@ class Study:
             for sample, span in zip(pair, portfolio.samples.values(), strict=True)
         ]
         spec = _with_periods_of(self.spec, self.portfolio, portfolio).model_copy(update={"split": Split()})
+        if models:
+            spec, portfolio = _with_models(spec, portfolio, models)
+            samples = [replace(sample, portfolio=portfolio) for sample in samples]
         study = Study(spec, portfolio, self._policy, self.workers)
         study._compare(samples, samples[-1], has_reference=reference is not None)
         study.stated, study.origin = self.stated, self.origin or self
+        study.is_arm = bool(models) and self.portfolio.arm is not None
         return study
 
     def __getstate__(self) -> dict[str, Any]:
@@ -260,6 +267,16 @@ class Study:
     def bank_sets(self, limit: str) -> bool:
         """Whether the bank's policy sets this limit's thresholds, so that no allowance of ours may soften it."""
         return bool(self._policy.limits[limit].set_by_bank)
+
+
+def _with_models(spec: Spec, portfolio: Portfolio, models: Sequence[str]) -> tuple[Spec, Portfolio]:
+    """The spec and the portfolio with these models alone."""
+    kept = {
+        key: {name: part for name, part in getattr(portfolio, key).items() if name in models}
+        for key in ("scores", "strategies", "supplied")
+    }
+    declared = {name: spec.models[name].model_copy(update={"role": None}) for name in models}
+    return spec.model_copy(update={"models": declared}), replace(portfolio, arm=None, **kept)  # type: ignore[arg-type]
 
 
 def _with_periods_of(spec: Spec, whole: Portfolio, part: Portfolio) -> Spec:

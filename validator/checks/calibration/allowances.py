@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from validator.checks.presenting import about_models, sentences
+from validator.decisions.arms import is_tested_live
 from validator.decisions.booked import booking_model
 from validator.loans import Loans
 from validator.performance.open_loans import open_loans_doubt
@@ -70,6 +71,8 @@ def selection_excuse(study: Study, model: str) -> Message | None:
     A rule that is none of the models' excuses nothing unless training was free of it: a model that was fitted on the
     loans that the lender books should be right for them.
     """
+    if any(is_tested_live(study, name) for name in study.spec.challengers):
+        return say("The loans of a live test were picked by several models, which bends the PDs of each.")
     if not (chosen := selection(study)):
         booker = booking_model(study)
         return BENT_BY_MODEL.given(model=booker) if booker and booker != model else None

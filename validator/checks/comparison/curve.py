@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.checks.comparison.gaps import whole_gap
+from validator.checks.comparison.wording import POOLED
 from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, measure_for, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
 from validator.decisions.approvals import approval_rate, deployed_approvals
@@ -26,7 +27,7 @@ The band is read at a hundred points, so it clears zero here and there by chance
 """
 
 
-@check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES])
+@check("comparison.curve", say("Difference along the approval range"), needs=[CHALLENGER, ECONOMICS, OUTCOMES, POOLED])
 def curve(study: Study) -> Iterator[Block]:
     """Show over which approval rates each challenger earns clearly more, or less, than the champion."""
     if has_declines(study) and not reject_inference(study):

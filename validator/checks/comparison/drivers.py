@@ -62,6 +62,8 @@ from validator.study import Study
 
 _MOST_BANDS = 5
 """The most bands that the loans are cut into by term, or by amount."""
+_MOST_IMPUTED = 0.01
+"""The greatest share of the loans whose term, or amount, may be that of like loans if it is to be banded."""
 _SEGMENTS_SHOWN = 8
 _PART_METRICS = {"within": "gain_within_bands", "between": "gain_between_bands", "level": "gain_from_approval_rate"}
 """The metric for each part of a gain in profit: ranking inside bands, the mix of bands, and approving more or fewer."""
@@ -94,7 +96,7 @@ def drivers(study: Study) -> Iterator[Block]:
     bandings = list(_bandings(study))
     if not bandings and not study.portfolio.segments:
         raise NotRunError(
-            say("Terms and amounts are absent or do not vary, and there are no segments."), "data.segments"
+            say("Terms and amounts are absent, incomplete or all alike, and there are no segments."), "data.segments"
         )
     changes = {
         (*pair, part): lending_by(study, study.spec.champion, change)
@@ -124,10 +126,11 @@ def drivers(study: Study) -> Iterator[Block]:
 def _bandings(study: Study) -> Iterator[_LoanBands]:
     """The bands of term and of amount, where those are known and vary."""
     loans = study.reviewed
-    for key, name, values in (
-        ("term", say("term"), study.portfolio.term_months),
-        ("amount", say("amount"), study.portfolio.amount),
-    ):
+    for key, name, role in (("term", say("term"), "term_months"), ("amount", say("amount"), "amount")):
+        values, imputed = getattr(study.portfolio, role), study.portfolio.imputed.get(role)
+        # Those who were given the mean would fill one band, which would then seem to explain the difference.
+        if imputed is not None and imputed[loans.rows].mean() > _MOST_IMPUTED:
+            continue
         if values is not None and np.ptp(values[loans.rows]) > 0:
             bins = quantile_bins(NumericColumn(values), loans, _MOST_BANDS, isolate=False)
             column = NumericColumn(values[loans.rows])

@@ -8,7 +8,7 @@ from validator.checks.presenting import measure_for, sentences
 from validator.decisions.evidence import estimated_profit
 from validator.decisions.inference import RejectInference, reject_inference
 from validator.decisions.lending import change_of_model
-from validator.results import Cell, Item, Message, Table, Unit, exact, number, say
+from validator.results import Cell, Item, Message, Table, Unit, exact, money, number, say
 from validator.study import Study
 
 _ODDS_STRESSES = (1.5, 2.0)
@@ -22,10 +22,15 @@ def assumption_in_words(study: Study, name: str) -> Message | None:
     estimate, inference = gap_estimate(study, name), reject_inference(study)
     if not (estimate and inference):
         return None
+    parts = say(
+        "Of the difference, {measured} is measured on loans with an outcome, and {inferred} is inferred.",
+        measured=money(measured := profit_gap_draws(study, name).estimate, signed=True),
+        inferred=money(estimate.value - measured, signed=True),
+    )
     assumed = say("The estimate takes declined applicants to default like approved ones with the same scores.")
     odds = _break_even_odds(study, name, inference)
     vanishes = say("The gain vanishes at {factor} times those odds.", factor=number(odds))
-    return sentences(assumed, vanishes if estimate.value > 0 and math.isfinite(odds) else None)
+    return sentences(parts, assumed, vanishes if estimate.value > 0 and math.isfinite(odds) else None)
 
 
 def estimate_table(study: Study, challengers: Sequence[str]) -> Table:

@@ -15,7 +15,6 @@ from validator.checks.comparison.arm_balance import (
 from validator.checks.comparison.live_gap import arms_of, holds_few, single_look
 from validator.checks.comparison.looks import looks_chart
 from validator.checks.presenting import measure_for, sentences
-from validator.decisions.approvals import own_approvals
 from validator.decisions.arms import (
     Arms,
     arm_lending,
@@ -23,11 +22,11 @@ from validator.decisions.arms import (
     in_arm,
     is_tested_live,
     lacks_declined,
-    ripe_applicants,
 )
 from validator.decisions.declines import without_outcome
 from validator.decisions.evidence import with_later_risk
-from validator.declaration import CHALLENGER, RULE, Need, check
+from validator.decisions.pooling import untaken_share
+from validator.declaration import CHALLENGER, Need, check
 from validator.results import (
     Block,
     Cell,
@@ -42,15 +41,13 @@ from validator.results import (
     percent,
     say,
 )
-from validator.stats.arrays import Floats, weighted_mean
+from validator.stats.arrays import Floats
 from validator.stats.estimate import Estimate, normal_estimate
 from validator.stats.proportions import part_rate
 from validator.stats.ranking import Ranking, auc_influence
 from validator.study import Study
 
 _LIVE_TEST = Need(lambda study: study.portfolio.arm is not None, say("No live test is declared."), "data.arm")
-_MOST_UNBOOKED = 0.02
-"""The share of an arm's approvals that may lack an outcome unremarked."""
 
 
 @check("comparison.live_test", say("The live test"), needs=[CHALLENGER, _LIVE_TEST], limits=["arm_share", "arm_mix"])
@@ -103,12 +100,8 @@ def _balance_in_words(study: Study) -> Message:
 
 def _unbooked_in_words(study: Study) -> Message | None:
     """A sentence on the applicants whom their arm's rule approves and who have no outcome, if they are many."""
-    if not (RULE.met(study) and ripe_applicants(study).any()):
-        return None
-    own = sum((own_approvals(study, model) == 1) & in_arm(study, model, study.reviewed) for model in arm_names(study))
-    share = weighted_mean(without_outcome(study), study.reviewed.weight * own * ripe_applicants(study))
     wording = say("Of those whom their arm approves, {share} have no outcome. They count as not having taken the loan.")
-    return wording.given(share=percent(share)) if share > _MOST_UNBOOKED else None
+    return wording.given(share=percent(untaken_share(study))) if untaken_share(study) else None
 
 
 def _outcomes_table(study: Study, challengers: list[str]) -> Table:

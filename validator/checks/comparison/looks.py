@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from validator.checks.comparison.gaps import deciding_gap, swapped_gap
-from validator.checks.comparison.live_gap import at_every_look, decided_differently
+from validator.checks.comparison.live_gap import at_every_look
 from validator.checks.presenting import ZERO_LINE, interval_series, sentences
 from validator.decisions.arms import arms_among, change_between, in_arm, ripe_applicants
+from validator.decisions.pooling import decided_differently
 from validator.results import Axis, Chart, Unit, say
 from validator.stats.arrays import Flags
 from validator.study import Study

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.comparison.earlier_test import whole_test_gap, whole_test_in_words
 from validator.checks.comparison.estimate import assumption_in_words, estimate_table
 from validator.checks.comparison.gaps import (
     deciding_change,
@@ -16,7 +17,7 @@ from validator.checks.comparison.gaps import (
 )
 from validator.checks.comparison.repricing import gain_if_repriced, prices_in_words
 from validator.checks.comparison.reversal import reversal_in_words, reversed_gap
-from validator.checks.comparison.settling import is_no_better, settling, todays_profit
+from validator.checks.comparison.settling import is_no_better, settling, settling_in_words, todays_profit
 from validator.checks.comparison.wording import (
     COMPARABLE,
     compared_challengers,
@@ -61,17 +62,21 @@ def profit(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     for name in ranked:
         verdict, rule = profit_in_words(study, name), rule_in_words(study, name)
+        whole_test = whole_test_in_words(study, name)
         reversal, prices = reversal_in_words(study, name), _prices_in_words(study, name)
-        yield sign_off_text(name, sentences(verdict, reversal, assumption_in_words(study, name), prices, rule))
+        yield sign_off_text(
+            name, sentences(verdict, reversal, assumption_in_words(study, name), prices, rule, whole_test)
+        )
         advice = _settling_in_words(study, name)
         if name in leading:
             disagree = say("Money and Gini disagree on {model}.", model=name)
             remark = reversal or (disagree if money_and_gini_disagree(study, name) else None)
-            yield conclusion(sentences(verdict, prices, remark))
+            yield conclusion(sentences(verdict, prices, remark, whole_test))
             yield from [conclusion(rule)] if rule else []
             yield from [Text(message=advice)] if advice else []
     yield from (gap for name in challengers for gap in _rated_gaps(study, name))
     yield from filter(None, (reversed_gap(study, name) for name in challengers))
+    yield from filter(None, (whole_test_gap(study, name) for name in challengers))
     if known := known_challengers(study):
         yield from filter(None, (gain_if_repriced(study, name) for name in known))
         yield _table(study, known)
@@ -101,6 +106,7 @@ def _looks_in_words(study: Study, name: str) -> Message | None:
     valid = say("The interval stays valid however often the test is looked at.")
     if not sharper:
         return valid
+    valid = sentences(valid, say("The gain is read in two ways, so each must clear a somewhat wider one."))
     if sharper is deciding_gap(study, name):
         return sentences(valid, say("Over all applicants, the others' noise included, it is {gap:full}.", gap=whole))
     return sentences(valid, say("On those whom the two decide differently, it is {gap:full}.", gap=sharper))
@@ -135,6 +141,7 @@ def _result_in_words(study: Study, name: str) -> Message:
         bounds,
         _prices_in_words(study, name),
         rule,
+        whole_test_in_words(study, name),
     )
 
 
@@ -142,15 +149,7 @@ def _settling_in_words(study: Study, name: str) -> Message | None:
     """State how much more evidence would settle the challenger's gain, and say so."""
     if not (needed := settling(study, name)):
         return None
-    wording = (
-        say("For {model}, about {loans} more applicants in the live test would tell a gain of {gain}.")
-        if is_tested_live(study, name)
-        else say("For {model}, about {loans} more loans with an outcome would tell a gain of {gain}.")
-    )
-    return sentences(
-        wording.given(model=name, loans=needed.loans, gain=needed.gain),
-        say("In months of lending, that is about {months}.", months=needed.months) if needed.months else None,
-    )
+    return say("For {model}: {needed}", model=name, needed=settling_in_words(study, name, needed))
 
 
 def _table(study: Study, challengers: list[str]) -> Table:

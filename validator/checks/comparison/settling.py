@@ -17,7 +17,7 @@ from validator.checks.comparison.gaps import (
     gap_estimate,
 )
 from validator.checks.comparison.live_gap import arms_of, single_look, swapped_change
-from validator.checks.presenting import measure_for
+from validator.checks.presenting import measure_for, sentences
 from validator.decisions.approvals import at_rate_of, deployed_approvals, own_approvals
 from validator.decisions.arms import arm_lending, is_tested_live, live_earnings, ripe_applicants
 from validator.decisions.book import total
@@ -28,7 +28,7 @@ from validator.decisions.inference import with_declined
 from validator.decisions.lending import changes_nothing, deployed_lending, lending_by
 from validator.decisions.lifetime import outlives_horizon
 from validator.decisions.volume import months_spanned
-from validator.results import Measure, Unit
+from validator.results import Measure, Message, Unit, say, say_count
 from validator.stats.arrays import weighted_mean
 from validator.stats.estimate import Estimate, normal_quantile
 from validator.stats.sequential import always_valid_quantile
@@ -40,6 +40,8 @@ _GAIN_WORTH_TELLING = 0.02
 """The gain, as a share of the champion's profit, that further loans should be able to tell."""
 _POWER = 0.8
 """How surely they should tell it."""
+_LONGEST_WAIT_MONTHS = 60
+"""The longest wait for more loans that is worth stating in months."""
 _DAYS_IN_YEAR = 365.25
 
 
@@ -116,8 +118,8 @@ def _is_recalibration(study: Study, challenger: str) -> bool:
 class Settling:
     """How much more evidence would settle a challenger's gain."""
 
-    gain: Measure
-    """The gain that it would tell, as a share of the champion's profit."""
+    gain: Measure | None
+    """The gain that it would tell, as a share of the champion's profit; None if it would sooner rule a gain out."""
     loans: Measure
     """How many more loans with an outcome that takes; in a live test, how many more rows of all its arms."""
     months: Measure | None
@@ -173,7 +175,8 @@ def _settling_live(study: Study, challenger: str, profit: float) -> Settling | N
     tail, limit = (1 - study.rating_rule.amber_confidence) / 2 / tries, max(gap.edges, default=0)
     low, high = single_look(study, arms, change).between(tail)
     error, gain = (high - low) / 2 / normal_quantile(tail), max(_GAIN_WORTH_TELLING * profit, (gap.value or 0) - limit)
-    growth = 1.0
+    rules_out = trifle(study, challenger) - (gap.value or 0) > gain
+    gain, growth = trifle(study, challenger) - (gap.value or 0) if rules_out else gain, 1.0
     for _ in range(4):  # The interval's multiplier moves a little with the size.
         growth = ((always_valid_quantile(tail, arms.size * growth) + normal_quantile(1 - _POWER)) * error / gain) ** 2
     growth = max(growth, study.rating_rule.min_defaults / max(effective_defaults(study, change), 1))
@@ -185,9 +188,29 @@ def _settling_live(study: Study, challenger: str, profit: float) -> Settling | N
     )
     months = months_spanned(study, tested)
     return Settling(
-        measure("gain_to_settle", (gain + limit) / profit, Unit.PERCENT),
+        None if rules_out else measure("gain_to_settle", (gain + limit) / profit, Unit.PERCENT),
         measure("loans_to_settle", _rounded_up(len(tested) * (growth - 1)), Unit.COUNT),
         measure("months_to_settle", _rounded_up(months * (growth - 1)), Unit.COUNT) if months else None,
+    )
+
+
+def settling_in_words(study: Study, challenger: str, needed: Settling) -> Message:
+    """Sentences on how many more loans, and months of lending, would settle the challenger's gain."""
+    if not needed.gain:
+        wording = say("About {loans} more applicants in the live test would rule out a gain, if it goes on as it has.")
+    elif is_tested_live(study, challenger):
+        wording = say(
+            "About {loans} more applicants in the live test would tell a gain of {gain} of the champion's profit."
+        )
+    else:
+        wording = say("About {loans} more loans with outcomes would tell a gain of {gain} of the champion's profit.")
+    months = int(needed.months.value or 0) if needed.months else 0
+    wait = say_count("That is about {count} month of lending.", "That is about {count} months of lending.", months)
+    if months > _LONGEST_WAIT_MONTHS:
+        wait = say("That is over five years of lending, so decide on other grounds.")
+    return sentences(
+        wording.given(loans=needed.loans.bare(), gain=needed.gain.bare() if needed.gain else ""),
+        wait if months else None,
     )
 
 

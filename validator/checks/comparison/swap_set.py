@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.comparison.wording import POOLED
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.alike import differing
 from validator.decisions.approvals import at_champions_rate, deployed_approvals
@@ -37,7 +38,7 @@ _SwapCells = dict[str, Floats]
 """Each loan's share in each cell of a swap set: approved by both models, by one only, or by neither."""
 
 
-@check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES])
+@check("comparison.swap_set", say("The swap set"), needs=[CHALLENGER, RULE, OUTCOMES, POOLED])
 def swap_set(study: Study) -> Iterator[Block]:
     """Show which loans each challenger takes on and gives up, and how they turned out."""
     champion = deployed_approvals(study, study.spec.champion)

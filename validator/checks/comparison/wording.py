@@ -20,6 +20,7 @@ from validator.decisions.approvals import approval_rate, deployed_approvals
 from validator.decisions.arms import is_tested_live
 from validator.decisions.few import swaps_few
 from validator.decisions.lending import changes_nothing
+from validator.decisions.pooling import can_pool_arms
 from validator.decisions.volume import yearly_factor
 from validator.declaration import RULE, Need
 from validator.results import Measure, Message, Text, Unit, count, exact, money, percent, say
@@ -28,6 +29,11 @@ from validator.study import Study, shared
 
 COMPARABLE = replace(RULE, met=lambda study: compared_challengers(study))
 """The need for an approval rule for every model, or else for a live test."""
+POOLED = Need(
+    lambda study: not study.spec.economics or can_pool_arms(study),
+    say("The arms of the live test lend on different terms, so one arm's loans do not show what the other would earn."),
+)
+"""The need for loans that either model could have made, as they are unless a live test's arms differ in their terms."""
 BACK_TESTED = Need(
     lambda study: back_tested_challengers(study),
     say("The gain comes from a live test, whose arms hold different loans."),
@@ -84,6 +90,8 @@ def profit_in_words(study: Study, challenger: str) -> Message:
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )
+        if not deployed_approvals(study, challenger).any():
+            wording = say("Under the deployed rules neither {model} nor {champion} approves anyone. Check the rule.")
     elif gap.value is None:
         wording = say("The gain of {model} over {champion} cannot be measured, as many swapped loans were declined.")
     elif gap.low is None:
@@ -173,7 +181,7 @@ def _sureness_in_words(study: Study, challenger: str) -> Message | None:
     if gap.rating != "green":
         return say("That is not enough to establish a gain.")
     if gap_estimate(study, challenger):
-        return say("That is beyond noise, and the loans with an outcome agree.")
+        return say("That is beyond noise, and the loans with an outcome show that the model is better.")
     if is_tested_live(study, challenger):
         return say("That is beyond noise, however often the test has been looked at.")
     return say("That is beyond noise.")

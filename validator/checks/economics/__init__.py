@@ -1,5 +1,6 @@
 """Checks of what each model earns."""
 
+from validator.checks.by_arm import by_arm
 from validator.checks.economics import (
     cutoffs,
     declined,
@@ -11,11 +12,11 @@ from validator.checks.economics import (
     sensitivity,
     strategy,
 )
+from validator.decisions.pooling import can_pool_arms
 from validator.declaration import Chapter
 from validator.results import say
 
-_CHECKS = (
-    loans.loans,
+_ON_EACH_MODEL = (
     profit.profit,
     strategy.strategy,
     rules.rules,
@@ -25,4 +26,5 @@ _CHECKS = (
     loss.loss,
     declined.declined,
 )
+_CHECKS = (loans.loans, *(by_arm(check, unless=can_pool_arms) for check in _ON_EACH_MODEL))
 CHAPTER = Chapter("economics", say("Economics"), _CHECKS)

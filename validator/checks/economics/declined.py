@@ -8,7 +8,6 @@ from validator.checks.economics.overrides import assumption_tested_in_words
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.alike import differ_for_few
 from validator.decisions.approvals import deployed_approvals
-from validator.decisions.arms import lacks_declined
 from validator.decisions.declines import has_declines
 from validator.decisions.evidence import shown_profit_range
 from validator.decisions.lending import deployed_lending
@@ -41,8 +40,6 @@ def declined(study: Study) -> Iterator[Block]:
             "would accept some of those declined is not charged or credited for them."
         )
         yield lead(warning)
-        if lacks_declined(study):  # Each arm has booked its own applicants.
-            return
         yield conclusion(
             say("The data holds approved loans only, so nothing here shows how the models treat declined applicants."),
             "caveat",

@@ -26,7 +26,10 @@ def assumption_tested_in_words(study: Study) -> Message | None:
         return None
     known, approved = ~without_outcome(study), deployed_approvals(study, study.spec.champion) > 0
     inside, beyond = (study.reviewed.where(known & side) for side in (approved, ~approved))
-    untested = say("Too few loans were approved beyond the champion's rule to test what reject inference assumes.")
+    untested = say(
+        "Too few of the loans under review were approved beyond the champion's rule to test what reject inference "
+        "assumes."
+    )
     if not (len(beyond) and inside.rarer_outcomes) or beyond.are_few or inside.are_few:
         return untested
     fit = solve_logit(

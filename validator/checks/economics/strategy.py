@@ -18,7 +18,7 @@ from validator.decisions.strategy import (
 )
 from validator.declaration import MODELS, RULE, Need, check
 from validator.results import Block, Cell, Message, Table, Text, Unit, Value, caveat, count, exact, lead, percent, say
-from validator.stats.arrays import Flags, sum_by, weighted_mean
+from validator.stats.arrays import Flags, Ints, sum_by, weighted_mean
 from validator.stats.proportions import group_rates
 from validator.study import Study
 
@@ -50,7 +50,9 @@ def strategy(study: Study) -> Iterator[Block]:
     if assumption := _review_in_words(study, models):
         yield caveat(assumption)
         yield Text(message=assumption, role="caveat", placement="sign_off")
-    yield from (_table(study, model) for model in models)
+    # The models' tables share their hard declines, so what hides a small step in one must not show in another.
+    hides = not all(study.reviewed.shown_groups(*_first_steps(study, model)).all() for model in models)
+    yield from (_table(study, model, hides_hard_declines=hides and len(models) > 1) for model in models)
 
 
 def _result_in_words(study: Study, model: str) -> Message:
@@ -120,17 +122,24 @@ def _steps(study: Study, model: str) -> Iterator[tuple[str, Value, Flags]]:
     yield "declined", say("Declined on the score") if not rule.column else say("Declined"), ~approved
 
 
-def _table(study: Study, model: str) -> Table:
+def _first_steps(study: Study, model: str) -> tuple[Ints, int]:
+    """The first step that each applicant under review meets, and the number of steps."""
+    members = [meets for _, _, meets in _steps(study, model)]
+    return np.argmax(members, axis=0), len(members)
+
+
+def _table(study: Study, model: str, *, hides_hard_declines: bool) -> Table:
     """A table of the applicants that each step decides."""
     loans, known = study.reviewed, study.reviewed.known
-    names, labels, members = zip(*_steps(study, model), strict=True)
-    step, steps = np.argmax(members, axis=0), len(names)
+    (names, labels, _), (step, steps) = zip(*_steps(study, model), strict=True), _first_steps(study, model)
+    hard = len(study.portfolio.strategies[model].hard_declines)
     rates = group_rates(known.outcome, known.design, step[loans.known_positions], steps)
-    is_shown = loans.shown_groups(step, steps) & (made_alike_in_words(study, model) is None)
+    is_shown = study.portfolio.people.shown(loans.groupings(step), steps, hidden=range(hard * hides_hard_declines))
+    is_shown &= made_alike_in_words(study, model) is None
     sizes, weights = sum_by(step, None, steps), sum_by(step, loans.weight, steps)
     rows: list[list[Cell]] = []
     for place, (name, label) in enumerate(zip(names, labels, strict=True)):
-        if sizes[place] or name.startswith("hard"):
+        if sizes[place] or place < hard:
             measure = measure_for(study, model, item=name)
             bad_rate = measure("step_default_rate", rates.estimate(place) if is_shown[place] else np.nan, Unit.PERCENT)
             rows.append(

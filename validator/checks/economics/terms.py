@@ -75,6 +75,9 @@ def assumptions_in_words(study: Study) -> Message:
     return sentences(
         say("The terms, with rates by the year: {terms}.", terms=stated),
         formula,
+        say("The default curve is taken as observed, and so after prepayment.")
+        if economics.default_curve and economics.prepayment_rate
+        else None,
         say("Realised profit is taken from {column} instead.", column=column) if column else None,
     )
 

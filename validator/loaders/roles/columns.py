@@ -20,7 +20,7 @@ from validator.loaders.roles.features import POOLED_AS_PEOPLE, FeatureColumns
 from validator.loaders.roles.in_default import in_default_grades, marked_by_pd
 from validator.loaders.roles.outcome import read_outcome
 from validator.loaders.roles.prices import check_price, read_price, unearning_complaints
-from validator.loaders.roles.strategy import read_arms, read_strategy
+from validator.loaders.roles.strategy import hindsight_complaints, read_arms, read_strategy
 from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
 from validator.loaders.roles.values import RoleReader, read_score
 from validator.loaders.table import is_text, read_each
@@ -194,6 +194,7 @@ class RoleColumns:
         spec = self.spec
         common = (spec.rule and spec.rule.hard_declines) or {}
         met_common = evaluate_conditions(self.reader, "rule.hard_declines", common, failed, self.problems)
+        self.problems.add(*hindsight_complaints(spec))
         by_place: dict[str, Strategy] = {}
         for name, model in spec.models.items():
             if (place := plan.rule_place(spec, name)) not in by_place:

@@ -16,6 +16,8 @@ _NONE_IF_ZERO = ("interest_rate", "amount", "max_amount", "term_months")
 """The keys whose 0, on a row with no outcome, stands for a gap."""
 _LOWEST_FUNDING_RATE = -0.1
 _LONGEST_TERM = 1200
+_MOST_OVERDRAWN = 3
+"""The greatest utilisation, or conversion factor, that is taken for a line over its limit and not for a percentage."""
 
 
 def read_price(roles: RoleReader, economics: Economics, price: StatedPrice, outcome: Floats) -> Floats:
@@ -50,7 +52,7 @@ def _faults(economics: Economics, price: StatedPrice, values: Floats) -> dict[st
     is_unbounded = price.key in _IN_MONEY or (price.key in _YEARLY_RATES and economics.high_cost_credit)
     least = _LOWEST_FUNDING_RATE if price.key == "funding_rate" else 0
     return {
-        too_high: (values > 1) & (not is_unbounded),
+        too_high: (values > (_MOST_OVERDRAWN if price.key in ("utilisation", "ccf") else 1)) & (not is_unbounded),
         f"{price.place} cannot be below {least}. Check its sign.": values < least,
     }
 

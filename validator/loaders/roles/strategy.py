@@ -1,9 +1,12 @@
 """Reading what the data holds of a lending strategy: its decisions, its segments' cut-offs and a live test's arms."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from validator.column_names import column_key
 from validator.errors import InputError, did_you_mean
 from validator.loaders.roles.values import RoleReader
 from validator.portfolio import NO_ARM, Strategy
@@ -52,6 +55,23 @@ def _read_cutoffs(roles: RoleReader, place: str, limit: Cutoff | None, segment: 
             raise InputError(f"{place}.cutoffs: the column '{segment}' never holds '{label}'.{hint}")
         cutoffs[text.among([label])] = cutoff
     return text.per_row(cutoffs, limit.cutoff)
+
+
+def hindsight_complaints(spec: Spec) -> Iterator[str]:
+    """A complaint for each hard decline that reads the target, be it through a derived column."""
+    if not (hard_declines := {place: sql for place, sql in spec.sql.items() if place[0] != "data"}):
+        return
+    from validator.loaders.sql import Expression  # DuckDB is slow to import.
+
+    revealing = {column_key(spec.data.target)}
+    for place, sql in spec.sql.items():
+        with suppress(InputError):  # It is reported where it is worked out.
+            if revealing.isdisjoint(map(column_key, Expression(sql, place[-1]).columns)):
+                continue
+            if place in hard_declines:
+                yield f"{'.'.join(place)} reads the target, which is not known when an applicant is decided."
+            elif place[1] == "derived":
+                revealing.add(column_key(place[-1]))
 
 
 def read_arms(roles: RoleReader, spec: Spec, name: str) -> Ints:
