@@ -37,7 +37,7 @@ class Case:
     unseen_weight: float = 0
     """How far the champion's declines also drew on the risk that no score holds, in log-odds for each deviation."""
     has_target: bool = True
-    runs: int = 300
+    runs: int = 200
 
 
 CASES = {

@@ -227,6 +227,13 @@ def test_approved_applicants_who_took_no_loan_earn_nothing_and_are_told_of():
     assert "count as not having taken the loan" in prose(outcome.results.sign_off.blocks)
 
 
+def test_a_low_take_up_in_ripe_cohorts_is_not_taken_for_open_loans():
+    table = in_arms(dated(applicants(rows=60_000, new_noise=0.1)), 0.5)
+    ripe = {"arm": "arm", "horizon": 36, "observed_until": "2028-01-01", "features": []}
+    outcome = live(table.assign(y=table.y.where(table.index % 2 == 0)), None, data=ripe)
+    assert (outcome.results.sign_off.verdict, outcome.findings()) == ("promote", [])
+
+
 def test_an_arm_of_a_few_people_shows_no_money():
     outcome = live(in_arms(applicants(rows=2000), np.arange(2000) < 6), data={"arm": "arm"})
     assert outcome.value("profit_difference") is None

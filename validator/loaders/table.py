@@ -135,6 +135,10 @@ class RawTable:
             )
         return matches[0]
 
+    def has(self, column: str) -> bool:
+        """Whether exactly one column has this name. `require` reports the others."""
+        return len(self.by_name.get(column_key(column), ())) == 1
+
     def require(self, wanted: Iterable[tuple[str, str]]) -> None:
         """Raise unless there is one column of each name. Each name comes with the spec key that asks for it."""
         faulty = [(name, key) for name, key in wanted if len(self.by_name.get(column_key(name), ())) != 1]

@@ -73,6 +73,8 @@ def _look_open(study: Study, loans: Loans, unknown: Flags) -> bool:
     Declines spare the safest applicants. Open loans do not, and they are labelled so, or the younger, or the most.
     """
     labels = [str(label) for label in study.spec.data.unknown]
+    if study.spec.data.arm and study.spec.data.observed_until and not any(map(_OPEN_LABEL.search, labels)):
+        return False  # In a live test's ripe cohorts, they were declined or turned the offer down.
     if labels and all(map(_DECLINED_LABEL.search, labels)):
         return False
     share = weighted_mean(unknown, loans.weight)

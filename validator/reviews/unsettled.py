@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from validator.checks.comparison.arm_balance import balance_doubt, unmeasurable_doubt
-from validator.checks.comparison.gaps import absence_doubt
+from validator.checks.comparison.doubts import absence_doubt
 from validator.checks.comparison.settling import hangs_on_later_risk, settling, settling_in_words
 from validator.checks.presenting import sentences
 from validator.decisions.arms import is_tested_live

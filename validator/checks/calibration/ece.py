@@ -50,8 +50,9 @@ def ece(study: Study) -> Iterator[Block]:
 
     in_words = verdict_in_words(study)
     yield lead(sentences(_means_in_words(study, reviewed), in_words))
+    is_later_arm = study.is_arm and study.origin and study.origin.spec.champion not in study.models
     assumed = say("No use is stated, so the PDs are judged as for decisions, not capital.")
-    yield conclusion(sentences(in_words, None if study.spec.use else assumed))
+    yield conclusion(sentences(in_words, None if study.spec.use or is_later_arm else assumed))
     yield Text(message=use_in_words(study))
     yield from bias_caveats(study)
     yield _level_table(study, verdicts)

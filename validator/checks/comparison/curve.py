@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from validator.checks.comparison.gaps import whole_gap
+from validator.checks.comparison.differences import whole_gap
 from validator.checks.comparison.wording import POOLED
 from validator.checks.presenting import APPROVAL_AXIS, ZERO_LINE, interval_series, measure_for, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat

@@ -8,7 +8,8 @@ import numpy as np
 
 from validator.binning.bins import quantile_bins
 from validator.binning.segments import shown_segments
-from validator.checks.comparison.gaps import money_and_gini_disagree, whole_gap
+from validator.checks.comparison.differences import whole_gap
+from validator.checks.comparison.gaps import money_and_gini_disagree
 from validator.checks.comparison.repricing import gain_from_terms
 from validator.checks.comparison.wording import BACK_TESTED, ENOUGH_SWAPPED, GAIN_IS_KNOWN, back_tested_challengers
 from validator.checks.presenting import (

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from validator.checks.comparison.gaps import deciding_gap, gap_estimate, profit_gap_draws
+from validator.checks.comparison.differences import profit_gap_draws
+from validator.checks.comparison.gaps import deciding_gap, gap_estimate
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.evidence import estimated_profit
 from validator.decisions.inference import RejectInference, reject_inference

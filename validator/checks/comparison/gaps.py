@@ -1,20 +1,19 @@
-"""The two gaps between a challenger and the champion: in money, measured or estimated, and in Gini."""
+"""A challenger's rated gain in money: measured on the same loans, estimated for the declined, or from a live test."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from validator.checks.comparison.arm_balance import balance_doubt, unmeasurable_doubt
-from validator.checks.comparison.corroboration import inference_doubt, lead_in_weight
+from validator.checks.comparison.arm_balance import unmeasurable_doubt
+from validator.checks.comparison.corroboration import inference_doubt
+from validator.checks.comparison.differences import equal_rate_gap, gini_gap, profit_gap_draws, whole_gap
+from validator.checks.comparison.doubts import absence_doubt, gain_doubt, loss_doubt
 from validator.checks.comparison.live_gap import arms_of, at_every_look, holds_few, swapped_change, whole_change
-from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, measure_for, value_of
-from validator.decisions.absent import swap_ins_are_absent
 from validator.decisions.approvals import approval_rate, swapped
 from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import has_declines
-from validator.decisions.earnings import deployed_profit
 from validator.decisions.evidence import (
     Rater,
     cautious_interval,
@@ -27,13 +26,9 @@ from validator.decisions.evidence import (
     withheld,
 )
 from validator.decisions.few import swaps_few
-from validator.decisions.inference import reject_inference, whole_total, with_declined
-from validator.decisions.lending import Lending, change_at_equal_rate, change_of_model, changes_nothing
-from validator.performance.models import discrimination, outcome_doubt
-from validator.performance.open_loans import open_loans_doubt
-from validator.performance.periods import immaturity_doubt
-from validator.results import Measure, Message, Unit, count, say
-from validator.stats.draws import Draws
+from validator.decisions.inference import reject_inference
+from validator.decisions.lending import Lending, change_of_model, changes_nothing
+from validator.results import Measure, Unit, count, say
 from validator.stats.estimate import Estimate
 from validator.study import Concern, Study, Trial, shared
 
@@ -56,17 +51,6 @@ _OVERWHELMING = 0.001
 """The tail probability at which a gain must still be clear, if the swapped loans hold too few defaults."""
 
 
-def profit_gap_draws(study: Study, challenger: str) -> Draws:
-    """Bootstrap draws of the challenger's profit less the champion's, on the loans with an outcome."""
-    return deployed_profit(study)[challenger].gain_over(deployed_profit(study)[study.spec.champion])
-
-
-@shared
-def whole_gap(study: Study, challenger: str) -> float:
-    """The challenger's profit less the champion's, with what is inferred for declined applicants."""
-    return with_declined(study, change_of_model(study, challenger), profit_gap_draws(study, challenger)).estimate
-
-
 @shared
 def cautious_gap(study: Study, challenger: str) -> Estimate:
     """The gap on the loans with an outcome, with an interval that holds on few defaults and on large loans too."""
@@ -81,45 +65,6 @@ def deciding_change(study: Study, challenger: str) -> Lending:
         return change_of_model(study, challenger)
     is_on_swapped = deciding_gap(study, challenger) is swapped_gap(study, challenger)
     return (swapped_change(study, challenger) if is_on_swapped else None) or whole_change(study, challenger)
-
-
-def absence_doubt(study: Study, challenger: str) -> Message | None:
-    """Why the measured gap is only a part of the whole, unless the scores on like loans point the same way.
-
-    A gain cannot stand by itself: the swap-ins may lose as much as the swap-outs did.
-    """
-    if is_tested_live(study, challenger) or not swap_ins_are_absent(study, challenger):
-        return None
-    gini_at_best, lead = gini_gap(study, challenger).high, lead_in_weight(study, challenger)
-    is_no_sharper = lead < 0 or (gini_at_best is not None and gini_at_best < 0)
-    gap = profit_gap_draws(study, challenger)
-    if (is_no_sharper and gap.estimate <= 0) or (lead > 0 and gap.with_interval().between(study.tail)[0] > 0):
-        return None
-    return say("The applicants whom only {model} would approve are not in the file.", model=challenger)
-
-
-def either_leak_doubt(study: Study, challenger: str) -> Message | None:
-    """Why the challenger's results, or the champion's, may be too good."""
-    return leak_doubt(study, challenger) or leak_doubt(study, study.spec.champion)
-
-
-def gain_doubt(study: Study, challenger: str) -> Message | None:
-    """Why no gain of the challenger can be green, however many loans there are."""
-    doubt = study.why_unfit(study.headline) or study.lost_holdout or either_leak_doubt(study, challenger)
-    doubt = doubt or outcome_doubt(study) or absence_doubt(study, challenger)
-    return doubt or (balance_doubt(study, challenger) if is_tested_live(study, challenger) else None)
-
-
-def _loss_doubt(study: Study, challenger: str, gap: Measure) -> Message | None:
-    """Why the challenger is not to be faulted for this gap, though it is past the limit."""
-    if doubt := leak_doubt(study, study.spec.champion) or open_loans_doubt(study) or absence_doubt(study, challenger):
-        return doubt
-    if is_tested_live(study, challenger):
-        return balance_doubt(study, challenger) or immaturity_doubt(study)
-    # Defaults that are still to come would fall on the looser of the two, and they make a poor fit for inference.
-    if (doubt := immaturity_doubt(study)) and (has_declines(study) or equal_rate_gap(study, challenger) > gap.edges[0]):
-        return doubt
-    return None
 
 
 def _trial(study: Study, challenger: str, concern: Concern, defaults: int | None) -> Trial:
@@ -157,7 +102,7 @@ def _live_gap(study: Study, challenger: str, metric: str, change: Lending) -> Me
         return withheld(measure_for(study, challenger)(metric, np.nan, Unit.MONEY, signed=True), doubt)
     gain, tries = at_every_look(study, arms, change), 2 if swapped_change(study, challenger) else 1
     gap = _rater(study, challenger, metric, change, gain, tries)(gain)
-    return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
+    return withheld(gap, doubt) if gap.flagged and (doubt := loss_doubt(study, challenger, gap)) else gap
 
 
 @shared
@@ -187,7 +132,7 @@ def profit_gap(study: Study, challenger: str) -> Measure:
     gap = rated_profit(study, change, observed, cautious, rate)
     if gap.rating == "inconclusive" and changes_nothing(study, challenger):
         return withheld(gap, absence_doubt(study, challenger) or say("The two models take the very same decisions."))
-    return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
+    return withheld(gap, doubt) if gap.flagged and (doubt := loss_doubt(study, challenger, gap)) else gap
 
 
 @shared
@@ -217,13 +162,7 @@ def deciding_gap(study: Study, challenger: str) -> Measure:
     doubt = trial.doubt or inference_doubt(study, challenger, inference, profit_gap_draws(study, challenger))
     trial = replace(trial, doubt=doubt, exact=False)
     gap = measure_for(study, challenger)("estimated_profit_difference", estimate, Unit.MONEY, signed=True, trial=trial)
-    return withheld(gap, doubt) if gap.flagged and (doubt := _loss_doubt(study, challenger, gap)) else gap
-
-
-@shared
-def equal_rate_gap(study: Study, challenger: str) -> float:
-    """What the challenger would gain if it approved as many as the champion; the declined count by inference."""
-    return whole_total(study, change_at_equal_rate(study, challenger))
+    return withheld(gap, doubt) if gap.flagged and (doubt := loss_doubt(study, challenger, gap)) else gap
 
 
 def gain_is_from_rule(study: Study, challenger: str) -> bool:
@@ -234,14 +173,6 @@ def gain_is_from_rule(study: Study, challenger: str) -> bool:
     if not (gap.low or 0) > 0 or np.isclose(approval_rate(study, swapped(study, challenger)), 0, atol=1e-4):
         return False
     return equal_rate_gap(study, challenger) < whole_gap(study, challenger) / 2
-
-
-@shared
-def gini_gap(study: Study, challenger: str) -> Measure:
-    """The challenger's Gini less the champion's."""
-    draws = discrimination(study, study.headline)
-    gap = (draws[challenger].gini - draws[study.spec.champion].gini).with_interval()
-    return study.measure("gini_difference", gap, Unit.POINTS, model=challenger, sample=study.headline, signed=True)
 
 
 def money_and_gini_disagree(study: Study, challenger: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from validator.checks.comparison.gaps import gini_gap
+from validator.checks.comparison.differences import gini_gap
 from validator.checks.comparison.wording import COMPARABLE, gini_in_words
 from validator.checks.presenting import sentences
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, check

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from validator.checks.comparison.differences import profit_gap_draws
 from validator.checks.comparison.earlier_test import whole_test_gap, whole_test_in_words
 from validator.checks.comparison.estimate import assumption_in_words, estimate_table
 from validator.checks.comparison.gaps import (
@@ -12,7 +13,6 @@ from validator.checks.comparison.gaps import (
     gap_estimate,
     money_and_gini_disagree,
     profit_gap,
-    profit_gap_draws,
     swapped_gap,
 )
 from validator.checks.comparison.repricing import gain_if_repriced, prices_in_words

@@ -1,6 +1,7 @@
 """Whether the latest loans reverse the difference in profit that the whole sample shows."""
 
-from validator.checks.comparison.gaps import deciding_change, deciding_gap, gain_doubt
+from validator.checks.comparison.doubts import gain_doubt
+from validator.checks.comparison.gaps import deciding_change, deciding_gap
 from validator.checks.comparison.live_gap import arms_of, single_look
 from validator.checks.comparison.settling import is_no_better
 from validator.checks.presenting import measure_for

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from validator.checks.comparison.gaps import absence_doubt
+from validator.checks.comparison.doubts import absence_doubt
 from validator.checks.comparison.wording import (
     BACK_TESTED,
     ENOUGH_SWAPPED,

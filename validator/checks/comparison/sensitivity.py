@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import product
 
-from validator.checks.comparison.gaps import absence_doubt, deciding_change, deciding_gap, gap_estimate
+from validator.checks.comparison.doubts import absence_doubt
+from validator.checks.comparison.gaps import deciding_change, deciding_gap, gap_estimate
 from validator.checks.comparison.live_gap import arms_of, at_every_look
 from validator.checks.comparison.repricing import needs_recorded_prices
 from validator.checks.comparison.wording import (

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.checks.comparison.arm_balance import balance_doubt
+from validator.checks.comparison.differences import equal_rate_gap
+from validator.checks.comparison.doubts import absence_doubt, gain_doubt
 from validator.checks.comparison.gaps import (
-    absence_doubt,
     cautious_gap,
     deciding_change,
     deciding_gap,
-    equal_rate_gap,
-    gain_doubt,
     gain_is_from_rule,
     gap_estimate,
 )

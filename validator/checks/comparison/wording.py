@@ -3,16 +3,9 @@
 from dataclasses import replace
 
 from validator.checks.comparison.arm_balance import balance_doubt
-from validator.checks.comparison.gaps import (
-    absence_doubt,
-    deciding_gap,
-    either_leak_doubt,
-    equal_rate_gap,
-    gain_is_from_rule,
-    gap_estimate,
-    gini_gap,
-    swapped_gap,
-)
+from validator.checks.comparison.differences import equal_rate_gap, gini_gap
+from validator.checks.comparison.doubts import absence_doubt, either_leak_doubt
+from validator.checks.comparison.gaps import deciding_gap, gain_is_from_rule, gap_estimate, swapped_gap
 from validator.checks.comparison.settling import TRIFLING_GAIN, is_no_better, todays_profit
 from validator.checks.leaks import leak_doubt
 from validator.checks.presenting import clears_zero, measure_for, sentences, value_of

@@ -14,21 +14,20 @@ from validator.loaders.cells.labels import CodedText, label_key
 from validator.loaders.cells.reader import ColumnReader
 from validator.loaders.derived import evaluate_conditions
 from validator.loaders.limits import check_limit
-from validator.loaders.roles import plan
 from validator.loaders.roles.calendar import calendar_of_days, calendar_of_periods, require_horizon_in_months
 from validator.loaders.roles.features import POOLED_AS_PEOPLE, FeatureColumns
 from validator.loaders.roles.in_default import in_default_grades, marked_by_pd
 from validator.loaders.roles.outcome import read_outcome
-from validator.loaders.roles.prices import check_price, read_price, unearning_complaints
-from validator.loaders.roles.strategy import hindsight_complaints, read_arms, read_strategy
+from validator.loaders.roles.prices import read_prices
+from validator.loaders.roles.strategy import read_arms, read_strategies
 from validator.loaders.roles.supplied import no_score_complaint, score_table, unscorable_rows
 from validator.loaders.roles.values import RoleReader, read_score
-from validator.loaders.table import is_text, read_each
+from validator.loaders.table import is_text
 from validator.models.supplied import SuppliedModel
 from validator.people import People
 from validator.portfolio import NO_ARM, Calendar, CategoricalColumn, Exclusion, OutcomeKind, Strategy
 from validator.results import Message, Value, say
-from validator.spec import Economics, Spec
+from validator.spec import Spec
 from validator.stats.arrays import Flags, Floats, Ints
 
 T = TypeVar("T")
@@ -89,7 +88,7 @@ class RoleColumns:
         data = self.spec.data
         self.people = People(features.people.person, fewest_people)
         outcome = np.full(self.reader.table.rows, np.nan)
-        if data.target and self._is_there(data.target):
+        if data.target and self.reader.table.has(data.target):
             with self.problems.gathering():
                 outcome, self.notes = read_outcome(self.reader, data, self.outcome_kind)
         self.numbers["outcome"] = outcome
@@ -102,7 +101,7 @@ class RoleColumns:
         for column in data.information_dates:
             self._keep(self.information_days, column, column, self.reader.days)
         roles = RoleReader(self.reader, self.in_use)
-        if not data.sample or self._is_there(data.sample):
+        if not data.sample or self.reader.table.has(data.sample):
             with self.problems.gathering():
                 self.sample = roles.samples(data)
         self._keep(self.ids, "id", data.id, self.reader.ids)
@@ -113,7 +112,10 @@ class RoleColumns:
         for role in ("amount", "term_months"):
             self._keep(self.numbers, role, getattr(data, role), partial(roles.sizes, role, outcome=outcome))
         self._keep(self.numbers, "duration", data.duration, partial(roles.numbers, "duration", outcome=outcome))
-        self._read_strategies(roles, failed)
+        self.strategies = read_strategies(roles, self.spec, outcome, failed, self.problems)
+        if data.arm and self.reader.table.has(data.arm) and len(self.spec.models) > 1:
+            with self.problems.gathering():
+                self.arm = read_arms(roles, self.spec, data.arm)
         for name in data.segments:
             self._keep(self.segments, name, name, partial(self._segment, features))
             if name in self.segments and self._names_arms(self.segments[name]):
@@ -121,8 +123,8 @@ class RoleColumns:
                 self.notes.append(_ARMS_ARE_NO_SEGMENTS.given(column=name))
         with self.problems.gathering():
             self.calendar = self._calendar()
-        if self.spec.economics:
-            self._read_prices(roles, self.spec.economics)
+        with self.problems.gathering():
+            self.prices = read_prices(roles, self.spec, outcome)
 
     def sort_keys(self) -> Iterator[Ints | Floats]:
         """Keys for the canonical order. None depends on the champion, nor on the scale of a score or weight."""
@@ -188,44 +190,6 @@ class RoleColumns:
         for name, rows in beyond_model.items():
             if rows.any():
                 self.problems.add(f"models.{name}: {no_score_complaint(self.supplied[name], rows, self.reader)} {fix}")
-
-    def _read_strategies(self, roles: RoleReader, failed: set[str]) -> None:
-        """Read each model's rule, as far as it needs the table, and the arms of a live test."""
-        spec = self.spec
-        common = (spec.rule and spec.rule.hard_declines) or {}
-        met_common = evaluate_conditions(self.reader, "rule.hard_declines", common, failed, self.problems)
-        self.problems.add(*hindsight_complaints(spec))
-        by_place: dict[str, Strategy] = {}
-        for name, model in spec.models.items():
-            if (place := plan.rule_place(spec, name)) not in by_place:
-                rule, met = spec.rule_of(name), met_common
-                if model.rule and (own := model.rule.hard_declines) is not None:
-                    met = evaluate_conditions(self.reader, f"{place}.hard_declines", own, failed, self.problems)
-                by_place[place] = Strategy({step: holds == 1 for step, holds in met.items()})
-                if rule and all(map(self._is_there, filter(None, [rule.column, rule.segment]))):
-                    with self.problems.gathering():
-                        by_place[place] = read_strategy(roles, place, rule, by_place[place], self.numbers["outcome"])
-            self.strategies[name] = by_place[place]
-        if spec.data.arm and self._is_there(spec.data.arm) and len(spec.models) > 1:
-            with self.problems.gathering():
-                self.arm = read_arms(roles, spec, spec.data.arm)
-
-    def _read_prices(self, roles: RoleReader, economics: Economics) -> None:
-        """Read each column that the economics name, and check the numbers that they state."""
-        stated = {price.place: price for price in plan.prices(self.spec)}
-        with self.problems.gathering():
-            read_each(stated, lambda place: self._read_price(roles, economics, stated[place]))
-            self.problems.add(*dict.fromkeys(unearning_complaints(self.spec, self.prices, self.in_use)))
-
-    def _read_price(self, roles: RoleReader, economics: Economics, price: plan.StatedPrice) -> None:
-        """Check one stated price, and keep its column if it is one."""
-        outcome = self.numbers["outcome"]
-        if not isinstance(price.given, str):
-            check_price(economics, price)
-        elif self._is_there(price.given) and price.key == "realised_profit":
-            self.prices[price.given] = roles.numbers(price.key, price.given, outcome)
-        elif self._is_there(price.given):
-            self.prices[price.given] = read_price(roles, economics, price, outcome)
 
     def _exclude_in_default(self) -> None:
         """Leave out the loans that were in default already: by any model's default grades, or by the champion's PD."""
@@ -293,12 +257,8 @@ class RoleColumns:
         check_limit("periods", len(calendar.labels), "data.date or data.period", "Use longer periods.")
         return calendar
 
-    def _is_there(self, column: str) -> bool:
-        """Whether exactly one column has this name. If not, that has been reported already."""
-        return len(self.reader.table.by_name.get(column_key(column), ())) == 1
-
     def _keep(self, into: dict[str, T], key: str, column: str | None, read: Callable[[str], T]) -> None:
         """Read the column into `into[key]` if the table has it, and note any problem instead of raising."""
-        if column and self._is_there(column):
+        if column and self.reader.table.has(column):
             with self.problems.gathering():
                 into[key] = read(column)

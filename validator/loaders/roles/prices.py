@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from validator.errors import InputError
-from validator.loaders.roles.plan import StatedPrice
+from validator.loaders.roles.plan import StatedPrice, prices
 from validator.loaders.roles.values import RoleReader
+from validator.loaders.table import read_each
 from validator.spec import Economics, Spec
 from validator.stats.arrays import Flags, Floats
 
@@ -20,7 +21,27 @@ _MOST_OVERDRAWN = 3
 """The greatest utilisation, or conversion factor, that is taken for a line over its limit and not for a percentage."""
 
 
-def read_price(roles: RoleReader, economics: Economics, price: StatedPrice, outcome: Floats) -> Floats:
+def read_prices(roles: RoleReader, spec: Spec, outcome: Floats) -> dict[str, Floats]:
+    """Each column that the economics name. Raises for every unsound price: a column, a number or a grid."""
+    if not (economics := spec.economics):
+        return {}
+    stated, columns = {price.place: price for price in prices(spec)}, {}
+
+    def read(place: str) -> None:
+        if not isinstance(column := stated[place].given, str):
+            _check_stated(economics, stated[place])
+        elif roles.reader.table.has(column) and stated[place].key == "realised_profit":
+            columns[column] = roles.numbers("realised_profit", column, outcome)
+        elif roles.reader.table.has(column):
+            columns[column] = _read_column(roles, economics, stated[place], outcome)
+
+    read_each(stated, read)
+    if complaints := dict.fromkeys(_unearning_complaints(spec, columns, roles.in_use)):
+        raise InputError(*complaints)
+    return columns
+
+
+def _read_column(roles: RoleReader, economics: Economics, price: StatedPrice, outcome: Floats) -> Floats:
     """A column of prices, with NaN for each gap. A model's own may have gaps anywhere: it declines some."""
     assert isinstance(price.given, str)
     values, is_unknown = roles.reader.ordinary_numbers(price.given), np.isnan(outcome)
@@ -31,7 +52,7 @@ def read_price(roles: RoleReader, economics: Economics, price: StatedPrice, outc
     return roles.require_sound(price.given, values, _faults(economics, price, values), rows)
 
 
-def check_price(economics: Economics, price: StatedPrice) -> None:
+def _check_stated(economics: Economics, price: StatedPrice) -> None:
     """Raise for a number, or a step of a grid, that this price cannot be."""
     assert not isinstance(price.given, str)
     values = np.array([value for _, value in price.given] if isinstance(price.given, list) else [price.given])
@@ -57,7 +78,7 @@ def _faults(economics: Economics, price: StatedPrice, values: Floats) -> dict[st
     }
 
 
-def unearning_complaints(spec: Spec, columns: dict[str, Floats], in_use: Flags) -> Iterator[str]:
+def _unearning_complaints(spec: Spec, columns: dict[str, Floats], in_use: Flags) -> Iterator[str]:
     """A complaint if costs use up all the interest on every loan, and there is no fee."""
     for name, model in spec.models.items():
         economics = spec.economics_of(name)

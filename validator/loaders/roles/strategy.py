@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from validator.column_names import column_key
-from validator.errors import InputError, did_you_mean
+from validator.errors import InputError, Problems, did_you_mean
+from validator.loaders.derived import evaluate_conditions
+from validator.loaders.roles.plan import rule_place
 from validator.loaders.roles.values import RoleReader
 from validator.portfolio import NO_ARM, Strategy
 from validator.spec import Spec
@@ -23,7 +25,32 @@ _REVIEWED = ("review", "reviewed", "manual review", "manual_review", "manual", "
 _MOST_LABELS_COMPARED = 1000
 
 
-def read_strategy(roles: RoleReader, place: str, rule: Rule, strategy: Strategy, outcome: Floats) -> Strategy:
+def read_strategies(
+    roles: RoleReader, spec: Spec, outcome: Floats, failed: set[str], problems: Problems
+) -> dict[str, Strategy]:
+    """What the table holds of each model's rule. `failed` names the derived columns that could not be worked out."""
+
+    def hard_declines(place: str, rule: Rule | None) -> dict[str, Flags]:
+        met = evaluate_conditions(
+            roles.reader, f"{place}.hard_declines", (rule and rule.hard_declines) or {}, failed, problems
+        )
+        return {name: holds == 1 for name, holds in met.items()}
+
+    problems.add(*_hindsight_complaints(spec))
+    common = hard_declines("rule", spec.rule)
+    by_place: dict[str, Strategy] = {}
+    for name, model in spec.models.items():
+        if (place := rule_place(spec, name)) in by_place:
+            continue
+        has_own = model.rule and model.rule.hard_declines is not None
+        by_place[place] = Strategy(hard_declines(place, model.rule) if has_own else common)
+        if (rule := spec.rule_of(name)) and all(map(roles.reader.table.has, filter(None, [rule.column, rule.segment]))):
+            with problems.gathering():
+                by_place[place] = _with_columns(roles, place, rule, by_place[place], outcome)
+    return {name: by_place[rule_place(spec, name)] for name in spec.models}
+
+
+def _with_columns(roles: RoleReader, place: str, rule: Rule, strategy: Strategy, outcome: Floats) -> Strategy:
     """The strategy with the rule's recorded decisions, or with its segments' cut-offs."""
     if rule.column:
         approved, reviewed = _read_decisions(roles, rule.column)
@@ -57,7 +84,7 @@ def _read_cutoffs(roles: RoleReader, place: str, limit: Cutoff | None, segment: 
     return text.per_row(cutoffs, limit.cutoff)
 
 
-def hindsight_complaints(spec: Spec) -> Iterator[str]:
+def _hindsight_complaints(spec: Spec) -> Iterator[str]:
     """A complaint for each hard decline that reads the target, be it through a derived column."""
     if not (hard_declines := {place: sql for place, sql in spec.sql.items() if place[0] != "data"}):
         return
