@@ -36,7 +36,8 @@ class Case:
     amount_sigma: float = 1
     unseen_weight: float = 0
     """How far the champion's declines also drew on the risk that no score holds, in log-odds for each deviation."""
-    has_target: bool = True
+    records_decisions: bool = False
+    """Whether the champion's rule is those real decisions, which a challenger on a score alone would then replace."""
     runs: int = 200
 
 
@@ -64,10 +65,11 @@ CASES = {
     "all_live": Case("The same in a live test", "champion", 0.1, (1,), prices="by risk", amount_sigma=1.5),
 }
 """The cases that have a target, by name."""
-FALSE_ASSUMPTION = {
-    f"unseen_{weight}": Case(f"{weight:g}", "champion", unseen_weight=weight, has_target=False, runs=100)
-    for weight in (0.2, 0.5, 1.0)
-}
+FALSE_ASSUMPTION = [
+    Case(rule, "champion", unseen_weight=weight, records_decisions=rule == "Its recorded decisions", runs=100)
+    for rule, weights in (("Its cut-off", (0.5, 1.0)), ("Its recorded decisions", (0.2, 0.5, 1.0)))
+    for weight in weights
+]
 """Back-tests whose declines also drew on what no score holds, so that reject inference's assumption is false."""
 
 
@@ -125,6 +127,8 @@ def draw(case: Case, seed: int, insights: tuple[float, float] | None = None) -> 
         judged = logit(loans["pd"]) + case.unseen_weight * loans["unseen"]
         passes = judged <= np.quantile(judged[lender.late], lender.approves("pd", lender.late)[lender.late].mean())
         loans["booked"] = np.where(lender.late, passes, loans["booked"])
+    if case.records_decisions:
+        loans["decision"], lender.model["rule"] = loans["booked"], {"kind": "column", "column": "decision"}
     if case.live_share:
         is_tested = lender.late & (random.random(len(loans)) < case.live_share)
         loans["arm"] = np.where(lender.late, np.where(is_tested, "challenger", "model"), None)
@@ -153,7 +157,8 @@ def true_profits(case: Case, lender: OrdinaryLender, column: str) -> np.ndarray:
         profit = expected_cash_flows(amount, term, rate, true_pd, economics, hazard_by_year=case.hazard_by_year)
     else:
         profit = amount * ((1 - true_pd) * (rate - economics["funding_rate"]) * term / 24 - true_pd * economics["lgd"])
-    return profit * lender.approves(column, among)[among]
+    is_recorded = case.records_decisions and column == "pd"
+    return profit * (loans["decision"].to_numpy() if is_recorded else lender.approves(column, among)[among])
 
 
 def printed_gains(results: Results) -> dict[str, Measure]:
@@ -164,10 +169,11 @@ def printed_gains(results: Results) -> dict[str, Measure]:
 
 
 def run(case: Case, seed: int, metric: str | None = None) -> Run:
-    """Validate one lender. Only a case with no target runs every check, as only it counts promotions."""
+    """Validate one lender. Every check is run only where promotions are counted, and the gain allows one."""
     lender = draw(case, seed)
-    results = lender.validate("comparison.profit" if case.has_target else None)
-    gains = printed_gains(results)
+    gains = printed_gains(results := lender.validate("comparison.profit"))
+    if case.unseen_weight and any(gain.rating == "green" for gain in gains.values()):
+        results = lender.validate()
     gain = next((gains[name] for name in (metric, *_DECIDING) if name in gains), None) or Measure(
         metric="", value=None, unit="money"
     )

@@ -146,18 +146,20 @@ def _median_error(runs: list[money.Run]) -> str:
 def _false_assumption_table(plan: Plan) -> Iterator[str]:
     """How far reject inference misses where its assumption is false, and what is then proposed."""
     yield _row(
+        "The champion's rule",
         "Weight on the unseen risk",
         "Holds the truth",
         "Error, of the champion's profit",
         "No true gain: promoted on condition of a live test",
         "Promoted without that condition",
     )
-    yield "|--:|--:|--:|--:|--:|"
-    for case in money.FALSE_ASSUMPTION.values():
+    yield "|---|--:|--:|--:|--:|--:|"
+    for case in money.FALSE_ASSUMPTION:
         runs = list(plan.map(partial(money.run, case), plan.seeds(case.runs)))
         no_better = [run for run in runs if run.truth <= 0]
         yield _row(
             case.description,
+            f"{case.unseen_weight:g}",
             f"{mean(run.holds_truth for run in runs):.0%}",
             _median_error(runs),
             f"{sum(run.verdict.startswith('promote') for run in no_better)} of {len(no_better)}",

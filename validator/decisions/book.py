@@ -115,8 +115,14 @@ def default_costs(study: Study, model: str) -> Floats:
 
 
 @shared
+def _expected_profits(study: Study, model: str) -> Floats:
+    return stated_payoffs(study, model).expected(common_pds(study))
+
+
+@shared
 def later_risk_effect(study: Study, model: str, factor: float) -> Floats:
     """What each loan under review would earn more, were its hazard past the horizon multiplied; 0 if it is recorded."""
-    pd, stressed = common_pds(study), loan_payoffs(study, model, study.reviewed, factor)
-    effect = stressed.expected(pd) - stated_payoffs(study, model).expected(pd)
+    effect = stated_payoffs(study, model).with_later_risk(factor).expected(common_pds(study)) - _expected_profits(
+        study, model
+    )
     return effect * np.isnan(study.reviewed.outcome) if economics_of(study, model).realised_profit else effect

@@ -1,7 +1,8 @@
 """One PD for all the models: a logit of default on their scores together, fitted on the loans with an outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -32,8 +33,12 @@ class DefaultFit:
     terms: Floats
     """A row for each term, and a column for each loan under review."""
     coefficients: Floats
-    errors: Floats
-    """How far each coefficient (a row) moves in each bootstrap resample (a column)."""
+    resample: Callable[[], Floats]
+
+    @cached_property
+    def errors(self) -> Floats:
+        """How far each coefficient (a row) moves in each bootstrap resample (a column)."""
+        return self.resample()
 
 
 @shared
@@ -66,10 +71,15 @@ def default_fit(study: Study, models: tuple[str, ...]) -> DefaultFit | None:
     if fit.covariance is None:
         return None
     terms = np.insert(((columns[kept].T - mean[kept]) / deviation[kept]).T, 0, 1, axis=0)
-    # One Newton step from the fit stands for fitting again in each resample.
-    pulls = study.bootstrap(study.headline).means(terms[:, loans.known_positions] * (known.outcome - fit.pd))
-    errors = fit.covariance @ np.array([pull.replicates for pull in pulls]) * len(known)
-    return DefaultFit([models[column] for column in kept if column < len(models)], terms, fit.coefficients, errors)
+    bootstrap, covariance, positions = study.bootstrap(study.headline), fit.covariance, loans.known_positions
+    surprise = known.outcome - fit.pd
+
+    def resample() -> Floats:
+        """One Newton step from the fit stands for fitting again in each resample."""
+        pulls = bootstrap.means(terms[:, positions] * surprise)
+        return np.asarray(covariance @ np.array([pull.replicates for pull in pulls]) * len(surprise))
+
+    return DefaultFit([models[column] for column in kept if column < len(models)], terms, fit.coefficients, resample)
 
 
 def linear_risk(study: Study, model: str) -> Floats:

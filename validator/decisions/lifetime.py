@@ -53,12 +53,12 @@ def timing(study: Study) -> Timing:
     return constant.following(curve_by_month(economics.default_curve, months), pds, loans.weight)
 
 
-def repayment_of(study: Study, loans: Loans, prices: Prices, later_risk: float = 1.0) -> Repayment:
-    """How these loans are repaid at these prices, with their hazard past the horizon multiplied by `later_risk`."""
+def repayment_of(study: Study, loans: Loans, prices: Prices) -> Repayment:
+    """How these loans are repaid at these prices."""
     assert study.spec.economics
     assert study.portfolio.term_months is not None
     term = study.portfolio.term_months[loans.rows]
     if not follows_cash_flows(study):
         return HalfOutstanding(term / 12)
     rate = None if study.spec.economics.product == "revolving" else prices.interest_rate
-    return MonthlyCashFlows(term, rate, timing(study) if later_risk == 1 else timing(study).with_later_risk(later_risk))
+    return MonthlyCashFlows(term, rate, timing(study))

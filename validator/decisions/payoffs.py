@@ -9,7 +9,7 @@ from validator.decisions.lifetime import repayment_of
 from validator.decisions.prices import Prices, prices_of
 from validator.loans import Loans
 from validator.stats.arrays import Floats, divide
-from validator.stats.cash_flows import Flows, HalfOutstanding, Repayment
+from validator.stats.cash_flows import Flows, HalfOutstanding, MonthlyCashFlows, Repayment
 from validator.study import Study
 
 _NEWTON_STEPS = 6
@@ -79,8 +79,13 @@ class LoanPayoffs:
         margin, lgd = self.prices.margin + margin_shift, np.clip(self.prices.lgd + lgd_shift, 0, 1)
         return replace(self, prices=replace(self.prices, margin=margin, lgd=lgd))
 
+    def with_later_risk(self, factor: float) -> "LoanPayoffs":
+        """The same loans, which are followed month by month, with their hazard past the horizon multiplied."""
+        assert isinstance(self.repayment, MonthlyCashFlows)
+        return replace(self, repayment=replace(self.repayment, timing=self.repayment.timing.with_later_risk(factor)))
 
-def loan_payoffs(study: Study, model: str, loans: Loans, later_risk: float = 1.0) -> LoanPayoffs:
-    """These loans at the model's prices, with their hazard past the horizon multiplied by `later_risk`."""
+
+def loan_payoffs(study: Study, model: str, loans: Loans) -> LoanPayoffs:
+    """These loans at the model's prices."""
     prices = prices_of(study, model, loans)
-    return LoanPayoffs(prices, repayment_of(study, loans, prices, later_risk))
+    return LoanPayoffs(prices, repayment_of(study, loans, prices))

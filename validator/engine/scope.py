@@ -145,7 +145,11 @@ def _rule_in_words(rule: Rule | None) -> Message:
     review = rule.review and rule.review.cutoff
     steps = [
         rule.cutoffs and say("other cut-offs by {column}", column=rule.segment or ""),
-        review and say("review up to {cutoff}", cutoff=exact(review) if rule.pd is None else percent(review)),
+        review
+        and say(
+            "review up to {cutoff}",
+            cutoff=exact(review) if rule.pd is None else say("{digits}%", digits=exact(review * 100)),
+        ),
         rule.hard_declines and say_count("{count} hard decline", "{count} hard declines", len(rule.hard_declines)),
     ]
     further = [step for step in steps if isinstance(step, Message)]

@@ -127,25 +127,24 @@ class MonthlyCashFlows:
 
     def flows(self, pd: Floats | float) -> tuple[Flows, Flows]:
         """Each loan's flows at this PD, and their slopes against the PD."""
-        table, (first_cell, towards_next_rate), step = self._table, self._cells, _step_of(pd)
-        cell = first_cell + step
-        ends = [table.take(cell + offset, axis=1) for offset in (0, 1)]
+        first_cell, towards_next_rate = self._cells
+        cell = first_cell + _step_of(pd)
+        lines = self._lines.take(cell, axis=1)
         if towards_next_rate is not None:
-            for offset, end in enumerate(ends, _STEPS + 1):
-                end += towards_next_rate * (table.take(cell + offset, axis=1) - end)
-        for end in ends:
-            end[::2] *= self._share_of_whole_months
-        slopes = (ends[1] - ends[0]) / np.diff(_PDS)[step]
-        return Flows(*(ends[0] + slopes * (pd - _PDS[step]))), Flows(*slopes)
+            lines += towards_next_rate * (self._lines.take(cell + _STEPS, axis=1) - lines)
+        at_zero, slopes = lines = lines.reshape(2, len(Flows._fields), -1)
+        if self._has_part_months:  # What it earns is scaled back from the whole months that it is rounded up to.
+            lines[:, ::2] *= self.term_months / self._whole_months
+        at_zero += slopes * pd
+        return Flows(*at_zero), Flows(*slopes)
 
     @cached_property
     def _whole_months(self) -> Ints:
         return np.ceil(self.term_months - 1e-9).astype(np.intp).clip(1)
 
     @cached_property
-    def _share_of_whole_months(self) -> Floats:
-        """Each term over the whole months that it is rounded up to, which scales what the loan earns."""
-        return self.term_months / self._whole_months
+    def _has_part_months(self) -> bool:
+        return not np.array_equal(self.term_months, self._whole_months)
 
     @cached_property
     def _terms(self) -> Ints:
@@ -155,23 +154,29 @@ class MonthlyCashFlows:
     def _rates(self) -> Floats:
         """The rates that have a schedule: the loans' own, if they are few."""
         rates = np.zeros(1) if self.interest_rate is None else np.unique(self.interest_rate)
-        return (
-            rates
-            if len(rates) <= _MOST_RATES
-            else np.expm1(np.linspace(np.log1p(rates[0]), np.log1p(rates[-1]), _MOST_RATES))
-        )
+        if len(rates) < _MOST_RATES:
+            return rates
+        return np.expm1(np.linspace(np.log1p(rates[0]), np.log1p(rates[-1]), _MOST_RATES))
 
     @cached_property
     def _cells(self) -> tuple[Ints, Floats | None]:
         """Where each loan's part of the table starts, and how far its rate lies towards the next that has a part."""
-        first = np.searchsorted(self._terms, self._whole_months) * len(self._rates)
-        if self.interest_rate is None or len(self._rates) < 2:
-            return first * (_STEPS + 1), None
-        place = np.interp(self.interest_rate, self._rates, np.arange(len(self._rates)))
-        below = np.minimum(place.astype(np.intp), len(self._rates) - 2)
-        return (first + below) * (_STEPS + 1), place - below
+        first = (np.cumsum(np.bincount(self._whole_months) > 0) - 1)[self._whole_months] * len(self._rates)
+        if self.interest_rate is None or len(self._rates) == 1:
+            return first * _STEPS, None
+        if len(self._rates) < _MOST_RATES:
+            return (first + np.searchsorted(self._rates, self.interest_rate)) * _STEPS, None
+        place = np.interp(self.interest_rate, self._rates, np.arange(_MOST_RATES))
+        below = np.minimum(place.astype(np.intp), _MOST_RATES - 2)
+        return (first + below) * _STEPS, place - below
 
     @cached_property
+    def _lines(self) -> Floats:
+        """For each term, rate and step of PD (a column), the straight line of each flow: intercepts, then slopes."""
+        table = self._table()
+        slopes = np.diff(table) / np.diff(_PDS)
+        return np.reshape([table[..., :-1] - slopes * _PDS[:-1], slopes], (2 * len(table), -1))
+
     def _table(self) -> Floats:
         """Each of the flows (a row) for each term, rate and PD."""
         table, timing = np.empty((len(Flows._fields), len(self._terms), len(self._rates), _STEPS + 1)), self.timing
@@ -186,7 +191,7 @@ class MonthlyCashFlows:
                 np.einsum("rt,pt->rp", balance, part) for part in (paying / 12, defaulting)
             )
             table[2, place] = paying.sum(axis=1) / 12
-        return table.reshape(len(table), -1)
+        return table
 
 
 def _opening_balances(monthly_rates: Floats, term: int) -> Floats:

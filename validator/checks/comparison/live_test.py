@@ -177,7 +177,7 @@ def _balance_table(study: Study) -> Table:
             say("Intended"),
             say("Relative gap"),
             say("Mix, by the champion's score"),
-            say("Mix, by its own"),
+            say("Mix, by the challenger's score"),
         ],
         rows=rows,
         note=say(

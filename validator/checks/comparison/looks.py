@@ -38,12 +38,12 @@ def looks_chart(study: Study, challengers: list[str]) -> Chart:
     labels = [calendar.labels[end] if calendar else loans.title for end in ends]
     return Chart(
         title=say("Gain over {champion} as the live test went on", champion=study.spec.champion),
-        x=Axis(label=say("With the applicants up to") if calendar else None, categories=labels),
+        x=Axis(label=say("Last period included") if calendar else None, categories=labels),
         y=Axis(label=say("Difference in profit"), unit=Unit.MONEY),
         series=series,
         note=sentences(
             say("Each look is scaled to all the applicants under review. The intervals hold at all looks at once."),
-            say("For {models}, only those who are decided differently count.", models=on_swapped)
+            say("For {models}, applicants whom the champion decides alike are left out.", models=on_swapped)
             if on_swapped
             else None,
         ),

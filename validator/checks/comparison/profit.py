@@ -106,10 +106,16 @@ def _looks_in_words(study: Study, name: str) -> Message | None:
     valid = say("The interval stays valid however often the test is looked at.")
     if not sharper:
         return valid
-    valid = sentences(valid, say("The gain is read in two ways, so each must clear a somewhat wider one."))
+    valid = sentences(
+        valid, say("The gain is read in two ways, so either needs a somewhat wider interval to establish it.")
+    )
     if sharper is deciding_gap(study, name):
-        return sentences(valid, say("Over all applicants, the others' noise included, it is {gap:full}.", gap=whole))
-    return sentences(valid, say("On those whom the two decide differently, it is {gap:full}.", gap=sharper))
+        return sentences(
+            valid, say("Counting the applicants whom both decide alike, the difference is {gap:full}.", gap=whole)
+        )
+    return sentences(
+        valid, say("Leaving out the applicants whom both decide alike, the difference is {gap:full}.", gap=sharper)
+    )
 
 
 def _result_in_words(study: Study, name: str) -> Message:

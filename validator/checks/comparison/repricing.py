@@ -103,4 +103,8 @@ def prices_in_words(study: Study, challenger: str) -> Message | None:
             "the difference would be about {gain}."
         )
         return wording.given(model=challenger, gain=repriced.bare())
-    return say("Both are paid at the recorded prices.") if is_at_recorded_prices(study, challenger) else None
+    return (
+        say("Both models' loans are valued at the recorded prices.")
+        if is_at_recorded_prices(study, challenger)
+        else None
+    )

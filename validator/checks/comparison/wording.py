@@ -104,8 +104,7 @@ def _size_in_words(study: Study, challenger: str) -> Message:
     gap = deciding_gap(study, challenger)
     if gap is swapped_gap(study, challenger):
         wording = say(
-            "In the live test, on those whom they decide differently and scaled to all applicants, {model} earns "
-            "{more} {champion}."
+            "In the live test, {model} earns {more} {champion}, by the applicants whom the two decide differently."
         )
     elif is_tested_live(study, challenger):
         wording = say("In the live test, scaled to all applicants, {model} earns {more} {champion}.")
@@ -141,6 +140,8 @@ def _scale_in_words(study: Study, challenger: str) -> Message | None:
     share, yearly = (figure and figure.magnitude() for figure in gain_in_scale(study, challenger))
     if not deciding_gap(study, challenger).value:
         return None
+    if share and yearly_factor(study) == 1:
+        return say("It comes to {share} of today's profit, on a year's lending.", share=share)
     if share and yearly:
         return say("It comes to {share} of today's profit, or {yearly} a year.", share=share, yearly=yearly)
     if share:

@@ -131,7 +131,7 @@ def _headings(study: Study, model: str, *, is_inferred: bool) -> list[Value]:
         say("Approval rate"),
         say("Bad rate"),
         say("Marginal bad rate"),
-        *([say("Of the band, with an outcome")] if is_inferred else []),
+        *([say("Share with an outcome")] if is_inferred else []),
         say("Profit of the band"),
         say("Profit"),
         say("Cut-off"),
