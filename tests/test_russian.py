@@ -44,7 +44,8 @@ LATIN = re.compile(r"[A-Za-z]{2,}")
 PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 # Code, a placeholder, a spec key or a file's name, and the title of an English work.
 VERBATIM = re.compile(
-    r"`.*?`|\{.*?\}|\[card\]|use = .capital.|grade_before_override|default_grades|init_score|\w+\.[a-z_]+|«[A-Z].*?»"
+    r"`.*?`|\{.*?\}|\[card\]|\[models\..*?\]|use = .capital.|grade_before_override|default_grades|init_score|"
+    r"\w+\.[a-z_]+|«[A-Z].*?»"
 )
 # A key, a finding's id, a file's name or a hash.
 IDENTIFIER = re.compile(r"\w+(?:[._/]\w+)+|\b[0-9a-f]{8,}\b")

@@ -62,6 +62,12 @@ class TestOneGridForWhicheverModelIsLive:
         assert outcome.value("repriced_profit_difference") == approx(loss, rel=0.01)
         assert outcome.results.sign_off.verdict == "insufficient_evidence"
 
+    @pytest.mark.parametrize("noise", [0, 0.03])
+    def test_two_tiers_of_price_and_noisy_ones_follow_the_score_too(self, noise):
+        apr = np.where(self.TABLE.old <= 0.05, 0.14, 0.3) + np.random.default_rng(0).uniform(-noise, noise, 40_000)
+        outcome = self.compare(self.TABLE.assign(apr=apr), "comparison.profit")
+        assert outcome.value("repriced_profit_difference") < 0 < outcome.value("profit_difference")
+
     def test_a_lender_who_would_keep_the_recorded_prices_can_say_so(self):
         outcome = self.compare(models=with_terms(interest_rate="apr"))
         assert outcome.results.sign_off.verdict.startswith("promote")
@@ -95,6 +101,20 @@ class TestOneGridForWhicheverModelIsLive:
         assert outcome.value("profit", model="new") == approx(
             at_own_prices(table, "new", table.y) + 7 * (table.new <= 0.2).sum()
         )
+
+
+def test_a_profit_that_leaves_out_the_declined_is_not_set_beside_the_champions():
+    table = booked(applicants()).assign(made=lambda table: earned(table, table.y))
+    outcome = compare(table, "economics.profit,comparison.profit", economics={"realised_profit": "made"})
+    evidence = next(block for block in outcome.results.sign_off.blocks if block.kind == "table")
+    assert [row[1].value for row in evidence.rows] == [approx(table.made.sum()), None]
+
+
+def test_recorded_profits_with_no_outcome_yet_crash_nothing():
+    outcome = compare(
+        applicants(rows=100).assign(y=np.nan, made=np.nan), "economics", economics={"realised_profit": "made"}
+    )
+    assert outcome.check("economics.loans").state == "ran"
 
 
 def test_a_limit_caps_what_is_lent():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support import counted, prose, run, showing_everyone, words
-from tests.verdicts.lending import ECONOMICS, MODELS, applicants, booked, chart_ends, compare, earned, share
+from tests.verdicts.lending import ECONOMICS, MODELS, applicants, best, booked, chart_ends, compare, earned, share
 from validator import InputError
 
 HARD = {"minor": "age < 21", "bankrupt": "bankrupt = 1"}
@@ -132,6 +132,18 @@ def test_what_hides_a_small_step_in_one_models_table_is_not_shown_in_the_others(
     rule = {"kind": "cutoff", "pd": 0.16, "review": REVIEW, "hard_declines": {"child": "age < 16", "minor": "age < 21"}}
     outcome = compare(table, "economics.strategy", rule=rule)
     assert [rate.value for rate in outcome.metrics("step_default_rate", item="hard decline minor")] == [None, None]
+
+
+def test_a_challenger_that_only_inherits_the_recorded_decisions_is_not_shown_to_be_no_better():
+    table = booked(applicants()).assign(decision=lambda table: table.y.notna())
+    outcome = compare(table, rule={"kind": "column", "column": "decision"})
+    assert outcome.results.sign_off.verdict == "insufficient_evidence"
+    assert "State [models.new.rule]" in outcome.summary
+
+
+def test_a_very_tight_cutoff_is_not_taken_for_open_loans():
+    table = applicants().assign(date=np.resize(["2023-01-01", "2023-02-01"], 20_000))
+    assert compare(booked(table, best(table.old, 0.03)), "data.maturity", rule=share(0.03)).findings() == []
 
 
 def test_a_blacklist_of_people_is_not_printed():

@@ -129,6 +129,8 @@ def test_a_horizon_that_covers_every_term_leaves_the_formula():
 def test_a_horizon_in_numbered_years_is_counted_in_months():
     by_years = profit_of(ECONOMICS, {"horizon": 1, "period": "year"}, term_months=48, year=2021)
     assert by_years == approx(profit_of(ECONOMICS, term_months=48))
+    with pytest.raises(InputError, match="For 12 months write 1"):
+        profit_of(ECONOMICS, {"horizon": 12, "period": "year"}, term_months=48, year=2021)
     with pytest.raises(InputError, match="Say how long a period is"):
         profit_of(ECONOMICS, {"horizon": 4, "period": "quarter"}, term_months=48, quarter=3)
 

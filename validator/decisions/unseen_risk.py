@@ -34,12 +34,17 @@ def with_unseen_risk(study: Study) -> RejectInference:
     """
     inference, loans, known = reject_inference(study), study.reviewed.known, ~without_outcome(study)
     assert inference
-    offset = max(min(_UNSEEN_EFFECT, _most_effect_of_reviews(study)), shown_effect(study)) * _expected_unseen_risk(
-        study
-    )
+    offset = max(
+        min(_assumed_effect(study), _most_effect_of_reviews(study)), shown_effect(study)
+    ) * _expected_unseen_risk(study)
     terms, start = inference.fit.terms, inference.fit.coefficients
     fit = solve_logit(terms[:, known], loans.outcome, loans.design.weight, start, offset[known])
     return replace(inference, pd=expit(fit.coefficients @ terms[:, ~known] + offset[~known]))
+
+
+def _assumed_effect(study: Study) -> float:
+    """The effect to assume. It is doubled where the champion's rule is recorded decisions, as people took them."""
+    return _UNSEEN_EFFECT * (2 if study.spec.champion in study.portfolio.recorded_decisions else 1)
 
 
 def _most_effect_of_reviews(study: Study) -> float:

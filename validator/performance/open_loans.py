@@ -80,7 +80,10 @@ def _look_open(study: Study, loans: Loans, unknown: Flags) -> bool:
     share = weighted_mean(unknown, loans.weight)
     for score in study.portfolio.scores.values():
         risk = score.risk[loans.rows]
-        if weighted_mean(unknown, loans.weight * (risk <= np.quantile(risk, 0.25))) < _EVEN_SPREAD * share:
+        if (
+            weighted_mean(unknown, loans.weight * (risk <= np.quantile(risk, min(0.25, 1 - share))))
+            < _EVEN_SPREAD * share
+        ):
             return False
     return share > 0.5 or any(map(_OPEN_LABEL.search, labels)) or _rises_with_date(study, loans, unknown)
 

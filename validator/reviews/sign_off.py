@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from validator.checks.comparison.settling import todays_profit
 from validator.checks.comparison.wording import gain_in_scale
-from validator.checks.presenting import sentences
+from validator.checks.presenting import sentences, value_of
 from validator.decisions.arms import is_tested_live
 from validator.decisions.volume import yearly_factor
 from validator.engine import Assessment
@@ -109,8 +109,10 @@ def _promotion_rule_in_words(assessment: Assessment) -> Message:
 
 def _profit_cell(assessment: Assessment, name: str, case: Case | None) -> Cell:
     """A model's profit on the same footing as the gain beside it."""
-    if case and case.gain.value is not None and is_tested_live(assessment.study, name):
-        return money(todays_profit(assessment.study, name) + case.gain.value)
+    if case and case.gain.value is None:
+        return case.gain.bare()
+    if case and is_tested_live(assessment.study, name):
+        return money(todays_profit(assessment.study, name) + value_of(case.gain))
     profits = (assessment.metric(metric, name) for metric in ("arm_profit", "estimated_profit", "profit"))
     return next((profit.bare() for profit in profits if profit), None)
 

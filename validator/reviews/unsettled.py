@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from validator.checks.comparison.arm_balance import balance_doubt, unmeasurable_doubt
-from validator.checks.comparison.doubts import absence_doubt
+from validator.checks.comparison.doubts import absence_doubt, idle_rule_doubt
+from validator.checks.comparison.earlier_test import won_live_test
 from validator.checks.comparison.settling import hangs_on_later_risk, settling, settling_in_words
 from validator.checks.presenting import sentences
 from validator.decisions.arms import is_tested_live
@@ -33,7 +34,9 @@ class Objection:
 def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objection:
     """The objection that a gain is not established, with the input, the wait or the loans that would settle it."""
     study = assessment.study
-    if study.reviewed.in_sample:
+    if idle := idle_rule_doubt(study, name):
+        remedy = idle
+    elif study.reviewed.in_sample:
         remedy = say("It needs loans that neither model was fitted on: name them in data.sample.")
     elif immaturity_doubt(study):
         remedy = say("Compare again when the loans have had time to default, or on older ones.")
@@ -41,6 +44,8 @@ def unsettled_gain(assessment: Assessment, name: str, gain: Measure) -> Objectio
         remedy = sentences(absent, say("Add the declined applicants, with their scores and no outcome."))
     elif is_tested_live(study, name) and (unsound := unmeasurable_doubt(study, name) or balance_doubt(study, name)):
         remedy = unsound
+    elif won_live_test(study, name):
+        remedy = say("The live test as a whole does show a gain. To decide on it, give all its applicants one sample.")
     elif hangs_on_later_risk(study, name):
         remedy = say("It hangs on the risk past the horizon. A default curve, or a longer horizon, would settle it.")
     elif needed := settling(study, name):

@@ -5,8 +5,10 @@ from validator.checks.comparison.corroboration import lead_in_weight
 from validator.checks.comparison.differences import equal_rate_gap, gini_gap, profit_gap_draws
 from validator.checks.leaks import leak_doubt
 from validator.decisions.absent import swap_ins_are_absent
+from validator.decisions.approvals import deployed_approvals
 from validator.decisions.arms import is_tested_live
 from validator.decisions.declines import has_declines
+from validator.decisions.lending import changes_nothing
 from validator.performance.models import outcome_doubt
 from validator.performance.open_loans import open_loans_doubt
 from validator.performance.periods import immaturity_doubt
@@ -27,6 +29,18 @@ def absence_doubt(study: Study, challenger: str) -> Message | None:
     if (is_no_sharper and gap.estimate <= 0) or (lead > 0 and gap.with_interval().between(study.tail)[0] > 0):
         return None
     return say("The applicants whom only {model} would approve are not in the file.", model=challenger)
+
+
+def idle_rule_doubt(study: Study, challenger: str) -> Message | None:
+    """Why the same decisions show nothing of the challenger: its score plays no part in them."""
+    if is_tested_live(study, challenger) or not changes_nothing(study, challenger):
+        return None
+    if not deployed_approvals(study, challenger).any():
+        return say("The rule approves nobody. Check it, and compare again.")
+    if (rule := study.spec.rule_of(challenger)) and rule.column and not study.spec.models[challenger].rule:
+        wording = say("It has no rule of its own, and so takes the recorded decisions. State [models.{model}.rule].")
+        return wording.given(model=challenger)
+    return None
 
 
 def either_leak_doubt(study: Study, challenger: str) -> Message | None:

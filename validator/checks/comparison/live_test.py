@@ -14,6 +14,7 @@ from validator.checks.comparison.arm_balance import (
 )
 from validator.checks.comparison.live_gap import arms_of, holds_few, single_look
 from validator.checks.comparison.looks import looks_chart
+from validator.checks.comparison.settling import todays_profit
 from validator.checks.presenting import measure_for, sentences
 from validator.decisions.arms import (
     Arms,
@@ -38,6 +39,7 @@ from validator.results import (
     conclusion,
     count,
     lead,
+    money,
     percent,
     say,
 )
@@ -74,6 +76,8 @@ def live_test(study: Study) -> Iterator[Block]:
     if mix_gaps(study):
         yield _balance_table(study)
     if shown and study.spec.economics:
+        today = say("Scaled to all applicants, the arm of {model} earns {profit}.")
+        yield conclusion(today.given(model=study.spec.champion, profit=money(todays_profit(study, shown[0]))))
         yield looks_chart(study, shown)
 
 

@@ -14,8 +14,10 @@ from validator.stats.arrays import Floats
 from validator.stats.ranking import Ranking
 from validator.study import Study, shared
 
-_FOLLOWS_SCORE = 0.8
-"""The rank correlation from which the recorded prices count as set by the champion's score."""
+_FOLLOWS_SCORE = 0.5
+"""The correlation from which the recorded prices count as set by the champion's score."""
+_CLEARLY_MORE = 0.01
+"""By how much they must follow it more closely than the challenger's."""
 _POINT = 0.01
 
 
@@ -51,8 +53,8 @@ def gain_if_repriced(study: Study, challenger: str) -> Measure | None:
     if not np.ptp(price[known]):
         return None
     old, new = (study.portfolio.scores[model].risk[loans.rows] for model in (champion, challenger))
-    follows_old, follows_new = (np.nan_to_num(_correlation(price[known], risk[known])) for risk in (old, new))
-    if follows_old < max(_FOLLOWS_SCORE, follows_new + 1e-9):
+    follows_old, follows_new = (_correlation(price[known], risk[known]) for risk in (old, new))
+    if follows_old < max(_FOLLOWS_SCORE, follows_new + _CLEARLY_MORE):
         return None
     if {champion, challenger} <= {*study.models_with_pd}:
         old, new = (study.pd(model)[loans.rows] for model in (champion, challenger))
@@ -74,9 +76,14 @@ def needs_recorded_prices(study: Study, challenger: str) -> bool:
     return bool(repriced and not (repriced.low or 0) > 0)
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    """Spearman's correlation; 0 if the second never varies."""
-    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1]) if np.ptp(second) else 0.0
+def _correlation(price: Floats, risk: Floats) -> float:
+    """The correlation of prices with the rising schedule on risk that fits them best, be it smooth or in tiers."""
+    from scipy.optimize import isotonic_regression
+
+    order = Ranking.of(risk)
+    sizes = order.totals(np.ones(len(risk)))
+    schedule = isotonic_regression(order.totals(price) / sizes, weights=sizes).x
+    return float(schedule[order.level].std() / price.std())
 
 
 @shared
@@ -98,9 +105,8 @@ def prices_in_words(study: Study, challenger: str) -> Message | None:
         )
     if repriced := gain_if_repriced(study, challenger):
         wording = say(
-            "Both are paid at the recorded prices, which follow the champion's score. If they followed that of "
-            "{model}, "
-            "the difference would be about {gain}."
+            "Loans are valued at the recorded prices, which follow the champion's score. If they followed that of "
+            "{model}, the difference would be about {gain}."
         )
         return wording.given(model=challenger, gain=repriced.bare())
     return (

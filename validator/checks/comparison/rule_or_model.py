@@ -40,10 +40,7 @@ def rule_or_model(study: Study) -> Iterator[Block]:
     yield from profit_caveat(study)
     yield from unknown_caveat(study)
     if alternative == "per_loan" and (rule_gain.low or 0) > 0 and not advice_doubt(study, champion, alternative):
-        cheaper = say(
-            "Keeping {model} and deciding loan by loan on calibrated PD would earn more than either does now: {gain} "
-            "on today."
-        )
+        cheaper = say("Keeping {model} and deciding loan by loan on calibrated PD would do better: {gain}.")
         for name in verdicts:
             earns_less = results[name]["deployed"].profit.estimate < results[champion][alternative].profit.estimate
             if earns_less and not absence_doubt(study, name):

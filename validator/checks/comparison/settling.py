@@ -7,7 +7,7 @@ import numpy as np
 
 from validator.checks.comparison.arm_balance import balance_doubt
 from validator.checks.comparison.differences import equal_rate_gap
-from validator.checks.comparison.doubts import absence_doubt, gain_doubt
+from validator.checks.comparison.doubts import absence_doubt, gain_doubt, idle_rule_doubt
 from validator.checks.comparison.gaps import (
     cautious_gap,
     deciding_change,
@@ -71,7 +71,8 @@ def _open_gap(study: Study, challenger: str) -> Estimate | None:
 def is_no_better(study: Study, challenger: str) -> bool:
     """Whether the challenger takes the champion's very decisions, or can gain no more than a trifle."""
     if not is_tested_live(study, challenger) and changes_nothing(study, challenger):
-        return not absence_doubt(study, challenger) and not _few_swaps_may_matter(study, challenger)
+        is_unseen = absence_doubt(study, challenger) or idle_rule_doubt(study, challenger)
+        return not is_unseen and not _few_swaps_may_matter(study, challenger)
     if not (gap := _open_gap(study, challenger)) or gain_doubt(study, challenger):
         return False
     most = max(gap.between(study.tail)[1], deciding_gap(study, challenger).high or 0)
@@ -130,7 +131,7 @@ def settling(study: Study, challenger: str) -> Settling | None:
     gap, profit = _open_gap(study, challenger), abs(todays_profit(study, challenger))
     if not gap or not profit > 0 or is_no_better(study, challenger) or study.why_unfit(study.headline):
         return None
-    if absence_doubt(study, challenger) or hangs_on_later_risk(study, challenger):
+    if absence_doubt(study, challenger) or idle_rule_doubt(study, challenger) or hangs_on_later_risk(study, challenger):
         return None
     if is_tested_live(study, challenger):
         return None if balance_doubt(study, challenger) else _settling_live(study, challenger, profit)

@@ -83,8 +83,6 @@ def profit_in_words(study: Study, challenger: str) -> Message:
         wording = say(
             "Under the deployed rule {model} takes the very same decisions as {champion}, so it earns the same."
         )
-        if not deployed_approvals(study, challenger).any():
-            wording = say("Under the deployed rules neither {model} nor {champion} approves anyone. Check the rule.")
     elif gap.value is None:
         wording = say("The gain of {model} over {champion} cannot be measured, as many swapped loans were declined.")
     elif gap.low is None:

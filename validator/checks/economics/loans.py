@@ -75,7 +75,7 @@ def loans(study: Study) -> Iterator[Block]:
         yield lead(_result_in_words(study, book.payoffs.break_even_pd))
     else:
         yield lead(say("Each loan's profit is taken as recorded in {column}.", column=economics.realised_profit or ""))
-    if economics.realised_profit and not declines_few(study):
+    if economics.realised_profit and len(reviewed.known) and not declines_few(study):
         table.append(
             spread(say("Realised profit"), book.profit[reviewed.known_positions], Unit.MONEY, reviewed.known.weight)
         )

@@ -10,6 +10,7 @@ from validator.checks.economics.returns import RETURN_COLUMNS, return_cells, rul
 from validator.checks.presenting import measure_for, per_model, profit_caveat, sentences, value_of
 from validator.decisions.absent import second_cut_doubt
 from validator.decisions.approvals import approval_rate, deployed_approvals
+from validator.decisions.arms import is_tested_live
 from validator.decisions.book import loan_book, total
 from validator.decisions.declines import declined_share, has_declines, without_outcome
 from validator.decisions.earnings import deployed_profit
@@ -99,22 +100,26 @@ def profit(study: Study) -> Iterator[Block]:
         else say("For a year's lending, its profit comes to {profit}.")
     )
     a_year = a_year.given(profit=yearly[champion] or "")
+    inferred = say("With those that it approves and that have no outcome, it is estimated to earn {profit}.")
     verdict = sentences(
         _result_in_words(study, approvals[champion], profits[champion], approve_all),
+        inferred.given(profit=estimates[champion]) if champion in estimates else None,
         a_year if yearly[champion] else None,
     )
     # Profits that leave out different declined applicants cannot be set side by side.
     others = [] if has_declines(study) else per_model(profits)[1:]
+    challengers = per_model({model: profit for model, profit in estimates.items() if model != champion})
     estimated = say("With declined applicants inferred, the profit is estimated at {profits}.")
     yield lead(
         sentences(
             verdict,
             say("The profit is {others}.", others=others) if others else None,
-            estimated.given(profits=per_model(estimates)) if estimates else None,
+            estimated.given(profits=challengers) if challengers else None,
         )
     )
     second_cut = next(filter(None, (second_cut_doubt(study, model) for model in study.models)), None)
-    yield conclusion(sentences(verdict, second_cut))
+    if not any(is_tested_live(study, name) for name in study.spec.challengers):  # Its arm then speaks for it.
+        yield conclusion(sentences(verdict, second_cut))
     if second_cut:
         yield caveat(sentences(second_cut, say("State the rule as a cut-off, or add the declined applicants.")))
         yield Text(message=second_cut, role="caveat", placement="sign_off")

@@ -93,7 +93,17 @@ def first_immature_period(data: Data, calendar: Calendar) -> int | None:
 
 
 def require_horizon_in_months(data: Data, calendar: Calendar) -> None:
-    """Raise if the horizon counts periods that may well be quarters or years, as money must know which."""
+    """Raise if the horizon may count months as well as longer periods, as money must know which."""
+    if (
+        calendar.numbered_months == _MONTHS["year"]
+        and data.horizon
+        and not data.horizon % 6
+        and not data.observed_until
+    ):
+        raise InputError(
+            f"data.horizon = {data.horizon} counts the periods of data.period, which are years. For 12 months write 1. "
+            "If it does mean years, state data.observed_until too."
+        )
     if (
         calendar.unit == "period"
         and not calendar.numbered_months
