@@ -97,6 +97,8 @@ def _find_totals(table: RawTable, columns: list[RawColumn], request: TableReques
 
     plain = labels.bare | labels.closing
     summed = [column for at, column in enumerate(columns) if at < _COLUMNS_SUMMED or _is_named(column, request)]
+    if not labelled.any() and not _find_sums(summed, odd, odd, nothing)[1].any():
+        return nothing, nothing  # As with declined applicants: one reading of the columns is then enough.
     marked = nameless | labelled | (odd & _have_gaps([column for column in summed if column is not outcome], ~odd))
     identified = _have_own_ids(columns, ids, plain & no_outcome, ~labelled)
     complete, addends = _find_sums(summed, odd | labelled, marked, plain & no_outcome & ~identified)
@@ -230,12 +232,11 @@ def _find_sums(columns: list[RawColumn], suspects: Flags, marked: Flags, no_loan
         # The largest of true sums stands out from the loans.
         if numbers[candidates].max(initial=0) <= np.nanmax(numbers[~suspects], initial=0):
             continue
-        terms = np.where(np.isfinite(numbers) & ~no_loans, numbers, 0)
+        terms, suspected = np.where(np.isfinite(numbers) & ~no_loans, numbers, 0), np.flatnonzero(candidates)
         # A grand total is the sum of all other rows, wherever sorting has put it.
         if (count := np.count_nonzero(terms)) > _FEWEST_ADDENDS:
-            grand = candidates & np.isclose(numbers, terms.sum() - terms, rtol=1e-6, atol=0)
-            complete |= grand
-            addends[grand] = count - 1
+            grand = suspected[np.isclose(numbers[suspected], terms.sum() - terms[suspected], rtol=1e-6, atol=0)]
+            complete[grand], addends[grand] = True, count - 1
         for order in (slice(None), slice(None, None, -1)):  # Subtotals stand below their groups, or above them.
             sums = dict(_running_sums(numbers[order], terms[order], np.flatnonzero(candidates[order]), marked[order]))
             rows = list(sums)
