@@ -190,6 +190,7 @@ def test_sensitivity():
     outcome, best = money("economics.sensitivity,comparison.sensitivity"), "margin +0.05, lgd -0.10"
     assert outcome.value("best_approval_rate", model="a", item=best) == 0.75
     assert outcome.value("cutoff_shortfall", model="a", item=best) == approx((825 + 300) / 825)
+    assert "its deployed rule makes a loss" in outcome.lead("economics.sensitivity")
     assert outcome.value("scenario_profit_difference", item=best) == approx(850 + 300)
     assumed = {"margin_shift": 0.05, "lgd_shift": -0.1}
     assert outcome.metric("cutoff_shortfall", model="a", item=best).scenario == assumed

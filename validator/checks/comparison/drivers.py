@@ -114,7 +114,7 @@ def drivers(study: Study) -> Iterator[Block]:
     yield from unknown_caveat(study)
     for name in verdicts if len(verdicts) <= 3 else []:
         bands, part = _main_part(study, name, bandings, gains)
-        if part == "between" and money_and_gini_disagree(study, name):
+        if part == "between" and money_and_gini_disagree(study, name) and not _is_mostly_terms(study, name):
             wording = say("For {model}, {band} explains the difference: it approves another mix of {band} bands.")
             yield conclusion(wording.given(model=name, band=bands.name))
     if bandings:
@@ -161,11 +161,18 @@ def _main_part(study: Study, name: str, bandings: list[_LoanBands], gains: _Gain
     return bands, max(_PART_METRICS, key=lambda part: way * gains[name, bands, part].estimate)
 
 
+def _is_mostly_terms(study: Study, name: str) -> bool:
+    """Whether the challenger's prices, limits and reviews move its profit more than its decisions do."""
+    terms = gain_from_terms(study, name)
+    return abs(terms) > abs(whole_gap(study, name) - terms)
+
+
 def _result_in_words(study: Study, name: str, bandings: list[_LoanBands], gains: _Gains) -> Message:
     """A sentence on which part explains most of the challenger's difference in profit."""
     if changes_nothing(study, name):
         return say("{model} changes no decision.", model=name)
-    if abs(terms := gain_from_terms(study, name)) > abs(whole_gap(study, name) - terms):
+    if _is_mostly_terms(study, name):
+        terms = gain_from_terms(study, name)
         wording = say(
             "For {model}, the difference comes mainly from its prices, limits and reviews: {terms}, against {rest} "
             "from its decisions."

@@ -14,6 +14,7 @@ from validator.checks.economics.returns import rule_title
 from validator.checks.economics.shortfall import advice_doubt
 from validator.checks.presenting import measure_gain, money_with_interval, profit_caveat, sentences
 from validator.checks.unknowns import stop_in_words, unknown_caveat
+from validator.decisions.lifetime import outlives_horizon
 from validator.decisions.rules import RULE_PHRASES, rule_results
 from validator.declaration import CHALLENGER, ECONOMICS, OUTCOMES, RULE, check
 from validator.results import Block, Cell, Message, Table, lead, money, say
@@ -59,7 +60,10 @@ def rule_or_model(study: Study) -> Iterator[Block]:
             for rule in results[champion]
         ],
         emphasis=[list(results[champion]).index("deployed")],
-        note=say("Read across a row for the effect of the model, and down a column for that of the rule."),
+        note=sentences(
+            say("Read across a row for the effect of the model, and down a column for that of the rule."),
+            say("These intervals take the risk past the horizon as projected.") if outlives_horizon(study) else None,
+        ),
     )
 
 

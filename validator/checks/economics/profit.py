@@ -101,9 +101,11 @@ def profit(study: Study) -> Iterator[Block]:
     )
     a_year = a_year.given(profit=yearly[champion] or "")
     inferred = say("With those that it approves and that have no outcome, it is estimated to earn {profit}.")
+    whole = estimates.get(champion, profits[champion])
+    moves_profit = not np.isclose(value_of(whole), value_of(profits[champion]), rtol=0.005)
     verdict = sentences(
         _result_in_words(study, approvals[champion], profits[champion], approve_all),
-        inferred.given(profit=estimates[champion]) if champion in estimates else None,
+        inferred.given(profit=whole) if champion in estimates and moves_profit else None,
         a_year if yearly[champion] else None,
     )
     # Profits that leave out different declined applicants cannot be set side by side.

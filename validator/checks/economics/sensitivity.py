@@ -63,7 +63,15 @@ def _result_in_words(model: str, best_rates: Sequence[Measure], shortfalls: Sequ
     )
     parts = [span.given(model=model, low=percent(low), high=percent(high))]
     no_profit = len(shortfalls) - len(defined)
-    if max(defined, default=0) > 0:
+    if losing := sum(shortfall > 1 for shortfall in defined):
+        parts.append(
+            say_count(
+                "In {count} scenario its deployed rule makes a loss, where the best cut-off makes a profit.",
+                "In {count} scenarios its deployed rule makes a loss, where the best cut-off makes a profit.",
+                losing,
+            )
+        )
+    elif max(defined, default=0) > 0:
         most = percent(max(defined))
         parts.append(say("Its deployed rule falls short of the best cut-off by up to {most}.", most=most))
     elif not no_profit:
