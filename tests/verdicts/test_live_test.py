@@ -254,3 +254,10 @@ def test_impossible_arms_get_one_message(arms, data, message):
     with pytest.raises(InputError, match=message) as refusal:
         live(applicants(rows=100).assign(arm=arms * 50), data=data)
     assert len(refusal.value.problems) == 1
+
+
+def test_an_arm_that_books_shorter_terms_is_not_read_on_the_swapped_alone():
+    table = in_arms(applicants(rows=40_000), share=0.5).assign(term_months=np.resize([36, 60], 40_000))
+    capped = table.assign(term_months=table.term_months.mask(table.arm == "new", table.term_months.clip(upper=56)))
+    read_so = [bool(live(rows, data={"arm": "arm"}).metrics("swapped_profit_difference")) for rows in (table, capped)]
+    assert read_so == [True, False]

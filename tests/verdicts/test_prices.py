@@ -162,6 +162,28 @@ class TestTheDeclinedHaveNoAmountOrPrice:
             outcome.results.sign_off.blocks
         )
 
+    @pytest.mark.parametrize("times", [1.4, 0.5])
+    def test_a_request_is_scaled_to_the_share_that_the_approved_were_granted(self, times):
+        table = self.emptied(np.nan).assign(asked=lambda table: table.asked * times)
+        outcome = compare(table, economics=ECONOMICS | {"declined": {"amount": "asked"}})
+        whole = compare(self.WHOLE)
+        assert outcome.value("estimated_profit_difference") == approx(whole.value("estimated_profit_difference"))
+
+    def test_no_gain_rests_on_requests_that_exceed_what_is_granted(self):
+        table = booked(applicants(new_noise=0.8, rows=40_000))
+        asked = table.assign(amount=table.amount.where(table.y.notna(), 4 * table.amount))
+        gain = compare(asked, economics=ECONOMICS | {"interest_rate": 0.4}).metric("estimated_profit_difference")
+        assert (gain.low > 0, gain.rating) == (True, "inconclusive")
+        assert "lending more to each declined applicant" in words(gain.doubt)
+
+    def test_any_price_can_be_stated_for_them(self):
+        table = self.WHOLE.assign(fee=np.where(self.WHOLE.y.notna(), 0.01, np.nan))
+        stated, whole = (
+            compare(rows, economics=ECONOMICS | {"upfront_fee": "fee", "declined": {"upfront_fee": 0.05}})
+            for rows in (table, table.fillna({"fee": 0.05}))
+        )
+        assert stated.value("estimated_profit_difference") == approx(whole.value("estimated_profit_difference"))
+
     def test_a_term_that_they_are_given_is_not_taken_for_a_cause(self):
         table = self.WHOLE.assign(term_months=pd.Series(np.resize([12, 36, 60], 20_000)).where(self.WHOLE.y.notna()))
         assert [part.item for part in compare(table, "comparison.drivers").metrics("gain_between_bands")] == ["amount"]

@@ -241,3 +241,17 @@ def test_an_impossible_strategy_gets_one_message(keys, message):
     with pytest.raises(InputError, match=message) as refusal:
         compare(lender(200), rule=STRATEGY | keys)
     assert len(refusal.value.problems) == 1
+
+
+def test_recorded_decisions_that_follow_the_score_are_judged_like_its_cutoffs():
+    table = applicants(rows=40_000, new_noise=0.2)
+    decision = np.select([table.old <= 0.1, table.old <= 0.2], ["approved", "review"], "declined")
+    is_booked = (decision == "approved") | ((decision == "review") & (np.random.default_rng(1).random(40_000) < 0.4))
+    table = booked(table, is_booked).assign(decision=decision)
+    bands = {"kind": "cutoff", "pd": 0.1, "review": REVIEW | {"pd": 0.2}}
+    recorded = {"kind": "column", "column": "decision", "review": {"cost": 25}}
+    models = MODELS | {"new": {"pd": "new", "rule": bands}}
+    gains = [
+        compare(table, rule=rule, models=models).metric("estimated_profit_difference") for rule in (bands, recorded)
+    ]
+    assert [gain.rating for gain in gains] == ["green", "green"]

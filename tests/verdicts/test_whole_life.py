@@ -160,3 +160,8 @@ def test_impossible_economics_get_one_message(keys, message):
     with pytest.raises(InputError, match=message) as refusal:
         profit_of(ECONOMICS | keys, term_months=48)
     assert len(refusal.value.problems) == 1
+
+
+def test_a_curve_that_is_keyed_in_years_is_refused():
+    with pytest.raises(InputError, match="ends at month 4, but loans run for up to 48 months"):
+        profit_of(ECONOMICS | {"default_curve": {1: 0.4, 2: 0.75, 3: 0.92, 4: 1}}, term_months=48)

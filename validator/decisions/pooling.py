@@ -13,14 +13,14 @@ from validator.decisions.arms import (
     tested_arms,
 )
 from validator.decisions.declines import without_outcome
-from validator.decisions.prices import economics_of, has_own_prices
+from validator.decisions.prices import economics_of, has_own_prices, prices_of
 from validator.decisions.strategy import sent_to_review
 from validator.stats.arrays import Flags, weighted_mean
 from validator.study import Study, shared
 
 _MOST_UNTAKEN = 0.02
 """The share of the arms' approvals that may lack an outcome unremarked."""
-_BY_CHANCE = 0.005
+_BY_CHANCE = 0.003
 """The tail probability at which the arms count as treating the applicants whom both models decide alike differently."""
 
 
@@ -32,7 +32,7 @@ def decided_differently(study: Study, challenger: str) -> Flags:
 
 @shared
 def lend_alike(study: Study, challenger: str) -> bool:
-    """Whether both arms charge one stated rate and, where both rules approve, book as many, as much and as well."""
+    """Whether both arms charge one stated rate and, where both rules approve, book as many, as well, on like terms."""
     arms = tested_arms(study, challenger)
     if not (arms and study.spec.is_priced) or lacks_declined(study) or has_own_prices(study, challenger):
         return False
@@ -42,10 +42,17 @@ def lend_alike(study: Study, challenger: str) -> bool:
     if not all(map(study.spec.rule_of, study.models)):
         return True
     alike = ~decided_differently(study, challenger)
-    booked = arms.contrast * alike * ~without_outcome(study)
-    amount = 1 if study.portfolio.amount is None else study.portfolio.amount[study.reviewed.rows]
+    is_booked = alike & ~without_outcome(study)
+    booked, prices = arms.contrast * is_booked, prices_of(study, study.spec.champion, study.reviewed)
+    term = [] if study.portfolio.term_months is None else [study.portfolio.term_months[study.reviewed.rows]]
+    # Measured from their means, the terms are free of the noise in how many were booked.
+    terms = [
+        booked * (values - weighted_mean(values, study.reviewed.weight * is_booked))
+        for values in (*vars(prices).values(), np.log1p(prices.amount), *term)
+        if np.ptp(values)
+    ]
     earned = live_earnings(study, change_between(study, challenger, arms).among(alike))
-    gaps = (arms.sum_of(parts).between(_BY_CHANCE) for parts in (booked, booked * amount, earned))
+    gaps = (arms.sum_of(parts).between(_BY_CHANCE) for parts in (booked, *terms, earned))
     return not any(low > 0 or high < 0 for low, high in gaps)
 
 

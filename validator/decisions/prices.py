@@ -80,8 +80,14 @@ def _filled_column(study: Study, model: str, key: str) -> tuple[Floats, Flags]:
     values = study.portfolio.price_columns[getattr(economics, key)]
     if (stated := getattr(economics.declined, key, None)) is not None:
         values = np.where(np.isnan(values), _values(study, model, stated, everyone), values)
-    risk = study.portfolio.scores[model].risk
-    return filled_from_nearest(values, risk, everyone.weight, study.portfolio.samples.values()), np.isnan(values)
+    return from_like_loans(study, model, values), np.isnan(values)
+
+
+def from_like_loans(study: Study, model: str, values: Floats) -> Floats:
+    """A value for each of the portfolio's rows, with the gaps filled from loans of like scores, this model's first."""
+    scores = study.portfolio.scores
+    risks = [scores[name].risk for name in dict.fromkeys([model, *scores])]
+    return filled_from_nearest(values, risks, study.everyone.weight, study.portfolio.samples.values())
 
 
 def imputed_terms(study: Study) -> dict[str, Flags]:

@@ -11,7 +11,7 @@ from validator.decisions.declines import outcomes_stop, without_outcome
 from validator.decisions.default_fit import CLEAR_EFFECT, linear_risk
 from validator.decisions.inference import RejectInference, reject_inference
 from validator.decisions.strategy import cutoff_order, eligible, reviews_show_in_outcomes, sent_to_review
-from validator.stats.arrays import Floats, divide, sum_by
+from validator.stats.arrays import Floats, divide, sum_by, weighted_mean
 from validator.stats.logit import solve_logit
 from validator.study import Study, shared
 
@@ -22,6 +22,8 @@ Where half of like applicants are declined, the two halves lie 1.6 standard devi
 """
 _SURELY = 2.0
 """The standard errors by which the effect may exceed its estimate."""
+_MOST_OFF_SCORE = 0.01
+"""The share of recorded decisions that may depart from bands of the score, and still count as taken by it."""
 _SELECTION_BANDS = 25
 """The number of bands of the champion's score in which the share of applicants with an outcome is read."""
 
@@ -30,21 +32,29 @@ _SELECTION_BANDS = 25
 def with_unseen_risk(study: Study) -> RejectInference:
     """The inference under Heckman's correction, whose effect is assumed unless the outcomes show a greater one.
 
-    It changes nothing where a cut-off alone decided.
+    The effect is doubled where people took the champion's decisions. It changes nothing where a cut-off alone decided.
     """
     inference, loans, known = reject_inference(study), study.reviewed.known, ~without_outcome(study)
     assert inference
-    offset = max(
-        min(_assumed_effect(study), _most_effect_of_reviews(study)), shown_effect(study)
-    ) * _expected_unseen_risk(study)
+    assumed = 2 * _UNSEEN_EFFECT if _people_decided(study) else min(_UNSEEN_EFFECT, _most_effect_of_reviews(study))
+    offset = max(assumed, shown_effect(study)) * _expected_unseen_risk(study)
     terms, start = inference.fit.terms, inference.fit.coefficients
     fit = solve_logit(terms[:, known], loans.outcome, loans.design.weight, start, offset[known])
     return replace(inference, pd=expit(fit.coefficients @ terms[:, ~known] + offset[~known]))
 
 
-def _assumed_effect(study: Study) -> float:
-    """The effect to assume. It is doubled where the champion's rule is recorded decisions, as people took them."""
-    return _UNSEEN_EFFECT * (2 if study.spec.champion in study.portfolio.recorded_decisions else 1)
+def _people_decided(study: Study) -> bool:
+    """Whether the champion's rule is recorded decisions that no bands of its score would have given."""
+    champion, loans = study.spec.champion, study.reviewed
+    if champion not in study.portfolio.recorded_decisions:
+        return False
+    reviewed = sent_to_review(study, champion)
+    approved = study.portfolio.recorded_decisions[champion][loans.rows] & eligible(study, champion) & ~reviewed
+    for passed in (approved, approved | reviewed):
+        by_score = approve_safest(study, champion, cutoff_order(study, champion), weighted_mean(passed, loans.weight))
+        if weighted_mean(np.abs(passed - by_score), loans.weight) > _MOST_OFF_SCORE:
+            return True
+    return False
 
 
 def _most_effect_of_reviews(study: Study) -> float:
@@ -53,7 +63,7 @@ def _most_effect_of_reviews(study: Study) -> float:
     Reviewers who knew more would make defaults drop at the cut-off, where their band begins.
     """
     inference, known, positions = reject_inference(study), study.reviewed.known, study.reviewed.known_positions
-    if not (inference and reviews_show_in_outcomes(study)) or study.spec.champion in study.portfolio.recorded_decisions:
+    if not (inference and reviews_show_in_outcomes(study)):
         return math.inf
     terms = np.vstack([inference.fit.terms[:, positions], _expected_unseen_risk(study)[positions]])
     fit = solve_logit(terms, known.outcome, known.design.weight)

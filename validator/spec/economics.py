@@ -60,8 +60,8 @@ DefaultCurve = Annotated[
 """Months on book, each with the cumulative defaults by then, on any scale."""
 
 
-class Terms(Section):
-    """`[models.NAME.economics]`: the terms on which one model lends, each in place of that in `[economics]`."""
+class LoanPrices(Section):
+    """The keys that price a loan."""
 
     interest_rate: Price | None = None
     """The yearly interest charged, as a fraction of the balance."""
@@ -82,21 +82,24 @@ class Terms(Section):
     """The amount or limit that is granted, in place of `data.amount`."""
     max_amount: Price | None = None
     """The most that is granted, where the applicant asks for more."""
+
+
+class Terms(LoanPrices):
+    """`[models.NAME.economics]`: the terms on which one model lends, each in place of that in `[economics]`."""
+
     realised_profit: str | None = None
     """The column of what each loan earned, which replaces the formula where the outcome is known."""
 
 
-PRICE_KEYS = tuple(key for key in Terms.model_fields if key != "realised_profit")
+PRICE_KEYS = tuple(LoanPrices.model_fields)
 """The keys that price a loan, each a number, a column or a grid."""
 
 
-class Declined(Section):
+class Declined(LoanPrices):
     """`[economics.declined]`: what stands in where a row with no outcome has no amount, term or price."""
 
     amount: NumberOrColumn | None = None
     term_months: NumberOrColumn | None = None
-    interest_rate: Price | None = None
-    lgd: Price | None = None
 
 
 class Economics(Terms):

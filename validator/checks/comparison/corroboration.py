@@ -1,11 +1,17 @@
 """What a gap needs beside its interval, so that no verdict rests on unseen applicants alone."""
 
+import math
+
+import numpy as np
+
 from validator.decisions.absent import declines_are_absent
 from validator.decisions.approvals import approval_rate, swapped
+from validator.decisions.declines import without_outcome
 from validator.decisions.default_fit import default_fit
 from validator.decisions.evidence import cautious_profit, estimated_profit, money_at_stake
 from validator.decisions.inference import RejectInference
-from validator.decisions.lending import change_at_equal_rate, change_of_model
+from validator.decisions.lending import Lending, change_at_equal_rate, change_of_model, reach
+from validator.decisions.prices import from_like_loans, prices_of
 from validator.decisions.unseen_risk import shown_effect, with_unseen_risk
 from validator.results import Message, say
 from validator.stats.arrays import ratio
@@ -26,12 +32,30 @@ def inference_doubt(study: Study, challenger: str, inference: RejectInference, m
         return say("It rests on inference alone: the loans with an outcome do not show that the model is better.")
     if not earns_more and _gains_by_lending_more(study, challenger, tail):
         return say("It rests on lending more, to applicants with no outcome: at an equal approval rate it is unclear.")
+    if _needs_larger_loans(study, inference, change, measured):
+        return say("It rests on lending more to each declined applicant than like approved ones were granted.")
     stressed = estimated_profit(study, with_unseen_risk(study), change, measured)
     if stressed.value < _LEAST_KEPT * (measured.estimate + inference.expected(change)):
         return say("Past declines drew on more than the scores. If that told risk, most of the gain would vanish.")
     if shown_effect(study) and not stressed.between(tail)[0] > 0:
         return say("Past declines seem to have told risk that the scores miss. Allowing for that, the gain is unclear.")
     return None
+
+
+def _needs_larger_loans(study: Study, inference: RejectInference, change: Lending, measured: Draws) -> bool:
+    """Whether the declined in the change have clearly larger amounts than like loans, and the gain is unclear without.
+
+    So it is where the file holds what they asked for, beside what the approved were granted.
+    """
+    champion, everyone, loans = study.spec.champion, study.everyone, study.reviewed
+    amount = prices_of(study, champion, everyone).amount
+    usual = from_like_loans(study, champion, np.where(np.isnan(everyone.outcome), np.nan, amount))[loans.rows]
+    counted = loans.weight * reach(study, change) * without_outcome(study)
+    excess = counted * (amount[loans.rows] - usual)
+    if not excess.sum() > normal_quantile(study.tail) * math.sqrt(loans.design.variance(excess)):
+        return False
+    unearned = inference.expected(change) * excess.sum() / (counted @ amount[loans.rows])
+    return not estimated_profit(study, inference, change, measured).between(study.tail)[0] > unearned
 
 
 def _adds_information(study: Study, challenger: str, tail: float) -> bool:

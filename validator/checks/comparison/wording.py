@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from validator.checks.comparison.arm_balance import balance_doubt
-from validator.checks.comparison.differences import equal_rate_gap, gini_gap
+from validator.checks.comparison.differences import equal_rate_gap, gini_gap, profit_gap_draws
 from validator.checks.comparison.doubts import absence_doubt, either_leak_doubt
 from validator.checks.comparison.gaps import deciding_gap, gain_is_from_rule, gap_estimate, swapped_gap
 from validator.checks.comparison.settling import TRIFLING_GAIN, is_no_better, todays_profit
@@ -173,7 +173,9 @@ def _sureness_in_words(study: Study, challenger: str) -> Message | None:
     if gap.rating != "green":
         return say("That is not enough to establish a gain.")
     if gap_estimate(study, challenger):
-        return say("That is beyond noise, and the loans with an outcome show that the model is better.")
+        if profit_gap_draws(study, challenger).estimate > 0:
+            return say("That is beyond noise, and the loans with an outcome bear it out.")
+        return say("That is beyond noise, and among the approved the model tells risk that the champion misses.")
     if is_tested_live(study, challenger):
         return say("That is beyond noise, however often the test has been looked at.")
     return say("That is beyond noise.")

@@ -86,9 +86,10 @@ def terms_blocks(study: Study) -> Iterator[Block]:
     """What stands in for the terms that the declined lack, and a table of each model's terms where they differ."""
     economics = economics_of(study, study.spec.champion)
     if stated := _stated(economics.declined, (*PRICE_KEYS, "term_months")):
-        yield Text(
-            message=say("Where a row with no outcome has none of its own, these stand in: {terms}.", terms=stated)
-        )
+        wording = say("Where a row with no outcome has none of its own, these stand in: {terms}.", terms=stated)
+        scaled = say("An amount or term that the approved have too is scaled to the share that they were granted.")
+        is_requested = str in map(type, (economics.declined.amount, economics.declined.term_months))
+        yield Text(message=sentences(wording, scaled if is_requested else None))
     if not study.spec.is_priced:
         return
     if imputed := imputed_terms(study):
