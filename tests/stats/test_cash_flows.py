@@ -6,7 +6,6 @@ from scipy.optimize import brentq
 
 from validator.stats.cash_flows import MonthlyCashFlows, Timing, curve_by_month
 from validator.stats.estimate import normal_estimate
-from validator.stats.imputation import filled_from_nearest
 from validator.stats.sequential import always_valid, always_valid_quantile
 
 approx = pytest.approx
@@ -82,12 +81,3 @@ def test_it_is_seldom_left_at_any_of_a_thousand_looks():
     walks = np.random.default_rng(0).normal(size=(1000, 1000)).cumsum(axis=1) / np.sqrt(np.arange(1, 1001))
     bounds = np.array([always_valid_quantile(0.025, 50 * look) for look in range(1, 1001)])
     assert np.mean((abs(walks) > bounds).any(axis=1)) < 0.05 < 0.4 < np.mean((abs(walks) > 1.96).any(axis=1))
-
-
-def test_a_gap_takes_the_mean_of_the_nearest_scores_in_its_own_sample():
-    risk, values = (
-        np.tile(np.arange(201.0), 2),
-        np.r_[np.repeat([10.0, 30], 100), np.nan, np.repeat([50.0, 70], 100), np.nan],
-    )
-    filled = filled_from_nearest(values, risk, np.ones(402), [slice(0, 201), slice(201, 402)])
-    assert filled[[200, 401]].tolist() == [30, 70]

@@ -25,3 +25,10 @@ def test_a_price_in_tiers_stays_at_its_last():
 def test_values_that_are_given_stay():
     amount = np.exp(NEW)
     assert np.array_equal(filled(amount)[~DECLINED], amount[~DECLINED])
+
+
+def test_a_gap_takes_the_mean_of_the_nearest_scores_in_its_own_sample():
+    risk = np.tile(np.r_[np.arange(200.0), 150], 2)
+    values = np.r_[np.repeat([10.0, 30], 100), np.nan, np.repeat([50.0, 70], 100), np.nan]
+    by_sample = filled_from_nearest(values, [risk], np.ones(402), [slice(0, 201), slice(201, 402)])
+    assert by_sample[[200, 401]].tolist() == [30, 70]
