@@ -303,7 +303,7 @@ def test_workbooks_from_libreoffice(loans, tmp_path, ending):
         ("a.xls", '<?xml version="1.0"?><Workbook>', "is XML"),
         ("a.xls", "y\tpd\n0\t0.1\n", "If it is plain text, give it the ending .csv"),
         ("a.pkl", pickle.dumps({"y": [0]}), "is a pickle"),
-        ("a.rds", gzip.compress(b"X\n"), "R's own format"),
+        ("a.rds", gzip.compress(b"X\n", mtime=0), "R's own format"),
         ("a.xpt", "**COMPRESSED** **COMPRESSED**", "PROC CPORT"),
         ("a.json", '[{"y": 0, "pd": 0.1}]', "one object on each line"),
         ("a.json", '{"y": {"0": 0}, "pd": {"0": 0.1}}', "one object on each line"),
